@@ -1,0 +1,191 @@
+//! Bytes to a tree with spans. Only this module knows which parser is used.
+
+mod builder;
+mod conflict;
+mod decode;
+mod json;
+pub mod lines;
+pub mod markdown;
+mod node;
+mod syntax_error;
+mod unquoted;
+mod yaml;
+
+use std::ops::Range;
+
+pub use builder::Shape;
+use builder::Tree;
+pub use node::{Data, Node, NodeId};
+
+use crate::finding::{Finding, Rule};
+
+/// The most bytes that a file may hold, before or after its aliases are expanded.
+pub const LARGEST: usize = 16 << 20;
+const BOM: &str = "\u{feff}";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Yaml,
+    Json,
+    Markdown,
+    /// Markdown whose tree is the YAML between two opening `---` lines, if it has them.
+    FrontMatter,
+    /// A path that only matters for being there.
+    Unread,
+}
+
+/// Byte offsets into a document's text. The end is exclusive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
+
+    pub fn end(self) -> usize {
+        self.end as usize
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start()..self.end()
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Span {
+        // `LARGEST` keeps every offset far below the limit of a `u32`.
+        Span { start: range.start as u32, end: range.end.max(range.start) as u32 }
+    }
+}
+
+/// A span in one of the files that are checked together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub file: usize,
+    pub span: Span,
+}
+
+pub struct Document {
+    file: usize,
+    syntax: Syntax,
+    text: String,
+    tree: Tree,
+    readable: bool,
+    fidelity: Fidelity,
+}
+
+/// How a document's text relates to the bytes that it came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fidelity {
+    Exact,
+    /// The same characters in another encoding.
+    Transcoded,
+    /// Some characters were replaced, so the text must never be written back.
+    Lossy,
+}
+
+impl Document {
+    /// Reads as much as can be read, and returns what stood in the way.
+    /// `is_field` tells the keys that such a file may have, so that a misindented key is not taken for prose.
+    pub fn read(
+        file: usize,
+        bytes: Vec<u8>,
+        syntax: Syntax,
+        is_field: &dyn Fn(&str) -> bool,
+    ) -> (Document, Vec<Finding>) {
+        let decoded = decode::decode(file, bytes);
+        let mut document = Document {
+            file,
+            syntax,
+            text: decoded.text,
+            tree: Tree::default(),
+            readable: false,
+            fidelity: decoded.fidelity,
+        };
+        let mut findings = Vec::from_iter(decoded.fault);
+        if decoded.is_text {
+            let faults = document.parse(is_field);
+            if document.readable || document.fidelity != Fidelity::Lossy {
+                findings.extend(faults);
+            }
+        }
+        (document, findings)
+    }
+
+    fn parse(&mut self, is_field: &dyn Fn(&str) -> bool) -> Vec<Finding> {
+        let conflicts = conflict::whole_conflicts(self);
+        if !conflicts.is_empty() {
+            return conflicts;
+        }
+        let whole = self.body_start()..self.text.len();
+        let (tree, findings) = match self.syntax {
+            Syntax::Yaml => yaml::parse(self, whole, is_field),
+            Syntax::Json => json::parse(self, whole),
+            Syntax::FrontMatter => match markdown::front_matter(self) {
+                Some(matter) => yaml::parse(self, matter, is_field),
+                None => (Some(Tree::default()), Vec::new()),
+            },
+            Syntax::Markdown | Syntax::Unread => (Some(Tree::default()), Vec::new()),
+        };
+        let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(findings, |marker| vec![marker]) };
+        self.tree = tree;
+        if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
+            return vec![
+                Finding::new(Rule::EmptyFile, self.start(), "the file holds no document")
+                    .help("restore it from version control, or delete it"),
+            ];
+        }
+        self.readable = true;
+        findings
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    pub fn syntax(&self) -> Syntax {
+        self.syntax
+    }
+
+    pub fn fidelity(&self) -> Fidelity {
+        self.fidelity
+    }
+
+    /// False when a fault kept the content from being read at all.
+    pub fn is_readable(&self) -> bool {
+        self.readable
+    }
+
+    pub fn root(&self) -> Option<Node<'_>> {
+        let root = Node::new(self, self.tree.root?);
+        Some(root).filter(|root| !root.is_null() || !root.text().unwrap_or_default().is_empty())
+    }
+
+    pub fn place(&self, range: Range<usize>) -> Place {
+        Place { file: self.file, span: range.into() }
+    }
+
+    /// Where to point at the file as a whole.
+    pub fn start(&self) -> Place {
+        self.place(self.body_start()..self.body_start())
+    }
+
+    /// The place of the one character at `offset`, or of the end of the line if none stands there.
+    fn character(&self, offset: usize) -> Place {
+        let start = (0..=offset.min(self.text.len())).rfind(|&at| self.text.is_char_boundary(at)).unwrap_or(0);
+        let width = self.text[start..].chars().next().filter(|c| !matches!(c, '\n' | '\r')).map_or(0, char::len_utf8);
+        self.place(start..start + width)
+    }
+
+    fn body_start(&self) -> usize {
+        if self.text.starts_with(BOM) { BOM.len() } else { 0 }
+    }
+}

@@ -1,0 +1,105 @@
+//! Names the cause of a YAML error that quotes would not repair.
+
+use std::ops::Range;
+
+use granit_parser::{ErrorKind, ScanError};
+
+use super::{Document, builder, lines};
+use crate::finding::{Finding, Rule};
+
+const NO_BREAK_SPACE: char = '\u{a0}';
+
+pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &ScanError) -> Finding {
+    let text = document.text();
+    let offset = document.character(offset).span.start();
+    let line = lines::start(text, offset)..lines::end(text, offset);
+    let syntax =
+        |offset, message: &str, help: &str| Finding::new(Rule::Syntax, document.character(offset), message).help(help);
+
+    if *error.kind() == ErrorKind::RecursionLimitExceeded {
+        return *builder::too_deep(document, offset);
+    }
+    let mut lines_so_far = lines::within(text, range.start..line.end.max(range.start));
+    if let Some(at) =
+        lines_so_far.find_map(|line| structural_no_break_space(text, line.start + line.indent()..line.end()))
+    {
+        return no_break_space(document, at);
+    }
+    let indentation = text[line.clone()].len() - text[line.clone()].trim_start_matches([' ', '\t']).len();
+    if let Some(tab) = text[line.start..line.start + indentation].find('\t') {
+        return syntax(
+            line.start + tab,
+            "a tab is used for indentation",
+            "indent with spaces; YAML allows no tabs there",
+        );
+    }
+    if let Some(quote) = text[line.clone()].find(['“', '”', '‘']) {
+        return syntax(
+            line.start + quote,
+            "curly quotes do not quote a value in YAML",
+            "put the whole value in straight quotes",
+        );
+    }
+    let (message, help) = match error.kind() {
+        ErrorKind::UnclosedQuotedScalar
+        | ErrorKind::InvalidQuotedScalarIndent
+        | ErrorKind::DocumentIndicatorInQuotedScalar => (
+            "a quote is not closed",
+            "close the quote that opens at or above this line, and indent every line of its text",
+        ),
+        ErrorKind::InvalidTrailingSingleQuotedScalar | ErrorKind::InvalidTrailingDoubleQuotedScalar => (
+            "text follows a closing quote",
+            "inside single quotes write '' for an apostrophe, and inside double quotes \\\" for a quote",
+        ),
+        ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
+            ("a backslash in double quotes starts no known escape", "write \\\\ for a backslash, or use single quotes")
+        }
+        ErrorKind::UnclosedFlowCollection { .. }
+        | ErrorKind::UnexpectedEofFlowSequence
+        | ErrorKind::UnexpectedEofFlowMapping => {
+            ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text")
+        }
+        ErrorKind::UnknownAnchor => {
+            ("`*` starts an alias, but no anchor above has this name", "correct the name, or quote this value")
+        }
+        ErrorKind::SimpleKeyExpected => (
+            "this line is neither a key nor a list item",
+            "put a colon and a space after the key, or indent the line if it continues the text above",
+        ),
+        ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement => (
+            "a key stands inside the value above it",
+            "line the key up with its neighbours, or quote this value if the colon is part of its text",
+        ),
+        ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedBlockSequenceEntry | ErrorKind::InvalidIndentation => (
+            "this line does not line up with the keys or items above it",
+            "give it the same indentation as its neighbours",
+        ),
+        _ => {
+            return syntax(
+                offset,
+                &format!("not valid YAML: {}", error.info()),
+                "if this character is part of a value, quote the value",
+            );
+        }
+    };
+    syntax(offset, message, help)
+}
+
+/// A no-break space that stands for indentation, or for the space after a dash or a key, at the start of `range`.
+pub fn structural_no_break_space(text: &str, range: Range<usize>) -> Option<usize> {
+    let at = range.start + text[range.clone()].find(NO_BREAK_SPACE)?;
+    let before = text[lines::start(text, at)..at].trim_start_matches([' ', '-']);
+    let is_key =
+        before.strip_suffix(':').is_some_and(|key| key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'));
+    let is_dash_or_indentation = before.is_empty() && !text[..at].ends_with("- ");
+    (lines::start(text, at) <= range.start && (is_key || is_dash_or_indentation)).then_some(at)
+}
+
+pub fn no_break_space(document: &Document, offset: usize) -> Finding {
+    Finding::new(
+        Rule::Syntax,
+        document.character(offset),
+        "a no-break space (U+00A0) stands where YAML needs an ordinary space",
+    )
+    .help("replace the no-break spaces in indentation and after `-` and `:`")
+}

@@ -1,0 +1,79 @@
+//! Fixes that rewrite one value.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::{Fix, Safety, Splice};
+use crate::document::{Data, Document, Node, Shape};
+use crate::words;
+
+impl Fix {
+    fn replacing(safety: Safety, node: Node, range: Range<usize>, text: String, data: Data) -> Option<Fix> {
+        let is_editable = !node.is_decorated() && node.shape() != Shape::Block;
+        is_editable.then(|| Fix { safety, ..Fix::changing(node, data, vec![Splice { range, text }]) })
+    }
+
+    /// Puts quotes around a value that was read as if it had them.
+    pub fn quote_in_place(safety: Safety, document: &Document, range: Range<usize>) -> Fix {
+        let text = quoted_source(&document.text()[range.clone()]);
+        Fix { safety, splices: vec![Splice { range, text }], intent: None }
+    }
+
+    /// Puts quotes around a node's source, so that it is read as the text that it looks like.
+    pub fn quote_node(safety: Safety, node: Node) -> Option<Fix> {
+        let source = node.source();
+        let text = node.split_text().or_else(|| Some(source.to_owned()).filter(|_| !source.contains(['\n', '\r'])))?;
+        let may_hold_comment = source.contains(" #") || node.document().text()[node.span().end()..].starts_with(" #");
+        let safety = if may_hold_comment && node.text().is_none() { Safety::Unsafe } else { safety };
+        Fix::replacing(safety, node, node.span().range(), quoted_source(source), Data::Text(text))
+    }
+
+    /// Replaces a scalar by `word`, which needs no escapes, in the quotes that it had.
+    pub fn respell(safety: Safety, node: Node, word: &str) -> Option<Fix> {
+        let quote = node.source().get(..1).filter(|_| node.shape() == Shape::Quoted).unwrap_or_default();
+        Fix::replacing(safety, node, node.span().range(), format!("{quote}{word}{quote}"), Data::Text(word.into()))
+    }
+
+    /// Replaces a scalar by `word` without quotes.
+    pub fn make_bare(safety: Safety, node: Node, word: &str) -> Option<Fix> {
+        Fix::replacing(safety, node, node.span().range(), word.into(), Data::Text(word.into()))
+    }
+
+    pub fn wrap_in_list(node: Node) -> Option<Fix> {
+        let text = node.text().filter(|_| node.adjoining_comment().is_none())?;
+        let is_safe_in_brackets =
+            node.shape() == Shape::Quoted || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b' ');
+        let item = if is_safe_in_brackets { node.source().into() } else { quoted_source(node.source()) };
+        let is_text = !node.is_json() || node.shape() == Shape::Quoted;
+        Fix::replacing(Safety::Safe, node, node.span().range(), format!("[{item}]"), Data::List(vec![node.data()]))
+            .filter(|_| is_text)
+    }
+
+    /// Takes the comment after an unquoted value into the value.
+    pub fn absorb_comment(node: Node, comment: &str) -> Option<Fix> {
+        let range = node.span().start()..node.span().end() + comment.len();
+        let source = quoted_source(&node.document().text()[range.clone()]);
+        Fix::replacing(Safety::Unsafe, node, range, source, Data::Text(format!("{}{comment}", node.text()?)))
+            .filter(|_| !node.is_inside_flow())
+    }
+}
+
+/// Quotes source text where it stands, line breaks and all, with the quotes that need the fewest escapes.
+fn quoted_source(source: &str) -> String {
+    if source.contains(['"', '\\']) { format!("'{}'", source.replace('\'', "''")) } else { format!("\"{source}\"") }
+}
+
+/// Any text as one line of YAML.
+pub fn double_quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            _ if words::is_invisible(c) || matches!(c, '\u{fffe}' | '\u{ffff}') => {
+                drop(write!(quoted, "\\u{:04x}", u32::from(c)))
+            }
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}

@@ -1,0 +1,182 @@
+//! Checks one unit of files.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use super::{Diagnostic, Location, Options, Outcome, Source, in_parallel};
+use crate::document::lines::LineIndex;
+use crate::document::{Document, Fidelity, Place, Syntax};
+use crate::edit::Safety;
+use crate::error::Result;
+use crate::finding::{Finding, Level, Rule};
+use crate::formats::{Context, Earlier, File, Member, Role};
+use crate::graph::agenda::Agenda;
+use crate::project::config::Config;
+use crate::project::paths;
+use crate::project::select::Job;
+use crate::project::snapshot::Snapshot;
+use crate::schema;
+
+pub struct Checker<'a> {
+    pub job: &'a Job,
+    pub config: &'a Config,
+    pub options: Options<'a>,
+}
+
+/// One look at a unit's files.
+#[derive(Default)]
+pub struct Examined<'a> {
+    pub files: Vec<File<'a>>,
+    pub findings: Vec<Finding>,
+    agendas: Vec<Agenda>,
+}
+
+pub fn read_file<'a>(index: usize, member: &'a Member, bytes: Vec<u8>, config: &'a Config) -> (File<'a>, Vec<Finding>) {
+    let schema = member.kind.schema.and_then(|name| config.schemas.get(name));
+    let (document, findings) =
+        Document::read(index, bytes, member.kind.syntax, &|key| schema.is_some_and(|schema| schema.has_field(key)));
+    (File { index, member, document, schema }, findings)
+}
+
+impl<'a> Checker<'a> {
+    pub fn members(&self) -> &'a [Member] {
+        &self.job.unit.members
+    }
+
+    pub fn load(&self, snapshot: &dyn Snapshot) -> Result<Vec<Vec<u8>>> {
+        let load = |member: &Member| {
+            if member.kind.syntax == Syntax::Unread { Ok(Vec::new()) } else { snapshot.read(&member.path) }
+        };
+        self.members().iter().map(load).collect()
+    }
+
+    pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
+        let (format, mut examined) = (self.job.unit.format, Examined::default());
+        for (file, mut findings) in
+            in_parallel(contents.into_iter().enumerate().collect(), |(index, bytes)| self.examine_alone(index, bytes))
+        {
+            examined.files.push(file);
+            examined.findings.append(&mut findings);
+        }
+        let is_foreign = |file: &File| match (file.document.root(), file.schema) {
+            (Some(root), Some(schema)) => !format.recognises(file.member.kind, root, schema),
+            _ => false,
+        };
+        if self.job.unit.is_tentative && examined.files.iter().all(is_foreign) {
+            return Examined::default();
+        }
+
+        let history = self.options.history;
+        let [fork, tip] = [history.map(|history| &history.fork), history.map(|history| history.tip())]
+            .map(|revision| revision.map(|revision| (revision, format.earlier(&self.job.unit, revision))));
+        let earlier = Earlier { fork: self.read_earlier(&fork), tip: self.read_earlier(&tip) };
+        let mut context = Context {
+            files: &examined.files,
+            earlier: &earlier,
+            edition: self.config.edition,
+            is_in_repository: self.job.setting.repository.is_some() && !self.options.plans_work,
+            max_parallel: self.options.max_parallel,
+            findings: std::mem::take(&mut examined.findings),
+            agendas: self.options.plans_work.then(Vec::new),
+        };
+        format.check(&mut context);
+        let Context { mut findings, agendas, .. } = context;
+
+        let is_wanted = |place: &Place| self.members()[place.file].is_wanted;
+        findings.retain(|finding| {
+            self.members()[finding.place.file].role == Role::Checked
+                && (self.options.plans_work
+                    || is_wanted(&finding.place)
+                    || finding.related.iter().any(|(place, _)| is_wanted(place)))
+        });
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| examined.files[finding.place.file].document.fidelity() == Fidelity::Lossy)
+        {
+            finding.fix = None;
+        }
+        Examined { findings, agendas: agendas.unwrap_or_default(), ..examined }
+    }
+
+    /// Reads a file and checks its fields, which needs no other file.
+    fn examine_alone(&self, index: usize, bytes: Vec<u8>) -> (File<'a>, Vec<Finding>) {
+        let member = &self.members()[index];
+        let (file, mut findings) = read_file(index, member, bytes, self.config);
+        if let Some(root) = file.document.root().filter(|_| member.role == Role::Checked) {
+            schema::check(file.schema, member.kind.name, root, self.config.edition, &mut findings);
+        }
+        (file, findings)
+    }
+
+    fn read_earlier<'b>(&'b self, chosen: &'b Option<(&impl Snapshot, Vec<Member>)>) -> Vec<File<'b>> {
+        let Some((revision, members)) = chosen else { return Vec::new() };
+        members
+            .iter()
+            .filter_map(|member| Some(read_file(0, member, revision.read(&member.path).ok()?, self.config).0))
+            .collect()
+    }
+
+    /// A finding's level, and the `ignore` entries that match it.
+    pub fn verdict(&self, finding: &Finding, file: &File) -> (Level, Vec<usize>) {
+        let of_format = finding
+            .level
+            .or_else(|| file.schema?.rules.get(&finding.rule)?.level)
+            .unwrap_or(finding.rule.default_level());
+        if self.options.plans_work {
+            // A slip with one reading has been read as meant. No setting makes a cycle schedulable.
+            let is_understood =
+                finding.fix.as_ref().is_some_and(|fix| fix.safety == Safety::Safe) && !finding.rule.is_about_reading();
+            let is_grave = of_format == Level::Error || finding.rule == Rule::CircularDependency;
+            let is_in_the_way = finding.breaks_graph && file.member.kind.has_tasks && is_grave && !is_understood;
+            return (if is_in_the_way { Level::Error } else { Level::Off }, Vec::new());
+        }
+        let path = OnceCell::new();
+        let ignores = self.config.ignores.iter().enumerate().filter(|(_, ignore)| {
+            ignore.rule == finding.rule
+                && ignore.matches(finding, path.get_or_init(|| paths::relative(file.path(), &self.config.root)))
+        });
+        (self.config.rules.get(&finding.rule).copied().unwrap_or(of_format), ignores.map(|(index, _)| index).collect())
+    }
+
+    pub fn conclude(&self, Examined { files, mut findings, agendas }: Examined) -> Outcome {
+        let source = |file: &File| Source {
+            path: file.path().into(),
+            shown: paths::shown(file.path()),
+            kind: file.member.kind,
+            setting: self.job.setting.clone(),
+            is_readable: file.document.is_readable(),
+            text: if self.options.keeps_text && !findings.is_empty() {
+                file.document.text().into()
+            } else {
+                String::new()
+            },
+        };
+        let sources: Vec<Arc<Source>> = files.iter().map(source).map(Arc::new).collect();
+        let indexes: Vec<OnceCell<LineIndex>> = files.iter().map(|_| OnceCell::new()).collect();
+        let locate = |Place { file, span }| {
+            Location::new(
+                &sources[file],
+                indexes[file].get_or_init(|| LineIndex::new(files[file].document.text())),
+                span,
+            )
+        };
+
+        findings.sort_by_key(|finding| (finding.place.file, finding.place.span.start()));
+        let diagnose = |mut finding: Finding| {
+            let file = &files[finding.place.file];
+            let (level, ignored_by) = self.verdict(&finding, file);
+            finding.schema_id = file.schema.and_then(|schema| {
+                let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
+                Some([&schema.name, ".", id].concat())
+            });
+            let related = finding.related.iter().map(|&(place, _)| locate(place)).collect();
+            Diagnostic { location: locate(finding.place), related, finding, level, ignored_by }
+        };
+        Outcome {
+            diagnostics: findings.into_iter().map(diagnose).collect(),
+            files: files.iter().filter(|file| file.member.is_wanted).map(|file| sources[file.index].clone()).collect(),
+            agendas: agendas.into_iter().map(|agenda| (sources[agenda.file].clone(), agenda)).collect(),
+            ..Outcome::default()
+        }
+    }
+}

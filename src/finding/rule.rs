@@ -1,0 +1,103 @@
+//! The rule registry. Each rule's explanation is its section of `docs/rules.md`.
+
+use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+
+use crate::words;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Level {
+    Off,
+    Advisory,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+macro_rules! rules {
+    ($($rule:ident: $level:ident,)*) => {
+        /// The names are permanent: users write them in their configuration.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr)]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum Rule { $($rule,)* }
+
+        impl Rule {
+            /// The level where neither the format nor the configuration sets one.
+            pub fn default_level(self) -> Level {
+                match self { $(Rule::$rule => Level::$level,)* }
+            }
+        }
+    };
+}
+
+rules! {
+    Encoding: Error,
+    EmptyFile: Error,
+    Syntax: Error,
+    MergeConflict: Error,
+    DuplicateKey: Error,
+    LimitExceeded: Error,
+    CommentInValue: Warning,
+    MissingField: Error,
+    WrongType: Error,
+    InvalidValue: Error,
+    UnknownField: Warning,
+    ForbiddenField: Error,
+    DuplicateId: Error,
+    IdSequence: Error,
+    IncompleteFullPlan: Error,
+    CriticCounts: Warning,
+    UnknownDependency: Error,
+    CircularDependency: Error,
+    PrematureStart: Warning,
+    UnfinishedTasks: Warning,
+    OrphanTask: Advisory,
+    AcceptanceForm: Advisory,
+    WordBudget: Advisory,
+    LogOrder: Error,
+    LogGap: Warning,
+    ArchiveFormat: Warning,
+    CompactionDue: Warning,
+    AmbiguousHash: Warning,
+    StaleCommit: Warning,
+    EntryLost: Warning,
+    IdReused: Error,
+    UnusedIgnore: Warning,
+}
+
+const MANUAL: &str = include_str!("../../docs/rules.md");
+
+impl Rule {
+    pub fn named(name: &str) -> Result<Rule, String> {
+        name.parse().map_err(|_| match words::near_miss(name, Rule::iter().map(Rule::name)) {
+            Some(meant) => format!("unknown rule {}; did you mean `{meant}`?", words::quoted(name)),
+            None => format!("unknown rule {}; `agentera explain` lists them", words::quoted(name)),
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether the fault is in how the file is written, whatever it holds.
+    pub fn is_about_reading(self) -> bool {
+        use Rule::*;
+        matches!(self, Encoding | EmptyFile | Syntax | MergeConflict | DuplicateKey | LimitExceeded)
+    }
+
+    /// What the rule finds, why it matters, and a bad and a good example, in Markdown.
+    pub fn explanation(self) -> &'static str {
+        let mut sections = MANUAL.split("\n## ").filter_map(|section| section.split_once('\n'));
+        sections.find(|(heading, _)| heading.trim() == self.name()).map_or("", |(_, body)| body.trim())
+    }
+
+    /// The first line of the explanation.
+    pub fn summary(self) -> &'static str {
+        self.explanation().lines().next().unwrap_or_default()
+    }
+}

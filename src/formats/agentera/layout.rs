@@ -1,0 +1,69 @@
+//! Which files an `.agentera/` folder holds, and where `docs.yaml` moves them.
+
+use std::path::{Path, PathBuf};
+
+use super::{FOLDER, PLAN, PROGRESS};
+use crate::document::{Document, Syntax};
+use crate::error::{Result, refuse};
+use crate::formats::{Kind, Unit, plain};
+use crate::project::snapshot::Snapshot;
+use crate::project::{config, paths};
+
+pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    let mapping = Mapping::read(root, snapshot)?;
+    let mut found: Vec<(PathBuf, &Kind)> = Vec::new();
+    for path in snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(config::FILE))? {
+        let is_default =
+            |kind: &&Kind| paths::stem(&path).eq_ignore_ascii_case(kind.name) && mapping.written(kind.name).is_none();
+        let kind = [&PLAN, &PROGRESS].into_iter().find(is_default).unwrap_or(&plain::YAML);
+        found.push((path, kind));
+    }
+    for kind in [&PLAN, &PROGRESS] {
+        if let Some(path) = mapping.mapped(kind.name)?
+            && snapshot.has_file(&path)?
+        {
+            found.retain(|(other, _)| *other != path);
+            found.push((path, kind));
+        }
+    }
+    Ok(found.iter().map(|(path, kind)| Unit::single(path, kind)).collect())
+}
+
+/// The `mapping` of `docs.yaml`. If that file is broken, its own findings say so.
+pub struct Mapping<'a> {
+    root: &'a Path,
+    docs: Option<Document>,
+}
+
+impl<'a> Mapping<'a> {
+    pub fn read(root: &'a Path, snapshot: &dyn Snapshot) -> Result<Self> {
+        let path = root.join(FOLDER).join("docs.yaml");
+        let bytes = snapshot.has_file(&path)?.then(|| snapshot.read(&path)).transpose()?;
+        Ok(Mapping { root, docs: bytes.map(|bytes| Document::read(0, bytes, Syntax::Yaml, &|_| false).0) })
+    }
+
+    /// The artifact may be spelt `plan`, `PLAN.md` or `plan.yaml`.
+    fn written(&self, artifact: &str) -> Option<&str> {
+        self.docs.as_ref()?.root()?.get("mapping")?.items().find_map(|row| {
+            let name = row.get("artifact")?.filled()?;
+            row.get("path")?.filled().filter(|_| paths::stem(Path::new(name)).eq_ignore_ascii_case(artifact))
+        })
+    }
+
+    pub fn mapped(&self, artifact: &str) -> Result<Option<PathBuf>> {
+        let Some(written) = self.written(artifact) else { return Ok(None) };
+        let path = paths::resolve(self.root, written);
+        let leaves_by_link =
+            path.canonicalize().is_ok_and(|real| self.root.canonicalize().is_ok_and(|root| !real.starts_with(root)));
+        if !path.starts_with(self.root) || leaves_by_link {
+            let docs = paths::shown(&self.root.join(FOLDER).join("docs.yaml"));
+            refuse!("{docs} maps {artifact} to `{written}`, which is outside the project");
+        }
+        Ok(Some(path))
+    }
+
+    /// Where the artifact is, or would be.
+    pub fn path(&self, artifact: &str) -> Result<PathBuf> {
+        Ok(self.mapped(artifact)?.unwrap_or_else(|| self.root.join(FOLDER).join(format!("{artifact}.yaml"))))
+    }
+}

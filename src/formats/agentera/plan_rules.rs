@@ -1,0 +1,143 @@
+//! The rules of a plan that reach across fields.
+
+use super::plan::{CriticIssues, Plan, Task};
+use super::{budget, dependencies};
+use crate::finding::{Finding, Rule};
+use crate::formats::{Context, ids};
+use crate::graph::agenda::Agenda;
+use crate::schema::{Edition, Record};
+use crate::words::{self, plural};
+
+pub fn check(context: &mut Context, file: usize, plan: &Plan) {
+    numbering(context, plan);
+    context.report_all(review_and_completeness(plan, context.edition));
+    context.report_all(unfinished_tasks(plan));
+    context.report_all(plan.tasks.iter().filter_map(acceptance_form));
+    let advice = ["shorten it, or split it into two tasks", "merge finished tasks, or defer some of the scope"];
+    context.report_all(budget::check(plan.record, "tasks", "task_words", advice));
+
+    let graph = dependencies::graph(context, plan);
+    context.report_all(graph.cycles().into_iter().chain(graph.premature_starts()).chain(graph.orphans()));
+    context.offer_agenda(|| {
+        let mut agenda = Agenda::new(file, plan.title(), &graph)?;
+        if plan.status() == Some("archived") {
+            agenda.hold("The plan is archived.".into());
+        }
+        Some(agenda)
+    });
+}
+
+fn numbering(context: &mut Context, plan: &Plan) {
+    let numbered =
+        plan.tasks.iter().zip(1..).filter_map(|(task, position)| Some((task.number?, position, task.record)));
+    let Some((number, position, record)) = numbered.clone().find(|(number, position, _)| number != position) else {
+        return;
+    };
+    let mut repeats = ids::repeats(numbered.map(|(number, _, record)| (number, (number, record)))).peekable();
+    if repeats.peek().is_none() {
+        let message = format!("task {number} stands where task {position} should");
+        let help = "number the tasks 1, 2, 3 and so on from the top, and update `depends_on` to match";
+        return context.report(record.finding(Rule::IdSequence, "number", message).help(help));
+    }
+    context.report_all(repeats.map(|((number, first), (_, repeat))| {
+        let finding = ids::duplicate(&format!("task number {number}"), first.place("number"), repeat.place("number"));
+        finding.subject(repeat.subject()).field("number").help("renumber the tasks, and update `depends_on` to match")
+    }));
+}
+
+/// The review's tally, and what a full plan must have.
+pub fn review_and_completeness(plan: &Plan, edition: Edition) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(plan.header.and_then(|header| tally(header, plan.is_full(), edition)));
+    if plan.is_full() {
+        let records = [plan.record].into_iter().chain(plan.header).chain(plan.tasks.iter().map(|task| task.record));
+        findings.extend(records.filter(|record| record.node.is_map()).flat_map(lacks_for_full_plan));
+    }
+    findings
+}
+
+pub fn lacks_for_full_plan(record: Record) -> impl Iterator<Item = Finding> {
+    record.fields().iter().filter(move |field| field.required_in_full_plan && !record.has(&field.name)).map(
+        move |field| {
+            let message = format!("{} has no `{}`, which a full plan needs", record.name(), field.name);
+            record
+                .finding(Rule::IncompleteFullPlan, &field.name, message)
+                .help("fill it in, or set `level: light` in the header")
+        },
+    )
+}
+
+fn tally(header: Record, is_full: bool, edition: Edition) -> Option<Finding> {
+    let finding = |rule, message: &str| header.finding(rule, "critic_issues", message);
+    let Some(CriticIssues { found, addressed, dismissed }) = CriticIssues::parse(header.text("critic_issues")?) else {
+        let unreadable = finding(Rule::IncompleteFullPlan, "`critic_issues` does not give the review's three counts");
+        return is_full.then(|| unreadable.help("write it as `3 found, 2 addressed, 1 dismissed`"));
+    };
+    let limit = header.limit("fewest_issues_found");
+    let fewest = limit.later.filter(|later| edition >= later.since).map_or(limit.value, |later| later.value);
+    if is_full && found < fewest as u64 {
+        let message = format!(
+            "the review found {}, but that of a full plan must find at least {fewest}",
+            plural(found as usize, "issue")
+        );
+        let later = limit
+            .later
+            .filter(|later| found >= later.value as u64)
+            .map(|later| format!(". Otherwise, {}", later.since.advice()));
+        let help = format!("review the plan again, or set `level: light`{}", later.unwrap_or_default());
+        return Some(finding(Rule::IncompleteFullPlan, &message).help(help));
+    }
+    (addressed + dismissed != found).then(|| {
+        let message = format!(
+            "the review found {found}, but {addressed} addressed and {dismissed} dismissed make {}",
+            addressed + dismissed
+        );
+        finding(Rule::CriticCounts, &message).help("address or dismiss each issue, or correct the counts")
+    })
+}
+
+fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
+    let header = plan.header.filter(|_| plan.status() == Some("complete"))?;
+    unfinished(header, &plan.tasks)
+}
+
+/// For the header of a plan that says it is complete.
+pub fn unfinished<'a>(header: Record, tasks: impl IntoIterator<Item = &'a Task<'a>>) -> Option<Finding> {
+    let open: Vec<&Task> = tasks.into_iter().filter(|task| task.state.is_open()).collect();
+    let names = words::list(open.iter().map(|task| task.record.name()), "and");
+    let verb = if open.len() == 1 { "is" } else { "are" };
+    let finding =
+        header.finding(Rule::UnfinishedTasks, "status", format!("the plan is complete, but {names} {verb} not"));
+    let related = open
+        .iter()
+        .map(|task| (task.record.place("status"), format!("{} is {}", task.record.name(), task.state.word())));
+    (!open.is_empty())
+        .then(|| Finding { related: related.collect(), ..finding.help("finish the tasks, or reopen the plan") })
+}
+
+pub fn acceptance_form(task: &Task) -> Option<Finding> {
+    const KEYWORDS: [&str; 3] = ["GIVEN", "WHEN", "THEN"];
+    let mut loose = task.record.texts("acceptance").filter_map(|(criterion, node)| {
+        let mut unseen = KEYWORDS.map(Some);
+        for word in criterion.as_bytes().split(|byte| !byte.is_ascii_alphabetic()) {
+            unseen
+                .iter_mut()
+                .for_each(|keyword| drop(keyword.take_if(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))));
+            if unseen == [None; 3] {
+                return None;
+            }
+        }
+        Some((unseen, node))
+    });
+    let (unseen, node) = loose.next()?;
+    let others = Some(loose.count()).filter(|&others| others > 0).map(|others| {
+        format!("; {} the same form", plural(others, "other") + if others == 1 { " lacks" } else { " lack" })
+    });
+    let message = format!(
+        "a criterion of {} has no {}{}",
+        task.record.name(),
+        words::list(unseen.into_iter().flatten(), "or"),
+        others.unwrap_or_default()
+    );
+    let finding = task.record.finding_at(Rule::AcceptanceForm, node.place(), message).field("acceptance");
+    Some(finding.help("write it as GIVEN a state WHEN something happens THEN a result that can be seen"))
+}

@@ -1,0 +1,148 @@
+//! The rules of a progress log that reach across fields.
+
+use super::budget;
+use super::progress::{Cycle, Progress, Row};
+use crate::document::Node;
+use crate::edit::list::List;
+use crate::edit::{Fix, Safety};
+use crate::finding::{Condition, Finding, Rule, WHOLE_FILE};
+use crate::formats::{Context, ids};
+use crate::words;
+
+pub fn check(context: &mut Context, log: &Progress) {
+    context.report_all(duplicate_numbers(log));
+    context.report_all([order(log), gap(log), compaction_due(log)].into_iter().flatten());
+    context.report_all(log.archive.iter().filter_map(|row| archive_row(log, row)));
+    context.report_all(log.cycles.iter().filter_map(ambiguous_hash));
+    if context.is_in_repository {
+        context.report_all(log.cycles.iter().filter_map(stale_commit));
+    }
+    let advice = [
+        "keep what the next cycle needs, and cut the rest",
+        "shorten the longest cycles, or run `agentera check compact`",
+    ];
+    context.report_all(budget::check(log.record, "cycles", "cycle_words", advice));
+}
+
+pub fn subject(number: i64) -> String {
+    format!("cycle {number}")
+}
+
+fn duplicate_numbers(log: &Progress) -> impl Iterator<Item = Finding> {
+    ids::repeats(log.numbers().map(|numbered| (numbered.0, numbered))).map(|((number, first), (_, repeat))| {
+        let finding =
+            ids::duplicate(&format!("cycle number {number}"), first, repeat).subject(subject(number)).field("number");
+        finding
+            .help("if both tell of the same work, delete one; if not, give the later one a number that is still free")
+    })
+}
+
+fn order(log: &Progress) -> Option<Finding> {
+    let numbered = log.cycles.iter().filter_map(|cycle| Some((cycle.number?, cycle.record)));
+    let ((above, older), (below, newer)) =
+        numbered.clone().zip(numbered.skip(1)).find(|((above, _), (below, _))| above < below)?;
+    let finding = newer.finding(
+        Rule::LogOrder,
+        "number",
+        format!("cycle {below} stands below cycle {above}, but the newest must come first"),
+    );
+    // With a number repeated, the order may be right and the number wrong.
+    let fix = sort(log).filter(|_| ids::repeats(log.cycles.iter().map(|cycle| (cycle.number, ()))).next().is_none());
+    Some(finding.related(older.place("number"), "an older cycle").help("put each new cycle at the top").fix(fix))
+}
+
+/// Moves whole cycles so that the newest is first.
+pub fn sort(log: &Progress) -> Option<Fix> {
+    let (key, cycles) = log.record.entry("cycles")?;
+    Some(List::new(key, cycles)?.reorder(&log.newest_first()?))
+}
+
+fn gap(log: &Progress) -> Option<Finding> {
+    // A number that cannot be read may be the one that seems to be skipped.
+    let newest = log
+        .cycles
+        .iter()
+        .max_by_key(|cycle| cycle.number)
+        .filter(|_| log.cycles.iter().all(|cycle| cycle.number.is_some()))?;
+    let number = newest.number?;
+    let (previous, place) = log.numbers().filter(|&(other, _)| other != number).max()?;
+    let is_repeated = ids::repeats(log.numbers()).next().is_some();
+    let is_hidden = log.cycles.len() == 1 && log.archive.iter().any(|row| row.number.is_none());
+    (previous != number - 1 && !is_hidden && !(is_repeated && previous == number - 2)).then(|| {
+        let message = format!("the newest cycle is {number}, but the highest other number is {previous}");
+        let help = format!("number it {}, or restore the cycles between", previous.saturating_add(1));
+        newest.record.finding(Rule::LogGap, "number", message).related(place, "the highest other").help(help)
+    })
+}
+
+fn compaction_due(log: &Progress) -> Option<Finding> {
+    let (most, full, archived) = (log.thresholds(), log.cycles.len(), log.archive.len());
+    let (field, message) = match log.excess() {
+        0 => return None,
+        _ if full > most.full => {
+            ("cycles", format!("the log has {full} cycles in full, over the limit of {}", most.full))
+        }
+        _ if archived > most.archived => {
+            ("archive", format!("the log has {archived} archived cycles, over the limit of {}", most.archived))
+        }
+        _ => ("cycles", format!("the log has {} cycles in all, over the limit of {}", full + archived, most.all)),
+    };
+    Some(log.record.finding(Rule::CompactionDue, field, message).help("run `agentera check compact --apply`"))
+}
+
+fn archive_row(log: &Progress, row: &Row) -> Option<Finding> {
+    row.summary.as_ref()?;
+    let limit = log.record.limit("summary_words");
+    let finding = match row.description().map(words::count) {
+        None => Finding::new(
+            Rule::ArchiveFormat,
+            row.place(),
+            "this archive row does not start with `Cycle N (YYYY-MM-DD):`",
+        )
+        .help("start it with the cycle's number and a real date, as in `Cycle 7 (2026-05-08):`"),
+        Some(count) if count > limit.value => {
+            let message =
+                format!("the summary of cycle {} has {count} words, over its budget of {}", row.number?, limit.value);
+            Finding {
+                schema_id: limit.id.clone(),
+                ..Finding::new(Rule::WordBudget, row.place(), message).help("shorten it")
+            }
+        }
+        Some(_) => return None,
+    };
+    Some(finding.subject(row.number.map_or_else(|| WHOLE_FILE.into(), subject)).field("summary"))
+}
+
+/// Whether other YAML readers take unquoted hex digits for a number: decimal, with an exponent, or binary.
+pub fn reads_as_number(hash: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_binary = hash.strip_prefix("0b").is_some_and(|bits| is_digits(bits) && !bits.contains(|c| c > '1'));
+    is_digits(hash)
+        || is_binary
+        || hash.split_once(['e', 'E']).is_some_and(|(mantissa, exponent)| is_digits(mantissa) && is_digits(exponent))
+}
+
+fn ambiguous_hash(cycle: &Cycle) -> Option<Finding> {
+    let node = cycle.record.get("commit")?;
+    let hash = Node::plain(node).filter(|hash| reads_as_number(hash))?;
+    let message =
+        format!("other YAML readers take the hash {} of {} for a number", words::quoted(hash), cycle.record.name());
+    let finding = cycle.record.finding(Rule::AmbiguousHash, "commit", message);
+    Some(
+        finding
+            .help("put it in quotes, or the next tool to rewrite the log may change it")
+            .fix(Fix::quote_node(Safety::Safe, node)),
+    )
+}
+
+fn stale_commit(cycle: &Cycle) -> Option<Finding> {
+    let hash = cycle.hash()?;
+    let message = format!("commit {hash} of {} is not in the history of HEAD", cycle.record.name());
+    let finding =
+        cycle.record.finding(Rule::StaleCommit, "commit", message).only_if(Condition::StaleCommit(hash.into()));
+    Some(
+        finding.help(
+            "it may have been amended or rebased; `agentera check backfill --mode fix` sets it back to `pending`",
+        ),
+    )
+}

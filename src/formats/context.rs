@@ -1,0 +1,83 @@
+//! What a format's rules are given, and where they put what they find.
+
+use std::path::Path;
+
+use super::{Kind, Member};
+use crate::document::Document;
+use crate::finding::Finding;
+use crate::graph::agenda::Agenda;
+use crate::schema::{Edition, Record, Schema};
+
+pub struct File<'a> {
+    /// Its position in the unit, which is also the `file` of its places.
+    pub index: usize,
+    pub member: &'a Member,
+    pub document: Document,
+    pub schema: Option<&'a Schema>,
+}
+
+impl File<'_> {
+    pub fn path(&self) -> &Path {
+        &self.member.path
+    }
+
+    pub fn is(&self, kind: &Kind) -> bool {
+        std::ptr::eq(self.member.kind, kind)
+    }
+
+    /// The root, if the file could be read and holds a map.
+    pub fn record(&self) -> Option<Record<'_>> {
+        Record::root(self.schema?, self.member.kind.name, self.document.root()?)
+    }
+}
+
+/// The files that [`super::Format::earlier`] chose. Both lists are empty when there is no base.
+#[derive(Default)]
+pub struct Earlier<'a> {
+    /// As they were where this branch left the base.
+    pub fork: Vec<File<'a>>,
+    /// As the base has them now.
+    pub tip: Vec<File<'a>>,
+}
+
+pub struct Context<'a> {
+    pub files: &'a [File<'a>],
+    pub earlier: &'a Earlier<'a>,
+    pub edition: Edition,
+    pub is_in_repository: bool,
+    /// Replaces a format's own limit on parallel tasks.
+    pub max_parallel: Option<usize>,
+    pub findings: Vec<Finding>,
+    /// None unless the command shows them.
+    pub agendas: Option<Vec<Agenda>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn report(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    pub fn report_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings);
+    }
+
+    pub fn offer_agenda(&mut self, build: impl FnOnce() -> Option<Agenda>) {
+        let Some(agendas) = &mut self.agendas else { return };
+        if let Some(mut agenda) = build() {
+            agenda.limit_parallel(self.max_parallel.or(agenda.most_parallel).unwrap_or(usize::MAX));
+            agendas.push(agenda);
+        }
+    }
+
+    pub fn files_of(&self, kind: &'static Kind) -> impl Iterator<Item = &'a File<'a>> + Clone + use<'a> {
+        self.files.iter().filter(move |file| file.is(kind))
+    }
+
+    /// The readable files of a kind, each with its root.
+    pub fn records_of(
+        &self,
+        kind: &'static Kind,
+    ) -> impl Iterator<Item = (&'a File<'a>, Record<'a>)> + Clone + use<'a> {
+        self.files_of(kind).filter_map(|file| Some((file, file.record()?)))
+    }
+}

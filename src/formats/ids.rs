@@ -1,0 +1,44 @@
+//! Rules about identifiers, which every format needs in some form.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
+
+use crate::document::Place;
+use crate::finding::{Finding, Rule};
+use crate::schema::Record;
+use crate::words;
+
+/// Each item whose key an earlier one has, as `(first, repeat)`.
+pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -> impl Iterator<Item = (T, T)> {
+    let mut seen = HashMap::new();
+    items.into_iter().filter_map(move |(key, item)| match seen.entry(key) {
+        Entry::Occupied(first) => Some((*first.get(), item)),
+        Entry::Vacant(unseen) => {
+            unseen.insert(item);
+            None
+        }
+    })
+}
+
+/// `what` is the thing that is there twice, as in "task number 3".
+pub fn duplicate(what: &str, first: Place, repeat: Place) -> Finding {
+    Finding::new(Rule::DuplicateId, repeat, format!("{what} is used twice"))
+        .label("used again here")
+        .related(first, "first used here")
+        .help("give one of them an id that is still free")
+        .breaking_graph()
+}
+
+/// Reports the records that repeat the value of `field`.
+pub fn duplicates<'a>(
+    records: impl IntoIterator<Item = Record<'a>>,
+    field: &'static str,
+) -> impl Iterator<Item = Finding> {
+    repeats(records.into_iter().filter_map(move |record| Some((record.text(field)?, record)))).map(
+        move |(first, repeat)| {
+            let what = format!("the `{field}` {}", words::quoted(repeat.text(field).unwrap_or_default()));
+            duplicate(&what, first.place(field), repeat.place(field)).subject(repeat.subject()).field(field)
+        },
+    )
+}

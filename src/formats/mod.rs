@@ -1,0 +1,161 @@
+//! The systems whose files are checked. Each has a folder here, a schema, and a line in [`ALL`].
+
+pub mod agentera;
+mod context;
+mod ids;
+pub mod plain;
+
+use std::path::{Path, PathBuf};
+
+pub use context::{Context, Earlier, File};
+
+use crate::document::{Document, Node, Span, Syntax};
+use crate::error::Result;
+use crate::project::paths;
+use crate::project::snapshot::Snapshot;
+use crate::schema::Schema;
+
+pub const ALL: &[&dyn Format] = &[&agentera::Agentera, &plain::Plain];
+
+pub trait Format: Sync {
+    /// The path that makes the folder above it a project.
+    fn marker(&self) -> Option<&'static str>;
+
+    fn kinds(&self) -> &'static [&'static Kind];
+
+    /// The files of a project that has the marker.
+    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
+
+    /// Runs the rules that the schema cannot state. The fields have been checked by then.
+    fn check(&self, context: &mut Context);
+
+    /// The kind of a named file that discovery does not find.
+    fn kind_by_name(&self, _path: &Path) -> Option<&'static Kind> {
+        None
+    }
+
+    /// Whether the file of a tentative unit is this format's.
+    fn recognises(&self, kind: &Kind, root: Node, schema: &Schema) -> bool {
+        root.entries().any(|(key, _)| key.text().is_some_and(|key| schema.has_root_field(kind.name, key)))
+    }
+
+    /// The files of an earlier revision that a unit is compared with.
+    fn earlier(&self, _unit: &Unit, _revision: &dyn Snapshot) -> Vec<Member> {
+        Vec::new()
+    }
+
+    /// Text that must never be printed, and the findings about it. Everything else sees the file with it blanked out.
+    fn secrets(&self, _file: &File) -> (Vec<Span>, Vec<crate::finding::Finding>) {
+        Default::default()
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Kind {
+    pub name: &'static str,
+    pub syntax: Syntax,
+    /// The name of the file in `schemas/` that has its fields and the levels of its rules.
+    pub schema: Option<&'static str>,
+    /// Top-level keys that give away a file of unknown name.
+    pub signature: &'static [&'static str],
+    /// Whether `next` and `graph` draw on it.
+    pub has_tasks: bool,
+}
+
+impl Kind {
+    pub const fn new(name: &'static str, syntax: Syntax, schema: &'static str) -> Kind {
+        Kind { name, syntax, schema: Some(schema), signature: &[], has_tasks: false }
+    }
+
+    pub const fn with_tasks(self) -> Kind {
+        Kind { has_tasks: true, ..self }
+    }
+
+    pub const fn known_by(self, signature: &'static [&'static str]) -> Kind {
+        Kind { signature, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Checked,
+    /// Read for the sake of the others, and checked elsewhere or not at all.
+    Context,
+    /// Never checked or written, not even when it is named.
+    Frozen,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    pub path: PathBuf,
+    pub kind: &'static Kind,
+    pub role: Role,
+    /// Whether the findings that touch it are reported.
+    pub is_wanted: bool,
+    pub is_named: bool,
+}
+
+impl Member {
+    pub fn new(path: impl Into<PathBuf>, kind: &'static Kind) -> Member {
+        Member { path: path.into(), kind, role: Role::Checked, is_wanted: false, is_named: false }
+    }
+
+    pub fn in_role(self, role: Role) -> Member {
+        Member { role, ..self }
+    }
+}
+
+/// Files that are checked together, because rules relate them.
+pub struct Unit {
+    pub format: &'static dyn Format,
+    pub members: Vec<Member>,
+    /// Found by a name that other tools use too, so dropped if its content is foreign.
+    pub is_tentative: bool,
+    /// Left out of `next` and `graph` while another unit of its format has live state.
+    pub is_fallback: bool,
+}
+
+impl Unit {
+    pub fn new(format: &'static dyn Format, members: Vec<Member>) -> Unit {
+        Unit { format, members, is_tentative: false, is_fallback: false }
+    }
+
+    pub fn single(path: &Path, kind: &'static Kind) -> Unit {
+        let format = ALL.iter().copied().find(|format| format.kinds().contains(&kind));
+        Unit::new(format.unwrap_or(&plain::Plain), vec![Member::new(path, kind)])
+    }
+}
+
+pub fn markers() -> impl Iterator<Item = &'static str> {
+    ALL.iter().filter_map(|format| format.marker())
+}
+
+pub fn kinds() -> impl Iterator<Item = &'static Kind> {
+    ALL.iter().flat_map(|format| format.kinds()).copied().filter(|kind| kind.syntax != Syntax::Unread)
+}
+
+/// The kind of a file that a search takes although no project holds it.
+pub fn loose_kind(path: &Path) -> Option<&'static Kind> {
+    agentera::Agentera.kind_by_name(path)
+}
+
+pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {
+    ALL.iter().find_map(|format| format.kind_by_name(path))
+}
+
+/// The kind whose signature has the most keys of the file, or else one that gets the reading rules alone.
+pub fn kind_by_content(path: &Path, bytes: Vec<u8>) -> &'static Kind {
+    if paths::has_extension(path, "md") {
+        return &plain::MARKDOWN;
+    }
+    let (document, _) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
+    let mut best = (0, if paths::has_extension(path, "json") { &plain::JSON } else { &plain::YAML });
+    let Some(root) = document.root() else { return best.1 };
+    for kind in kinds().filter(|kind| kind.syntax != Syntax::Json || root.is_flow()) {
+        let shared = kind.signature.iter().filter(|key| root.get(key).is_some()).count();
+        if shared > best.0 {
+            best = (shared, kind);
+        }
+    }
+    best.1
+}

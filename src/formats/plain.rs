@@ -1,0 +1,35 @@
+//! Files of no known system, which get the reading rules alone.
+
+use std::path::Path;
+
+use super::{Context, Format, Kind, Unit};
+use crate::document::Syntax;
+use crate::error::Result;
+use crate::project::snapshot::Snapshot;
+
+pub static YAML: Kind = without_schema("yaml", Syntax::Yaml);
+pub static JSON: Kind = without_schema("json", Syntax::Json);
+pub static MARKDOWN: Kind = without_schema("markdown", Syntax::Markdown);
+
+const fn without_schema(name: &'static str, syntax: Syntax) -> Kind {
+    Kind { name, syntax, schema: None, signature: &[], has_tasks: false }
+}
+
+pub struct Plain;
+
+impl Format for Plain {
+    fn marker(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn kinds(&self) -> &'static [&'static Kind] {
+        static KINDS: [&Kind; 3] = [&YAML, &JSON, &MARKDOWN];
+        &KINDS
+    }
+
+    fn discover(&self, _root: &Path, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+        Ok(Vec::new())
+    }
+
+    fn check(&self, _context: &mut Context) {}
+}

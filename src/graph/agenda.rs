@@ -1,0 +1,126 @@
+//! What may run now, for `next` and `graph`.
+
+use super::{Graph, State};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Finished,
+    Running,
+    Ready,
+    /// Ready, but over the format's limit on parallel work.
+    Queued,
+    /// Marked so, although nothing that it depends on is open.
+    Blocked,
+    Waiting,
+    /// Skipped, held back with its whole plan, or of no known status.
+    Idle,
+}
+
+pub struct Item {
+    pub id: String,
+    pub name: String,
+    pub status: &'static str,
+    pub standing: Standing,
+    /// From 1.
+    pub wave: usize,
+    pub dependencies: Vec<usize>,
+}
+
+/// A sound task graph with each task's standing. It owns its text, so it outlives the files.
+pub struct Agenda {
+    /// The file that stands for the plan.
+    pub file: usize,
+    pub title: String,
+    pub items: Vec<Item>,
+    /// What a reader must know besides the tasks: why nothing is ready, or what comes after them.
+    pub note: Option<String>,
+    pub route: Option<&'static str>,
+    /// The format's limit on tasks that run at once.
+    pub most_parallel: Option<usize>,
+}
+
+impl Agenda {
+    /// None if the graph has a cycle.
+    pub fn new(file: usize, title: &str, graph: &Graph) -> Option<Agenda> {
+        let waves = graph.waves()?;
+        let item = |index| {
+            let task = graph.task(index);
+            let dependencies: Vec<usize> =
+                graph.dependencies(index).into_iter().map(|(dependency, _)| dependency).collect();
+            let standing = match task.state {
+                State::Complete | State::Superseded => Standing::Finished,
+                State::Running => Standing::Running,
+                State::Skipped | State::Unknown => Standing::Idle,
+                State::Failed => Standing::Blocked,
+                _ if dependencies.iter().any(|&dependency| !graph.task(dependency).state.is_finished()) => {
+                    Standing::Waiting
+                }
+                State::Blocked => Standing::Blocked,
+                State::Pending => Standing::Ready,
+            };
+            Item {
+                id: task.id.to_string(),
+                name: task.name.to_string(),
+                status: task.state.word(),
+                standing,
+                wave: waves[index],
+                dependencies,
+            }
+        };
+        Some(Agenda {
+            file,
+            title: title.into(),
+            items: graph.indices().map(item).collect(),
+            note: None,
+            route: None,
+            most_parallel: None,
+        })
+    }
+
+    /// Keeps every task from being ready.
+    pub fn hold(&mut self, reason: String) {
+        self.items
+            .iter_mut()
+            .filter(|item| item.standing == Standing::Ready)
+            .for_each(|item| item.standing = Standing::Idle);
+        self.note = Some(reason);
+    }
+
+    /// Queues the ready tasks that do not fit beside the running ones. Earlier waves go first.
+    pub fn limit_parallel(&mut self, most: usize) {
+        let free = most.saturating_sub(self.with(Standing::Running).count());
+        let mut ready: Vec<&mut Item> = self.items.iter_mut().filter(|item| item.standing == Standing::Ready).collect();
+        ready.sort_by_key(|item| item.wave);
+        ready.into_iter().skip(free).for_each(|item| item.standing = Standing::Queued);
+    }
+
+    pub fn with(&self, standing: Standing) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(move |item| item.standing == standing)
+    }
+
+    pub fn open_dependencies(&self, item: &Item) -> impl Iterator<Item = &Item> {
+        item.dependencies
+            .iter()
+            .map(|&index| &self.items[index])
+            .filter(|dependency| dependency.standing != Standing::Finished)
+    }
+
+    /// The indices of the items in each wave.
+    pub fn waves(&self) -> Vec<Vec<usize>> {
+        let mut waves = vec![Vec::new(); self.items.iter().map(|item| item.wave).max().unwrap_or(0)];
+        self.items.iter().enumerate().for_each(|(index, item)| waves[item.wave - 1].push(index));
+        waves
+    }
+
+    /// One longest chain of dependencies: the index of an item in each wave.
+    pub fn longest_chain(&self) -> Vec<usize> {
+        let last = self.waves().last().and_then(|wave| wave.first().copied());
+        let step = |&index: &usize| {
+            let item = &self.items[index];
+            item.dependencies.iter().copied().find(|&dependency| self.items[dependency].wave + 1 == item.wave)
+        };
+        let mut chain: Vec<usize> = std::iter::successors(last, step).collect();
+        chain.reverse();
+        chain
+    }
+}

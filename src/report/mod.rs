@@ -1,0 +1,57 @@
+//! One file for each way of printing a result.
+
+pub mod concise;
+pub mod diff;
+mod excerpt;
+mod json;
+mod pretty;
+pub mod summary;
+pub mod terminal;
+
+use std::io::{self, Write};
+
+use clap::ValueEnum;
+pub use json::write_json;
+use terminal::Terminal;
+
+use crate::engine::Outcome;
+use crate::finding::Level;
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// With source lines, for people
+    #[default]
+    #[value(alias = "text")]
+    Pretty,
+    /// One line for each finding
+    Concise,
+    /// One document, for scripts
+    Json,
+}
+
+pub struct Report<'a> {
+    pub outcome: &'a Outcome,
+    pub terminal: Terminal,
+    pub is_strict: bool,
+    /// Whether to list errors only. The summary still counts everything.
+    pub is_quiet: bool,
+}
+
+impl Report<'_> {
+    pub fn fails(&self) -> bool {
+        let mildest = if self.is_strict { Level::Warning } else { Level::Error };
+        self.outcome.diagnostics.iter().any(|diagnostic| diagnostic.level >= mildest)
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &crate::engine::Diagnostic> + Clone {
+        self.outcome.diagnostics.iter().filter(|diagnostic| !self.is_quiet || diagnostic.level == Level::Error)
+    }
+
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Pretty => pretty::write(self, out),
+            Format::Concise => concise::write(self, out),
+            Format::Json => json::write(self, out),
+        }
+    }
+}
