@@ -12,7 +12,7 @@ pub enum Error {
     #[error("cannot {action} {path}: {source}")]
     File { action: &'static str, path: String, source: io::Error },
     #[error("{path}:{line}:{column}: {message}")]
-    Settings { path: String, line: usize, column: usize, message: String },
+    At { path: String, line: usize, column: usize, message: String },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error("{0}")]

@@ -7,9 +7,13 @@ use std::fmt::Display;
 const LONGEST_QUOTE: usize = 60;
 const LONGEST_LIST: usize = 10;
 
-/// The number of runs of characters other than ASCII spaces and controls.
+/// The number of runs of characters between spaces.
 pub fn count(text: &str) -> usize {
     let bytes = text.as_bytes();
+    // The last byte of a no-break space, which is rare enough to take the slow way.
+    if memchr::memchr(0xA0, bytes).is_some() {
+        return text.split_whitespace().count();
+    }
     let Some((first, rest)) = bytes.split_first() else { return 0 };
     // Chunks small enough for a one-byte sum let the compiler count many bytes at once.
     let starts = |(before, here): (&[u8], &[u8])| {
@@ -121,14 +125,14 @@ pub fn natural_order(mut a: &str, mut b: &str) -> Ordering {
     }
 }
 
-/// Text that a terminal shows as it is: control, line-breaking and direction characters are written as escapes.
+/// Text that a terminal shows as it is: what would act on it or pass for a space is written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte)) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_invisible(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_invisible(c) || c == '\u{a0}' { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown.into()
 }

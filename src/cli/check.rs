@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ColorChoice};
+use clap::{Args, ColorChoice, Subcommand};
 
 use super::targets::Targets;
-use super::{Status, edition_parser, kind_parser};
+use super::{Status, backfill, compact, edition_parser, kind_parser};
 use crate::edit::Safety;
 use crate::engine::{Engine, Options, Outcome};
 use crate::error::{Result, refuse};
@@ -23,7 +23,10 @@ use crate::words::plural;
 #[command(
     after_help = "Examples:\n  agentera check\n  agentera check --fix\n  agentera check --base origin/main --only-new --format github"
 )]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
     /// Files, folders to search, or - for standard input [default: the nearest project]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -73,7 +76,21 @@ pub struct Arguments {
     only_new: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+#[derive(Subcommand)]
+enum Command {
+    Compact(compact::Arguments),
+    Backfill(backfill::Arguments),
+}
+
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    match arguments.command.take() {
+        Some(Command::Compact(arguments)) => compact::run(arguments),
+        Some(Command::Backfill(arguments)) => backfill::run(arguments),
+        None => check_and_report(arguments),
+    }
+}
+
+fn check_and_report(arguments: Arguments) -> Result<Status> {
     let mut targets = Targets::new(&arguments.paths, arguments.kind);
     let outcome = check(&arguments, &mut targets)?;
     if outcome.files.is_empty() && !arguments.allow_empty && !arguments.staged {

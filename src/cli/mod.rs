@@ -1,9 +1,13 @@
 //! The command line, with one file for each command.
 
+mod backfill;
 mod check;
+mod compact;
 mod explain;
+mod log_file;
 mod schema;
 mod targets;
+mod upstream;
 
 use std::process::ExitCode;
 

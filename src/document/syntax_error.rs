@@ -25,6 +25,10 @@ pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &
     {
         return no_break_space(document, at);
     }
+    if text[range.clone()].trim_start().starts_with("```") {
+        let fence = range.start + text[range].find('`').unwrap_or(0);
+        return syntax(fence, "the file is wrapped in a Markdown code fence", "delete the lines of backticks");
+    }
     let indentation = text[line.clone()].len() - text[line.clone()].trim_start_matches([' ', '\t']).len();
     if let Some(tab) = text[line.start..line.start + indentation].find('\t') {
         return syntax(

@@ -121,7 +121,7 @@ fn load_schemas(snapshot: &dyn Snapshot, folder: &Path) -> Result<Library> {
 
 /// serde_yaml has no limits on depth or aliases, so the bounded reader sees the file first.
 pub fn parse<T: DeserializeOwned>(path: &Path, bytes: Vec<u8>) -> Result<(T, Document)> {
-    let fault = |line, column, message| Error::Settings { path: paths::shown(path), line, column, message };
+    let fault = |line, column, message| Error::At { path: paths::shown(path), line, column, message };
     let (document, findings) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
     if let Some(finding) = findings.into_iter().find(|finding| finding.rule != Rule::EmptyFile) {
         let position = LineIndex::new(document.text()).position(finding.place.span.start());

@@ -29,6 +29,12 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     Ok(found.iter().map(|(path, kind)| Unit::single(path, kind)).collect())
 }
 
+/// Where the project's plan or log is, or would be.
+pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathBuf> {
+    let found = discover(root, snapshot)?.into_iter().flat_map(|unit| unit.members).find(|member| member.kind == kind);
+    found.map_or_else(|| Mapping::read(root, snapshot)?.path(kind.name), |member| Ok(member.path))
+}
+
 /// The `mapping` of `docs.yaml`. If that file is broken, its own findings say so.
 pub struct Mapping<'a> {
     root: &'a Path,

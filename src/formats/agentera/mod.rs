@@ -1,6 +1,8 @@
 //! Agentera's single files: `.agentera/plan.yaml` and `.agentera/progress.yaml`.
 
+pub mod backfill;
 mod budget;
+pub mod compaction;
 mod dependencies;
 mod history;
 pub mod layout;

@@ -119,9 +119,7 @@ pub fn acceptance_form(task: &Task) -> Option<Finding> {
     let mut loose = task.record.texts("acceptance").filter_map(|(criterion, node)| {
         let mut unseen = KEYWORDS.map(Some);
         for word in criterion.as_bytes().split(|byte| !byte.is_ascii_alphabetic()) {
-            unseen
-                .iter_mut()
-                .for_each(|keyword| drop(keyword.take_if(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))));
+            unseen = unseen.map(|keyword| keyword.filter(|keyword| !word.eq_ignore_ascii_case(keyword.as_bytes())));
             if unseen == [None; 3] {
                 return None;
             }

@@ -28,7 +28,7 @@ pub fn subject(number: i64) -> String {
     format!("cycle {number}")
 }
 
-fn duplicate_numbers(log: &Progress) -> impl Iterator<Item = Finding> {
+pub fn duplicate_numbers(log: &Progress) -> impl Iterator<Item = Finding> {
     ids::repeats(log.numbers().map(|numbered| (numbered.0, numbered))).map(|((number, first), (_, repeat))| {
         let finding =
             ids::duplicate(&format!("cycle number {number}"), first, repeat).subject(subject(number)).field("number");
@@ -91,13 +91,13 @@ fn compaction_due(log: &Progress) -> Option<Finding> {
 }
 
 fn archive_row(log: &Progress, row: &Row) -> Option<Finding> {
-    row.summary.as_ref()?;
+    let (summary, _) = row.summary.as_ref()?;
     let limit = log.record.limit("summary_words");
     let finding = match row.description().map(words::count) {
         None => Finding::new(
             Rule::ArchiveFormat,
             row.place(),
-            "this archive row does not start with `Cycle N (YYYY-MM-DD):`",
+            format!("the archive row {} does not start with `Cycle N (YYYY-MM-DD):`", words::quoted(summary)),
         )
         .help("start it with the cycle's number and a real date, as in `Cycle 7 (2026-05-08):`"),
         Some(count) if count > limit.value => {
