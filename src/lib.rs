@@ -8,6 +8,7 @@ mod error;
 mod finding;
 mod formats;
 mod graph;
+mod hook;
 mod project;
 mod report;
 mod schema;

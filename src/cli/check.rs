@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ColorChoice, Subcommand};
 
 use super::targets::Targets;
-use super::{Status, backfill, compact, edition_parser, kind_parser};
+use super::{Status, backfill, compact, edition_parser, kind_parser, lint, validate};
 use crate::edit::Safety;
 use crate::engine::{Engine, Options, Outcome};
 use crate::error::{Result, refuse};
@@ -80,12 +80,16 @@ pub struct Arguments {
 enum Command {
     Compact(compact::Arguments),
     Backfill(backfill::Arguments),
+    Validate(validate::Arguments),
+    Lint(lint::Arguments),
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     match arguments.command.take() {
         Some(Command::Compact(arguments)) => compact::run(arguments),
         Some(Command::Backfill(arguments)) => backfill::run(arguments),
+        Some(Command::Validate(arguments)) => validate::run(arguments),
+        Some(Command::Lint(arguments)) => lint::run(arguments),
         None => check_and_report(arguments),
     }
 }

@@ -4,20 +4,26 @@ mod backfill;
 mod check;
 mod compact;
 mod explain;
+mod hook;
+mod init;
+mod lint;
 mod log_file;
+mod next;
 mod schema;
+mod stdin;
 mod targets;
 mod upstream;
+mod validate;
 
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use strum::IntoEnumIterator;
 
 use crate::error::Result;
 use crate::formats::{self, Kind};
-use crate::report::terminal::complain;
+use crate::report::terminal::{complain, print};
 use crate::schema::Edition;
 use crate::words::printable;
 
@@ -36,8 +42,19 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Arguments),
+    Next(next::NextArguments),
+    Graph(next::GraphArguments),
+    Init(init::Arguments),
+    Hook(hook::Arguments),
     Explain(explain::Arguments),
     Schema(schema::Arguments),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  agentera completions bash > ~/.local/share/bash-completion/completions/agentera"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +65,9 @@ enum Status {
 }
 
 impl Status {
+    /// Coding agents and upstream's validator both take 2, not 1, for a rejection.
+    const REJECTED: Status = Status::CouldNotRun;
+
     fn failed_if(has_failed: bool) -> Status {
         if has_failed { Status::Failed } else { Status::Passed }
     }
@@ -64,6 +84,17 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Check(arguments) => check::run(arguments),
+        Command::Next(arguments) => next::next(arguments),
+        Command::Graph(arguments) => next::graph(arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Hook(arguments) => hook::run(arguments),
+        Command::Completions { shell } => {
+            // The generator panics if its writer fails, so it gets one that cannot.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "agentera", &mut script);
+            print(|out| out.write_all(&script))?;
+            Ok(Status::Passed)
+        }
         Command::Explain(arguments) => explain::run(arguments),
         Command::Schema(arguments) => schema::run(arguments),
     }

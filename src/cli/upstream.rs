@@ -1,9 +1,14 @@
 //! What the commands that keep upstream's flags and JSON have in common.
 
+use std::path::Path;
+
 use clap::ValueEnum;
 use serde_json::Value;
 
-use crate::error::Result;
+use crate::error::{Result, refuse};
+use crate::formats::Kind;
+use crate::formats::agentera::{PLAN, PROGRESS};
+use crate::project::paths;
 use crate::report::terminal::print;
 use crate::report::write_json;
 use crate::words::printable;
@@ -22,6 +27,18 @@ impl Format {
             Format::Json => write_json(out, json),
             Format::Text => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
         })?)
+    }
+}
+
+/// The kind that upstream's `plan`, `PLAN.md` or `plan.yaml` names, and likewise for the log.
+pub fn artifact_kind(name: &str) -> Result<&'static Kind> {
+    let path = Path::new(name);
+    let is_spelling = path.extension().is_none() || paths::has_extension(path, "md") || paths::is_yaml(path);
+    match [&PLAN, &PROGRESS].into_iter().find(|kind| is_spelling && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
+        Some(kind) => Ok(kind),
+        None => refuse!(
+            "the artifact `{name}` is not covered: this agentera checks `plan` and `progress`, so use upstream's for the others"
+        ),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Fixes that rewrite one value.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::{Fix, Safety, Splice};
@@ -70,7 +69,7 @@ pub fn double_quoted(text: &str) -> String {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
             _ if words::is_invisible(c) || matches!(c, '\u{fffe}' | '\u{ffff}') => {
-                drop(write!(quoted, "\\u{:04x}", u32::from(c)))
+                quoted += &format!("\\u{:04x}", u32::from(c))
             }
             _ => quoted.push(c),
         }

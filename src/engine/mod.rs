@@ -110,6 +110,11 @@ impl<'a> Engine<'a> {
     }
 }
 
+/// Checks a selection in one go.
+pub fn check(snapshot: &dyn Snapshot, selection: &Selection, options: Options) -> Result<Outcome> {
+    Engine::new(snapshot, selection, options)?.run(snapshot, selection)
+}
+
 /// Maps in order, on all cores if there is enough to do.
 fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
     if items.len() < WORTH_THREADS {

@@ -8,6 +8,7 @@ use crate::document::lines::{LineIndex, Position};
 use crate::finding::{Finding, Level, Rule};
 use crate::formats::Kind;
 use crate::graph::agenda::Agenda;
+use crate::project::paths;
 use crate::project::select::Setting;
 use crate::project::writer::Change;
 
@@ -20,6 +21,20 @@ pub struct Source {
     pub is_readable: bool,
     /// Empty unless the report shows source lines.
     pub text: String,
+}
+
+impl Source {
+    /// The path from the root of the repository, which is how code hosts know the file.
+    pub fn path_in_repository(&self) -> String {
+        let Some(repository) = &self.setting.repository else { return self.shown.clone() };
+        let real = self
+            .path
+            .canonicalize()
+            .ok()
+            .zip(repository.root.canonicalize().ok())
+            .filter(|(path, root)| path.starts_with(root));
+        real.map_or_else(|| paths::relative(&self.path, &repository.root), |(path, root)| paths::relative(&path, &root))
+    }
 }
 
 #[derive(Clone)]

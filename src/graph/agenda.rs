@@ -1,6 +1,6 @@
 //! What may run now, for `next` and `graph`.
 
-use super::{Graph, State};
+use super::{Graph, Ids, State};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
@@ -31,6 +31,10 @@ pub struct Agenda {
     /// The file that stands for the plan.
     pub file: usize,
     pub title: String,
+    /// Whether ids mean so little that other tasks are better called by name.
+    pub has_opaque_ids: bool,
+    /// False for a plan that only gives the order of work.
+    pub has_status: bool,
     pub items: Vec<Item>,
     /// What a reader must know besides the tasks: why nothing is ready, or what comes after them.
     pub note: Option<String>,
@@ -70,6 +74,8 @@ impl Agenda {
         Some(Agenda {
             file,
             title: title.into(),
+            has_status: graph.indices().any(|task| graph.task(task).state != State::Unknown),
+            has_opaque_ids: graph.terms.ids == Ids::Opaque,
             items: graph.indices().map(item).collect(),
             note: None,
             route: None,

@@ -27,6 +27,15 @@ pub struct Selection {
     pub whole_projects: HashSet<PathBuf>,
 }
 
+impl Selection {
+    /// Also wants the files that are checked together with the wanted ones.
+    pub fn with_related_files(mut self) -> Selection {
+        let members = self.jobs.iter_mut().flat_map(|job| &mut job.unit.members);
+        members.filter(|member| member.role == Role::Checked).for_each(|member| member.is_wanted = true);
+        self
+    }
+}
+
 /// What a project was found to hold.
 struct Discovered {
     jobs: std::ops::Range<usize>,

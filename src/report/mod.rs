@@ -1,10 +1,14 @@
 //! One file for each way of printing a result.
 
+pub mod agenda;
 pub mod concise;
 pub mod diff;
+pub mod drawing;
 mod excerpt;
+mod github;
 mod json;
 mod pretty;
+mod sarif;
 pub mod summary;
 pub mod terminal;
 
@@ -27,6 +31,10 @@ pub enum Format {
     Concise,
     /// One document, for scripts
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 pub struct Report<'a> {
@@ -52,6 +60,8 @@ impl Report<'_> {
             Format::Pretty => pretty::write(self, out),
             Format::Concise => concise::write(self, out),
             Format::Json => json::write(self, out),
+            Format::Github => github::write(self, out),
+            Format::Sarif => sarif::write(self, out),
         }
     }
 }

@@ -1,0 +1,163 @@
+//! The output of `next`, and the text form of `graph`.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::terminal::{Ink, Terminal};
+use super::write_json;
+use crate::engine::Source;
+use crate::graph::agenda::{Agenda, Item, Standing};
+use crate::words::{self, clipped, plural, printable};
+
+pub type Plans = [(Arc<Source>, Agenda)];
+
+const SECTIONS: [(Standing, &str); 5] = [
+    (Standing::Ready, "Ready"),
+    (Standing::Queued, "Queued"),
+    (Standing::Running, "Running"),
+    (Standing::Blocked, "Blocked"),
+    (Standing::Waiting, "Waiting"),
+];
+
+pub fn write_next_as_json(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
+    let plan = |(source, agenda): &(Arc<Source>, Agenda)| {
+        let mut plan = json!({"path": source.shown, "kind": source.kind.name, "title": agenda.title});
+        for (standing, heading) in SECTIONS {
+            let entry = |item: &Item| match standing {
+                Standing::Waiting => {
+                    json!({"id": item.id, "name": item.name, "on": Value::from_iter(agenda.open_dependencies(item).map(|on| on.id.as_str()))})
+                }
+                _ => json!({"id": item.id, "name": item.name}),
+            };
+            plan[heading.to_lowercase()] = agenda.with(standing).map(entry).collect();
+        }
+        plan["waves"] = agenda
+            .waves()
+            .iter()
+            .map(|wave| Value::from_iter(wave.iter().map(|&index| agenda.items[index].id.as_str())))
+            .collect();
+        plan["route"] = agenda.route.into();
+        plan["note"] = agenda.note.clone().into();
+        plan["done"] = agenda.with(Standing::Finished).count().into();
+        plan["total"] = agenda.items.len().into();
+        plan
+    };
+    write_json(out, &json!({"version": 1, "plans": Value::from_iter(plans.iter().map(plan))}))
+}
+
+pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    each_plan(plans, terminal, out, |agenda, out| {
+        if !agenda.has_status {
+            return waves(agenda, terminal, out);
+        }
+        let id_width = widest(agenda, |item| &item.id);
+        for (standing, heading) in SECTIONS.into_iter().filter(|&(standing, _)| agenda.with(standing).next().is_some())
+        {
+            writeln!(out, "\n{}", terminal.paint(ink(standing), heading))?;
+            for item in agenda.with(standing) {
+                let detail = match standing {
+                    Standing::Waiting => format!("  on {}", names(agenda, agenda.open_dependencies(item))),
+                    Standing::Blocked if item.status != "blocked" => format!("  {}", item.status),
+                    _ => String::new(),
+                };
+                let line = format!("{:<id_width$}  {}", printable(&item.id), printable(&item.name));
+                writeln!(out, "  {}{}", line.trim_end(), terminal.paint(Ink::Faint, printable(&detail)))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+pub fn write_graph(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    each_plan(plans, terminal, out, |agenda, out| waves(agenda, terminal, out))
+}
+
+fn each_plan(
+    plans: &Plans,
+    terminal: Terminal,
+    out: &mut dyn Write,
+    body: impl Fn(&Agenda, &mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if plans.is_empty() {
+        return writeln!(out, "No plan is open.");
+    }
+    for (index, (source, agenda)) in plans.iter().enumerate() {
+        let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
+        let progress = match agenda.has_status {
+            true => format!("{}/{} done", agenda.with(Standing::Finished).count(), agenda.items.len()),
+            false => plural(agenda.items.len(), "task"),
+        };
+        let gap = if index == 0 { "" } else { "\n" };
+        writeln!(out, "{gap}{}: {progress}", terminal.paint(Ink::Bold, printable(title)))?;
+        writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
+        body(agenda, out)?;
+        match (agenda.route, &agenda.note) {
+            (Some(route), note) => writeln!(
+                out,
+                "\nNext: {}. {}",
+                terminal.paint(Ink::Green, route),
+                printable(note.as_deref().unwrap_or_default())
+            )?,
+            (None, Some(note)) => writeln!(out, "\n{}", printable(note))?,
+            (None, None) => {}
+        }
+    }
+    Ok(())
+}
+
+fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let chain = agenda.longest_chain();
+    let (id_width, status_width) = (widest(agenda, |item| &item.id), widest(agenda, |item| item.status));
+    let name_width =
+        widest(agenda, |item| &item.name).min(terminal.width().saturating_sub(id_width + status_width + 24));
+    for (number, wave) in agenda.waves().iter().enumerate() {
+        writeln!(out, "{}Wave {}", if number == 0 { "\n" } else { "" }, number + 1)?;
+        for &index in wave {
+            let item = &agenda.items[index];
+            let mark = if chain.len() > 1 && chain.get(number) == Some(&index) { "*" } else { " " };
+            let status = if agenda.has_status { format!("{:<status_width$}  ", item.status) } else { String::new() };
+            let after =
+                words::list(item.dependencies.iter().map(|&dependency| printable(&agenda.items[dependency].id)), "and");
+            let (id, status, name) =
+                (printable(&item.id), terminal.paint(ink(item.standing), status), clipped(&item.name));
+            match after.is_empty() {
+                true => {
+                    writeln!(out, "{}", format!("  {mark} {id:<id_width$}  {status}{}", printable(&name)).trim_end())?
+                }
+                false => writeln!(
+                    out,
+                    "  {mark} {id:<id_width$}  {status}{:<name_width$}  {}",
+                    printable(&name),
+                    terminal.paint(Ink::Faint, format!("after {after}"))
+                )?,
+            }
+        }
+    }
+    if chain.len() > 1 {
+        writeln!(out, "\n* marks the longest chain, of {}.", plural(chain.len(), "step"))?;
+    }
+    Ok(())
+}
+
+fn names<'a>(agenda: &Agenda, items: impl Iterator<Item = &'a Item>) -> String {
+    words::list(
+        items.map(|item| if agenda.has_opaque_ids { format!("\"{}\"", clipped(&item.name)) } else { item.id.clone() }),
+        "and",
+    )
+}
+
+fn widest(agenda: &Agenda, text: impl Fn(&Item) -> &str) -> usize {
+    agenda.items.iter().map(|item| clipped(text(item)).chars().count()).max().unwrap_or(0)
+}
+
+fn ink(standing: Standing) -> Ink {
+    match standing {
+        Standing::Ready => Ink::Green,
+        Standing::Running => Ink::Cyan,
+        Standing::Blocked => Ink::Red,
+        Standing::Queued | Standing::Waiting => Ink::Yellow,
+        Standing::Finished | Standing::Idle => Ink::Faint,
+    }
+}
