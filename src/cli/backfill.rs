@@ -76,6 +76,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
 fn backfill(arguments: &Arguments, root: &Path, log: &LogFile) -> Result<Answer> {
     let shown = paths::shown(&log.member.path);
+    if let Some(why) = log.retirement {
+        return Ok(Answer::saying("noop", format!("Nothing to backfill: {why}.")));
+    }
     if !log.exists() {
         return Ok(Answer::saying("noop", format!("There is no {shown}.")));
     }

@@ -12,6 +12,7 @@ use super::upstream::{Format, verdict};
 use crate::error::Result;
 use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::{compaction, progress_rules};
+use crate::formats::entities;
 use crate::project::paths;
 use crate::project::snapshot::Disk;
 use crate::project::writer::Change;
@@ -99,6 +100,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if (arguments.apply || arguments.mode == Mode::Fix) && !arguments.diff { Mode::Fix } else { Mode::Check };
     let root = log_file::project_root("--project", arguments.project.as_deref())?;
     let log = LogFile::open(&root)?;
+    if let Some(why) = log.retirement {
+        let (path, message) = (root.join(entities::TREE).display().to_string(), format!("Nothing to compact: {why}."));
+        let skipped = Operation::skipped("entity_state", &root, "exempt", why);
+        let row = Operation { path, message: message.clone(), ..skipped };
+        return arguments.format.print(&report(&root, mode, vec![row]), &[message]).map(|()| Status::Passed);
+    }
     let mut main = Operation {
         reason: "uniform_10_40_50",
         ..Operation::skipped("PROGRESS.md", &log.member.path, "compactable", "")

@@ -11,7 +11,7 @@ use crate::engine::read_file;
 use crate::error::{Error, Result, refuse};
 use crate::formats::agentera::progress::Progress;
 use crate::formats::agentera::{PROGRESS, layout};
-use crate::formats::{File, Member};
+use crate::formats::{File, Member, entities};
 use crate::project::config::Config;
 use crate::project::paths;
 use crate::project::select::Selector;
@@ -40,15 +40,24 @@ pub fn project_root(flag: &str, folder: Option<&Path>) -> Result<PathBuf> {
 pub struct LogFile {
     pub member: Member,
     config: Config,
-    /// As it was read, or None if there is no log.
+    /// As it was read, or None if there is no log in use.
     original: Option<Vec<u8>>,
+    /// Why the log is not to be touched, in a project that has moved on to entities.
+    pub retirement: Option<&'static str>,
 }
 
 impl LogFile {
     pub fn open(root: &Path) -> Result<LogFile> {
         let path = layout::locate(root, &Disk, &PROGRESS)?;
-        let original = Disk.has_file(&path)?.then(|| Disk.read(&path)).transpose()?;
-        Ok(LogFile { member: Member::new(path, &PROGRESS), config: Config::load(&Disk, Some(root), None)?, original })
+        let why = "this project keeps its state in entities, and their summaries are bound to the retired log by hash";
+        let retirement = entities::is_in_use(root, &Disk)?.then_some(why);
+        let original = (retirement.is_none() && Disk.has_file(&path)?).then(|| Disk.read(&path)).transpose()?;
+        Ok(LogFile {
+            member: Member::new(path, &PROGRESS),
+            config: Config::load(&Disk, Some(root), None)?,
+            original,
+            retirement,
+        })
     }
 
     pub fn exists(&self) -> bool {

@@ -14,6 +14,7 @@ mod stdin;
 mod targets;
 mod upstream;
 mod validate;
+mod validate_state;
 
 use std::process::ExitCode;
 

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::upstream::{self, Format, verdict};
-use super::{Status, log_file};
+use super::{Status, log_file, validate_state};
 use crate::engine::{self, Diagnostic, Options};
 use crate::error::{Result, refuse};
 use crate::formats::Kind;
@@ -28,6 +28,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 enum Family {
     Artifact(Artifact),
+    State(validate_state::Arguments),
     #[command(external_subcommand)]
     Other(Vec<String>),
 }
@@ -53,6 +54,7 @@ struct Artifact {
 pub fn run(arguments: Arguments) -> Result<Status> {
     match arguments.family {
         Family::Artifact(arguments) => artifact(arguments),
+        Family::State(arguments) => validate_state::run(arguments),
         Family::Other(words) => {
             let family = words.first().map_or("", String::as_str);
             refuse!(

@@ -118,10 +118,7 @@ impl<'a> Checker<'a> {
 
     /// A finding's level, and the `ignore` entries that match it.
     pub fn verdict(&self, finding: &Finding, file: &File) -> (Level, Vec<usize>) {
-        let of_format = finding
-            .level
-            .or_else(|| file.schema?.rules.get(&finding.rule)?.level)
-            .unwrap_or(finding.rule.default_level());
+        let of_format = file.level(finding);
         if self.options.plans_work {
             // A slip with one reading has been read as meant. No setting makes a cycle schedulable.
             let is_understood =

@@ -68,6 +68,13 @@ rules! {
     EntryLost: Warning,
     IdReused: Error,
     UnusedIgnore: Warning,
+    MissingFile: Error,
+    MisplacedFile: Error,
+    IdMismatch: Error,
+    UnknownReference: Error,
+    InconsistentState: Error,
+    SummaryMismatch: Error,
+    SeveralOpenPlans: Warning,
 }
 
 const MANUAL: &str = include_str!("../../docs/rules.md");

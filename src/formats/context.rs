@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Kind, Member};
 use crate::document::Document;
-use crate::finding::Finding;
+use crate::finding::{Finding, Level};
 use crate::graph::agenda::Agenda;
 use crate::schema::{Edition, Record, Schema};
 
@@ -23,6 +23,11 @@ impl File<'_> {
 
     pub fn is(&self, kind: &Kind) -> bool {
         std::ptr::eq(self.member.kind, kind)
+    }
+
+    /// The level of a finding in this file, before the configuration has its say.
+    pub fn level(&self, finding: &Finding) -> Level {
+        finding.level.or_else(|| self.schema?.rules.get(&finding.rule)?.level).unwrap_or(finding.rule.default_level())
     }
 
     /// The root, if the file could be read and holds a map.

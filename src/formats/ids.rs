@@ -30,6 +30,18 @@ pub fn duplicate(what: &str, first: Place, repeat: Place) -> Finding {
         .breaking_graph()
 }
 
+/// Reports an id that is not the name of its file or folder.
+pub fn mismatch(record: Record, field: &str, expected: &str, holder: &str) -> Option<Finding> {
+    let written = record.text(field).filter(|&written| written != expected && record.is_well_formed(field, written))?;
+    let message =
+        format!("`{field}` is {}, but the {holder} is named {}", words::quoted(written), words::quoted(expected));
+    Some(
+        record
+            .finding(Rule::IdMismatch, field, message)
+            .help(format!("rename the {holder}, or change `{field}` and all that refers to it")),
+    )
+}
+
 /// Reports the records that repeat the value of `field`.
 pub fn duplicates<'a>(
     records: impl IntoIterator<Item = Record<'a>>,

@@ -2,6 +2,7 @@
 
 pub mod agentera;
 mod context;
+pub mod entities;
 mod ids;
 pub mod plain;
 
@@ -15,7 +16,7 @@ use crate::project::paths;
 use crate::project::snapshot::Snapshot;
 use crate::schema::Schema;
 
-pub const ALL: &[&dyn Format] = &[&agentera::Agentera, &plain::Plain];
+pub const ALL: &[&dyn Format] = &[&agentera::Agentera, &entities::Entities, &plain::Plain];
 
 pub trait Format: Sync {
     /// The path that makes the folder above it a project.

@@ -17,8 +17,13 @@ impl Graph<'_> {
     }
 
     pub fn unknown_dependency(&mut self, task: usize, place: Place, target: &str) -> Finding {
+        self.bad_dependency(task, place, &format!("{target}, which does not exist"))
+    }
+
+    /// `target` says what the dependency names, and why that will not do.
+    pub fn bad_dependency(&mut self, task: usize, place: Place, target: &str) -> Finding {
         self.note_loose_end(task);
-        let message = format!("{} depends on {target}, which does not exist", self.name(task));
+        let message = format!("{} depends on {target}", self.name(task));
         self.finding(Rule::UnknownDependency, task, place, message).breaking_graph()
     }
 

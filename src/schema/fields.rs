@@ -127,19 +127,19 @@ impl<'a> Walk<'a, '_> {
         let Site { record, field, node, .. } = site;
         if node.is_empty() {
             let required = field.required(self.edition);
-            let is_blank = node.text().is_some()
-                || (node.is_list() && field.r#type == Type::List)
-                || record.schema.blank_is_absent;
+            let blank_is_absent = record.schema.blank_is_absent || field.blank_is_absent;
+            let has_right_shape =
+                (node.is_list(), node.is_map()) == (field.r#type == Type::List, field.r#type == Type::Map);
             let is_missing = match required {
-                Required::Filled(demanded) => demanded && (is_blank || (node.is_map() && field.r#type == Type::Map)),
+                Required::Filled(demanded) => demanded && (has_right_shape || blank_is_absent || node.text().is_some()),
                 Required::Only(presence) => presence == Presence::Value && node.is_null(),
             };
             if is_missing && self.excused != Some(&field.name) {
-                let finding =
-                    site.finding(Fault::Empty, format!("{} is empty", site.name())).help(self.how_to_fill(field));
+                let fault = if has_right_shape && !node.is_null() { Fault::Empty } else { Fault::NoValue };
+                let finding = site.finding(fault, format!("{} is empty", site.name())).help(self.how_to_fill(field));
                 return self.findings.push(Finding { place: key.place(), ..finding });
             }
-            if node.is_null() || (record.schema.blank_is_absent && required != Required::Only(Presence::Value)) {
+            if node.is_null() || (blank_is_absent && required != Required::Only(Presence::Value)) {
                 return;
             }
         }
@@ -150,8 +150,8 @@ impl<'a> Walk<'a, '_> {
         let wanted = match (&field.values[..], field.format, &field.doc) {
             ([_, ..], ..) => format!("set it to {}", words::list(field.values(self.edition), "or")),
             (_, Some(format), _) => format!("give {}", format.described()),
-            _ if field.required == Required::Only(Presence::Key) && field.r#type == Type::List => {
-                format!("`{}: []` will do", field.name)
+            _ if matches!(field.required, Required::Only(_)) && field.r#type == Type::List => {
+                "an empty list, `[]`, will do".into()
             }
             (.., Some(doc)) => format!("fill it in. {}", doc.trim_end_matches('.')),
             _ => format!("give it {}", field.r#type.described()),

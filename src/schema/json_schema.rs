@@ -46,7 +46,9 @@ impl Deriver<'_> {
             Required::Filled(true) if field.r#type == Type::List => value["minItems"] = 1.into(),
             Required::Filled(true) if matches!(field.r#type, Type::Text | Type::Token) => value["minLength"] = 1.into(),
             Required::Filled(true) | Required::Only(Presence::Value) => {}
-            _ if self.schema.blank_is_absent => value = json!({"anyOf": [value, {"enum": [null, "", []]}]}),
+            _ if self.schema.blank_is_absent || field.blank_is_absent => {
+                value = json!({"anyOf": [value, {"enum": [null, "", []]}]})
+            }
             _ => value = json!({"anyOf": [value, {"type": "null"}]}),
         }
         let id = field.id.as_ref().map(|id| format!("{}.{id}", self.schema.name));

@@ -119,6 +119,8 @@ pub struct Field {
     r#type: Type,
     required: Required,
     pub required_in_full_plan: bool,
+    /// As in [`Schema`], for this field alone.
+    blank_is_absent: bool,
     /// The items of a list, or the values of a map with free keys.
     of: Option<Box<Field>>,
     group: Option<String>,
@@ -198,6 +200,8 @@ pub enum Format {
 #[serde(rename_all = "kebab-case")]
 enum Fault {
     Absent,
+    /// Null, or empty in the manner of another type.
+    NoValue,
     Empty,
     Type,
     Value,

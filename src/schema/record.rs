@@ -49,6 +49,11 @@ impl<'a> Record<'a> {
         self.schema.limit(name)
     }
 
+    /// The keys that the schema bars from this record.
+    pub fn forbidden(self) -> &'a [String] {
+        &self.group.forbidden
+    }
+
     pub fn fields(self) -> &'a [Field] {
         &self.group.fields
     }
@@ -110,6 +115,12 @@ impl<'a> Record<'a> {
     /// The texts in a list, each with its node.
     pub fn texts(self, name: &str) -> impl Iterator<Item = (Cow<'a, str>, Node<'a>)> + Clone + use<'a> {
         self.items(name).filter_map(|item| Some((item.meant_text()?, item)))
+    }
+
+    /// Whether a text in this field has the form that the schema asks for. Any other text has been reported already.
+    pub fn is_well_formed(self, name: &str, text: &str) -> bool {
+        let field = self.group.field(name).map(|field| field.of.as_deref().unwrap_or(field));
+        field.and_then(Field::regex).is_none_or(|regex| regex.is_match(text))
     }
 
     pub fn record(self, name: &str) -> Option<Record<'a>> {

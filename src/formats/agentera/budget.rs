@@ -3,13 +3,23 @@
 use crate::finding::{Finding, Rule};
 use crate::schema::Record;
 
-/// Checks each item of the list under `key` against `item_limit`, and the whole file against `file_words`.
-pub fn check(file: Record, key: &str, item_limit: &str, advice: [&str; 2]) -> Vec<Finding> {
-    let over = |record: Record, words: usize, limit: &str, advice: &str| {
-        let most = file.limit(limit).value;
-        let message = || format!("{} has {words} words, over its budget of {most}", record.name());
-        (words > most).then(|| record.finding_at(Rule::WordBudget, record.head(), message()).help(advice))
-    };
+/// A limit's name in the schema, and what to do when it is broken.
+#[derive(Clone, Copy)]
+pub struct Budget(&'static str, &'static str);
+
+pub const TASK: Budget = Budget("task_words", "shorten it, or split it into two tasks");
+pub const PLAN: Budget = Budget("file_words", "merge finished tasks, or defer some of the scope");
+pub const CYCLE: Budget = Budget("cycle_words", "keep what the next cycle needs, and cut the rest");
+pub const LOG: Budget = Budget("file_words", "shorten the longest cycles, or run `agentera check compact`");
+
+pub fn over(record: Record, words: usize, Budget(limit, advice): Budget) -> Option<Finding> {
+    let most = record.limit(limit).value;
+    let message = || format!("{} has {words} words, over its budget of {most}", record.name());
+    (words > most).then(|| record.finding_at(Rule::WordBudget, record.head(), message()).help(advice))
+}
+
+/// Checks each item of the list under `key` and the whole file, counting each word once.
+pub fn check(file: Record, key: &str, of_item: Budget, of_file: Budget) -> Vec<Finding> {
     let list = file.get(key).filter(|list| list.is_list()).map(|list| list.id());
     let mut total: usize =
         file.node.entries().filter(|(_, value)| Some(value.id()) != list).map(|(_, value)| value.word_count()).sum();
@@ -17,8 +27,8 @@ pub fn check(file: Record, key: &str, item_limit: &str, advice: [&str; 2]) -> Ve
     for item in file.slots(key) {
         let words = item.node.word_count();
         total += words;
-        findings.extend(over(item, words, item_limit, advice[0]));
+        findings.extend(over(item, words, of_item));
     }
-    findings.extend(over(file, total, "file_words", advice[1]));
+    findings.extend(over(file, total, of_file));
     findings
 }

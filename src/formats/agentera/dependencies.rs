@@ -77,13 +77,9 @@ pub fn graph<'a>(context: &mut Context, plan: &Plan<'a>) -> Graph<'a> {
                     [index, first, second].into_iter().for_each(|task| graph.note_loose_end(task))
                 }
                 Some(Holder::Several(first, second)) => {
+                    let target = format!("{}, which is the name of several tasks", quoted(&reference));
                     let mut finding =
-                        graph.unknown_dependency(index, node.place(), "").help("refer to the task by its number");
-                    finding.message = format!(
-                        "{} depends on {}, which is the name of several tasks",
-                        graph.name(index),
-                        quoted(&reference)
-                    );
+                        graph.bad_dependency(index, node.place(), &target).help("refer to the task by its number");
                     finding.related =
                         [first, second].map(|task| (plan.tasks[task].record.place("name"), graph.name(task))).into();
                     context.report(finding);

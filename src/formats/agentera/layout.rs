@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 use super::{FOLDER, PLAN, PROGRESS};
 use crate::document::{Document, Syntax};
 use crate::error::{Result, refuse};
-use crate::formats::{Kind, Unit, plain};
+use crate::formats::{Kind, Unit, entities, plain};
 use crate::project::snapshot::Snapshot;
 use crate::project::{config, paths};
 
 pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    if entities::is_in_use(root, snapshot)? {
+        return Ok(Vec::new());
+    }
     let mapping = Mapping::read(root, snapshot)?;
     let mut found: Vec<(PathBuf, &Kind)> = Vec::new();
-    for path in snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(config::FILE))? {
+    for path in yaml_files(root, snapshot)? {
         let is_default =
             |kind: &&Kind| paths::stem(&path).eq_ignore_ascii_case(kind.name) && mapping.written(kind.name).is_none();
         let kind = [&PLAN, &PROGRESS].into_iter().find(is_default).unwrap_or(&plain::YAML);
@@ -27,6 +30,11 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         }
     }
     Ok(found.iter().map(|(path, kind)| Unit::single(path, kind)).collect())
+}
+
+/// The YAML files directly in the folder, less the configuration, which is checked by being loaded.
+pub fn yaml_files(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
+    snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(config::FILE))
 }
 
 /// Where the project's plan or log is, or would be.

@@ -1,12 +1,12 @@
 //! Agentera's single files: `.agentera/plan.yaml` and `.agentera/progress.yaml`.
 
 pub mod backfill;
-mod budget;
+pub mod budget;
 pub mod compaction;
 mod dependencies;
-mod history;
+pub mod history;
 pub mod layout;
-mod plan;
+pub mod plan;
 pub mod plan_rules;
 pub mod progress;
 pub mod progress_rules;

@@ -4,6 +4,7 @@ use super::plan::{CriticIssues, Plan, Task};
 use super::{budget, dependencies};
 use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
+use crate::graph::Graph;
 use crate::graph::agenda::Agenda;
 use crate::schema::{Edition, Record};
 use crate::words::{self, plural};
@@ -13,18 +14,19 @@ pub fn check(context: &mut Context, file: usize, plan: &Plan) {
     context.report_all(review_and_completeness(plan, context.edition));
     context.report_all(unfinished_tasks(plan));
     context.report_all(plan.tasks.iter().filter_map(acceptance_form));
-    let advice = ["shorten it, or split it into two tasks", "merge finished tasks, or defer some of the scope"];
-    context.report_all(budget::check(plan.record, "tasks", "task_words", advice));
+    context.report_all(budget::check(plan.record, "tasks", budget::TASK, budget::PLAN));
 
     let graph = dependencies::graph(context, plan);
     context.report_all(graph.cycles().into_iter().chain(graph.premature_starts()).chain(graph.orphans()));
-    context.offer_agenda(|| {
-        let mut agenda = Agenda::new(file, plan.title(), &graph)?;
-        if plan.status() == Some("archived") {
-            agenda.hold("The plan is archived.".into());
-        }
-        Some(agenda)
-    });
+    context.offer_agenda(|| agenda(file, plan, &graph));
+}
+
+pub fn agenda(file: usize, plan: &Plan, graph: &Graph) -> Option<Agenda> {
+    let mut agenda = Agenda::new(file, plan.title(), graph)?;
+    if plan.status() == Some("archived") {
+        agenda.hold("The plan is archived.".into());
+    }
+    Some(agenda)
 }
 
 fn numbering(context: &mut Context, plan: &Plan) {
@@ -55,7 +57,7 @@ pub fn review_and_completeness(plan: &Plan, edition: Edition) -> Vec<Finding> {
     findings
 }
 
-pub fn lacks_for_full_plan(record: Record) -> impl Iterator<Item = Finding> {
+fn lacks_for_full_plan(record: Record) -> impl Iterator<Item = Finding> {
     record.fields().iter().filter(move |field| field.required_in_full_plan && !record.has(&field.name)).map(
         move |field| {
             let message = format!("{} has no `{}`, which a full plan needs", record.name(), field.name);
@@ -95,14 +97,9 @@ fn tally(header: Record, is_full: bool, edition: Edition) -> Option<Finding> {
     })
 }
 
-fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
+pub fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
     let header = plan.header.filter(|_| plan.status() == Some("complete"))?;
-    unfinished(header, &plan.tasks)
-}
-
-/// For the header of a plan that says it is complete.
-pub fn unfinished<'a>(header: Record, tasks: impl IntoIterator<Item = &'a Task<'a>>) -> Option<Finding> {
-    let open: Vec<&Task> = tasks.into_iter().filter(|task| task.state.is_open()).collect();
+    let open: Vec<&Task> = plan.tasks.iter().filter(|task| task.state.is_open()).collect();
     let names = words::list(open.iter().map(|task| task.record.name()), "and");
     let verb = if open.len() == 1 { "is" } else { "are" };
     let finding =

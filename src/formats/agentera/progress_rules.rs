@@ -17,11 +17,8 @@ pub fn check(context: &mut Context, log: &Progress) {
     if context.is_in_repository {
         context.report_all(log.cycles.iter().filter_map(stale_commit));
     }
-    let advice = [
-        "keep what the next cycle needs, and cut the rest",
-        "shorten the longest cycles, or run `agentera check compact`",
-    ];
-    context.report_all(budget::check(log.record, "cycles", "cycle_words", advice));
+
+    context.report_all(budget::check(log.record, "cycles", budget::CYCLE, budget::LOG));
 }
 
 pub fn subject(number: i64) -> String {
