@@ -30,9 +30,15 @@ pub fn quoted(text: &str) -> String {
 }
 
 pub fn clipped(text: &str) -> Cow<'_, str> {
-    match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((end, _)) => format!("{}…", text[..end].trim_end()).into(),
-        None => text.into(),
+    clipped_to(LONGEST_QUOTE, text)
+}
+
+/// At most `width` characters, of which the last is an ellipsis if any are left out.
+pub fn clipped_to(width: usize, text: &str) -> Cow<'_, str> {
+    let mut rest = text.char_indices().skip(width.saturating_sub(1));
+    match (rest.next(), rest.next()) {
+        (Some((end, _)), Some(_)) => format!("{}…", text[..end].trim_end()).into(),
+        _ => text.into(),
     }
 }
 
@@ -100,11 +106,7 @@ pub fn after<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
     text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
 }
 
-/// Whether `word` stands in `text` with no letter, digit or underscore against it.
-pub fn mentions(text: &str, word: &str) -> bool {
-    mention(text, word).is_some()
-}
-
+/// Where `word` first stands in `text` with no letter, digit or underscore against it.
 pub fn mention(text: &str, word: &str) -> Option<usize> {
     let joins = |c: char| c.is_alphanumeric() || c == '_';
     text.match_indices(word)

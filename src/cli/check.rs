@@ -97,7 +97,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
 fn check_and_report(arguments: Arguments) -> Result<Status> {
     let mut targets = Targets::new(&arguments.paths, arguments.kind);
     let outcome = check(&arguments, &mut targets)?;
-    if outcome.files.is_empty() && !arguments.allow_empty && !arguments.staged {
+    if outcome.has_checked_nothing() && !arguments.allow_empty && !arguments.staged {
         refuse!(
             "nothing to check: {}. Name a path, run `agentera init`, or pass --allow-empty",
             targets.nothing_found()

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Status, stdin};
 use crate::engine::{self, Engine, Options, Outcome};
 use crate::error::Result;
+use crate::finding::Rule;
 use crate::hook::{self, Event, Moment, Write};
 use crate::project::config::{self, Config};
 use crate::project::paths;
@@ -118,6 +119,8 @@ fn added_by(writes: &[Write]) -> Result<Outcome> {
     let selection = select(&proposal, proposal.files.keys().map(|path| path.as_path())).with_related_files();
     let engine = Engine::new(&Disk, &selection, Options::default())?;
     let mut outcome = engine.run(&proposal, &selection)?;
+    // Files that belong together can only be written one at a time.
+    outcome.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
     if outcome.errors().next().is_none() {
         return Ok(outcome);
     }

@@ -1,5 +1,6 @@
 //! `agentera next` and `agentera graph`
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -90,7 +91,7 @@ fn show(
     let mut selection = targets.select(&snapshot, |_| false)?;
     selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.kind.has_tasks));
     let origin = |job: &Job| (job.setting.project.clone(), job.unit.format.marker());
-    let live: Vec<_> = selection.jobs.iter().filter(|job| !job.unit.is_fallback).map(origin).collect();
+    let live: HashSet<_> = selection.jobs.iter().filter(|job| !job.unit.is_fallback).map(origin).collect();
     selection.jobs.retain(|job| !job.unit.is_fallback || !live.contains(&origin(job)));
 
     let config = common.config.map(paths::absolute);
@@ -103,7 +104,7 @@ fn show(
         ..Options::default()
     };
     let outcome = engine::check(&snapshot, &selection, options)?;
-    if outcome.files.is_empty() {
+    if outcome.has_checked_nothing() {
         refuse!(
             "there is no plan {}",
             common.path.map_or_else(|| "at or above this folder".into(), |path| format!("in {}", path.display()))

@@ -16,7 +16,7 @@ pub fn whole_conflicts(document: &Document) -> Vec<Finding> {
     if memchr::memmem::find(text.as_bytes(), b"<<<<<<<").is_none() {
         return Vec::new();
     }
-    let is_prose = matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter);
+    let is_prose = document.syntax.is_prose();
     let place = |line: Line| document.place(line.start + line.indent()..line.end());
     let (mut findings, mut opened, mut divided, mut in_fence) = (Vec::new(), None, false, false);
     for line in lines::within(text, document.body_start()..text.len()) {

@@ -1,6 +1,6 @@
 //! Bytes to text.
 
-use super::{Fidelity, LARGEST, Place};
+use super::{Fidelity, LARGEST, Place, Syntax};
 use crate::edit::Fix;
 use crate::finding::{Finding, Rule};
 
@@ -14,7 +14,7 @@ pub struct Decoded {
 
 const SAVE_AS_UTF8: &str = "save the file as UTF-8";
 
-pub fn decode(file: usize, bytes: Vec<u8>) -> Decoded {
+pub fn decode(file: usize, bytes: Vec<u8>, syntax: Syntax) -> Decoded {
     let fault = |rule, range: std::ops::Range<usize>, message: String| {
         Finding::new(rule, Place { file, span: range.into() }, message)
     };
@@ -39,7 +39,10 @@ pub fn decode(file: usize, bytes: Vec<u8>) -> Decoded {
     }
     let has_nul = memchr::memchr(0, &bytes).is_some();
     match String::from_utf8(bytes) {
-        Ok(text) if !has_nul => Decoded { text, fidelity: Fidelity::Exact, fault: None, is_text: true },
+        // Markdown allows any character, and notes do quote a NUL.
+        Ok(text) if !has_nul || syntax.is_prose() => {
+            Decoded { text, fidelity: Fidelity::Exact, fault: None, is_text: true }
+        }
         Err(error) if !has_nul => {
             let at = error.utf8_error().valid_up_to();
             let message = format!("byte 0x{:02X} is not UTF-8", error.as_bytes()[at]);

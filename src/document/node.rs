@@ -16,7 +16,7 @@ pub struct Node<'a> {
 }
 
 /// What a node says, apart from how it is written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Data {
     Null,
     Text(String),

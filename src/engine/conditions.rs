@@ -1,12 +1,13 @@
-//! Looks up the facts that findings depend on, with one question to git for each repository.
+//! Looks up the facts that findings depend on. Hashes take one question to git for each repository.
 
 use std::collections::{HashMap, HashSet};
 
 use super::Diagnostic;
 use crate::finding::Condition;
 use crate::project::git::Repository;
+use crate::project::snapshot::Snapshot;
 
-pub fn drop_unmet(diagnostics: &mut Vec<Diagnostic>) {
+pub fn drop_unmet(diagnostics: &mut Vec<Diagnostic>, snapshot: &dyn Snapshot) {
     let mut hashes: HashMap<&Repository, Vec<&str>> = HashMap::new();
     for diagnostic in diagnostics.iter() {
         if let (Some(Condition::StaleCommit(hash)), Some(repository)) =
@@ -26,6 +27,8 @@ pub fn drop_unmet(diagnostics: &mut Vec<Diagnostic>) {
         let repository = diagnostic.location.source.setting.repository.as_ref();
         match &diagnostic.finding.condition {
             None => true,
+            Some(Condition::Absent(path)) => snapshot.kind(path).is_none(),
+            Some(Condition::NotIgnored(path)) => repository.is_some_and(|repository| repository.would_track(path)),
             Some(Condition::StaleCommit(hash)) => {
                 repository.and_then(|repository| stale.get(repository)).is_some_and(|stale| stale.contains(hash))
             }

@@ -52,19 +52,34 @@ impl<'a> Checker<'a> {
 
     pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
         let (format, mut examined) = (self.job.unit.format, Examined::default());
-        for (file, mut findings) in
-            in_parallel(contents.into_iter().enumerate().collect(), |(index, bytes)| self.examine_alone(index, bytes))
-        {
-            examined.files.push(file);
-            examined.findings.append(&mut findings);
+        let read = |(index, bytes)| read_file(index, &self.members()[index], bytes, self.config);
+        let faults: Vec<Vec<Finding>>;
+        (examined.files, faults) = in_parallel(contents.into_iter().enumerate().collect(), read).into_iter().unzip();
+
+        // No rule and no report ever sees a secret, so none can print it.
+        let mut secrets;
+        (secrets, examined.findings) = format.secrets(&examined.files);
+        secrets.sort_unstable();
+        for in_file in secrets.chunk_by(|a, b| a.file == b.file) {
+            let index = in_file[0].file;
+            let blanked = examined.files[index].document.blanked(in_file.iter().map(|place| place.span));
+            examined.files[index].document =
+                read((index, blanked.into_bytes())).0.document.standing_in_for(&examined.files[index].document);
         }
         let is_foreign = |file: &File| match (file.document.root(), file.schema) {
             (Some(root), Some(schema)) => !format.recognises(file.member.kind, root, schema),
             _ => false,
         };
-        if self.job.unit.is_tentative && examined.files.iter().all(is_foreign) {
+        if self.job.unit.is_tentative
+            && examined.files.iter().filter(|file| file.member.role == Role::Checked).all(is_foreign)
+        {
             return Examined::default();
         }
+
+        let checked = in_parallel(examined.files.iter().zip(faults).collect(), |(file, findings)| {
+            self.check_fields(file, findings)
+        });
+        examined.findings.extend(checked.into_iter().flatten());
 
         let history = self.options.history;
         let [fork, tip] = [history.map(|history| &history.fork), history.map(|history| history.tip())]
@@ -98,14 +113,11 @@ impl<'a> Checker<'a> {
         Examined { findings, agendas: agendas.unwrap_or_default(), ..examined }
     }
 
-    /// Reads a file and checks its fields, which needs no other file.
-    fn examine_alone(&self, index: usize, bytes: Vec<u8>) -> (File<'a>, Vec<Finding>) {
-        let member = &self.members()[index];
-        let (file, mut findings) = read_file(index, member, bytes, self.config);
-        if let Some(root) = file.document.root().filter(|_| member.role == Role::Checked) {
-            schema::check(file.schema, member.kind.name, root, self.config.edition, &mut findings);
+    fn check_fields(&self, file: &File, mut findings: Vec<Finding>) -> Vec<Finding> {
+        if let Some(root) = file.document.root().filter(|_| file.member.role == Role::Checked) {
+            schema::check(file.schema, file.member.kind.name, root, self.config.edition, &mut findings);
         }
-        (file, findings)
+        findings
     }
 
     fn read_earlier<'b>(&'b self, chosen: &'b Option<(&impl Snapshot, Vec<Member>)>) -> Vec<File<'b>> {
@@ -171,7 +183,11 @@ impl<'a> Checker<'a> {
         };
         Outcome {
             diagnostics: findings.into_iter().map(diagnose).collect(),
-            files: files.iter().filter(|file| file.member.is_wanted).map(|file| sources[file.index].clone()).collect(),
+            files: files
+                .iter()
+                .filter(|file| file.member.is_wanted && file.member.kind.syntax != Syntax::Unread)
+                .map(|file| sources[file.index].clone())
+                .collect(),
             agendas: agendas.into_iter().map(|agenda| (sources[agenda.file].clone(), agenda)).collect(),
             ..Outcome::default()
         }

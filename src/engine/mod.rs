@@ -105,7 +105,7 @@ impl<'a> Engine<'a> {
         for part in parts {
             outcome.absorb(part?);
         }
-        conditions::drop_unmet(&mut outcome.diagnostics);
+        conditions::drop_unmet(&mut outcome.diagnostics, snapshot);
         Ok(outcome)
     }
 }

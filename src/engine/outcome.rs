@@ -102,6 +102,10 @@ impl Outcome {
         });
     }
 
+    pub fn has_checked_nothing(&self) -> bool {
+        self.files.is_empty() && self.diagnostics.is_empty()
+    }
+
     pub fn count(&self, level: Level) -> usize {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.level == level).count()
     }

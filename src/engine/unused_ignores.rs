@@ -24,7 +24,7 @@ pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
             .get(&source.setting.project)
             .and_then(|config| Some((config.source.as_ref()?.0.as_path(), config)))
     };
-    let mut files: BTreeMap<&Path, (&Config, Vec<(&Source, String)>)> = BTreeMap::new();
+    let mut files: BTreeMap<&Path, (&Config, Vec<_>)> = BTreeMap::new();
     for source in &outcome.files {
         if let Some((path, config)) = config_of(source) {
             files

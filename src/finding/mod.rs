@@ -2,6 +2,8 @@
 
 mod rule;
 
+use std::path::PathBuf;
+
 pub use rule::{Level, Rule};
 
 use crate::document::Place;
@@ -37,6 +39,10 @@ pub struct Finding {
 pub enum Condition {
     /// The hash names a commit in this clone that is no ancestor of HEAD.
     StaleCommit(String),
+    /// Nothing is at the path.
+    Absent(PathBuf),
+    /// The path lies in a repository that does not ignore it.
+    NotIgnored(PathBuf),
 }
 
 impl Finding {
@@ -56,6 +62,15 @@ impl Finding {
             breaks_graph: rule.is_about_reading(),
             condition: None,
         }
+    }
+
+    /// `what` is the thing that is there twice, as in "task number 3".
+    pub fn duplicate(what: &str, first: Place, repeat: Place) -> Finding {
+        Finding::new(Rule::DuplicateId, repeat, format!("{what} is used twice"))
+            .label("used again here")
+            .related(first, "first used here")
+            .help("give one of them an id that is still free")
+            .breaking_graph()
     }
 
     pub fn help(self, help: impl Into<String>) -> Finding {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use crate::document::Place;
 use crate::finding::{Finding, Rule};
 use crate::schema::Record;
 use crate::words;
@@ -19,15 +18,6 @@ pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -
             None
         }
     })
-}
-
-/// `what` is the thing that is there twice, as in "task number 3".
-pub fn duplicate(what: &str, first: Place, repeat: Place) -> Finding {
-    Finding::new(Rule::DuplicateId, repeat, format!("{what} is used twice"))
-        .label("used again here")
-        .related(first, "first used here")
-        .help("give one of them an id that is still free")
-        .breaking_graph()
 }
 
 /// Reports an id that is not the name of its file or folder.
@@ -49,8 +39,8 @@ pub fn duplicates<'a>(
 ) -> impl Iterator<Item = Finding> {
     repeats(records.into_iter().filter_map(move |record| Some((record.text(field)?, record)))).map(
         move |(first, repeat)| {
-            let what = format!("the `{field}` {}", words::quoted(repeat.text(field).unwrap_or_default()));
-            duplicate(&what, first.place(field), repeat.place(field)).subject(repeat.subject()).field(field)
+            let what = format!("the {field} {}", words::quoted(repeat.text(field).unwrap_or_default()));
+            Finding::duplicate(&what, first.place(field), repeat.place(field)).subject(repeat.subject()).field(field)
         },
     )
 }

@@ -1,22 +1,35 @@
 //! The systems whose files are checked. Each has a folder here, a schema, and a line in [`ALL`].
 
 pub mod agentera;
+mod codeweave;
 mod context;
 pub mod entities;
+mod erpaval;
 mod ids;
+mod pi;
 pub mod plain;
+mod regression;
 
 use std::path::{Path, PathBuf};
 
 pub use context::{Context, Earlier, File};
 
-use crate::document::{Document, Node, Span, Syntax};
+use crate::document::{Document, Node, Place, Syntax};
 use crate::error::Result;
+use crate::finding::Finding;
 use crate::project::paths;
 use crate::project::snapshot::Snapshot;
 use crate::schema::Schema;
 
-pub const ALL: &[&dyn Format] = &[&agentera::Agentera, &entities::Entities, &plain::Plain];
+pub const ALL: &[&dyn Format] = &[
+    &agentera::Agentera,
+    &entities::Entities,
+    &pi::Pi,
+    &erpaval::Erpaval,
+    &codeweave::CodeWeave,
+    &regression::Regression,
+    &plain::Plain,
+];
 
 pub trait Format: Sync {
     /// The path that makes the folder above it a project.
@@ -36,8 +49,8 @@ pub trait Format: Sync {
     }
 
     /// Whether the file of a tentative unit is this format's.
-    fn recognises(&self, kind: &Kind, root: Node, schema: &Schema) -> bool {
-        root.entries().any(|(key, _)| key.text().is_some_and(|key| schema.has_root_field(kind.name, key)))
+    fn recognises(&self, kind: &Kind, root: Node, _schema: &Schema) -> bool {
+        kind.signature.iter().any(|key| root.get(key).is_some())
     }
 
     /// The files of an earlier revision that a unit is compared with.
@@ -45,8 +58,8 @@ pub trait Format: Sync {
         Vec::new()
     }
 
-    /// Text that must never be printed, and the findings about it. Everything else sees the file with it blanked out.
-    fn secrets(&self, _file: &File) -> (Vec<Span>, Vec<crate::finding::Finding>) {
+    /// Text that must never be printed, and the findings about it. Everything else sees the files with it blanked out.
+    fn secrets(&self, _files: &[File]) -> (Vec<Place>, Vec<Finding>) {
         Default::default()
     }
 }
@@ -101,6 +114,16 @@ impl Member {
         Member { path: path.into(), kind, role: Role::Checked, is_wanted: false, is_named: false }
     }
 
+    /// The files in a folder to which `kind_of` gives a kind.
+    pub fn all_in(
+        folder: &Path,
+        snapshot: &dyn Snapshot,
+        kind_of: fn(&Path) -> Option<&'static Kind>,
+    ) -> Result<Vec<Member>> {
+        let files = snapshot.files(folder, &|path| kind_of(path).is_some())?;
+        Ok(files.iter().filter_map(|path| Some(Member::new(path, kind_of(path)?))).collect())
+    }
+
     pub fn in_role(self, role: Role) -> Member {
         Member { role, ..self }
     }
@@ -137,11 +160,12 @@ pub fn kinds() -> impl Iterator<Item = &'static Kind> {
 
 /// The kind of a file that a search takes although no project holds it.
 pub fn loose_kind(path: &Path) -> Option<&'static Kind> {
-    agentera::Agentera.kind_by_name(path)
+    kind_by_name(path).filter(|kind| agentera::Agentera.kinds().contains(kind))
 }
 
 pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {
-    ALL.iter().find_map(|format| format.kind_by_name(path))
+    // From the back, so that `plan-packet.yaml` is not taken for any file whose name starts with `plan`.
+    ALL.iter().rev().find_map(|format| format.kind_by_name(path))
 }
 
 /// The kind whose signature has the most keys of the file, or else one that gets the reading rules alone.

@@ -19,11 +19,13 @@ pub enum Standing {
 pub struct Item {
     pub id: String,
     pub name: String,
-    pub status: &'static str,
+    pub status: String,
     pub standing: Standing,
     /// From 1.
     pub wave: usize,
     pub dependencies: Vec<usize>,
+    /// The ids of open things that it waits on and that are no tasks.
+    pub gates: Vec<String>,
 }
 
 /// A sound task graph with each task's standing. It owns its text, so it outlives the files.
@@ -38,7 +40,7 @@ pub struct Agenda {
     pub items: Vec<Item>,
     /// What a reader must know besides the tasks: why nothing is ready, or what comes after them.
     pub note: Option<String>,
-    pub route: Option<&'static str>,
+    pub route: Option<String>,
     /// The format's limit on tasks that run at once.
     pub most_parallel: Option<usize>,
 }
@@ -65,8 +67,9 @@ impl Agenda {
             Item {
                 id: task.id.to_string(),
                 name: task.name.to_string(),
-                status: task.state.word(),
+                status: task.status.into(),
                 standing,
+                gates: Vec::new(),
                 wave: waves[index],
                 dependencies,
             }
@@ -104,11 +107,15 @@ impl Agenda {
         self.items.iter().filter(move |item| item.standing == standing)
     }
 
-    pub fn open_dependencies(&self, item: &Item) -> impl Iterator<Item = &Item> {
-        item.dependencies
+    /// The id and name of everything open that the item waits on.
+    pub fn waits_on<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let open = item
+            .dependencies
             .iter()
             .map(|&index| &self.items[index])
-            .filter(|dependency| dependency.standing != Standing::Finished)
+            .filter(|dependency| dependency.standing != Standing::Finished);
+        open.map(|dependency| (&*dependency.id, &*dependency.name))
+            .chain(item.gates.iter().map(|gate| (&**gate, &**gate)))
     }
 
     /// The indices of the items in each wave.

@@ -1,9 +1,11 @@
 //! The task graph that every format shares.
 
 pub mod agenda;
+mod named;
 mod rules;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -65,6 +67,8 @@ pub struct Task<'a> {
     pub id: Cow<'a, str>,
     pub name: Cow<'a, str>,
     pub state: State,
+    /// The state in the format's own word.
+    pub status: &'a str,
     pub place: Place,
     /// Whether a dependency from or to it could not be resolved, so that having no edge says nothing.
     pub has_loose_end: bool,
@@ -72,7 +76,7 @@ pub struct Task<'a> {
 
 impl<'a> Task<'a> {
     pub fn new(id: impl Into<Cow<'a, str>>, name: impl Into<Cow<'a, str>>, state: State, place: Place) -> Self {
-        Task { id: id.into(), name: name.into(), state, place, has_loose_end: false }
+        Task { id: id.into(), name: name.into(), state, status: state.word(), place, has_loose_end: false }
     }
 }
 
@@ -98,11 +102,13 @@ pub enum Ids {
 pub struct Graph<'a> {
     terms: Terms,
     graph: DiGraph<Task<'a>, Place>,
+    /// The tasks that others refer to by a name, and whether several share it.
+    named: HashMap<Cow<'a, str>, (usize, bool)>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(terms: Terms) -> Self {
-        Graph { terms, graph: DiGraph::new() }
+        Graph { terms, graph: DiGraph::new(), named: HashMap::new() }
     }
 
     /// Tasks are known by the order in which they were added.

@@ -101,12 +101,11 @@ impl Graph<'_> {
                 open.retain(|&(dependency, _)| dependency != task && self.task(dependency).state.is_open());
                 let &(_, first) = open.first()?;
                 let names = words::list(open.iter().map(|&(dependency, _)| self.name(dependency)), "and");
-                let message =
-                    format!("{} is {}, but still waits on {names}", self.name(task), self.task(task).state.word());
+                let message = format!("{} is {}, but still waits on {names}", self.name(task), self.task(task).status);
                 let status = |&(dependency, _): &(usize, Place)| {
                     (
                         self.task(dependency).place,
-                        format!("{} is {}", self.name(dependency), self.task(dependency).state.word()),
+                        format!("{} is {}", self.name(dependency), self.task(dependency).status),
                     )
                 };
                 let finding = self

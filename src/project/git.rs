@@ -133,6 +133,14 @@ impl Repository {
             .collect()
     }
 
+    /// Whether no ignore pattern matches the path. If git cannot tell, false.
+    pub fn would_track(&self, path: &Path) -> bool {
+        matches!(
+            self.ask(&["check-ignore", "--no-index", "--quiet", "--", &paths::relative(path, &self.root)], ""),
+            Ok(None)
+        )
+    }
+
     pub fn is_ancestor_of_head(&self, commit: &str) -> Result<bool> {
         Ok(self.ask(&["merge-base", "--is-ancestor", commit, "HEAD"], "")?.is_some())
     }

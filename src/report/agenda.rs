@@ -13,6 +13,9 @@ use crate::words::{self, clipped, plural, printable};
 
 pub type Plans = [(Arc<Source>, Agenda)];
 
+const ROOM_FOR_DEPENDENCIES: usize = 24;
+const SHORTEST_NAME: usize = 24;
+
 const SECTIONS: [(Standing, &str); 5] = [
     (Standing::Ready, "Ready"),
     (Standing::Queued, "Queued"),
@@ -27,7 +30,7 @@ pub fn write_next_as_json(plans: &Plans, out: &mut dyn Write) -> io::Result<()> 
         for (standing, heading) in SECTIONS {
             let entry = |item: &Item| match standing {
                 Standing::Waiting => {
-                    json!({"id": item.id, "name": item.name, "on": Value::from_iter(agenda.open_dependencies(item).map(|on| on.id.as_str()))})
+                    json!({"id": item.id, "name": item.name, "on": Value::from_iter(agenda.waits_on(item).map(|(id, _)| id))})
                 }
                 _ => json!({"id": item.id, "name": item.name}),
             };
@@ -38,7 +41,7 @@ pub fn write_next_as_json(plans: &Plans, out: &mut dyn Write) -> io::Result<()> 
             .iter()
             .map(|wave| Value::from_iter(wave.iter().map(|&index| agenda.items[index].id.as_str())))
             .collect();
-        plan["route"] = agenda.route.into();
+        plan["route"] = agenda.route.clone().into();
         plan["note"] = agenda.note.clone().into();
         plan["done"] = agenda.with(Standing::Finished).count().into();
         plan["total"] = agenda.items.len().into();
@@ -58,7 +61,7 @@ pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io:
             writeln!(out, "\n{}", terminal.paint(ink(standing), heading))?;
             for item in agenda.with(standing) {
                 let detail = match standing {
-                    Standing::Waiting => format!("  on {}", names(agenda, agenda.open_dependencies(item))),
+                    Standing::Waiting => format!("  on {}", waits_on(agenda, item)),
                     Standing::Blocked if item.status != "blocked" => format!("  {}", item.status),
                     _ => String::new(),
                 };
@@ -93,7 +96,7 @@ fn each_plan(
         writeln!(out, "{gap}{}: {progress}", terminal.paint(Ink::Bold, printable(title)))?;
         writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
         body(agenda, out)?;
-        match (agenda.route, &agenda.note) {
+        match (&agenda.route, &agenda.note) {
             (Some(route), note) => writeln!(
                 out,
                 "\nNext: {}. {}",
@@ -109,9 +112,9 @@ fn each_plan(
 
 fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let chain = agenda.longest_chain();
-    let (id_width, status_width) = (widest(agenda, |item| &item.id), widest(agenda, |item| item.status));
-    let name_width =
-        widest(agenda, |item| &item.name).min(terminal.width().saturating_sub(id_width + status_width + 24));
+    let (id_width, status_width) = (widest(agenda, |item| &item.id), widest(agenda, |item| &item.status));
+    let room = terminal.width().saturating_sub(id_width + status_width + ROOM_FOR_DEPENDENCIES);
+    let name_width = widest(agenda, |item| &item.name).min(room.max(SHORTEST_NAME));
     for (number, wave) in agenda.waves().iter().enumerate() {
         writeln!(out, "{}Wave {}", if number == 0 { "\n" } else { "" }, number + 1)?;
         for &index in wave {
@@ -120,8 +123,11 @@ fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result
             let status = if agenda.has_status { format!("{:<status_width$}  ", item.status) } else { String::new() };
             let after =
                 words::list(item.dependencies.iter().map(|&dependency| printable(&agenda.items[dependency].id)), "and");
-            let (id, status, name) =
-                (printable(&item.id), terminal.paint(ink(item.standing), status), clipped(&item.name));
+            let (id, status, name) = (
+                printable(&item.id),
+                terminal.paint(ink(item.standing), status),
+                words::clipped_to(name_width, &item.name),
+            );
             match after.is_empty() {
                 true => {
                     writeln!(out, "{}", format!("  {mark} {id:<id_width$}  {status}{}", printable(&name)).trim_end())?
@@ -141,9 +147,11 @@ fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result
     Ok(())
 }
 
-fn names<'a>(agenda: &Agenda, items: impl Iterator<Item = &'a Item>) -> String {
+fn waits_on(agenda: &Agenda, item: &Item) -> String {
     words::list(
-        items.map(|item| if agenda.has_opaque_ids { format!("\"{}\"", clipped(&item.name)) } else { item.id.clone() }),
+        agenda
+            .waits_on(item)
+            .map(|(id, name)| if agenda.has_opaque_ids { format!("\"{}\"", clipped(name)) } else { id.into() }),
         "and",
     )
 }

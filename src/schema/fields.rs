@@ -54,7 +54,8 @@ impl Site<'_> {
             _ => Rule::MissingField,
         };
         let finding = self.record.finding_at(rule, self.node.place(), message).field(&self.field.name);
-        let is_mild = self.field.warn.iter().any(|&mild| mild == fault || mild == Fault::All);
+        let of_items = self.field.of.iter().filter(|_| self.is_item).flat_map(|of| &of.warn);
+        let is_mild = self.field.warn.iter().chain(of_items).any(|&mild| mild == fault || mild == Fault::All);
         Finding { breaks_graph: self.field.shapes_graph, ..finding.warning_if(is_mild) }
     }
 
@@ -66,7 +67,9 @@ impl Site<'_> {
 impl<'a> Walk<'a, '_> {
     /// `head` is where to point when a key is absent.
     fn record(&mut self, record: Record<'a>, head: Place) {
-        for (key, node) in record.node.entries() {
+        let switch = record.group.only_if.as_deref().filter(|switch| !record.is_true(switch));
+        let applies = |name: &str| switch.is_none_or(|switch| switch == name);
+        for (key, node) in record.node.entries().filter(|(key, _)| applies(key.text().unwrap_or_default())) {
             let name = key.text().unwrap_or_else(|| key.source());
             let known = record.group.field(name);
             match known.filter(|field| field.since <= self.edition).or_else(|| self.stray_key(record, key, name, known))
@@ -75,7 +78,7 @@ impl<'a> Walk<'a, '_> {
                 None => self.anything(record, name, node),
             }
         }
-        for field in record.fields() {
+        for field in record.fields().iter().filter(|field| applies(&field.name)) {
             let is_required = field.since <= self.edition && field.required(self.edition) != Required::default();
             if is_required && self.excused != Some(&field.name) && record.entry(&field.name).is_none() {
                 let site = Site { record, field, node: record.node, is_item: false };
@@ -194,6 +197,9 @@ impl<'a> Walk<'a, '_> {
             }
             (Type::Map, _) if shape.shorthand.is_some() && !node.is_null() && !has_named_keys(node) => {
                 self.text(site, shape)
+            }
+            (Type::Map, Shape::List) if shape.or_list => {
+                node.items().for_each(|node| self.value(item(node), shape, node.head()))
             }
             (Type::Map, Shape::Map) => match &shape.of {
                 Some(of) => node.entries().for_each(|(key, node)| self.value(item(node), of, key.place())),

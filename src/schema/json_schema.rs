@@ -33,11 +33,17 @@ impl Deriver<'_> {
         let fields = group.fields.iter().filter(|field| field.since <= self.edition);
         let is_required = |field: &&Field| field.required(self.edition) != Required::default();
         let forbidden = group.forbidden.iter().map(|name| (name.clone(), Value::Bool(false)));
-        json!({
+        let checks = json!({
             "properties": fields.clone().map(|field| (field.name.clone(), self.property(field))).chain(forbidden).collect::<Map<_, _>>(),
             "required": fields.filter(is_required).map(|field| &field.name).collect::<Vec<_>>(),
             "additionalProperties": matches!(group.unknown, UnknownKeys::Allow | UnknownKeys::NearMiss),
-        })
+        });
+        match &group.only_if {
+            Some(switch) => {
+                json!({"if": {"properties": {switch: {"const": true}}}, "then": checks, "required": [switch]})
+            }
+            None => checks,
+        }
     }
 
     fn property(&self, field: &Field) -> Value {
@@ -76,7 +82,7 @@ impl Deriver<'_> {
             Type::Boolean => json!({"type": "boolean"}),
             Type::List => json!({"type": "array", "items": items}),
             Type::Map => json!({
-                "type": if field.shorthand.is_some() { json!(["object", "string"]) } else { json!("object") },
+                "type": Vec::from_iter(["object"].into_iter().chain(field.shorthand.as_ref().map(|_| "string")).chain(field.or_list.then_some("array"))),
                 "allOf": field.group.as_ref().map(|group| json!([{"$ref": format!("#/definitions/{group}")}])),
                 "additionalProperties": items,
             }),

@@ -95,6 +95,8 @@ pub struct Group {
     subject: Option<String>,
     unknown: UnknownKeys,
     forbidden: Vec<String>,
+    /// A field that must be true for the others to be checked.
+    only_if: Option<String>,
     fields: Vec<Field>,
 }
 
@@ -124,6 +126,8 @@ pub struct Field {
     /// The items of a list, or the values of a map with free keys.
     of: Option<Box<Field>>,
     group: Option<String>,
+    /// Whether a list of such maps may stand for the one.
+    or_list: bool,
     /// The one key that a bare text stands for.
     shorthand: Option<String>,
     values: Vec<String>,

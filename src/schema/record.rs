@@ -1,6 +1,7 @@
 //! A map seen through its schema. Typed structs are built from these, and so read a slip as it was meant.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use super::{Field, Group, Limit, Schema, UnknownKeys};
 use crate::document::{Node, Place};
@@ -14,6 +15,7 @@ static NO_FIELDS: Group = Group {
     subject: None,
     unknown: UnknownKeys::Allow,
     forbidden: Vec::new(),
+    only_if: None,
     fields: Vec::new(),
 };
 
@@ -93,6 +95,10 @@ impl<'a> Record<'a> {
         self.get(name)?.integer()
     }
 
+    pub fn is_true(self, name: &str) -> bool {
+        self.get(name).and_then(Node::boolean) == Some(true)
+    }
+
     /// The allowed value that the field holds or plainly means, in any edition.
     pub fn choice(self, name: &str) -> Option<&'a str> {
         let text = self.text(name)?;
@@ -127,9 +133,18 @@ impl<'a> Record<'a> {
         Some(self.child(self.get(name).filter(|value| value.is_map())?, self.group.field(name)))
     }
 
+    /// The values of a map with free keys, as records.
+    pub fn values(self, name: &str) -> impl Iterator<Item = (Node<'a>, Record<'a>)> + use<'a> {
+        let value_field = self.group.field(name).and_then(|field| field.of.as_deref());
+        self.get(name)
+            .into_iter()
+            .flat_map(Node::entries)
+            .map(move |(key, value)| (key, self.child(value, value_field)))
+    }
+
     /// Every item of a list as a record. One that is no map has no fields.
     pub fn slots(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
-        let item_field = self.group.field(name).and_then(|field| field.of.as_deref());
+        let item_field = self.group.field(name).map(|field| field.of.as_deref().unwrap_or(field));
         self.get(name).into_iter().flat_map(Node::items).map(move |item| self.child(item, item_field))
     }
 
@@ -176,6 +191,11 @@ impl<'a> Record<'a> {
             (None, _) if group.key.is_some() => format!("this {noun}"),
             (None, _) => format!("the {noun}"),
         }
+    }
+
+    /// A finding about a field, whose message goes on from the record's name.
+    pub fn fault(self, rule: Rule, field: &str, predicate: impl Display) -> Finding {
+        self.finding(rule, field, format!("{} {predicate}", self.name()))
     }
 
     /// A finding about one of the record's fields.

@@ -14,10 +14,11 @@ pub mod progress_rules;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Member, Unit};
-use crate::document::Syntax;
+use crate::document::{Node, Syntax};
 use crate::error::Result;
 use crate::project::paths;
 use crate::project::snapshot::Snapshot;
+use crate::schema::Schema;
 use crate::words;
 
 pub const FOLDER: &str = ".agentera";
@@ -47,6 +48,10 @@ impl Format for Agentera {
             words::after(kind.name, paths::name(path)).is_some_and(|rest| rest.starts_with(['-', '_', '.']))
         };
         self.kinds().iter().copied().find(is_named).filter(|_| paths::is_yaml(path))
+    }
+
+    fn recognises(&self, kind: &Kind, root: Node, schema: &Schema) -> bool {
+        root.entries().any(|(key, _)| key.text().is_some_and(|key| schema.has_root_field(kind.name, key)))
     }
 
     fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {

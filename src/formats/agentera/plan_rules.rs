@@ -42,7 +42,8 @@ fn numbering(context: &mut Context, plan: &Plan) {
         return context.report(record.finding(Rule::IdSequence, "number", message).help(help));
     }
     context.report_all(repeats.map(|((number, first), (_, repeat))| {
-        let finding = ids::duplicate(&format!("task number {number}"), first.place("number"), repeat.place("number"));
+        let finding =
+            Finding::duplicate(&format!("task number {number}"), first.place("number"), repeat.place("number"));
         finding.subject(repeat.subject()).field("number").help("renumber the tasks, and update `depends_on` to match")
     }));
 }

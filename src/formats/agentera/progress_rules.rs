@@ -27,8 +27,9 @@ pub fn subject(number: i64) -> String {
 
 pub fn duplicate_numbers(log: &Progress) -> impl Iterator<Item = Finding> {
     ids::repeats(log.numbers().map(|numbered| (numbered.0, numbered))).map(|((number, first), (_, repeat))| {
-        let finding =
-            ids::duplicate(&format!("cycle number {number}"), first, repeat).subject(subject(number)).field("number");
+        let finding = Finding::duplicate(&format!("cycle number {number}"), first, repeat)
+            .subject(subject(number))
+            .field("number");
         finding
             .help("if both tell of the same work, delete one; if not, give the later one a number that is still free")
     })

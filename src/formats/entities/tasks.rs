@@ -101,8 +101,9 @@ fn replacements(context: &mut Context, index: &Index, task: &Entity) {
     const FIELD: &str = "superseded_by";
     let record = task.record;
     for (first, repeat) in ids::repeats(record.texts(FIELD)) {
-        let finding =
-            ids::duplicate("this replacement", first.place(), repeat.place()).subject(record.subject()).field(FIELD);
+        let finding = Finding::duplicate("this replacement", first.place(), repeat.place())
+            .subject(record.subject())
+            .field(FIELD);
         context.report(Finding { breaks_graph: false, ..finding.help("list it once").schema_id("malformed_entity") });
     }
     for node in record.items(FIELD) {

@@ -1,0 +1,65 @@
+//! CodeWeave: the one state file that its orchestrator keeps.
+
+mod gate;
+mod route;
+mod rules;
+mod state;
+
+use std::path::Path;
+
+use super::{Context, Format, Kind, Unit};
+use crate::document::{Node, Syntax};
+use crate::error::Result;
+use crate::project::paths;
+use crate::project::snapshot::Snapshot;
+use crate::schema::Schema;
+use state::{CHAIN, State};
+
+const FILE: &str = "workspace/project_state.json";
+
+static STATE: Kind = Kind::new("codeweave", Syntax::Json, "codeweave").with_tasks().known_by(&[
+    "routing_history",
+    "run_control",
+    "architecture",
+    "qa",
+]);
+
+pub struct CodeWeave;
+
+impl Format for CodeWeave {
+    fn marker(&self) -> Option<&'static str> {
+        Some(FILE)
+    }
+
+    fn kinds(&self) -> &'static [&'static Kind] {
+        static KINDS: [&Kind; 1] = [&STATE];
+        &KINDS
+    }
+
+    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+        let path = root.join(FILE);
+        Ok(Vec::from_iter(
+            snapshot.has_file(&path)?.then(|| Unit { is_tentative: true, ..Unit::single(&path, &STATE) }),
+        ))
+    }
+
+    fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {
+        paths::name(path).eq_ignore_ascii_case(paths::name(Path::new(FILE))).then_some(&STATE)
+    }
+
+    fn recognises(&self, _kind: &Kind, root: Node, _schema: &Schema) -> bool {
+        let artifacts = CHAIN.iter().filter_map(|link| Some((link, root.get(link.key)?)));
+        root.at("requirements.version").is_some()
+            || artifacts.clone().any(|(link, node)| node.get(link.based_on).is_some())
+            || artifacts.count() >= 3
+    }
+
+    fn check(&self, context: &mut Context) {
+        for (file, record) in context.records_of(&STATE) {
+            let state = State::new(record);
+            let gaps = gate::gaps(&state);
+            context.report_all(rules::check(&state, &gaps));
+            context.offer_agenda(|| route::agenda(file.index, &state, &gaps));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The one specialist that runs next, and why.
+
+use super::gate::Gap;
+use super::state::{CHAIN, Freshness, QA, REQUIREMENTS, REVIEW, State, is_grave};
+use crate::graph::agenda::Agenda;
+use crate::graph::{self, Graph, Ids, Task, Terms};
+use crate::schema::Record;
+use crate::words::plural;
+
+pub fn agenda(file: usize, state: &State, gaps: &[Gap]) -> Option<Agenda> {
+    let (route, reason) = route(state, gaps);
+    let mut graph = Graph::new(Terms { noun: "artifact", field: "based_on", ids: Ids::Named });
+    for artifact in &state.artifacts {
+        let is_done = artifact.freshness == Freshness::Current && route != Some(artifact.link.owner);
+        let name = if artifact.revision == 0 {
+            artifact.link.owner.into()
+        } else {
+            format!("{}, revision {}", artifact.link.owner, artifact.revision)
+        };
+        let task = Task::new(
+            artifact.link.key,
+            name,
+            if is_done { graph::State::Complete } else { graph::State::Pending },
+            state.record.head(),
+        );
+        let index = graph.add(Task { status: artifact.freshness.into(), ..task });
+        if let Some(upstream) = index.checked_sub(1) {
+            graph.link(index, upstream, state.record.head());
+        }
+    }
+    let title =
+        state.current(REQUIREMENTS).and_then(|requirements| requirements.text("product_goal")).unwrap_or("CodeWeave");
+    let mut agenda = Agenda::new(file, title, &graph)?;
+    agenda.hold(reason);
+    if let Some(position) = CHAIN.iter().position(|link| Some(link.owner) == route) {
+        agenda.items[position].standing = graph::agenda::Standing::Ready;
+    }
+    Some(Agenda { route: route.map(Into::into), ..agenda })
+}
+
+/// The first case that fits wins.
+fn route<'a>(state: &State<'a>, gaps: &[Gap]) -> (Option<&'a str>, String) {
+    let to = |route, reason: &str| (Some(route), reason.to_owned());
+    if state.control != "ACTIVE" {
+        return to(state.control, "The run is not active.");
+    }
+    let Some(gap) = gaps.first() else { return to("finalize", "Every artifact is current, verified and approved.") };
+    if let Some(spent) = state.spending().into_iter().find(|spending| spending.used >= spending.most) {
+        return to(spent.stop, &format!("The budget of {} is used up.", plural(spent.most, spent.noun)));
+    }
+    if state.artifacts[REQUIREMENTS].record.is_some_and(|requirements| requirements.is("status", "needs_user_input")) {
+        return to("NEEDS_USER_INPUT", "The requirements wait for an answer from the user.");
+    }
+    if state.criteria().is_empty() {
+        return to(CHAIN[REQUIREMENTS].owner, "There are no acceptance criteria yet.");
+    }
+    if let Some(blocked) = (REQUIREMENTS + 1..QA)
+        .filter_map(|position| state.current(position))
+        .find(|artifact| artifact.is("status", "blocked"))
+    {
+        return suggestion(&[], blocked, &format!("{} is blocked", blocked.name()));
+    }
+    let outdated = state.first_outdated().map(|(position, artifact)| {
+        (
+            position,
+            to(artifact.link.owner, &format!("`{}` is {}.", artifact.link.key, <&str>::from(artifact.freshness))),
+        )
+    });
+    match (outdated, state.current(QA).filter(|qa| qa.is("verdict", "FAIL")), state.current(REVIEW)) {
+        (Some((..REVIEW, route)), ..) | (Some((_, route)), None, _) => route,
+        (_, Some(qa), _) => suggestion(&Vec::from_iter(qa.records("findings")), qa, "QA failed"),
+        (.., Some(review)) if review.is("verdict", "REVISE") => {
+            suggestion(&state.open_findings(), review, "the review asks for a revision")
+        }
+        (.., Some(review)) if state.open_findings().iter().any(is_grave) => {
+            suggestion(&state.open_findings(), review, "a critical or high finding is open")
+        }
+        (.., Some(review)) if review.is("security_gate", "blocked") => {
+            suggestion(&state.open_findings(), review, "the security gate is blocked")
+        }
+        (.., Some(review)) if review.choice("verdict").is_none() => {
+            to(CHAIN[REVIEW].owner, "The review has no verdict.")
+        }
+        _ => to(CHAIN[QA].owner, &format!("Evidence is lacking: {}.", gap.reason)),
+    }
+}
+
+/// The earliest owner among the gravest findings, or else what the artifact recommends.
+fn suggestion<'a>(findings: &[Record], artifact: Record<'a>, cause: &str) -> (Option<&'a str>, String) {
+    let has_grave = findings.iter().any(is_grave);
+    let owns_one =
+        |owner: &&str| findings.iter().any(|finding| (is_grave(finding) || !has_grave) && finding.is("owner", owner));
+    let recommended = artifact.choice("recommended_route").filter(|&route| route != "finalize");
+    match (CHAIN.iter().map(|link| link.owner).find(owns_one), recommended) {
+        (Some(owner), _) => {
+            (Some(owner), format!("Suggested, as {cause} and this is the earliest owner of a finding."))
+        }
+        (None, Some(route)) => (Some(route), format!("Suggested, as {cause} and this is the recommended route.")),
+        (None, None) => (None, format!("Judgement is needed: {cause}, and no owner or route is named.")),
+    }
+}

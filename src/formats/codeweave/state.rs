@@ -1,0 +1,188 @@
+//! The state file as typed data: five artifacts, each made from the one before, and the control of the run.
+
+use crate::document::{Node, Place};
+use crate::schema::Record;
+use crate::words;
+
+pub struct Link {
+    pub key: &'static str,
+    pub owner: &'static str,
+    /// The counter's name in the state, and in a specialist's result.
+    pub counters: [&'static str; 2],
+    pub based_on: &'static str,
+}
+
+pub const CHAIN: [Link; 5] = [
+    Link { key: "requirements", owner: "product-owner", counters: ["version", "requirements_version"], based_on: "" },
+    Link {
+        key: "architecture",
+        owner: "system-architect",
+        counters: ["revision", "architecture_revision"],
+        based_on: "based_on_requirements_version",
+    },
+    Link {
+        key: "implementation",
+        owner: "coder",
+        counters: ["revision", "implementation_revision"],
+        based_on: "based_on_architecture_revision",
+    },
+    Link {
+        key: "qa",
+        owner: "qa-tester",
+        counters: ["revision", "qa_revision"],
+        based_on: "based_on_implementation_revision",
+    },
+    Link {
+        key: "review",
+        owner: "code-reviewer",
+        counters: ["revision", "review_revision"],
+        based_on: "based_on_qa_revision",
+    },
+];
+pub const REQUIREMENTS: usize = 0;
+pub const QA: usize = 3;
+pub const REVIEW: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Freshness {
+    Missing,
+    Stale,
+    Current,
+}
+
+pub struct Artifact<'a> {
+    pub link: &'static Link,
+    pub record: Option<Record<'a>>,
+    /// 0 while it is missing.
+    pub revision: i64,
+    pub freshness: Freshness,
+}
+
+/// A number of runs or reviews, against its budget.
+pub struct Spending {
+    pub noun: &'static str,
+    pub key: &'static str,
+    pub used: usize,
+    pub most: usize,
+    /// False where `used` is only the least that it can be.
+    pub is_recorded: bool,
+    pub place: Place,
+    /// The control state for when it is used up.
+    pub stop: &'static str,
+}
+
+pub struct State<'a> {
+    pub record: Record<'a>,
+    pub artifacts: Vec<Artifact<'a>>,
+    pub control: &'a str,
+    /// The record and key that give the control state.
+    pub control_field: (Record<'a>, &'static str),
+}
+
+impl Link {
+    pub fn counter<'a>(&self, record: Record<'a>) -> Option<Node<'a>> {
+        self.counters.iter().find_map(|key| record.get(key))
+    }
+}
+
+impl<'a> State<'a> {
+    pub fn new(record: Record<'a>) -> Self {
+        let mut artifacts: Vec<Artifact> = Vec::new();
+        for link in &CHAIN {
+            let revision_of = |version: &Record| link.counter(*version).and_then(Node::integer).unwrap_or(0).max(0);
+            let newest = record.record(link.key).into_iter().chain(record.records(link.key)).max_by_key(revision_of);
+            let revision = newest.as_ref().map_or(0, revision_of);
+            let based_on = newest.and_then(|artifact| artifact.integer(link.based_on));
+            let freshness = match artifacts.last() {
+                _ if revision == 0 => Freshness::Missing,
+                Some(upstream) if upstream.freshness != Freshness::Current || based_on != Some(upstream.revision) => {
+                    Freshness::Stale
+                }
+                _ => Freshness::Current,
+            };
+            artifacts.push(Artifact { link, record: newest, revision, freshness });
+        }
+        let fields = holders(record).flat_map(|holder| ["status", "state", "final_status"].map(|key| (holder, key)));
+        // Where several keys give a state, one that has stopped the run counts.
+        let stated = fields
+            .filter_map(|(holder, key)| Some((holder.choice(key)?, (holder, key))))
+            .min_by_key(|(state, _)| *state == "ACTIVE");
+        let (control, control_field) = stated.unwrap_or(("ACTIVE", (record, "status")));
+        State { record, artifacts, control, control_field }
+    }
+
+    pub fn current(&self, position: usize) -> Option<Record<'a>> {
+        self.artifacts[position].record.filter(|_| self.artifacts[position].freshness == Freshness::Current)
+    }
+
+    /// The first artifact that is missing or stale.
+    pub fn first_outdated(&self) -> Option<(usize, &Artifact<'a>)> {
+        self.artifacts.iter().enumerate().find(|(_, artifact)| artifact.freshness != Freshness::Current)
+    }
+
+    /// The id of each acceptance criterion, with its node.
+    pub fn criteria(&self) -> Vec<(String, Node<'a>)> {
+        let nodes =
+            self.current(REQUIREMENTS).into_iter().flat_map(|requirements| requirements.items("acceptance_criteria"));
+        nodes.filter_map(|node| Some((criterion_id(node)?, node))).collect()
+    }
+
+    /// The findings of the current QA run and review, and the unresolved issues.
+    pub fn open_findings(&self) -> Vec<Record<'a>> {
+        let of_artifacts = [QA, REVIEW]
+            .into_iter()
+            .filter_map(|position| self.current(position))
+            .flat_map(|artifact| artifact.records("findings"));
+        of_artifacts.chain(holders(self.record).flat_map(|holder| holder.records("unresolved_issues"))).collect()
+    }
+
+    pub fn spending(&self) -> [Spending; 2] {
+        let recorded = |key| {
+            holders(self.record)
+                .find_map(|holder| Some((usize::try_from(holder.integer(key)?).ok()?, holder.place(key))))
+        };
+        let history = holders(self.record).find(|holder| holder.has("routing_history")).map(|holder| {
+            let is_run = |turn: &Record| !turn.is("route", "finalize") && turn.node.text() != Some("finalize");
+            (holder.slots("routing_history").filter(is_run).count(), holder.place("routing_history"))
+        });
+        let revision = |artifact: &Artifact| usize::try_from(artifact.revision).unwrap_or(usize::MAX);
+        let review = &self.artifacts[REVIEW];
+        let reviews = review
+            .record
+            .and_then(|record| review.link.counter(record))
+            .map(|counter| (revision(review), counter.place()));
+        let spending = |noun, key, stop, counted: Option<(usize, Place)>, least| {
+            let known = recorded(key).or(counted);
+            let (used, place) = known.unwrap_or((least, self.record.head()));
+            Spending { noun, key, used, most: self.record.limit(key).value, is_recorded: known.is_some(), place, stop }
+        };
+        [
+            spending(
+                "specialist run",
+                "agent_runs",
+                "MAX_AGENT_RUNS_REACHED",
+                history,
+                self.artifacts.iter().map(revision).fold(0, usize::saturating_add),
+            ),
+            spending("review", "review_iterations", "MAX_ITERATIONS_REACHED", reviews, 0),
+        ]
+    }
+}
+
+/// The places where the control of the run may be kept.
+fn holders(state: Record) -> impl Iterator<Item = Record> {
+    state.record("run_control").into_iter().chain([state])
+}
+
+pub fn is_grave(finding: &Record) -> bool {
+    matches!(finding.choice("severity"), Some("critical" | "high"))
+}
+
+/// The `AC-n` that a criterion or an entry about one starts with, or else its whole text.
+pub fn criterion_id(node: Node) -> Option<String> {
+    let text = ["id", "criterion"].iter().find_map(|key| node.get(key)).unwrap_or(node).filled()?;
+    let number =
+        words::after("AC-", text).and_then(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').next());
+    Some(number.map_or_else(|| text.to_owned(), |number| format!("AC-{}", number.trim_end_matches('.'))))
+}

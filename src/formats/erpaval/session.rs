@@ -1,0 +1,87 @@
+//! What the YAML packets of a session say about each other.
+
+use super::packets::Packet;
+use super::{INTAKE, LESSONS, SESSION, SESSIONS_FOLDER, VALIDATION};
+use crate::document::{Node, Place};
+use crate::finding::{Condition, Finding, Rule};
+use crate::formats::{Context, ids};
+use crate::project::paths;
+use crate::schema::Record;
+use crate::words;
+
+pub fn failed_layer(validation: Record) -> Option<Place> {
+    validation.values("layers").find(|(_, layer)| layer.is("status", "fail")).map(|(_, layer)| layer.place("status"))
+}
+
+pub fn check(context: &mut Context, packets: &[Packet]) {
+    for (file, record) in context.records_of(&INTAKE).chain(context.records_of(&SESSION)) {
+        let folder = Some(paths::name(paths::parent(file.path()))).filter(|folder| folder.starts_with("session-"));
+        context.report_all(folder.and_then(|folder| ids::mismatch(record, "session_id", folder, "folder")));
+    }
+    let session = context.records_of(&SESSION).next().map(|(_, session)| session);
+    let validation = context.records_of(&VALIDATION).next();
+    if let Some(session) = session.filter(|session| session.is("status", "completed")) {
+        context.report_all(unfinished_tasks(session, packets));
+        context.report_all(validation.and_then(|(_, validation)| failed_layer(validation)).map(|layer| {
+            let finding = session.fault(Rule::InconsistentState, "status", "is completed, but its validation failed");
+            finding.related(layer, "this layer").help("repair what failed, and validate again")
+        }));
+    }
+    if let Some((file, validation)) = validation {
+        context.report_all(auto_merge(validation, session).into_iter().flatten());
+        if context.files_of(&LESSONS).next().is_none()
+            && paths::name(paths::parent(file.path())).starts_with("session-")
+        {
+            let finding = Finding::new(
+                Rule::MissingFile,
+                validation.head(),
+                "the session has been validated, but has no lessons.yaml",
+            );
+            context.report(finding.help("run the Compound phase after the merge"));
+        }
+    }
+    for folder in context.files_of(&SESSIONS_FOLDER) {
+        let finding = Finding::new(
+            Rule::SessionsNotIgnored,
+            folder.document.start(),
+            "git does not ignore the sessions, which may hold secrets",
+        );
+        let sample = folder.path().join("session-000000/intake.yaml");
+        context.report(finding.help("add `.erpaval/sessions/` to .gitignore").only_if(Condition::NotIgnored(sample)));
+    }
+}
+
+fn unfinished_tasks(session: Record, packets: &[Packet]) -> Option<Finding> {
+    let open: Vec<&Packet> = packets.iter().filter(|packet| packet.is_task() && packet.state.is_open()).collect();
+    let names = words::list(open.iter().map(|packet| packet.id), "and");
+    let finding =
+        session.fault(Rule::UnfinishedTasks, "status", format!("is completed, but has unfinished tasks: {names}"));
+    let related = open.iter().map(|packet| (packet.place("status"), "not complete".into())).collect();
+    (!open.is_empty())
+        .then(|| Finding { related, ..finding.help("finish the tasks, or set the session back to active") })
+}
+
+fn auto_merge(validation: Record, session: Option<Record>) -> [Option<Finding>; 3] {
+    const FIELD: &str = "auto_merge_eligible";
+    if !validation.is_true(FIELD) {
+        return Default::default();
+    }
+    let mut grave = None;
+    validation.node.walk(&mut |node: Node| {
+        let is_grave = |severity: &Node| {
+            ["critical", "high"].iter().any(|grave| words::alike(severity.text().unwrap_or_default(), grave))
+        };
+        grave = grave.or(node.get("severity").filter(is_grave).map(Node::place));
+    });
+    let finding = |fault| {
+        validation
+            .fault(Rule::InconsistentState, FIELD, format!("allows a merge without review, but {fault}"))
+            .help("set it to false")
+    };
+    let is_approved = [session, Some(validation)].into_iter().flatten().any(|record| record.has("plan_approved_by"));
+    [
+        failed_layer(validation).map(|layer| finding("a layer failed").related(layer, "this layer")),
+        grave.map(|severity| finding("has a critical or high finding").related(severity, "this finding")),
+        (!is_approved).then(|| finding("the session has no `plan_approved_by`")),
+    ]
+}

@@ -1,0 +1,173 @@
+//! A plan packet, held to what the harness's own validator checks.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::document::Node;
+use crate::finding::{Finding, Rule};
+use crate::formats::{Context, ids};
+use crate::graph::agenda::Agenda;
+use crate::graph::{Graph, State};
+use crate::schema::Record;
+use crate::words::{plural, quoted};
+
+pub fn check(context: &mut Context, file: usize, packet: Record) {
+    let Some(plan) = packet.record("execution_plan") else {
+        if packet.text("contract_version") == Some("1.1.0") && packet.get("execution_plan").is_none() {
+            let finding = packet.fault(
+                Rule::MissingField,
+                "execution_plan",
+                "has no `execution_plan`, which contract 1.1.0 needs",
+            );
+            context.report(finding.help("add its phases and work items").breaking_graph());
+        }
+        return;
+    };
+    let items: Vec<Record> = plan.records("work_items").collect();
+    let graph =
+        super::graph(context, items.iter().copied(), "work item", ["work_item_id", "title", "depends_on"], |_| {
+            State::Unknown
+        });
+    phases(context, plan, &items, &graph);
+    acceptance_checks(context, packet, &items);
+    context.report_all(too_small(packet, plan));
+    context.report_all(items.iter().filter(|item| !item.has("files") && !item.is_true("non_code")).map(|item| {
+        item.fault(Rule::MissingField, "files", "has no `files`")
+            .help("list the files that it changes, or set `non_code: true`")
+    }));
+    if let Some(waves) = graph.waves() {
+        file_conflicts(context, &items, &graph, &waves);
+        context.report_all(critical_path(plan, &graph, &waves));
+    }
+    context.offer_agenda(|| Agenda::new(file, packet.text("plan_id").unwrap_or_default(), &graph));
+}
+
+fn unknown(record: Record, field: &str, node: Node, noun: &str) -> Finding {
+    let message =
+        format!("{} names the {noun} {}, which does not exist", record.name(), quoted(node.text().unwrap_or_default()));
+    record
+        .finding_at(Rule::UnknownReference, node.place(), message)
+        .field(field)
+        .help(format!("correct the id, or add the {noun}"))
+}
+
+fn phases(context: &mut Context, plan: Record, items: &[Record], graph: &Graph) {
+    context.report_all(ids::duplicates(plan.records("phases"), "phase_id"));
+    let known: HashSet<&str> = plan.records("phases").filter_map(|phase| phase.text("phase_id")).collect();
+    for &item in items {
+        context.report_all(
+            item.texts("phase_id")
+                .filter(|(id, _)| !known.contains(&**id))
+                .map(|(_, node)| unknown(item, "phase_id", node, "phase")),
+        );
+    }
+    for phase in plan.records("phases") {
+        let strangers = phase.texts("work_item_ids").filter(|(id, _)| graph.find(id).is_none());
+        context.report_all(strangers.map(|(_, node)| unknown(phase, "work_item_ids", node, "work item")));
+    }
+}
+
+fn acceptance_checks(context: &mut Context, packet: Record, items: &[Record]) {
+    const CITATIONS: &str = "acceptance_check_ids";
+    let checks = packet
+        .items("acceptance_checks")
+        .filter_map(|check| check.get("id"))
+        .filter_map(|node| Some((node.filled()?, node)));
+    let known: HashSet<&str> = checks.clone().map(|(id, _)| id).collect();
+    let mut cited = HashSet::new();
+    for &item in items {
+        for (id, node) in item.texts(CITATIONS) {
+            context.report_all((!known.contains(&*id)).then(|| unknown(item, CITATIONS, node, "acceptance check")));
+            cited.insert(id);
+        }
+    }
+    context.report_all(checks.filter(|(id, _)| !cited.contains(*id)).map(|(id, node)| {
+        let finding = Finding::new(
+            Rule::UncoveredCriterion,
+            node.place(),
+            format!("no work item cites the acceptance check {}", quoted(id)),
+        );
+        finding.subject(id).field("id").help(format!("add it to the `{CITATIONS}` of the item that meets it"))
+    }));
+}
+
+fn too_small<'a>(packet: Record<'a>, plan: Record<'a>) -> impl Iterator<Item = Finding> {
+    let lists = [
+        (plan, "phases", "phase"),
+        (plan, "work_items", "work item"),
+        (packet, "acceptance_checks", "acceptance check"),
+        (plan, "risk_register", "risk"),
+    ];
+    lists.into_iter().filter_map(move |(record, field, noun)| {
+        let risk = packet.choice("risk_level")?;
+        let (count, fewest) = (record.items(field).count(), packet.limit(&format!("{risk}_{field}")).value);
+        (count < fewest && fewest != usize::MAX).then(|| {
+            let finding = record.fault(
+                Rule::PlanTooSmall,
+                field,
+                format!("has {}, but {risk} risk needs at least {fewest}", plural(count, noun)),
+            );
+            finding.related(packet.place("risk_level"), "the risk").help("plan in more detail, or lower `risk_level`")
+        })
+    })
+}
+
+fn file_conflicts(context: &mut Context, items: &[Record], graph: &Graph, waves: &[usize]) {
+    let mut users: BTreeMap<_, Vec<(usize, Node)>> = BTreeMap::new();
+    for (index, item) in items.iter().enumerate() {
+        item.texts("files")
+            .for_each(|(file, node)| users.entry((item.text("phase_id"), file)).or_default().push((index, node)));
+    }
+    for ((_, file), mut users) in users {
+        // In the order of their waves, all are ordered if each waits on the one before.
+        users.sort_by_key(|&(index, _)| waves[index]);
+        for (&(earlier, other), &(later, node)) in
+            users.iter().zip(&users[1..]).filter(|(a, b)| !waits_on(graph, waves, b.0, a.0))
+        {
+            let message = format!(
+                "{} and {} both change {}, in no set order",
+                graph.name(earlier),
+                graph.name(later),
+                quoted(&file)
+            );
+            let finding = items[later].finding_at(Rule::FileConflict, node.place(), message).field("files");
+            context.report(finding.related(other.place(), "also listed here").help("make one depend on the other"));
+        }
+    }
+}
+
+fn waits_on(graph: &Graph, waves: &[usize], task: usize, target: usize) -> bool {
+    let (mut open, mut seen) = (vec![task], HashSet::new());
+    while let Some(task) = open.pop() {
+        if task == target {
+            return true;
+        }
+        open.extend(
+            graph
+                .dependencies(task)
+                .into_iter()
+                .map(|(next, _)| next)
+                .filter(|&next| waves[next] >= waves[target] && seen.insert(next)),
+        );
+    }
+    false
+}
+
+fn critical_path(plan: Record, graph: &Graph, waves: &[usize]) -> Option<Finding> {
+    const FIELD: &str = "critical_path_work_item_ids";
+    let schedule = plan.record("schedule_metadata").filter(|schedule| schedule.has(FIELD) && waves.len() >= 3)?;
+    let mut path: Vec<Option<usize>> = schedule.texts(FIELD).map(|(id, _)| graph.find(&id)).collect();
+    if path.first()?.map(|task| waves[task]) != Some(1) {
+        path.reverse();
+    }
+    let is_link = |pair: &[Option<usize>]| {
+        pair[1].is_some_and(|later| graph.dependencies(later).iter().any(|&(earlier, _)| Some(earlier) == pair[0]))
+    };
+    let longest = *waves.iter().max()?;
+    (path.len() != longest || path.contains(&None) || !path.windows(2).all(is_link)).then(|| {
+        let message = format!(
+            "the critical path is not a longest chain of dependencies, which has {}",
+            plural(longest, "work item")
+        );
+        schedule.finding(Rule::InconsistentState, FIELD, message).warning().help("`agentera graph` marks such a chain")
+    })
+}

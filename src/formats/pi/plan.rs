@@ -1,0 +1,137 @@
+//! An execution plan of Structured Planning, and the spec that it answers.
+
+use super::SPEC;
+use crate::document::Node;
+use crate::finding::{Finding, Rule};
+use crate::formats::{Context, File, ids};
+use crate::graph::State;
+use crate::graph::agenda::Agenda;
+use crate::project::paths;
+use crate::schema::Record;
+use crate::words::{self, quoted};
+
+fn state(node: Record) -> State {
+    State::named(node.choice("status"))
+}
+
+pub fn check(context: &mut Context, file: &File, plan: Record) {
+    let nodes = plan.records("nodes");
+    let reported_before = context.findings.len();
+    let graph = super::graph(context, nodes.clone(), "node", ["task_id", "title", "dependencies"], state);
+    context.report_all(graph.orphans());
+    let is_sound = context.findings.len() == reported_before && plan.has("nodes");
+    if graph.indices().len() > 1 && nodes.clone().all(|node| !node.has("dependencies")) {
+        let finding = plan.fault(Rule::OrphanTask, "nodes", "has no dependency between any of its nodes");
+        context.report(finding.warning().help("if they are not all independent, fill in `dependencies`"));
+    }
+    context.report_all(graph.premature_starts());
+    context.report_all(review(plan, is_sound).into_iter().flatten());
+    context.report_all(nodes.clone().filter_map(|node| unapproved(plan, node)).chain(nodes.filter_map(unverified)));
+    context.report_all(ids::mismatch(plan, "id", paths::stem(file.path()), "file"));
+    spec(context, plan);
+
+    context.offer_agenda(|| {
+        let mut agenda = Agenda::new(file.index, plan.text("id").unwrap_or_default(), &graph)?;
+        match plan.choice("review_status") {
+            Some("approved") => {}
+            Some("rejected") => agenda.hold("The plan was rejected, so it must be generated again.".into()),
+            _ => agenda.hold("The plan is not approved yet, so the next step is its review.".into()),
+        }
+        Some(agenda)
+    });
+}
+
+fn review(plan: Record, is_sound: bool) -> [Option<Finding>; 2] {
+    let claim = match (plan.get("dag_valid").and_then(Node::boolean), is_sound) {
+        (Some(true), false) => Some("says that its graph is valid, but it is not"),
+        (Some(false), true) => Some("says that its graph is not valid, but it is"),
+        (Some(false), false) if plan.is("review_status", "approved") => {
+            Some("is approved, although its graph is not valid")
+        }
+        _ => None,
+    };
+    [
+        claim.map(|claim| {
+            plan.fault(Rule::InconsistentState, "dag_valid", claim)
+                .warning()
+                .help("repair the graph if need be, and validate it again")
+        }),
+        (plan.is("review_status", "rejected") && !plan.has("review_notes")).then(|| {
+            plan.fault(Rule::MissingField, "review_notes", "was rejected, but has no `review_notes`")
+                .warning()
+                .help("say what the next version must change")
+        }),
+    ]
+}
+
+fn unapproved(plan: Record, node: Record) -> Option<Finding> {
+    let status = plan.choice("review_status").filter(|&status| status != "approved")?;
+    matches!(state(node), State::Running | State::Complete | State::Failed).then(|| {
+        let finding = node.fault(
+            Rule::UnapprovedWork,
+            "status",
+            format!("is {}, but the plan's review is {status}", state(node).word()),
+        );
+        finding
+            .related(plan.place("review_status"), "not approved")
+            .help("have the plan approved before any work starts")
+    })
+}
+
+fn unverified(node: Record) -> Option<Finding> {
+    let verification = node.record("verification").filter(|_| state(node) == State::Complete)?;
+    let (_, passed) =
+        verification.entry("passed").filter(|(_, passed)| passed.is_null() || passed.boolean() == Some(false))?;
+    let outcome = if passed.is_null() { "has no result" } else { "failed" };
+    let finding =
+        verification.fault(Rule::InconsistentState, "passed", format!("is completed, but its verification {outcome}"));
+    Some(finding.warning_if(passed.is_null()).help("run the verification, or correct the status"))
+}
+
+fn spec(context: &mut Context, plan: Record) {
+    let Some(id) = plan.text("spec_id") else { return };
+    let id_of = |file: &File| file.record().is_some_and(|spec| spec.text("id") == Some(id));
+    let Some(file) = context.files_of(&SPEC).find(|file| paths::stem(file.path()) == id || id_of(file)) else {
+        if context.records_of(&SPEC).any(|(_, spec)| SPEC.signature.iter().any(|key| spec.node.get(key).is_some())) {
+            let finding = plan.fault(
+                Rule::UnknownReference,
+                "spec_id",
+                format!("answers the spec {}, which does not exist", quoted(id)),
+            );
+            context.report(finding.warning().help("give the name of a file in `specs/`"));
+        }
+        return;
+    };
+    let mut prose = String::new();
+    plan.records("nodes")
+        .for_each(|node| node.node.walk(&mut |value| prose.extend([value.text().unwrap_or_default(), "\n"])));
+    let criteria: Vec<_> = file
+        .record()
+        .into_iter()
+        .flat_map(|spec| spec.records("success_criteria"))
+        .filter_map(|criterion| Some((criterion.text("id")?, criterion)))
+        .collect();
+    let uncovered: Vec<_> = criteria.iter().filter(|(id, _)| words::mention(&prose, id).is_none()).collect();
+    let finding = |predicate: &str| {
+        plan.fault(Rule::UncoveredCriterion, "spec_id", predicate)
+            .warning()
+            .help("name each criterion's id in the node that meets it")
+    };
+    if !uncovered.is_empty() && uncovered.len() == criteria.len() {
+        return context.report(finding("names none of its spec's success criteria, so its coverage is unknown"));
+    }
+    context.report_all(uncovered.into_iter().map(|(id, criterion)| {
+        finding(&format!("has no node for the success criterion {}", quoted(id)))
+            .subject(*id)
+            .related(criterion.place("id"), "the criterion")
+    }));
+}
+
+pub fn open_ambiguities(spec: Record) -> impl Iterator<Item = Finding> {
+    let open =
+        spec.records("ambiguity_flags").filter(|flag| flag.is("severity", "blocking") && !flag.has("resolution"));
+    open.map(|flag| {
+        flag.fault(Rule::OpenAmbiguity, "resolution", "is blocking, and has no resolution")
+            .help("settle it before planning goes on")
+    })
+}

@@ -1,0 +1,249 @@
+//! Placeholders, and whether the keys that they name have a value by the time that they are used.
+
+use std::collections::{HashMap, HashSet};
+
+use super::PROJECTS;
+use super::package::Package;
+use crate::document::Node;
+use crate::finding::{Finding, Rule};
+use crate::formats::{Context, ids};
+use crate::schema::Record;
+use crate::words::quoted;
+
+pub fn has_placeholder(text: &str) -> bool {
+    placeholders(text, true).is_some_and(|keys| !keys.is_empty())
+}
+
+/// The keys of `${key}` and, if `with_braces`, of `{{key}}` and `{{{key}}}`. None if a placeholder is malformed.
+fn placeholders(text: &str, with_braces: bool) -> Option<Vec<&str>> {
+    let (mut keys, mut rest) = (Vec::new(), text);
+    while let Some(at) = rest.find(['$', '{', '}']) {
+        rest = &rest[at..];
+        let is_key = |key: &str| {
+            !key.trim().is_empty() && key.trim().chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+        };
+        let braced = [("{{{", "}}}"), ("{{", "}}")].into_iter().filter(|_| with_braces).find_map(|(open, close)| {
+            let inner = rest.strip_prefix(open)?;
+            let (key, after) = inner.split_at(inner.find(['{', '}'])?);
+            Some((key, after.strip_prefix(close)?)).filter(|_| is_key(key))
+        });
+        let (key, after) = match (braced, rest.strip_prefix("${")) {
+            (Some(found), _) => found,
+            (None, Some(inner)) => inner.split_once('}').filter(|(key, _)| !key.trim().is_empty())?,
+            _ if with_braces && (rest.starts_with("{{") || rest.starts_with("}}")) => return None,
+            _ => ("", &rest[1..]),
+        };
+        keys.extend(Some(key.trim()).filter(|key| !key.is_empty()));
+        rest = after;
+    }
+    Some(keys)
+}
+
+/// The keys that `projects.json` supplies.
+#[derive(Default)]
+pub struct Supplies<'a> {
+    to_all: HashSet<&'a str>,
+    by_plan: HashMap<&'a str, HashSet<&'a str>>,
+}
+
+impl<'a> Supplies<'a> {
+    pub fn new(context: &Context<'a>, packages: &[Package<'a>]) -> Self {
+        let mut supplies = Supplies::default();
+        let contracts: HashMap<&str, Record> =
+            packages.iter().filter_map(|package| Some((package.name, package.contract?))).collect();
+        let items = |node: Node<'a>, key| node.get(key).into_iter().flat_map(Node::items);
+        let keys =
+            |node: Node<'a>, path| node.at(path).into_iter().flat_map(Node::entries).filter_map(|(key, _)| key.text());
+        for workspace in context
+            .files_of(&PROJECTS)
+            .filter_map(|file| file.document.root())
+            .flat_map(|root| items(root, "workspaces"))
+        {
+            supplies.to_all.extend(keys(workspace, "variables.contextBindings"));
+            for profile in items(workspace, "executionProfiles") {
+                let mut plans: Vec<Node> = items(profile, "plans").collect();
+                plans.sort_by_cached_key(|plan| plan.get("order").and_then(Node::integer));
+                let mut from_earlier = HashSet::new();
+                for plan in plans {
+                    let mut texts = plan.entries().map(|(_, value)| value).chain([plan]).filter_map(Node::text);
+                    let Some((name, contract)) = texts.find_map(|text| contracts.get_key_value(text)) else { continue };
+                    supplies
+                        .by_plan
+                        .entry(name)
+                        .or_default()
+                        .extend(keys(plan, "providedContext").chain(from_earlier.iter().copied()));
+                    let extracts = contract.records("steps").flat_map(|step| step.records("extract"));
+                    from_earlier.extend(
+                        extracts
+                            .filter(|extract| extract.is("scope", "suite"))
+                            .filter_map(|extract| extract.text("as")),
+                    );
+                }
+            }
+        }
+        supplies
+    }
+
+    fn has(&self, plan: &str, key: &str) -> bool {
+        self.to_all.contains(key) || self.by_plan.get(plan).is_some_and(|keys| keys.contains(key))
+    }
+}
+
+struct Scope<'a> {
+    plan: &'a str,
+    supplies: &'a Supplies<'a>,
+    /// The prerequisites, and what the verifications so far have extracted.
+    declared: HashSet<&'a str>,
+    /// The earliest step to extract each key, by its order.
+    extracted: HashMap<&'a str, (i64, Record<'a>)>,
+}
+
+/// Who uses keys, and the order of the last step whose extracts it can see.
+#[derive(Clone, Copy)]
+struct User<'a> {
+    record: Record<'a>,
+    sees_up_to: i64,
+    is_watcher: bool,
+}
+
+pub fn check<'a>(context: &mut Context, package: &Package<'a>, contract: Record<'a>, supplies: &'a Supplies<'a>) {
+    let declared = contract.records("prerequisites").filter_map(|prerequisite| prerequisite.text("key")).collect();
+    let mut scope = Scope { plan: package.name, supplies, declared, extracted: HashMap::new() };
+    context.report_all(ids::duplicates(contract.records("prerequisites"), "key").map(Finding::warning));
+    contract
+        .records("prerequisites")
+        .for_each(|prerequisite| context.report_all(scope.prerequisite(prerequisite, package).into_iter().flatten()));
+    for step in super::steps::in_order(contract) {
+        for (key, extract) in step.records("extract").filter_map(|extract| Some((extract.text("as")?, extract))) {
+            scope.extracted.entry(key).or_insert((step.integer("order").unwrap_or(0), extract));
+        }
+    }
+
+    let user = |record, sees_up_to: Option<i64>, is_watcher| User {
+        record,
+        sees_up_to: sees_up_to.unwrap_or(i64::MAX),
+        is_watcher,
+    };
+    for step in contract.records("steps") {
+        scope.expand(
+            context,
+            user(step, step.integer("order").map(|order| order.saturating_sub(1)), false),
+            "transport",
+            true,
+        );
+    }
+    for watcher in contract.records("watchers") {
+        let after = watcher.record("dependency").and_then(|dependency| dependency.integer("stepOrder"));
+        watcher
+            .record("provider")
+            .into_iter()
+            .for_each(|provider| scope.expand(context, user(provider, after, true), "transport", true));
+    }
+    for verification in contract.records("externalVerification") {
+        let Some(request) = verification.record("request") else { continue };
+        scope.expand(context, user(request, None, false), "http", true);
+        for parameter in request.record("sql").into_iter().flat_map(|sql| sql.records("parameters")) {
+            let keys = parameter.texts("valueFromContext").filter(|(key, _)| !key.starts_with("context."));
+            context.report_all(
+                keys.filter_map(|(key, node)| {
+                    scope.usage(user(parameter, None, false), "valueFromContext", &key, node)
+                }),
+            );
+        }
+        scope.declared.extend(verification.records("extract").filter_map(|extract| extract.text("as")));
+    }
+    if let Some(key) = contract
+        .record("correlation")
+        .filter(|correlation| correlation.is_true("enabled"))
+        .and_then(|correlation| correlation.record("key"))
+    {
+        scope.expand(context, user(key, None, false), "value", false);
+    }
+}
+
+fn noncanonical(record: Record, field: &str, key: &str, node: Node) -> Option<Finding> {
+    let is_shouted = key.starts_with(|c: char| c.is_ascii_uppercase())
+        && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+    is_shouted.then(|| {
+        let finding = record.finding_at(
+            Rule::NoncanonicalKey,
+            node.place(),
+            format!("the context key {} is named like an environment variable", quoted(key)),
+        );
+        finding.field(field).help("use a key such as `auth.bearer`, and bind it to the variable in projects.json")
+    })
+}
+
+impl Scope<'_> {
+    fn prerequisite(&self, prerequisite: Record, package: &Package) -> [Option<Finding>; 3] {
+        let key = prerequisite.texts("key").next();
+        let is_discoverable = prerequisite.is("provisioning", "discoverable");
+        let may_discover = package
+            .execution
+            .is_none_or(|execution| execution.is("discoveryPolicy", "allow_discoverable_prerequisites"));
+        let is_supplied = prerequisite.entry("default").is_some()
+            || key.as_ref().is_some_and(|(key, _)| self.supplies.has(self.plan, key));
+        [
+            key.and_then(|(key, node)| noncanonical(prerequisite, "key", &key, node)),
+            (is_discoverable && prerequisite.get("discoverySource").is_none()).then(|| {
+                prerequisite
+                    .fault(Rule::MissingField, "discoverySource", "is discoverable, but has no `discoverySource`")
+                    .help("set it to datasource or runtime_context")
+            }),
+            (is_discoverable && prerequisite.is_true("required") && !may_discover && !is_supplied).then(|| {
+                let finding = prerequisite.fault(
+                    Rule::InconsistentState,
+                    "provisioning",
+                    "must be discovered, but the `discoveryPolicy` forbids that",
+                );
+                finding.warning().help("allow discovery in metadata.json, or supply the key in projects.json")
+            }),
+        ]
+    }
+
+    /// Checks the placeholders in every text under one of the user's fields.
+    fn expand(&self, context: &mut Context, user: User, field: &str, with_braces: bool) {
+        let Some(value) = user.record.get(field) else { return };
+        value.walk(&mut |node| match node.text().map(|text| placeholders(text, with_braces)) {
+            Some(Some(keys)) => {
+                context.report_all(keys.into_iter().filter_map(|key| self.usage(user, field, key, node)))
+            }
+            Some(None) if with_braces => {
+                let finding = user.record.finding_at(
+                    Rule::InvalidPlaceholder,
+                    node.place(),
+                    format!("{} has a malformed placeholder", user.record.name()),
+                );
+                context.report(finding.field(field).help(
+                    "write `${key}`; no other `{{` or `}}` may stand in a text, so write nested JSON as an object",
+                ));
+            }
+            _ => {}
+        });
+    }
+
+    fn usage(&self, user: User, field: &str, key: &str, node: Node) -> Option<Finding> {
+        if let Some(finding) = noncanonical(user.record, field, key, node) {
+            // A prerequisite of that name has the finding already.
+            return (!self.declared.contains(key)).then(|| finding.warning_if(user.is_watcher));
+        }
+        let finding = |rule, fault: &str| {
+            user.record
+                .finding_at(rule, node.place(), format!("{} uses {}, {fault}", user.record.name(), quoted(key)))
+                .field(field)
+        };
+        let is_built_in = key == "apiBaseUrl" || key.starts_with("runtime.") || key.starts_with("suite.correlation.");
+        match self.extracted.get(key) {
+            Some(&(order, extract)) if order > user.sees_up_to => Some(
+                finding(Rule::ForwardReference, "which is not extracted until later")
+                    .related(extract.place("as"), "extracted here")
+                    .help("reorder the steps"),
+            ),
+            None if !is_built_in && !self.declared.contains(key) && !self.supplies.has(self.plan, key) => Some(
+                finding(Rule::UnknownContextKey, "which nothing supplies")
+                    .help("list it in `prerequisites`, or extract it in an earlier step"),
+            ),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Watchers and external verifications, which run after the steps.
+
+use super::package::Package;
+use crate::finding::{Finding, Rule};
+use crate::formats::{Context, ids};
+use crate::schema::Record;
+use crate::words::quoted;
+
+pub fn check(context: &mut Context, package: &Package, contract: Record) {
+    for list in ["watchers", "externalVerification"] {
+        context.report_all(
+            ids::duplicates(contract.records(list), "id").map(|finding| Finding { breaks_graph: false, ..finding }),
+        );
+    }
+    for watcher in contract.records("watchers") {
+        context.report_all(watcher.record("dependency").and_then(|dependency| package.unknown_step(dependency)));
+        context.report_all(watcher.record("provider").into_iter().flat_map(provider).flatten());
+        if watcher.record("waitPolicy").is_some_and(|policy| policy.node.entries().all(|(_, value)| value.is_null())) {
+            let finding = watcher.fault(Rule::MissingField, "waitPolicy", "has an empty `waitPolicy`");
+            context.report(finding.help("give `timeoutMs` or `retryMax`, or leave it out for the project's defaults"));
+        }
+    }
+    contract.records("externalVerification").for_each(|verification| request(context, verification));
+}
+
+fn provider(provider: Record) -> [Option<Finding>; 2] {
+    let kind = provider.text("type");
+    let lacks_transport =
+        provider.get("transport").is_none() && (kind == Some("http") || provider.get("config").is_none());
+    [
+        lacks_transport.then(|| {
+            provider
+                .fault(Rule::MissingField, "transport", "has no `transport`")
+                .help("describe the request that it polls with")
+        }),
+        kind.filter(|&kind| kind != "http").map(|kind| {
+            provider
+                .fault(
+                    Rule::UnsupportedTransport,
+                    "type",
+                    format!("uses {}, which the runner cannot poll", quoted(kind)),
+                )
+                .help("only `http` runs")
+        }),
+    ]
+}
+
+fn request(context: &mut Context, verification: Record) {
+    let Some(request) = verification.record("request").filter(|request| !request.node.is_empty()) else { return };
+    if let Some(kind) = verification.record("provider").and_then(|provider| provider.choice("type"))
+        && ["http", "sql"].into_iter().any(|block| (block == kind) != request.get(block).is_some())
+    {
+        let finding = verification.fault(
+            Rule::TransportMismatch,
+            "request",
+            format!("has a provider of type `{kind}`, so its `request` must be just a `{kind}` block"),
+        );
+        context.report(finding.help("make the two agree"));
+    }
+    context.report_all(
+        request
+            .record("http")
+            .and_then(|http| exactly_one(http, [("url", http.has("url")), ("pathTemplate", http.has("pathTemplate"))])),
+    );
+    for parameter in request.record("sql").into_iter().flat_map(|sql| sql.records("parameters")) {
+        const FROM: &str = "valueFromContext";
+        context.report_all(exactly_one(
+            parameter,
+            [("value", parameter.entry("value").is_some()), (FROM, parameter.has(FROM))],
+        ));
+        if let Some(key) = parameter.text(FROM).and_then(|key| key.strip_prefix("context.")) {
+            context.report(
+                parameter
+                    .fault(Rule::InvalidValue, FROM, "starts a context key with `context.`")
+                    .help(format!("keys are flat; write {}", quoted(key))),
+            );
+        }
+    }
+}
+
+fn exactly_one(record: Record, [(first, has_first), (second, has_second)]: [(&str, bool); 2]) -> Option<Finding> {
+    match (has_first, has_second) {
+        (true, true) => Some(
+            record.fault(Rule::ForbiddenField, second, format!("has both `{first}` and `{second}`")).help("keep one"),
+        ),
+        (false, false) => Some(
+            record.fault(Rule::MissingField, first, format!("has neither `{first}` nor `{second}`")).help("give one"),
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,88 @@
+//! Regression plan packages of mcp-java-dev-tools, under `.mcpjvm/<project>/plans/regression/<name>/`.
+
+mod context_keys;
+mod correlation;
+mod downstream;
+mod expectations;
+mod package;
+mod prose;
+mod secrets;
+mod steps;
+mod targets;
+
+use std::path::Path;
+
+use super::{Context, File, Format, Kind, Member, Role, Unit};
+use crate::document::{Place, Syntax};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::project::paths;
+use crate::project::snapshot::Snapshot;
+
+const FOLDER: &str = ".mcpjvm";
+
+static METADATA: Kind = Kind::new("regression-metadata", Syntax::Json, "regression").known_by(&["specVersion"]);
+static CONTRACT: Kind = Kind::new("regression-contract", Syntax::Json, "regression")
+    .with_tasks()
+    .known_by(&["prerequisites", "externalVerification"]);
+static PROSE: Kind = Kind::new("regression-plan", Syntax::Markdown, "regression");
+static PROJECTS: Kind = Kind::new("regression-projects", Syntax::Json, "regression");
+
+static PARTS: [(&str, &Kind); 3] = [("metadata.json", &METADATA), ("contract.json", &CONTRACT), ("plan.md", &PROSE)];
+
+pub struct Regression;
+
+fn part_kind(path: &Path) -> Option<&'static Kind> {
+    PARTS.iter().find(|(name, _)| paths::name(path).eq_ignore_ascii_case(name)).map(|(_, kind)| *kind)
+}
+
+impl Format for Regression {
+    fn marker(&self) -> Option<&'static str> {
+        Some(FOLDER)
+    }
+
+    fn kinds(&self) -> &'static [&'static Kind] {
+        static KINDS: [&Kind; 3] = [&METADATA, &CONTRACT, &PROSE];
+        &KINDS
+    }
+
+    /// The packages of one project make one unit, as a plan may use what an earlier one extracts.
+    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+        let mut units = Vec::new();
+        for project in snapshot.folders(&root.join(FOLDER))? {
+            let mut members = Vec::new();
+            for package in snapshot.folders(&project.join("plans/regression"))? {
+                members.extend(Member::all_in(&package, snapshot, part_kind)?);
+            }
+            let projects = project.join("projects.json");
+            members
+                .extend(snapshot.has_file(&projects)?.then(|| Member::new(projects, &PROJECTS).in_role(Role::Context)));
+            units.push(Unit::new(&Regression, members));
+        }
+        Ok(units)
+    }
+
+    fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {
+        part_kind(path).filter(|kind| **kind == CONTRACT)
+    }
+
+    fn secrets(&self, files: &[File]) -> (Vec<Place>, Vec<Finding>) {
+        secrets::find(files)
+    }
+
+    fn check(&self, context: &mut Context) {
+        let packages = package::gather(context.files);
+        let supplies = context_keys::Supplies::new(context, &packages);
+        for package in &packages {
+            package::check(context, package);
+            prose::check(context, package);
+            let Some(contract) = package.contract else { continue };
+            targets::check(context, package, contract);
+            steps::check(context, package, contract);
+            expectations::check(context, contract);
+            downstream::check(context, package, contract);
+            correlation::check(context, package, contract);
+            context_keys::check(context, package, contract, &supplies);
+        }
+    }
+}

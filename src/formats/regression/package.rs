@@ -1,0 +1,105 @@
+//! The three files of one plan, and what neither of its JSON files may hold.
+
+use std::collections::HashSet;
+
+use super::{CONTRACT, METADATA, PARTS, PROSE};
+use crate::document::Node;
+use crate::finding::{Finding, Rule};
+use crate::formats::{Context, File, Kind, Role};
+use crate::project::paths;
+use crate::schema::Record;
+use crate::words::quoted;
+
+/// Keys whose values are the user's data, not the plan's settings.
+const PAYLOADS: [&str; 7] = ["body", "query", "headers", "expected", "default", "right", "value"];
+const RESUME_KNOBS: [&str; 4] = ["resumePollMax", "resumePollIntervalMs", "resumePollTimeoutMs", "orchestrator"];
+
+pub struct Package<'a> {
+    pub name: &'a str,
+    files: &'a [File<'a>],
+    pub contract: Option<Record<'a>>,
+    pub execution: Option<Record<'a>>,
+    /// The `order` of every step. None if one cannot be read, so that what refers to it is not blamed.
+    orders: Option<HashSet<i64>>,
+}
+
+pub fn gather<'a>(files: &'a [File<'a>]) -> Vec<Package<'a>> {
+    let package = |files: &'a [File<'a>]| {
+        let record = |kind| files.iter().find(|file| file.is(kind)).and_then(File::record);
+        let contract = record(&CONTRACT);
+        let orders = contract
+            .filter(|contract| contract.has("steps"))
+            .and_then(|contract| contract.slots("steps").map(|step| step.integer("order")).collect());
+        let execution = record(&METADATA).and_then(|metadata| metadata.record("execution"));
+        Package { name: paths::name(paths::parent(files[0].path())), files, contract, execution, orders }
+    };
+    files
+        .chunk_by(|a, b| a.path().parent() == b.path().parent())
+        .filter(|files| files[0].member.role == Role::Checked)
+        .map(package)
+        .collect()
+}
+
+impl<'a> Package<'a> {
+    pub fn file(&self, kind: &Kind) -> Option<&'a File<'a>> {
+        self.files.iter().find(|file| file.is(kind))
+    }
+
+    /// Reports a `stepOrder` that is no step's.
+    pub fn unknown_step(&self, record: Record) -> Option<Finding> {
+        let order = record
+            .integer("stepOrder")
+            .filter(|order| *order > 0 && self.orders.as_ref().is_some_and(|orders| !orders.contains(order)))?;
+        Some(
+            record
+                .fault(Rule::UnknownReference, "stepOrder", format!("refers to step {order}, which does not exist"))
+                .help("give the `order` of a step, from 1"),
+        )
+    }
+}
+
+pub fn check(context: &mut Context, package: &Package) {
+    let first = &package.files[0];
+    // A file that was named outside a project comes without its siblings.
+    let is_in_project = first.path().ancestors().nth(5).is_some_and(|folder| folder.ends_with(super::FOLDER));
+    for (name, _) in PARTS.iter().filter(|(_, kind)| is_in_project && package.file(kind).is_none()) {
+        let finding = Finding::new(
+            Rule::MissingFile,
+            first.document.start(),
+            format!("the package {} has no {name}", quoted(package.name)),
+        );
+        context.report(finding.field(name).help("a package is metadata.json, contract.json and plan.md"));
+    }
+    for root in package.files.iter().filter(|file| !file.is(&PROSE)).filter_map(|file| file.document.root()) {
+        resume_knobs(context, root);
+    }
+    if let Some(contract) =
+        package.contract.filter(|contract| contract.get("expectations").is_some_and(|old| old.items().len() > 0))
+    {
+        let finding = contract.fault(
+            Rule::ForbiddenField,
+            "expectations",
+            "has top-level `expectations`, which the runner no longer reads",
+        );
+        context.report(finding.help("move each into the `expect` of its step"));
+    }
+}
+
+fn resume_knobs(context: &mut Context, node: Node) {
+    node.items().for_each(|item| resume_knobs(context, item));
+    for (key, value) in node.entries() {
+        match key.text().unwrap_or_default() {
+            name if RESUME_KNOBS.contains(&name) => context.report(
+                Finding::new(
+                    Rule::ForbiddenField,
+                    key.place(),
+                    format!("a plan may not set `{name}`, as resuming is the project's to decide"),
+                )
+                .field(name)
+                .help("set it in projects.json, under `workspaces[].defaults.orchestrator`"),
+            ),
+            name if PAYLOADS.contains(&name) => {}
+            _ => resume_knobs(context, value),
+        }
+    }
+}

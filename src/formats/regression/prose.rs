@@ -1,0 +1,125 @@
+//! `plan.md`: its sections and verbs, and whether it names what the contract has.
+
+use super::PROSE;
+use super::package::Package;
+use crate::document::markdown::{self, Outline, Section};
+use crate::document::{Document, Node};
+use crate::finding::{Finding, Rule};
+use crate::formats::Context;
+use crate::schema::Record;
+use crate::words::{self, quoted};
+
+const SECTIONS: [&str; 5] = ["Purpose", "Targets", "Prerequisites", "Steps", "Expected Outcomes"];
+const VERBS: [(&str, &[&str]); 2] = [
+    ("Steps", &["Executes", "Captures", "Uses", "Sets", "WaitsFor", "Verifies"]),
+    ("Expected Outcomes", &["Returns", "Emits", "Produces", "Matches", "Passes"]),
+];
+const MARKERS: [&str; 3] = ["<regression_name>", "<fqcn>", "<method>"];
+
+pub fn is_template_marker(text: &str) -> bool {
+    let word = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+    word.is_some_and(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)))
+}
+
+struct Page<'a> {
+    document: &'a Document,
+    outline: Outline,
+}
+
+pub fn check(context: &mut Context, package: &Package) {
+    let marker = |place, text: &str| {
+        Finding::new(Rule::TemplateMarker, place, format!("{} is left over from the template", quoted(text)))
+            .help("fill it in")
+    };
+    if let Some(contract) = package.contract {
+        contract.node.walk(&mut |node: Node| {
+            context
+                .report_all(node.text().filter(|text| is_template_marker(text)).map(|text| marker(node.place(), text)))
+        });
+    }
+    let Some(document) = package.file(&PROSE).map(|file| &file.document).filter(|document| document.is_readable())
+    else {
+        return;
+    };
+    let left_over = MARKERS.iter().flat_map(|marker| document.text().match_indices(marker));
+    context.report_all(left_over.map(|(at, text)| marker(document.place(at..at + text.len()), text)));
+
+    let page = Page { document, outline: markdown::outline(document) };
+    context.report_all(SECTIONS.into_iter().filter(|title| page.section(title).is_none()).map(|title| {
+        let finding =
+            Finding::new(Rule::MissingSection, document.start(), format!("the plan has no section `{title}`"));
+        finding.field(title).help(format!("it needs the headings {}", words::list(SECTIONS, "and")))
+    }));
+    VERBS.into_iter().for_each(|(title, verbs)| context.report_all(page.strange_verbs(title, verbs)));
+    package.contract.into_iter().for_each(|contract| context.report_all(page.against(contract)));
+}
+
+impl Page<'_> {
+    fn section(&self, title: &str) -> Option<&Section> {
+        let bare = |section: &Section| section.title.trim_matches(|c: char| !c.is_alphabetic()).to_owned();
+        self.outline.sections.iter().find(|section| words::alike(&bare(section), title))
+    }
+
+    fn strange_verbs(&self, title: &str, verbs: &[&str]) -> Vec<Finding> {
+        let Some(section) = self.section(title) else { return Vec::new() };
+        let openings = self.outline.item_openings.iter().filter(|opening| section.body.contains(&opening.start));
+        let strange = openings.filter_map(|opening| {
+            let first = self.document.text()[opening.clone()].split(char::is_whitespace).next()?;
+            let word = first.trim_matches(|c: char| !c.is_alphanumeric());
+            let message = format!("an item of `{title}` starts with {}, which is not one of its verbs", quoted(word));
+            let finding = Finding::new(
+                Rule::ProseMismatch,
+                self.document.place(opening.start..opening.start + first.len()),
+                message,
+            );
+            (!verbs.iter().any(|verb| verb.eq_ignore_ascii_case(word)))
+                .then(|| finding.field(title).help(format!("start it with {}", words::list(verbs, "or"))))
+        });
+        strange.collect()
+    }
+
+    fn against(&self, contract: Record) -> Vec<Finding> {
+        let classes = contract
+            .records("targets")
+            .filter_map(|target| target.record("selectors")?.text("fqcn")?.rsplit(['.', '$']).next());
+        let mut classes: Vec<&str> = classes.filter(|class| !class.is_empty() && !is_template_marker(class)).collect();
+        classes.sort_unstable();
+        classes.dedup();
+        let steps: Vec<&str> = super::steps::in_order(contract).iter().filter_map(|step| step.text("id")).collect();
+        let keys: Vec<&str> =
+            contract.records("prerequisites").filter_map(|prerequisite| prerequisite.text("key")).collect();
+        let verb = Vec::from_iter(contract.has("watchers").then_some("WaitsFor"));
+
+        let mut findings = Vec::new();
+        for (title, noun, names) in [
+            ("Targets", "class", &classes),
+            ("Prerequisites", "key", &keys),
+            ("Steps", "step", &steps),
+            ("Steps", "watchers' verb", &verb),
+        ] {
+            let Some(section) = self.section(title) else { continue };
+            let finding = |name: &str, fault: String| {
+                let finding = Finding::new(
+                    Rule::ProseMismatch,
+                    self.document.place(section.heading.clone()),
+                    format!("`{title}` {fault}"),
+                );
+                finding.subject(name).field(title).help("bring plan.md in line with contract.json")
+            };
+            let mut previous = None;
+            for name in names {
+                match (words::mention(&self.document.text()[section.body.clone()], name), previous) {
+                    (None, _) => findings.push(finding(name, format!("does not mention the {noun} {}", quoted(name)))),
+                    (Some(at), Some((earlier_at, earlier))) if noun == "step" && at < earlier_at => {
+                        findings.push(finding(
+                            name,
+                            format!("names {} before {}, which runs first", quoted(name), quoted(earlier)),
+                        ));
+                    }
+                    (Some(at), _) => previous = Some((at, *name)),
+                }
+            }
+        }
+        findings
+    }
+}

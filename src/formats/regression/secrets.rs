@@ -1,0 +1,194 @@
+//! Secrets written into a package. No message here may quote a value.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::context_keys::has_placeholder;
+use super::expectations::ACTIONS;
+use super::prose::is_template_marker;
+use crate::document::{Node, Place, Shape, Syntax};
+use crate::finding::{Finding, Rule};
+use crate::formats::{File, Role};
+use crate::words::quoted;
+
+const HELP: &str = "use a placeholder such as `${auth.bearer}`, and revoke the value if it is real";
+const SQL_KEYS: [&str; 4] = ["connectionRef", "statement", "parameters", "timeoutMs"];
+/// How many of the values found are also looked for elsewhere.
+const MOST_TRACED: usize = 256;
+
+fn regex(pattern: &str) -> Option<Regex> {
+    RegexBuilder::new(pattern).unicode(false).build().ok()
+}
+
+/// Each alternative captures the part to hide.
+static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    regex(concat!(
+        r"(?i:bearer) +([\w.~+/=-]{16,})|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|\b((?:ghp_|sk-)[\w-]{20,})|\b(AKIA[0-9A-Z]{16})|",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?:[\w+/=:,\s]|\\[nr/]|-[A-Za-z0-9])*)|",
+        r#"://[^\s/:@"]*:([^\s/@"\\]+)@|[?&;](?i:password|pwd)=([^\s&;"'`\\]+)"#,
+    ))
+});
+
+/// Without a tree, all that follows a key that could hold a secret is hidden, to the end of its line.
+static AFTER_SUSPECT_KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    regex(
+        r#"(?i)(?:authorization|token|secret\w|\wsecret|passw|api.?key|bearer|default|value)[\w.-]*["']?\s*:\s*["']?([^\r\n]*)"#,
+    )
+});
+
+#[derive(Default)]
+struct Search {
+    hidden: Vec<Place>,
+    /// By place, so that a value which is wrong in two ways is reported once.
+    findings: BTreeMap<Place, Finding>,
+}
+
+pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
+    let mut search = Search::default();
+    let files_checked = || files.iter().filter(|file| file.member.role == Role::Checked);
+    for file in files_checked() {
+        match file.document.root() {
+            Some(root) => search.node(root, "", crate::finding::WHOLE_FILE),
+            None if file.member.kind.syntax == Syntax::Json => search.hide_suspects(file),
+            None => {}
+        }
+        search.shapes(file);
+    }
+    // A value that is a secret in one place is a secret in all. Plain words are left, as they may be keys too.
+    let is_distinctive = |value: &&str| {
+        value.len() >= 8 && value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic)
+    };
+    let values = search
+        .hidden
+        .iter()
+        .filter(|place| files[place.file].document.is_readable())
+        .map(|place| &files[place.file].document.text()[place.span.range()]);
+    let values: BTreeSet<&str> = values.filter(is_distinctive).take(MOST_TRACED).collect();
+    for file in files_checked() {
+        let text = file.document.text();
+        let copies =
+            values.iter().flat_map(|value| text.match_indices(value)).filter(|(at, _)| !text[..*at].ends_with('\\'));
+        search.hidden.extend(copies.map(|(at, value)| file.document.place(at..at + value.len())));
+    }
+    (search.hidden, search.findings.into_values().collect())
+}
+
+fn is_credential_header(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["authorization", "proxy-authorization", "api-key"].contains(&&*name)
+        || name.ends_with("-api-key")
+        || name.ends_with("-token")
+}
+
+fn sounds_secret(name: &str) -> bool {
+    let letters: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    ["token", "secret", "password", "apikey", "bearer"].iter().any(|word| letters.contains(word))
+}
+
+fn is_literal(node: &Node) -> bool {
+    node.shape() == Shape::Quoted
+        && node.filled().is_some_and(|text| !has_placeholder(text) && !is_template_marker(text))
+}
+
+impl Search {
+    fn hide(&mut self, value: Node) {
+        value.walk(&mut |node| match node.shape() {
+            Shape::Quoted => self.hidden.push(node.document().place(node.span().start() + 1..node.span().end() - 1)),
+            Shape::Plain if !node.is_null() && node.boolean().is_none() => self.hidden.push(node.place()),
+            _ => {}
+        });
+    }
+
+    fn report(&mut self, value: Node, subject: &str, field: &str, message: String, is_mild: bool) {
+        self.hide(value);
+        let finding = Finding::new(Rule::HardcodedSecret, value.place(), message)
+            .subject(subject)
+            .field(field)
+            .warning_if(is_mild);
+        self.findings.entry(value.place()).or_insert(finding.help(HELP));
+    }
+
+    /// `node` stands under the key `parent`, or in the list under it.
+    fn node(&mut self, node: Node, parent: &str, subject: &str) {
+        node.items().for_each(|item| self.node(item, parent, subject));
+        let name = ["key", "name"]
+            .iter()
+            .find_map(|key| node.get(key)?.filled())
+            .filter(|_| matches!(parent, "prerequisites" | "parameters"));
+        let subject = node
+            .get("id")
+            .and_then(Node::filled)
+            .filter(|_| ACTIONS.contains(&parent))
+            .or(name.filter(|_| parent == "prerequisites"))
+            .unwrap_or(subject);
+        for (key, value) in node.entries() {
+            let field = key.text().unwrap_or_default();
+            let called = name.filter(|_| matches!(field, "default" | "value")).unwrap_or(field);
+            if parent == "prerequisites"
+                && field == "default"
+                && node.get("secret").and_then(Node::boolean) == Some(true)
+            {
+                self.report(
+                    value,
+                    subject,
+                    field,
+                    format!("the secret prerequisite {} has a `default`", quoted(called)),
+                    false,
+                );
+            } else if parent == "headers"
+                && is_credential_header(field)
+                && value.filled().is_some_and(|text| !has_placeholder(text))
+            {
+                self.report(value, subject, field, format!("the header {} has no placeholder", quoted(field)), false);
+            } else if parent == "sql" && !SQL_KEYS.contains(&field) {
+                // The schema reports the key.
+                self.hide(value);
+            } else if is_literal(&value) && value.boolean().is_none() && sounds_secret(called) {
+                self.report(
+                    value,
+                    subject,
+                    field,
+                    format!("{} sounds like a secret, and has a literal value", quoted(called)),
+                    true,
+                );
+            }
+            self.node(value, field, subject);
+        }
+    }
+
+    fn shapes(&mut self, file: &File) {
+        let (Some(regex), text) = (&*CREDENTIAL, file.document.text()) else { return };
+        for captures in regex.captures_iter(text.as_bytes()) {
+            let Some((group, found)) =
+                captures.iter().enumerate().skip(1).find_map(|(group, found)| Some((group, found?)))
+            else {
+                continue;
+            };
+            let (value, is_token, is_in_url) = (&text[found.range()], matches!(group, 1 | 3), group >= 6);
+            if (is_token && !value.contains(|c: char| c.is_ascii_digit()))
+                || (is_in_url && value.contains(['{', '<', '*']))
+            {
+                continue;
+            }
+            let place = file.document.place(found.range());
+            self.hidden.push(place);
+            let around =
+                self.findings.range_mut(..=Place { span: (found.start()..text.len()).into(), ..place }).next_back();
+            match around.filter(|(other, _)| other.file == place.file && other.span.end() >= found.end()) {
+                // What only sounded like a secret now looks like one too.
+                Some((_, finding)) => finding.level = None,
+                None => drop(self.findings.insert(
+                    place,
+                    Finding::new(Rule::HardcodedSecret, place, "this text has the shape of a credential").help(HELP),
+                )),
+            }
+        }
+    }
+
+    fn hide_suspects(&mut self, file: &File) {
+        let captures = AFTER_SUSPECT_KEY.iter().flat_map(|regex| regex.captures_iter(file.document.text().as_bytes()));
+        self.hidden.extend(captures.filter_map(|captures| Some(file.document.place(captures.get(1)?.range()))));
+    }
+}
