@@ -29,10 +29,11 @@ pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &
         let fence = range.start + text[range].find('`').unwrap_or(0);
         return syntax(fence, "the file is wrapped in a Markdown code fence", "delete the lines of backticks");
     }
-    let indentation = text[line.clone()].len() - text[line.clone()].trim_start_matches([' ', '\t']).len();
-    if let Some(tab) = text[line.start..line.start + indentation].find('\t') {
+    // For a tab below an unquoted value, the parser points at the value.
+    let end = if *error.kind() == ErrorKind::TabInPlainScalar { range.end } else { line.end };
+    if let Some(tab) = lines::within(text, line.start..end).find(|line| line.text[line.indent()..].starts_with('\t')) {
         return syntax(
-            line.start + tab,
+            tab.start + tab.indent(),
             "a tab is used for indentation",
             "indent with spaces; YAML allows no tabs there",
         );

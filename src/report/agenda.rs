@@ -93,7 +93,7 @@ fn each_plan(
             false => plural(agenda.items.len(), "task"),
         };
         let gap = if index == 0 { "" } else { "\n" };
-        writeln!(out, "{gap}{}: {progress}", terminal.paint(Ink::Bold, printable(title)))?;
+        writeln!(out, "{gap}{} ({progress})", terminal.paint(Ink::Bold, printable(title)))?;
         writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
         body(agenda, out)?;
         match (&agenda.route, &agenda.note) {

@@ -156,7 +156,10 @@ impl<'a> Walk<'a, '_> {
             _ if matches!(field.required, Required::Only(_)) && field.r#type == Type::List => {
                 "an empty list, `[]`, will do".into()
             }
-            (.., Some(doc)) => format!("fill it in. {}", doc.trim_end_matches('.')),
+            (.., Some(doc)) => {
+                let mut sentence = doc.trim_end_matches('.').chars();
+                format!("fill it in: {}{}", sentence.next().unwrap_or_default().to_lowercase(), sentence.as_str())
+            }
             _ => format!("give it {}", field.r#type.described()),
         };
         match field.later.as_ref().filter(|later| later.optional) {

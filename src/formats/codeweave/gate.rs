@@ -88,12 +88,12 @@ pub fn grave_findings<'a>(findings: impl IntoIterator<Item = Record<'a>>) -> imp
 
 /// The criteria that the entries of `list` leave out.
 pub fn left_out(state: &State, artifact: Record, list: &str) -> Vec<String> {
-    let covered: HashSet<String> = artifact
+    let mut covered: HashSet<String> = artifact
         .records(list)
         .filter(|entry| entry.has("status"))
         .filter_map(|entry| criterion_id(entry.node))
         .collect();
-    state.criteria().into_iter().map(|(id, _)| id).filter(|id| !covered.contains(id)).collect()
+    state.criteria().into_iter().map(|(id, _)| id).filter(|id| covered.insert(id.clone())).collect()
 }
 
 fn coverage(state: &State, qa: Record) -> Option<Gap> {

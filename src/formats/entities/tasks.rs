@@ -141,7 +141,7 @@ fn evaluation_faults(evaluation: Record, state: State) -> impl Iterator<Item = F
         evaluation.integer("attempt_count").filter(|&attempts| attempts > 0 && failures > attempts).map(|attempts| {
             contradiction(
                 "failure_count",
-                format!("{name} has failed {failures} times in {attempts} attempts"),
+                format!("{name} has more failures ({failures}) than attempts ({attempts})"),
                 "correct the counts",
             )
         }),

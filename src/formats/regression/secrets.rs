@@ -60,11 +60,8 @@ pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
     let is_distinctive = |value: &&str| {
         value.len() >= 8 && value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic)
     };
-    let values = search
-        .hidden
-        .iter()
-        .filter(|place| files[place.file].document.is_readable())
-        .map(|place| &files[place.file].document.text()[place.span.range()]);
+    let hidden = search.hidden.iter().map(|place| &files[place.file].document.text()[place.span.range()]);
+    let values = hidden.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"\\".contains(c)));
     let values: BTreeSet<&str> = values.filter(is_distinctive).take(MOST_TRACED).collect();
     for file in files_checked() {
         let text = file.document.text();
