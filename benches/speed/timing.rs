@@ -1,0 +1,87 @@
+//! Whole processes, timed in turns so that a busy moment slows all of them alike.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{Error, Result};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use wait4::Wait4;
+
+const TIME_FOR_EACH_TABLE_ROW: Duration = Duration::from_secs(3);
+const FEWEST_ROUNDS: usize = 7;
+
+#[derive(Clone)]
+pub struct Run {
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    folder: PathBuf,
+    /// Any other status means that it gave up, and its time says nothing.
+    statuses: &'static [i32],
+    /// Put back before each run, for a command that changes them.
+    pub restores: Vec<(PathBuf, Vec<u8>)>,
+}
+
+impl Run {
+    pub fn new(program: impl Into<PathBuf>, words: &str, statuses: &'static [i32]) -> Run {
+        let arguments = words.split_whitespace().map(Into::into).collect();
+        Run { program: program.into(), arguments, folder: ".".into(), statuses, restores: Vec::new() }
+    }
+
+    pub fn with(&self, more: impl IntoIterator<Item: AsRef<OsStr>>) -> Run {
+        let mut run = self.clone();
+        run.arguments.extend(more.into_iter().map(|argument| argument.as_ref().into()));
+        run
+    }
+
+    pub fn within(self, folder: &Path) -> Run {
+        Run { folder: folder.into(), ..self }
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command
+            .args(&self.arguments)
+            .current_dir(&self.folder)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        // Cargo sets this, and the loader would search it at every start.
+        command.env_remove("LD_LIBRARY_PATH");
+        command
+    }
+
+    fn judge(&self, status: ExitStatus) -> Result<()> {
+        match status.code().is_some_and(|code| self.statuses.contains(&code)) {
+            true => Ok(()),
+            false => Err(Error::other(format!("{:.300} ended with {status}", format!("{:?}", self.command())))),
+        }
+    }
+
+    pub fn milliseconds(&self) -> Result<f64> {
+        self.restores.iter().try_for_each(|(path, bytes)| std::fs::write(path, bytes))?;
+        let (mut command, start) = (self.command(), Instant::now());
+        self.judge(command.status()?)?;
+        Ok(start.elapsed().as_secs_f64() * 1e3)
+    }
+
+    pub fn peak_megabytes(&self) -> Result<f64> {
+        let used = self.command().spawn()?.wait4()?;
+        self.judge(used.status).map(|()| used.rusage.maxrss as f64 / 1e6)
+    }
+}
+
+/// The median of each, in milliseconds.
+pub fn medians<const N: usize>(runs: [Run; N]) -> Result<[f64; N]> {
+    runs.iter().try_for_each(|warm_up| warm_up.milliseconds().map(drop))?;
+    let (start, mut times) = (Instant::now(), [const { Vec::new() }; N]);
+    while times[0].len() < FEWEST_ROUNDS || start.elapsed() < TIME_FOR_EACH_TABLE_ROW {
+        for (run, times) in runs.iter().zip(&mut times) {
+            times.push(run.milliseconds()?);
+        }
+    }
+    Ok(times.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    }))
+}
