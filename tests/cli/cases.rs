@@ -1,0 +1,119 @@
+//! Runs the scripts in `fixtures/cases/`, whose README gives the steps, and compares each transcript with its snapshot.
+
+use std::fmt::Write;
+use std::fs;
+
+use crate::sandbox::{Sandbox, files_in, in_package};
+
+struct Case {
+    sandbox: Sandbox,
+    /// The file that `sub` and `put` change.
+    file: String,
+    transcript: String,
+    has_asserted: bool,
+}
+
+impl Case {
+    fn step(&mut self, line: &str) -> Result<(), String> {
+        let (verb, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let unescaped = |text: &str| text.replace("\\n", "\n");
+        match (verb, verb.parse::<i32>()) {
+            ("from", _) => self.sandbox.copy(rest),
+            ("cd", _) => self.sandbox.folder = self.sandbox.root.join(rest),
+            ("in", _) => self.file = rest.into(),
+            ("put", _) => self.sandbox.write(&self.file, unescaped(rest) + "\n"),
+            ("|", _) => self.sandbox.write(&self.file, self.sandbox.read(&self.file) + rest + "\n"),
+            ("sub", _) => {
+                let (old, new) = rest.split_once(" =>").ok_or("there is no =>")?;
+                let (old, new) = (unescaped(old), unescaped(new.strip_prefix(' ').unwrap_or(new)));
+                let text =
+                    Some(self.sandbox.read(&self.file)).filter(|text| text.contains(&old)).ok_or("nothing matches")?;
+                self.sandbox.write(&self.file, text.replacen(&old, &new, 1));
+            }
+            ("sh", _) => {
+                let ran = self.sandbox.shell(rest);
+                (ran.status == 0).then_some(()).ok_or(format!("{ran:?}"))?;
+            }
+            ("finds", _) => self.finds(rest)?,
+            (_, Ok(status)) => self.run(rest, status)?,
+            _ => return Err("there is no such step".into()),
+        }
+        Ok(())
+    }
+
+    fn finds(&mut self, words: &str) -> Result<(), String> {
+        let (expected, flags) = words.split_once(" with ").unwrap_or((words, ""));
+        let ran = self.sandbox.agentera(&format!("check --format json {flags}"));
+        for finding in ran.json()["findings"].as_array().unwrap() {
+            let text = |key: &str| finding[key].as_str().unwrap_or("-");
+            let (name, line, column) = (text("path").rsplit('/').next().unwrap(), &finding["line"], &finding["column"]);
+            let fix = finding["fix"].as_str().map(|fix| format!(", {fix} fix")).unwrap_or_default();
+            let (rule, subject, field) = (text("rule"), text("subject"), text("field"));
+            writeln!(self.transcript, "{name}:{line}:{column} {rule} ({subject}, {field}{fix}): {}", text("message"))
+                .unwrap();
+            writeln!(self.transcript, "  {}", text("help")).unwrap();
+        }
+        self.has_asserted = true;
+        let found = Some(ran.findings().join(" ")).filter(|found| !found.is_empty()).unwrap_or("nothing".into());
+        let is_right = found == expected && ran.status == i32::from(expected.contains("error["));
+        is_right.then_some(()).ok_or(format!("found {found}, with status {}", ran.status))
+    }
+
+    fn run(&mut self, script: &str, status: i32) -> Result<(), String> {
+        let before = files_in(&self.sandbox.root);
+        let ran = self.sandbox.shell(script);
+        write!(self.transcript, "$ {script}\n{}", ran.stdout).unwrap();
+        ran.stderr.lines().for_each(|line| writeln!(self.transcript, "! {line}").unwrap());
+        for (path, bytes) in
+            files_in(&self.sandbox.root).iter().filter(|(path, bytes)| before.get(*path) != Some(bytes))
+        {
+            let (old, new) =
+                (String::from_utf8_lossy(before.get(path).map_or(&[], |old| old)), String::from_utf8_lossy(bytes));
+            let diff = similar::TextDiff::from_lines(&old, &new).unified_diff().context_radius(0).to_string();
+            write!(self.transcript, "wrote {path}\n{diff}").unwrap();
+        }
+        self.has_asserted = true;
+        (ran.status == status).then_some(()).ok_or(format!("{ran:?}"))
+    }
+}
+
+fn run(name: &str) {
+    let script = fs::read_to_string(in_package(&format!("fixtures/cases/{name}.txt"))).unwrap();
+    let (mut transcript, mut failures, mut prelude) = (String::new(), Vec::new(), "");
+    for block in script.trim().split("\n\n") {
+        let Some((title, steps)) = block.strip_prefix("= ").and_then(|case| case.split_once('\n')) else {
+            prelude = block;
+            continue;
+        };
+        let mut case =
+            Case { sandbox: Sandbox::new(), file: String::new(), transcript: String::new(), has_asserted: false };
+        let mut lines = prelude.lines().chain(steps.lines()).filter(|line| !line.starts_with('#'));
+        let outcome = lines.try_for_each(|line| case.step(line).map_err(|why| format!("{line}\n  {why}")));
+        let failure = outcome.err().or((!case.has_asserted).then(|| "asserts nothing".into()));
+        failures.extend(failure.map(|failure| format!("= {title}\n{failure}\n{}", case.transcript)));
+        writeln!(transcript, "= {title}\n{}", case.transcript.replace(&*case.sandbox.root.to_string_lossy(), "ROOT"))
+            .unwrap();
+    }
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+    insta::with_settings!({snapshot_path => "../../fixtures/cases", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(name, transcript);
+    });
+}
+
+macro_rules! scripts {
+    ($($name:ident)*) => {
+        $(#[test] fn $name() { run(stringify!($name)) })*
+
+        #[test]
+        fn every_script_is_run() {
+            let files = files_in(&in_package("fixtures/cases"));
+            let on_disk: Vec<&str> = files.keys().filter_map(|name| name.strip_suffix(".txt")).collect();
+            assert_eq!(on_disk, [$(stringify!($name)),*]);
+        }
+    };
+}
+
+scripts! {
+    codeweave compaction configuration entities erpaval fixes git hooks init next pi plan progress reading regression
+    reports selection upstream
+}

@@ -1,0 +1,104 @@
+//! The documentation against the binary.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crate::sandbox::{Sandbox, files_in, in_package};
+
+fn page(path: &str) -> String {
+    fs::read_to_string(in_package(path)).unwrap()
+}
+
+/// Each fenced block, as the text before it, its language and its content.
+fn blocks(text: &str) -> Vec<(&str, &str, &str)> {
+    let parts: Vec<&str> = text.split("```").collect();
+    let split = parts.chunks_exact(2).map(|pair| (pair[0].trim(), pair[1].split_once('\n').unwrap()));
+    split.map(|(before, (language, content))| (before, language, content)).collect()
+}
+
+/// The rules that fire on the bad example of a section, and on the good one.
+fn try_examples(section: &str) -> [BTreeSet<String>; 2] {
+    let (mut fired, mut path) = (<[BTreeSet<String>; 2]>::default(), "");
+    let mut sandbox = Sandbox::new();
+    let mut is_good = false;
+    for (before, language, content) in blocks(section) {
+        let caption = before.lines().last().unwrap();
+        is_good |= caption.starts_with("Good");
+        let ran = if language == "sh" {
+            sandbox = Sandbox::from("examples/sound");
+            sandbox.shell(&format!("git init -q -b main . && git add . && git commit -qm first\n{content}"))
+        } else {
+            path = caption.split('`').nth(1).unwrap_or(path);
+            sandbox.write(path, content);
+            sandbox.agentera("check --format concise")
+        };
+        assert!(ran.stdout.contains("Checked "), "{ran:?} for\n{content}");
+        let rules = ran.stdout.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0.to_owned()));
+        fired[usize::from(is_good)] = rules.collect();
+    }
+    assert!(is_good, "there is no good example in\n{section}");
+    fired
+}
+
+#[test]
+fn every_rule_has_its_level_and_examples_that_behave_as_shown() {
+    let (manual, listing) = (page("docs/rules.md"), Sandbox::new().agentera("explain").stdout);
+    let sections: Vec<(&str, &str)> =
+        manual.split("\n## ").skip(1).map(|section| section.split_once('\n').unwrap()).collect();
+    let rules: Vec<Vec<&str>> = listing.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(
+        Vec::from_iter(sections.iter().map(|(name, _)| *name)),
+        Vec::from_iter(rules.iter().map(|rule| rule[0]))
+    );
+
+    let mut failures = Vec::new();
+    for ((name, section), rule) in sections.into_iter().zip(rules) {
+        assert!(section.contains(&format!("\nLevel: {}", rule[1])), "{name} is at level {}", rule[1]);
+        let [bad, good] = try_examples(section);
+        // An example is an excerpt, and so may lack what a whole project has.
+        let is_left_out = |other: &String| other != name && other.starts_with("missing-");
+        if !bad.contains(name) || !good.iter().all(is_left_out) {
+            failures.push(format!("{name}: the bad example gives {bad:?}, and the good one {good:?}"));
+        }
+    }
+    assert_eq!(failures, [""; 0]);
+}
+
+fn pages() -> impl Iterator<Item = String> {
+    files_in(&in_package("docs")).into_keys().map(|name| format!("docs/{name}")).chain(["README.md".into()])
+}
+
+/// A `console` block is run in a copy of `fixtures/`, and must print what it shows.
+#[test]
+fn the_output_in_the_docs_is_real() {
+    let mut shown = 0;
+    for path in pages() {
+        for (_, _, content) in blocks(&page(&path)).into_iter().filter(|(_, language, _)| *language == "console") {
+            let mut sandbox = Sandbox::new();
+            sandbox.folder.push("fixtures");
+            sandbox.copy("");
+            sandbox.folder.pop();
+            let (commands, output): (Vec<&str>, Vec<&str>) =
+                content.split_inclusive('\n').partition(|line| line.starts_with("$ "));
+            let ran = sandbox.shell(&commands.iter().map(|line| &line[2..]).collect::<String>());
+            assert_eq!(ran.stdout + &ran.stderr, output.concat(), "in {path}");
+            shown += 1;
+        }
+    }
+    assert!(shown > 0);
+}
+
+#[test]
+fn the_links_in_the_docs_lead_somewhere() {
+    for path in pages() {
+        let text = page(&path);
+        let links = pulldown_cmark::Parser::new(&text).filter_map(|event| match event {
+            pulldown_cmark::Event::Start(pulldown_cmark::Tag::Link { dest_url, .. }) => Some(dest_url),
+            _ => None,
+        });
+        for link in links.filter(|link| !link.contains("://") && !link.starts_with('#')) {
+            let target = in_package(&path).with_file_name(link.split('#').next().unwrap());
+            assert!(target.exists(), "{path} links to {link}");
+        }
+    }
+}
