@@ -7,6 +7,8 @@ mod engine;
 mod error;
 mod finding;
 mod formats;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod graph;
 mod hook;
 mod project;

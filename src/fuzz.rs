@@ -1,0 +1,138 @@
+//! What the targets in `fuzz/` assert of any input. Built only for them and for the tests.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::document::{Document, Syntax};
+use crate::edit::{self, Safety};
+use crate::engine::{self, Options, Outcome};
+use crate::formats::Member;
+use crate::formats::agentera::progress::Progress;
+use crate::formats::agentera::{PROGRESS, compaction};
+use crate::project::config::Config;
+use crate::project::paths;
+use crate::project::select::Selector;
+use crate::project::snapshot::{Disk, Overlay, Snapshot};
+use crate::report::terminal::Terminal;
+use crate::report::{Format, Report, agenda, drawing};
+
+const PLAN: &str = "fixtures/examples/sound/.agentera/plan.yaml";
+const CONFIG: &str = "fixtures/examples/sound/.agentera/check.yaml";
+
+fn in_package(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Every file of the example projects, with its bytes.
+static EXAMPLES: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
+    let mut selector = Selector::new(&Disk);
+    selector.path(&in_package("fixtures/examples"), None).expect("the examples can be searched");
+    let members = selector.finish().jobs.into_iter().flat_map(|job| job.unit.members);
+    let mut files: Vec<_> =
+        members.filter_map(|member| Some((member.path.clone(), Disk.bytes(&member.path).ok()?))).collect();
+    files.sort();
+    files
+});
+
+/// An input stands in for the example that starts most like it, and so is read as that kind, among related files.
+fn stand_in(extension: Option<&str>, input: &[u8]) -> &'static Path {
+    let fitting = EXAMPLES.iter().filter(|(path, _)| extension.is_none_or(|wanted| paths::has_extension(path, wanted)));
+    let shared = |example: &[u8]| example.iter().zip(input).take_while(|(a, b)| a == b).count();
+    &fitting.max_by_key(|(_, example)| shared(example)).expect("there is an example").0
+}
+
+/// Checks `wanted` with `input` in place of the file at `path`. None if the check refuses to run.
+fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<Outcome> {
+    let snapshot = Overlay { below: &Disk, files: HashMap::from([(path.into(), input.into())]) };
+    let mut selector = Selector::new(&snapshot);
+    selector.member(wanted, None);
+    let selection = selector.finish().with_related_files();
+    let outcome = engine::check(&snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
+    for diagnostic in &outcome.diagnostics {
+        for location in diagnostic.related.iter().chain([&diagnostic.location]) {
+            let is_in_text = location.source.text.get(location.span.range()).is_some();
+            assert!(is_in_text, "a span leaves the text or splits a character: {:?}", diagnostic.finding);
+        }
+    }
+    Some(outcome)
+}
+
+fn print(outcome: &Outcome) -> io::Result<()> {
+    let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
+    let report = Report { outcome, terminal, is_strict: false, is_quiet: false };
+    [Format::Pretty, Format::Json, Format::Github].into_iter().try_for_each(|format| report.write(format, out))?;
+    agenda::write_next(&outcome.agendas, terminal, out)?;
+    agenda::write_graph(&outcome.agendas, terminal, out)?;
+    drawing::write_mermaid(&outcome.agendas, out)
+}
+
+pub fn read(extension: &str, input: &[u8]) {
+    let path = stand_in(Some(extension), input);
+    for plans_work in [false, true] {
+        let outcome = check(path, path, input, Options { plans_work, ..Options::default() });
+        outcome.iter().for_each(|outcome| print(outcome).expect("a report can be drawn"));
+    }
+}
+
+pub fn configuration(input: &[u8]) {
+    let outcome = check(&in_package(PLAN), &in_package(CONFIG), input, Options::default());
+    outcome.iter().for_each(|outcome| print(outcome).expect("a report can be drawn"));
+}
+
+pub fn hook_payload(input: &[u8]) {
+    static PRESENT: &str = include_str!("../fixtures/examples/sound/.agentera/plan.yaml");
+    for write in crate::hook::parse(input).into_iter().flat_map(|event| event.writes) {
+        write.proposed(Some(PRESENT.into()));
+        write.proposed(None);
+    }
+}
+
+pub fn fix(input: &[u8]) {
+    let path = stand_in(None, input);
+    let options = Options { fix: Some(Safety::Unsafe), ..Options::default() };
+    let Some(outcome) = check(path, path, input, options) else { return };
+    for change in outcome.changes.iter().filter(|change| change.path == path) {
+        let syntax = outcome.files.iter().find(|file| file.path == path).map_or(Syntax::Yaml, |file| file.kind.syntax);
+        assert!(!parses(input, syntax) || parses(&change.after, syntax), "a fix made the file unparsable");
+        let again = check(path, path, &change.after, options).expect("a fixed file can be checked");
+        assert!(again.changes.iter().all(|change| change.path != path), "a second run fixed more");
+    }
+    if let Some(compacted) = compacted(input) {
+        assert!(parses(compacted.text().as_bytes(), Syntax::Yaml), "compaction made the log unparsable");
+    }
+}
+
+fn parses(bytes: &[u8], syntax: Syntax) -> bool {
+    Document::read(0, bytes.into(), syntax, &|_| false).1.is_empty()
+}
+
+fn compacted(input: &[u8]) -> Option<Document> {
+    let (member, config) = (Member::new("", &PROGRESS), Config::default());
+    let read = |bytes| engine::read_file(0, &member, bytes, &config);
+    let (file, faults) = read(input.into());
+    let log = Progress::new(file.record().filter(|_| faults.is_empty())?);
+    let compaction = compaction::obstacle(&log).is_none().then(|| compaction::compact(&log))??;
+    edit::apply(&file.document, &[&compaction.fix], |text| read(text.into_bytes()).0.document)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `fixtures/fuzz` holds the seeds that the examples lack, and each input that once broke a property.
+    #[test]
+    fn the_properties_hold_for_the_kept_inputs() {
+        let kept = Disk.files(&in_package("fixtures/fuzz"), &|_| true).unwrap();
+        assert!(!kept.is_empty());
+        for path in kept.iter().chain(EXAMPLES.iter().map(|(path, _)| path)) {
+            println!("{}", path.display());
+            let input = Disk.read(path).unwrap();
+            ["yaml", "json", "md"].into_iter().for_each(|extension| read(extension, &input));
+            configuration(&input);
+            hook_payload(&input);
+            fix(&input);
+        }
+    }
+}
