@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::document::{Document, Syntax};
+use crate::document::{self, Document, Syntax};
 use crate::edit::{self, Safety};
 use crate::engine::{self, Options, Outcome};
 use crate::formats::Member;
@@ -69,6 +69,9 @@ fn print(outcome: &Outcome) -> io::Result<()> {
 }
 
 pub fn read(extension: &str, input: &[u8]) {
+    if extension == "yaml" {
+        document::assert_reads_as_the_parser_would(&String::from_utf8_lossy(input));
+    }
     let path = stand_in(Some(extension), input);
     for plans_work in [false, true] {
         let outcome = check(path, path, input, Options { plans_work, ..Options::default() });

@@ -7,6 +7,7 @@ use crate::finding::{Finding, Rule};
 use crate::words;
 
 const DEEPEST: usize = 64;
+const TYPICAL_BYTES_PER_NODE: usize = 32;
 /// Up to this many keys, comparing every pair is cheaper than hashing.
 const FEW_KEYS: usize = 16;
 
@@ -69,6 +70,11 @@ impl Tree {
         is_scalar.then(|| &(if slot.is_cooked { &self.cooked } else { source })[slot.content.range()])
     }
 
+    /// Most texts differ in length, which is known without fetching them.
+    pub fn has_text(&self, id: NodeId, source: &str, text: &str) -> bool {
+        self.slot(id).content.range().len() == text.len() && self.text(id, source) == Some(text)
+    }
+
     pub fn children(&self, id: NodeId, shape: Shape) -> &[NodeId] {
         let slot = self.slot(id);
         if slot.shape == shape { &self.children[slot.content.range()] } else { &[] }
@@ -106,7 +112,14 @@ pub type Fatal = Box<Finding>;
 
 impl<'a> Builder<'a> {
     pub fn new(document: &'a Document) -> Self {
-        let tree = Tree::default();
+        // Room for a typical file, as growing would copy the tree several times.
+        let (bytes, nodes) = (document.text.len(), document.text.len() / TYPICAL_BYTES_PER_NODE);
+        let tree = Tree {
+            slots: Vec::with_capacity(nodes),
+            children: Vec::with_capacity(nodes),
+            cooked: String::with_capacity(bytes / 2),
+            root: None,
+        };
         Builder {
             document,
             tree,
@@ -216,7 +229,7 @@ impl<'a> Builder<'a> {
                 ..=FEW_KEYS => entries[..index]
                     .iter()
                     .map(|entry| entry[0])
-                    .find(|&earlier| tree.text(earlier, &document.text) == Some(name)),
+                    .find(|&earlier| tree.has_text(earlier, &document.text, name)),
                 _ => Some(*seen.get_or_insert_with(HashMap::new).entry(name).or_insert(key))
                     .filter(|&first| first != key),
             };
@@ -242,7 +255,7 @@ impl<'a> Builder<'a> {
         let (tree, source) = (&self.tree, self.document.text());
         let is_map = |id: &NodeId| tree.slot(*id).shape == Shape::Map;
         let is_merge = |[key, value]: &&[NodeId; 2]| {
-            tree.text(*key, source) == Some("<<")
+            tree.has_text(*key, source, "<<")
                 && tree.slot(*key).shape == Shape::Plain
                 && (is_map(value)
                     || (tree.slot(*value).shape == Shape::List

@@ -7,6 +7,7 @@ mod json;
 pub mod lines;
 pub mod markdown;
 mod node;
+mod phrases;
 mod syntax_error;
 mod unquoted;
 mod yaml;
@@ -16,6 +17,8 @@ use std::ops::Range;
 pub use builder::Shape;
 use builder::Tree;
 pub use node::{Data, Node, NodeId};
+#[cfg(any(fuzzing, test))]
+pub use phrases::assert_reads_as_the_parser_would;
 
 use crate::finding::{Finding, Rule};
 

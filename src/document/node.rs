@@ -136,7 +136,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
-        self.entries().find(|(key, _)| key.text() == Some(name))
+        self.entries().find(|(key, _)| self.document.tree.has_text(key.id, &self.document.text, name))
     }
 
     pub fn get(self, name: &str) -> Option<Node<'a>> {

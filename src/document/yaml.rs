@@ -6,6 +6,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
 use super::builder::{Builder, Fatal, Shape, Slot, Tree};
+use super::phrases::Phrases;
 use super::unquoted::{self, Unquoted};
 use super::{Document, lines, syntax_error};
 use crate::finding::{Finding, Rule};
@@ -75,7 +76,7 @@ fn build(
     let text = document.text();
     let mut builder = Builder::new(document);
     let (mut previous_end, mut has_content) = (base, false);
-    for event in Parser::new_from_str(input) {
+    for event in Parser::new(Phrases::new(input)) {
         let (event, span) = event.map_err(Stop::Syntax)?;
         let reported = span.byte_range().unwrap_or_default();
         let mut range = base + reported.start..base + reported.end.max(reported.start);

@@ -1,0 +1,187 @@
+//! The text as granit-parser reads it.
+//!
+//! Its own input hands over a scalar one word at a time, which takes a third of a run on files that are mostly prose.
+//! This one hands over all the words up to the next character that the parser has to judge.
+
+use granit_parser::{BorrowedInput, Input};
+
+/// Any length will do, as the whole text is at hand.
+const LOOKAHEAD: usize = 128;
+const PARAGRAPH: usize = 1000;
+
+pub struct Phrases<'a> {
+    text: &'a str,
+    rest: &'a str,
+}
+
+const fn set_of(members: &[u8], has_all_but_visible_ascii: bool) -> [bool; 256] {
+    let (mut set, mut index) = ([false; 256], 0);
+    while index < set.len() {
+        set[index] = has_all_but_visible_ascii && !matches!(index as u8, b' '..=b'~');
+        index += 1;
+    }
+    index = 0;
+    while index < members.len() {
+        set[members[index] as usize] = true;
+        index += 1;
+    }
+    set
+}
+
+static MAY_END_PLAIN: [bool; 256] = set_of(b"\0\t\n\r:#", false);
+static MAY_END_PLAIN_IN_FLOW: [bool; 256] = set_of(b"\0\t\n\r:#,[]{}", false);
+static ENDS_SINGLE_QUOTED: [bool; 256] = set_of(b"'", true);
+static ENDS_DOUBLE_QUOTED: [bool; 256] = set_of(b"\"\\", true);
+
+impl<'a> Phrases<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Phrases { text, rest: text }
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(length);
+        taken
+    }
+
+    fn next_of(&self, set: &[bool; 256], from: usize) -> usize {
+        let bytes = &self.rest.as_bytes()[from..];
+        from + bytes.iter().position(|&byte| set[usize::from(byte)]).unwrap_or(bytes.len())
+    }
+
+    /// Spaces at the end are left, since whether they belong to the scalar depends on what follows.
+    fn take_words(&mut self, length: usize) -> &'a str {
+        self.take(self.rest.as_bytes()[..length].iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1))
+    }
+
+    fn take_plain(&mut self, is_in_flow: bool) -> &'a str {
+        let (bytes, stops) = (self.rest.as_bytes(), if is_in_flow { &MAY_END_PLAIN_IN_FLOW } else { &MAY_END_PLAIN });
+        let is_part_of_word = |at: usize| match bytes[at..] {
+            [b':', b':' | b'#', ..] => true,
+            [b':', next, ..] => next != b' ' && !stops[usize::from(next)],
+            [b'#', ..] => !bytes[..at].ends_with(b" "),
+            _ => false,
+        };
+        let mut end = self.next_of(stops, 0);
+        while is_part_of_word(end) {
+            end = self.next_of(stops, end + 1);
+        }
+        self.take_words(end)
+    }
+}
+
+fn characters(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
+}
+
+/// Makes room for a paragraph at once, where the parser would grow its text line by line.
+fn append(out: &mut String, text: &str) -> usize {
+    out.reserve(PARAGRAPH.saturating_sub(out.len()));
+    out.push_str(text);
+    characters(text)
+}
+
+impl Input for Phrases<'_> {
+    fn lookahead(&mut self, _count: usize) {}
+
+    fn buflen(&self) -> usize {
+        LOOKAHEAD
+    }
+
+    fn bufmaxlen(&self) -> usize {
+        LOOKAHEAD
+    }
+
+    fn raw_read_ch(&mut self) -> char {
+        let next = self.peek();
+        self.skip();
+        next
+    }
+
+    fn raw_read_non_breakz_ch(&mut self) -> Option<char> {
+        (!self.next_is_breakz()).then(|| self.raw_read_ch())
+    }
+
+    #[inline]
+    fn skip(&mut self) {
+        let mut characters = self.rest.chars();
+        characters.next();
+        self.rest = characters.as_str();
+    }
+
+    fn skip_n(&mut self, count: usize) {
+        (0..count).for_each(|_| self.skip());
+    }
+
+    #[inline]
+    fn peek(&self) -> char {
+        self.rest.chars().next().unwrap_or('\0')
+    }
+
+    #[inline]
+    fn peek_nth(&self, n: usize) -> char {
+        match self.rest.as_bytes().get(..=n) {
+            Some(ahead @ [.., last]) if ahead.iter().all(u8::is_ascii) => char::from(*last),
+            _ => self.rest.chars().nth(n).unwrap_or('\0'),
+        }
+    }
+
+    fn next_is_z(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    fn byte_offset(&self) -> Option<usize> {
+        Some(self.text.len() - self.rest.len())
+    }
+
+    fn slice_bytes(&self, start: usize, end: usize) -> Option<&str> {
+        self.slice_borrowed(start, end)
+    }
+
+    fn fetch_block_scalar_line(&mut self, out: &mut String) -> usize {
+        let line = self.take(memchr::memchr3(b'\n', b'\r', 0, self.rest.as_bytes()).unwrap_or(self.rest.len()));
+        append(out, line)
+    }
+
+    fn take_quoted_scalar_ascii_chunk(&mut self, single: bool) -> &str {
+        self.take_words(self.next_of(if single { &ENDS_SINGLE_QUOTED } else { &ENDS_DOUBLE_QUOTED }, 0))
+    }
+
+    fn fetch_plain_scalar_chunk(&mut self, out: &mut String, _count: usize, is_in_flow: bool) -> (bool, usize) {
+        (true, append(out, self.take_plain(is_in_flow)))
+    }
+
+    fn skip_plain_scalar_chunk(&mut self, _count: usize, is_in_flow: bool) -> (bool, usize) {
+        (true, characters(self.take_plain(is_in_flow)))
+    }
+}
+
+impl<'a> BorrowedInput<'a> for Phrases<'a> {
+    fn slice_borrowed(&self, start: usize, end: usize) -> Option<&'a str> {
+        self.text.get(start..end)
+    }
+}
+
+/// Taking spaces along is more than the parser asks for, so the tests and the fuzzer hold it to the parser's own input.
+#[cfg(any(fuzzing, test))]
+pub fn assert_reads_as_the_parser_would(text: &str) {
+    use granit_parser::Parser;
+    let described = |event| format!("{event:?}");
+    let ours: Vec<String> = Parser::new(Phrases::new(text)).map(described).collect();
+    assert_eq!(ours, Vec::from_iter(Parser::new_from_str(text).map(described)), "in {text:?}");
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_short_scalar_reads_as_the_parser_would() {
+        const PARTS: [&str; 13] = ["a", "é", " ", "\t", "\n ", "\r\n", ":", "#", ",", "'", "\"", "\\", "\0"];
+        for (opening, closing) in [("k: a", ""), ("[a", "]"), ("k: 'a", "'"), ("k: \"a", "\""), ("k: >\n a", "")] {
+            for number in 0..PARTS.len().pow(3) {
+                let middle = [0, 1, 2].map(|place| PARTS[number / PARTS.len().pow(place) % PARTS.len()]);
+                super::assert_reads_as_the_parser_would(&[opening, &middle.concat(), closing].concat());
+                super::assert_reads_as_the_parser_would(&[opening, &middle.concat(), "b", closing].concat());
+            }
+        }
+    }
+}
