@@ -29,13 +29,9 @@ pub fn quoted(text: &str) -> String {
     format!("`{}`", clipped(text))
 }
 
+/// The last character is an ellipsis if any are left out.
 pub fn clipped(text: &str) -> Cow<'_, str> {
-    clipped_to(LONGEST_QUOTE, text)
-}
-
-/// At most `width` characters, of which the last is an ellipsis if any are left out.
-pub fn clipped_to(width: usize, text: &str) -> Cow<'_, str> {
-    let mut rest = text.char_indices().skip(width.saturating_sub(1));
+    let mut rest = text.char_indices().skip(LONGEST_QUOTE - 1);
     match (rest.next(), rest.next()) {
         (Some((end, _)), Some(_)) => format!("{}…", text[..end].trim_end()).into(),
         _ => text.into(),

@@ -163,6 +163,14 @@ impl<'a> Graph<'a> {
         format!("{} {}", self.terms.noun, self.short_name(task))
     }
 
+    /// The task as a label calls it. A label is not wrapped, and the source line beside it shows the id.
+    fn label(&self, task: usize) -> String {
+        match self.terms.ids {
+            Ids::Opaque if !self.task(task).name.is_empty() => format!("\"{}\"", words::clipped(&self.task(task).name)),
+            _ => self.name(task),
+        }
+    }
+
     fn short_name(&self, task: usize) -> String {
         let Task { id, name, .. } = self.task(task);
         match self.terms.ids {

@@ -62,7 +62,7 @@ impl Graph<'_> {
         }
         let related = edges
             .iter()
-            .map(|&(from, to, place)| (place, format!("{} waits on {}", self.name(from), self.name(to))))
+            .map(|&(from, to, place)| (place, format!("{} waits on {}", self.label(from), self.label(to))))
             .collect();
         Some(Finding {
             related,
@@ -105,7 +105,7 @@ impl Graph<'_> {
                 let status = |&(dependency, _): &(usize, Place)| {
                     (
                         self.task(dependency).place,
-                        format!("{} is {}", self.name(dependency), self.task(dependency).status),
+                        format!("{} is {}", self.label(dependency), self.task(dependency).status),
                     )
                 };
                 let finding = self

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::terminal::{Ink, Terminal};
 use super::write_json;
@@ -65,7 +66,7 @@ pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io:
                     Standing::Blocked if item.status != "blocked" => format!("  {}", item.status),
                     _ => String::new(),
                 };
-                let line = format!("{:<id_width$}  {}", printable(&item.id), printable(&item.name));
+                let line = format!("{}  {}", padded(&item.id, id_width), printable(&item.name));
                 writeln!(out, "  {}{}", line.trim_end(), terminal.paint(Ink::Faint, printable(&detail)))?;
             }
         }
@@ -123,21 +124,11 @@ fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result
             let status = if agenda.has_status { format!("{:<status_width$}  ", item.status) } else { String::new() };
             let after =
                 words::list(item.dependencies.iter().map(|&dependency| printable(&agenda.items[dependency].id)), "and");
-            let (id, status, name) = (
-                printable(&item.id),
-                terminal.paint(ink(item.standing), status),
-                words::clipped_to(name_width, &item.name),
-            );
+            let (id, name) = (padded(&item.id, id_width), padded(&cut(&item.name, name_width), name_width));
+            let line = format!("  {mark} {id}  {}{name}", terminal.paint(ink(item.standing), status));
             match after.is_empty() {
-                true => {
-                    writeln!(out, "{}", format!("  {mark} {id:<id_width$}  {status}{}", printable(&name)).trim_end())?
-                }
-                false => writeln!(
-                    out,
-                    "  {mark} {id:<id_width$}  {status}{:<name_width$}  {}",
-                    printable(&name),
-                    terminal.paint(Ink::Faint, format!("after {after}"))
-                )?,
+                true => writeln!(out, "{}", line.trim_end())?,
+                false => writeln!(out, "{line}  {}", terminal.paint(Ink::Faint, format!("after {after}")))?,
             }
         }
     }
@@ -157,7 +148,25 @@ fn waits_on(agenda: &Agenda, item: &Item) -> String {
 }
 
 fn widest(agenda: &Agenda, text: impl Fn(&Item) -> &str) -> usize {
-    agenda.items.iter().map(|item| clipped(text(item)).chars().count()).max().unwrap_or(0)
+    agenda.items.iter().map(|item| printable(&clipped(text(item))).width()).max().unwrap_or(0)
+}
+
+/// Columns are counted as a terminal does, where a Chinese character takes two.
+fn padded(text: &str, columns: usize) -> String {
+    let text = printable(text);
+    format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
+}
+
+fn cut(text: &str, columns: usize) -> String {
+    let (text, mut used) = (printable(text), 0);
+    if text.width() <= columns {
+        return text.into();
+    }
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < columns
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
 }
 
 fn ink(standing: Standing) -> Ink {

@@ -35,7 +35,7 @@ pub fn check(state: &State, gaps: &[Gap]) -> Vec<Finding> {
     findings.extend(gaps.iter().filter(|_| state.control == "FINALIZED").map(|gap| {
         let finding = holder.finding(Rule::PrematureFinalize, key, format!("the run is finalized, but {}", gap.reason));
         finding
-            .related(gap.place, "here")
+            .related(gap.place, "the gate fails here")
             .warning_if(!gap.is_certain)
             .help("set the state back to ACTIVE; `agentera next` then gives the route")
     }));
@@ -89,7 +89,7 @@ fn contradictions<'a>(
 ) -> impl Iterator<Item = Finding> + 'a {
     against.filter(move |_| artifact.is("verdict", verdict)).map(move |gap| {
         let finding = artifact.fault(Rule::InconsistentState, "verdict", format!("says {verdict}, but {}", gap.reason));
-        finding.related(gap.place, "here").help("correct the verdict, or the entry if it is out of date")
+        finding.related(gap.place, "this says otherwise").help("correct the verdict, or the entry if it is out of date")
     })
 }
 
