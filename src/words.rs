@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
 
 const LONGEST_QUOTE: usize = 60;
 const LONGEST_LIST: usize = 10;
@@ -102,12 +106,25 @@ pub fn after<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
     text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
 }
 
-/// Where `word` first stands in `text` with no letter, digit or underscore against it.
-pub fn mention(text: &str, word: &str) -> Option<usize> {
+/// Every place where one of `words` stands in `text`, found in one pass.
+pub fn occurrences<'a>(text: &str, words: impl IntoIterator<Item = &'a str>) -> Vec<Range<usize>> {
+    let words: HashSet<&str> = words.into_iter().filter(|word| !word.is_empty()).collect();
+    // Building fails only for gigabytes of words, which no file may hold.
+    let searcher = (!words.is_empty()).then(|| AhoCorasick::new(words).ok()).flatten();
+    searcher.iter().flat_map(|searcher| searcher.find_overlapping_iter(text)).map(|found| found.range()).collect()
+}
+
+/// Where each of `words` first stands in `text` with no letter, digit or underscore against it.
+pub fn mentions<'a, 'b>(text: &'a str, words: impl IntoIterator<Item = &'b str>) -> HashMap<&'a str, usize> {
     let joins = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(word)
-        .map(|(at, _)| at)
-        .find(|&at| !text[..at].ends_with(joins) && !text[at + word.len()..].starts_with(joins))
+    let is_whole =
+        |found: &Range<usize>| !text[..found.start].ends_with(joins) && !text[found.end..].starts_with(joins);
+    occurrences(text, words)
+        .into_iter()
+        .rev()
+        .filter(is_whole)
+        .map(|found| (&text[found.clone()], found.start))
+        .collect()
 }
 
 /// Orders ids with their numbers compared as numbers: `T-2` before `T-10`.

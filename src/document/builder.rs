@@ -8,7 +8,7 @@ use crate::words;
 
 const DEEPEST: usize = 64;
 const TYPICAL_BYTES_PER_NODE: usize = 32;
-/// Up to this many keys, comparing every pair is cheaper than hashing.
+/// Up to this many keys, looking at each is cheaper than an index.
 const FEW_KEYS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Slot {
 #[derive(Default)]
 pub struct Tree {
     pub slots: Vec<Slot>,
-    /// A list's items, or a map's keys and values in turn.
+    /// A list's items, or a map's keys and values in turn. A map of many keys is followed by a copy sorted by key.
     pub children: Vec<NodeId>,
     /// The text of scalars that had to be unescaped or folded.
     pub cooked: String,
@@ -71,13 +71,24 @@ impl Tree {
     }
 
     /// Most texts differ in length, which is known without fetching them.
-    pub fn has_text(&self, id: NodeId, source: &str, text: &str) -> bool {
+    fn has_text(&self, id: NodeId, source: &str, text: &str) -> bool {
         self.slot(id).content.range().len() == text.len() && self.text(id, source) == Some(text)
     }
 
     pub fn children(&self, id: NodeId, shape: Shape) -> &[NodeId] {
         let slot = self.slot(id);
         if slot.shape == shape { &self.children[slot.content.range()] } else { &[] }
+    }
+
+    /// The first key of a map that is `name`, and its value.
+    pub fn entry(&self, map: NodeId, source: &str, name: &str) -> Option<[NodeId; 2]> {
+        let (mut entries, _) = self.children(map, Shape::Map).as_chunks::<2>();
+        if entries.len() > FEW_KEYS {
+            let sorted = &self.children[self.slot(map).content.end()..].as_chunks::<2>().0[..entries.len()];
+            let first = sorted.partition_point(|&[key, _]| self.text(key, source) < Some(name));
+            entries = sorted.get(first..=first)?;
+        }
+        entries.iter().copied().find(|&[key, _]| self.has_text(key, source, name))
     }
 }
 
@@ -179,6 +190,12 @@ impl<'a> Builder<'a> {
         let start = self.tree.children.len();
         self.tree.children.extend(self.pending_children.drain(first_child..));
         slot.content = (start..self.tree.children.len()).into();
+        let (entries, _) = self.tree.children[start..].as_chunks::<2>();
+        if slot.shape == Shape::Map && entries.len() > FEW_KEYS {
+            let mut sorted = entries.to_vec();
+            sorted.sort_by_key(|&[key, _]| self.tree.text(key, &self.document.text));
+            self.tree.children.extend(sorted.as_flattened());
+        }
         self.attach(slot, anchor, self.expansion - expansion_before, height);
     }
 

@@ -136,7 +136,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
-        self.entries().find(|(key, _)| self.document.tree.has_text(key.id, &self.document.text, name))
+        let [key, value] = self.document.tree.entry(self.id, &self.document.text, name)?;
+        Some((Node { id: key, ..self }, Node { id: value, ..self }))
     }
 
     pub fn get(self, name: &str) -> Option<Node<'a>> {

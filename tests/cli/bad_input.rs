@@ -61,6 +61,12 @@ fn a_megabyte_on_one_line() {
 }
 
 #[test]
+fn fields_are_found_among_very_many_keys() {
+    let keys: String = (0..20_000).map(|number| format!("{}{number}: 1\n", ["a", "task", "z"][number % 3])).collect();
+    assert_eq!(findings(PLAN, keys + &chain(1, |_| 1)), ["error[circular-dependency]"]);
+}
+
+#[test]
 fn a_long_ring_in_either_direction_overflows_no_stack() {
     const TASKS: usize = 30_000;
     for text in [chain(TASKS, |number| number % TASKS + 1), chain(TASKS, |number| (number + TASKS - 2) % TASKS + 1)] {

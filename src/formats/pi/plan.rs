@@ -111,7 +111,8 @@ fn spec(context: &mut Context, plan: Record) {
         .flat_map(|spec| spec.records("success_criteria"))
         .filter_map(|criterion| Some((criterion.text("id")?, criterion)))
         .collect();
-    let uncovered: Vec<_> = criteria.iter().filter(|(id, _)| words::mention(&prose, id).is_none()).collect();
+    let mentioned = words::mentions(&prose, criteria.iter().map(|&(id, _)| id));
+    let uncovered: Vec<_> = criteria.iter().filter(|(id, _)| !mentioned.contains_key(id)).collect();
     let finding = |predicate: &str| {
         plan.fault(Rule::UncoveredCriterion, "spec_id", predicate)
             .warning()

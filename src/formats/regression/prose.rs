@@ -106,9 +106,10 @@ impl Page<'_> {
                 );
                 finding.subject(name).field(title).help("bring plan.md in line with contract.json")
             };
+            let mentioned = words::mentions(&self.document.text()[section.body.clone()], names.iter().copied());
             let mut previous = None;
             for name in names {
-                match (words::mention(&self.document.text()[section.body.clone()], name), previous) {
+                match (mentioned.get(name).copied(), previous) {
                     (None, _) => findings.push(finding(name, format!("does not mention the {noun} {}", quoted(name)))),
                     (Some(at), Some((earlier_at, earlier))) if noun == "step" && at < earlier_at => {
                         findings.push(finding(

@@ -1,6 +1,6 @@
 //! Secrets written into a package. No message here may quote a value.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -11,12 +11,10 @@ use super::prose::is_template_marker;
 use crate::document::{Node, Place, Shape, Syntax};
 use crate::finding::{Finding, Rule};
 use crate::formats::{File, Role};
-use crate::words::quoted;
+use crate::words::{self, quoted};
 
 const HELP: &str = "use a placeholder such as `${auth.bearer}`, and revoke the value if it is real";
 const SQL_KEYS: [&str; 4] = ["connectionRef", "statement", "parameters", "timeoutMs"];
-/// How many of the values found are also looked for elsewhere.
-const MOST_TRACED: usize = 256;
 
 fn regex(pattern: &str) -> Option<Regex> {
     RegexBuilder::new(pattern).unicode(false).build().ok()
@@ -62,12 +60,13 @@ pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
     };
     let hidden = search.hidden.iter().map(|place| &files[place.file].document.text()[place.span.range()]);
     let values = hidden.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"\\".contains(c)));
-    let values: BTreeSet<&str> = values.filter(is_distinctive).take(MOST_TRACED).collect();
+    let values: Vec<&str> = values.filter(is_distinctive).collect();
     for file in files_checked() {
         let text = file.document.text();
-        let copies =
-            values.iter().flat_map(|value| text.match_indices(value)).filter(|(at, _)| !text[..*at].ends_with('\\'));
-        search.hidden.extend(copies.map(|(at, value)| file.document.place(at..at + value.len())));
+        let copies = words::occurrences(text, values.iter().copied())
+            .into_iter()
+            .filter(|copy| !text[..copy.start].ends_with('\\'));
+        search.hidden.extend(copies.map(|copy| file.document.place(copy)));
     }
     (search.hidden, search.findings.into_values().collect())
 }
