@@ -93,11 +93,14 @@ pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &
 /// A no-break space that stands for indentation, or for the space after a dash or a key, at the start of `range`.
 pub fn structural_no_break_space(text: &str, range: Range<usize>) -> Option<usize> {
     let at = range.start + text[range.clone()].find(NO_BREAK_SPACE)?;
-    let before = text[lines::start(text, at)..at].trim_start_matches([' ', '-']);
+    // Looks back no further than a key can reach, as the line may be long and hold many values.
+    let earlier = text[..at].trim_end_matches(|c| matches!(c, ' ' | '-' | ':' | '_' | 'a'..='z'));
+    let before = text[earlier.len()..at].trim_start_matches([' ', '-']);
+    let starts_line = earlier.is_empty() || earlier.ends_with(['\n', '\r', '\u{feff}']);
     let is_key =
         before.strip_suffix(':').is_some_and(|key| key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'));
     let is_dash_or_indentation = before.is_empty() && !text[..at].ends_with("- ");
-    (lines::start(text, at) <= range.start && (is_key || is_dash_or_indentation)).then_some(at)
+    (starts_line && earlier.len() <= range.start && (is_key || is_dash_or_indentation)).then_some(at)
 }
 
 pub fn no_break_space(document: &Document, offset: usize) -> Finding {
