@@ -117,7 +117,14 @@ fn backfill(arguments: &Arguments, root: &Path, log: &LogFile) -> Result<Answer>
     };
 
     let mut answer = match (&targets[..], &arguments.commit) {
-        ([], Some(_)) => Answer::saying("noop", format!("No cycle of {shown} is waiting for commit {value}.")),
+        ([], Some(_)) => {
+            let advice =
+                if stale.is_empty() { "" } else { " To give it to a cycle that is still stale, add `--cycle N`." };
+            Answer::saying(
+                "noop",
+                format!("No cycle of {shown} is waiting for commit {value}, or one has it already.{advice}"),
+            )
+        }
         ([], None) => Answer::saying(
             if arguments.mode == Mode::Fix { "noop" } else { "clean" },
             format!("No commit in {shown} is stale."),

@@ -84,7 +84,11 @@ impl<'a> Checker<'a> {
         let history = self.options.history;
         let [fork, tip] = [history.map(|history| &history.fork), history.map(|history| history.tip())]
             .map(|revision| revision.map(|revision| (revision, format.earlier(&self.job.unit, revision))));
-        let earlier = Earlier { fork: self.read_earlier(&fork), tip: self.read_earlier(&tip) };
+        let earlier = Earlier {
+            fork: self.read_earlier(&fork),
+            tip: self.read_earlier(&tip),
+            is_merging: history.is_some_and(|history| history.is_merging),
+        };
         let mut context = Context {
             files: &examined.files,
             earlier: &earlier,

@@ -41,8 +41,16 @@ impl File<'_> {
 pub struct Earlier<'a> {
     /// As they were where this branch left the base.
     pub fork: Vec<File<'a>>,
-    /// As the base has them now.
+    /// As the base has them now, or as the other side of a merge does.
     pub tip: Vec<File<'a>>,
+    pub is_merging: bool,
+}
+
+impl<'a> Earlier<'a> {
+    /// The files whose ids are taken. In a merge, those of both sides.
+    pub fn with_ids_taken(&self) -> impl Iterator<Item = &File<'a>> {
+        self.fork.iter().filter(|_| self.is_merging).chain(&self.tip)
+    }
 }
 
 pub struct Context<'a> {

@@ -18,8 +18,9 @@ pub struct Repository {
 pub struct History {
     /// Where this branch left the base.
     pub fork: GitTree,
-    /// The base itself, if it has moved on since.
+    /// The base itself, if it has moved on since; or what is being merged into it.
     tip: Option<GitTree>,
+    pub is_merging: bool,
 }
 
 impl History {
@@ -84,7 +85,9 @@ impl Repository {
         let tip = self.resolve(base)?;
         if base == "HEAD" {
             // Before the first commit there is nothing to compare with, which is no fault.
-            return Ok(History { fork: tree(tip.as_deref())?, tip: None });
+            let fork = tree(tip.as_deref())?;
+            let incoming = self.resolve("MERGE_HEAD")?.map(|commit| tree(Some(&commit))).transpose()?;
+            return Ok(History { fork, is_merging: incoming.is_some(), tip: incoming });
         }
         let Some(tip) = tip else {
             refuse!("--base: `{base}` is not a commit in this clone; fetch it, or check its spelling")
@@ -94,7 +97,11 @@ impl Repository {
         let Some(fork) = fork else {
             refuse!("--base: `{base}` and HEAD share no commit here; in a shallow clone, fetch the whole history")
         };
-        Ok(History { fork: tree(Some(&fork))?, tip: if tip == fork { None } else { Some(tree(Some(&tip))?) } })
+        Ok(History {
+            fork: tree(Some(&fork))?,
+            tip: if tip == fork { None } else { Some(tree(Some(&tip))?) },
+            is_merging: false,
+        })
     }
 
     /// Those of `hashes` that name a commit in this clone which HEAD cannot reach. If git cannot tell, none.

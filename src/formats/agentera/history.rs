@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::progress::Progress;
 use super::progress_rules::subject;
 use crate::finding::{Finding, Rule};
-use crate::formats::Context;
+use crate::formats::{Context, Earlier};
 use crate::schema::Record;
 use crate::words;
 
@@ -14,15 +14,30 @@ pub fn check(context: &mut Context, log: &Progress) {
     for base in earlier.fork.iter().filter_map(|file| file.record()) {
         context.report_all(lost_entries(log, &Progress::new(base)));
     }
-    for base in earlier.tip.iter().filter_map(|file| file.record()) {
-        let before: HashMap<i64, Record> =
-            Progress::new(base).cycles.iter().filter_map(|cycle| Some((cycle.number?, cycle.record))).collect();
-        let reuse =
-            log.cycles.iter().filter_map(|cycle| other_work(cycle.record, *before.get(&cycle.number?)?, "number"));
-        context.report_all(
-            reuse.map(|finding| finding.help("keep the base's cycle, and give this one the next free number")),
-        );
+    context.report_all(reused_numbers(log, earlier));
+}
+
+fn reused_numbers(log: &Progress, earlier: &Earlier) -> Vec<Finding> {
+    // When two branches took one number, a merge has to give one of the cycles another.
+    let moved: HashSet<_> = log.cycles.iter().filter(|_| earlier.is_merging).map(|cycle| work(cycle.record)).collect();
+    let mut before: HashMap<Option<i64>, Record> = HashMap::new();
+    // A base that holds a number twice has not had it overwritten by either cycle.
+    let mut unchanged = HashSet::new();
+    for cycle in earlier.with_ids_taken().filter_map(|file| file.record()).flat_map(|base| Progress::new(base).cycles) {
+        if cycle.number.is_some() && !moved.contains(&work(cycle.record)) {
+            before.insert(cycle.number, cycle.record);
+            unchanged.insert((cycle.number, work(cycle.record)));
+        }
     }
+    let reuse = log.cycles.iter().filter_map(|cycle| {
+        other_work(cycle.record, *before.get(&cycle.number)?, "number")
+            .filter(|_| !unchanged.contains(&(cycle.number, work(cycle.record))))
+    });
+    reuse.map(|finding| finding.help("keep the base's cycle, and give this one the next free number")).collect()
+}
+
+fn work(cycle: Record<'_>) -> [Option<&str>; 2] {
+    ["timestamp", "what"].map(|key| cycle.text(key))
 }
 
 fn lost_entries(log: &Progress, base: &Progress) -> Vec<Finding> {

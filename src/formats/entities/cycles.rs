@@ -21,7 +21,7 @@ pub fn check(context: &mut Context, index: &Index) {
 
     let earlier = context.earlier;
     let before: HashMap<&str, Entity> =
-        earlier.tip.iter().filter_map(Entity::new).map(|entity| (entity.id, entity)).collect();
+        earlier.with_ids_taken().filter_map(Entity::new).map(|entity| (entity.id, entity)).collect();
     let reuse =
         index.all(&CYCLE).filter_map(|cycle| history::other_work(cycle.record, before.get(cycle.id)?.record, "what"));
     context.report_all(
