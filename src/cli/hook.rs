@@ -117,7 +117,7 @@ fn added_by(writes: &[Write]) -> Result<Outcome> {
     let files: HashMap<_, _> = writes.iter().filter_map(|write| Some((write.path.clone(), proposed(write)?))).collect();
     let proposal = Overlay { below: &Disk, files };
     let selection = select(&proposal, proposal.files.keys().map(|path| path.as_path())).with_related_files();
-    let engine = Engine::new(&Disk, &selection, Options::default())?;
+    let engine = Engine::new(&Disk, &selection, Options { follows_renumbering: true, ..Options::default() })?;
     let mut outcome = engine.run(&proposal, &selection)?;
     // Files that belong together can only be written one at a time.
     outcome.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);

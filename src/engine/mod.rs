@@ -37,6 +37,8 @@ pub struct Options<'a> {
     /// Whether to find what may run next. Then only the faults that leave that in doubt are reported.
     pub plans_work: bool,
     pub max_parallel: Option<usize>,
+    /// Whether an item's old faults stay old when its faulty number is corrected, which changes their subject.
+    pub follows_renumbering: bool,
 }
 
 pub struct Engine<'a> {
@@ -86,7 +88,7 @@ impl<'a> Engine<'a> {
         let mut before = self.check(earlier, selection, Options::default())?;
         unused_ignores::report(self, selection, &mut before);
         before.settle();
-        preexisting::hide(outcome, &before);
+        preexisting::hide(outcome, &before, self.options.follows_renumbering);
         Ok(before)
     }
 
