@@ -98,16 +98,20 @@ impl<'a> Walk<'a, '_> {
         }
         let meant =
             if later.is_none() { record.meant_by(name).filter(|field| field.since <= self.edition) } else { None };
+        let is_other_name = |field: &&Field| {
+            field.other_names.iter().any(|other| other == name) && record.node.get(&field.name).is_none()
+        };
+        let suggested = meant.or_else(|| record.fields().iter().find(is_other_name));
         let policy = record.group.unknown;
-        if meant.is_none() && matches!(policy, UnknownKeys::Allow | UnknownKeys::NearMiss) {
+        if suggested.is_none() && matches!(policy, UnknownKeys::Allow | UnknownKeys::NearMiss) {
             return None;
         }
         let mut unknown = finding(Rule::UnknownField, format!("{} has an unknown key {}", record.name(), quoted(name)));
         unknown.level = (policy == UnknownKeys::Error).then_some(Level::Error);
-        self.findings.push(match (meant, later) {
+        self.findings.push(match (suggested, later) {
             (Some(field), _) => {
                 // One slip is one finding, and the graver of the two.
-                if field.required(self.edition) != Required::default() {
+                if meant.is_some() && field.required(self.edition) != Required::default() {
                     let message = format!("{} has no `{}`, but has {}", record.name(), field.name, quoted(name));
                     unknown = Site { record, field, node: key, is_item: false }.finding(Fault::Absent, message);
                 }

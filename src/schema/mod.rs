@@ -118,6 +118,8 @@ pub struct Field {
     pub name: String,
     id: Option<String>,
     doc: Option<String>,
+    /// What writers call it by mistake. Such a key may mean something else, so it is reported but not read.
+    other_names: Vec<String>,
     r#type: Type,
     required: Required,
     pub required_in_full_plan: bool,

@@ -66,7 +66,10 @@ fn gap(log: &Progress) -> Option<Finding> {
     let (previous, place) = log.numbers().filter(|&(other, _)| other != number).max()?;
     let is_repeated = ids::repeats(log.numbers()).next().is_some();
     let is_hidden = log.cycles.len() == 1 && log.archive.iter().any(|row| row.number.is_none());
-    (previous != number - 1 && !is_hidden && !(is_repeated && previous == number - 2)).then(|| {
+    // A new cycle written at the end of the file lands in the archive, where it has a finding of its own.
+    let is_misplaced = previous > number && log.archive.iter().any(|row| row.summary.is_none());
+    let is_explained = is_hidden || is_misplaced || (is_repeated && previous == number - 2);
+    (previous != number - 1 && !is_explained).then(|| {
         let message = format!("the newest cycle is {number}, but the highest other number is {previous}");
         let help = format!("number it {}, or restore the cycles between", previous.saturating_add(1));
         newest.record.finding(Rule::LogGap, "number", message).related(place, "the highest other").help(help)
