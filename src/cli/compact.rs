@@ -165,20 +165,27 @@ fn compact(log: &LogFile, mode: Mode, operation: &mut Operation) -> Result<Optio
         compaction.as_ref().map(|done| (done.shortened.clone(), done.dropped.clone())).unwrap_or_default();
     let compacted = log.edit(&sorted, compaction.map(|done| vec![done.fix]))?;
     let change = log.change(&compacted);
-    let deeds = |verbs: [&str; 2]| {
+    let was_sorted = before.cycles.iter().map(|cycle| cycle.number).rev().is_sorted();
+    let deeds = |[sort, verbs @ ..]: [&str; 3]| {
+        let sorting = (!was_sorted).then(|| format!("{sort} it newest first"));
         let deeds = verbs.into_iter().zip([&shortened, &dropped]).filter(|(_, numbers)| !numbers.is_empty());
-        words::list(deeds.map(|(verb, numbers)| format!("{verb} {}", cycles(numbers))), "and")
+        words::list(
+            sorting.into_iter().chain(deeds.map(|(verb, numbers)| format!("{verb} {}", cycles(numbers)))),
+            "and",
+        )
     };
     if mode == Mode::Check {
-        let message =
-            format!("{shown} is over its limits, with {counts}. `--apply` would {}.", deeds(["shorten", "drop"]));
+        let message = format!(
+            "{shown} is over its limits, with {counts}. `--apply` would {}.",
+            deeds(["sort", "shorten", "drop"])
+        );
         (operation.action, operation.message) = ("over_limit", message);
         return Ok(Some(change));
     }
     change.write()?;
     let after = log_file::progress(&compacted)?;
     (operation.action, operation.changed) = ("compacted", true);
-    operation.message = format!("Compacted {shown}: {}.", deeds(["shortened", "dropped"]));
+    operation.message = format!("Compacted {shown}: {}.", deeds(["sorted", "shortened", "dropped"]));
     operation.result = Some(json!({
         "active_before": full, "archive_before": archived, "active_after": after.cycles.len(), "archive_after": after.archive.len(),
         "dropped": dropped.len(), "changed": true, "shortened_cycles": shortened, "dropped_cycles": dropped,
