@@ -57,6 +57,7 @@ pub struct Tree {
     /// The text of scalars that had to be unescaped or folded.
     pub cooked: String,
     pub root: Option<NodeId>,
+    pub duplicate_keys: usize,
 }
 
 impl Tree {
@@ -129,7 +130,7 @@ impl<'a> Builder<'a> {
             slots: Vec::with_capacity(nodes),
             children: Vec::with_capacity(nodes),
             cooked: String::with_capacity(bytes / 2),
-            root: None,
+            ..Tree::default()
         };
         Builder {
             document,
@@ -143,7 +144,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self) -> (Tree, Vec<Finding>) {
-        (self.tree, self.duplicate_keys)
+        (Tree { duplicate_keys: self.duplicate_keys.len(), ..self.tree }, self.duplicate_keys)
     }
 
     pub fn cook(&mut self, slot: &mut Slot, text: &str) {

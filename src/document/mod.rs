@@ -193,6 +193,10 @@ impl Document {
         self.readable
     }
 
+    pub fn duplicate_keys(&self) -> usize {
+        self.tree.duplicate_keys
+    }
+
     pub fn root(&self) -> Option<Node<'_>> {
         let root = Node::new(self, self.tree.root?);
         Some(root).filter(|root| !root.is_null() || !root.text().unwrap_or_default().is_empty())

@@ -4,10 +4,15 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, ScanError};
 
-use super::{Document, builder, lines};
+use super::{Document, builder, lines, unquoted};
 use crate::finding::{Finding, Rule};
 
 const NO_BREAK_SPACE: char = '\u{a0}';
+
+const UNCLOSED_BRACKET: (&str, &str) =
+    ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text");
+pub const UNKNOWN_ESCAPE: (&str, &str) =
+    ("a backslash in double quotes starts no known escape", "write \\\\ for a backslash, or use single quotes");
 
 pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &ScanError) -> Finding {
     let text = document.text();
@@ -45,6 +50,9 @@ pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &
             "put the whole value in straight quotes",
         );
     }
+    if let Some(bracket) = unquoted::unclosed_bracket(&text[..range.end], offset.min(range.end)) {
+        return syntax(bracket, UNCLOSED_BRACKET.0, UNCLOSED_BRACKET.1);
+    }
     let (message, help) = match error.kind() {
         ErrorKind::UnclosedQuotedScalar
         | ErrorKind::InvalidQuotedScalarIndent
@@ -56,14 +64,10 @@ pub fn explain(document: &Document, range: Range<usize>, offset: usize, error: &
             "text follows a closing quote",
             "inside single quotes write '' for an apostrophe, and inside double quotes \\\" for a quote",
         ),
-        ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
-            ("a backslash in double quotes starts no known escape", "write \\\\ for a backslash, or use single quotes")
-        }
+        ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => UNKNOWN_ESCAPE,
         ErrorKind::UnclosedFlowCollection { .. }
         | ErrorKind::UnexpectedEofFlowSequence
-        | ErrorKind::UnexpectedEofFlowMapping => {
-            ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text")
-        }
+        | ErrorKind::UnexpectedEofFlowMapping => UNCLOSED_BRACKET,
         ErrorKind::UnknownAnchor => {
             ("`*` starts an alias, but no anchor above has this name", "correct the name, or quote this value")
         }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Document;
 use super::lines::{self, Line};
+use super::syntax_error::UNKNOWN_ESCAPE;
 use crate::edit::{Fix, Safety};
 use crate::finding::{Finding, Rule};
 
@@ -25,6 +26,7 @@ impl Unquoted {
         let (message, help) = match &document.text[place.span.range()] {
             ":" => ("an unquoted value holds `: `, which YAML reads as a key".into(), "quote this value"),
             "#" => ("` #` starts a comment in the middle of an unquoted value".into(), "quote this value"),
+            "\\" => (UNKNOWN_ESCAPE.0.into(), UNKNOWN_ESCAPE.1),
             "`" => ("an unquoted value starts with a backtick".into(), "quote this value"),
             "\"" | "'" if self.safety.is_none() => (
                 "a quoted value holds its own kind of quote".into(),
@@ -155,8 +157,13 @@ fn judge(value: &str, start: usize, anchors: &HashSet<&str>) -> Option<Unquoted>
             0
         }
         opening @ ('"' | '\'' | '[' | '{') => {
-            let rest = value[closing(value)?..].trim_start();
-            if rest.is_empty() || rest.starts_with('#') || !rest.contains(char::is_alphabetic) {
+            let length = closing(value)?;
+            let rest = value[length..].trim_start();
+            if rest.is_empty() || rest.starts_with('#') {
+                let culprit = start + unknown_escape(&value[..length])?;
+                return Some(Unquoted { range: start..start + length, is_confirmed: false, culprit, safety: None });
+            }
+            if !rest.contains(char::is_alphabetic) {
                 return None;
             }
             safety = safety.filter(|_| !uncommented.ends_with(opening));
@@ -170,6 +177,33 @@ fn judge(value: &str, start: usize, anchors: &HashSet<&str>) -> Option<Unquoted>
         }
     };
     Some(Unquoted { range: start..start + uncommented.len(), is_confirmed: false, culprit: start + culprit, safety })
+}
+
+/// A bracket that starts the value of the line above `offset` and is never closed. The parser only trips a line later.
+pub fn unclosed_bracket(text: &str, offset: usize) -> Option<usize> {
+    let end = text[..lines::start(text, offset)].trim_end().len();
+    let line = lines::within(text, lines::start(text, end)..end).next()?;
+    let at = line.start + head(line).value_at;
+    (text[at..].starts_with(['[', '{']) && closing(&text[at..]).is_none()).then_some(at)
+}
+
+/// The first backslash in double quotes that starts no escape, as in a Windows path or a regular expression.
+fn unknown_escape(quoted: &str) -> Option<usize> {
+    let (bytes, mut at) = (quoted.as_bytes(), quoted.starts_with('"').then_some(0)?);
+    loop {
+        at += memchr::memchr(b'\\', bytes.get(at..)?)?;
+        let digits = match bytes.get(at + 1)? {
+            b'x' => 2,
+            b'u' => 4,
+            b'U' => 8,
+            letter if b"0abtnvfreN_LP \"/\\\t\r\n".contains(letter) => 0,
+            _ => return Some(at),
+        };
+        if !bytes.get(at + 2..at + 2 + digits).is_some_and(|code| code.iter().all(u8::is_ascii_hexdigit)) {
+            return Some(at);
+        }
+        at += 2;
+    }
 }
 
 /// The first colon that YAML takes for the end of a key.

@@ -48,7 +48,8 @@ pub fn parse(
             // Some of them stood inside other text, which must be read again as it is. The others stay confirmed.
             Ok(_) => values.retain(|value| value.is_confirmed),
             Err(_) if !values.iter().any(|value| value.is_confirmed) => break,
-            Err(stop) => return (None, reported.chain([explained(stop)]).collect()),
+            // Without a tree no fix can be proved, so none is offered.
+            Err(stop) => return (None, reported.map(|finding| finding.fix(None)).chain([explained(stop)]).collect()),
         }
     }
     (None, vec![explained(first_stop)])

@@ -66,7 +66,9 @@ pub fn apply(document: &Document, fixes: &[&Fix], read: impl Fn(String) -> Docum
     let edited = read(text);
     let intents: HashMap<_, _> =
         fixes.iter().filter_map(|fix| fix.intent.as_ref()).map(|(id, data)| (*id, data)).collect();
-    let is_as_intended =
-        edited.is_readable() && edited.root().map(Node::data) == document.root().map(|root| root.data_with(&intents));
+    // Two renames can each be sound, and yet give one map the same key twice.
+    let is_as_intended = edited.is_readable()
+        && edited.duplicate_keys() <= document.duplicate_keys()
+        && edited.root().map(Node::data) == document.root().map(|root| root.data_with(&intents));
     (is_as_intended || (is_unchanged && intents.is_empty())).then_some(edited)
 }

@@ -1,12 +1,13 @@
 //! The closing lines of a report for people.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::Report;
 use super::terminal::Ink;
 use crate::edit::Safety;
 use crate::engine::Outcome;
-use crate::finding::Level;
+use crate::finding::{Level, Rule};
 use crate::words::{plural, printable};
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -17,6 +18,17 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{} {}: {}.", terminal.paint(Ink::Green, "Fixed"), printable(&in_file[0].0), rules.join(", "))?;
     }
     writeln!(out, "{}", terminal.paint(Ink::Bold, totals(outcome)))?;
+
+    let unread: HashSet<_> = outcome
+        .errors()
+        .filter(|error| error.finding.rule == Rule::Syntax)
+        .map(|error| &error.location.source)
+        .filter(|source| !source.is_readable)
+        .map(|source| &source.path)
+        .collect();
+    if !unread.is_empty() {
+        writeln!(out, "Broken syntax may hide more in {}.", plural(unread.len(), "file"))?;
+    }
 
     let fixable = |safety| {
         report
