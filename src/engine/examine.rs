@@ -82,11 +82,11 @@ impl<'a> Checker<'a> {
         examined.findings.extend(checked.into_iter().flatten());
 
         let history = self.options.history;
-        let [fork, tip] = [history.map(|history| &history.fork), history.map(|history| history.tip())]
+        let [fork, tip] = [history.map(|history| &history.fork), history.and_then(|history| history.tip.as_ref())]
             .map(|revision| revision.map(|revision| (revision, format.earlier(&self.job.unit, revision))));
         let earlier = Earlier {
             fork: self.read_earlier(&fork),
-            tip: self.read_earlier(&tip),
+            tip: tip.is_some().then(|| self.read_earlier(&tip)),
             is_merging: history.is_some_and(|history| history.is_merging),
         };
         let mut context = Context {

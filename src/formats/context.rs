@@ -36,20 +36,20 @@ impl File<'_> {
     }
 }
 
-/// The files that [`super::Format::earlier`] chose. Both lists are empty when there is no base.
+/// The files that [`super::Format::earlier`] chose. There are none when there is no base.
 #[derive(Default)]
 pub struct Earlier<'a> {
     /// As they were where this branch left the base.
     pub fork: Vec<File<'a>>,
-    /// As the base has them now, or as the other side of a merge does.
-    pub tip: Vec<File<'a>>,
+    /// As the base has them now, or as the other side of a merge does. None where that is the fork itself.
+    pub tip: Option<Vec<File<'a>>>,
     pub is_merging: bool,
 }
 
 impl<'a> Earlier<'a> {
     /// The files whose ids are taken. In a merge, those of both sides.
     pub fn with_ids_taken(&self) -> impl Iterator<Item = &File<'a>> {
-        self.fork.iter().filter(|_| self.is_merging).chain(&self.tip)
+        self.fork.iter().filter(|_| self.is_merging || self.tip.is_none()).chain(self.tip.iter().flatten())
     }
 }
 

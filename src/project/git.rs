@@ -19,14 +19,8 @@ pub struct History {
     /// Where this branch left the base.
     pub fork: GitTree,
     /// The base itself, if it has moved on since; or what is being merged into it.
-    tip: Option<GitTree>,
+    pub tip: Option<GitTree>,
     pub is_merging: bool,
-}
-
-impl History {
-    pub fn tip(&self) -> &GitTree {
-        self.tip.as_ref().unwrap_or(&self.fork)
-    }
 }
 
 fn is_root(folder: &Path) -> bool {
