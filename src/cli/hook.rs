@@ -125,8 +125,8 @@ fn added_by(writes: &[Write]) -> Result<Outcome> {
         return Ok(outcome);
     }
 
-    let members = || selection.jobs.iter().flat_map(|job| &job.unit.members).map(|member| member.path.as_path());
-    let before = engine.hide_preexisting(&mut outcome, &Disk, &select(&Disk, members()))?;
+    let members = selection.members().map(|member| member.path.as_path());
+    let before = engine.hide_preexisting(&mut outcome, &Disk, &select(&Disk, members))?;
     // A file that could not be read hid its other faults, and whoever uncovers them did not add them.
     let was_hidden = |path: &Path| {
         before.files.iter().any(|file| {

@@ -57,7 +57,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut selector = Selector::new(&Disk);
     selector.project(&root)?;
     let selection = selector.finish();
-    let kinds = || selection.jobs.iter().flat_map(|job| &job.unit.members).map(|member| member.kind);
+    let kinds = || selection.members().map(|member| member.kind);
 
     if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
         configure(&root, &selection)?;

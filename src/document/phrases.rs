@@ -1,6 +1,6 @@
 //! The text as granit-parser reads it.
 //!
-//! Its own input hands over a scalar one word at a time, which takes a third of a run on files that are mostly prose.
+//! Its own input hands over a scalar one word at a time, which is slow on files that are mostly prose.
 //! This one hands over all the words up to the next character that the parser has to judge.
 
 use granit_parser::{BorrowedInput, Input};

@@ -1,4 +1,4 @@
-//! Finds the values that keep a YAML file from parsing for want of quotes.
+//! Finds the values that keep a YAML file from parsing for want of quotes, or through a stray backslash or bracket.
 //!
 //! This reads lines, not YAML, so each value that it finds is only believed once the parser confirms it.
 

@@ -50,7 +50,7 @@ pub trait Format: Sync {
 
     /// Whether the file of a tentative unit is this format's.
     fn recognises(&self, kind: &Kind, root: Node, _schema: &Schema) -> bool {
-        kind.signature.iter().any(|key| root.get(key).is_some())
+        kind.signature_keys_in(root) > 0
     }
 
     /// The files of an earlier revision that a unit is compared with.
@@ -87,6 +87,10 @@ impl Kind {
 
     pub const fn known_by(self, signature: &'static [&'static str]) -> Kind {
         Kind { signature, ..self }
+    }
+
+    pub fn signature_keys_in(&self, root: Node) -> usize {
+        self.signature.iter().filter(|key| root.get(key).is_some()).count()
     }
 }
 
@@ -177,7 +181,7 @@ pub fn kind_by_content(path: &Path, bytes: Vec<u8>) -> &'static Kind {
     let mut best = (0, if paths::has_extension(path, "json") { &plain::JSON } else { &plain::YAML });
     let Some(root) = document.root() else { return best.1 };
     for kind in kinds().filter(|kind| kind.syntax != Syntax::Json || root.is_flow()) {
-        let shared = kind.signature.iter().filter(|key| root.get(key).is_some()).count();
+        let shared = kind.signature_keys_in(root);
         if shared > best.0 {
             best = (shared, kind);
         }

@@ -7,7 +7,7 @@ use super::git::Repository;
 use super::paths;
 use super::snapshot::{EntryKind, Snapshot};
 use crate::error::{Error, Result};
-use crate::formats::{self, Kind, Role, Unit};
+use crate::formats::{self, Kind, Member, Role, Unit};
 
 /// Where a folder lies.
 #[derive(Clone, Default)]
@@ -28,6 +28,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.jobs.iter().flat_map(|job| &job.unit.members)
+    }
+
     /// Also wants the files that are checked together with the wanted ones.
     pub fn with_related_files(mut self) -> Selection {
         let members = self.jobs.iter_mut().flat_map(|job| &mut job.unit.members);

@@ -92,7 +92,7 @@ fn spec(context: &mut Context, plan: Record) {
     let Some(id) = plan.text("spec_id") else { return };
     let id_of = |file: &File| file.record().is_some_and(|spec| spec.text("id") == Some(id));
     let Some(file) = context.files_of(&SPEC).find(|file| paths::stem(file.path()) == id || id_of(file)) else {
-        if context.records_of(&SPEC).any(|(_, spec)| SPEC.signature.iter().any(|key| spec.node.get(key).is_some())) {
+        if context.records_of(&SPEC).any(|(_, spec)| SPEC.signature_keys_in(spec.node) > 0) {
             let finding = plan.fault(
                 Rule::UnknownReference,
                 "spec_id",
