@@ -22,7 +22,11 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
+      # Not strict: the ERPAVal example commits its sessions, which rightly draws a warning.
       - uses: ./
         with:
           path: fixtures/examples
+      - uses: ./
+        with:
+          path: fixtures/examples/sound
           args: --strict
