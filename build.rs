@@ -1,11 +1,34 @@
-//! Bundles every file in `schemas/`, both as written and as JSON, which loads far faster at start-up.
+//! Does at build time what would otherwise slow every start.
 
 use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    link_unwinder_statically();
+    bundle_schemas()
+}
+
+/// Saves loading libgcc_s. Only for a release on GNU/Linux whose own C compiler has the archive.
+fn link_unwinder_statically() {
+    let setting = |name| env::var(name).unwrap_or_default();
+    let is_native_release =
+        setting("PROFILE") == "release" && setting("HOST") == setting("TARGET") && setting("RUSTC_LINKER").is_empty();
+    let has_archive = || {
+        Command::new("cc")
+            .arg("-print-file-name=libgcc_eh.a")
+            .output()
+            .is_ok_and(|found| found.stdout.starts_with(b"/"))
+    };
+    if is_native_release && setting("TARGET").ends_with("-linux-gnu") && has_archive() {
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+    }
+}
+
+/// Every file in `schemas/`, both as written and as JSON, which loads far faster.
+fn bundle_schemas() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=schemas");
     let mut paths = fs::read_dir("schemas")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "yaml"));
