@@ -8,7 +8,8 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     link_unwinder_statically();
-    bundle_schemas()
+    bundle("schemas", "yaml", "schemas.rs", schema)?;
+    bundle("docs/rules", "md", "rules.rs", explanation)
 }
 
 /// Saves loading libgcc_s. Only for a release on GNU/Linux whose own C compiler has the archive.
@@ -27,20 +28,32 @@ fn link_unwinder_statically() {
     }
 }
 
-/// Every file in `schemas/`, both as written and as JSON, which loads far faster.
-fn bundle_schemas() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=schemas");
-    let mut paths = fs::read_dir("schemas")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "yaml"));
+type Row = fn(&str, &str) -> Result<String, Box<dyn Error>>;
+
+/// Writes an array with a row for each file of a folder.
+fn bundle(folder: &str, extension: &str, output: &str, row: Row) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={folder}");
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|found| found == extension));
     paths.sort();
 
     let mut table = String::from("[\n");
     for path in paths {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let yaml = fs::read_to_string(&path)?;
-        let data: serde_json::Value = serde_yaml::from_str(&yaml).map_err(|error| format!("{name}: {error}"))?;
-        writeln!(table, "Bundled {{ name: {name:?}, yaml: {yaml:?}, json: {:?} }},", data.to_string())?;
+        writeln!(table, "{},", row(&name, &fs::read_to_string(&path)?)?)?;
     }
     table.push(']');
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("schemas.rs"), table)?)
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(output), table)?)
+}
+
+/// A schema both as written and as JSON, which loads far faster.
+fn schema(name: &str, yaml: &str) -> Result<String, Box<dyn Error>> {
+    let data: serde_json::Value = serde_yaml::from_str(yaml).map_err(|error| format!("{name}: {error}"))?;
+    Ok(format!("Bundled {{ name: {name:?}, yaml: {yaml:?}, json: {:?} }}", data.to_string()))
+}
+
+/// A rule's page, less its heading.
+fn explanation(name: &str, page: &str) -> Result<String, Box<dyn Error>> {
+    let body = page.strip_prefix(&format!("# {name}")).ok_or(format!("the page of {name} lacks its heading"))?;
+    Ok(format!("({name:?}, {:?})", body.trim()))
 }

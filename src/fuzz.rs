@@ -5,18 +5,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::document::{self, Document, Syntax};
 use crate::edit::{self, Safety};
-use crate::engine::{self, Options, Outcome};
 use crate::formats::Member;
 use crate::formats::agentera::progress::Progress;
 use crate::formats::agentera::{PROGRESS, compaction};
-use crate::project::config::Config;
-use crate::project::paths;
-use crate::project::select::Selector;
-use crate::project::snapshot::{Disk, Overlay, Snapshot};
-use crate::report::terminal::Terminal;
-use crate::report::{Format, Report, agenda, drawing};
+use crate::front::report::terminal::Terminal;
+use crate::front::report::{Report, ReportForm, agenda, drawing};
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::store::overlay::Overlay;
+use crate::syntax::{self, Document, Syntax};
+use crate::text::paths;
+use crate::workspace::check::{self, Options, Outcome};
+use crate::workspace::config::Config;
+use crate::workspace::select::Selector;
 
 const PLAN: &str = "fixtures/examples/sound/.agentera/plan.yaml";
 const CONFIG: &str = "fixtures/examples/sound/.agentera/check.yaml";
@@ -49,7 +51,7 @@ fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<O
     let mut selector = Selector::new(&snapshot);
     selector.member(wanted, None);
     let selection = selector.finish().with_related_files();
-    let outcome = engine::check(&snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
+    let outcome = check::check(&snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
     for diagnostic in &outcome.diagnostics {
         for location in diagnostic.related.iter().chain([&diagnostic.location]) {
             let is_in_text = location.source.text.get(location.span.range()).is_some();
@@ -62,7 +64,9 @@ fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<O
 fn print(outcome: &Outcome) -> io::Result<()> {
     let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
     let report = Report { outcome, terminal, is_strict: false, is_quiet: false };
-    [Format::Pretty, Format::Json, Format::Github].into_iter().try_for_each(|format| report.write(format, out))?;
+    [ReportForm::Pretty, ReportForm::Json, ReportForm::Github]
+        .into_iter()
+        .try_for_each(|format| report.write(format, out))?;
     agenda::write_next(&outcome.agendas, terminal, out)?;
     agenda::write_graph(&outcome.agendas, terminal, out)?;
     drawing::write_mermaid(&outcome.agendas, out)
@@ -70,7 +74,7 @@ fn print(outcome: &Outcome) -> io::Result<()> {
 
 pub fn read(extension: &str, input: &[u8]) {
     if extension == "yaml" {
-        document::assert_reads_as_the_parser_would(&String::from_utf8_lossy(input));
+        syntax::assert_reads_as_the_parser_would(&String::from_utf8_lossy(input));
     }
     let path = stand_in(Some(extension), input);
     for plans_work in [false, true] {
@@ -86,7 +90,7 @@ pub fn configuration(input: &[u8]) {
 
 pub fn hook_payload(input: &[u8]) {
     static PRESENT: &str = include_str!("../fixtures/examples/sound/.agentera/plan.yaml");
-    for write in crate::hook::parse(input).into_iter().flat_map(|event| event.writes) {
+    for write in crate::front::hosts::parse(input).into_iter().flat_map(|event| event.writes) {
         write.proposed(Some(PRESENT.into()));
         write.proposed(None);
     }
@@ -113,7 +117,7 @@ fn parses(bytes: &[u8], syntax: Syntax) -> bool {
 
 fn compacted(input: &[u8]) -> Option<Document> {
     let (member, config) = (Member::new("", &PROGRESS), Config::default());
-    let read = |bytes| engine::read_file(0, &member, bytes, &config);
+    let read = |bytes| check::read_file(0, &member, bytes, &config);
     let (file, faults) = read(input.into());
     let log = Progress::new(file.record().filter(|_| faults.is_empty())?);
     let compaction = compaction::obstacle(&log).is_none().then(|| compaction::compact(&log))??;

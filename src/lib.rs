@@ -1,20 +1,15 @@
 //! The `agentera` command. This library exists for its `main` and its fuzz targets, and is no API.
 
-mod cli;
-mod document;
 mod edit;
-mod engine;
-mod error;
-mod finding;
 mod formats;
+mod front;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
-mod graph;
-mod hook;
-mod project;
-mod report;
-mod schema;
-mod words;
+mod model;
+mod store;
+mod syntax;
+mod text;
+mod workspace;
 
 #[doc(hidden)]
-pub use cli::run;
+pub use front::cli::run;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Fix, Splice};
-use crate::document::lines::{self, Line};
-use crate::document::{Data, Node};
+use super::Fix;
+use crate::syntax::{Data, Node};
+use crate::text::Splice;
+use crate::text::lines::{self, Line};
 
 /// Where one item is written. In a block list that is whole lines, less the last line break.
 struct Item {

@@ -6,9 +6,8 @@ mod scalar;
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub use scalar::double_quoted;
-
-use crate::document::{Data, Document, Node, NodeId};
+use crate::syntax::{Data, Document, Node, NodeId};
+use crate::text::Splice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Safety {
@@ -16,12 +15,6 @@ pub enum Safety {
     Safe,
     /// The likeliest of several readings.
     Unsafe,
-}
-
-#[derive(Debug)]
-pub struct Splice {
-    pub range: Range<usize>,
-    pub text: String,
 }
 
 #[derive(Debug)]
@@ -33,11 +26,6 @@ pub struct Fix {
 }
 
 impl Fix {
-    /// Writes the same text back, as UTF-8.
-    pub fn transcode() -> Fix {
-        Fix { safety: Safety::Safe, splices: Vec::new(), intent: None }
-    }
-
     /// A safe edit after which `node` says `data`.
     pub fn changing(node: Node, data: Data, splices: Vec<Splice>) -> Fix {
         Fix { safety: Safety::Safe, splices, intent: Some((node.id(), data)) }

@@ -2,20 +2,14 @@
 
 use std::ops::Range;
 
-use super::{Fix, Safety, Splice};
-use crate::document::{Data, Document, Node, Shape};
-use crate::words;
+use super::{Fix, Safety};
+use crate::syntax::{Data, Node, Shape, quoted_source};
+use crate::text::Splice;
 
 impl Fix {
     fn replacing(safety: Safety, node: Node, range: Range<usize>, text: String, data: Data) -> Option<Fix> {
         let is_editable = !node.is_decorated() && node.shape() != Shape::Block;
         is_editable.then(|| Fix { safety, ..Fix::changing(node, data, vec![Splice { range, text }]) })
-    }
-
-    /// Puts quotes around a value that was read as if it had them.
-    pub fn quote_in_place(safety: Safety, document: &Document, range: Range<usize>) -> Fix {
-        let text = quoted_source(&document.text()[range.clone()]);
-        Fix { safety, splices: vec![Splice { range, text }], intent: None }
     }
 
     /// Puts quotes around a node's source, so that it is read as the text that it looks like.
@@ -55,24 +49,4 @@ impl Fix {
         Fix::replacing(Safety::Unsafe, node, range, source, Data::Text(format!("{}{comment}", node.text()?)))
             .filter(|_| !node.is_inside_flow())
     }
-}
-
-/// Quotes source text where it stands, line breaks and all, with the quotes that need the fewest escapes.
-fn quoted_source(source: &str) -> String {
-    if source.contains(['"', '\\']) { format!("'{}'", source.replace('\'', "''")) } else { format!("\"{source}\"") }
-}
-
-/// Any text as one line of YAML.
-pub fn double_quoted(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            _ if words::is_invisible(c) || matches!(c, '\u{fffe}' | '\u{ffff}') => {
-                quoted += &format!("\\u{:04x}", u32::from(c))
-            }
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }

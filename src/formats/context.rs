@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::{Kind, Member};
-use crate::document::Document;
-use crate::finding::{Finding, Level};
-use crate::graph::agenda::Agenda;
-use crate::schema::{Edition, Record, Schema};
+use crate::model::graph::agenda::Agenda;
+use crate::model::schema::{Edition, Record, Schema};
+use crate::model::{Finding, Level};
+use crate::syntax::Document;
 
 pub struct File<'a> {
     /// Its position in the unit, which is also the `file` of its places.

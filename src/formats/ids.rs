@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use crate::finding::{Finding, Rule};
-use crate::schema::Record;
-use crate::words;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words;
 
 /// Each item whose key an earlier one has, as `(first, repeat)`.
 pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -> impl Iterator<Item = (T, T)> {

@@ -3,7 +3,6 @@
 pub mod agentera;
 mod codeweave;
 mod context;
-pub mod entities;
 mod erpaval;
 mod ids;
 mod pi;
@@ -14,16 +13,16 @@ use std::path::{Path, PathBuf};
 
 pub use context::{Context, Earlier, File};
 
-use crate::document::{Document, Node, Place, Syntax};
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::project::paths;
-use crate::project::snapshot::Snapshot;
-use crate::schema::Schema;
+use crate::model::Finding;
+use crate::model::error::Result;
+use crate::model::schema::Schema;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::{Document, Node, Syntax};
+use crate::text::{Place, paths};
 
 pub const ALL: &[&dyn Format] = &[
     &agentera::Agentera,
-    &entities::Entities,
+    &agentera::entities::Entities,
     &pi::Pi,
     &erpaval::Erpaval,
     &codeweave::CodeWeave,

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::{Context, Format, Kind, Unit};
-use crate::document::Syntax;
-use crate::error::Result;
-use crate::project::snapshot::Snapshot;
+use crate::model::error::Result;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::Syntax;
 
 pub static YAML: Kind = without_schema("yaml", Syntax::Yaml);
 pub static JSON: Kind = without_schema("json", Syntax::Json);

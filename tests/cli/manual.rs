@@ -42,19 +42,17 @@ fn try_examples(section: &str) -> [BTreeSet<String>; 2] {
 
 #[test]
 fn every_rule_has_its_level_and_examples_that_behave_as_shown() {
-    let (manual, listing) = (page("docs/rules.md"), Sandbox::new().agentera("explain").stdout);
-    let sections: Vec<(&str, &str)> =
-        manual.split("\n## ").skip(1).map(|section| section.split_once('\n').unwrap()).collect();
-    let rules: Vec<Vec<&str>> = listing.lines().map(|line| line.split_whitespace().collect()).collect();
-    assert_eq!(
-        Vec::from_iter(sections.iter().map(|(name, _)| *name)),
-        Vec::from_iter(rules.iter().map(|rule| rule[0]))
-    );
-
+    let (index, listing) = (page("docs/rules.md"), Sandbox::new().agentera("explain").stdout);
+    assert_eq!(files_in(&in_package("docs/rules")).len(), listing.lines().count());
     let mut failures = Vec::new();
-    for ((name, section), rule) in sections.into_iter().zip(rules) {
-        assert!(section.contains(&format!("\nLevel: {}", rule[1])), "{name} is at level {}", rule[1]);
-        let [bad, good] = try_examples(section);
+    for line in listing.lines() {
+        let (name, rest) = line.split_once(' ').unwrap();
+        let (level, summary) = rest.trim().split_once(' ').unwrap();
+        let row = format!("| [`{name}`](rules/{name}.md) | {level} | {} |", summary.trim());
+        assert!(index.contains(&row), "docs/rules.md lacks the row\n{row}");
+        let section = page(&format!("docs/rules/{name}.md"));
+        assert!(section.contains(&format!("\nLevel: {level}")), "{name} is at level {level}");
+        let [bad, good] = try_examples(&section);
         // An example is an excerpt, and so may lack what a whole project has.
         let is_left_out = |other: &String| other != name && other.starts_with("missing-");
         if !bad.contains(name) || !good.iter().all(is_left_out) {

@@ -1,10 +1,10 @@
-//! Setting the `commit` of a cycle.
+//! Surroundings the `commit` of a cycle.
 
 use super::progress::Cycle;
 use super::progress_rules::reads_as_number;
-use crate::document::{Data, Shape, lines};
-use crate::edit::{Fix, Splice, double_quoted};
-use crate::words;
+use crate::edit::Fix;
+use crate::syntax::{Data, Shape, double_quoted};
+use crate::text::{Splice, lines, words};
 
 pub const PENDING: &str = "pending";
 

@@ -1,7 +1,7 @@
 //! Word budgets.
 
-use crate::finding::{Finding, Rule};
-use crate::schema::Record;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
 
 /// A limit's name in the schema, and what to do when it is broken.
 #[derive(Clone, Copy)]

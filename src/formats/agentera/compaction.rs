@@ -5,11 +5,11 @@ use std::collections::HashSet;
 
 use super::progress::{Cycle, Progress};
 use super::progress_rules;
-use crate::document::{Data, Node, Place, Shape, lines};
+use crate::edit::Fix;
 use crate::edit::list::List;
-use crate::edit::{Fix, Splice, double_quoted};
-use crate::schema::Format;
-use crate::words;
+use crate::model::schema::DateForm;
+use crate::syntax::{Data, Node, Shape, double_quoted};
+use crate::text::{Place, Splice, lines, words};
 
 pub struct Compaction {
     pub fix: Fix,
@@ -204,7 +204,7 @@ fn summary(cycle: &Cycle, most_words: usize) -> String {
     let description = if all.is_empty() { "no summary".into() } else { all[..all.len().min(most_words)].join(" ") };
 
     let day = record.text("timestamp").and_then(|time| {
-        time.get(..10).filter(|day| Format::Date.read(day).is_some()).or(time.split_whitespace().next())
+        time.get(..10).filter(|day| DateForm::Date.read(day).is_some()).or(time.split_whitespace().next())
     });
     let day = day.map(|day| format!(" ({day})")).unwrap_or_default();
     format!(

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::plan::Plan;
 use crate::formats::Context;
-use crate::graph::{self, Graph, Ids, Terms};
-use crate::words::{self, quoted};
+use crate::model::graph::{self, Graph, Ids, Terms};
+use crate::text::words::{self, quoted};
 
 const TERMS: Terms = Terms { noun: "task", field: "depends_on", ids: Ids::Numbered };
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::progress::Progress;
 use super::progress_rules::subject;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, Earlier};
-use crate::schema::Record;
-use crate::words;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words;
 
 pub fn check(context: &mut Context, log: &Progress) {
     let earlier = context.earlier;

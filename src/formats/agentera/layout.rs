@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{FOLDER, PLAN, PROGRESS};
-use crate::document::{Document, Syntax};
-use crate::error::{Result, refuse};
-use crate::formats::{Kind, Unit, entities, plain};
-use crate::project::snapshot::Snapshot;
-use crate::project::{config, paths};
+use super::{CONFIG_FILE, FOLDER, PLAN, PROGRESS, entities};
+use crate::formats::{Kind, Unit, plain};
+use crate::model::error::{Result, refuse};
+use crate::model::snapshot::Snapshot;
+use crate::syntax::{Document, Syntax};
+use crate::text::paths;
 
 pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     if entities::is_in_use(root, snapshot)? {
@@ -34,7 +34,7 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
 
 /// The YAML files directly in the folder, less the configuration, which is checked by being loaded.
 pub fn yaml_files(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
-    snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(config::FILE))
+    snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(CONFIG_FILE))
 }
 
 /// Where the project's plan or log is, or would be.

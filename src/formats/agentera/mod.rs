@@ -4,6 +4,7 @@ pub mod backfill;
 pub mod budget;
 pub mod compaction;
 mod dependencies;
+pub mod entities;
 pub mod history;
 pub mod layout;
 pub mod plan;
@@ -14,14 +15,14 @@ pub mod progress_rules;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Member, Unit};
-use crate::document::{Node, Syntax};
-use crate::error::Result;
-use crate::project::paths;
-use crate::project::snapshot::Snapshot;
-use crate::schema::Schema;
-use crate::words;
+use crate::model::error::Result;
+use crate::model::schema::Schema;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::{Node, Syntax};
+use crate::text::{paths, words};
 
 pub const FOLDER: &str = ".agentera";
+pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 
 pub static PLAN: Kind =
     Kind::new("plan", Syntax::Yaml, "plan").with_tasks().known_by(&["header", "what", "why", "scope", "tasks"]);

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::graph::State;
-use crate::schema::Record;
-use crate::words;
+use crate::model::graph::State;
+use crate::model::schema::Record;
+use crate::text::words;
 
 pub struct Plan<'a> {
     pub record: Record<'a>,

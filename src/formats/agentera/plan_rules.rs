@@ -2,12 +2,12 @@
 
 use super::plan::{CriticIssues, Plan, Task};
 use super::{budget, dependencies};
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::graph::Graph;
-use crate::graph::agenda::Agenda;
-use crate::schema::{Edition, Record};
-use crate::words::{self, plural};
+use crate::model::graph::Graph;
+use crate::model::graph::agenda::Agenda;
+use crate::model::schema::{Edition, Record};
+use crate::model::{Finding, Rule};
+use crate::text::words::{self, plural};
 
 pub fn check(context: &mut Context, file: usize, plan: &Plan) {
     numbering(context, plan);

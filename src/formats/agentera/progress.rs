@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::document::{Node, Place};
-use crate::schema::{Format, Record};
-use crate::words;
+use crate::model::schema::{DateForm, Record};
+use crate::syntax::Node;
+use crate::text::{Place, words};
 
 pub struct Progress<'a> {
     pub record: Record<'a>,
@@ -99,6 +99,6 @@ impl<'a> Row<'a> {
     pub fn description(&self) -> Option<&str> {
         let (digits, rest) = words::split_digits(self.summary.as_ref()?.0.strip_prefix("Cycle ")?);
         let (date, description) = rest.strip_prefix(" (")?.split_once("):")?;
-        (!digits.is_empty() && Format::Date.read(date) == Some(true)).then_some(description)
+        (!digits.is_empty() && DateForm::Date.read(date) == Some(true)).then_some(description)
     }
 }

@@ -2,12 +2,12 @@
 
 use super::budget;
 use super::progress::{Cycle, Progress, Row};
-use crate::document::Node;
 use crate::edit::list::List;
 use crate::edit::{Fix, Safety};
-use crate::finding::{Condition, Finding, Rule, WHOLE_FILE};
 use crate::formats::{Context, ids};
-use crate::words;
+use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
+use crate::syntax::Node;
+use crate::text::words;
 
 pub fn check(context: &mut Context, log: &Progress) {
     context.report_all(duplicate_numbers(log));

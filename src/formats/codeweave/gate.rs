@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::state::{QA, REVIEW, State, criterion_id, is_grave};
-use crate::document::Place;
-use crate::schema::Record;
-use crate::words::{self, quoted};
+use crate::model::schema::Record;
+use crate::text::Place;
+use crate::text::words::{self, quoted};
 
 /// A condition that does not hold, or that the file has no data for.
 pub struct Gap {

@@ -8,11 +8,11 @@ mod state;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Unit};
-use crate::document::{Node, Syntax};
-use crate::error::Result;
-use crate::project::paths;
-use crate::project::snapshot::Snapshot;
-use crate::schema::Schema;
+use crate::model::error::Result;
+use crate::model::schema::Schema;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::{Node, Syntax};
+use crate::text::paths;
 use state::{CHAIN, State};
 
 const FILE: &str = "workspace/project_state.json";

@@ -2,10 +2,10 @@
 
 use super::gate::Gap;
 use super::state::{CHAIN, Freshness, QA, REQUIREMENTS, REVIEW, State, is_grave};
-use crate::graph::agenda::Agenda;
-use crate::graph::{self, Graph, Ids, Task, Terms};
-use crate::schema::Record;
-use crate::words::plural;
+use crate::model::graph::agenda::Agenda;
+use crate::model::graph::{self, Graph, Ids, Task, Terms};
+use crate::model::schema::Record;
+use crate::text::words::plural;
 
 pub fn agenda(file: usize, state: &State, gaps: &[Gap]) -> Option<Agenda> {
     let (route, reason) = route(state, gaps);

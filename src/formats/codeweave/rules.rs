@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::gate::{self, Gap};
 use super::state::{Artifact, Freshness, QA, REVIEW, State, criterion_id};
-use crate::finding::{Finding, Rule};
 use crate::formats::ids;
-use crate::schema::Record;
-use crate::words::{self, plural, quoted};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words::{self, plural, quoted};
 
 pub fn check(state: &State, gaps: &[Gap]) -> Vec<Finding> {
     let mut findings: Vec<Finding> = state

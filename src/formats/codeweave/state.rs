@@ -1,8 +1,8 @@
 //! The state file as typed data: five artifacts, each made from the one before, and the control of the run.
 
-use crate::document::{Node, Place};
-use crate::schema::Record;
-use crate::words;
+use crate::model::schema::Record;
+use crate::syntax::Node;
+use crate::text::{Place, words};
 
 pub struct Link {
     pub key: &'static str,

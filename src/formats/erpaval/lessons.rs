@@ -1,11 +1,11 @@
 //! Lessons, and the index that links to them.
 
 use super::{INDEX, LESSON};
-use crate::document::markdown;
-use crate::finding::{Condition, Finding, Rule};
 use crate::formats::{Context, File, ids};
-use crate::project::paths;
-use crate::words::{plural, quoted};
+use crate::model::{Condition, Finding, Rule};
+use crate::syntax::markdown;
+use crate::text::paths;
+use crate::text::words::{plural, quoted};
 
 pub fn check(context: &mut Context) {
     unfindable(context);

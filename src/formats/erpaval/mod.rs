@@ -9,11 +9,10 @@ mod specs;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Member, Role, Unit};
-use crate::document::Syntax;
-use crate::error::Result;
-use crate::project::paths;
-use crate::project::snapshot::Snapshot;
-use crate::words;
+use crate::model::error::Result;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::Syntax;
+use crate::text::{paths, words};
 
 const FOLDER: &str = ".erpaval";
 const PHASES: [&str; 4] = ["explore", "research", "plan", "validate"];

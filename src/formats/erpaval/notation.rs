@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::document::lines::{self, Line};
-use crate::words;
+use crate::text::lines::{self, Line};
+use crate::text::words;
 
 const DEPENDENCY_LABELS: [&str; 8] =
     ["dependencies", "depends on", "depend on", "blocked by", "blocks on", "blocked_by", "addblockedby", "deps"];

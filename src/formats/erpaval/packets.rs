@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 
 use super::{PHASE, PHASES, SESSION, SPEC, TASK, VALIDATION, session, specs};
-use crate::document::Place;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, ids};
-use crate::graph::agenda::{Agenda, Standing};
-use crate::graph::{Graph, Ids, State, Task, Terms};
-use crate::project::paths;
-use crate::schema::Record;
-use crate::words;
+use crate::model::graph::agenda::{Agenda, Standing};
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::{Place, paths, words};
 
 const BLOCKERS: &str = "blocked_by";
 

@@ -2,12 +2,11 @@
 
 use super::packets::Packet;
 use super::{INTAKE, LESSONS, SESSION, SESSIONS_FOLDER, VALIDATION};
-use crate::document::{Node, Place};
-use crate::finding::{Condition, Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::project::paths;
-use crate::schema::Record;
-use crate::words;
+use crate::model::schema::Record;
+use crate::model::{Condition, Finding, Rule};
+use crate::syntax::Node;
+use crate::text::{Place, paths, words};
 
 pub fn failed_layer(validation: Record) -> Option<Place> {
     validation.values("layers").find(|(_, layer)| layer.is("status", "fail")).map(|(_, layer)| layer.place("status"))

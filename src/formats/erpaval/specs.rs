@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::notation::{self, Item};
 use super::{SPEC, TASK_LIST};
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Role};
-use crate::graph::agenda::Agenda;
-use crate::graph::{Graph, Ids, State, Task, Terms};
-use crate::project::paths;
+use crate::model::graph::agenda::Agenda;
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::{Finding, Rule};
+use crate::text::paths;
 
 fn is_criterion(id: &str) -> bool {
     id.starts_with("AC-") && id.contains(|c: char| c.is_ascii_digit())

@@ -6,13 +6,13 @@ mod plan;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Member, Role, Unit};
-use crate::document::Syntax;
-use crate::error::Result;
-use crate::graph::agenda::Agenda;
-use crate::graph::{Graph, Ids, State, Task, Terms};
-use crate::project::paths;
-use crate::project::snapshot::Snapshot;
-use crate::schema::Record;
+use crate::model::error::Result;
+use crate::model::graph::agenda::Agenda;
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::schema::Record;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::Syntax;
+use crate::text::paths;
 
 const FOLDER: &str = ".pi/harness";
 const PACKET_FILE: &str = "plan-packet.yaml";

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::document::Node;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::graph::agenda::Agenda;
-use crate::graph::{Graph, State};
-use crate::schema::Record;
-use crate::words::{plural, quoted};
+use crate::model::graph::agenda::Agenda;
+use crate::model::graph::{Graph, State};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::Node;
+use crate::text::words::{plural, quoted};
 
 pub fn check(context: &mut Context, file: usize, packet: Record) {
     let Some(plan) = packet.record("execution_plan") else {

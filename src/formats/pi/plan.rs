@@ -1,14 +1,14 @@
 //! An execution plan of Structured Planning, and the spec that it answers.
 
 use super::SPEC;
-use crate::document::Node;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, ids};
-use crate::graph::State;
-use crate::graph::agenda::Agenda;
-use crate::project::paths;
-use crate::schema::Record;
-use crate::words::{self, quoted};
+use crate::model::graph::State;
+use crate::model::graph::agenda::Agenda;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::Node;
+use crate::text::paths;
+use crate::text::words::{self, quoted};
 
 fn state(node: Record) -> State {
     State::named(node.choice("status"))

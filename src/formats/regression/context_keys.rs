@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::PROJECTS;
 use super::package::Package;
-use crate::document::Node;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::schema::Record;
-use crate::words::quoted;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::Node;
+use crate::text::words::quoted;
 
 pub fn has_placeholder(text: &str) -> bool {
     placeholders(text, true).is_some_and(|keys| !keys.is_empty())

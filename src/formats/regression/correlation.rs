@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::package::Package;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::schema::Record;
-use crate::words::{plural, quoted};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words::{plural, quoted};
 
 const LINES: &str = "strictLineExpectations";
 const KEY: &str = "strictLineKey";

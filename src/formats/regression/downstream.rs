@@ -1,10 +1,10 @@
 //! Watchers and external verifications, which run after the steps.
 
 use super::package::Package;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::schema::Record;
-use crate::words::quoted;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words::quoted;
 
 pub fn check(context: &mut Context, package: &Package, contract: Record) {
     for list in ["watchers", "externalVerification"] {

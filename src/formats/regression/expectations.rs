@@ -1,10 +1,10 @@
 //! What steps, watchers and verifications expect of an answer, and what they take from it.
 
 use super::context_keys::has_placeholder;
-use crate::document::{Node, Shape};
-use crate::finding::{Finding, Rule};
 use crate::formats::Context;
-use crate::schema::Record;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::{Node, Shape};
 
 pub const ACTIONS: [&str; 3] = ["steps", "watchers", "externalVerification"];
 

@@ -13,11 +13,11 @@ mod targets;
 use std::path::Path;
 
 use super::{Context, File, Format, Kind, Member, Role, Unit};
-use crate::document::{Place, Syntax};
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::project::paths;
-use crate::project::snapshot::Snapshot;
+use crate::model::Finding;
+use crate::model::error::Result;
+use crate::model::snapshot::Snapshot;
+use crate::syntax::Syntax;
+use crate::text::{Place, paths};
 
 const FOLDER: &str = ".mcpjvm";
 

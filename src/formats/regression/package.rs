@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::{CONTRACT, METADATA, PARTS, PROSE};
-use crate::document::Node;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Kind, Role};
-use crate::project::paths;
-use crate::schema::Record;
-use crate::words::quoted;
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::Node;
+use crate::text::paths;
+use crate::text::words::quoted;
 
 /// Keys whose values are the user's data, not the plan's settings.
 const PAYLOADS: [&str; 7] = ["body", "query", "headers", "expected", "default", "right", "value"];

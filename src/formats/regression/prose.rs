@@ -2,12 +2,12 @@
 
 use super::PROSE;
 use super::package::Package;
-use crate::document::markdown::{self, Outline, Section};
-use crate::document::{Document, Node};
-use crate::finding::{Finding, Rule};
 use crate::formats::Context;
-use crate::schema::Record;
-use crate::words::{self, quoted};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::markdown::{self, Outline, Section};
+use crate::syntax::{Document, Node};
+use crate::text::words::{self, quoted};
 
 const SECTIONS: [&str; 5] = ["Purpose", "Targets", "Prerequisites", "Steps", "Expected Outcomes"];
 const VERBS: [(&str, &[&str]); 2] = [

@@ -8,10 +8,11 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::context_keys::has_placeholder;
 use super::expectations::ACTIONS;
 use super::prose::is_template_marker;
-use crate::document::{Node, Place, Shape, Syntax};
-use crate::finding::{Finding, Rule};
 use crate::formats::{File, Role};
-use crate::words::{self, quoted};
+use crate::model::{Finding, Rule};
+use crate::syntax::{Node, Shape, Syntax};
+use crate::text::Place;
+use crate::text::words::{self, quoted};
 
 const HELP: &str = "use a placeholder such as `${auth.bearer}`, and revoke the value if it is real";
 const SQL_KEYS: [&str; 4] = ["connectionRef", "statement", "parameters", "timeoutMs"];
@@ -48,7 +49,7 @@ pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
     let files_checked = || files.iter().filter(|file| file.member.role == Role::Checked);
     for file in files_checked() {
         match file.document.root() {
-            Some(root) => search.node(root, "", crate::finding::WHOLE_FILE),
+            Some(root) => search.node(root, "", crate::model::WHOLE_FILE),
             None if file.member.kind.syntax == Syntax::Json => search.hide_suspects(file),
             None => {}
         }

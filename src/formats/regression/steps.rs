@@ -2,13 +2,13 @@
 
 use super::CONTRACT;
 use super::package::Package;
-use crate::document::Node;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::graph::agenda::Agenda;
-use crate::graph::{Graph, Ids, State, Task, Terms};
-use crate::schema::Record;
-use crate::words::{self, quoted};
+use crate::model::graph::agenda::Agenda;
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::syntax::Node;
+use crate::text::words::{self, quoted};
 
 /// The steps in the order in which the runner takes them.
 pub fn in_order(contract: Record) -> Vec<Record> {

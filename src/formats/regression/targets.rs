@@ -1,10 +1,10 @@
 //! The code under test, and the probes pinned to it.
 
 use super::package::Package;
-use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
-use crate::schema::Record;
-use crate::words::{plural, quoted};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words::{plural, quoted};
 
 const PROBE_KEY: &str = "strictProbeKey";
 

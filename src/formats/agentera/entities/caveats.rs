@@ -1,0 +1,98 @@
+//! The life of a glossary caveat, which is told by events in several cycles.
+
+use std::collections::BTreeMap;
+
+use super::CYCLE;
+use super::envelope::Index;
+use crate::formats::Context;
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+
+const TRANSITION: &str = "transition_id";
+
+#[derive(Default)]
+struct Life<'a> {
+    opening: Vec<Record<'a>>,
+    closing: Vec<Record<'a>>,
+}
+
+fn contradiction(event: Record, field: &str, fault: &str, help: &str) -> Finding {
+    let message = format!("caveat {} {fault}", event.text("caveat_id").unwrap_or_default());
+    event.finding(Rule::InconsistentState, field, message).help(help)
+}
+
+pub fn check(context: &mut Context, index: &Index) {
+    let mut lives: BTreeMap<&str, Life> = BTreeMap::new();
+    for event in index.all(&CYCLE).filter_map(|cycle| cycle.record.record("glossary_caveat")) {
+        let (Some(id), Some(kind)) = (event.text("caveat_id"), event.choice("event")) else { continue };
+        context.report_all(event_faults(event, kind).into_iter().flatten());
+        let life = lives.entry(id).or_default();
+        if kind == "current" { life.opening.push(event) } else { life.closing.push(event) }
+    }
+
+    let mut successions = Graph::new(Terms { noun: "caveat", field: TRANSITION, ids: Ids::Named });
+    let mut positions = BTreeMap::new();
+    for (&id, Life { opening, closing }) in &lives {
+        for (events, fault) in [(opening, "is opened twice"), (closing, "is closed twice")] {
+            let repeat = |&event: &Record| {
+                contradiction(event, "event", fault, "keep one of the events")
+                    .related(events[0].place("event"), "also here")
+            };
+            context.report_all(events.iter().skip(1).map(repeat));
+        }
+        let Some(&end) = closing.first() else { continue };
+        positions.insert(id, (successions.add(Task::new(id, "", State::Unknown, end.head())), end));
+        let Some(&start) = opening.first() else {
+            context.report(contradiction(
+                end,
+                "event",
+                "is closed, but was never opened",
+                "add the cycle with its `current` event",
+            ));
+            continue;
+        };
+        let differs = |field: &&str| matches!((start.choice(field), end.choice(field)), (Some(a), Some(b)) if a != b);
+        context.report_all(["capability", "reason", "ownership_state"].into_iter().filter(differs).map(|field| {
+            let fault = format!("is closed with another `{field}` than it was opened with");
+            contradiction(end, field, &fault, "repeat the values of the `current` event")
+                .related(start.place(field), "opened with this")
+        }));
+    }
+    for &(position, end) in positions.values().filter(|(_, end)| end.is("event", "superseded")) {
+        let Some(successor) = end.text(TRANSITION).filter(|id| end.is_well_formed(TRANSITION, id)) else { continue };
+        if lives.get(successor).is_none_or(|life| life.opening.is_empty()) {
+            context.report(contradiction(
+                end,
+                TRANSITION,
+                &format!("is superseded by {successor}, which was never opened"),
+                "name a caveat that has a `current` event",
+            ));
+        }
+        if let Some(&(next, _)) = positions.get(successor) {
+            successions.link(position, next, end.place(TRANSITION));
+        }
+    }
+    context.report_all(
+        successions.cycles().into_iter().map(|finding| {
+            finding.help("caveats may not supersede each other in a loop").schema_id("malformed_entity")
+        }),
+    );
+}
+
+fn event_faults(event: Record, kind: &str) -> [Option<Finding>; 2] {
+    let pair = event.choice("reason").zip(event.choice("ownership_state"));
+    let is_mismatched =
+        pair.is_some_and(|(reason, state)| (reason == "inferred_equivalence") == (state == "authority_unavailable"));
+    let has_wrong_transition = event.entry(TRANSITION).is_some() && (kind == "superseded") != event.has(TRANSITION);
+    [
+        is_mismatched.then(|| {
+            let help = "`inferred_equivalence` takes review_required or project_governs_exact; other reasons take authority_unavailable";
+            contradiction(event, "ownership_state", "has an `ownership_state` that does not fit its `reason`", help)
+        }),
+        has_wrong_transition.then(|| {
+            let help = "a superseded caveat names its successor there, and any other has null";
+            contradiction(event, TRANSITION, "has a `transition_id` that does not fit its `event`", help)
+        }),
+    ]
+}

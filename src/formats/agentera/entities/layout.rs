@@ -1,0 +1,165 @@
+//! The marker, the tree of records, and the single files that they retire.
+
+use std::path::Path;
+
+use super::{ABSENT_MARKER, CYCLE, Entities, LINK, MARKER, OTHER, PLAN, STRAY, SUMMARY, TASK, is_record};
+use crate::formats::agentera::FOLDER;
+use crate::formats::agentera::layout::{Mapping, yaml_files};
+use crate::formats::{Context, Member, Role, Unit, plain};
+use crate::model::error::Result;
+use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::{Finding, Rule};
+use crate::text::{paths, words};
+
+pub const MARKER_FILE: &str = ".agentera/state-mode.yaml";
+pub const TREE: &str = ".agentera/entities";
+const RETIRED: [&str; 4] = ["plan", "progress", "decisions", "health"];
+
+/// Each artifact with its kinds of record, which upstream calls boundaries.
+pub const ARTIFACTS: [(&str, &[&str]); 8] = [
+    ("plan", &["plan", "plan_task"]),
+    ("progress", &["progress_cycle", "progress_summary"]),
+    ("decisions", &["decision", "decision_satisfaction", "decision_revision", "decision_summary"]),
+    ("health", &["health_audit", "health_summary"]),
+    ("objective", &["objective"]),
+    ("experiments", &["experiment"]),
+    ("todo", &["todo_item"]),
+    ("docs", &["documentation_inventory_entry"]),
+];
+
+/// The parts of `<artifact>/<boundary>/<stem>.yaml`.
+pub struct Address<'a> {
+    pub artifact: &'a str,
+    pub boundary: &'a str,
+    pub stem: &'a str,
+}
+
+impl<'a> Address<'a> {
+    pub fn of(path: &'a Path) -> Self {
+        let folder = paths::parent(path);
+        Address { artifact: paths::name(paths::parent(folder)), boundary: paths::name(folder), stem: paths::stem(path) }
+    }
+
+    /// The artifact that this kind of record belongs to.
+    pub fn owner(&self) -> Option<&'static str> {
+        ARTIFACTS.iter().find(|(_, boundaries)| boundaries.contains(&self.boundary)).map(|(artifact, _)| *artifact)
+    }
+}
+
+/// A tree without its marker counts too, so that a half-migrated project is never taken for an old one and rewritten.
+pub fn is_in_use(root: &Path, snapshot: &dyn Snapshot) -> Result<bool> {
+    Ok(snapshot
+        .list(&root.join(FOLDER))?
+        .iter()
+        .any(|entry| entry.path.ends_with(MARKER_FILE) || entry.path.ends_with(TREE)))
+}
+
+pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    if !is_in_use(root, snapshot)? {
+        return Ok(Vec::new());
+    }
+    let entries = [snapshot.list(root)?, snapshot.list(&root.join(FOLDER))?];
+    let entry = |path| entries.iter().flatten().find(|entry| entry.path.ends_with(path)).map(|entry| entry.kind);
+    let marker = match entry(MARKER_FILE) {
+        Some(EntryKind::File) => &MARKER,
+        Some(EntryKind::Link) => &LINK,
+        _ => &ABSENT_MARKER,
+    };
+    let mut members = vec![Member::new(root.join(MARKER_FILE), marker)];
+    members.extend(
+        [FOLDER, TREE]
+            .into_iter()
+            .filter(|path| entry(path) == Some(EntryKind::Link))
+            .map(|path| Member::new(root.join(path), &LINK)),
+    );
+    match entry(TREE) {
+        Some(EntryKind::Folder) => members.extend(tree(&root.join(TREE), snapshot)?),
+        Some(EntryKind::File | EntryKind::Other) => members.push(Member::new(root.join(TREE), &STRAY)),
+        _ => {}
+    }
+
+    let mapping = Mapping::read(root, snapshot)?;
+    let is_retired = |path: &Path| RETIRED.iter().any(|name| paths::stem(path).eq_ignore_ascii_case(name));
+    let (mut retired, others): (Vec<_>, Vec<_>) = yaml_files(root, snapshot)?
+        .into_iter()
+        .filter(|path| !path.ends_with(MARKER_FILE))
+        .partition(|path| is_retired(path));
+    for moved in RETIRED.iter().filter_map(|name| mapping.mapped(name).ok()?) {
+        retired.extend((!retired.contains(&moved) && snapshot.kind(&moved) == Some(EntryKind::File)).then_some(moved));
+    }
+    let mut units: Vec<Unit> =
+        others.iter().filter(|path| !retired.contains(path)).map(|path| Unit::single(path, &plain::YAML)).collect();
+    members.extend(retired.into_iter().map(|path| Member::new(path, &plain::YAML).in_role(Role::Frozen)));
+    units.push(Unit::new(&Entities, members));
+    Ok(units)
+}
+
+/// Everything in the tree, by what its place says that it is. Links are not followed.
+pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
+    let (mut members, mut folders) = (Vec::new(), vec![(top.to_path_buf(), 1)]);
+    while let Some((folder, depth)) = folders.pop() {
+        for entry in snapshot.list(&folder)? {
+            let kind = match (entry.kind, paths::name(&folder)) {
+                (EntryKind::Folder, _) if depth < 3 => {
+                    folders.push((entry.path, depth + 1));
+                    continue;
+                }
+                (EntryKind::Link, _) => &LINK,
+                (kind, _) if kind != EntryKind::File || depth != 3 || !paths::name(&entry.path).ends_with(".yaml") => {
+                    &STRAY
+                }
+                (_, "plan") => &PLAN,
+                (_, "plan_task") => &TASK,
+                (_, "progress_cycle") => &CYCLE,
+                (_, "progress_summary") => &SUMMARY,
+                _ => &OTHER,
+            };
+            members.push(Member::new(entry.path, kind));
+        }
+    }
+    Ok(members)
+}
+
+pub fn check(context: &mut Context) {
+    for file in context.files {
+        let finding = |rule, message: &str| Finding::new(rule, file.document.start(), message);
+        let address = Address::of(file.path());
+        context.report(match address.owner() {
+            _ if file.is(&ABSENT_MARKER) => {
+                finding(Rule::MissingFile, "the project has `entities/`, but this marker is not there as a file")
+                    .help("restore it; it holds `schemaVersion: agentera.stateMode.v1` and `mode: entities`")
+                    .breaking_graph()
+            }
+            _ if file.is(&LINK) => {
+                finding(Rule::MisplacedFile, "this is a symbolic link, which the entity layout does not follow")
+                    .help("put what it points to in its place")
+                    .schema_id("unsafe_path")
+                    .breaking_graph()
+            }
+            _ if file.is(&STRAY) => {
+                finding(Rule::MisplacedFile, "only files named `<artifact>/<kind>/<id>.yaml` belong under `entities/`")
+                    .help("move, rename or delete it")
+            }
+            owner if !is_record(file.member.kind) || owner == Some(address.artifact) => continue,
+            owner => match ARTIFACTS.iter().find(|(artifact, _)| *artifact == address.artifact) {
+                None => {
+                    finding(Rule::MisplacedFile, &format!("{} is not an artifact", words::quoted(address.artifact)))
+                        .help(format!(
+                            "the artifacts are {}",
+                            words::list(ARTIFACTS.map(|(artifact, _)| artifact), "and")
+                        ))
+                        .schema_id("invalid_artifact")
+                }
+                Some((artifact, boundaries)) => {
+                    let help = owner.map_or_else(
+                        || format!("its kinds are {}", words::list(*boundaries, "and")),
+                        |owner| format!("move it to `{owner}/{}/`", address.boundary),
+                    );
+                    let message =
+                        format!("`{artifact}` has no kind of record called {}", words::quoted(address.boundary));
+                    finding(Rule::MisplacedFile, &message).help(help).schema_id("conflicting_ownership")
+                }
+            },
+        });
+    }
+}

@@ -1,0 +1,112 @@
+//! The command line, with one file for each command.
+
+mod backfill;
+mod check;
+mod compact;
+mod explain;
+mod hook;
+mod init;
+mod lint;
+mod log_file;
+mod next;
+mod schema;
+mod stdin;
+mod targets;
+mod upstream;
+mod validate;
+mod validate_state;
+
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, Parser, Subcommand};
+use strum::IntoEnumIterator;
+
+use crate::formats::{self, Kind};
+use crate::front::report::terminal::{complain, print};
+use crate::model::error::Result;
+use crate::model::schema::Edition;
+use crate::text::words::printable;
+
+/// Checks and repairs the plan and progress files that coding agents write
+#[derive(Parser)]
+#[command(
+    name = "agentera",
+    version,
+    after_help = "Example:\n  agentera check\n\nExit status: 0 no errors, 1 errors, 2 could not run."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Arguments),
+    Next(next::NextArguments),
+    Graph(next::GraphArguments),
+    Init(init::Arguments),
+    Hook(hook::Arguments),
+    Explain(explain::Arguments),
+    Schema(schema::Arguments),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  agentera completions bash > ~/.local/share/bash-completion/completions/agentera"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Passed = 0,
+    Failed = 1,
+    CouldNotRun = 2,
+}
+
+impl Status {
+    /// Coding agents and upstream's validator both take 2, not 1, for a rejection.
+    const REJECTED: Status = Status::CouldNotRun;
+
+    fn failed_if(has_failed: bool) -> Status {
+        if has_failed { Status::Failed } else { Status::Passed }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let status = dispatch(Cli::parse().command).unwrap_or_else(|error| {
+        complain(format_args!("error: {}", printable(&error.to_string())));
+        Status::CouldNotRun
+    });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(command: Command) -> Result<Status> {
+    match command {
+        Command::Check(arguments) => check::run(arguments),
+        Command::Next(arguments) => next::next(arguments),
+        Command::Graph(arguments) => next::graph(arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Hook(arguments) => hook::run(arguments),
+        Command::Completions { shell } => {
+            // The generator panics if its writer fails, so it gets one that cannot.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "agentera", &mut script);
+            print(|out| out.write_all(&script))?;
+            Ok(Status::Passed)
+        }
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Schema(arguments) => schema::run(arguments),
+    }
+}
+
+fn edition_parser() -> impl TypedValueParser<Value = Edition> {
+    PossibleValuesParser::new(Edition::iter().map(Edition::name)).try_map(|name| name.parse::<Edition>())
+}
+
+fn kind_parser(is_offered: fn(&&Kind) -> bool) -> impl TypedValueParser<Value = &'static Kind> {
+    let names = formats::kinds().filter(is_offered).map(|kind| kind.name);
+    PossibleValuesParser::new(names)
+        .try_map(|name| formats::kinds().find(|kind| kind.name == name).ok_or("no such kind"))
+}

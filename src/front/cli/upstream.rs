@@ -1,0 +1,47 @@
+//! What the commands that keep upstream's flags and JSON have in common.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use crate::formats::Kind;
+use crate::formats::agentera::{PLAN, PROGRESS};
+use crate::front::report::terminal::print;
+use crate::front::report::write_json;
+use crate::model::error::{Result, refuse};
+use crate::text::paths;
+use crate::text::words::printable;
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Output {
+    #[default]
+    #[value(alias = "pretty")]
+    Text,
+    Json,
+}
+
+impl Output {
+    pub fn print(self, json: &Value, lines: &[String]) -> Result<()> {
+        Ok(print(|out| match self {
+            Output::Json => write_json(out, json),
+            Output::Text => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
+        })?)
+    }
+}
+
+/// The kind that upstream's `plan`, `PLAN.md` or `plan.yaml` names, and likewise for the log.
+pub fn artifact_kind(name: &str) -> Result<&'static Kind> {
+    let path = Path::new(name);
+    let is_spelling = path.extension().is_none() || paths::has_extension(path, "md") || paths::is_yaml(path);
+    match [&PLAN, &PROGRESS].into_iter().find(|kind| is_spelling && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
+        Some(kind) => Ok(kind),
+        None => refuse!(
+            "the artifact `{name}` is not covered: this agentera checks `plan` and `progress`, so use upstream's for the others"
+        ),
+    }
+}
+
+pub fn verdict(has_passed: bool) -> &'static str {
+    if has_passed { "pass" } else { "fail" }
+}

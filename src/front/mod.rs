@@ -1,0 +1,5 @@
+//! Parses arguments and prints results. Decides nothing.
+
+pub mod cli;
+pub mod hosts;
+pub mod report;

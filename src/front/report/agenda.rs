@@ -1,0 +1,180 @@
+//! The output of `next`, and the text form of `graph`.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::terminal::{Ink, Terminal};
+use super::write_json;
+use crate::model::graph::agenda::{Agenda, Item, Standing};
+use crate::text::words::{self, clipped, plural, printable};
+use crate::workspace::check::Source;
+
+pub type Plans = [(Arc<Source>, Agenda)];
+
+const ROOM_FOR_DEPENDENCIES: usize = 24;
+const SHORTEST_NAME: usize = 24;
+
+const SECTIONS: [(Standing, &str); 5] = [
+    (Standing::Ready, "Ready"),
+    (Standing::Queued, "Queued"),
+    (Standing::Running, "Running"),
+    (Standing::Blocked, "Blocked"),
+    (Standing::Waiting, "Waiting"),
+];
+
+pub fn write_next_as_json(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
+    let plan = |(source, agenda): &(Arc<Source>, Agenda)| {
+        let mut plan = json!({"path": source.shown, "kind": source.kind.name, "title": agenda.title});
+        for (standing, heading) in SECTIONS {
+            let entry = |item: &Item| match standing {
+                Standing::Waiting => {
+                    json!({"id": item.id, "name": item.name, "on": Value::from_iter(agenda.waits_on(item).map(|(id, _)| id))})
+                }
+                _ => json!({"id": item.id, "name": item.name}),
+            };
+            plan[heading.to_lowercase()] = agenda.with(standing).map(entry).collect();
+        }
+        plan["waves"] = agenda
+            .waves()
+            .iter()
+            .map(|wave| Value::from_iter(wave.iter().map(|&index| agenda.items[index].id.as_str())))
+            .collect();
+        plan["route"] = agenda.route.clone().into();
+        plan["note"] = agenda.note.clone().into();
+        plan["done"] = agenda.with(Standing::Finished).count().into();
+        plan["total"] = agenda.items.len().into();
+        plan
+    };
+    write_json(out, &json!({"version": 1, "plans": Value::from_iter(plans.iter().map(plan))}))
+}
+
+pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    each_plan(plans, terminal, out, |agenda, out| {
+        if !agenda.has_status {
+            return waves(agenda, terminal, out);
+        }
+        let id_width = widest(agenda, |item| &item.id);
+        for (standing, heading) in SECTIONS.into_iter().filter(|&(standing, _)| agenda.with(standing).next().is_some())
+        {
+            writeln!(out, "\n{}", terminal.paint(ink(standing), heading))?;
+            for item in agenda.with(standing) {
+                let detail = match standing {
+                    Standing::Waiting => format!("  on {}", waits_on(agenda, item)),
+                    Standing::Blocked if item.status != "blocked" => format!("  {}", item.status),
+                    _ => String::new(),
+                };
+                let line = format!("{}  {}", padded(&item.id, id_width), printable(&item.name));
+                writeln!(out, "  {}{}", line.trim_end(), terminal.paint(Ink::Faint, printable(&detail)))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+pub fn write_graph(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    each_plan(plans, terminal, out, |agenda, out| waves(agenda, terminal, out))
+}
+
+fn each_plan(
+    plans: &Plans,
+    terminal: Terminal,
+    out: &mut dyn Write,
+    body: impl Fn(&Agenda, &mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if plans.is_empty() {
+        return writeln!(out, "No plan is open.");
+    }
+    for (index, (source, agenda)) in plans.iter().enumerate() {
+        let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
+        let progress = match agenda.has_status {
+            true => format!("{}/{} done", agenda.with(Standing::Finished).count(), agenda.items.len()),
+            false => plural(agenda.items.len(), "task"),
+        };
+        let gap = if index == 0 { "" } else { "\n" };
+        writeln!(out, "{gap}{} ({progress})", terminal.paint(Ink::Bold, printable(title)))?;
+        writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
+        body(agenda, out)?;
+        match (&agenda.route, &agenda.note) {
+            (Some(route), note) => writeln!(
+                out,
+                "\nNext: {}. {}",
+                terminal.paint(Ink::Green, route),
+                printable(note.as_deref().unwrap_or_default())
+            )?,
+            (None, Some(note)) => writeln!(out, "\n{}", printable(note))?,
+            (None, None) => {}
+        }
+    }
+    Ok(())
+}
+
+fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let chain = agenda.longest_chain();
+    let (id_width, status_width) = (widest(agenda, |item| &item.id), widest(agenda, |item| &item.status));
+    let room = terminal.width().saturating_sub(id_width + status_width + ROOM_FOR_DEPENDENCIES);
+    let name_width = widest(agenda, |item| &item.name).min(room.max(SHORTEST_NAME));
+    for (number, wave) in agenda.waves().iter().enumerate() {
+        writeln!(out, "{}Wave {}", if number == 0 { "\n" } else { "" }, number + 1)?;
+        for &index in wave {
+            let item = &agenda.items[index];
+            let mark = if chain.len() > 1 && chain.get(number) == Some(&index) { "*" } else { " " };
+            let status = if agenda.has_status { format!("{:<status_width$}  ", item.status) } else { String::new() };
+            let after =
+                words::list(item.dependencies.iter().map(|&dependency| printable(&agenda.items[dependency].id)), "and");
+            let (id, name) = (padded(&item.id, id_width), padded(&cut(&item.name, name_width), name_width));
+            let line = format!("  {mark} {id}  {}{name}", terminal.paint(ink(item.standing), status));
+            match after.is_empty() {
+                true => writeln!(out, "{}", line.trim_end())?,
+                false => writeln!(out, "{line}  {}", terminal.paint(Ink::Faint, format!("after {after}")))?,
+            }
+        }
+    }
+    if chain.len() > 1 {
+        writeln!(out, "\n* marks the longest chain, of {}.", plural(chain.len(), "step"))?;
+    }
+    Ok(())
+}
+
+fn waits_on(agenda: &Agenda, item: &Item) -> String {
+    words::list(
+        agenda
+            .waits_on(item)
+            .map(|(id, name)| if agenda.has_opaque_ids { format!("\"{}\"", clipped(name)) } else { id.into() }),
+        "and",
+    )
+}
+
+fn widest(agenda: &Agenda, text: impl Fn(&Item) -> &str) -> usize {
+    agenda.items.iter().map(|item| printable(&clipped(text(item))).width()).max().unwrap_or(0)
+}
+
+/// Columns are counted as a terminal does, where a Chinese character takes two.
+fn padded(text: &str, columns: usize) -> String {
+    let text = printable(text);
+    format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
+}
+
+fn cut(text: &str, columns: usize) -> String {
+    let (text, mut used) = (printable(text), 0);
+    if text.width() <= columns {
+        return text.into();
+    }
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < columns
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
+fn ink(standing: Standing) -> Ink {
+    match standing {
+        Standing::Ready => Ink::Green,
+        Standing::Running => Ink::Cyan,
+        Standing::Blocked => Ink::Red,
+        Standing::Queued | Standing::Waiting => Ink::Yellow,
+        Standing::Finished | Standing::Idle => Ink::Faint,
+    }
+}

@@ -1,0 +1,34 @@
+//! Changes as a unified diff.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use similar::{Algorithm, TextDiff};
+
+use crate::store::writer::Change;
+use crate::text::paths;
+use crate::text::words::printable;
+
+/// After this long, a diff that is correct but not the shortest will do.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub fn write(changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
+    for change in changes {
+        let path = printable(&paths::shown(&change.path)).into_owned();
+        let (Ok(before), Ok(after)) =
+            (str::from_utf8(change.before.as_deref().unwrap_or_default()), str::from_utf8(&change.after))
+        else {
+            writeln!(out, "Binary files a/{path} and b/{path} differ: the file becomes UTF-8")?;
+            continue;
+        };
+        let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(PATIENCE).diff_lines(before, after);
+        let text = diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string();
+        // Into a pipe go the exact bytes, which `git apply` needs.
+        if io::stdout().is_terminal() {
+            text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+        } else {
+            out.write_all(text.as_bytes())?;
+        }
+    }
+    Ok(())
+}

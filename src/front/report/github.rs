@@ -1,0 +1,45 @@
+//! Workflow commands that GitHub Actions shows as annotations.
+
+use std::io::{self, Write};
+
+use super::{Report, summary};
+use crate::model::Level;
+use crate::text::words::printable;
+use crate::workspace::check::Diagnostic;
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let listed: Vec<&Diagnostic> = report.listed().collect();
+    for in_file in listed.chunk_by(|a, b| a.location.source.shown == b.location.source.shown) {
+        let path = in_file[0].location.source.path_in_repository();
+        for Diagnostic { finding, level, location, .. } in in_file {
+            let command = if *level == Level::Advisory { "notice" } else { level.name() };
+            let (start, end) = (location.start, location.end);
+            // The runner drops columns from a span of several lines.
+            let columns = if start.line == end.line {
+                format!(",col={},endColumn={}", start.column, end.column)
+            } else {
+                String::new()
+            };
+            let (file, title) = (property(&path), finding.rule.name());
+            // The log shows the message alone, so it repeats the place.
+            let message = data(&format!("{path}:{}:{}: {}", start.line, start.column, finding.message));
+            writeln!(
+                out,
+                "::{command} file={file},line={},endLine={}{columns},title={title}::{message}%0Ahelp: {}",
+                start.line,
+                end.line,
+                data(&finding.help)
+            )?;
+        }
+    }
+    // A step shows only ten annotations of each level.
+    writeln!(out, "{}", summary::totals(report.outcome))
+}

@@ -1,0 +1,67 @@
+//! One file for each way of printing a result.
+
+pub mod agenda;
+pub mod concise;
+pub mod diff;
+pub mod drawing;
+mod excerpt;
+mod github;
+mod json;
+mod pretty;
+mod sarif;
+pub mod summary;
+pub mod terminal;
+
+use std::io::{self, Write};
+
+use clap::ValueEnum;
+pub use json::write_json;
+use terminal::Terminal;
+
+use crate::model::Level;
+use crate::workspace::check::Outcome;
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum ReportForm {
+    /// With source lines, for people
+    #[default]
+    #[value(alias = "text")]
+    Pretty,
+    /// One line for each finding
+    Concise,
+    /// One document, for scripts
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub struct Report<'a> {
+    pub outcome: &'a Outcome,
+    pub terminal: Terminal,
+    pub is_strict: bool,
+    /// Whether to list errors only. The summary still counts everything.
+    pub is_quiet: bool,
+}
+
+impl Report<'_> {
+    pub fn fails(&self) -> bool {
+        let mildest = if self.is_strict { Level::Warning } else { Level::Error };
+        self.outcome.diagnostics.iter().any(|diagnostic| diagnostic.level >= mildest)
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &crate::workspace::check::Diagnostic> + Clone {
+        self.outcome.diagnostics.iter().filter(|diagnostic| !self.is_quiet || diagnostic.level == Level::Error)
+    }
+
+    pub fn write(&self, format: ReportForm, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            ReportForm::Pretty => pretty::write(self, out),
+            ReportForm::Concise => concise::write(self, out),
+            ReportForm::Json => json::write(self, out),
+            ReportForm::Github => github::write(self, out),
+            ReportForm::Sarif => sarif::write(self, out),
+        }
+    }
+}

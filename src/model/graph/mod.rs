@@ -1,0 +1,180 @@
+//! The task graph that every format shares.
+
+pub mod agenda;
+mod named;
+mod rules;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+use crate::text::{Place, words};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Pending,
+    Running,
+    Complete,
+    Blocked,
+    Failed,
+    Superseded,
+    Skipped,
+    /// The format keeps no status, or this task's cannot be read.
+    Unknown,
+}
+
+impl State {
+    pub fn named(status: Option<&str>) -> State {
+        match status {
+            Some("pending") => State::Pending,
+            Some("in_progress") => State::Running,
+            Some("complete" | "completed") => State::Complete,
+            Some("blocked") => State::Blocked,
+            Some("failed") => State::Failed,
+            Some("superseded") => State::Superseded,
+            Some("skipped") => State::Skipped,
+            _ => State::Unknown,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            State::Pending => "pending",
+            State::Running => "in progress",
+            State::Complete => "complete",
+            State::Blocked => "blocked",
+            State::Failed => "failed",
+            State::Superseded => "superseded",
+            State::Skipped => "skipped",
+            State::Unknown => "without status",
+        }
+    }
+
+    pub fn is_finished(self) -> bool {
+        matches!(self, State::Complete | State::Superseded)
+    }
+
+    /// Known to be unfinished.
+    pub fn is_open(self) -> bool {
+        !self.is_finished() && self != State::Unknown
+    }
+}
+
+pub struct Task<'a> {
+    pub id: Cow<'a, str>,
+    pub name: Cow<'a, str>,
+    pub state: State,
+    /// The state in the format's own word.
+    pub status: &'a str,
+    pub place: Place,
+    /// Whether a dependency from or to it could not be resolved, so that having no edge says nothing.
+    pub has_loose_end: bool,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(id: impl Into<Cow<'a, str>>, name: impl Into<Cow<'a, str>>, state: State, place: Place) -> Self {
+        Task { id: id.into(), name: name.into(), state, status: state.word(), place, has_loose_end: false }
+    }
+}
+
+/// How a format speaks of its tasks.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub noun: &'static str,
+    /// The key that holds a task's dependencies.
+    pub field: &'static str,
+    pub ids: Ids,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ids {
+    /// Numbers, which need the noun to make a subject.
+    Numbered,
+    Named,
+    /// Random letters, which need the task's name to mean anything.
+    Opaque,
+}
+
+/// An edge runs from a task to one that it waits on, and knows where it is written.
+pub struct Graph<'a> {
+    terms: Terms,
+    graph: DiGraph<Task<'a>, Place>,
+    /// The tasks that others refer to by a name, and whether several share it.
+    named: HashMap<Cow<'a, str>, (usize, bool)>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(terms: Terms) -> Self {
+        Graph { terms, graph: DiGraph::new(), named: HashMap::new() }
+    }
+
+    /// Tasks are known by the order in which they were added.
+    pub fn add(&mut self, task: Task<'a>) -> usize {
+        self.graph.add_node(task).index()
+    }
+
+    pub fn link(&mut self, task: usize, dependency: usize, place: Place) {
+        self.graph.add_edge(NodeIndex::new(task), NodeIndex::new(dependency), place);
+    }
+
+    pub fn note_loose_end(&mut self, task: usize) {
+        self.graph[NodeIndex::new(task)].has_loose_end = true;
+    }
+
+    pub fn task(&self, index: usize) -> &Task<'a> {
+        &self.graph[NodeIndex::new(index)]
+    }
+
+    pub fn indices(&self) -> std::ops::Range<usize> {
+        0..self.graph.node_count()
+    }
+
+    /// What a task waits on, each once and in the order of the tasks, with where that is first written.
+    pub fn dependencies(&self, task: usize) -> Vec<(usize, Place)> {
+        let mut edges: Vec<_> =
+            self.graph.edges(NodeIndex::new(task)).map(|edge| (edge.target().index(), *edge.weight())).collect();
+        edges.sort_unstable();
+        edges.dedup_by_key(|(target, _)| *target);
+        edges
+    }
+
+    /// Each task's wave, from 1: one more than the highest among its dependencies. None if there is a cycle.
+    pub fn waves(&self) -> Option<Vec<usize>> {
+        let mut waves = vec![1; self.graph.node_count()];
+        for task in petgraph::algo::toposort(&self.graph, None).ok()?.into_iter().rev() {
+            waves[task.index()] +=
+                self.graph.neighbors(task).map(|dependency| waves[dependency.index()]).max().unwrap_or(0);
+        }
+        Some(waves)
+    }
+
+    pub fn subject(&self, task: usize) -> String {
+        match self.terms.ids {
+            Ids::Numbered => self.name(task),
+            _ => self.task(task).id.to_string(),
+        }
+    }
+
+    /// The task as a message calls it.
+    pub fn name(&self, task: usize) -> String {
+        format!("{} {}", self.terms.noun, self.short_name(task))
+    }
+
+    /// The task as a label calls it. A label is not wrapped, and the source line beside it shows the id.
+    fn label(&self, task: usize) -> String {
+        match self.terms.ids {
+            Ids::Opaque if !self.task(task).name.is_empty() => format!("\"{}\"", words::clipped(&self.task(task).name)),
+            _ => self.name(task),
+        }
+    }
+
+    fn short_name(&self, task: usize) -> String {
+        let Task { id, name, .. } = self.task(task);
+        match self.terms.ids {
+            Ids::Opaque if !name.is_empty() => format!("{} (\"{}\")", words::clipped(id), words::clipped(name)),
+            _ => words::clipped(id).into(),
+        }
+    }
+}

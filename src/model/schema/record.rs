@@ -1,0 +1,213 @@
+//! A map seen through its schema. Typed structs are built from these, and so read a slip as it was meant.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use super::{Field, Group, Limit, Schema, UnknownKeys};
+use crate::model::{Finding, Rule, WHOLE_FILE};
+use crate::syntax::Node;
+use crate::text::{Place, words};
+
+static NO_FIELDS: Group = Group {
+    noun: None,
+    key: None,
+    title: None,
+    subject: None,
+    unknown: UnknownKeys::Allow,
+    forbidden: Vec::new(),
+    only_if: None,
+    fields: Vec::new(),
+};
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub node: Node<'a>,
+    pub(super) group: &'a Group,
+    pub(super) schema: &'a Schema,
+    /// The nearest record at or above this one that gives findings their subject.
+    owner: Option<(Node<'a>, &'a Group)>,
+}
+
+impl<'a> Record<'a> {
+    /// None unless the root is a map.
+    pub fn root(schema: &'a Schema, kind: &str, node: Node<'a>) -> Option<Self> {
+        let group = schema.root(kind).unwrap_or(&NO_FIELDS);
+        node.is_map().then(|| Record { node, group, schema, owner: None }.enter(node, group))
+    }
+
+    fn enter(self, node: Node<'a>, group: &'a Group) -> Self {
+        let has_identity = match &group.key {
+            Some(key) => node.get(key).and_then(Node::filled).is_some(),
+            None => group.subject.is_some(),
+        };
+        Record { node, group, schema: self.schema, owner: if has_identity { Some((node, group)) } else { self.owner } }
+    }
+
+    pub(super) fn child(self, node: Node<'a>, field: Option<&Field>) -> Self {
+        self.enter(node, field.and_then(|field| self.schema.groups.get(field.group.as_ref()?)).unwrap_or(&NO_FIELDS))
+    }
+
+    pub fn limit(self, name: &str) -> &'a Limit {
+        self.schema.limit(name)
+    }
+
+    /// The keys that the schema bars from this record.
+    pub fn forbidden(self) -> &'a [String] {
+        &self.group.forbidden
+    }
+
+    pub fn fields(self) -> &'a [Field] {
+        &self.group.fields
+    }
+
+    /// The absent field that an unknown key is a slip for.
+    pub(super) fn meant_by(self, key: &str) -> Option<&'a Field> {
+        let mut absent =
+            self.group.fields.iter().map(|field| field.name.as_str()).filter(|name| self.node.get(name).is_none());
+        self.group.field(match self.group.unknown {
+            UnknownKeys::Allow => absent.find(|name| words::alike(key, name))?,
+            _ => words::near_miss(key, absent)?,
+        })
+    }
+
+    /// A field's key and value, also when the key is misspelt.
+    pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
+        let is_slip =
+            |key: &str| self.group.field(key).is_none() && self.meant_by(key).is_some_and(|field| field.name == name);
+        self.node.entry(name).or_else(|| self.node.entries().find(|(key, _)| key.text().is_some_and(is_slip)))
+    }
+
+    /// A field's value, unless it is absent or null.
+    pub fn get(self, name: &str) -> Option<Node<'a>> {
+        self.entry(name).map(|(_, value)| value).filter(|value| !value.is_null())
+    }
+
+    /// Whether the field holds anything.
+    pub fn has(self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| !value.is_empty())
+    }
+
+    pub fn text(self, name: &str) -> Option<&'a str> {
+        self.get(name)?.filled()
+    }
+
+    pub fn integer(self, name: &str) -> Option<i64> {
+        self.get(name)?.integer()
+    }
+
+    pub fn is_true(self, name: &str) -> bool {
+        self.get(name).and_then(Node::boolean) == Some(true)
+    }
+
+    /// The allowed value that the field holds or plainly means, in any edition.
+    pub fn choice(self, name: &str) -> Option<&'a str> {
+        let text = self.text(name)?;
+        match self.group.field(name).filter(|field| !field.values.is_empty()) {
+            Some(field) => field.meaning(text),
+            None => Some(text),
+        }
+    }
+
+    pub fn is(self, name: &str, value: &str) -> bool {
+        self.choice(name) == Some(value)
+    }
+
+    /// A list's items. A lone text is a list of one.
+    pub fn items(self, name: &str) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
+        let value = self.get(name);
+        value.into_iter().flat_map(Node::items).chain(value.filter(|value| value.filled().is_some()))
+    }
+
+    /// The texts in a list, each with its node.
+    pub fn texts(self, name: &str) -> impl Iterator<Item = (Cow<'a, str>, Node<'a>)> + Clone + use<'a> {
+        self.items(name).filter_map(|item| Some((item.meant_text()?, item)))
+    }
+
+    /// Whether a text in this field has the form that the schema asks for. Any other text has been reported already.
+    pub fn is_well_formed(self, name: &str, text: &str) -> bool {
+        let field = self.group.field(name).map(|field| field.of.as_deref().unwrap_or(field));
+        field.and_then(Field::regex).is_none_or(|regex| regex.is_match(text))
+    }
+
+    pub fn record(self, name: &str) -> Option<Record<'a>> {
+        Some(self.child(self.get(name).filter(|value| value.is_map())?, self.group.field(name)))
+    }
+
+    /// The values of a map with free keys, as records.
+    pub fn values(self, name: &str) -> impl Iterator<Item = (Node<'a>, Record<'a>)> + use<'a> {
+        let value_field = self.group.field(name).and_then(|field| field.of.as_deref());
+        self.get(name)
+            .into_iter()
+            .flat_map(Node::entries)
+            .map(move |(key, value)| (key, self.child(value, value_field)))
+    }
+
+    /// Every item of a list as a record. One that is no map has no fields.
+    pub fn slots(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
+        let item_field = self.group.field(name).map(|field| field.of.as_deref().unwrap_or(field));
+        self.get(name).into_iter().flat_map(Node::items).map(move |item| self.child(item, item_field))
+    }
+
+    /// The maps in a list.
+    pub fn records(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
+        self.slots(name).filter(|record| record.node.is_map())
+    }
+
+    /// Where to point at the record: at what identifies it, if it has that.
+    pub fn head(self) -> Place {
+        match self.group.key.as_ref().and_then(|key| self.node.entry(key)) {
+            Some((key, value))
+                if key.span().end() <= value.span().start()
+                    && self.node.span().range().contains(&key.span().start()) =>
+            {
+                self.node.document().place(key.span().start()..value.span().end())
+            }
+            _ => self.node.head(),
+        }
+    }
+
+    /// Where to point at a field: at its text, else at its key, else at the record that lacks it.
+    pub fn place(self, name: &str) -> Place {
+        match self.entry(name) {
+            Some((_, value)) if value.filled().is_some() => value.place(),
+            Some((key, _)) => key.place(),
+            None => self.head(),
+        }
+    }
+
+    pub fn subject(self) -> String {
+        let Some((node, group)) = self.owner else { return WHOLE_FILE.into() };
+        let id = identity(node, group).unwrap_or_default();
+        group.subject.as_ref().map_or_else(|| id.to_string(), |template| template.replace("{}", &id))
+    }
+
+    /// The record as a message calls it: `task 3`, `the header`.
+    pub fn name(self) -> String {
+        let (node, group) = self.owner.filter(|_| self.group.noun.is_none()).unwrap_or((self.node, self.group));
+        let noun = group.noun.as_deref().unwrap_or("entry");
+        match (identity(node, group), group.title.as_ref().and_then(|path| node.at(path)?.filled())) {
+            (Some(id), Some(title)) => format!("{noun} {id} (\"{}\")", words::clipped(title)),
+            (Some(id), None) => format!("{noun} {id}"),
+            (None, _) if group.key.is_some() => format!("this {noun}"),
+            (None, _) => format!("the {noun}"),
+        }
+    }
+
+    /// A finding about a field, whose message goes on from the record's name.
+    pub fn fault(self, rule: Rule, field: &str, predicate: impl Display) -> Finding {
+        self.finding(rule, field, format!("{} {predicate}", self.name()))
+    }
+
+    /// A finding about one of the record's fields.
+    pub fn finding(self, rule: Rule, field: &str, message: impl Into<String>) -> Finding {
+        self.finding_at(rule, self.place(field), message).field(field)
+    }
+
+    pub fn finding_at(self, rule: Rule, place: Place, message: impl Into<String>) -> Finding {
+        Finding::new(rule, place, message).subject(self.subject())
+    }
+}
+
+fn identity<'a>(node: Node<'a>, group: &Group) -> Option<Cow<'a, str>> {
+    Some(words::clipped(node.get(group.key.as_ref()?)?.filled()?))
+}

@@ -1,0 +1,95 @@
+//! One state of the files: the disk, git's index, a revision, or any of those with some files replaced.
+//!
+//! Formats find their files through this trait. What implements it lies in `store/`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::model::error::{Error, Result, refuse};
+use crate::text::paths;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Folder,
+    Link,
+    /// A pipe, socket or device.
+    Other,
+}
+
+pub struct Entry {
+    pub path: PathBuf,
+    /// A symbolic link is not followed here.
+    pub kind: EntryKind,
+}
+
+pub trait Snapshot: Sync {
+    /// What is at `path`, with symbolic links followed.
+    fn kind(&self, path: &Path) -> Option<EntryKind>;
+
+    /// What a folder holds, in any order.
+    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+
+    /// A file's bytes, cut just past [`crate::text::LARGEST`].
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// Everything below a folder, less `.git` and what git ignores.
+    fn search(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let mut found = self.list(folder)?;
+        let mut next = 0;
+        while let Some(entry) = found.get(next) {
+            if entry.kind == EntryKind::Folder {
+                let inner = self.list(&entry.path)?;
+                found.extend(inner);
+            }
+            next += 1;
+        }
+        Ok(found)
+    }
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        self.bytes(path).map_err(Error::file("read", path))
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        self.kind(path) == Some(EntryKind::Folder)
+    }
+
+    /// What a folder holds, sorted. Nothing, if there is no such folder.
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let mut entries = match self.entries(folder) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
+            listed => listed.map_err(Error::file("list", folder))?,
+        };
+        entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Ok(entries)
+    }
+
+    fn folders(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let is_folder = |entry: &Entry| {
+            entry.kind == EntryKind::Folder || (entry.kind == EntryKind::Link && self.is_folder(&entry.path))
+        };
+        Ok(self.list(folder)?.into_iter().filter(is_folder).map(|entry| entry.path).collect())
+    }
+
+    /// The files in a folder whose paths are wanted. Reading a pipe could block for ever, so anything else is refused.
+    fn files(&self, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for entry in self.list(folder)?.into_iter().filter(|entry| is_wanted(&entry.path)) {
+            if entry.kind != EntryKind::File && self.kind(&entry.path) != Some(EntryKind::File) {
+                refuse!("{} is not a regular file", paths::shown(&entry.path));
+            }
+            files.push(entry.path);
+        }
+        Ok(files)
+    }
+
+    /// Whether a file is at `path`. Anything else there is refused.
+    fn has_file(&self, path: &Path) -> Result<bool> {
+        match self.kind(path) {
+            Some(EntryKind::File) => Ok(true),
+            Some(_) => refuse!("{} is not a regular file", paths::shown(path)),
+            None => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Settings that are written as one word.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Deserializer;
+use serde::de::{self, Visitor};
+use strum::IntoEnumIterator;
+
+use crate::text::words;
+
+struct Word<T>(fn(&str) -> Result<T, String>);
+
+impl<T> Visitor<'_> for Word<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("text")
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<T, E> {
+        self.0(word).map_err(E::custom)
+    }
+}
+
+/// Parses inside serde's visitor, so that an error has the word's own position.
+pub fn read<'de, D: Deserializer<'de>, T>(from: D, parse: fn(&str) -> Result<T, String>) -> Result<T, D::Error> {
+    from.deserialize_str(Word(parse))
+}
+
+pub fn one_of<T: FromStr + IntoEnumIterator + Into<&'static str>>(noun: &str, word: &str) -> Result<T, String> {
+    let choices = || words::list(T::iter().map(T::into), "or");
+    word.parse().map_err(|_| format!("unknown {noun} {}; use {}", words::quoted(word), choices()))
+}

@@ -1,0 +1,302 @@
+//! Assembles the tree from a parser's events, within the limits on depth and expanded size.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Cause, Document, Fault, NodeId};
+use crate::text::{LARGEST, Span, words};
+
+const DEEPEST: usize = 64;
+const TYPICAL_BYTES_PER_NODE: usize = 32;
+/// Up to this many keys, looking at each is cheaper than an index.
+const FEW_KEYS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Plain,
+    Quoted,
+    /// Text under `|` or `>`.
+    Block,
+    List,
+    Map,
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub shape: Shape,
+    pub span: Span,
+    /// A scalar's text, in the source or in `Tree::cooked`; or a collection's part of `Tree::children`.
+    pub content: Span,
+    pub is_cooked: bool,
+    /// A collection in brackets.
+    pub is_flow: bool,
+    pub is_inside_flow: bool,
+    /// Anchored, aliased or tagged: its source text is not the whole story.
+    pub is_decorated: bool,
+}
+
+impl Slot {
+    pub fn new(shape: Shape, span: Span) -> Slot {
+        Slot {
+            shape,
+            span,
+            content: span,
+            is_cooked: false,
+            is_flow: false,
+            is_inside_flow: false,
+            is_decorated: false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tree {
+    pub slots: Vec<Slot>,
+    /// A list's items, or a map's keys and values in turn. A map of many keys is followed by a copy sorted by key.
+    pub children: Vec<NodeId>,
+    /// The text of scalars that had to be unescaped or folded.
+    pub cooked: String,
+    pub root: Option<NodeId>,
+    pub duplicate_keys: usize,
+}
+
+impl Tree {
+    pub fn slot(&self, id: NodeId) -> &Slot {
+        &self.slots[id as usize]
+    }
+
+    pub fn text<'a>(&'a self, id: NodeId, source: &'a str) -> Option<&'a str> {
+        let slot = self.slot(id);
+        let is_scalar = !matches!(slot.shape, Shape::List | Shape::Map);
+        is_scalar.then(|| &(if slot.is_cooked { &self.cooked } else { source })[slot.content.range()])
+    }
+
+    /// Most texts differ in length, which is known without fetching them.
+    fn has_text(&self, id: NodeId, source: &str, text: &str) -> bool {
+        self.slot(id).content.range().len() == text.len() && self.text(id, source) == Some(text)
+    }
+
+    pub fn children(&self, id: NodeId, shape: Shape) -> &[NodeId] {
+        let slot = self.slot(id);
+        if slot.shape == shape { &self.children[slot.content.range()] } else { &[] }
+    }
+
+    /// The first key of a map that is `name`, and its value.
+    pub fn entry(&self, map: NodeId, source: &str, name: &str) -> Option<[NodeId; 2]> {
+        let (mut entries, _) = self.children(map, Shape::Map).as_chunks::<2>();
+        if entries.len() > FEW_KEYS {
+            let sorted = &self.children[self.slot(map).content.end()..].as_chunks::<2>().0[..entries.len()];
+            let first = sorted.partition_point(|&[key, _]| self.text(key, source) < Some(name));
+            entries = sorted.get(first..=first)?;
+        }
+        entries.iter().copied().find(|&[key, _]| self.has_text(key, source, name))
+    }
+}
+
+struct Open {
+    slot: Slot,
+    anchor: usize,
+    first_child: usize,
+    expansion_before: usize,
+    height: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Anchored {
+    id: NodeId,
+    expanded_size: usize,
+    height: usize,
+}
+
+pub struct Builder<'a> {
+    document: &'a Document,
+    tree: Tree,
+    open: Vec<Open>,
+    pending_children: Vec<NodeId>,
+    anchors: HashMap<usize, Anchored>,
+    /// The bytes that aliases have added so far.
+    expansion: usize,
+    duplicate_keys: Vec<Fault>,
+}
+
+/// A fault that ends the reading.
+pub type Fatal = Box<Fault>;
+
+impl<'a> Builder<'a> {
+    pub fn new(document: &'a Document) -> Self {
+        // Room for a typical file, as growing would copy the tree several times.
+        let (bytes, nodes) = (document.text.len(), document.text.len() / TYPICAL_BYTES_PER_NODE);
+        let tree = Tree {
+            slots: Vec::with_capacity(nodes),
+            children: Vec::with_capacity(nodes),
+            cooked: String::with_capacity(bytes / 2),
+            ..Tree::default()
+        };
+        Builder {
+            document,
+            tree,
+            open: Vec::new(),
+            pending_children: Vec::new(),
+            anchors: HashMap::new(),
+            expansion: 0,
+            duplicate_keys: Vec::new(),
+        }
+    }
+
+    pub fn finish(self) -> (Tree, Vec<Fault>) {
+        (Tree { duplicate_keys: self.duplicate_keys.len(), ..self.tree }, self.duplicate_keys)
+    }
+
+    pub fn cook(&mut self, slot: &mut Slot, text: &str) {
+        let start = self.tree.cooked.len();
+        self.tree.cooked.push_str(text);
+        (slot.content, slot.is_cooked) = ((start..self.tree.cooked.len()).into(), true);
+    }
+
+    /// An `anchor` of 0 is none.
+    pub fn scalar(&mut self, slot: Slot, anchor: usize) {
+        self.attach(slot, anchor, 0, 0);
+    }
+
+    pub fn open(&mut self, slot: Slot, anchor: usize) -> Result<(), Fatal> {
+        if self.open.len() == DEEPEST {
+            return Err(too_deep(self.document, slot.span.start()));
+        }
+        self.open.push(Open {
+            slot,
+            anchor,
+            first_child: self.pending_children.len(),
+            expansion_before: self.expansion,
+            height: 1,
+        });
+        Ok(())
+    }
+
+    pub fn is_inside_collection(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// `next_token` is where the closing bracket stands, if the collection has one.
+    pub fn close(&mut self, next_token: usize) {
+        let Some(Open { mut slot, anchor, first_child, expansion_before, height }) = self.open.pop() else { return };
+        let bytes = self.document.text.as_bytes();
+        let closer = if slot.shape == Shape::Map { b'}' } else { b']' };
+        let bracket_end = (slot.is_flow && bytes.get(next_token) == Some(&closer)).then_some(next_token + 1);
+        let last_child_end = self.pending_children[first_child..].last().map(|&last| self.tree.slot(last).span.end());
+        slot.span = (slot.span.start()..bracket_end.or(last_child_end).unwrap_or(0)).into();
+        if slot.shape == Shape::Map {
+            self.find_duplicate_keys(first_child);
+            self.merge_keys(first_child);
+        }
+        let start = self.tree.children.len();
+        self.tree.children.extend(self.pending_children.drain(first_child..));
+        slot.content = (start..self.tree.children.len()).into();
+        let (entries, _) = self.tree.children[start..].as_chunks::<2>();
+        if slot.shape == Shape::Map && entries.len() > FEW_KEYS {
+            let mut sorted = entries.to_vec();
+            sorted.sort_by_key(|&[key, _]| self.tree.text(key, &self.document.text));
+            self.tree.children.extend(sorted.as_flattened());
+        }
+        self.attach(slot, anchor, self.expansion - expansion_before, height);
+    }
+
+    pub fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Fatal> {
+        let exceeded = |message: String| Fault::new(Cause::LimitExceeded, self.document.place(span.range()), message);
+        let Some(&Anchored { id, expanded_size, height }) = self.anchors.get(&anchor) else {
+            return Err(exceeded("this alias stands inside the value that it names, so it never ends".into())
+                .help("remove the alias")
+                .into());
+        };
+        self.expansion += expanded_size;
+        if self.document.text.len() + self.expansion > LARGEST {
+            let message = format!("the file is larger than {} MiB once its aliases are expanded", LARGEST >> 20);
+            return Err(exceeded(message).help("use fewer aliases").into());
+        }
+        if self.open.len() + height > DEEPEST {
+            return Err(too_deep(self.document, span.start()));
+        }
+        self.attach(Slot { span, is_decorated: true, ..*self.tree.slot(id) }, 0, 0, height);
+        Ok(())
+    }
+
+    fn attach(&mut self, mut slot: Slot, anchor: usize, expansion_inside: usize, height: usize) {
+        let id = self.tree.slots.len() as NodeId;
+        if anchor != 0 {
+            slot.is_decorated = true;
+            self.anchors
+                .insert(anchor, Anchored { id, expanded_size: slot.span.range().len() + 1 + expansion_inside, height });
+        }
+        match self.open.last_mut() {
+            Some(parent) => {
+                slot.is_inside_flow = parent.slot.is_flow;
+                parent.height = parent.height.max(height + 1);
+                self.pending_children.push(id);
+            }
+            None => self.tree.root = Some(id),
+        }
+        self.tree.slots.push(slot);
+    }
+
+    fn find_duplicate_keys(&mut self, first_child: usize) {
+        let (tree, document) = (&self.tree, self.document);
+        let (entries, _) = self.pending_children[first_child..].as_chunks::<2>();
+        let mut seen = None;
+        for (index, &[key, _]) in entries.iter().enumerate() {
+            let Some(name) = tree.text(key, &document.text) else { continue };
+            let first = match entries.len() {
+                ..=FEW_KEYS => entries[..index]
+                    .iter()
+                    .map(|entry| entry[0])
+                    .find(|&earlier| tree.has_text(earlier, &document.text, name)),
+                _ => Some(*seen.get_or_insert_with(HashMap::new).entry(name).or_insert(key))
+                    .filter(|&first| first != key),
+            };
+            if let Some(first) = first {
+                let place = |id| document.place(tree.slot(id).span.range());
+                self.duplicate_keys.push(
+                    Fault::new(
+                        Cause::DuplicateKey,
+                        place(key),
+                        format!("the key {} is given twice", words::quoted(name)),
+                    )
+                    .field(name)
+                    .label("given again here")
+                    .related(place(first), "first given here")
+                    .help("keep one of them; other readers drop the first without a word"),
+                );
+            }
+        }
+    }
+
+    /// Replaces each `<<` entry by the entries that it brings and that the map does not have itself.
+    fn merge_keys(&mut self, first_child: usize) {
+        let (tree, source) = (&self.tree, self.document.text());
+        let is_map = |id: &NodeId| tree.slot(*id).shape == Shape::Map;
+        let is_merge = |[key, value]: &&[NodeId; 2]| {
+            tree.has_text(*key, source, "<<")
+                && tree.slot(*key).shape == Shape::Plain
+                && (is_map(value)
+                    || (tree.slot(*value).shape == Shape::List
+                        && tree.children(*value, Shape::List).iter().all(is_map)))
+        };
+        let (entries, _) = self.pending_children[first_child..].as_chunks::<2>();
+        if !entries.iter().any(|entry| is_merge(&entry)) {
+            return;
+        }
+        let (merges, mut merged): (Vec<&[NodeId; 2]>, Vec<&[NodeId; 2]>) = entries.iter().partition(is_merge);
+        let mut names: HashSet<_> = merged.iter().map(|[key, _]| tree.text(*key, source)).collect();
+        for map in merges.iter().flat_map(|[_, value]| std::iter::once(value).chain(tree.children(*value, Shape::List)))
+        {
+            let (brought, _) = tree.children(*map, Shape::Map).as_chunks::<2>();
+            merged.extend(brought.iter().filter(|[key, _]| names.insert(tree.text(*key, source))));
+        }
+        let merged: Vec<NodeId> = merged.into_iter().flatten().copied().collect();
+        self.pending_children.truncate(first_child);
+        self.pending_children.extend(merged);
+    }
+}
+
+pub fn too_deep(document: &Document, offset: usize) -> Fatal {
+    Fault::new(Cause::LimitExceeded, document.character(offset), format!("the file nests deeper than {DEEPEST} levels"))
+        .help("look for brackets that are never closed")
+        .into()
+}

@@ -1,0 +1,188 @@
+//! Bytes to a tree with spans. Only this module knows which parser is used.
+
+mod builder;
+mod conflict;
+mod decode;
+mod fault;
+mod json;
+pub mod markdown;
+mod node;
+mod phrases;
+mod quoting;
+mod syntax_error;
+mod unquoted;
+mod yaml;
+
+use std::ops::Range;
+
+pub use builder::Shape;
+use builder::Tree;
+pub use fault::{Cause, Fault, Repair};
+pub use node::{Data, Node, NodeId};
+#[cfg(any(fuzzing, test))]
+pub use phrases::assert_reads_as_the_parser_would;
+pub use quoting::{double_quoted, quoted_source};
+
+use crate::text::{BOM, Place, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Yaml,
+    Json,
+    Markdown,
+    /// Markdown whose tree is the YAML between two opening `---` lines, if it has them.
+    FrontMatter,
+    /// A path that only matters for being there.
+    Unread,
+}
+
+impl Syntax {
+    fn is_prose(self) -> bool {
+        matches!(self, Syntax::Markdown | Syntax::FrontMatter)
+    }
+}
+
+pub struct Document {
+    file: usize,
+    syntax: Syntax,
+    text: String,
+    tree: Tree,
+    readable: bool,
+    fidelity: Fidelity,
+}
+
+/// How a document's text relates to the bytes that it came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fidelity {
+    Exact,
+    /// The same characters in another encoding.
+    Transcoded,
+    /// Some characters were replaced, so the text must never be written back.
+    Lossy,
+}
+
+impl Document {
+    /// Reads as much as can be read, and returns what stood in the way.
+    /// `is_field` tells the keys that such a file may have, so that a misindented key is not taken for prose.
+    pub fn read(
+        file: usize,
+        bytes: Vec<u8>,
+        syntax: Syntax,
+        is_field: &dyn Fn(&str) -> bool,
+    ) -> (Document, Vec<Fault>) {
+        let decoded = decode::decode(file, bytes, syntax);
+        let mut document = Document {
+            file,
+            syntax,
+            text: decoded.text,
+            tree: Tree::default(),
+            readable: false,
+            fidelity: decoded.fidelity,
+        };
+        let mut faults = Vec::from_iter(decoded.fault);
+        if decoded.is_text {
+            let in_text = document.parse(is_field);
+            if document.readable || document.fidelity != Fidelity::Lossy {
+                faults.extend(in_text);
+            }
+        }
+        (document, faults)
+    }
+
+    fn parse(&mut self, is_field: &dyn Fn(&str) -> bool) -> Vec<Fault> {
+        let conflicts = conflict::whole_conflicts(self);
+        if !conflicts.is_empty() {
+            return conflicts;
+        }
+        let whole = self.body_start()..self.text.len();
+        let (tree, faults) = match self.syntax {
+            Syntax::Yaml => yaml::parse(self, whole, is_field),
+            Syntax::Json => json::parse(self, whole),
+            Syntax::FrontMatter => match markdown::front_matter(self) {
+                Some(matter) => yaml::parse(self, matter, is_field),
+                None => (Some(Tree::default()), Vec::new()),
+            },
+            Syntax::Markdown | Syntax::Unread => (Some(Tree::default()), Vec::new()),
+        };
+        let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(faults, |marker| vec![marker]) };
+        self.tree = tree;
+        if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
+            return vec![
+                Fault::new(Cause::EmptyFile, self.start(), "the file holds no document")
+                    .help("restore it from version control, or delete it"),
+            ];
+        }
+        self.readable = true;
+        faults
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    /// The text with `spans`, which are in order, written over. Offsets, columns and syntax stay as they are.
+    pub fn blanked(&self, spans: impl Iterator<Item = Span>) -> String {
+        const BY_LENGTH: [char; 4] = ['*', '·', '•', '𝄇'];
+        let (mut blanked, mut at) = (String::with_capacity(self.text.len()), 0);
+        for span in spans {
+            let (start, end) = (span.start().max(at), span.end().max(at));
+            blanked.push_str(&self.text[at..start]);
+            let is_number = self.text[span.range()].parse::<f64>().is_ok();
+            blanked.extend(self.text[start..end].chars().map(|c| match c {
+                '\n' | '\r' => c,
+                _ if is_number => '9',
+                _ => BY_LENGTH[c.len_utf8() - 1],
+            }));
+            at = end;
+        }
+        blanked + &self.text[at..]
+    }
+
+    /// This reading of a blanked text, in place of the original. It is never written, and no more readable than that.
+    pub fn standing_in_for(self, original: &Document) -> Document {
+        let tree = if original.readable { self.tree } else { Tree::default() };
+        Document { fidelity: Fidelity::Lossy, readable: self.readable && original.readable, tree, ..self }
+    }
+
+    pub fn fidelity(&self) -> Fidelity {
+        self.fidelity
+    }
+
+    /// False when a fault kept the content from being read at all.
+    pub fn is_readable(&self) -> bool {
+        self.readable
+    }
+
+    pub fn duplicate_keys(&self) -> usize {
+        self.tree.duplicate_keys
+    }
+
+    pub fn root(&self) -> Option<Node<'_>> {
+        let root = Node::new(self, self.tree.root?);
+        Some(root).filter(|root| !root.is_null() || !root.text().unwrap_or_default().is_empty())
+    }
+
+    pub fn place(&self, range: Range<usize>) -> Place {
+        Place { file: self.file, span: range.into() }
+    }
+
+    /// Where to point at the file as a whole.
+    pub fn start(&self) -> Place {
+        self.place(self.body_start()..self.body_start())
+    }
+
+    /// The place of the one character at `offset`, or of the end of the line if none stands there.
+    fn character(&self, offset: usize) -> Place {
+        let start = (0..=offset.min(self.text.len())).rfind(|&at| self.text.is_char_boundary(at)).unwrap_or(0);
+        let width = self.text[start..].chars().next().filter(|c| !matches!(c, '\n' | '\r')).map_or(0, char::len_utf8);
+        self.place(start..start + width)
+    }
+
+    fn body_start(&self) -> usize {
+        if self.text.starts_with(BOM) { BOM.len() } else { 0 }
+    }
+}

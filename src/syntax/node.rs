@@ -1,0 +1,216 @@
+//! A handle on one key or value of a document.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::builder::{Shape, Slot};
+use super::{Document, Syntax, unquoted};
+use crate::text::{Place, Span, lines, words};
+
+pub type NodeId = u32;
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    document: &'a Document,
+    id: NodeId,
+}
+
+/// What a node says, apart from how it is written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Data {
+    Null,
+    Text(String),
+    List(Vec<Data>),
+    Map(Vec<(Data, Data)>),
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn new(document: &'a Document, id: NodeId) -> Self {
+        Node { document, id }
+    }
+
+    fn slot(self) -> &'a Slot {
+        self.document.tree.slot(self.id)
+    }
+
+    pub fn id(self) -> NodeId {
+        self.id
+    }
+
+    pub fn document(self) -> &'a Document {
+        self.document
+    }
+
+    pub fn shape(self) -> Shape {
+        self.slot().shape
+    }
+
+    pub fn span(self) -> Span {
+        self.slot().span
+    }
+
+    pub fn place(self) -> Place {
+        Place { file: self.document.file, span: self.span() }
+    }
+
+    /// The node as it is written.
+    pub fn source(self) -> &'a str {
+        &self.document.text[self.span().range()]
+    }
+
+    pub fn is_flow(self) -> bool {
+        self.slot().is_flow
+    }
+
+    pub fn is_inside_flow(self) -> bool {
+        self.slot().is_inside_flow
+    }
+
+    /// Whether an anchor, alias or tag makes rewriting the node's source text reach further than it seems.
+    pub fn is_decorated(self) -> bool {
+        self.slot().is_decorated
+    }
+
+    pub fn is_json(self) -> bool {
+        self.document.syntax == Syntax::Json
+    }
+
+    pub fn is_map(self) -> bool {
+        self.shape() == Shape::Map
+    }
+
+    pub fn is_list(self) -> bool {
+        self.shape() == Shape::List
+    }
+
+    /// Any scalar's text, so that `No` and `2026` are read as they are written.
+    pub fn text(self) -> Option<&'a str> {
+        self.document.tree.text(self.id, &self.document.text)
+    }
+
+    /// The text of a scalar that is neither null nor blank, trimmed.
+    pub fn filled(self) -> Option<&'a str> {
+        self.text().filter(|_| !self.is_null()).map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    /// The text of an unquoted scalar.
+    pub fn plain(self) -> Option<&'a str> {
+        if self.shape() == Shape::Plain { self.text() } else { None }
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self.plain(), Some("" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// Null, blank, or a collection with nothing in it.
+    pub fn is_empty(self) -> bool {
+        match self.shape() {
+            Shape::List | Shape::Map => self.slot().content.range().is_empty(),
+            _ => self.filled().is_none(),
+        }
+    }
+
+    /// A truth value, even if it was put in quotes.
+    pub fn boolean(self) -> Option<bool> {
+        match self.text()? {
+            "true" | "True" | "TRUE" => Some(true),
+            "false" | "False" | "FALSE" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// A whole number, even if it was put in quotes or written as `2.0`.
+    pub fn integer(self) -> Option<i64> {
+        let text = self.text()?.trim();
+        text.strip_suffix(".0").unwrap_or(text).parse().ok()
+    }
+
+    pub fn items(self) -> impl ExactSizeIterator<Item = Node<'a>> + DoubleEndedIterator + Clone {
+        self.document.tree.children(self.id, Shape::List).iter().map(move |&id| Node { id, ..self })
+    }
+
+    /// A map's keys and values, with `<<` merged in.
+    pub fn entries(self) -> impl ExactSizeIterator<Item = (Node<'a>, Node<'a>)> + Clone {
+        let (entries, _) = self.document.tree.children(self.id, Shape::Map).as_chunks::<2>();
+        entries.iter().map(move |&[key, value]| (Node { id: key, ..self }, Node { id: value, ..self }))
+    }
+
+    pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
+        let [key, value] = self.document.tree.entry(self.id, &self.document.text, name)?;
+        Some((Node { id: key, ..self }, Node { id: value, ..self }))
+    }
+
+    pub fn get(self, name: &str) -> Option<Node<'a>> {
+        self.entry(name).map(|(_, value)| value)
+    }
+
+    /// The value at the end of keys joined by dots.
+    pub fn at(self, path: &str) -> Option<Node<'a>> {
+        path.split('.').try_fold(self, Node::get)
+    }
+
+    /// Where to point at a collection without underlining all of it.
+    pub fn head(self) -> Place {
+        match (self.entries().next(), self.items().next()) {
+            _ if self.is_decorated() && self.source().starts_with('*') => self.place(),
+            (Some((key, _)), _) if self.span().range().contains(&key.span().start()) => key.place(),
+            (_, Some(item)) if !self.is_flow() => item.head(),
+            _ => self.place(),
+        }
+    }
+
+    /// Calls `visit` on this node and on every value below it.
+    pub fn walk(self, visit: &mut impl FnMut(Node<'a>)) {
+        visit(self);
+        self.items().for_each(|item| item.walk(visit));
+        self.entries().for_each(|(_, value)| value.walk(visit));
+    }
+
+    /// The words in all values at or below this node.
+    pub fn word_count(self) -> usize {
+        let mut total = 0;
+        self.walk(&mut |node| total += node.text().filter(|_| !node.is_null()).map_or(0, words::count));
+        total
+    }
+
+    /// The sentence that an unquoted `: ` split into a map of one entry.
+    pub fn split_text(self) -> Option<String> {
+        let mut entries = self.entries();
+        let (key, value) = entries.next().filter(|_| entries.len() == 0 && !self.is_json())?;
+        let between = self.document.text.get(key.span().end()..value.span().start())?;
+        let is_inline = |node: Node| {
+            !node.is_decorated() && (matches!(node.shape(), Shape::Plain | Shape::Quoted) || node.is_flow())
+        };
+        let is_one_phrase = self.span().start() == key.span().start() && between.trim_matches([' ', '\t']) == ":";
+        (is_one_phrase && is_inline(key) && is_inline(value)).then(|| unquoted::fold(self.source()))
+    }
+
+    /// The text that the writer meant: a scalar's, or that of a sentence split by its colon.
+    pub fn meant_text(self) -> Option<Cow<'a, str>> {
+        self.filled().map(Cow::from).or_else(|| self.split_text().map(Cow::from))
+    }
+
+    /// The comment that starts one space after an unquoted scalar, with that space.
+    pub fn adjoining_comment(self) -> Option<&'a str> {
+        let (text, end) = (self.document.text(), self.span().end());
+        (text.as_bytes()[end..].starts_with(b" #") && self.shape() == Shape::Plain && !self.is_null())
+            .then(|| text[end..lines::end(text, end)].trim_end_matches([' ', '\t']))
+    }
+
+    pub fn data(self) -> Data {
+        self.data_with(&HashMap::new())
+    }
+
+    /// This node's data, with some nodes at or below it replaced.
+    pub fn data_with(self, replaced: &HashMap<NodeId, &Data>) -> Data {
+        match (replaced.get(&self.id), self.text()) {
+            (Some(&data), _) => data.clone(),
+            _ if self.is_null() => Data::Null,
+            (_, Some(text)) => Data::Text(text.into()),
+            _ if self.is_list() => Data::List(self.items().map(|item| item.data_with(replaced)).collect()),
+            _ => Data::Map(
+                self.entries().map(|(key, value)| (key.data_with(replaced), value.data_with(replaced))).collect(),
+            ),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Spans, lines, words and paths. Knows no format.
+
+pub mod lines;
+pub mod paths;
+mod span;
+mod splice;
+pub mod words;
+
+pub use span::{Place, Span};
+pub use splice::Splice;
+
+/// The most bytes that a file may hold, before or after its aliases are expanded.
+pub const LARGEST: usize = 16 << 20;
+pub const BOM: &str = "\u{feff}";

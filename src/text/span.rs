@@ -1,0 +1,38 @@
+//! Where something stands in a text.
+
+use std::ops::Range;
+
+/// Byte offsets into a document's text. The end is exclusive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
+
+    pub fn end(self) -> usize {
+        self.end as usize
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start()..self.end()
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Span {
+        // `LARGEST` keeps every offset far below the limit of a `u32`.
+        Span { start: range.start as u32, end: range.end.max(range.start) as u32 }
+    }
+}
+
+/// A span in one of the files that are checked together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub file: usize,
+    pub span: Span,
+}

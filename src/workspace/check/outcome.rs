@@ -1,0 +1,115 @@
+//! What a run found, with every place turned into a path, line and column.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::formats::Kind;
+use crate::model::graph::agenda::Agenda;
+use crate::model::{Finding, Level, Rule};
+use crate::store::writer::Change;
+use crate::text::lines::{LineIndex, Position};
+use crate::text::{Span, paths};
+use crate::workspace::select::Surroundings;
+
+pub struct Source {
+    pub path: PathBuf,
+    /// The path as reports give it.
+    pub shown: String,
+    pub kind: &'static Kind,
+    pub surroundings: Surroundings,
+    pub is_readable: bool,
+    /// Empty unless the report shows source lines.
+    pub text: String,
+}
+
+impl Source {
+    /// The path from the root of the repository, which is how code hosts know the file.
+    pub fn path_in_repository(&self) -> String {
+        let Some(repository) = &self.surroundings.repository else { return self.shown.clone() };
+        let real = self
+            .path
+            .canonicalize()
+            .ok()
+            .zip(repository.root.canonicalize().ok())
+            .filter(|(path, root)| path.starts_with(root));
+        real.map_or_else(|| paths::relative(&self.path, &repository.root), |(path, root)| paths::relative(&path, &root))
+    }
+}
+
+#[derive(Clone)]
+pub struct Location {
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub start: Position,
+    pub end: Position,
+}
+
+impl Location {
+    pub fn new(source: &Arc<Source>, lines: &LineIndex, span: Span) -> Location {
+        Location { source: source.clone(), span, start: lines.position(span.start()), end: lines.position(span.end()) }
+    }
+}
+
+pub struct Diagnostic {
+    pub finding: Finding,
+    pub level: Level,
+    pub location: Location,
+    /// The locations of the finding's related places.
+    pub related: Vec<Location>,
+    /// The entries of the configuration's `ignore` that match it.
+    pub ignored_by: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub files: Vec<Arc<Source>>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub ignored: usize,
+    /// How many findings are hidden because the base had them too.
+    pub preexisting: usize,
+    /// The path and rule of each fix made.
+    pub fixed: Vec<(String, Rule)>,
+    pub changes: Vec<Change>,
+    pub agendas: Vec<(Arc<Source>, Agenda)>,
+}
+
+impl Outcome {
+    pub(super) fn absorb(&mut self, mut part: Outcome) {
+        self.files.append(&mut part.files);
+        self.fixed.append(&mut part.fixed);
+        self.changes.append(&mut part.changes);
+        self.agendas.append(&mut part.agendas);
+        if self.diagnostics.is_empty() {
+            self.diagnostics = part.diagnostics
+        } else {
+            self.diagnostics.append(&mut part.diagnostics)
+        }
+    }
+
+    /// Drops what the configuration hides, and puts the rest in its final order.
+    pub(super) fn settle(&mut self) {
+        self.diagnostics.retain(|diagnostic| {
+            self.ignored += usize::from(diagnostic.level != Level::Off && !diagnostic.ignored_by.is_empty());
+            diagnostic.level != Level::Off && diagnostic.ignored_by.is_empty()
+        });
+        self.files.sort_by(|a, b| a.shown.cmp(&b.shown));
+        self.fixed.sort();
+        self.changes.sort_by(|a, b| a.path.cmp(&b.path));
+        self.agendas.sort_by(|(a, _), (b, _)| a.shown.cmp(&b.shown));
+        self.diagnostics.sort_by(|a, b| {
+            a.location.source.shown.cmp(&b.location.source.shown).then(a.location.start.cmp(&b.location.start))
+        });
+    }
+
+    pub fn has_checked_nothing(&self) -> bool {
+        self.files.is_empty() && self.diagnostics.is_empty()
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.level == level).count()
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> + Clone {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error)
+    }
+}

@@ -1,0 +1,108 @@
+//! The fix loop: edit, read again, check again.
+
+use std::collections::BTreeMap;
+
+use super::Outcome;
+use super::examine::{Checker, Examined, read_file};
+use crate::edit::{self, Fix, Safety};
+use crate::formats::File;
+use crate::model::{Finding, Level, Rule};
+use crate::store::writer::Change;
+use crate::syntax::{Document, Fidelity};
+use crate::text::paths;
+
+/// Fixes that overlap take a round each. Real files settle in three.
+const MOST_ROUNDS: usize = 10;
+/// How often a file may be read again in one round, in search of the fixes that hold.
+const MOST_TRIALS: usize = 32;
+
+pub fn repair(checker: &Checker, originals: Vec<Vec<u8>>, riskiest: Safety) -> Outcome {
+    let (mut contents, mut fixed) = (originals.clone(), Vec::new());
+    let mut examined = checker.examine(contents.clone());
+    for _ in 0..MOST_ROUNDS {
+        let fixed_before = fixed.len();
+        for (index, findings) in fixable_by_file(checker, &examined, riskiest) {
+            let file = &examined.files[index];
+            if let Some((document, rules)) = apply_those_that_hold(checker, file, &findings) {
+                contents[index] = document.into_text().into_bytes();
+                let shown = paths::shown(file.path());
+                fixed.extend(rules.into_iter().map(|rule| (shown.clone(), rule)));
+            }
+        }
+        if fixed.len() == fixed_before {
+            break;
+        }
+        examined = checker.examine(contents.clone());
+    }
+
+    // What is still there was tried, so the report must not offer it again.
+    for finding in &mut examined.findings {
+        finding.fix.take_if(|fix| fix.safety <= riskiest);
+    }
+    let changed = checker
+        .members()
+        .iter()
+        .zip(originals.into_iter().zip(contents))
+        .filter(|(_, (before, after))| before != after);
+    let changes = changed.map(|(member, (before, after))| {
+        Change::new(
+            &member.path,
+            Some(before),
+            after,
+            checker.job.surroundings.project.as_deref().filter(|_| !member.is_named),
+        )
+    });
+    Outcome { fixed, changes: changes.collect(), ..checker.conclude(examined) }
+}
+
+/// For each file, the findings whose fixes are allowed and do not overlap.
+fn fixable_by_file<'a>(
+    checker: &Checker,
+    examined: &'a Examined,
+    riskiest: Safety,
+) -> BTreeMap<usize, Vec<(Rule, &'a Fix)>> {
+    let is_reported = |finding: &&Finding| {
+        let file = &examined.files[finding.place.file];
+        let (level, ignored_by) = checker.verdict(finding, file);
+        file.member.is_wanted && level != Level::Off && ignored_by.is_empty()
+    };
+    let mut by_file: BTreeMap<usize, Vec<(Rule, &Fix)>> = BTreeMap::new();
+    for finding in examined.findings.iter().filter(|finding| finding.fix.is_some()).filter(is_reported) {
+        let fix = finding.fix.as_deref().filter(|fix| fix.safety <= riskiest);
+        by_file.entry(finding.place.file).or_default().extend(fix.map(|fix| (finding.rule, fix)));
+    }
+    for (&index, fixes) in &mut by_file {
+        // Any edit would write UTF-8, which only the fix for the encoding may decide.
+        if examined.files[index].document.fidelity() == Fidelity::Transcoded {
+            fixes.retain(|(rule, _)| *rule == Rule::Encoding);
+        }
+        fixes.sort_by_cached_key(|(_, fix)| fix.extent().end);
+        let mut free_from = 0;
+        fixes.retain(|(_, fix)| {
+            let extent = fix.extent();
+            let is_free = extent.start >= free_from;
+            free_from = if is_free { extent.end } else { free_from };
+            is_free
+        });
+    }
+    by_file
+}
+
+/// Tries all the fixes at once, and halves a batch that fails, so that one bad fix holds back no other.
+fn apply_those_that_hold(checker: &Checker, file: &File, fixes: &[(Rule, &Fix)]) -> Option<(Document, Vec<Rule>)> {
+    let read = |text: String| read_file(file.index, file.member, text.into_bytes(), checker.config).0.document;
+    let (mut batches, mut accepted, mut edited) = (vec![fixes], Vec::new(), None);
+    for _ in 0..MOST_TRIALS {
+        let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) else { break };
+        let trial: Vec<&Fix> = accepted.iter().chain(batch).map(|&(_, fix)| fix).collect();
+        match edit::apply(&file.document, &trial, read) {
+            Some(document) => {
+                edited = Some(document);
+                accepted.extend(batch);
+            }
+            None if batch.len() > 1 => batches.extend(batch.rchunks(batch.len().div_ceil(2))),
+            None => {}
+        }
+    }
+    Some((edited?, accepted.into_iter().map(|(rule, _)| rule).collect()))
+}

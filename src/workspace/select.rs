@@ -1,0 +1,218 @@
+//! From the paths on a command line to the units of files that get checked.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use crate::formats::{self, Kind, Member, Role, Unit};
+use crate::model::error::{Error, Result};
+use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::store::git::Repository;
+use crate::text::paths;
+
+/// Where a folder lies.
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    pub project: Option<PathBuf>,
+    pub repository: Option<Repository>,
+}
+
+pub struct Job {
+    pub surroundings: Surroundings,
+    pub unit: Unit,
+}
+
+pub struct Selection {
+    pub jobs: Vec<Job>,
+    /// The projects of which every file is wanted.
+    pub whole_projects: HashSet<PathBuf>,
+}
+
+impl Selection {
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.jobs.iter().flat_map(|job| &job.unit.members)
+    }
+
+    /// Also wants the files that are checked together with the wanted ones.
+    pub fn with_related_files(mut self) -> Selection {
+        let members = self.jobs.iter_mut().flat_map(|job| &mut job.unit.members);
+        members.filter(|member| member.role == Role::Checked).for_each(|member| member.is_wanted = true);
+        self
+    }
+}
+
+/// What a project was found to hold.
+struct Discovered {
+    jobs: std::ops::Range<usize>,
+    /// Only matters when the whole project is wanted.
+    failure: Option<Error>,
+}
+
+pub struct Selector<'a> {
+    snapshot: &'a dyn Snapshot,
+    surroundings_by_folder: HashMap<PathBuf, Surroundings>,
+    projects: HashMap<PathBuf, Discovered>,
+    /// The job and member that answer for each path.
+    members: HashMap<PathBuf, (usize, usize)>,
+    selection: Selection,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(snapshot: &'a dyn Snapshot) -> Self {
+        let selection = Selection { jobs: Vec::new(), whole_projects: HashSet::new() };
+        Selector {
+            snapshot,
+            surroundings_by_folder: HashMap::new(),
+            projects: HashMap::new(),
+            members: HashMap::new(),
+            selection,
+        }
+    }
+
+    pub fn finish(mut self) -> Selection {
+        self.selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.is_wanted));
+        self.selection
+    }
+
+    fn is_project(&self, folder: &Path) -> bool {
+        formats::markers().any(|marker| self.snapshot.kind(&folder.join(marker)).is_some())
+    }
+
+    /// The nearest project at or above `folder`, not past the root of its repository.
+    pub fn surroundings(&mut self, folder: &Path) -> Surroundings {
+        if let Some(known) = self.surroundings_by_folder.get(folder) {
+            return known.clone();
+        }
+        let repository = Repository::around(folder);
+        let mut candidates = folder
+            .ancestors()
+            .take_while(|candidate| repository.as_ref().is_none_or(|git| candidate.starts_with(&git.root)));
+        let surroundings = Surroundings {
+            project: candidates.find(|candidate| self.is_project(candidate)).map(Into::into),
+            repository,
+        };
+        self.surroundings_by_folder.insert(folder.into(), surroundings.clone());
+        surroundings
+    }
+
+    fn add(&mut self, surroundings: Surroundings, unit: Unit) {
+        for (index, member) in unit.members.iter().enumerate().filter(|(_, member)| member.role != Role::Context) {
+            self.members.insert(member.path.clone(), (self.selection.jobs.len(), index));
+        }
+        self.selection.jobs.push(Job { surroundings, unit });
+    }
+
+    fn discover(&mut self, root: &Path) -> std::ops::Range<usize> {
+        if let Some(known) = self.projects.get(root) {
+            return known.jobs.clone();
+        }
+        let (surroundings, first, mut failure) = (self.surroundings(root), self.selection.jobs.len(), None);
+        for format in formats::ALL {
+            match format
+                .marker()
+                .and_then(|marker| self.snapshot.kind(&root.join(marker)))
+                .map(|_| format.discover(root, self.snapshot))
+            {
+                Some(Ok(units)) => units.into_iter().for_each(|unit| self.add(surroundings.clone(), unit)),
+                Some(Err(error)) => failure = failure.or(Some(error)),
+                None => {}
+            }
+        }
+        let jobs = first..self.selection.jobs.len();
+        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), failure });
+        jobs
+    }
+
+    /// Wants the files of the project at `root` that lie in `folder`.
+    fn part_of_project(&mut self, root: &Path, folder: &Path) -> Result<()> {
+        let jobs = self.discover(root);
+        let members = self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members);
+        members
+            .filter(|member| member.role == Role::Checked && member.path.starts_with(folder))
+            .for_each(|member| member.is_wanted = true);
+        self.projects.get_mut(root).and_then(|discovered| discovered.failure.take()).map_or(Ok(()), Err)
+    }
+
+    pub fn project(&mut self, root: &Path) -> Result<()> {
+        self.selection.whole_projects.insert(root.into());
+        self.part_of_project(root, root)
+    }
+
+    /// Wants the project around `folder`, and returns its root.
+    pub fn nearest_project(&mut self, folder: &Path) -> Result<Option<PathBuf>> {
+        let root = self.surroundings(folder).project;
+        root.as_deref().map(|root| self.project(root)).transpose()?;
+        Ok(root)
+    }
+
+    /// Wants a file, or all that is below a folder.
+    pub fn path(&mut self, path: &Path, kind: Option<&'static Kind>) -> Result<()> {
+        match self.snapshot.kind(path) {
+            Some(EntryKind::Folder) => self.folder(path),
+            Some(_) => self.file(path, kind),
+            None => self.snapshot.read(path).map(drop),
+        }
+    }
+
+    fn folder(&mut self, top: &Path) -> Result<()> {
+        match self.surroundings(top).project {
+            Some(root) if root == top => self.project(top)?,
+            Some(root)
+                if formats::markers()
+                    .any(|marker| top.starts_with(root.join(marker)) || root.join(marker).starts_with(top)) =>
+            {
+                self.part_of_project(&root, top)?;
+            }
+            _ => {}
+        }
+        let in_project_folder = |path: &Path| {
+            let mut passed = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+            passed.any(|folder| formats::markers().any(|marker| folder.ends_with(marker)))
+        };
+        let mut loose = Vec::new();
+        for entry in self.snapshot.search(top)?.into_iter().filter(|entry| !in_project_folder(&entry.path)) {
+            match entry.kind {
+                EntryKind::Folder if self.is_project(&entry.path) => self.project(&entry.path)?,
+                EntryKind::File => loose.extend(formats::loose_kind(&entry.path).map(|kind| (entry.path, kind))),
+                _ => {}
+            }
+        }
+        for (path, kind) in loose {
+            if !self.member(&path, None) {
+                self.single(&path, Unit { is_tentative: true, ..Unit::single(&path, kind) });
+            }
+        }
+        Ok(())
+    }
+
+    /// Wants `path` if it is one of its project's files, and, if a kind is given, has that kind.
+    pub fn member(&mut self, path: &Path, kind: Option<&Kind>) -> bool {
+        if let Some(root) = self.surroundings(paths::parent(path)).project {
+            self.discover(&root);
+        }
+        let Some(&(job, index)) = self.members.get(path) else { return false };
+        let member = &mut self.selection.jobs[job].unit.members[index];
+        member.is_wanted = member.role == Role::Frozen || kind.is_none_or(|kind| kind == member.kind);
+        member.is_wanted
+    }
+
+    fn file(&mut self, path: &Path, kind: Option<&'static Kind>) -> Result<()> {
+        if !self.member(path, kind) {
+            let kind = match kind.or_else(|| formats::kind_by_name(path)) {
+                Some(kind) => kind,
+                None => formats::kind_by_content(path, self.snapshot.read(path)?),
+            };
+            self.single(path, Unit::single(path, kind));
+        }
+        if let Some(&(job, index)) = self.members.get(path) {
+            let unit = &mut self.selection.jobs[job].unit;
+            (unit.is_tentative, unit.members[index].is_named) = (false, true);
+        }
+        Ok(())
+    }
+
+    fn single(&mut self, path: &Path, mut unit: Unit) {
+        unit.members.iter_mut().for_each(|member| member.is_wanted = true);
+        let surroundings = self.surroundings(paths::parent(path));
+        self.add(surroundings, unit);
+    }
+}
