@@ -20,6 +20,16 @@ pub enum Shape {
     Map,
 }
 
+/// Whether the text of a node stands for that node alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Own,
+    /// Written here, and repeated elsewhere by an alias.
+    Lent,
+    /// Written elsewhere, and brought here by an alias or a `<<` key.
+    Borrowed,
+}
+
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub shape: Shape,
@@ -32,6 +42,7 @@ pub struct Slot {
     pub is_inside_flow: bool,
     /// Anchored, aliased or tagged: its source text is not the whole story.
     pub is_decorated: bool,
+    pub origin: Origin,
 }
 
 impl Slot {
@@ -44,6 +55,7 @@ impl Slot {
             is_flow: false,
             is_inside_flow: false,
             is_decorated: false,
+            origin: Origin::Own,
         }
     }
 }
@@ -214,7 +226,10 @@ impl<'a> Builder<'a> {
         if self.open.len() + height > DEEPEST {
             return Err(too_deep(self.document, span.start()));
         }
-        self.attach(Slot { span, is_decorated: true, ..*self.tree.slot(id) }, 0, 0, height);
+        let lender = &mut self.tree.slots[id as usize];
+        lender.origin = Origin::Lent;
+        let slot = Slot { span, is_decorated: true, origin: Origin::Borrowed, ..*lender };
+        self.attach(slot, 0, 0, height);
         Ok(())
     }
 
@@ -283,13 +298,19 @@ impl<'a> Builder<'a> {
             return;
         }
         let (merges, mut merged): (Vec<&[NodeId; 2]>, Vec<&[NodeId; 2]>) = entries.iter().partition(is_merge);
+        let own = 2 * merged.len();
         let mut names: HashSet<_> = merged.iter().map(|[key, _]| tree.text(*key, source)).collect();
         for map in merges.iter().flat_map(|[_, value]| std::iter::once(value).chain(tree.children(*value, Shape::List)))
         {
             let (brought, _) = tree.children(*map, Shape::Map).as_chunks::<2>();
             merged.extend(brought.iter().filter(|[key, _]| names.insert(tree.text(*key, source))));
         }
-        let merged: Vec<NodeId> = merged.into_iter().flatten().copied().collect();
+        let mut merged: Vec<NodeId> = merged.into_iter().flatten().copied().collect();
+        for id in &mut merged[own..] {
+            let slot = Slot { origin: Origin::Borrowed, ..*self.tree.slot(*id) };
+            *id = self.tree.slots.len() as NodeId;
+            self.tree.slots.push(slot);
+        }
         self.pending_children.truncate(first_child);
         self.pending_children.extend(merged);
     }

@@ -1,6 +1,7 @@
 //! Bytes to a tree with spans. Only this module knows which parser is used.
 
 mod builder;
+mod comments;
 mod conflict;
 mod decode;
 mod fault;
@@ -15,8 +16,8 @@ mod yaml;
 
 use std::ops::Range;
 
-pub use builder::Shape;
 use builder::Tree;
+pub use builder::{Origin, Shape};
 pub use fault::{Cause, Fault, Repair};
 pub use node::{Data, Node, NodeId};
 #[cfg(any(fuzzing, test))]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::builder::{Shape, Slot};
+use super::builder::{Origin, Shape, Slot};
 use super::{Document, Syntax, unquoted};
 use crate::text::{Place, Span, lines, words};
 
@@ -13,6 +13,8 @@ pub type NodeId = u32;
 pub struct Node<'a> {
     document: &'a Document,
     id: NodeId,
+    /// The origin of the collection that the node was reached through.
+    inherited: Origin,
 }
 
 /// What a node says, apart from how it is written.
@@ -26,7 +28,16 @@ pub enum Data {
 
 impl<'a> Node<'a> {
     pub(super) fn new(document: &'a Document, id: NodeId) -> Self {
-        Node { document, id }
+        Node { document, id, inherited: Origin::Own }
+    }
+
+    fn child(self, id: NodeId) -> Self {
+        Node { id, inherited: self.origin(), ..self }
+    }
+
+    /// Unless this is `Own`, a change to the node's text also changes another part of the data.
+    pub fn origin(self) -> Origin {
+        self.inherited.max(self.slot().origin)
     }
 
     fn slot(self) -> &'a Slot {
@@ -126,18 +137,18 @@ impl<'a> Node<'a> {
     }
 
     pub fn items(self) -> impl ExactSizeIterator<Item = Node<'a>> + DoubleEndedIterator + Clone {
-        self.document.tree.children(self.id, Shape::List).iter().map(move |&id| Node { id, ..self })
+        self.document.tree.children(self.id, Shape::List).iter().map(move |&id| self.child(id))
     }
 
     /// A map's keys and values, with `<<` merged in.
     pub fn entries(self) -> impl ExactSizeIterator<Item = (Node<'a>, Node<'a>)> + Clone {
         let (entries, _) = self.document.tree.children(self.id, Shape::Map).as_chunks::<2>();
-        entries.iter().map(move |&[key, value]| (Node { id: key, ..self }, Node { id: value, ..self }))
+        entries.iter().map(move |&[key, value]| (self.child(key), self.child(value)))
     }
 
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
         let [key, value] = self.document.tree.entry(self.id, &self.document.text, name)?;
-        Some((Node { id: key, ..self }, Node { id: value, ..self }))
+        Some((self.child(key), self.child(value)))
     }
 
     pub fn get(self, name: &str) -> Option<Node<'a>> {

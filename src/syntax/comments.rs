@@ -1,0 +1,64 @@
+//! The comments of a YAML text. The tree does not hold them, so they are looked for only when asked.
+
+use super::builder::{Origin, Shape};
+use super::{Document, Syntax, markdown};
+use crate::text::{Span, lines};
+
+impl Document {
+    /// Each comment of a YAML file or of front matter, in order, from its `#` to its last visible character.
+    pub fn comments(&self) -> Vec<Span> {
+        let yaml = match self.syntax {
+            Syntax::Yaml => Some(self.body_start()..self.text.len()),
+            Syntax::FrontMatter => markdown::front_matter(self),
+            _ => None,
+        };
+        let Some(yaml) = yaml.filter(|_| self.readable) else { return Vec::new() };
+        let text = self.text();
+        let mut scalars = (self.tree.slots.iter())
+            .filter(|slot| slot.origin != Origin::Borrowed && !matches!(slot.shape, Shape::List | Shape::Map))
+            .map(|slot| match slot.shape {
+                // A comment may follow the `|` or `>` on its line.
+                Shape::Block => lines::end(text, slot.span.start())..slot.span.end(),
+                _ => slot.span.range(),
+            })
+            .peekable();
+        let mut comments: Vec<Span> = Vec::new();
+        for at in memchr::memchr_iter(b'#', &text.as_bytes()[yaml.clone()]).map(|at| yaml.start + at) {
+            while scalars.next_if(|scalar| scalar.end <= at).is_some() {}
+            let is_taken = scalars.peek().is_some_and(|scalar| scalar.start <= at)
+                || comments.last().is_some_and(|comment| at < comment.end());
+            if !is_taken && (at == yaml.start || text[..at].ends_with([' ', '\t', '\r', '\n'])) {
+                comments.push((at..at + text[at..lines::end(text, at)].trim_end().len()).into());
+            }
+        }
+        comments
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLE: &str = "# one # still one\na: &x {k: 'no # 1'} # two\nb: [c#d, # three\n  e]\n\
+        f: | # four\n  # no 2\n# five\ng: # six\nh:\n  <<: *x\n  i: \"no\n    # 3\" # seven\n";
+
+    fn read(text: &str, syntax: Syntax) -> Document {
+        Document::read(0, text.into(), syntax, &|_| false).0
+    }
+
+    #[test]
+    fn comments_are_found_wherever_yaml_allows_them() {
+        let front_matter = format!("---\n{SAMPLE}---\n# A heading\n").replace('\n', "\r\n");
+        for document in [read(SAMPLE, Syntax::Yaml), read(&front_matter, Syntax::FrontMatter)] {
+            let found: Vec<_> = document.comments().iter().map(|span| &document.text()[span.range()]).collect();
+            assert_eq!(found, ["# one # still one", "# two", "# three", "# four", "# five", "# six", "# seven"]);
+        }
+    }
+
+    #[test]
+    fn a_node_knows_whether_its_text_is_shared() {
+        let document = read(SAMPLE, Syntax::Yaml);
+        let origin = |path| document.root().unwrap().at(path).unwrap().origin();
+        assert_eq!(["a.k", "h.k", "h.i"].map(origin), [Origin::Lent, Origin::Borrowed, Origin::Own]);
+    }
+}
