@@ -1,8 +1,7 @@
-//! Everything here drives the built binary. It needs `sh` and `git`.
+//! Everything here drives the built binary. It needs `bash` and `git`.
 #![cfg(unix)]
 
 mod bad_input;
-mod cases;
 mod manual;
 mod properties;
 mod sandbox;

@@ -88,8 +88,9 @@ impl Sandbox {
         command
     }
 
+    /// A pipe fails if any part of it does, so that it hides no status.
     pub fn shell(&self, script: &str) -> Ran {
-        self.run("sh", ["-c", script])
+        self.run("bash", ["--norc", "-o", "pipefail", "-c", script])
     }
 
     /// `words` are split at spaces.

@@ -1,11 +1,20 @@
-//! Runs the scripts in `fixtures/cases/`, whose README gives the steps, and compares each transcript with its snapshot.
+//! Runs the steps of one case. `fixtures/cases/README.md` says what each does.
 
 use std::fmt::Write;
-use std::fs;
 
-use crate::sandbox::{Sandbox, files_in, in_package};
+use crate::sandbox::{Sandbox, files_in};
 
-struct Case {
+/// What the steps printed and wrote, or else the step that failed.
+pub fn transcript(steps: &[String]) -> Result<String, String> {
+    let mut run = Run { sandbox: Sandbox::new(), file: String::new(), transcript: String::new(), has_asserted: false };
+    for line in steps {
+        run.step(line).map_err(|why| format!("{line}\n  {why}\n{}", run.transcript))?;
+    }
+    let transcript = run.transcript.replace(&*run.sandbox.root.to_string_lossy(), "ROOT");
+    run.has_asserted.then_some(transcript).ok_or("the case asserts nothing".into())
+}
+
+struct Run {
     sandbox: Sandbox,
     /// The file that `sub` and `put` change.
     file: String,
@@ -13,7 +22,7 @@ struct Case {
     has_asserted: bool,
 }
 
-impl Case {
+impl Run {
     fn step(&mut self, line: &str) -> Result<(), String> {
         let (verb, rest) = line.split_once(' ').unwrap_or((line, ""));
         let unescaped = |text: &str| text.replace("\\n", "\n");
@@ -35,7 +44,7 @@ impl Case {
                 (ran.status == 0).then_some(()).ok_or(format!("{ran:?}"))?;
             }
             ("finds", _) => self.finds(rest)?,
-            (_, Ok(status)) => self.run(rest, status)?,
+            (_, Ok(status)) => self.exits(rest, status)?,
             _ => return Err("there is no such step".into()),
         }
         Ok(())
@@ -59,7 +68,7 @@ impl Case {
         is_right.then_some(()).ok_or(format!("found {found}, with status {}", ran.status))
     }
 
-    fn run(&mut self, script: &str, status: i32) -> Result<(), String> {
+    fn exits(&mut self, script: &str, status: i32) -> Result<(), String> {
         let before = files_in(&self.sandbox.root);
         let ran = self.sandbox.shell(script);
         write!(self.transcript, "$ {script}\n{}", ran.stdout).unwrap();
@@ -75,45 +84,4 @@ impl Case {
         self.has_asserted = true;
         (ran.status == status).then_some(()).ok_or(format!("{ran:?}"))
     }
-}
-
-fn run(name: &str) {
-    let script = fs::read_to_string(in_package(&format!("fixtures/cases/{name}.txt"))).unwrap();
-    let (mut transcript, mut failures, mut prelude) = (String::new(), Vec::new(), "");
-    for block in script.trim().split("\n\n") {
-        let Some((title, steps)) = block.strip_prefix("= ").and_then(|case| case.split_once('\n')) else {
-            prelude = block;
-            continue;
-        };
-        let mut case =
-            Case { sandbox: Sandbox::new(), file: String::new(), transcript: String::new(), has_asserted: false };
-        let mut lines = prelude.lines().chain(steps.lines()).filter(|line| !line.starts_with('#'));
-        let outcome = lines.try_for_each(|line| case.step(line).map_err(|why| format!("{line}\n  {why}")));
-        let failure = outcome.err().or((!case.has_asserted).then(|| "asserts nothing".into()));
-        failures.extend(failure.map(|failure| format!("= {title}\n{failure}\n{}", case.transcript)));
-        writeln!(transcript, "= {title}\n{}", case.transcript.replace(&*case.sandbox.root.to_string_lossy(), "ROOT"))
-            .unwrap();
-    }
-    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
-    insta::with_settings!({snapshot_path => "../../fixtures/cases", prepend_module_to_snapshot => false, omit_expression => true}, {
-        insta::assert_snapshot!(name, transcript);
-    });
-}
-
-macro_rules! scripts {
-    ($($name:ident)*) => {
-        $(#[test] fn $name() { run(stringify!($name)) })*
-
-        #[test]
-        fn every_script_is_run() {
-            let files = files_in(&in_package("fixtures/cases"));
-            let on_disk: Vec<&str> = files.keys().filter_map(|name| name.strip_suffix(".txt")).collect();
-            assert_eq!(on_disk, [$(stringify!($name)),*]);
-        }
-    };
-}
-
-scripts! {
-    codeweave compaction configuration entities erpaval fixes git hooks init next pi plan progress reading regression
-    reports selection upstream
 }
