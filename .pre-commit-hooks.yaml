@@ -1,17 +1,42 @@
-# pre-commit stashes unstaged changes, so the disk holds what is about to be committed.
+# The check reads the index, because untracked files stay on the disk while a hook runs.
 # The hooks always run, because deleting one file can break another, and deleted files are never passed.
+
 - id: agentera
   name: agentera
   description: Check the plan and progress files that coding agents write
-  entry: agentera check --allow-empty --base HEAD .
+  entry: agentera check --staged --allow-empty .
   language: rust
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: agentera-fix
+  name: agentera --fix
+  description: Repair the faults that have one reading, in the files on the disk
+  entry: agentera check --fix --base HEAD --allow-empty .
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
 
 - id: agentera-system
   name: agentera
   description: The same check, with the agentera that is already on the PATH
-  entry: agentera check --allow-empty --base HEAD .
+  entry: agentera check --staged --allow-empty .
   language: system
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: agentera-fix-system
+  name: agentera --fix
+  description: The same repair, with the agentera that is already on the PATH
+  entry: agentera check --fix --base HEAD --allow-empty .
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
