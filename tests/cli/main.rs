@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod bad_input;
+mod layers;
 mod manual;
 mod properties;
 mod sandbox;
