@@ -25,20 +25,19 @@ jobs:
       TARGET: ${{ matrix.target }}
       BINARY: agentera${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup target add "$TARGET"
-      - run: cargo build --release --locked --target "$TARGET"
-      - name: Try the binary, where the runner can
+      - name: Build the wheel
+        run: pipx run maturin build --release --target "$TARGET" --out dist
+      - name: Pack the same binary as an archive
+        run: tar -czf "dist/agentera-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" "$BINARY"
+      - name: Try the wheel, where the runner can
         if: matrix.target != 'x86_64-apple-darwin'
-        run: '"target/$TARGET/release/$BINARY" check fixtures/examples'
-      - name: Pack
-        run: |
-          cp "target/$TARGET/release/$BINARY" .
-          tar -czf "agentera-$TARGET.tar.gz" "$BINARY" LICENSE README.md
-      - uses: actions/upload-artifact@v4
+        run: pipx run --spec dist/*.whl agentera check fixtures/examples
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
-          path: agentera-*.tar.gz
+          path: dist
 
   publish:
     needs: build
@@ -46,11 +45,11 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum agentera-*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes agentera-*.tar.gz SHA256SUMS
+          sha256sum agentera-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes agentera-* SHA256SUMS
