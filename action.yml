@@ -9,31 +9,30 @@ inputs:
     description: A revision to compare with. It needs the history, so check out with fetch-depth 0
     default: ""
   args:
-    description: More flags for `agentera check`, such as --strict or --only-new
+    description: More flags for `agentera check`, such as --strict or --only-new, split at spaces and line breaks
     default: ""
 
 runs:
   using: composite
   steps:
-    - id: source
+    - id: download
       shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        digest=$(find Cargo.toml Cargo.lock build.rs src schemas docs/rules.md -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "digest=$digest" >> "$GITHUB_OUTPUT"
+      env:
+        RELEASES: ${{ github.server_url }}/${{ github.action_repository }}/releases/download
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/action/run" download
     - id: cache
-      uses: actions/cache@v4
+      if: steps.download.outputs.source != ''
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/agentera
-        key: agentera-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+        key: agentera-${{ runner.os }}-${{ runner.arch }}-${{ steps.download.outputs.source }}
+    - if: steps.download.outputs.source != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/agentera"
+      run: bash "$GITHUB_ACTION_PATH/action/run" compile
     - shell: bash
       env:
         CHECK_PATH: ${{ inputs.path }}
         CHECK_BASE: ${{ inputs.base }}
         CHECK_ARGS: ${{ inputs.args }}
-      run: |
-        read -ra flags <<< "$CHECK_ARGS"
-        "$RUNNER_TEMP/agentera/bin/agentera" check --format github ${CHECK_BASE:+"--base=$CHECK_BASE"} "${flags[@]}" -- "$CHECK_PATH"
+      run: bash "$GITHUB_ACTION_PATH/action/run" check

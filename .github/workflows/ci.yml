@@ -10,10 +10,24 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - run: .ci/run
+      - uses: actions/checkout@v6
+      - name: Install the GNU tools that the scripted cases call
+        if: runner.os == 'macOS'
+        run: |
+          brew install coreutils gnu-sed grep
+          for formula in coreutils gnu-sed grep; do
+            echo "$(brew --prefix "$formula")/libexec/gnubin"
+          done >> "$GITHUB_PATH"
+      - if: runner.os == 'Linux'
+        run: .ci/run
+      - if: runner.os != 'Linux'
+        run: cargo test --locked
 
   action:
     strategy:
@@ -21,7 +35,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       # Not strict: the ERPAVal example commits its sessions, which rightly draws a warning.
       - uses: ./
         with:
@@ -29,4 +43,6 @@ jobs:
       - uses: ./
         with:
           path: fixtures/examples/sound
-          args: --strict
+          args: |
+            --strict
+            --quiet

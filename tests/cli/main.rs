@@ -1,9 +1,13 @@
-//! Everything here drives the built binary. It needs `bash` and `git`.
-#![cfg(unix)]
+//! Tests of the built binary, the manual and the source's shape. Those marked `unix` need `bash` and `git`.
 
+#[cfg(unix)]
+mod action;
 mod bad_input;
 mod layers;
+#[cfg(unix)]
 mod manual;
 mod properties;
+#[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
+#[cfg(unix)]
 mod writing;

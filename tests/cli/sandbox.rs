@@ -80,6 +80,8 @@ impl Sandbox {
         let search_path = env::var_os("PATH").unwrap_or_default();
         let folders = Path::new(BINARY).parent().map(PathBuf::from).into_iter().chain(env::split_paths(&search_path));
         command.current_dir(&self.folder).env_clear().env("PATH", env::join_paths(folders).unwrap());
+        // Programs on Windows need these two.
+        command.envs(["SYSTEMROOT", "TEMP"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_DEFAULT_HASH", "sha1").env("HOME", &self.root);
         for role in ["AUTHOR", "COMMITTER"] {
             let identity = [("NAME", "test"), ("EMAIL", "test@example.com"), ("DATE", "2026-06-01T12:00:00Z")];

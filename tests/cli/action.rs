@@ -1,0 +1,81 @@
+//! The GitHub action's script, against a local folder of releases.
+
+use crate::sandbox::{Ran, Sandbox, in_package};
+
+const ARCHIVE: &str = "agentera-x86_64-unknown-linux-gnu.tar.gz";
+
+/// A project with a warning, beside a release `v1` whose program calls the one under test.
+fn released() -> Sandbox {
+    let sandbox = Sandbox::from("examples/sound");
+    sandbox.write(".agentera/plan.yaml", sandbox.read(".agentera/plan.yaml") + "taks: []\n");
+    sandbox.write("releases/v1/agentera", "#!/bin/sh\nexec agentera \"$@\"\n");
+    sandbox.write("output", "");
+    let pack = format!("chmod +x agentera && tar -czf {ARCHIVE} agentera && sha256sum {ARCHIVE} > SHA256SUMS");
+    assert_eq!(sandbox.shell(&format!("cd releases/v1 && {pack}")).status, 0);
+    sandbox
+}
+
+/// `variables` are shell assignments, which overrule the usual ones.
+fn step(sandbox: &Sandbox, name: &str, variables: &str) -> Ran {
+    let action = in_package("");
+    let action = action.display();
+    sandbox.shell(&format!(
+        "RUNNER_OS=Linux RUNNER_ARCH=X64 RUNNER_TEMP=$PWD/temp GITHUB_OUTPUT=$PWD/output GITHUB_ACTION_PATH='{action}' \
+         RELEASES=file://$PWD/releases ACTION_REF=v1 CHECK_PATH=. CHECK_BASE= CHECK_ARGS= \
+         {variables} bash '{action}/action/run' {name}"
+    ))
+}
+
+fn is_installed(sandbox: &Sandbox) -> bool {
+    sandbox.root.join("temp/agentera/bin/agentera").exists()
+}
+
+#[test]
+fn the_archive_of_the_tag_is_installed_and_nothing_is_compiled() {
+    let sandbox = released();
+    assert_eq!(step(&sandbox, "download", "").status, 0);
+    assert_eq!(sandbox.read("output"), "");
+    let ran = step(&sandbox, "check", "");
+    assert!(ran.status == 0 && ran.stdout.starts_with("::warning file=.agentera/plan.yaml"), "{ran:?}");
+}
+
+#[test]
+fn flags_are_split_at_all_white_space_and_never_expanded() {
+    let sandbox = released();
+    assert_eq!(step(&sandbox, "download", "").status, 0);
+    assert_eq!(step(&sandbox, "check", r"CHECK_ARGS=$'--color never\r\n\t--strict\n'").status, 1);
+    let ran = step(&sandbox, "check", "CHECK_ARGS='--edition *'");
+    assert!(ran.status == 2 && ran.stderr.contains("'*'"), "{ran:?}");
+}
+
+#[test]
+fn an_archive_that_cannot_be_verified_fails_the_step() {
+    for (damage, message) in [
+        (format!("echo >> {ARCHIVE}"), "does not match its checksum"),
+        ("sed -i.old s/x86_64/aarch64/ SHA256SUMS".into(), "does not match its checksum"),
+        ("rm SHA256SUMS".into(), "but no SHA256SUMS"),
+    ] {
+        let sandbox = released();
+        assert_eq!(sandbox.shell(&format!("cd releases/v1 && {damage}")).status, 0);
+        let ran = step(&sandbox, "download", "");
+        assert!(ran.status == 1 && ran.stdout.contains(message), "{damage}: {ran:?}");
+        assert!(!is_installed(&sandbox), "{damage}");
+    }
+}
+
+#[test]
+fn a_failed_download_is_not_taken_for_a_missing_archive() {
+    let ran = step(&released(), "download", "RELEASES=no-such-protocol://releases");
+    assert!(ran.status == 1 && ran.stdout.contains("cannot download"), "{ran:?}");
+}
+
+#[test]
+fn where_there_is_no_archive_it_asks_for_a_compile() {
+    for variables in ["ACTION_REF=main", "ACTION_REF=", "RUNNER_ARCH=ARM64", "RUNNER_ARCH=X86"] {
+        let sandbox = released();
+        let ran = step(&sandbox, "download", variables);
+        assert_eq!(ran.status, 0, "{variables}: {ran:?}");
+        assert_eq!(sandbox.read("output").trim_end().strip_prefix("source=").map(str::len), Some(64), "{variables}");
+        assert!(!is_installed(&sandbox), "{variables}");
+    }
+}
