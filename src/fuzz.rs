@@ -1,14 +1,13 @@
 //! What the targets in `fuzz/` assert of any input. Built only for them and for the tests.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::edit::{self, Safety};
+use crate::edit::Safety;
 use crate::formats::Member;
-use crate::formats::agentera::progress::Progress;
-use crate::formats::agentera::{PROGRESS, compaction};
+use crate::formats::agentera::PROGRESS;
 use crate::front::report::terminal::Terminal;
 use crate::front::report::{Report, ReportForm, agenda, drawing};
 use crate::model::snapshot::Snapshot;
@@ -18,13 +17,19 @@ use crate::syntax::{self, Document, Syntax};
 use crate::text::paths;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
+use crate::workspace::draft::Draft;
 use crate::workspace::select::Selector;
+use crate::workspace::{Workspace, compact};
 
 const PLAN: &str = "fixtures/examples/sound/.agentera/plan.yaml";
 const CONFIG: &str = "fixtures/examples/sound/.agentera/check.yaml";
 
 fn in_package(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn workspace() -> Workspace {
+    Workspace { folder: in_package("") }
 }
 
 /// Every file of the example projects, with its bytes.
@@ -47,11 +52,11 @@ fn stand_in(extension: Option<&str>, input: &[u8]) -> &'static Path {
 
 /// Checks `wanted` with `input` in place of the file at `path`. None if the check refuses to run.
 fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<Outcome> {
-    let snapshot = Overlay { below: &Disk, files: HashMap::from([(path.into(), input.into())]) };
+    let snapshot = Overlay { below: &Disk, files: BTreeMap::from([(path.into(), input.into())]) };
     let mut selector = Selector::new(&snapshot);
     selector.member(wanted, None);
     let selection = selector.finish().with_related_files();
-    let outcome = check::check(&snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
+    let outcome = check::examine(&workspace(), &snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
     for diagnostic in &outcome.diagnostics {
         for location in diagnostic.related.iter().chain([&diagnostic.location]) {
             let is_in_text = location.source.text.get(location.span.range()).is_some();
@@ -79,7 +84,7 @@ pub fn read(extension: &str, input: &[u8]) {
     let path = stand_in(Some(extension), input);
     for plans_work in [false, true] {
         let outcome = check(path, path, input, Options { plans_work, ..Options::default() });
-        outcome.iter().for_each(|outcome| print(outcome).expect("a report can be drawn"));
+        print(&outcome.expect("no content keeps a file from being checked")).expect("a report can be drawn");
     }
 }
 
@@ -90,9 +95,15 @@ pub fn configuration(input: &[u8]) {
 
 pub fn hook_payload(input: &[u8]) {
     static PRESENT: &str = include_str!("../fixtures/examples/sound/.agentera/plan.yaml");
-    for write in crate::front::hosts::parse(input).into_iter().flat_map(|event| event.writes) {
-        write.proposed(Some(PRESENT.into()));
-        write.proposed(None);
+    for write in crate::front::hosts::parse(&workspace(), input).into_iter().flat_map(|event| event.writes) {
+        for present in [Some(PRESENT.to_owned()), None] {
+            let Some(proposed) = write.proposed(present) else { continue };
+            let plan = in_package(PLAN);
+            assert!(
+                check(&plan, &plan, proposed.as_bytes(), Options::default()).is_some(),
+                "a proposal was not judged"
+            );
+        }
     }
 }
 
@@ -102,12 +113,14 @@ pub fn fix(input: &[u8]) {
     let Some(outcome) = check(path, path, input, options) else { return };
     for change in outcome.changes.iter().filter(|change| change.path == path) {
         let syntax = outcome.files.iter().find(|file| file.path == path).map_or(Syntax::Yaml, |file| file.kind.syntax);
-        assert!(!parses(input, syntax) || parses(&change.after, syntax), "a fix made the file unparsable");
-        let again = check(path, path, &change.after, options).expect("a fixed file can be checked");
+        let after = change.after.as_deref().expect("a fix removes no file");
+        assert!(!parses(input, syntax) || parses(after, syntax), "a fix made the file unparsable");
+        let again = check(path, path, after, options).expect("a fixed file can be checked");
         assert!(again.changes.iter().all(|change| change.path != path), "a second run fixed more");
     }
-    if let Some(compacted) = compacted(input) {
-        assert!(parses(compacted.text().as_bytes(), Syntax::Yaml), "compaction made the log unparsable");
+    if let Some(after) = compacted(input) {
+        assert!(parses(&after, Syntax::Yaml), "compaction made the log unparsable");
+        assert!(compacted(&after).is_none(), "a second compaction changed more");
     }
 }
 
@@ -115,13 +128,10 @@ fn parses(bytes: &[u8], syntax: Syntax) -> bool {
     Document::read(0, bytes.into(), syntax, &|_| false).1.is_empty()
 }
 
-fn compacted(input: &[u8]) -> Option<Document> {
+/// None if the log needs no compaction, or has a fault that stops it.
+fn compacted(input: &[u8]) -> Option<Vec<u8>> {
     let (member, config) = (Member::new("", &PROGRESS), Config::default());
-    let read = |bytes| check::read_file(0, &member, bytes, &config);
-    let (file, faults) = read(input.into());
-    let log = Progress::new(file.record().filter(|_| faults.is_empty())?);
-    let compaction = compaction::obstacle(&log).is_none().then(|| compaction::compact(&log))??;
-    edit::apply(&file.document, &[&compaction.fix], |text| read(text.into_bytes()).0.document)
+    compact::compacted(Draft::of_sound(&member, input.into(), &config).ok()?).ok()?.0.change()?.after
 }
 
 #[cfg(test)]

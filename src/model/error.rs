@@ -1,29 +1,63 @@
 //! Reasons that a command could not run. Each ends the process with status 2.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::text::paths;
+use crate::text::lines::{LineIndex, Position};
+use crate::text::{Span, paths, words};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {path}: {source}")]
-    File { action: &'static str, path: String, source: io::Error },
-    #[error("{path}:{line}:{column}: {message}")]
-    At { path: String, line: usize, column: usize, message: String },
+    File { action: &'static str, path: PathBuf, source: Arc<io::Error> },
+    /// `predicate` goes on from the path to make a sentence.
+    #[error("{path} {predicate}")]
+    About { path: PathBuf, predicate: String },
+    #[error("{path}:{}:{}: {message}", position.line, position.column)]
+    At { path: PathBuf, position: Position, message: String },
+    #[error("{source}. Already written: {}", words::list(written.iter().map(|path| path.display()), "and"))]
+    Halfway { written: Vec<PathBuf>, source: Box<Error> },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error("{0}")]
     Refused(String),
     #[error("cannot print the result: {0}")]
-    Output(#[from] io::Error),
+    Output(Arc<io::Error>),
 }
 
 impl Error {
     pub fn file(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Error {
-        move |source| Error::File { action, path: paths::shown(path), source }
+        move |source| Error::File { action, path: path.into(), source: source.into() }
+    }
+
+    pub fn about(path: &Path, predicate: impl Into<String>) -> Error {
+        Error::About { path: path.into(), predicate: predicate.into() }
+    }
+
+    pub fn at(path: &Path, text: &str, span: Span, message: String) -> Error {
+        Error::At { path: path.into(), position: LineIndex::new(text).position(span.start()), message }
+    }
+
+    /// The message, with its paths given from `folder`.
+    pub fn seen_from(&self, folder: &Path) -> String {
+        let mut error = self.clone();
+        error.shorten_paths(folder);
+        error.to_string()
+    }
+
+    fn shorten_paths(&mut self, folder: &Path) {
+        let shorten = |path: &mut PathBuf| *path = paths::relative(path, folder).into();
+        match self {
+            Error::File { path, .. } | Error::About { path, .. } | Error::At { path, .. } => shorten(path),
+            Error::Halfway { written, source } => {
+                written.iter_mut().for_each(shorten);
+                source.shorten_paths(folder);
+            }
+            Error::Git { .. } | Error::Refused(_) | Error::Output(_) => {}
+        }
     }
 }
 

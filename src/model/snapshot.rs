@@ -5,8 +5,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::model::error::{Error, Result, refuse};
-use crate::text::paths;
+use crate::model::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
@@ -59,7 +58,8 @@ pub trait Snapshot: Sync {
     fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
         let mut entries = match self.entries(folder) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
-            listed => listed.map_err(Error::file("list", folder))?,
+            Err(error) => self.meet_trouble(Error::file("list", folder)(error)).map(|()| Vec::new())?,
+            Ok(entries) => entries,
         };
         entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(entries)
@@ -72,24 +72,39 @@ pub trait Snapshot: Sync {
         Ok(self.list(folder)?.into_iter().filter(is_folder).map(|entry| entry.path).collect())
     }
 
-    /// The files in a folder whose paths are wanted. Reading a pipe could block for ever, so anything else is refused.
+    /// The regular files in a folder whose paths are wanted.
     fn files(&self, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for entry in self.list(folder)?.into_iter().filter(|entry| is_wanted(&entry.path)) {
-            if entry.kind != EntryKind::File && self.kind(&entry.path) != Some(EntryKind::File) {
-                refuse!("{} is not a regular file", paths::shown(&entry.path));
+            match entry.kind == EntryKind::File || self.kind(&entry.path) == Some(EntryKind::File) {
+                true => files.push(entry.path),
+                false => self.meet_trouble(irregular(&entry.path))?,
             }
-            files.push(entry.path);
         }
         Ok(files)
     }
 
-    /// Whether a file is at `path`. Anything else there is refused.
+    /// Whether a regular file is at `path`.
     fn has_file(&self, path: &Path) -> Result<bool> {
         match self.kind(path) {
             Some(EntryKind::File) => Ok(true),
-            Some(_) => refuse!("{} is not a regular file", paths::shown(path)),
+            Some(_) => self.meet_trouble(irregular(path)).map(|()| false),
             None => Ok(false),
         }
     }
+
+    /// Whether a symbolic link takes `path` out of `folder`.
+    fn leads_out_of(&self, _folder: &Path, _path: &Path) -> bool {
+        false
+    }
+
+    /// Fails with trouble that concerns one file. A search for files to check notes it instead, and goes on.
+    fn meet_trouble(&self, trouble: Error) -> Result<()> {
+        Err(trouble)
+    }
+}
+
+/// Only regular files are read unasked, since a pipe could block for ever.
+pub fn irregular(path: &Path) -> Error {
+    Error::about(path, "is not a regular file")
 }

@@ -2,10 +2,13 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc;
 
-use crate::model::error::{Result, refuse};
-use crate::model::snapshot::{Entry, EntryKind, Snapshot};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+
+use crate::model::error::{Error, Result};
+use crate::model::snapshot::{Entry, EntryKind, Snapshot, irregular};
 use crate::text::{LARGEST, paths};
 
 impl From<fs::FileType> for EntryKind {
@@ -44,23 +47,49 @@ impl Snapshot for Disk {
         read_bounded(&file, file.metadata()?.len())
     }
 
-    fn search(&self, folder: &Path) -> Result<Vec<Entry>> {
-        let mut walk = ignore::WalkBuilder::new(folder);
-        walk.hidden(false).ignore(false).filter_entry(|entry| entry.file_name() != ".git");
-        let mut found = Vec::new();
-        for entry in walk.build() {
-            match entry {
-                Ok(entry) if entry.depth() > 0 => {
-                    found.push(Entry {
-                        kind: entry.file_type().map_or(EntryKind::Other, EntryKind::from),
-                        path: entry.into_path(),
-                    });
-                }
-                Err(error) if error.depth() == Some(0) => refuse!("cannot search {}: {error}", paths::shown(folder)),
-                // A folder that may not be entered, such as a database's, is no reason to check nothing.
-                _ => {}
-            }
-        }
-        Ok(found)
+    fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
     }
+
+    fn search(&self, top: &Path) -> Result<Vec<Entry>> {
+        if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
+            return Err(irregular(&path));
+        }
+        let (sender, found) = mpsc::channel();
+        let troubles = sender.clone();
+        let mut walk = WalkBuilder::new(top);
+        walk.hidden(false).ignore(false).filter_entry(move |entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let blocker = is_folder.then(|| blocking_ignore_file(entry.path())).flatten();
+            blocker.inspect(|path| drop(troubles.send(Err(irregular(path))))).is_none() && entry.file_name() != ".git"
+        });
+        let visit = |entry: Result<DirEntry, ignore::Error>| {
+            let _ = sender.send(match entry {
+                Ok(entry) if entry.depth() > 0 => Ok(Entry {
+                    kind: entry.file_type().map_or(EntryKind::Other, EntryKind::from),
+                    path: entry.into_path(),
+                }),
+                Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
+                // A folder that may not be entered, such as a database's, is no reason to check nothing.
+                _ => return WalkState::Continue,
+            });
+            WalkState::Continue
+        };
+        // Unlike the plain walker, this one opens nothing in a folder that the filter turned down.
+        walk.threads(1).build_parallel().run(|| Box::new(&visit));
+        found.try_iter().collect()
+    }
+}
+
+/// The walker opens each folder's `.gitignore`, and would wait for ever on a pipe.
+fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
+    Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(EntryKind::Other))
+}
+
+/// `path` from `base` as the system takes it, where `..` after a symbolic link leaves the folder that it points to.
+pub fn resolve(base: &Path, path: &Path) -> PathBuf {
+    path.components().fold(base.into(), |folder, step| match step == Component::ParentDir && folder.is_symlink() {
+        true => paths::resolve(&folder.canonicalize().unwrap_or(folder), step),
+        false => paths::resolve(&folder, step),
+    })
 }

@@ -1,6 +1,6 @@
 //! Files as they would be after a write.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,13 @@ use crate::model::snapshot::{Entry, EntryKind, Snapshot};
 /// Another snapshot with some files replaced or added.
 pub struct Overlay<'a> {
     pub below: &'a dyn Snapshot,
-    pub files: HashMap<PathBuf, Vec<u8>>,
+    pub files: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+impl Overlay<'_> {
+    fn files_below(&self, folder: &Path) -> impl Iterator<Item = &PathBuf> {
+        self.files.range(folder.to_path_buf()..).map(|(file, _)| file).take_while(move |file| file.starts_with(folder))
+    }
 }
 
 impl Snapshot for Overlay<'_> {
@@ -18,16 +24,15 @@ impl Snapshot for Overlay<'_> {
         if self.files.contains_key(path) {
             return Some(EntryKind::File);
         }
-        self.below
-            .kind(path)
-            .or_else(|| self.files.keys().any(|file| file.starts_with(path)).then_some(EntryKind::Folder))
+        self.below.kind(path).or_else(|| self.files_below(path).next().map(|_| EntryKind::Folder))
     }
 
     fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
         let mut entries = if self.below.is_folder(folder) { self.below.entries(folder)? } else { Vec::new() };
-        for file in self.files.keys() {
+        let mut listed: HashSet<PathBuf> = entries.iter().map(|entry| entry.path.clone()).collect();
+        for file in self.files_below(folder) {
             let Some(path) = file.ancestors().find(|path| path.parent() == Some(folder)) else { continue };
-            if entries.iter().all(|entry| entry.path != path) {
+            if listed.insert(path.into()) {
                 entries.push(Entry {
                     path: path.into(),
                     kind: if path == file { EntryKind::File } else { EntryKind::Folder },
@@ -39,6 +44,10 @@ impl Snapshot for Overlay<'_> {
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.files.get(path).map_or_else(|| self.below.bytes(path), |bytes| Ok(bytes.clone()))
+    }
+
+    fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
+        self.below.leads_out_of(folder, path)
     }
 
     fn search(&self, folder: &Path) -> Result<Vec<Entry>> {

@@ -1,58 +1,69 @@
-//! The one way that files are written.
+//! Puts a file's new bytes in place, whole or not at all.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use crate::model::error::{Error, Result, refuse};
+use tempfile::NamedTempFile;
+
+use super::lock::Lock;
+use crate::model::error::{Error, Result};
 use crate::text::paths;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
-
+/// One file before and after. None stands for no file.
 pub struct Change {
     pub path: PathBuf,
-    /// The bytes that were read, or None for a file that is to be made.
     pub before: Option<Vec<u8>>,
-    pub after: Vec<u8>,
-    /// The folder that the file must really lie in. None if the user named it.
-    pub confined_to: Option<PathBuf>,
+    pub after: Option<Vec<u8>>,
+    /// The project that the file belongs to, or else its folder. Its lock covers the file.
+    pub home: PathBuf,
+    /// Whether the user named the file. No other may lie outside its home.
+    pub is_named: bool,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has such a mode"))]
     pub is_executable: bool,
 }
 
 impl Change {
-    pub fn new(path: &Path, before: Option<Vec<u8>>, after: impl Into<Vec<u8>>, confined_to: Option<&Path>) -> Change {
-        Change {
-            path: path.into(),
-            before,
-            after: after.into(),
-            confined_to: confined_to.map(Into::into),
-            is_executable: false,
-        }
+    pub fn new(home: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Change {
+        Change { path: path.into(), before, after, home: home.into(), is_named: false, is_executable: false }
     }
 
-    /// Replaces the file whole or not at all, and only if it still is as it was read.
-    pub fn write(&self) -> Result<()> {
+    pub fn creating(home: &Path, path: &Path, content: impl Into<Vec<u8>>) -> Change {
+        Change::new(home, path, None, Some(content.into()))
+    }
+
+    /// Fails if a symbolic link would take the write out of the project.
+    pub fn confine(&self) -> Result<()> {
         let failed = Error::file("write", &self.path);
-        survive_size_limit();
-        let target = self.real_path().map_err(&failed)?;
-        if let Some(folder) = &self.confined_to
-            && !target.starts_with(folder.canonicalize().map_err(&failed)?)
-        {
-            refuse!(
-                "{} leads out of the project, to {}; name the file to have it written",
-                paths::shown(&self.path),
-                target.display()
-            );
+        let real = self.path.ancestors().find_map(|path| path.canonicalize().ok()).unwrap_or_default();
+        if self.is_named || real.starts_with(self.home.canonicalize().map_err(failed)?) {
+            return Ok(());
         }
-        let _lock = lock(paths::parent(&target)).map_err(&failed)?;
-        // The name is fixed so that the next run clears away what a killed one left.
-        let draft = target.with_file_name(format!(".{}.agentera-draft", paths::name(&target)));
-        let _ = fs::remove_file(&draft);
-        let outcome =
-            self.write_draft(&draft, &target).map_err(&failed).and_then(|()| self.put_in_place(&draft, &target));
-        let _ = fs::remove_file(&draft);
-        outcome
+        let predicate = format!("leads out of the project, to {}; name the file to have it written", real.display());
+        Err(Error::about(&self.path, predicate))
+    }
+
+    /// Writes only if the file still is as it was read.
+    pub fn write(&self, _held: &Lock) -> Result<()> {
+        let failed = Error::file("write", &self.path);
+        let target = self.real_path().map_err(&failed)?;
+        let draft = self.after.as_ref().map(|bytes| self.draft(&target, bytes)).transpose().map_err(&failed)?;
+        // Compared last of all, to leave programs that take no lock the shortest possible gap.
+        let current = target.symlink_metadata().is_ok().then(|| fs::read(&target)).transpose().map_err(&failed)?;
+        if current == self.after {
+            return Ok(());
+        }
+        if current != self.before {
+            let predicate = "changed after it was read, so it was left as it is; run the command again";
+            return Err(Error::about(&self.path, predicate));
+        }
+        match draft {
+            Some(draft) => drop(draft.persist(&target).map_err(|error| failed(error.error))?),
+            None => fs::remove_file(&self.path).map_err(&failed)?,
+        }
+        // Not every system can sync a folder, and the file is whole either way.
+        let _ = File::open(paths::parent(&target)).and_then(|folder| folder.sync_all());
+        Ok(())
     }
 
     /// The file behind any symbolic link, so that the link stays one.
@@ -64,62 +75,34 @@ impl Change {
         Ok(paths::parent(&self.path).canonicalize()?.join(paths::name(&self.path)))
     }
 
-    fn write_draft(&self, draft: &Path, target: &Path) -> io::Result<()> {
+    /// A synced file beside the target, with its owner and mode. Dropping it removes it.
+    fn draft(&self, target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+        survive_size_limit();
         // Opening for writing honours a read-only file, which a rename alone would replace.
-        let original =
-            self.before.as_ref().map(|_| OpenOptions::new().write(true).open(target)?.metadata()).transpose()?;
-        let mut options = OpenOptions::new();
+        let original = self.before.as_ref().map(|_| OpenOptions::new().write(true).open(target)?.metadata());
+        // The name is fixed so that the next run clears away what a killed one left.
+        let name = format!(".{}.agentera-draft", paths::name(target));
+        let _ = fs::remove_file(target.with_file_name(&name));
+        let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, if self.is_executable { 0o777 } else { 0o666 });
-        let mut file = options.write(true).create_new(true).open(draft)?;
-        if let Some(original) = original {
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if self.is_executable {
+            0o777
+        } else {
+            0o666
+        }));
+        let draft = builder.prefix(&name).rand_bytes(0).tempfile_in(paths::parent(target))?;
+        if let Some(original) = original.transpose()? {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 // Only root may give a file away, and only root would otherwise take one from its owner.
-                let _ = fchown(&file, Some(original.uid()), Some(original.gid()));
+                let _ = fchown(draft.as_file(), Some(original.uid()), Some(original.gid()));
             }
-            file.set_permissions(original.permissions())?;
+            draft.as_file().set_permissions(original.permissions())?;
         }
-        file.write_all(&self.after)?;
-        file.sync_all()
-    }
-
-    /// Compares last of all, to leave other writers the shortest possible gap.
-    fn put_in_place(&self, draft: &Path, target: &Path) -> Result<()> {
-        let failed = Error::file("write", &self.path);
-        let current = target.symlink_metadata().is_ok().then(|| fs::read(target)).transpose().map_err(&failed)?;
-        if current.as_ref() == Some(&self.after) {
-            return Ok(());
-        }
-        if current != self.before {
-            refuse!(
-                "{} changed after it was read, so it was left as it is; run the command again",
-                paths::shown(&self.path)
-            );
-        }
-        fs::rename(draft, target).map_err(&failed)?;
-        // Not every system can sync a folder, and the file is whole either way.
-        let _ = File::open(paths::parent(target)).and_then(|folder| folder.sync_all());
-        Ok(())
-    }
-}
-
-/// The system drops the lock with the process, so a killed run blocks nobody.
-fn lock(folder: &Path) -> io::Result<File> {
-    // Windows cannot lock a folder, so there all runs take turns at one file.
-    let handle =
-        if cfg!(unix) { File::open(folder)? } else { File::create(std::env::temp_dir().join("agentera.lock"))? };
-    let deadline = Instant::now() + LOCK_PATIENCE;
-    loop {
-        match handle.try_lock() {
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(5)),
-            Err(TryLockError::WouldBlock) => {
-                return Err(io::Error::other("another run of agentera is still writing there"));
-            }
-            // Some network file systems have no locks. The comparison before the rename still guards those.
-            Ok(()) | Err(TryLockError::Error(_)) => return Ok(handle),
-        }
+        draft.as_file().write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        Ok(draft)
     }
 }
 

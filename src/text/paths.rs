@@ -1,16 +1,10 @@
 //! Paths are absolute inside the program, and relative with `/` in all that it prints.
 
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 /// The name under which standard input appears in the working directory.
 pub const STDIN: &str = "<stdin>";
-
-pub fn working_directory() -> &'static Path {
-    static DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-    &DIRECTORY
-}
 
 /// `path` as seen from `base`, with `.` and `..` worked out. Symbolic links are left as they are.
 pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
@@ -25,23 +19,10 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     resolved
 }
 
-pub fn absolute(path: impl AsRef<Path>) -> PathBuf {
-    resolve(working_directory(), path)
-}
-
+/// The way from `base` to `path`, with `/`.
 pub fn relative(path: &Path, base: &Path) -> String {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 {
-        return path.to_string_lossy().replace('\\', "/");
-    }
-    let up = base.components().skip(shared).map(|_| "..".into());
-    let parts: Vec<_> =
-        up.chain(path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
-    if parts.is_empty() { ".".into() } else { parts.join("/") }
-}
-
-pub fn shown(path: &Path) -> String {
-    relative(path, working_directory())
+    let way = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into());
+    if way.as_os_str().is_empty() { ".".into() } else { way.to_string_lossy().replace(MAIN_SEPARATOR, "/") }
 }
 
 pub fn name(path: &Path) -> &str {
@@ -63,4 +44,10 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 
 pub fn is_yaml(path: &Path) -> bool {
     has_extension(path, "yaml") || has_extension(path, "yml")
+}
+
+/// The path from the folder that holds `.agentera/`, which is the same wherever a command runs.
+pub fn shown(path: &Path) -> String {
+    let project = path.ancestors().find(|folder| folder.ends_with(".agentera")).map(parent);
+    relative(path, project.unwrap_or(parent(path)))
 }

@@ -7,15 +7,17 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::model::error::{Error, Result, refuse};
+use crate::formats::{File, Member};
+use crate::model::error::{Error, Result};
 use crate::model::schema::{Edition, Library};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule, word};
 use crate::store::disk::Disk;
 use crate::syntax::{Cause, Document, Syntax};
-use crate::text::lines::LineIndex;
+use crate::text::lines::Position;
 use crate::text::{paths, words};
 
+use super::Workspace;
 pub use crate::formats::agentera::CONFIG_FILE as FILE;
 
 #[derive(Default)]
@@ -24,6 +26,7 @@ pub struct Config {
     pub rules: BTreeMap<Rule, Level>,
     pub ignores: Vec<Ignore>,
     pub schemas: Library,
+    pub project: Option<PathBuf>,
     /// The folder that its paths start from.
     pub root: PathBuf,
     pub source: Option<(PathBuf, Document)>,
@@ -80,13 +83,19 @@ impl Ignore {
 
 impl Config {
     /// The configuration of the project at `root`, or the one in `named`.
-    pub fn load(snapshot: &dyn Snapshot, root: Option<&Path>, named: Option<&Path>) -> Result<Config> {
-        let folder = root.unwrap_or(paths::working_directory());
+    pub fn load(
+        workspace: &Workspace,
+        snapshot: &dyn Snapshot,
+        root: Option<&Path>,
+        named: Option<&Path>,
+    ) -> Result<Config> {
+        let folder = root.unwrap_or(&workspace.folder);
+        let project = root.map(Into::into);
         let own = folder.join(FILE);
         let (path, bytes) = match named {
             Some(path) => (path, Disk.read(path)?),
             None if root.is_some() && snapshot.has_file(&own)? => (own.as_path(), snapshot.read(&own)?),
-            None => return Ok(Config { root: folder.into(), ..Config::default() }),
+            None => return Ok(Config { project, root: folder.into(), ..Config::default() }),
         };
         let (written, document) = parse::<Option<Written>>(path, bytes)?;
         let written = written.unwrap_or_default();
@@ -99,9 +108,18 @@ impl Config {
                 .map(|schemas| load_schemas(snapshot, &paths::resolve(folder, schemas)))
                 .transpose()?
                 .unwrap_or_default(),
+            project,
             root: folder.into(),
             source: Some((path.into(), document)),
         })
+    }
+
+    /// Reads a file by this configuration's schemas, with the faults in how it is written.
+    pub fn read<'a>(&'a self, index: usize, member: &'a Member, bytes: Vec<u8>) -> (File<'a>, Vec<Finding>) {
+        let schema = member.kind.schema.and_then(|name| self.schemas.get(name));
+        let (document, faults) =
+            Document::read(index, bytes, member.kind.syntax, &|key| schema.is_some_and(|schema| schema.has_field(key)));
+        (File { index, member, document, schema }, faults.into_iter().map(Finding::from).collect())
     }
 }
 
@@ -112,29 +130,28 @@ fn load_schemas(snapshot: &dyn Snapshot, folder: &Path) -> Result<Library> {
         .files(folder, &|path| paths::is_yaml(path) && Library::names().any(|name| name == paths::stem(path)))?;
     if files.is_empty() {
         let names = words::list(Library::names().map(|name| format!("{name}.yaml")), "or");
-        refuse!("`schemas` in the configuration names {}, which holds none of {names}", paths::shown(folder));
+        return Err(Error::about(folder, format!("is the `schemas` of the configuration, but holds none of {names}")));
     }
     let mut library = Library::default();
     for path in files {
         let (schema, _) = parse(&path, snapshot.read(&path)?)?;
         library
             .replace(paths::stem(&path), schema)
-            .map_err(|message| Error::Refused(format!("{}: {message}", paths::shown(&path))))?;
+            .map_err(|message| Error::about(&path, format!("is not a sound schema: {message}")))?;
     }
     Ok(library)
 }
 
 /// serde_yaml has no limits on depth or aliases, so the bounded reader sees the file first.
 pub fn parse<T: DeserializeOwned>(path: &Path, bytes: Vec<u8>) -> Result<(T, Document)> {
-    let fault = |line, column, message| Error::At { path: paths::shown(path), line, column, message };
     let (document, faults) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
-    if let Some(finding) = faults.into_iter().find(|fault| fault.cause != Cause::EmptyFile) {
-        let position = LineIndex::new(document.text()).position(finding.place.span.start());
-        return Err(fault(position.line, position.column, format!("{}; {}", finding.message, finding.help)));
+    if let Some(fault) = faults.into_iter().find(|fault| fault.cause != Cause::EmptyFile) {
+        return Err(Error::at(path, document.text(), fault.place.span, format!("{}; {}", fault.message, fault.help)));
     }
     let value = serde_yaml::from_str(document.text().trim_start_matches('\u{feff}')).map_err(|error| {
         let (line, column) = error.location().map_or((1, 1), |location| (location.line(), location.column()));
-        fault(line, column, error.to_string().replace(&format!(" at line {line} column {column}"), ""))
+        let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
+        Error::At { path: path.into(), position: Position { line, column }, message }
     })?;
     Ok((value, document))
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::survey::survey;
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{EntryKind, Snapshot};
@@ -21,10 +22,13 @@ pub struct Job {
     pub unit: Unit,
 }
 
+#[derive(Default)]
 pub struct Selection {
     pub jobs: Vec<Job>,
     /// The projects of which every file is wanted.
     pub whole_projects: HashSet<PathBuf>,
+    /// What kept some of the wanted files from being found. The others are there all the same.
+    pub troubles: Vec<Error>,
 }
 
 impl Selection {
@@ -43,8 +47,8 @@ impl Selection {
 /// What a project was found to hold.
 struct Discovered {
     jobs: std::ops::Range<usize>,
-    /// Only matters when the whole project is wanted.
-    failure: Option<Error>,
+    /// These only matter when more is wanted than single files.
+    troubles: Vec<Error>,
 }
 
 pub struct Selector<'a> {
@@ -58,7 +62,7 @@ pub struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     pub fn new(snapshot: &'a dyn Snapshot) -> Self {
-        let selection = Selection { jobs: Vec::new(), whole_projects: HashSet::new() };
+        let selection = Selection::default();
         Selector {
             snapshot,
             surroundings_by_folder: HashMap::new(),
@@ -105,43 +109,34 @@ impl<'a> Selector<'a> {
         if let Some(known) = self.projects.get(root) {
             return known.jobs.clone();
         }
-        let (surroundings, first, mut failure) = (self.surroundings(root), self.selection.jobs.len(), None);
-        for format in formats::ALL {
-            match format
-                .marker()
-                .and_then(|marker| self.snapshot.kind(&root.join(marker)))
-                .map(|_| format.discover(root, self.snapshot))
-            {
-                Some(Ok(units)) => units.into_iter().for_each(|unit| self.add(surroundings.clone(), unit)),
-                Some(Err(error)) => failure = failure.or(Some(error)),
-                None => {}
-            }
-        }
+        let (surroundings, first) = (self.surroundings(root), self.selection.jobs.len());
+        let (units, troubles) = survey(root, self.snapshot);
+        units.into_iter().for_each(|unit| self.add(surroundings.clone(), unit));
         let jobs = first..self.selection.jobs.len();
-        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), failure });
+        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), troubles });
         jobs
     }
 
     /// Wants the files of the project at `root` that lie in `folder`.
-    fn part_of_project(&mut self, root: &Path, folder: &Path) -> Result<()> {
+    fn part_of_project(&mut self, root: &Path, folder: &Path) {
         let jobs = self.discover(root);
         let members = self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members);
         members
             .filter(|member| member.role == Role::Checked && member.path.starts_with(folder))
             .for_each(|member| member.is_wanted = true);
-        self.projects.get_mut(root).and_then(|discovered| discovered.failure.take()).map_or(Ok(()), Err)
+        self.selection
+            .troubles
+            .extend(self.projects.get_mut(root).into_iter().flat_map(|found| found.troubles.drain(..)));
     }
 
-    pub fn project(&mut self, root: &Path) -> Result<()> {
+    pub fn project(&mut self, root: &Path) {
         self.selection.whole_projects.insert(root.into());
-        self.part_of_project(root, root)
+        self.part_of_project(root, root);
     }
 
     /// Wants the project around `folder`, and returns its root.
-    pub fn nearest_project(&mut self, folder: &Path) -> Result<Option<PathBuf>> {
-        let root = self.surroundings(folder).project;
-        root.as_deref().map(|root| self.project(root)).transpose()?;
-        Ok(root)
+    pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
+        self.surroundings(folder).project.inspect(|root| self.project(root))
     }
 
     /// Wants a file, or all that is below a folder.
@@ -155,12 +150,12 @@ impl<'a> Selector<'a> {
 
     fn folder(&mut self, top: &Path) -> Result<()> {
         match self.surroundings(top).project {
-            Some(root) if root == top => self.project(top)?,
+            Some(root) if root == top => self.project(top),
             Some(root)
                 if formats::markers()
                     .any(|marker| top.starts_with(root.join(marker)) || root.join(marker).starts_with(top)) =>
             {
-                self.part_of_project(&root, top)?;
+                self.part_of_project(&root, top);
             }
             _ => {}
         }
@@ -171,7 +166,7 @@ impl<'a> Selector<'a> {
         let mut loose = Vec::new();
         for entry in self.snapshot.search(top)?.into_iter().filter(|entry| !in_project_folder(&entry.path)) {
             match entry.kind {
-                EntryKind::Folder if self.is_project(&entry.path) => self.project(&entry.path)?,
+                EntryKind::Folder if self.is_project(&entry.path) => self.project(&entry.path),
                 EntryKind::File => loose.extend(formats::loose_kind(&entry.path).map(|kind| (entry.path, kind))),
                 _ => {}
             }

@@ -1,7 +1,6 @@
 //! The writer against other writers.
 
 use std::fs::File;
-use std::io::Write;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
@@ -25,18 +24,12 @@ fn start_fix(sandbox: &Sandbox, paths: &[&str]) -> Child {
 #[test]
 fn a_file_that_changed_after_it_was_read_is_left_alone() {
     let (sandbox, _) = fixable();
-    assert_eq!(sandbox.shell("mkfifo progress-pipe.yaml").status, 0);
-    let child = start_fix(&sandbox, &[PLAN, "progress-pipe.yaml"]);
-    // This returns when the run opens the pipe, and by then it has read the plan.
-    let mut pipe = File::create(sandbox.root.join("progress-pipe.yaml")).unwrap();
-    let newer = sandbox.read(PLAN) + "surprises: An agent wrote this meanwhile.\n";
-    sandbox.write(PLAN, &newer);
-    pipe.write_all(b"cycles: []\n").unwrap();
-    drop(pipe);
-
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("changed after it was read"));
+    let newer = sandbox.read(PLAN) + "surprises: Written meanwhile.\n";
+    // The run asks git about the log's commits after it has read the plan. This git writes to the plan instead.
+    sandbox.write(".git/bin/git", format!("#!/bin/sh\necho 'surprises: Written meanwhile.' >> {PLAN}\n"));
+    let ran = sandbox.shell("chmod +x .git/bin/git && PATH=$PWD/.git/bin:$PATH agentera check --fix");
+    assert_eq!(ran.status, 2);
+    assert!(ran.stderr.contains("changed after it was read"));
     assert_eq!(sandbox.read(PLAN), newer);
     assert_eq!(files_in(&sandbox.root).len(), 2);
 }
@@ -44,7 +37,7 @@ fn a_file_that_changed_after_it_was_read_is_left_alone() {
 #[test]
 fn a_run_waits_for_the_one_that_is_writing() {
     let (sandbox, sound) = fixable();
-    let lock = File::open(sandbox.root.join(".agentera")).unwrap();
+    let lock = File::open(&sandbox.root).unwrap();
     lock.lock().unwrap();
     let mut child = start_fix(&sandbox, &[]);
     std::thread::sleep(Duration::from_millis(300));

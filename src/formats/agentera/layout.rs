@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{CONFIG_FILE, FOLDER, PLAN, PROGRESS, entities};
 use crate::formats::{Kind, Unit, plain};
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Syntax};
 use crate::text::paths;
@@ -15,19 +15,21 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     }
     let mapping = Mapping::read(root, snapshot)?;
     let mut found: Vec<(PathBuf, &Kind)> = Vec::new();
-    for path in yaml_files(root, snapshot)? {
-        let is_default =
-            |kind: &&Kind| paths::stem(&path).eq_ignore_ascii_case(kind.name) && mapping.written(kind.name).is_none();
+    for kind in [&PLAN, &PROGRESS] {
+        match mapping.mapped(kind.name) {
+            Ok(Some(path)) if snapshot.has_file(&path)? => found.push((path, kind)),
+            // A mapping to nothing must not hide the file in the usual place.
+            Ok(_) => {}
+            Err(trouble) => snapshot.meet_trouble(trouble)?,
+        }
+    }
+    let mapped = found.clone();
+    for path in yaml_files(root, snapshot)?.into_iter().filter(|path| mapped.iter().all(|(other, _)| other != path)) {
+        let is_default = |kind: &&Kind| {
+            paths::stem(&path).eq_ignore_ascii_case(kind.name) && mapped.iter().all(|(_, other)| other != kind)
+        };
         let kind = [&PLAN, &PROGRESS].into_iter().find(is_default).unwrap_or(&plain::YAML);
         found.push((path, kind));
-    }
-    for kind in [&PLAN, &PROGRESS] {
-        if let Some(path) = mapping.mapped(kind.name)?
-            && snapshot.has_file(&path)?
-        {
-            found.retain(|(other, _)| *other != path);
-            found.push((path, kind));
-        }
     }
     Ok(found.iter().map(|(path, kind)| Unit::single(path, kind)).collect())
 }
@@ -46,14 +48,15 @@ pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathB
 /// The `mapping` of `docs.yaml`. If that file is broken, its own findings say so.
 pub struct Mapping<'a> {
     root: &'a Path,
+    snapshot: &'a dyn Snapshot,
     docs: Option<Document>,
 }
 
 impl<'a> Mapping<'a> {
-    pub fn read(root: &'a Path, snapshot: &dyn Snapshot) -> Result<Self> {
+    pub fn read(root: &'a Path, snapshot: &'a dyn Snapshot) -> Result<Self> {
         let path = root.join(FOLDER).join("docs.yaml");
         let bytes = snapshot.has_file(&path)?.then(|| snapshot.read(&path)).transpose()?;
-        Ok(Mapping { root, docs: bytes.map(|bytes| Document::read(0, bytes, Syntax::Yaml, &|_| false).0) })
+        Ok(Mapping { root, snapshot, docs: bytes.map(|bytes| Document::read(0, bytes, Syntax::Yaml, &|_| false).0) })
     }
 
     /// The artifact may be spelt `plan`, `PLAN.md` or `plan.yaml`.
@@ -67,11 +70,9 @@ impl<'a> Mapping<'a> {
     pub fn mapped(&self, artifact: &str) -> Result<Option<PathBuf>> {
         let Some(written) = self.written(artifact) else { return Ok(None) };
         let path = paths::resolve(self.root, written);
-        let leaves_by_link =
-            path.canonicalize().is_ok_and(|real| self.root.canonicalize().is_ok_and(|root| !real.starts_with(root)));
-        if !path.starts_with(self.root) || leaves_by_link {
-            let docs = paths::shown(&self.root.join(FOLDER).join("docs.yaml"));
-            refuse!("{docs} maps {artifact} to `{written}`, which is outside the project");
+        if !path.starts_with(self.root) || self.snapshot.leads_out_of(self.root, &path) {
+            let predicate = format!("maps {artifact} to `{written}`, which is outside the project");
+            return Err(Error::about(&self.root.join(FOLDER).join("docs.yaml"), predicate));
         }
         Ok(Some(path))
     }

@@ -1,23 +1,20 @@
 //! `agentera check`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Subcommand};
 
-use super::targets::Targets;
 use super::{Status, backfill, compact, edition_parser, kind_parser, lint, validate};
 use crate::edit::Safety;
 use crate::formats::Kind;
 use crate::front::report::terminal::{Terminal, complain, print};
 use crate::front::report::{Report, ReportForm, diff, summary};
-use crate::model::error::{Result, refuse};
+use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
-use crate::store::git::{GitTree, Repository};
-use crate::text::paths;
 use crate::text::words::plural;
-use crate::workspace::check::{Engine, Options, Outcome};
+use crate::workspace::Workspace;
+use crate::workspace::check::{self, Request};
+use crate::workspace::commit::{Mode, Planned, commit};
 
 /// Check plans and progress logs, and repair them with --fix
 #[derive(Args)]
@@ -85,92 +82,51 @@ enum Command {
     Lint(lint::Arguments),
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<Status> {
     match arguments.command.take() {
-        Some(Command::Compact(arguments)) => compact::run(arguments),
-        Some(Command::Backfill(arguments)) => backfill::run(arguments),
-        Some(Command::Validate(arguments)) => validate::run(arguments),
-        Some(Command::Lint(arguments)) => lint::run(arguments),
-        None => check_and_report(arguments),
+        Some(Command::Compact(arguments)) => compact::run(workspace, arguments),
+        Some(Command::Backfill(arguments)) => backfill::run(workspace, arguments),
+        Some(Command::Validate(arguments)) => validate::run(workspace, arguments),
+        Some(Command::Lint(arguments)) => lint::run(workspace, arguments),
+        None => check_and_report(workspace, arguments),
     }
 }
 
-fn check_and_report(arguments: Arguments) -> Result<Status> {
-    let mut targets = Targets::new(&arguments.paths, arguments.kind);
-    let outcome = check(&arguments, &mut targets)?;
-    if outcome.has_checked_nothing() && !arguments.allow_empty && !arguments.staged {
-        refuse!(
-            "nothing to check: {}. Name a path, run `agentera init`, or pass --allow-empty",
-            targets.nothing_found()
-        );
-    }
+fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+    let mode = Mode::writing_if(arguments.fix && !arguments.diff);
+    let riskiest = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let request = Request {
+        paths: &arguments.paths,
+        kind: arguments.kind,
+        edition: arguments.edition,
+        config: arguments.config.as_deref(),
+        fix: (arguments.fix || arguments.diff).then_some((riskiest, mode)),
+        is_staged: arguments.staged,
+        base: arguments.base.as_deref(),
+        is_only_new: arguments.only_new,
+        allows_empty: arguments.allow_empty,
+        keeps_text: arguments.format == ReportForm::Pretty,
+    };
+    let Planned { result: outcome, changes } = commit(mode, None, || check::check(workspace, &request))?;
     let report = Report {
         outcome: &outcome,
         terminal: Terminal::new(arguments.color),
         is_strict: arguments.strict,
         is_quiet: arguments.quiet,
     };
-    let status = Status::failed_if(report.fails() || (arguments.diff && !outcome.changes.is_empty()));
+    let status = match outcome.troubles.is_empty() {
+        true => Status::failed_if(report.fails() || (arguments.diff && !changes.is_empty())),
+        false => Status::CouldNotRun,
+    };
     if arguments.diff {
-        print(|out| diff::write(&outcome.changes, out))?;
+        print(|out| diff::write(workspace, &changes, out))?;
         complain(format_args!("Would fix {}. {}", plural(outcome.fixed.len(), "finding"), summary::totals(&outcome)));
-    } else {
-        outcome.changes.iter().try_for_each(|change| change.write())?;
+    } else if status != Status::CouldNotRun || report.fails() || !changes.is_empty() {
+        // A run that could not check everything prints no clean report.
         print(|out| report.write(arguments.format, out))?;
     }
+    outcome.troubles.iter().for_each(|trouble| super::complain_of(workspace, trouble));
     // The process is about to end, and freeing a large report piece by piece would only delay that.
     std::mem::forget(outcome);
     Ok(status)
-}
-
-fn check(arguments: &Arguments, targets: &mut Targets) -> Result<Outcome> {
-    let base = arguments.base.as_deref().or(arguments.staged.then_some("HEAD"));
-    if arguments.staged && arguments.fix {
-        refuse!("--staged reads git's index, which --fix cannot write; run `agentera check --fix`, then `git add`");
-    }
-    if arguments.only_new && base.is_none() {
-        refuse!("--only-new needs something to compare with: add --base REV or --staged");
-    }
-    if arguments.fix && !arguments.diff && targets.stdin().is_some() {
-        refuse!("--fix cannot write to standard input; name a file, or use --diff");
-    }
-
-    let start = targets.paths.first().map_or(paths::working_directory(), PathBuf::as_path);
-    let repository = base
-        .map(|_| Repository::required_by(if arguments.staged { "--staged" } else { "--base" }, start))
-        .transpose()?;
-    let history = repository.as_ref().zip(base).map(|(repository, base)| repository.history(base)).transpose()?;
-    let index = repository.as_ref().filter(|_| arguments.staged).map(GitTree::index).transpose()?;
-    let snapshot = targets.with_stdin(index.as_ref().map_or(&Disk as &dyn Snapshot, |index| index))?;
-
-    let is_unstaged = |path: &Path| arguments.staged && Disk.is_folder(path);
-    let mut selection = targets.select(&snapshot, is_unstaged)?;
-    if arguments.staged && targets.paths.is_empty() && selection.whole_projects.is_empty() {
-        // A hook runs at the top of the repository, and must not pass just because the projects lie further down.
-        targets.paths.push(paths::working_directory().into());
-        selection = targets.select(&snapshot, is_unstaged)?;
-    }
-
-    let config = arguments.config.as_ref().map(paths::absolute);
-    let options = Options {
-        edition: arguments.edition,
-        config: config.as_deref(),
-        history: history.as_ref(),
-        fix: (arguments.fix || arguments.diff).then_some(if arguments.unsafe_fixes {
-            Safety::Unsafe
-        } else {
-            Safety::Safe
-        }),
-        keeps_text: arguments.format == ReportForm::Pretty,
-        ..Options::default()
-    };
-    let engine = Engine::new(&snapshot, &selection, options)?;
-    let mut outcome = engine.run(&snapshot, &selection)?;
-    // A base whose layout is broken has no findings to match, so all are new.
-    if let Some(history) = history.as_ref().filter(|_| arguments.only_new)
-        && let Ok(earlier) = targets.select(&history.fork, |_| true)
-    {
-        engine.hide_preexisting(&mut outcome, &history.fork, &earlier)?;
-    }
-    Ok(outcome)
 }

@@ -3,21 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Status;
-use super::log_file::{self, LogFile, Mode};
-use super::upstream::{Output, verdict};
-use crate::formats::agentera::layout::Mapping;
-use crate::formats::agentera::{compaction, entities, progress_rules};
+use super::upstream::{Output, RETIREMENT, RunMode, verdict};
+use crate::formats::agentera::entities;
 use crate::front::report::diff;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
-use crate::store::disk::Disk;
-use crate::store::writer::Change;
-use crate::text::paths;
 use crate::text::words::{self, plural};
+use crate::workspace::Workspace;
+use crate::workspace::commit::{Mode, commit};
+use crate::workspace::compact::{self, Compacted, Compaction, Counts};
+use crate::workspace::log::Log;
 
 /// Keep the progress log short: 10 cycles in full, 40 as one line, none beyond
 #[derive(Args)]
@@ -25,7 +23,7 @@ use crate::text::words::{self, plural};
 pub struct Arguments {
     /// Whether to write
     #[arg(long, value_enum, default_value_t)]
-    mode: Mode,
+    mode: RunMode,
     /// The same as --mode fix
     #[arg(long)]
     apply: bool,
@@ -52,144 +50,126 @@ const OTHERS: [(&str, &str, &str); 8] = [
     ("DESIGN.md", "DESIGN.md", "unsupported"),
 ];
 
-/// One row of upstream's report. The counts describe the file before any change.
-#[derive(Default, Serialize)]
-struct Operation {
+const LOG: &str = "PROGRESS.md";
+const ONLY_THE_LOG: &str = "only the progress log is compacted";
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+enum Action {
+    Missing,
+    Skipped,
+    Ok,
+    OverLimit,
+    Compacted,
+    Error,
+}
+
+/// One row of upstream's report.
+struct Row {
     artifact: &'static str,
-    path: String,
-    exists: bool,
+    path: PathBuf,
     classification: &'static str,
-    active_count: Option<usize>,
-    archive_count: Option<usize>,
-    total_count: Option<usize>,
-    over_limit_count: Option<usize>,
-    protected_overflow_count: usize,
-    mode: &'static str,
-    action: &'static str,
-    changed: bool,
+    action: Action,
     message: String,
-    reason: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Of the file before any change.
+    counts: Option<Counts>,
     result: Option<Value>,
 }
 
-impl Operation {
-    fn skipped(artifact: &'static str, path: &Path, classification: &'static str, why: &str) -> Operation {
-        let (exists, shown) = (path.exists(), paths::shown(path));
-        let (action, message) = if exists {
-            ("skipped", format!("Skipped {shown}: {why}."))
-        } else {
-            ("missing", format!("There is no {shown}."))
-        };
-        Operation {
-            artifact,
-            path: path.display().to_string(),
-            exists,
-            classification,
-            action,
-            message,
-            reason: action,
-            ..Operation::default()
+impl Row {
+    fn new(artifact: &'static str, path: &Path, classification: &'static str, action: Action, message: String) -> Row {
+        Row { artifact, path: path.into(), classification, action, message, counts: None, result: None }
+    }
+
+    fn json(&self, mode: &str) -> Value {
+        let (action, counts) = (<&str>::from(self.action), self.counts);
+        let mut row = json!({
+            "artifact": self.artifact, "path": self.path.display().to_string(), "exists": self.action != Action::Missing,
+            "classification": self.classification, "active_count": counts.map(|counts| counts.full),
+            "archive_count": counts.map(|counts| counts.archived),
+            "total_count": counts.map(|counts| counts.full + counts.archived),
+            "over_limit_count": counts.map(|counts| counts.excess), "protected_overflow_count": 0, "mode": mode,
+            "action": action, "changed": self.action == Action::Compacted, "message": self.message,
+            "reason": if self.artifact == LOG { "uniform_10_40_50" } else { action },
+        });
+        if let Some(result) = &self.result {
+            row["result"] = result.clone();
         }
+        row
     }
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
-    let mode =
-        if (arguments.apply || arguments.mode == Mode::Fix) && !arguments.diff { Mode::Fix } else { Mode::Check };
-    let root = log_file::project_root("--project", arguments.project.as_deref())?;
-    let log = LogFile::open(&root)?;
-    if let Some(why) = log.retirement {
-        let (path, message) = (root.join(entities::TREE).display().to_string(), format!("Nothing to compact: {why}."));
-        let skipped = Operation::skipped("entity_state", &root, "exempt", why);
-        let row = Operation { path, message: message.clone(), ..skipped };
-        return arguments.format.print(&report(&root, mode, vec![row]), &[message]).map(|()| Status::Passed);
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+    let mode = Mode::writing_if((arguments.apply || arguments.mode == RunMode::Fix) && !arguments.diff);
+    let root = workspace.project_root(arguments.project.as_deref())?;
+    let log = Log::of(workspace, &root)?;
+    if log.is_retired {
+        let message = format!("Nothing to compact: {RETIREMENT}.");
+        let row = Row::new("entity_state", &root.join(entities::TREE), "exempt", Action::Skipped, message.clone());
+        return arguments.format.print(&report(&root, mode, &[row]), &[message]).map(|()| Status::Passed);
     }
-    let mut main = Operation {
-        reason: "uniform_10_40_50",
-        ..Operation::skipped("PROGRESS.md", &log.member.path, "compactable", "")
+    let others = compact::locate_others(&root, OTHERS.map(|(_, usual_path, _)| usual_path))?;
+    let outcome = commit(mode, Some(&root), || compact::compact(&log));
+    let main = match &outcome {
+        Ok(planned) => log_row(&log.member.path, &workspace.shown(&log.member.path), &planned.result, mode),
+        Err(error) => Row::new(LOG, &log.member.path, "error", Action::Error, workspace.describe(error)),
     };
-    let outcome = if log.exists() { compact(&log, mode, &mut main) } else { Ok(None) };
-    if let Err(error) = &outcome {
-        (main.action, main.classification, main.message) = ("error", "error", error.to_string());
-    }
 
-    let mapping = Mapping::read(&root, &Disk)?;
-    let other = |(artifact, default, classification): (&'static str, &str, &'static str)| {
-        let mapped = mapping.mapped(paths::stem(Path::new(default))).ok().flatten();
-        Operation::skipped(
-            artifact,
-            &mapped.unwrap_or_else(|| root.join(default)),
-            classification,
-            "only the progress log is compacted",
-        )
-    };
+    let skipped =
+        words::list(others.iter().filter(|(_, exists)| *exists).map(|(path, _)| workspace.shown(path)), "and");
     let mut lines = vec![main.message.clone()];
-    let mut operations = Vec::from(OTHERS.map(other));
-    let skipped = words::list(
-        operations.iter().filter(|other| other.exists).map(|other| paths::shown(Path::new(&other.path))),
-        "and",
-    );
-    lines.extend((!skipped.is_empty()).then(|| format!("Skipped {skipped}: only the progress log is compacted.")));
-    let status = Status::failed_if(main.action == "over_limit");
-    operations.insert(1, main);
+    lines.extend((!skipped.is_empty()).then(|| format!("Skipped {skipped}: {ONLY_THE_LOG}.")));
+    let status = Status::failed_if(main.action == Action::OverLimit);
+    let mut rows =
+        Vec::from_iter(OTHERS.iter().zip(&others).map(|(&(artifact, _, classification), (path, exists))| {
+            let (action, message) = match exists {
+                true => (Action::Skipped, format!("Skipped {}: {ONLY_THE_LOG}.", workspace.shown(path))),
+                false => (Action::Missing, format!("There is no {}.", workspace.shown(path))),
+            };
+            Row::new(artifact, path, classification, action, message)
+        }));
+    rows.insert(1, main);
 
     match &outcome {
-        Ok(change) if arguments.diff => print(|out| diff::write(change.as_slice(), out))?,
+        Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
         Err(_) if arguments.format == Output::Text => {}
-        _ => arguments.format.print(&report(&root, mode, operations), &lines)?,
+        _ => arguments.format.print(&report(&root, mode, &rows), &lines)?,
     }
     outcome.map(|_| status)
 }
 
-fn compact(log: &LogFile, mode: Mode, operation: &mut Operation) -> Result<Option<Change>> {
-    let (file, shown) = (log.read()?, paths::shown(&log.member.path));
-    let before = log_file::progress(&file)?;
-    if let Some((place, message)) = compaction::obstacle(&before) {
-        return Err(log_file::fault(&file, place, &message));
+fn log_row(path: &Path, shown: &str, compaction: &Compaction, mode: Mode) -> Row {
+    let row = |action, counts, message| Row { counts, ..Row::new(LOG, path, "compactable", action, message) };
+    let size = |counts: &Counts| format!("{} in full and {} archived", plural(counts.full, "cycle"), counts.archived);
+    match compaction {
+        Compaction::NoLog => row(Action::Missing, None, format!("There is no {shown}.")),
+        Compaction::WithinLimits(counts) => {
+            row(Action::Ok, Some(*counts), format!("{shown} is within its limits, with {}.", size(counts)))
+        }
+        Compaction::Due(due) if mode == Mode::Preview => {
+            let (size, deeds) = (size(&due.before), deeds(due, mode));
+            let message = format!("{shown} is over its limits, with {size}. `--apply` would {deeds}.");
+            row(Action::OverLimit, Some(due.before), message)
+        }
+        Compaction::Due(done @ Compacted { before, after, shortened, dropped, .. }) => Row {
+            result: Some(json!({
+                "active_before": before.full, "archive_before": before.archived, "active_after": after.full,
+                "archive_after": after.archived, "dropped": dropped.len(), "changed": true,
+                "shortened_cycles": shortened, "dropped_cycles": dropped,
+            })),
+            ..row(Action::Compacted, Some(*before), format!("Compacted {shown}: {}.", deeds(done, mode)))
+        },
     }
-    let (full, archived) = (before.cycles.len(), before.archive.len());
-    (operation.active_count, operation.archive_count, operation.total_count) =
-        (Some(full), Some(archived), Some(full + archived));
-    operation.over_limit_count = Some(before.excess());
-    let counts = format!("{} in full and {archived} archived", plural(full, "cycle"));
-    if before.excess() == 0 {
-        (operation.action, operation.message) = ("ok", format!("{shown} is within its limits, with {counts}."));
-        return Ok(None);
-    }
+}
 
-    let sorted = log.edit(&file, Some(Vec::from_iter(progress_rules::sort(&before))))?;
-    let compaction = compaction::compact(&log_file::progress(&sorted)?);
-    let (shortened, dropped) =
-        compaction.as_ref().map(|done| (done.shortened.clone(), done.dropped.clone())).unwrap_or_default();
-    let compacted = log.edit(&sorted, compaction.map(|done| vec![done.fix]))?;
-    let change = log.change(&compacted);
-    let was_sorted = before.cycles.iter().map(|cycle| cycle.number).rev().is_sorted();
-    let deeds = |[sort, verbs @ ..]: [&str; 3]| {
-        let sorting = (!was_sorted).then(|| format!("{sort} it newest first"));
-        let deeds = verbs.into_iter().zip([&shortened, &dropped]).filter(|(_, numbers)| !numbers.is_empty());
-        words::list(
-            sorting.into_iter().chain(deeds.map(|(verb, numbers)| format!("{verb} {}", cycles(numbers)))),
-            "and",
-        )
-    };
-    if mode == Mode::Check {
-        let message = format!(
-            "{shown} is over its limits, with {counts}. `--apply` would {}.",
-            deeds(["sort", "shorten", "drop"])
-        );
-        (operation.action, operation.message) = ("over_limit", message);
-        return Ok(Some(change));
-    }
-    change.write()?;
-    let after = log_file::progress(&compacted)?;
-    (operation.action, operation.changed) = ("compacted", true);
-    operation.message = format!("Compacted {shown}: {}.", deeds(["sorted", "shortened", "dropped"]));
-    operation.result = Some(json!({
-        "active_before": full, "archive_before": archived, "active_after": after.cycles.len(), "archive_after": after.archive.len(),
-        "dropped": dropped.len(), "changed": true, "shortened_cycles": shortened, "dropped_cycles": dropped,
-    }));
-    Ok(None)
+/// What a compaction did, or in a preview would do.
+pub fn deeds(compacted: &Compacted, mode: Mode) -> String {
+    let [sort, shorten, drop] =
+        if mode == Mode::Write { ["sorted", "shortened", "dropped"] } else { ["sort", "shorten", "drop"] };
+    let deed = |verb, numbers: &[i64]| (!numbers.is_empty()).then(|| format!("{verb} {}", cycles(numbers)));
+    let sorting = compacted.is_reordered.then(|| format!("{sort} it newest first"));
+    let deeds = [sorting, deed(shorten, &compacted.shortened), deed(drop, &compacted.dropped)];
+    words::list(deeds.into_iter().flatten(), "and")
 }
 
 /// `cycles 1-4, 7`, from numbers in falling order.
@@ -201,27 +181,27 @@ fn cycles(numbers: &[i64]) -> String {
     format!("cycle{} {}", if numbers.len() == 1 { "" } else { "s" }, runs.collect::<Vec<_>>().join(", "))
 }
 
-fn report(root: &Path, mode: Mode, mut operations: Vec<Operation>) -> Value {
-    operations.iter_mut().for_each(|operation| operation.mode = mode.into());
-    let count = |action| operations.iter().filter(|operation| operation.action == action).count();
+fn report(root: &Path, mode: Mode, rows: &[Row]) -> Value {
+    let (command, mode_name) = if mode == Mode::Write { ("compact", "fix") } else { ("gate", "check") };
+    let count = |action| rows.iter().filter(|row| row.action == action).count();
     let actions: Map<_, _> =
-        operations.iter().map(|operation| (operation.action.into(), count(operation.action).into())).collect();
-    let status = verdict(count("over_limit") + count("error") == 0);
-    let guidance = match (count("error"), count("over_limit")) {
+        rows.iter().map(|row| (<&str>::from(row.action).into(), count(row.action).into())).collect();
+    let status = verdict(count(Action::OverLimit) + count(Action::Error) == 0);
+    let guidance = match (count(Action::Error), count(Action::OverLimit)) {
         (0, 0) => "Nothing more to do.",
         (0, _) => "Run `agentera check compact --apply`.",
         _ => "Run `agentera check`, and repair what it finds.",
     };
     let mut report = json!({
-        "command": if mode == Mode::Fix { "compact" } else { "gate" }, "status": status, "project": root.display().to_string(),
+        "command": command, "status": status, "project": root.display().to_string(),
         "summary": {
-            "status": status, "mode": <&str>::from(mode), "artifact_count": operations.len(), "over_limit_count": count("over_limit"),
-            "protected_overflow_count": 0, "error_count": count("error"), "changed_count": count("compacted"),
+            "status": status, "mode": mode_name, "artifact_count": rows.len(), "over_limit_count": count(Action::OverLimit),
+            "protected_overflow_count": 0, "error_count": count(Action::Error), "changed_count": count(Action::Compacted),
             "action_counts": actions, "guidance": guidance,
         },
-        "operations": operations,
+        "operations": Value::from_iter(rows.iter().map(|row| row.json(mode_name))),
     });
-    if mode == Mode::Check {
+    if mode == Mode::Preview {
         report["gate"] = "compaction".into();
     }
     report

@@ -1,6 +1,6 @@
 //! `agentera hook`
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::{Args, Subcommand};
@@ -17,6 +17,7 @@ use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::text::paths;
 use crate::text::words::{plural, printable};
+use crate::workspace::Workspace;
 use crate::workspace::check::{self, Engine, Options, Outcome};
 use crate::workspace::config::{self, Config};
 use crate::workspace::select::{Selection, Selector};
@@ -45,18 +46,20 @@ enum Command {
     CursorPreToolUse,
 }
 
-pub fn run(Arguments { command }: Arguments) -> Result<Status> {
-    let event = hosts::parse(&stdin::if_piped());
+pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Status> {
+    let event = hosts::parse(workspace, &stdin::if_piped());
     match command {
-        Command::ValidateArtifact => Ok(event.and_then(objection).map_or(Status::Passed, |objection| {
-            complain(objection);
-            Status::REJECTED
-        })),
+        Command::ValidateArtifact => {
+            Ok(event.and_then(|event| objection(workspace, event)).map_or(Status::Passed, |objection| {
+                complain(objection);
+                Status::REJECTED
+            }))
+        }
         Command::CursorPreToolUse => {
             let event = event.map(|event| {
                 if event.moment == Moment::Unstated { Event { moment: Moment::BeforeWrite, ..event } } else { event }
             });
-            let reply = match event.and_then(objection) {
+            let reply = match event.and_then(|event| objection(workspace, event)) {
                 Some(objection) => json!({"permission": "deny", "user_message": objection, "agent_message": objection}),
                 None => json!({"permission": "allow"}),
             };
@@ -66,21 +69,23 @@ pub fn run(Arguments { command }: Arguments) -> Result<Status> {
     }
 }
 
-fn objection(event: Event) -> Option<String> {
+fn objection(workspace: &Workspace, event: Event) -> Option<String> {
     let is_yet_to_come = |write: &Write| proposed(write).is_some_and(|text| Disk.bytes(&write.path).ok() != Some(text));
     let is_before = event.moment == Moment::BeforeWrite
         || (event.moment == Moment::Unstated && event.writes.iter().any(is_yet_to_come));
     if is_before {
         // If the check cannot run, the write may be the very repair, so it goes through.
         return listed(
-            &added_by(&event.writes).ok()?,
+            &added_by(workspace, &event.writes).ok()?,
             "this edit would add",
             "Nothing was written. Correct the edit and try again.",
         );
     }
-    match present(&event) {
+    match present(workspace, &event) {
         Ok(outcome) => listed(&outcome, "found", "Repair them before you go on."),
-        Err(error) => Some(format!("agentera could not check the plan files: {}", printable(&error.to_string()))),
+        Err(error) => {
+            Some(format!("agentera could not check the plan files: {}", printable(&workspace.describe(&error))))
+        }
     }
 }
 
@@ -99,28 +104,30 @@ fn select<'a>(snapshot: &dyn Snapshot, paths: impl IntoIterator<Item = &'a Path>
     selector.finish()
 }
 
-fn present(event: &Event) -> Result<Outcome> {
+fn present(workspace: &Workspace, event: &Event) -> Result<Outcome> {
     for write in event.writes.iter().filter(|write| write.path.ends_with(config::FILE)) {
-        Config::load(&Disk, Some(paths::parent(paths::parent(&write.path))), None)?;
+        Config::load(workspace, &Disk, Some(paths::parent(paths::parent(&write.path))), None)?;
     }
     let selection = match event.moment {
         Moment::Stop => {
             let mut selector = Selector::new(&Disk);
-            selector.nearest_project(&event.folder)?;
+            selector.nearest_project(&event.folder);
             selector.finish()
         }
         _ => select(&Disk, event.writes.iter().map(|write| write.path.as_path())),
     };
-    check::check(&Disk, &selection, Options::default())
+    check::examine(workspace, &Disk, &selection, Options::default())
 }
 
 /// The findings that the writes would add, also in the files related to them.
-fn added_by(writes: &[Write]) -> Result<Outcome> {
-    let files: HashMap<_, _> = writes.iter().filter_map(|write| Some((write.path.clone(), proposed(write)?))).collect();
+fn added_by(workspace: &Workspace, writes: &[Write]) -> Result<Outcome> {
+    let files: BTreeMap<_, _> =
+        writes.iter().filter_map(|write| Some((write.path.clone(), proposed(write)?))).collect();
     let proposal = Overlay { below: &Disk, files };
     let selection = select(&proposal, proposal.files.keys().map(|path| path.as_path())).with_related_files();
-    let engine = Engine::new(&Disk, &selection, Options { follows_renumbering: true, ..Options::default() })?;
-    let mut outcome = engine.run(&proposal, &selection)?;
+    let engine =
+        Engine::new(workspace, &Disk, &selection, Options { follows_renumbering: true, ..Options::default() })?;
+    let mut outcome = engine.run(&proposal, &selection);
     // Files that belong together can only be written one at a time.
     outcome.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
     if outcome.errors().next().is_none() {
@@ -128,7 +135,7 @@ fn added_by(writes: &[Write]) -> Result<Outcome> {
     }
 
     let members = selection.members().map(|member| member.path.as_path());
-    let before = engine.hide_preexisting(&mut outcome, &Disk, &select(&Disk, members))?;
+    let before = engine.hide_preexisting(&mut outcome, &Disk, &select(&Disk, members));
     // A file that could not be read hid its other faults, and whoever uncovers them did not add them.
     let was_hidden = |path: &Path| {
         before.files.iter().any(|file| {

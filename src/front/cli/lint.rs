@@ -1,21 +1,17 @@
-//! `agentera check lint`: upstream's three checks on raw text.
+//! `agentera check lint`
 
 use std::path::PathBuf;
 
 use clap::Args;
-use regex::bytes::RegexBuilder;
 use serde::Serialize;
 use serde_json::json;
 
 use super::upstream::{self, Output, verdict};
-use super::{Status, log_file, stdin};
-use crate::formats::agentera::{PLAN, layout};
-use crate::model::error::{Result, refuse};
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
-use crate::text::paths;
-use crate::text::words::{self, plural};
-use crate::workspace::config::Config;
+use super::{Status, stdin};
+use crate::model::error::Result;
+use crate::text::words::plural;
+use crate::workspace::Workspace;
+use crate::workspace::lint::{self, Lint, Prose};
 
 /// Upstream's checks of prose: its length, whether it is concrete, and filler
 #[derive(Args)]
@@ -38,17 +34,6 @@ pub struct Arguments {
     format: Output,
 }
 
-/// A path, a file name, a line number, a hash, a number with a unit, or a quoted span.
-const ANCHOR: &str = concat!(
-    r"[\w.-]+/[\w./-]*\w|\b[\w-]{2,}\.[a-z][a-z0-9]{0,4}\b|:\d+|\b[0-9a-f]{7,}\b|",
-    r#"\b\d+(\.\d+)? ?(%|(ns|us|ms|s|sec|seconds?|min|minutes?|h|hours?|days?|[kKMGT]i?B|bytes?|px|x|lines?|words?|tokens?|tests?|files?)\b)|`[^`]+`|"[^"]+""#,
-);
-const FILLER: &str = concat!(
-    r"(?i)\b(here is the|I have updated|I('|\xE2\x80\x99)ve written|it seems like|it appears that|possibly|moving on to|",
-    r"now let('|\xE2\x80\x99)s look at|I am now|the agent is checking|based on my analysis|after careful consideration|",
-    r"in summary|to recap|overall|I chose this approach because)\b",
-);
-
 #[derive(Serialize)]
 struct Check {
     name: &'static str,
@@ -68,32 +53,16 @@ impl Check {
     }
 }
 
-fn first_match(pattern: &str, text: &str) -> Option<String> {
-    let found = RegexBuilder::new(pattern).unicode(false).build().ok()?.find(text.as_bytes())?;
-    Some(String::from_utf8_lossy(found.as_bytes()).into())
-}
-
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let kind = upstream::artifact_kind(&arguments.artifact)?;
-    let root = log_file::project_root("lint", None)?;
-    let entry_budget = if *kind == PLAN { "task_words" } else { "cycle_words" };
     let piped = if arguments.text.is_none() && arguments.file.is_none() { stdin::if_piped() } else { Vec::new() };
-    let (bytes, source, budget) = match (arguments.text, arguments.file) {
-        (Some(text), _) => (text.into_bytes(), "text".into(), entry_budget),
-        _ if !piped.trim_ascii().is_empty() => (piped, "stdin".into(), entry_budget),
-        (None, file) => {
-            let path = file.map_or_else(|| layout::locate(&root, &Disk, kind), |file| Ok(paths::absolute(file)))?;
-            (Disk.read(&path)?, path.display().to_string(), "file_words")
-        }
+    let (prose, origin) = match arguments.text {
+        Some(text) => (Prose::Entry(text.into_bytes()), "text"),
+        None if !piped.trim_ascii().is_empty() => (Prose::Entry(piped), "stdin"),
+        None => (Prose::File(arguments.file.as_deref()), "file"),
     };
-    let Some(text) = str::from_utf8(&bytes).ok().filter(|text| !text.trim().is_empty()) else {
-        refuse!("nothing to lint: {source} is empty, or is not UTF-8");
-    };
-
-    let config = Config::load(&Disk, Some(&root), None)?;
-    let (count, most) =
-        (words::count(text), config.schemas.get(kind.name).map_or(usize::MAX, |schema| schema.limit(budget).value));
-    let anchor = first_match(ANCHOR, text);
+    let Lint { file, words: count, budget: most, anchor, filler } = lint::lint(workspace, kind, prose)?;
+    let source = file.map_or_else(|| origin.into(), |path| path.display().to_string());
     let mut checks = [
         Check::new(
             "verbosity",
@@ -105,11 +74,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             anchor.is_none().then(|| "nothing concrete is named".into()),
             "Name a path, line, hash, measurement or command.",
         ),
-        Check::new(
-            "filler",
-            first_match(FILLER, text).map(|phrase| format!("the phrase `{phrase}` says nothing")),
-            "Delete it.",
-        ),
+        Check::new("filler", filler.map(|phrase| format!("the phrase `{phrase}` says nothing")), "Delete it."),
     ];
     if let Some(anchor) = anchor {
         checks[1].detail = anchor;

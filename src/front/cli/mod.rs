@@ -7,11 +7,9 @@ mod explain;
 mod hook;
 mod init;
 mod lint;
-mod log_file;
 mod next;
 mod schema;
 mod stdin;
-mod targets;
 mod upstream;
 mod validate;
 mod validate_state;
@@ -24,9 +22,10 @@ use strum::IntoEnumIterator;
 
 use crate::formats::{self, Kind};
 use crate::front::report::terminal::{complain, print};
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::text::words::printable;
+use crate::workspace::Workspace;
 
 /// Checks and repairs the plan and progress files that coding agents write
 #[derive(Parser)]
@@ -75,20 +74,25 @@ impl Status {
 }
 
 pub fn run() -> ExitCode {
-    let status = dispatch(Cli::parse().command).unwrap_or_else(|error| {
-        complain(format_args!("error: {}", printable(&error.to_string())));
+    let workspace = Workspace { folder: std::env::current_dir().unwrap_or_default() };
+    let status = dispatch(&workspace, Cli::parse().command).unwrap_or_else(|error| {
+        complain_of(&workspace, &error);
         Status::CouldNotRun
     });
     ExitCode::from(status as u8)
 }
 
-fn dispatch(command: Command) -> Result<Status> {
+fn complain_of(workspace: &Workspace, error: &Error) {
+    complain(format_args!("error: {}", printable(&workspace.describe(error))));
+}
+
+fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
     match command {
-        Command::Check(arguments) => check::run(arguments),
-        Command::Next(arguments) => next::next(arguments),
-        Command::Graph(arguments) => next::graph(arguments),
-        Command::Init(arguments) => init::run(arguments),
-        Command::Hook(arguments) => hook::run(arguments),
+        Command::Check(arguments) => check::run(workspace, arguments),
+        Command::Next(arguments) => next::next(workspace, arguments),
+        Command::Graph(arguments) => next::graph(workspace, arguments),
+        Command::Init(arguments) => init::run(workspace, arguments),
+        Command::Hook(arguments) => hook::run(workspace, arguments),
         Command::Completions { shell } => {
             // The generator panics if its writer fails, so it gets one that cannot.
             let mut script = Vec::new();

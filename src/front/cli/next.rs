@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::targets::Targets;
 use super::{Status, edition_parser, upstream};
 use crate::front::report::agenda::{self, Plans};
 use crate::front::report::terminal::{Terminal, print};
@@ -14,9 +13,10 @@ use crate::front::report::{Report, ReportForm, drawing};
 use crate::model::error::{Result, refuse};
 use crate::model::schema::Edition;
 use crate::store::disk::Disk;
-use crate::text::paths;
+use crate::workspace::Workspace;
 use crate::workspace::check::{self, Options};
 use crate::workspace::select::Job;
+use crate::workspace::targets::Targets;
 
 /// Show the tasks that are ready, running, blocked and waiting
 #[derive(Args)]
@@ -66,17 +66,17 @@ struct Common {
     color: ColorChoice,
 }
 
-pub fn next(NextArguments { format, common }: NextArguments) -> Result<Status> {
+pub fn next(workspace: &Workspace, NextArguments { format, common }: NextArguments) -> Result<Status> {
     match format {
-        upstream::Output::Text => show(common, ReportForm::Pretty, agenda::write_next),
+        upstream::Output::Text => show(workspace, common, ReportForm::Pretty, agenda::write_next),
         upstream::Output::Json => {
-            show(common, ReportForm::Json, |plans, _, out| agenda::write_next_as_json(plans, out))
+            show(workspace, common, ReportForm::Json, |plans, _, out| agenda::write_next_as_json(plans, out))
         }
     }
 }
 
-pub fn graph(GraphArguments { format, common }: GraphArguments) -> Result<Status> {
-    show(common, ReportForm::Pretty, |plans, terminal, out| match format {
+pub fn graph(workspace: &Workspace, GraphArguments { format, common }: GraphArguments) -> Result<Status> {
+    show(workspace, common, ReportForm::Pretty, |plans, terminal, out| match format {
         Drawing::Text => agenda::write_graph(plans, terminal, out),
         Drawing::Mermaid => drawing::write_mermaid(plans, out),
         Drawing::Dot => drawing::write_dot(plans, out),
@@ -84,19 +84,20 @@ pub fn graph(GraphArguments { format, common }: GraphArguments) -> Result<Status
 }
 
 fn show(
+    workspace: &Workspace,
     common: Common,
     for_findings: ReportForm,
     write: impl Fn(&Plans, Terminal, &mut dyn Write) -> io::Result<()>,
 ) -> Result<Status> {
-    let targets = Targets::new(common.path.as_slice(), None);
-    let snapshot = targets.with_stdin(&Disk)?;
+    let targets = Targets::new(workspace, common.path.as_slice(), None);
+    let snapshot = targets.with_streams(&Disk)?;
     let mut selection = targets.select(&snapshot, |_| false)?;
     selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.kind.has_tasks));
     let origin = |job: &Job| (job.surroundings.project.clone(), job.unit.format.marker());
     let live: HashSet<_> = selection.jobs.iter().filter(|job| !job.unit.is_fallback).map(origin).collect();
     selection.jobs.retain(|job| !job.unit.is_fallback || !live.contains(&origin(job)));
 
-    let config = common.config.map(paths::absolute);
+    let config = common.config.map(|path| workspace.absolute(path));
     let options = Options {
         edition: common.edition,
         config: config.as_deref(),
@@ -105,7 +106,7 @@ fn show(
         max_parallel: common.max_parallel,
         ..Options::default()
     };
-    let outcome = check::check(&snapshot, &selection, options)?;
+    let outcome = check::examine(workspace, &snapshot, &selection, options)?;
     if outcome.has_checked_nothing() {
         refuse!(
             "there is no plan {}",

@@ -21,12 +21,26 @@ pub enum Output {
     Json,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum RunMode {
+    /// Report only
+    #[default]
+    Check,
+    /// Write the change
+    Fix,
+}
+
+/// Why the log of a project in the entity layout is left alone.
+pub const RETIREMENT: &str =
+    "this project keeps its state in entities, and their summaries are bound to the retired log by hash";
+
 impl Output {
     pub fn print(self, json: &Value, lines: &[String]) -> Result<()> {
-        Ok(print(|out| match self {
+        print(|out| match self {
             Output::Json => write_json(out, json),
             Output::Text => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
-        })?)
+        })
     }
 }
 

@@ -1,22 +1,18 @@
 //! `agentera check validate`, in upstream's spelling.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::upstream::{self, Output, verdict};
-use super::{Status, log_file, validate_state};
+use super::{Status, validate_state};
 use crate::formats::Kind;
-use crate::formats::agentera::layout;
 use crate::front::report::terminal::complain;
 use crate::model::error::{Result, refuse};
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
-use crate::text::paths;
 use crate::text::words::printable;
-use crate::workspace::check::{self, Diagnostic, Options};
-use crate::workspace::select::Selector;
+use crate::workspace::check::{Diagnostic, Outcome};
+use crate::workspace::{Workspace, validate};
 
 /// Upstream's validators, with its flags, exit codes and JSON keys
 #[derive(Args)]
@@ -52,10 +48,10 @@ struct Artifact {
     format: Output,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     match arguments.family {
-        Family::Artifact(arguments) => artifact(arguments),
-        Family::State(arguments) => validate_state::run(arguments),
+        Family::Artifact(arguments) => artifact(workspace, arguments),
+        Family::State(arguments) => validate_state::run(workspace, arguments),
         Family::Other(words) => {
             let family = words.first().map_or("", String::as_str);
             refuse!(
@@ -65,14 +61,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
 }
 
-fn artifact(Artifact { artifact, file, cwd, format }: Artifact) -> Result<Status> {
+fn artifact(workspace: &Workspace, Artifact { artifact, file, cwd, format }: Artifact) -> Result<Status> {
     let kind = upstream::artifact_kind(&artifact)?;
-    let default = layout::locate(&log_file::project_root("--cwd", cwd.as_deref())?, &Disk, kind);
+    let default = validate::locate(&workspace.project_root(cwd.as_deref())?, kind);
     let (path, default, path_source) = match file {
-        Some(file) => (paths::resolve(&paths::absolute(cwd.unwrap_or_default()), file), default.ok(), "provided"),
+        Some(file) => (workspace.absolute(cwd.unwrap_or_default().join(file)), default.ok(), "provided"),
         None => default.map(|default| (default.clone(), Some(default), "docs_mapped_default"))?,
     };
-    let violations = violations(&path, kind).unwrap_or_else(|error| vec![format!("{artifact}: {error}")]);
+    let violations = match validate::artifact(workspace, &path, kind) {
+        Ok(outcome) => violations(&outcome, kind),
+        Err(error) => vec![format!("{artifact}: {}", workspace.describe(&error))],
+    };
     let (status, exit) =
         (verdict(violations.is_empty()), if violations.is_empty() { Status::Passed } else { Status::REJECTED });
     let (file, default) = (path.display().to_string(), default.map(|default| default.display().to_string()));
@@ -90,19 +89,7 @@ fn artifact(Artifact { artifact, file, cwd, format }: Artifact) -> Result<Status
     Ok(exit)
 }
 
-fn violations(path: &Path, kind: &'static Kind) -> Result<Vec<String>> {
-    if !Disk.has_file(path)? {
-        refuse!("there is no {}", paths::shown(path));
-    }
-    let mut selector = Selector::new(&Disk);
-    selector.path(path, Some(kind))?;
-    let outcome = check::check(&Disk, &selector.finish(), Options::default())?;
-    if outcome.files.iter().any(|file| file.kind != kind) {
-        refuse!(
-            "{} is retired, as the project keeps its state in entities; run `agentera check validate state`",
-            paths::shown(path)
-        );
-    }
+fn violations(outcome: &Outcome, kind: &Kind) -> Vec<String> {
     let violation = |Diagnostic { finding, location, .. }: &Diagnostic| {
         format!(
             "{}: {} (line {}, {}): {}",
@@ -113,5 +100,5 @@ fn violations(path: &Path, kind: &'static Kind) -> Result<Vec<String>> {
             finding.help
         )
     };
-    Ok(outcome.errors().map(violation).collect())
+    outcome.errors().map(violation).collect()
 }

@@ -5,18 +5,17 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::{Value, json};
 
+use super::Status;
 use super::upstream::{Output, verdict};
-use super::{Status, log_file};
-use crate::formats::agentera::FOLDER;
 use crate::formats::agentera::entities::{self, ARTIFACTS, Address};
 use crate::front::report::concise::Line;
 use crate::front::report::terminal::Terminal;
 use crate::model::error::Result;
-use crate::store::disk::Disk;
 use crate::text::paths;
 use crate::text::words::plural;
-use crate::workspace::check::{self, Diagnostic, Options, Outcome};
-use crate::workspace::select::Selector;
+use crate::workspace::Workspace;
+use crate::workspace::check::{Diagnostic, Outcome};
+use crate::workspace::validate::{self, Migration};
 
 const MOST_ISSUES: usize = 100;
 
@@ -32,34 +31,24 @@ pub struct Arguments {
     format: Output,
 }
 
-pub fn run(Arguments { cwd, format }: Arguments) -> Result<Status> {
-    let root = log_file::project_root("--cwd", cwd.as_deref()).inspect_err(|error| {
-        let error = json!({"class": "invalid_request", "message": error.to_string(), "recovery": "Give --cwd a folder that exists."});
+pub fn run(workspace: &Workspace, Arguments { cwd, format }: Arguments) -> Result<Status> {
+    let root = workspace.project_root(cwd.as_deref()).inspect_err(|error| {
+        let error = json!({"class": "invalid_request", "message": workspace.describe(error), "recovery": "Give --cwd a folder that exists."});
         let _ = format.print(&json!({"schemaVersion": "agentera.invalidInputEnvelope.v2", "status": "fail", "error": error}), &[]);
     })?;
-    let (marker, mut selector) = (root.join(entities::MARKER_FILE), Selector::new(&Disk));
-    let has_layout = entities::is_in_use(&root, &Disk)?;
-    if has_layout && !selector.member(&marker, None) {
-        // The layout could not be listed, and this says why.
-        selector.project(&root)?;
-    }
-    let outcome = check::check(
-        &Disk,
-        &selector.finish().with_related_files(),
-        Options { keeps_text: true, ..Options::default() },
-    )?;
-
-    let gate = match outcome.errors().find(|error| error.location.source.path == marker) {
-        Some(error) if marker.symlink_metadata().is_ok() => {
-            Some(("invalid_state_marker", error.finding.message.clone(), error.finding.help.clone()))
-        }
-        None if has_layout => None,
-        _ => {
-            let class = if root.join(FOLDER).exists() { "migration_required" } else { "fresh_initialization_required" };
-            let recovery =
-                "Migrate the project with upstream's agentera, or check its single files with `agentera check`.";
-            Some((class, format!("there is no {}", entities::MARKER_FILE), recovery.into()))
-        }
+    let (migration, outcome) = validate::state(workspace, &root)?;
+    let has_layout = matches!(migration, Migration::Marked | Migration::Unmarked);
+    let unmarked = |class| {
+        let recovery = "Migrate the project with upstream's agentera, or check its single files with `agentera check`.";
+        Some((class, format!("there is no {}", entities::MARKER_FILE), recovery.into()))
+    };
+    let gate = match migration {
+        Migration::NoProject => unmarked("fresh_initialization_required"),
+        Migration::SingleFiles | Migration::Unmarked => unmarked("migration_required"),
+        Migration::Marked => outcome
+            .errors()
+            .find(|error| error.location.source.path.ends_with(entities::MARKER_FILE))
+            .map(|error| ("invalid_state_marker", error.finding.message.clone(), error.finding.help.clone())),
     };
     let is_valid = gate.is_none() && outcome.errors().next().is_none();
     let mut report = report(&root, &outcome, is_valid);

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Edit, Event, Moment, Write, patch};
 use crate::text::paths;
+use crate::workspace::Workspace;
 
 const ARGUMENTS: [&str; 5] = ["tool_input", "toolArgs", "toolInput", "args", "input"];
 const PATH: [&str; 4] = ["file_path", "filePath", "path", "target_file"];
@@ -22,11 +23,11 @@ fn text<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a str> {
 }
 
 /// None for anything that is not about writing files.
-pub fn parse(bytes: &[u8]) -> Option<Event> {
+pub fn parse(workspace: &Workspace, bytes: &[u8]) -> Option<Event> {
     let payload: Value = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).ok()?;
     let folder =
         text(&payload, &["cwd"]).filter(|cwd| !cwd.is_empty()).or_else(|| payload["workspace_roots"][0].as_str());
-    let folder = paths::absolute(folder.unwrap_or_default());
+    let folder = workspace.absolute(folder.unwrap_or_default());
     let moment =
         match text(&payload, &["hook_event_name", "hookEventName", "event"]).unwrap_or_default().to_ascii_lowercase() {
             // Once the hook has kept the agent going, it lets go, or a fault that cannot be repaired would loop.

@@ -36,11 +36,14 @@ fn edges(agenda: &Agenda) -> impl Iterator<Item = (usize, usize, bool)> {
 
 pub fn write_mermaid(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
     fn escape(text: &str) -> String {
-        text.chars()
-            .map(|c| {
-                if c.is_ascii_punctuation() && !".,'-/?".contains(c) { format!("#{};", u32::from(c)) } else { c.into() }
-            })
-            .collect()
+        let mut escaped = String::new();
+        for c in text.chars() {
+            // Even inside quotes, Mermaid takes `direction LR` for a statement.
+            let is_syntax = (c.is_ascii_punctuation() && !".,'-/?".contains(c))
+                || (c.is_whitespace() && escaped.ends_with("direction"));
+            if is_syntax { escaped += &format!("#{};", u32::from(c)) } else { escaped.push(c) }
+        }
+        escaped
     }
     writeln!(out, "flowchart TD")?;
     for (plan, (source, agenda)) in plans.iter().enumerate() {

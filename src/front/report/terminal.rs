@@ -1,12 +1,14 @@
 //! Colour, width, and standard output.
 
-use std::env;
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 
+use anstream::AutoStream;
+use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 
 use crate::model::Level;
+use crate::model::error::{Error, Result};
 
 const WIDTH_OF_A_PIPE: usize = 100;
 
@@ -17,12 +19,12 @@ pub struct Terminal {
 
 #[derive(Clone, Copy)]
 pub enum Ink {
-    Bold = 1,
-    Faint = 2,
-    Red = 31,
-    Green = 32,
-    Yellow = 33,
-    Cyan = 36,
+    Bold,
+    Faint,
+    Red,
+    Green,
+    Yellow,
+    Cyan,
 }
 
 impl From<Level> for Ink {
@@ -39,14 +41,8 @@ impl Terminal {
     pub const PLAIN: Terminal = Terminal { has_color: false };
 
     pub fn new(color: ColorChoice) -> Terminal {
-        let is_declined = || {
-            env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-                || env::var_os("TERM").is_some_and(|term| term == "dumb")
-        };
-        Terminal {
-            has_color: color == ColorChoice::Always
-                || (color == ColorChoice::Auto && io::stdout().is_terminal() && !is_declined()),
-        }
+        let is_offered = || AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        Terminal { has_color: color == ColorChoice::Always || (color == ColorChoice::Auto && is_offered()) }
     }
 
     pub fn width(self) -> usize {
@@ -54,28 +50,26 @@ impl Terminal {
             .map_or(WIDTH_OF_A_PIPE, |(width, _)| usize::from(width.0).clamp(40, 160))
     }
 
-    pub fn paint(self, ink: impl Into<Ink>, text: impl Display) -> impl Display {
-        Painted(self.has_color.then(|| ink.into()), text)
-    }
-}
-
-struct Painted<T>(Option<Ink>, T);
-
-impl<T: Display> Display for Painted<T> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self.0 {
-            Some(ink) => write!(formatter, "\x1b[{}m{}\x1b[0m", ink as u8, self.1),
-            None => self.1.fmt(formatter),
-        }
+    pub fn paint(self, ink: impl Into<Ink>, text: impl Display) -> String {
+        let style = match ink.into() {
+            _ if !self.has_color => Style::new(),
+            Ink::Bold => Style::new().bold(),
+            Ink::Faint => Style::new().dimmed(),
+            Ink::Red => AnsiColor::Red.on_default(),
+            Ink::Green => AnsiColor::Green.on_default(),
+            Ink::Yellow => AnsiColor::Yellow.on_default(),
+            Ink::Cyan => AnsiColor::Cyan.on_default(),
+        };
+        format!("{style}{text}{style:#}")
     }
 }
 
 /// Writes to standard output. A reader that has gone away is no error.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, AutoStream::always(io::stdout().lock()));
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
+        outcome => outcome.map_err(|error| Error::Output(error.into())),
     }
 }
 

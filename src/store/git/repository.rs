@@ -1,6 +1,6 @@
 //! Questions to git. A process costs more than a whole check, so each question is asked for all its items at once.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -106,6 +106,24 @@ impl Repository {
             self.ask(&["check-ignore", "--no-index", "--quiet", "--", &paths::relative(path, &self.root)], ""),
             Ok(None)
         )
+    }
+
+    /// For each of these stale commits, its one twin in HEAD's history: a rebase keeps the subject and the author date.
+    pub fn twins<'a>(&self, stale: &[&'a str]) -> Result<HashMap<&'a str, String>> {
+        let described = |arguments: &[&str], input: &str| -> Result<Vec<(String, String)>> {
+            let command = [&["rev-list", "--no-commit-header", "--format=%H %at %s"], arguments, &["--"]].concat();
+            let listed = self.ask(&command, input)?.unwrap_or_default();
+            let row = |line: &str| line.split_once(' ').map(|(hash, work)| (hash.into(), work.into()));
+            Ok(String::from_utf8_lossy(&listed).lines().filter_map(row).collect())
+        };
+        let originals: BTreeMap<_, _> = described(&["--no-walk", "--stdin"], &stale.join("\n"))?.into_iter().collect();
+        let mut by_work: HashMap<String, Vec<String>> = HashMap::new();
+        described(&["HEAD"], "")?.into_iter().for_each(|(hash, work)| by_work.entry(work).or_default().push(hash));
+        let twin = |&hash: &&'a str| match &by_work.get(originals.range(hash.to_ascii_lowercase()..).next()?.1)?[..] {
+            [only] => Some((hash, only.clone())),
+            _ => None,
+        };
+        stale.iter().filter_map(twin).map(|(hash, twin)| Ok((hash, self.abbreviate(&twin)?))).collect()
     }
 
     pub fn is_ancestor_of_head(&self, commit: &str) -> Result<bool> {

@@ -133,6 +133,10 @@ impl Snapshot for GitTree {
         Ok(entries)
     }
 
+    fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
+        Disk.leads_out_of(folder, path)
+    }
+
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         match self.follow(path)? {
             Target::Outside(path) => Disk.bytes(&path),

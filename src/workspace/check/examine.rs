@@ -10,13 +10,15 @@ use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule, schema};
-use crate::syntax::{Document, Fidelity, Syntax};
+use crate::syntax::{Fidelity, Syntax};
 use crate::text::lines::LineIndex;
 use crate::text::{Place, paths};
+use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::select::Job;
 
 pub struct Checker<'a> {
+    pub workspace: &'a Workspace,
     pub job: &'a Job,
     pub config: &'a Config,
     pub options: Options<'a>,
@@ -28,13 +30,6 @@ pub struct Examined<'a> {
     pub files: Vec<File<'a>>,
     pub findings: Vec<Finding>,
     agendas: Vec<Agenda>,
-}
-
-pub fn read_file<'a>(index: usize, member: &'a Member, bytes: Vec<u8>, config: &'a Config) -> (File<'a>, Vec<Finding>) {
-    let schema = member.kind.schema.and_then(|name| config.schemas.get(name));
-    let (document, faults) =
-        Document::read(index, bytes, member.kind.syntax, &|key| schema.is_some_and(|schema| schema.has_field(key)));
-    (File { index, member, document, schema }, faults.into_iter().map(Finding::from).collect())
 }
 
 impl<'a> Checker<'a> {
@@ -51,7 +46,7 @@ impl<'a> Checker<'a> {
 
     pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
         let (format, mut examined) = (self.job.unit.format, Examined::default());
-        let read = |(index, bytes)| read_file(index, &self.members()[index], bytes, self.config);
+        let read = |(index, bytes)| self.config.read(index, &self.members()[index], bytes);
         let faults: Vec<Vec<Finding>>;
         (examined.files, faults) = in_parallel(contents.into_iter().enumerate().collect(), read).into_iter().unzip();
 
@@ -127,7 +122,7 @@ impl<'a> Checker<'a> {
         let Some((revision, members)) = chosen else { return Vec::new() };
         members
             .iter()
-            .filter_map(|member| Some(read_file(0, member, revision.read(&member.path).ok()?, self.config).0))
+            .filter_map(|member| Some(self.config.read(0, member, revision.read(&member.path).ok()?).0))
             .collect()
     }
 
@@ -153,7 +148,7 @@ impl<'a> Checker<'a> {
     pub fn conclude(&self, Examined { files, mut findings, agendas }: Examined) -> Outcome {
         let source = |file: &File| Source {
             path: file.path().into(),
-            shown: paths::shown(file.path()),
+            shown: self.workspace.shown(file.path()),
             kind: file.member.kind,
             surroundings: self.job.surroundings.clone(),
             is_readable: file.document.is_readable(),

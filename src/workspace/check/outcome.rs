@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::formats::Kind;
+use crate::model::error::Error;
 use crate::model::graph::agenda::Agenda;
 use crate::model::{Finding, Level, Rule};
 use crate::store::writer::Change;
@@ -70,6 +71,8 @@ pub struct Outcome {
     /// The path and rule of each fix made.
     pub fixed: Vec<(String, Rule)>,
     pub changes: Vec<Change>,
+    /// What kept some files from being checked. A run with any must not pass.
+    pub troubles: Vec<Error>,
     pub agendas: Vec<(Arc<Source>, Agenda)>,
 }
 
@@ -94,6 +97,8 @@ impl Outcome {
         });
         self.files.sort_by(|a, b| a.shown.cmp(&b.shown));
         self.fixed.sort();
+        self.troubles.sort_by_cached_key(Error::to_string);
+        self.troubles.dedup_by_key(|trouble| trouble.to_string());
         self.changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.agendas.sort_by(|(a, _), (b, _)| a.shown.cmp(&b.shown));
         self.diagnostics.sort_by(|a, b| {

@@ -2,30 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use super::Outcome;
-use super::examine::{Checker, Examined, read_file};
-use crate::edit::{self, Fix, Safety};
-use crate::formats::File;
+use super::examine::{Checker, Examined};
+use super::outcome::Outcome;
+use crate::edit::{Fix, Safety};
 use crate::model::{Finding, Level, Rule};
-use crate::store::writer::Change;
-use crate::syntax::{Document, Fidelity};
-use crate::text::paths;
+use crate::syntax::Fidelity;
+use crate::workspace::draft::Draft;
 
 /// Fixes that overlap take a round each. Real files settle in three.
 const MOST_ROUNDS: usize = 10;
 /// How often a file may be read again in one round, in search of the fixes that hold.
 const MOST_TRIALS: usize = 32;
 
-pub fn repair(checker: &Checker, originals: Vec<Vec<u8>>, riskiest: Safety) -> Outcome {
-    let (mut contents, mut fixed) = (originals.clone(), Vec::new());
+pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Safety) -> Outcome {
+    let (mut drafts, mut fixed) = (BTreeMap::new(), Vec::new());
     let mut examined = checker.examine(contents.clone());
     for _ in 0..MOST_ROUNDS {
         let fixed_before = fixed.len();
-        for (index, findings) in fixable_by_file(checker, &examined, riskiest) {
-            let file = &examined.files[index];
-            if let Some((document, rules)) = apply_those_that_hold(checker, file, &findings) {
-                contents[index] = document.into_text().into_bytes();
-                let shown = paths::shown(file.path());
+        for (index, fixes) in fixable_by_file(checker, &examined, riskiest) {
+            let member = &checker.members()[index];
+            let open = || Draft::new(member, contents[index].clone(), checker.config).0;
+            if let Some((edited, rules)) = apply_those_that_hold(drafts.entry(index).or_insert_with(open), &fixes) {
+                contents[index] = edited.file().document.text().into();
+                drafts.insert(index, edited);
+                let shown = checker.workspace.shown(&member.path);
                 fixed.extend(rules.into_iter().map(|rule| (shown.clone(), rule)));
             }
         }
@@ -39,20 +39,7 @@ pub fn repair(checker: &Checker, originals: Vec<Vec<u8>>, riskiest: Safety) -> O
     for finding in &mut examined.findings {
         finding.fix.take_if(|fix| fix.safety <= riskiest);
     }
-    let changed = checker
-        .members()
-        .iter()
-        .zip(originals.into_iter().zip(contents))
-        .filter(|(_, (before, after))| before != after);
-    let changes = changed.map(|(member, (before, after))| {
-        Change::new(
-            &member.path,
-            Some(before),
-            after,
-            checker.job.surroundings.project.as_deref().filter(|_| !member.is_named),
-        )
-    });
-    Outcome { fixed, changes: changes.collect(), ..checker.conclude(examined) }
+    Outcome { fixed, changes: drafts.values().filter_map(Draft::change).collect(), ..checker.conclude(examined) }
 }
 
 /// For each file, the findings whose fixes are allowed and do not overlap.
@@ -89,15 +76,14 @@ fn fixable_by_file<'a>(
 }
 
 /// Tries all the fixes at once, and halves a batch that fails, so that one bad fix holds back no other.
-fn apply_those_that_hold(checker: &Checker, file: &File, fixes: &[(Rule, &Fix)]) -> Option<(Document, Vec<Rule>)> {
-    let read = |text: String| read_file(file.index, file.member, text.into_bytes(), checker.config).0.document;
+fn apply_those_that_hold<'a>(draft: &Draft<'a>, fixes: &[(Rule, &Fix)]) -> Option<(Draft<'a>, Vec<Rule>)> {
     let (mut batches, mut accepted, mut edited) = (vec![fixes], Vec::new(), None);
     for _ in 0..MOST_TRIALS {
         let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) else { break };
         let trial: Vec<&Fix> = accepted.iter().chain(batch).map(|&(_, fix)| fix).collect();
-        match edit::apply(&file.document, &trial, read) {
-            Some(document) => {
-                edited = Some(document);
+        match draft.tried(&trial) {
+            Some(proven) => {
+                edited = Some(proven);
                 accepted.extend(batch);
             }
             None if batch.len() > 1 => batches.extend(batch.rchunks(batch.len().div_ceil(2))),

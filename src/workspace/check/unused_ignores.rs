@@ -55,22 +55,18 @@ pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
                 && (is_whole || covered.any(|(_, path)| ignore.names_exactly(path)))
                 && !used.get(path).is_some_and(|used| used.contains(&index))
         };
-        diagnostics.extend(
-            diagnose(config, (0..config.ignores.len()).filter(is_unused), engine.options.keeps_text)
-                .into_iter()
-                .flatten(),
-        );
+        diagnostics.extend(diagnose(engine, config, (0..config.ignores.len()).filter(is_unused)).into_iter().flatten());
     }
     outcome.diagnostics.append(&mut diagnostics);
 }
 
-fn diagnose(config: &Config, unused: impl Iterator<Item = usize>, keeps_text: bool) -> Option<Vec<Diagnostic>> {
+fn diagnose(engine: &Engine, config: &Config, unused: impl Iterator<Item = usize>) -> Option<Vec<Diagnostic>> {
     let (path, document) = config.source.as_ref()?;
     let entries: Vec<_> = document.root()?.get("ignore")?.items().collect();
-    let text = if keeps_text { document.text().into() } else { String::new() };
+    let text = if engine.options.keeps_text { document.text().into() } else { String::new() };
     let source = Arc::new(Source {
         path: path.clone(),
-        shown: paths::shown(path),
+        shown: engine.workspace.shown(path),
         kind: &plain::YAML,
         surroundings: Surroundings::default(),
         is_readable: true,

@@ -1,0 +1,99 @@
+//! From what a user asks to have checked to the outcome.
+
+use std::path::{Path, PathBuf};
+
+use super::engine::{Engine, Options};
+use super::outcome::Outcome;
+use crate::edit::Safety;
+use crate::formats::Kind;
+use crate::model::error::{Error, Result, refuse};
+use crate::model::schema::Edition;
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::store::git::{GitTree, Repository};
+use crate::workspace::Workspace;
+use crate::workspace::commit::{Mode, Planned};
+use crate::workspace::select::Selection;
+use crate::workspace::targets::Targets;
+
+pub struct Request<'a> {
+    /// With none, the nearest project is meant.
+    pub paths: &'a [PathBuf],
+    pub kind: Option<&'static Kind>,
+    pub edition: Option<Edition>,
+    pub config: Option<&'a Path>,
+    /// The riskiest kind of fix to make, and whether it is going to be written.
+    pub fix: Option<(Safety, Mode)>,
+    /// Whether to read git's index in place of the disk, with HEAD as the base.
+    pub is_staged: bool,
+    pub base: Option<&'a str>,
+    pub is_only_new: bool,
+    pub allows_empty: bool,
+    /// Whether the report will show source lines.
+    pub keeps_text: bool,
+}
+
+pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome>> {
+    let mut targets = Targets::new(workspace, request.paths, request.kind);
+    let base = request.base.or(request.is_staged.then_some("HEAD"));
+    if request.is_only_new && base.is_none() {
+        refuse!("--only-new needs something to compare with: add --base REV or --staged");
+    }
+    if matches!(request.fix, Some((_, Mode::Write))) {
+        if request.is_staged {
+            refuse!("--staged reads git's index, which --fix cannot write; run `agentera check --fix`, then `git add`");
+        }
+        if let Some(stream) = targets.streams().next() {
+            return Err(Error::about(stream, "is no file that --fix can write; name one, or use --diff"));
+        }
+    }
+
+    let start = targets.paths.first().unwrap_or(&workspace.folder);
+    let flag = if request.is_staged { "--staged" } else { "--base" };
+    let repository = base.map(|_| Repository::required_by(flag, start)).transpose()?;
+    let history = repository.as_ref().zip(base).map(|(repository, base)| repository.history(base)).transpose()?;
+    let index = repository.as_ref().filter(|_| request.is_staged).map(GitTree::index).transpose()?;
+    let snapshot = targets.with_streams(index.as_ref().map_or(&Disk as &dyn Snapshot, |index| index))?;
+
+    let is_unstaged = |path: &Path| request.is_staged && Disk.is_folder(path);
+    let mut selection = targets.select(&snapshot, is_unstaged)?;
+    if request.is_staged && targets.paths.is_empty() && selection.whole_projects.is_empty() {
+        // A hook runs at the top of the repository, and must not pass just because the projects lie further down.
+        targets.paths.push(workspace.folder.clone());
+        selection = targets.select(&snapshot, is_unstaged)?;
+    }
+
+    let config = request.config.map(|path| workspace.absolute(path));
+    let options = Options {
+        edition: request.edition,
+        config: config.as_deref(),
+        history: history.as_ref(),
+        fix: request.fix.map(|(riskiest, _)| riskiest),
+        keeps_text: request.keeps_text,
+        ..Options::default()
+    };
+    let engine = Engine::new(workspace, &snapshot, &selection, options)?;
+    let mut outcome = engine.run(&snapshot, &selection);
+    // A base whose layout is broken has no findings to match, so all are new.
+    if let Some(history) = history.as_ref().filter(|_| request.is_only_new)
+        && let Ok(earlier) = targets.select(&history.fork, |_| true)
+    {
+        engine.hide_preexisting(&mut outcome, &history.fork, &earlier);
+    }
+    if outcome.has_checked_nothing() && outcome.troubles.is_empty() && !request.allows_empty && !request.is_staged {
+        let lack = targets.nothing_found();
+        refuse!("nothing to check: {lack}. Name a path, run `agentera init`, or pass --allow-empty");
+    }
+    Ok(Planned { changes: std::mem::take(&mut outcome.changes), result: outcome })
+}
+
+/// Checks a selection for the sake of another operation, which any trouble stops.
+pub fn examine(
+    workspace: &Workspace,
+    snapshot: &dyn Snapshot,
+    selection: &Selection,
+    options: Options,
+) -> Result<Outcome> {
+    let outcome = Engine::new(workspace, snapshot, selection, options)?.run(snapshot, selection);
+    outcome.troubles.first().cloned().map_or(Ok(outcome), Err)
+}

@@ -1,0 +1,61 @@
+//! The one way that files are written.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::error::{Error, Result};
+use crate::store::lock::Lock;
+use crate::store::writer::Change;
+
+/// What an operation found, and the changes that it wants, in the order in which they are to be made.
+pub struct Planned<T> {
+    pub result: T,
+    pub changes: Vec<Change>,
+}
+
+impl<T> Planned<T> {
+    pub fn unchanged(result: T) -> Self {
+        Planned { result, changes: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Preview,
+    Write,
+}
+
+impl Mode {
+    pub fn writing_if(is_writing: bool) -> Mode {
+        if is_writing { Mode::Write } else { Mode::Preview }
+    }
+}
+
+/// Runs an operation and writes its changes. It edits a file through a [`super::draft::Draft`], which proves each edit.
+///
+/// The lock of `project` is held from before the operation reads, so that it works on what the last writer wrote.
+/// An operation that spans projects names none, and each is locked while its files are written.
+pub fn commit<T>(
+    mode: Mode,
+    project: Option<&Path>,
+    operation: impl FnOnce() -> Result<Planned<T>>,
+) -> Result<Planned<T>> {
+    if mode == Mode::Preview {
+        return operation();
+    }
+    let held = project.map(Lock::take).transpose()?;
+    let planned = operation()?;
+    planned.changes.iter().try_for_each(Change::confine)?;
+    let mut written: Vec<PathBuf> = Vec::new();
+    for change in &planned.changes {
+        let outcome = match &held {
+            Some(lock) => change.write(lock),
+            None => Lock::take(&change.home).and_then(|lock| change.write(&lock)),
+        };
+        match outcome {
+            Ok(()) => written.push(change.path.clone()),
+            Err(error) if written.is_empty() => return Err(error),
+            Err(error) => return Err(Error::Halfway { written, source: error.into() }),
+        }
+    }
+    Ok(planned)
+}

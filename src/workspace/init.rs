@@ -1,0 +1,121 @@
+//! Setting a project up. Nothing is overwritten.
+
+use std::path::{Path, PathBuf};
+
+use strum::IntoEnumIterator;
+
+use super::Workspace;
+use super::check::{self, Options};
+use super::commit::Planned;
+use super::config::{self, Config};
+use super::select::{Selection, Selector};
+use crate::formats::agentera::{PLAN, PROGRESS, layout};
+use crate::model::Level;
+use crate::model::error::Result;
+use crate::model::schema::Edition;
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::store::git::Repository;
+use crate::store::writer::Change;
+
+pub struct Request {
+    pub installs_git_hook: bool,
+}
+
+/// One thing that was set up, or needed no setting up.
+pub enum Step {
+    NothingNeeded,
+    Starter(PathBuf),
+    Configuration {
+        path: PathBuf,
+        edition: Edition,
+    },
+    /// `lacks` is the edition that the files need, if it is later than the one set.
+    ConfigurationKept {
+        path: PathBuf,
+        lacks: Option<Edition>,
+    },
+    GitHook {
+        path: PathBuf,
+        command: &'static str,
+    },
+    GitHookKept {
+        path: PathBuf,
+        command: &'static str,
+        runs_command: bool,
+    },
+}
+
+const STARTER_PLAN: &str = "\
+header:
+  level: light
+  created: \"TODAY\"
+  status: active
+  title: \"Plan: Name the work\"
+what: Say what will be built.
+why: Say why it is needed.
+scope:
+  included:
+    - Name something that the plan covers
+  excluded: []
+tasks:
+  - number: 1
+    name: Name the first step
+    depends_on: []
+    status: pending
+    acceptance:
+      - GIVEN a state WHEN something happens THEN a result can be seen
+";
+const STARTER_LOG: &str = "cycles: []\narchive: []\n";
+
+pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Planned<Vec<Step>>> {
+    let repository = request.installs_git_hook.then(|| Repository::required_by("--git-hook", root)).transpose()?;
+    let mut selector = Selector::new(&Disk);
+    selector.project(root);
+    let selection = selector.finish();
+    let kinds = || selection.members().map(|member| member.kind);
+
+    let mut steps = Vec::new();
+    if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
+        steps.push(configure(workspace, root, &selection)?);
+    } else if kinds().any(|kind| kind.schema.is_some()) {
+        steps.push((Step::NothingNeeded, None));
+    } else {
+        let plan = STARTER_PLAN.replace("TODAY", &chrono::Local::now().date_naive().to_string());
+        for (kind, text) in [(&PLAN, plan.as_str()), (&PROGRESS, STARTER_LOG)] {
+            let path = layout::locate(root, &Disk, kind)?;
+            steps.push((Step::Starter(path.clone()), Some(Change::creating(root, &path, text))));
+        }
+    }
+    steps.extend(repository.map(|repository| git_hook(&repository, root)).transpose()?);
+    let (result, changes): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+    Ok(Planned { result, changes: changes.into_iter().flatten().collect() })
+}
+
+/// Chooses the earliest edition under which the files have the fewest faults.
+fn configure(workspace: &Workspace, root: &Path, selection: &Selection) -> Result<(Step, Option<Change>)> {
+    let faults = |edition| {
+        let options = Options { edition: Some(edition), ..Options::default() };
+        let outcome = check::examine(workspace, &Disk, selection, options)?;
+        Ok((outcome.count(Level::Error), outcome.count(Level::Warning), edition))
+    };
+    let (.., needed) = Edition::iter().map(faults).collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or_default();
+    let (path, present) = (root.join(config::FILE), Config::load(workspace, &Disk, Some(root), None)?);
+    if present.source.is_some() {
+        return Ok((Step::ConfigurationKept { path, lacks: Some(needed).filter(|_| present.edition < needed) }, None));
+    }
+    let change = Change::creating(root, &path, format!("edition: \"{}\"\n", needed.name()));
+    Ok((Step::Configuration { path, edition: needed }, Some(change)))
+}
+
+fn git_hook(repository: &Repository, root: &Path) -> Result<(Step, Option<Change>)> {
+    let path = repository.hooks_folder()?.join("pre-commit");
+    // Git runs hooks at the top of the repository, from where a project further down has to be searched for.
+    let command = if repository.root == root { "agentera check --staged" } else { "agentera check --staged ." };
+    if path.symlink_metadata().is_ok() {
+        let runs_command = String::from_utf8_lossy(&Disk.bytes(&path).unwrap_or_default()).contains(command);
+        return Ok((Step::GitHookKept { path, command, runs_command }, None));
+    }
+    let script = Change::creating(root, &path, format!("#!/bin/sh\nexec {command}\n"));
+    Ok((Step::GitHook { path, command }, Some(Change { is_executable: true, is_named: true, ..script })))
+}

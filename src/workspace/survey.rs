@@ -1,0 +1,55 @@
+//! Finds the files of one project, in all its formats.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use crate::formats::{self, Unit};
+use crate::model::error::{Error, Result};
+use crate::model::snapshot::{Entry, EntryKind, Snapshot};
+
+/// The units that were found, and the troubles met on the way. Trouble with one file hides no other.
+pub fn survey(root: &Path, snapshot: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
+    let survey = Survey { snapshot, troubles: Mutex::default() };
+    let (mut units, mut failures) = (Vec::new(), Vec::new());
+    for format in formats::ALL {
+        if format.marker().is_some_and(|marker| snapshot.kind(&root.join(marker)).is_some()) {
+            match format.discover(root, &survey) {
+                Ok(found) => units.extend(found),
+                Err(failure) => failures.push(failure),
+            }
+        }
+    }
+    let mut troubles = survey.troubles.into_inner().unwrap_or_else(PoisonError::into_inner);
+    troubles.append(&mut failures);
+    (units, troubles)
+}
+
+/// A snapshot that notes trouble with one file, so that the search for the others goes on.
+struct Survey<'a> {
+    snapshot: &'a dyn Snapshot,
+    troubles: Mutex<Vec<Error>>,
+}
+
+impl Snapshot for Survey<'_> {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        self.snapshot.kind(path)
+    }
+
+    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        self.snapshot.entries(folder)
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.snapshot.bytes(path)
+    }
+
+    fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
+        self.snapshot.leads_out_of(folder, path)
+    }
+
+    fn meet_trouble(&self, trouble: Error) -> Result<()> {
+        self.troubles.lock().unwrap_or_else(PoisonError::into_inner).push(trouble);
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! The paths that a command was given.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use super::select::{Selection, Selector};
+use crate::formats::Kind;
+use crate::model::error::{Error, Result};
+use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::store::disk::{Disk, read_bounded};
+use crate::store::overlay::Overlay;
+use crate::text::{paths, words};
+
+pub struct Targets<'a> {
+    workspace: &'a Workspace,
+    /// With none, the nearest project is meant.
+    pub paths: Vec<PathBuf>,
+    kind: Option<&'static Kind>,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(workspace: &'a Workspace, named: &[PathBuf], kind: Option<&'static Kind>) -> Self {
+        let absolute =
+            |path: &PathBuf| workspace.absolute(if path.as_os_str() == "-" { Path::new(paths::STDIN) } else { path });
+        Targets { workspace, paths: named.iter().map(absolute).collect(), kind }
+    }
+
+    /// Standard input and the pipes that are named. These can be read only once, and never written.
+    pub fn streams(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().filter(|path| path.ends_with(paths::STDIN) || Disk.kind(path) == Some(EntryKind::Other))
+    }
+
+    /// `below` with each stream read into a file.
+    pub fn with_streams<'b>(&self, below: &'b dyn Snapshot) -> Result<Overlay<'b>> {
+        let mut files = BTreeMap::new();
+        for path in self.streams() {
+            if !files.contains_key(path) {
+                let bytes = if path.ends_with(paths::STDIN) { read_bounded(io::stdin(), 0) } else { Disk.bytes(path) };
+                files.insert(path.clone(), bytes.map_err(Error::file("read", path))?);
+            }
+        }
+        Ok(Overlay { below, files })
+    }
+
+    /// `may_be_absent` tells the named paths that need not be in the snapshot.
+    pub fn select(&self, snapshot: &dyn Snapshot, may_be_absent: impl Fn(&Path) -> bool) -> Result<Selection> {
+        let mut selector = Selector::new(snapshot);
+        if self.paths.is_empty() {
+            selector.nearest_project(&self.workspace.folder);
+        }
+        for path in self.paths.iter().filter(|path| !may_be_absent(path) || snapshot.kind(path).is_some()) {
+            selector.path(path, self.kind)?;
+        }
+        Ok(selector.finish())
+    }
+
+    pub fn nothing_found(&self) -> String {
+        let named = words::list(self.paths.iter().map(|path| self.workspace.shown(path)), "or");
+        match self.paths.is_empty() {
+            true => "no project with plan or progress files is at or above this folder".into(),
+            false => format!("no plan or progress files are in {named}"),
+        }
+    }
+}
