@@ -1,11 +1,13 @@
-//! Spans, lines, words and paths. Knows no format.
+//! Decoding, spans, lines, words and paths. Knows no format.
 
+mod decode;
 pub mod lines;
 pub mod paths;
 mod span;
 mod splice;
 pub mod words;
 
+pub use decode::{Flaw, decode};
 pub use span::{Place, Span};
 pub use splice::Splice;
 
