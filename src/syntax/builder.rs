@@ -6,6 +6,8 @@ use super::{Cause, Document, Fault, NodeId};
 use crate::text::{LARGEST, Span, words};
 
 const DEEPEST: usize = 64;
+/// Each value that an alias repeats may cost a finding, so a small file may repeat only this many.
+const MOST_REPEATS: usize = 100_000;
 const TYPICAL_BYTES_PER_NODE: usize = 32;
 /// Up to this many keys, looking at each is cheaper than an index.
 const FEW_KEYS: usize = 16;
@@ -104,18 +106,26 @@ impl Tree {
     }
 }
 
+/// How much a part of the file holds once its aliases are expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    bytes: usize,
+    values: usize,
+}
+
 struct Open {
     slot: Slot,
     anchor: usize,
     first_child: usize,
-    expansion_before: usize,
+    /// What aliases had added, and how many values there were with those, when the collection opened.
+    before: Size,
     height: usize,
 }
 
 #[derive(Clone, Copy)]
 struct Anchored {
     id: NodeId,
-    expanded_size: usize,
+    size: Size,
     height: usize,
 }
 
@@ -125,9 +135,9 @@ pub struct Builder<'a> {
     open: Vec<Open>,
     pending_children: Vec<NodeId>,
     anchors: HashMap<usize, Anchored>,
-    /// The bytes that aliases have added so far.
-    expansion: usize,
-    duplicate_keys: Vec<Fault>,
+    /// What aliases have added so far.
+    added: Size,
+    faults: Vec<Fault>,
 }
 
 /// A fault that ends the reading.
@@ -149,13 +159,14 @@ impl<'a> Builder<'a> {
             open: Vec::new(),
             pending_children: Vec::new(),
             anchors: HashMap::new(),
-            expansion: 0,
-            duplicate_keys: Vec::new(),
+            added: Size::default(),
+            faults: Vec::new(),
         }
     }
 
     pub fn finish(self) -> (Tree, Vec<Fault>) {
-        (Tree { duplicate_keys: self.duplicate_keys.len(), ..self.tree }, self.duplicate_keys)
+        let duplicate_keys = self.faults.iter().filter(|fault| fault.cause == Cause::DuplicateKey).count();
+        (Tree { duplicate_keys, ..self.tree }, self.faults)
     }
 
     pub fn cook(&mut self, slot: &mut Slot, text: &str) {
@@ -166,7 +177,7 @@ impl<'a> Builder<'a> {
 
     /// An `anchor` of 0 is none.
     pub fn scalar(&mut self, slot: Slot, anchor: usize) {
-        self.attach(slot, anchor, 0, 0);
+        self.attach(slot, anchor, Size::default(), 0);
     }
 
     pub fn open(&mut self, slot: Slot, anchor: usize) -> Result<(), Fatal> {
@@ -177,7 +188,7 @@ impl<'a> Builder<'a> {
             slot,
             anchor,
             first_child: self.pending_children.len(),
-            expansion_before: self.expansion,
+            before: Size { values: self.added.values + self.tree.slots.len(), ..self.added },
             height: 1,
         });
         Ok(())
@@ -189,7 +200,7 @@ impl<'a> Builder<'a> {
 
     /// `next_token` is where the closing bracket stands, if the collection has one.
     pub fn close(&mut self, next_token: usize) {
-        let Some(Open { mut slot, anchor, first_child, expansion_before, height }) = self.open.pop() else { return };
+        let Some(Open { mut slot, anchor, first_child, before, height }) = self.open.pop() else { return };
         let bytes = self.document.text.as_bytes();
         let closer = if slot.shape == Shape::Map { b'}' } else { b']' };
         let bracket_end = (slot.is_flow && bytes.get(next_token) == Some(&closer)).then_some(next_token + 1);
@@ -208,18 +219,24 @@ impl<'a> Builder<'a> {
             sorted.sort_by_key(|&[key, _]| self.tree.text(key, &self.document.text));
             self.tree.children.extend(sorted.as_flattened());
         }
-        self.attach(slot, anchor, self.expansion - expansion_before, height);
+        let values = self.added.values + self.tree.slots.len() - before.values;
+        self.attach(slot, anchor, Size { bytes: self.added.bytes - before.bytes, values }, height);
     }
 
     pub fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Fatal> {
         let exceeded = |message: String| Fault::new(Cause::LimitExceeded, self.document.place(span.range()), message);
-        let Some(&Anchored { id, expanded_size, height }) = self.anchors.get(&anchor) else {
+        let Some(&Anchored { id, size, height }) = self.anchors.get(&anchor) else {
             return Err(exceeded("this alias stands inside the value that it names, so it never ends".into())
                 .help("remove the alias")
                 .into());
         };
-        self.expansion += expanded_size;
-        if self.document.text.len() + self.expansion > LARGEST {
+        self.added = Size { bytes: self.added.bytes + size.bytes, values: self.added.values + size.values };
+        let most_repeats = MOST_REPEATS.max(self.document.text.len());
+        if self.added.values > most_repeats {
+            let message = format!("the aliases of this file repeat more than {most_repeats} keys and values");
+            return Err(exceeded(message).help("use fewer aliases").into());
+        }
+        if self.document.text.len() + self.added.bytes > LARGEST {
             let message = format!("the file is larger than {} MiB once its aliases are expanded", LARGEST >> 20);
             return Err(exceeded(message).help("use fewer aliases").into());
         }
@@ -229,16 +246,16 @@ impl<'a> Builder<'a> {
         let lender = &mut self.tree.slots[id as usize];
         lender.origin = Origin::Lent;
         let slot = Slot { span, is_decorated: true, origin: Origin::Borrowed, ..*lender };
-        self.attach(slot, 0, 0, height);
+        self.attach(slot, 0, Size::default(), height);
         Ok(())
     }
 
-    fn attach(&mut self, mut slot: Slot, anchor: usize, expansion_inside: usize, height: usize) {
+    fn attach(&mut self, mut slot: Slot, anchor: usize, inside: Size, height: usize) {
         let id = self.tree.slots.len() as NodeId;
         if anchor != 0 {
             slot.is_decorated = true;
-            self.anchors
-                .insert(anchor, Anchored { id, expanded_size: slot.span.range().len() + 1 + expansion_inside, height });
+            let size = Size { bytes: slot.span.range().len() + 1 + inside.bytes, values: 1 + inside.values };
+            self.anchors.insert(anchor, Anchored { id, size, height });
         }
         match self.open.last_mut() {
             Some(parent) => {
@@ -267,7 +284,7 @@ impl<'a> Builder<'a> {
             };
             if let Some(first) = first {
                 let place = |id| document.place(tree.slot(id).span.range());
-                self.duplicate_keys.push(
+                self.faults.push(
                     Fault::new(
                         Cause::DuplicateKey,
                         place(key),
@@ -286,18 +303,20 @@ impl<'a> Builder<'a> {
     fn merge_keys(&mut self, first_child: usize) {
         let (tree, source) = (&self.tree, self.document.text());
         let is_map = |id: &NodeId| tree.slot(*id).shape == Shape::Map;
-        let is_merge = |[key, value]: &&[NodeId; 2]| {
-            tree.has_text(*key, source, "<<")
-                && tree.slot(*key).shape == Shape::Plain
-                && (is_map(value)
-                    || (tree.slot(*value).shape == Shape::List
-                        && tree.children(*value, Shape::List).iter().all(is_map)))
-        };
+        let is_merge =
+            |[key, _]: &&[NodeId; 2]| tree.has_text(*key, source, "<<") && tree.slot(*key).shape == Shape::Plain;
         let (entries, _) = self.pending_children[first_child..].as_chunks::<2>();
         if !entries.iter().any(|entry| is_merge(&entry)) {
             return;
         }
         let (merges, mut merged): (Vec<&[NodeId; 2]>, Vec<&[NodeId; 2]>) = entries.iter().partition(is_merge);
+        for value in merges.iter().map(|[_, value]| value).filter(|value| !is_map(value)) {
+            if tree.slot(*value).shape != Shape::List || !tree.children(*value, Shape::List).iter().all(is_map) {
+                let place = self.document.place(tree.slot(*value).span.range());
+                let fault = Fault::new(Cause::Syntax, place, "`<<` merges maps, and this is not one");
+                self.faults.push(fault.help("name the map by its anchor, as in `<<: *defaults`"));
+            }
+        }
         let own = 2 * merged.len();
         let mut names: HashSet<_> = merged.iter().map(|[key, _]| tree.text(*key, source)).collect();
         for map in merges.iter().flat_map(|[_, value]| std::iter::once(value).chain(tree.children(*value, Shape::List)))
@@ -308,8 +327,10 @@ impl<'a> Builder<'a> {
         let mut merged: Vec<NodeId> = merged.into_iter().flatten().copied().collect();
         for id in &mut merged[own..] {
             let slot = Slot { origin: Origin::Borrowed, ..*self.tree.slot(*id) };
-            *id = self.tree.slots.len() as NodeId;
-            self.tree.slots.push(slot);
+            if self.tree.slot(*id).origin != Origin::Borrowed {
+                *id = self.tree.slots.len() as NodeId;
+                self.tree.slots.push(slot);
+            }
         }
         self.pending_children.truncate(first_child);
         self.pending_children.extend(merged);

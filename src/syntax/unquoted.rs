@@ -2,9 +2,11 @@
 //!
 //! This reads lines, not YAML, so each value that it finds is only believed once the parser confirms it.
 
-use std::collections::HashSet;
+mod entries;
+
 use std::ops::Range;
 
+use self::entries::{Entries, Entry, colons, head};
 use super::syntax_error::UNKNOWN_ESCAPE;
 use super::{Cause, Document, Fault, Repair, quoted_source};
 use crate::text::Splice;
@@ -40,103 +42,38 @@ impl Unquoted {
     }
 }
 
-/// A line as indentation, dashes and a key, followed by the start of a value.
-struct Head<'a> {
-    key: Option<&'a str>,
-    /// The column of the key, or else of the last dash. Lines indented further continue the value.
-    column: Option<usize>,
-    value_at: usize,
-}
-
-fn head(line: Line<'_>) -> Head<'_> {
-    let skip_blanks = |at: usize| line.text.len() - line.text[at..].trim_start_matches([' ', '\t']).len();
-    let (mut at, mut column) = (line.indent(), None);
-    while line.text[at..].starts_with("- ") || &line.text[at..] == "-" {
-        (column, at) = (Some(at), skip_blanks(at + 1));
-    }
-    let rest = &line.text[at..];
-    let name_length = match rest.chars().next() {
-        Some('"' | '\'') => closing(rest).unwrap_or(0),
-        _ => rest.find(|c: char| !c.is_alphanumeric() && !"_-./<".contains(c)).unwrap_or(0),
-    };
-    match rest[name_length..].trim_start_matches(' ').strip_prefix(':') {
-        Some(value) if name_length > 0 && (value.is_empty() || value.starts_with([' ', '\t'])) => Head {
-            key: Some(&rest[..name_length]),
-            column: Some(at),
-            value_at: skip_blanks(line.text.len() - value.len()),
-        },
-        _ => Head { key: None, column, value_at: at },
-    }
-}
-
 pub fn find(text: &str, range: Range<usize>, is_field: &dyn Fn(&str) -> bool) -> Vec<Unquoted> {
-    let anchors: HashSet<&str> = text[range.clone()]
-        .split([' ', '\r', '\n', '[', ','])
-        .filter_map(|word| word.strip_prefix('&'))
-        .filter(|name| !name.is_empty() && !name.starts_with('&'))
-        .collect();
-    let (mut found, mut keys, mut parent_column) = (Vec::new(), HashSet::new(), None);
-    let mut remaining = lines::within(text, range).peekable();
-    while let Some(line) = remaining.next() {
-        let Head { key, column, value_at } = head(line);
-        keys.extend(key);
-        let first = line.text[value_at..].trim_end_matches([' ', '\t']);
-        let opens_block = first.is_empty()
-            || first.starts_with('#')
-            || (first.starts_with(['&', '!'])
-                && !first.split(" #").next().unwrap_or_default().trim_end().contains(' '));
-        if opens_block {
-            parent_column = column.or(parent_column);
-            continue;
-        }
-        let Some(owner) = column.or(parent_column.take()).filter(|&owner| column.is_some() || line.indent() > owner)
-        else {
-            continue;
-        };
-        parent_column = None;
-
-        let mut continuation = Vec::new();
-        while let Some(next) = remaining.next_if(|next| next.content().is_empty() || next.indent() > owner) {
-            continuation.push(next);
-        }
-        while continuation.pop_if(|last| last.content().is_empty() || last.content().starts_with('#')).is_some() {}
-        // A known key in the wrong column has another repair, so the parser's own error is left to stand.
-        if continuation.iter().filter_map(|&next| head(next).key).any(|key| is_field(key) || keys.contains(key)) {
-            continue;
-        }
-        let last = continuation.last().unwrap_or(&line);
-        let start = line.start + value_at;
-        let value = &text[start..last.start + last.text.trim_end_matches([' ', '\t']).len()];
-        let reads_like_a_list = continuation.iter().any(|next| next.content().starts_with("- "));
-        // Under a dash, a phrase before a colon is a legal key, and the lines below it may be its value.
-        let is_legal_key = key.is_none()
-            && !value.starts_with(RESERVED)
-            && first.matches(": ").count() + usize::from(first.ends_with(':')) == 1;
-        if let Some(mut unquoted) =
-            judge(value, start, &anchors).filter(|_| !is_legal_key || breaks_below(first, &continuation, value_at))
-        {
-            unquoted.is_certain = unquoted.is_certain.map(|is_certain| is_certain && !reads_like_a_list);
-            found.push(unquoted);
-        }
-    }
-    found
+    let entries = Entries::new(text, range, is_field);
+    // A known key in the wrong column has another repair, so the parser's own error is left to stand.
+    let has_key_below =
+        |entry: &Entry| entry.continuation().filter_map(|line| head(line).key).any(|key| entries.is_known_key(key));
+    let candidates = entries.all.iter().filter(|entry| entry.key != Some("<<") && !is_legal_map(entry));
+    let judged = candidates.filter_map(|entry| Some((entry, judge(entry.value, entry.start)?)));
+    let doubted = judged.filter(|(entry, _)| !has_key_below(entry)).map(|(entry, unquoted)| {
+        let may_hide_key = entries.may_hide_key_below(entry) || entries.key_inside(entry).is_some();
+        Unquoted { is_certain: unquoted.is_certain.map(|is_certain| is_certain && !may_hide_key), ..unquoted }
+    });
+    doubted.collect()
 }
 
 const RESERVED: [char; 12] = ['`', '@', '%', '*', ',', ']', '}', '|', '>', '[', '"', '\''];
 
-/// Whether `- a phrase: more` goes on below in a way that neither a further key nor its own value can.
-fn breaks_below(first: &str, continuation: &[Line], key_column: usize) -> bool {
+/// Under a dash, a phrase before a colon is a legal key, unless what follows is neither its value nor a further key.
+fn is_legal_map(entry: &Entry) -> bool {
+    let first = &entry.value[..lines::end(entry.value, 0)];
+    if entry.key.is_some() || first.starts_with(RESERVED) || colons(first).count() != 1 {
+        return false;
+    }
     let value = first.split_once(": ").map_or("", |(_, value)| value.trim_start());
-    let mut below = continuation.iter().filter(|line| !line.content().is_empty());
-    value.starts_with(['`', '@', '%'])
-        || below.any(|line| match colon(line.content()) {
-            Some(_) => line.indent() > key_column && !value.is_empty() && !value.starts_with(RESERVED),
-            None => line.indent() <= key_column && !line.content().starts_with("- "),
-        })
+    let breaks = |line: Line| match colons(line.content()).next() {
+        Some(_) => line.indent() > entry.start_column && !value.is_empty() && !value.starts_with(RESERVED),
+        None => !line.content().is_empty() && line.indent() <= entry.start_column && !line.content().starts_with("- "),
+    };
+    !value.starts_with(['`', '@', '%']) && !entry.continuation().any(breaks)
 }
 
 /// Decides whether `value`, which starts at `start`, needs quotes.
-fn judge(value: &str, start: usize, anchors: &HashSet<&str>) -> Option<Unquoted> {
+fn judge(value: &str, start: usize) -> Option<Unquoted> {
     let uncommented = without_comment(value);
     let inner_hash = uncommented.find(" #");
     let mut is_certain = Some(inner_hash.is_none());
@@ -146,16 +83,8 @@ fn judge(value: &str, start: usize, anchors: &HashSet<&str>) -> Option<Unquoted>
             let header = without_comment(value.split(['\r', '\n']).next()?);
             header[1..].contains(|c: char| !c.is_ascii_digit() && !"+- \t".contains(c)).then_some(0)?
         }
-        '*' => {
-            let name = &uncommented[1..];
-            if anchors.contains(name) {
-                return None;
-            }
-            let may_be_misspelt_alias =
-                !anchors.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-            is_certain = is_certain.filter(|_| !may_be_misspelt_alias);
-            0
-        }
+        // A bare name is an alias, whether or not its anchor is there.
+        '*' => uncommented[1..].contains(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).then_some(0)?,
         opening @ ('"' | '\'' | '[' | '{') => {
             let length = closing(value)?;
             let rest = value[length..].trim_start();
@@ -173,7 +102,7 @@ fn judge(value: &str, start: usize, anchors: &HashSet<&str>) -> Option<Unquoted>
         _ => {
             let before_comment = &uncommented[..inner_hash.unwrap_or(uncommented.len())];
             let interrupting_hash = inner_hash.filter(|&at| uncommented[at..].contains(['\r', '\n'])).map(|at| at + 1);
-            colon(before_comment).or(interrupting_hash)?
+            colons(before_comment).next().or(interrupting_hash)?
         }
     };
     Some(Unquoted {
@@ -209,13 +138,6 @@ fn unknown_escape(quoted: &str) -> Option<usize> {
         }
         at += 2;
     }
-}
-
-/// The first colon that YAML takes for the end of a key.
-fn colon(text: &str) -> Option<usize> {
-    text.match_indices(':')
-        .map(|(at, _)| at)
-        .find(|&at| text[at + 1..].chars().next().is_none_or(|c| " \t\r\n".contains(c)))
 }
 
 /// Drops what is plainly a comment on the last line. `issue #12` is not plainly one.

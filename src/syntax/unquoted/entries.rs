@@ -1,0 +1,143 @@
+//! The keys and values of a YAML text that may not parse, as far as its lines and their indentation tell.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::text::lines::{self, Line};
+use crate::text::words;
+
+/// A line as indentation, dashes and a key, followed by the start of a value.
+pub struct Head<'a> {
+    /// Without its quotes.
+    pub key: Option<&'a str>,
+    /// The column of the key, or else of the last dash. Lines indented further continue the value.
+    pub column: Option<usize>,
+    pub value_at: usize,
+}
+
+pub fn head(line: Line<'_>) -> Head<'_> {
+    let skip_blanks = |at: usize| line.text.len() - line.text[at..].trim_start_matches([' ', '\t']).len();
+    let (mut at, mut column) = (line.indent(), None);
+    while line.text[at..].starts_with("- ") || &line.text[at..] == "-" {
+        (column, at) = (Some(at), skip_blanks(at + 1));
+    }
+    let rest = &line.text[at..];
+    let name_length = match rest.chars().next() {
+        Some(quote @ ('"' | '\'')) => rest[1..].find(quote).map_or(0, |inside| inside + 2),
+        _ => rest.find(|c: char| !c.is_alphanumeric() && !"_-./<".contains(c)).unwrap_or(0),
+    };
+    match rest[name_length..].trim_start_matches(' ').strip_prefix(':') {
+        Some(value) if name_length > 0 && (value.is_empty() || value.starts_with([' ', '\t'])) => Head {
+            key: Some(rest[..name_length].trim_matches(['"', '\''])),
+            column: Some(at),
+            value_at: skip_blanks(line.text.len() - value.len()),
+        },
+        _ => Head { key: None, column, value_at: at },
+    }
+}
+
+/// A value that is no block list or map, with the key or dash that it belongs to.
+pub struct Entry<'a> {
+    pub key: Option<&'a str>,
+    pub column: usize,
+    /// Where the first line of the map that holds the key starts.
+    map: usize,
+    pub start: usize,
+    pub start_column: usize,
+    /// All its lines, with any comment on the last.
+    pub value: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    pub fn continuation(&self) -> impl Iterator<Item = Line<'a>> + Clone {
+        lines::within(self.value, lines::next(self.value, 0)..self.value.len())
+    }
+}
+
+pub struct Entries<'a> {
+    pub all: Vec<Entry<'a>>,
+    is_field: &'a dyn Fn(&str) -> bool,
+    /// The columns in which each key stands.
+    columns: HashMap<&'a str, HashSet<usize>>,
+    keys_of_maps: HashSet<(usize, &'a str)>,
+    fields_in_use: Vec<&'a str>,
+}
+
+impl<'a> Entries<'a> {
+    pub fn new(text: &'a str, range: Range<usize>, is_field: &'a dyn Fn(&str) -> bool) -> Self {
+        let (mut all, mut keys_of_maps) = (Vec::new(), HashSet::new());
+        let mut columns: HashMap<_, HashSet<_>> = HashMap::new();
+        let (mut open_maps, mut parent_column) = (Vec::<(usize, usize)>::new(), None);
+        let mut remaining = lines::within(text, range).peekable();
+        while let Some(line) = remaining.next() {
+            let Head { key, column, value_at } = head(line);
+            let mut map = line.start;
+            if let Some((key, column)) = key.zip(column) {
+                while open_maps.pop_if(|&mut (open, _)| open > line.indent()).is_some() {}
+                map = open_maps.pop_if(|&mut (open, _)| open == column).map_or(map, |(_, start)| start);
+                open_maps.push((column, map));
+                keys_of_maps.insert((map, key));
+                columns.entry(key).or_default().insert(column);
+            }
+            if opens_block(&line.text[value_at..]) {
+                parent_column = column.or(parent_column);
+                continue;
+            }
+            let Some(column) = column.or(parent_column.take().filter(|&parent| line.indent() > parent)) else {
+                continue;
+            };
+            let mut last = line;
+            while let Some(next) = remaining.next_if(|next| next.content().is_empty() || next.indent() > column) {
+                last = if next.content().is_empty() || next.content().starts_with('#') { last } else { next };
+            }
+            let start = line.start + value_at;
+            let value = text[start..last.end()].trim_end_matches([' ', '\t']);
+            all.push(Entry { key, column, map, start, start_column: value_at, value });
+        }
+        let fields_in_use = columns.keys().copied().filter(|key| is_field(key)).collect();
+        Entries { all, is_field, columns, keys_of_maps, fields_in_use }
+    }
+
+    pub fn is_known_key(&self, word: &str) -> bool {
+        (self.is_field)(word) || self.columns.contains_key(word)
+    }
+
+    /// Whether a line below the value starts with what may be a misspelt key, or one that the schema lacks.
+    pub fn may_hide_key_below(&self, entry: &Entry) -> bool {
+        entry.continuation().any(|line| {
+            let Head { key, column, value_at } = head(line);
+            let has_dash = column.is_some() && line.content().starts_with('-');
+            has_dash
+                || key.is_some_and(|key| {
+                    key.contains('_')
+                        || line.text[value_at..].starts_with(['[', '{'])
+                        || words::near_miss(key, self.fields_in_use.iter().copied()).is_some()
+                })
+        })
+    }
+
+    /// A word before a colon in the value that may be a key which lacks a line of its own, and its offset there.
+    pub fn key_inside(&self, entry: &Entry<'a>) -> Option<(usize, &'a str)> {
+        colons(entry.value).find_map(|colon| {
+            let written = entry.value[..colon].rsplit([' ', '\t', '\r', '\n']).next()?;
+            let (at, word) = (colon - written.len(), written.trim_matches(['"', '\'']));
+            let is_set_apart = entry.value[..at].ends_with("  ") || entry.value[..at].ends_with('\t');
+            let fits_here = !self.keys_of_maps.contains(&(entry.map, word))
+                && (at == 0 || self.columns.get(word).is_none_or(|columns| columns.contains(&entry.column)));
+            let looks_like_data = entry.value[colon..].starts_with(": [") && word.contains('_');
+            (looks_like_data || self.is_known_key(word) && (is_set_apart || fits_here)).then_some((at, word))
+        })
+    }
+}
+
+/// Whether nothing but an anchor, a tag or a comment follows a key or dash.
+fn opens_block(rest: &str) -> bool {
+    let code = rest.split(" #").next().unwrap_or_default().trim_end();
+    code.is_empty() || code.starts_with('#') || (code.starts_with(['&', '!']) && !code.contains(' '))
+}
+
+/// The colons that YAML takes for the end of a key.
+pub fn colons(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(b':', text.as_bytes())
+        .filter(|&at| text.as_bytes().get(at + 1).is_none_or(|next| b" \t\r\n".contains(next)))
+}
