@@ -1,8 +1,8 @@
 //! The writer against other writers.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
+use std::io::Read;
 use std::process::{Child, Stdio};
-use std::time::Duration;
 
 use crate::sandbox::{BINARY, Sandbox, files_in};
 
@@ -16,9 +16,9 @@ fn fixable() -> (Sandbox, String) {
     (sandbox, sound)
 }
 
-fn start_fix(sandbox: &Sandbox, paths: &[&str]) -> Child {
+fn start_fix(sandbox: &Sandbox) -> Child {
     let mut command = sandbox.command(BINARY);
-    command.args(["check", "--fix"]).args(paths).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    command.args(["check", "--fix"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 #[test]
@@ -35,22 +35,28 @@ fn a_file_that_changed_after_it_was_read_is_left_alone() {
 }
 
 #[test]
-fn a_run_waits_for_the_one_that_is_writing() {
+fn a_run_holds_the_lock_from_its_read_to_its_write_and_another_takes_its_turn() {
     let (sandbox, sound) = fixable();
-    let lock = File::open(&sandbox.root).unwrap();
-    lock.lock().unwrap();
-    let mut child = start_fix(&sandbox, &[]);
-    std::thread::sleep(Duration::from_millis(300));
-    assert_ne!(sandbox.read(PLAN), sound);
-    lock.unlock().unwrap();
-    assert!(child.wait().unwrap().success());
+    assert_eq!(sandbox.shell("git init -q && git add . && git commit -qm first").status, 0);
+    // Backfill asks git about the commits that it has read. This git says so, and waits until the test closes its input.
+    sandbox.write(".git/bin/git", "#!/bin/sh\necho >&3; read -r _ <&4; PATH=${PATH#*:} exec git \"$@\"\n");
+    let script = "chmod +x .git/bin/git && PATH=$PWD/.git/bin:$PATH agentera check backfill --mode fix 3>&1 4<&0";
+    let mut command = sandbox.command("sh");
+    let mut first = command.args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    first.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert!(matches!(File::open(&sandbox.root).unwrap().try_lock(), Err(TryLockError::WouldBlock)));
+
+    let second = start_fix(&sandbox);
+    for output in [first, second].map(|child| child.wait_with_output().unwrap()) {
+        assert!(output.status.success(), "{output:?}");
+    }
     assert_eq!(sandbox.read(PLAN), sound);
 }
 
 #[test]
 fn runs_at_once_all_succeed_and_leave_no_litter() {
     let (sandbox, sound) = fixable();
-    let children: Vec<Child> = (0..8).map(|_| start_fix(&sandbox, &[])).collect();
+    let children: Vec<Child> = (0..8).map(|_| start_fix(&sandbox)).collect();
     for child in children {
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success(), "{output:?}");
