@@ -1,10 +1,11 @@
 # The check reads the index, because untracked files stay on the disk while a hook runs.
+# `--fix-on-disk` does nothing by itself. It lets `args: [--fix]` work with any id.
 # The hooks always run, because deleting one file can break another, and deleted files are never passed.
 
 - id: agentera
   name: agentera
   description: Check the plan and progress files that coding agents write
-  entry: agentera check --staged --allow-empty .
+  entry: agentera check --staged --fix-on-disk --allow-empty .
   language: rust
   pass_filenames: false
   always_run: true
@@ -24,7 +25,7 @@
 - id: agentera-system
   name: agentera
   description: The same check, with the agentera that is already on the PATH
-  entry: agentera check --staged --allow-empty .
+  entry: agentera check --staged --fix-on-disk --allow-empty .
   language: system
   pass_filenames: false
   always_run: true

@@ -66,6 +66,9 @@ pub struct Arguments {
     /// Check the files as they are in git's index, against HEAD
     #[arg(long, help_heading = "Git")]
     staged: bool,
+    /// With --staged and --fix, repair the files on disk against HEAD, where that pair is otherwise refused
+    #[arg(long, requires = "staged", help_heading = "Git")]
+    fix_on_disk: bool,
     /// Compare with a revision, to find lost and overwritten cycles
     #[arg(long, value_name = "REV", help_heading = "Git")]
     base: Option<String>,
@@ -95,14 +98,15 @@ pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<Status> {
 fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let mode = Mode::writing_if(arguments.fix && !arguments.diff);
     let riskiest = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let is_on_disk = arguments.fix && arguments.fix_on_disk;
     let request = Request {
         paths: &arguments.paths,
         kind: arguments.kind,
         edition: arguments.edition,
         config: arguments.config.as_deref(),
         fix: (arguments.fix || arguments.diff).then_some((riskiest, mode)),
-        is_staged: arguments.staged,
-        base: arguments.base.as_deref(),
+        is_staged: arguments.staged && !is_on_disk,
+        base: arguments.base.as_deref().or(is_on_disk.then_some("HEAD")),
         is_only_new: arguments.only_new,
         allows_empty: arguments.allow_empty,
         keeps_text: arguments.format == ReportForm::Pretty,
