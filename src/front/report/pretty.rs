@@ -1,19 +1,23 @@
 //! Findings with their source lines, drawn by miette.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode, ThemeCharacters, ThemeStyles};
 
+use super::concise::Line;
 use super::excerpt::Excerpt;
 use super::terminal::Ink;
 use super::{Report, summary};
-use crate::model::{Level, Rule};
+use crate::model::{Finding, Level, Rule, WHOLE_FILE};
 use crate::text::words::printable;
 use crate::workspace::check::Diagnostic;
 
-const SHOWN_PER_RULE_AND_FILE: usize = 3;
+/// Further faults get a line each.
+const DRAWN_PER_RULE_AND_FILE: usize = 10;
+/// Up to this many findings of one fault are each shown on their own.
+const FEW: usize = 3;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let width = report.terminal.width();
@@ -21,33 +25,68 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let theme = GraphicalTheme { characters: ThemeCharacters::unicode(), styles };
     let handler = GraphicalReportHandler::new_themed(theme).with_width(width).with_links(false).with_break_words(false);
 
-    let listed: Vec<&Diagnostic> = report.listed().collect();
-    for in_file in listed.chunk_by(|a, b| a.location.source.shown == b.location.source.shown) {
-        let mut counts: BTreeMap<(std::cmp::Reverse<Level>, Rule), usize> = BTreeMap::new();
-        for diagnostic in in_file {
-            let count = counts.entry((std::cmp::Reverse(diagnostic.level), diagnostic.finding.rule)).or_default();
-            *count += 1;
-            if *count <= SHOWN_PER_RULE_AND_FILE {
-                let mut drawn = String::new();
-                handler.render_report(&mut drawn, &Drawn::new(diagnostic, width)).map_err(io::Error::other)?;
-                drawn
-                    .lines()
-                    .filter(|line| !line.is_empty())
-                    .try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
-                writeln!(out)?;
-            }
+    let mut drawn_so_far: HashMap<(&str, Rule), usize> = HashMap::new();
+    for (diagnostic, repeats) in grouped(report.listed()) {
+        let drawn = drawn_so_far.entry((&diagnostic.location.source.shown, diagnostic.finding.rule)).or_default();
+        *drawn += 1;
+        if *drawn <= DRAWN_PER_RULE_AND_FILE {
+            let mut text = String::new();
+            handler.render_report(&mut text, &Drawn::new(diagnostic, width)).map_err(io::Error::other)?;
+            text.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
+        } else {
+            writeln!(out, "{}", Line(diagnostic, report.terminal))?;
         }
-        for ((level, rule), count) in counts.into_iter().filter(|(_, count)| *count > SHOWN_PER_RULE_AND_FILE) {
-            let (more, path) = (count - SHOWN_PER_RULE_AND_FILE, printable(&in_file[0].location.source.shown));
-            let code = report.terminal.paint(level.0, format!("{}[{}]", level.0.name(), rule.name()));
-            writeln!(
-                out,
-                "{code} {more} more in {path} {}\n",
-                report.terminal.paint(Ink::Faint, "(`--format concise` lists all)")
-            )?;
+        if !repeats.is_empty() {
+            let hint = report.terminal.paint(Ink::Faint, "(`--format concise` lists all)");
+            writeln!(out, "  {} more like it: {} {hint}", repeats.len(), printable(&places(diagnostic, &repeats)))?;
         }
+        writeln!(out)?;
     }
     summary::write(report, out)
+}
+
+/// The findings to show, each with the later ones that differ from it only in place.
+fn grouped<'a>(listed: impl Iterator<Item = &'a Diagnostic>) -> Vec<(&'a Diagnostic, Vec<&'a Diagnostic>)> {
+    let mut groups: HashMap<_, Vec<(usize, &Diagnostic)>> = HashMap::new();
+    for (order, diagnostic) in listed.enumerate() {
+        let Diagnostic { finding, level, location, .. } = diagnostic;
+        // Advice is the same whatever it counted.
+        let fault = (*level > Level::Advisory).then(|| without_subject(finding));
+        let key = (location.source.kind.name, level.name(), finding.rule, &finding.field, fault);
+        groups.entry(key).or_default().push((order, diagnostic));
+    }
+    let mut shown = Vec::new();
+    for group in groups.into_values() {
+        match group.split_first().filter(|_| group.len() > FEW) {
+            Some((&(order, first), rest)) => shown.push((order, first, rest.iter().map(|&(_, other)| other).collect())),
+            None => shown.extend(group.into_iter().map(|(order, diagnostic)| (order, diagnostic, Vec::new()))),
+        }
+    }
+    shown.sort_unstable_by_key(|&(order, ..)| order);
+    shown.into_iter().map(|(_, first, repeats)| (first, repeats)).collect()
+}
+
+/// The message, less the first mention of the item that it is about and that item's title.
+fn without_subject(finding: &Finding) -> [&str; 2] {
+    match finding.message.split_once(&finding.subject).filter(|_| finding.subject != WHOLE_FILE) {
+        Some((before, after)) => [
+            before,
+            after.strip_prefix(" (\"").and_then(|title| title.split_once("\")")).map_or(after, |(_, rest)| rest),
+        ],
+        None => [&finding.message, ""],
+    }
+}
+
+/// The first few places, as in `lines 9, 17, 25, …`.
+fn places(first: &Diagnostic, repeats: &[&Diagnostic]) -> String {
+    let (path, named) = (&first.location.source.shown, &repeats[..repeats.len().min(FEW)]);
+    let is_one_file = named.iter().all(|other| other.location.source.shown == *path);
+    let place = |other: &&Diagnostic| match (is_one_file, other.location.start.line) {
+        (true, line) => line.to_string(),
+        (false, line) => format!("{}:{line}", other.location.source.shown),
+    };
+    let places: Vec<String> = named.iter().map(place).chain((repeats.len() > FEW).then(|| "…".into())).collect();
+    format!("{}{}", if is_one_file { "lines " } else { "" }, places.join(", "))
 }
 
 #[derive(Debug, thiserror::Error)]
