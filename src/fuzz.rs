@@ -15,10 +15,11 @@ use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::syntax::{self, Document, Syntax};
 use crate::text::paths;
+use crate::workspace::agenda::of_selection;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
-use crate::workspace::select::Selector;
+use crate::workspace::select::{Selection, Selector};
 use crate::workspace::{Workspace, compact};
 
 const PLAN: &str = "fixtures/examples/sound/.agentera/plan.yaml";
@@ -50,12 +51,18 @@ fn stand_in(extension: Option<&str>, input: &[u8]) -> &'static Path {
     &fitting.max_by_key(|(_, example)| shared(example)).expect("there is an example").0
 }
 
-/// Checks `wanted` with `input` in place of the file at `path`. None if the check refuses to run.
-fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<Outcome> {
+/// Selects `wanted`, with `input` in place of the file at `path`.
+fn select(wanted: &Path, path: &Path, input: &[u8]) -> (Overlay<'static>, Selection) {
     let snapshot = Overlay { below: &Disk, files: BTreeMap::from([(path.into(), input.into())]) };
     let mut selector = Selector::new(&snapshot);
     selector.member(wanted, None);
     let selection = selector.finish().with_related_files();
+    (snapshot, selection)
+}
+
+/// None if the check refuses to run.
+fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<Outcome> {
+    let (snapshot, selection) = select(wanted, path, input);
     let outcome = check::examine(&workspace(), &snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
     for diagnostic in &outcome.diagnostics {
         for location in diagnostic.related.iter().chain([&diagnostic.location]) {
@@ -71,10 +78,18 @@ fn print(outcome: &Outcome) -> io::Result<()> {
     let report = Report { outcome, terminal, is_strict: false, is_quiet: false };
     [ReportForm::Pretty, ReportForm::Json, ReportForm::Github]
         .into_iter()
-        .try_for_each(|format| report.write(format, out))?;
-    agenda::write_next(&outcome.agendas, terminal, out)?;
-    agenda::write_graph(&outcome.agendas, terminal, out)?;
-    drawing::write_mermaid(&outcome.agendas, out)
+        .try_for_each(|format| report.write(format, out))
+}
+
+fn print_agendas(path: &Path, input: &[u8]) -> io::Result<()> {
+    let (snapshot, selection) = select(path, path, input);
+    let agendas =
+        of_selection(&workspace(), &snapshot, selection, Default::default()).expect("any content can be planned");
+    let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
+    agenda::write_next(&agendas.plans, terminal, out)?;
+    agenda::write_graph(&agendas.plans, terminal, out)?;
+    drawing::write_mermaid(&agendas.plans, out)?;
+    print(&agendas.doubts)
 }
 
 pub fn read(extension: &str, input: &[u8]) {
@@ -82,10 +97,9 @@ pub fn read(extension: &str, input: &[u8]) {
         syntax::assert_reads_as_the_parser_would(&String::from_utf8_lossy(input));
     }
     let path = stand_in(Some(extension), input);
-    for plans_work in [false, true] {
-        let outcome = check(path, path, input, Options { plans_work, ..Options::default() });
-        print(&outcome.expect("no content keeps a file from being checked")).expect("a report can be drawn");
-    }
+    let outcome = check(path, path, input, Options::default());
+    print(&outcome.expect("no content keeps a file from being checked")).expect("a report can be drawn");
+    print_agendas(path, input).expect("an agenda can be drawn");
 }
 
 pub fn configuration(input: &[u8]) {

@@ -1,12 +1,13 @@
-//! What a format's rules are given, and where they put what they find.
+//! What a format's rules are given.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Kind, Member};
-use crate::model::graph::agenda::Agenda;
 use crate::model::schema::{Edition, Record, Schema};
 use crate::model::{Finding, Level};
 use crate::syntax::Document;
+use crate::text::Place;
 
 pub struct File<'a> {
     /// Its position in the unit, which is also the `file` of its places.
@@ -55,33 +56,14 @@ impl<'a> Earlier<'a> {
 
 pub struct Context<'a> {
     pub files: &'a [File<'a>],
+    /// Where each file that does not parse first fails to, and why. By the file's index.
+    pub syntax_errors: &'a HashMap<usize, (Place, String)>,
     pub earlier: &'a Earlier<'a>,
     pub edition: Edition,
     pub is_in_repository: bool,
-    /// Replaces a format's own limit on parallel tasks.
-    pub max_parallel: Option<usize>,
-    pub findings: Vec<Finding>,
-    /// None unless the command shows them.
-    pub agendas: Option<Vec<Agenda>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn report(&mut self, finding: Finding) {
-        self.findings.push(finding);
-    }
-
-    pub fn report_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        self.findings.extend(findings);
-    }
-
-    pub fn offer_agenda(&mut self, build: impl FnOnce() -> Option<Agenda>) {
-        let Some(agendas) = &mut self.agendas else { return };
-        if let Some(mut agenda) = build() {
-            agenda.limit_parallel(self.max_parallel.or(agenda.most_parallel).unwrap_or(usize::MAX));
-            agendas.push(agenda);
-        }
-    }
-
     pub fn files_of(&self, kind: &'static Kind) -> impl Iterator<Item = &'a File<'a>> + Clone + use<'a> {
         self.files.iter().filter(move |file| file.is(kind))
     }

@@ -15,20 +15,14 @@ pub use context::{Context, Earlier, File};
 
 use crate::model::Finding;
 use crate::model::error::Result;
+use crate::model::graph::agenda::Agenda;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::{Place, paths};
 
-pub const ALL: &[&dyn Format] = &[
-    &agentera::Agentera,
-    &agentera::entities::Entities,
-    &pi::Pi,
-    &erpaval::Erpaval,
-    &codeweave::CodeWeave,
-    &regression::Regression,
-    &plain::Plain,
-];
+pub const ALL: &[&dyn Format] =
+    &[&agentera::Agentera, &pi::Pi, &erpaval::Erpaval, &codeweave::CodeWeave, &regression::Regression, &plain::Plain];
 
 pub trait Format: Sync {
     /// The path that makes the folder above it a project.
@@ -39,8 +33,23 @@ pub trait Format: Sync {
     /// The files of a project that has the marker.
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
 
-    /// Runs the rules that the schema cannot state. The fields have been checked by then.
-    fn check(&self, context: &mut Context);
+    /// Runs the rules that the schema cannot state.
+    fn check(&self, context: &Context) -> Vec<Finding>;
+
+    /// The plans that `next` and `graph` show, less any whose tasks wait on each other in a circle.
+    fn agendas(&self, _context: &Context) -> Vec<Agenda> {
+        Vec::new()
+    }
+
+    /// The units that `agendas` is asked about, given those of one project that are wanted and have tasks.
+    fn regroup_for_agendas(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+        Ok(units)
+    }
+
+    /// The files whose findings are not all reported as usual, by index.
+    fn treatments(&self, _context: &Context) -> Vec<(usize, Treatment)> {
+        Vec::new()
+    }
 
     /// The kind of a named file that discovery does not find.
     fn kind_by_name(&self, _path: &Path) -> Option<&'static Kind> {
@@ -102,6 +111,20 @@ pub enum Role {
     Frozen,
 }
 
+/// What a format asks the workspace to do with the findings in one file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Treatment {
+    ErrorsOnly,
+    /// Only what keeps it from being read is repaired.
+    NoFixes,
+    /// Its plan is not shown by `next`, so its faults do not stop that.
+    Unscheduled,
+    /// Its faults cast doubt on the plan that this file stands for, and on no other.
+    InPlan(usize),
+    /// Front matter that does not parse, or is no map, is left to a rule of the format.
+    LooseFrontMatter,
+}
+
 #[derive(Clone)]
 pub struct Member {
     pub path: PathBuf,
@@ -136,15 +159,13 @@ impl Member {
 pub struct Unit {
     pub format: &'static dyn Format,
     pub members: Vec<Member>,
-    /// Found by a name that other tools use too, so dropped if its content is foreign.
+    /// Found by a name that other tools use too, so a file is dropped if its content is foreign.
     pub is_tentative: bool,
-    /// Left out of `next` and `graph` while another unit of its format has live state.
-    pub is_fallback: bool,
 }
 
 impl Unit {
     pub fn new(format: &'static dyn Format, members: Vec<Member>) -> Unit {
-        Unit { format, members, is_tentative: false, is_fallback: false }
+        Unit { format, members, is_tentative: false }
     }
 
     pub fn single(path: &Path, kind: &'static Kind) -> Unit {
@@ -163,7 +184,7 @@ pub fn kinds() -> impl Iterator<Item = &'static Kind> {
 
 /// The kind of a file that a search takes although no project holds it.
 pub fn loose_kind(path: &Path) -> Option<&'static Kind> {
-    kind_by_name(path).filter(|kind| agentera::Agentera.kinds().contains(kind))
+    kind_by_name(path).filter(|kind| agentera::SINGLE_FILES.contains(kind))
 }
 
 pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {

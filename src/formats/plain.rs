@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Context, Format, Kind, Unit};
+use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
@@ -31,5 +32,7 @@ impl Format for Plain {
         Ok(Vec::new())
     }
 
-    fn check(&self, _context: &mut Context) {}
+    fn check(&self, _context: &Context) -> Vec<Finding> {
+        Vec::new()
+    }
 }

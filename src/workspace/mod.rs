@@ -1,5 +1,6 @@
 //! The operations. Each returns a typed result and the changes that it wants, and prints nothing.
 
+pub mod agenda;
 pub mod backfill;
 pub mod check;
 pub mod commit;

@@ -199,8 +199,7 @@ impl<'a> Selector<'a> {
             self.single(path, Unit::single(path, kind));
         }
         if let Some(&(job, index)) = self.members.get(path) {
-            let unit = &mut self.selection.jobs[job].unit;
-            (unit.is_tentative, unit.members[index].is_named) = (false, true);
+            self.selection.jobs[job].unit.members[index].is_named = true;
         }
         Ok(())
     }

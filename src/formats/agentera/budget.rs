@@ -2,6 +2,7 @@
 
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
+use crate::text::Place;
 
 /// A limit's name in the schema, and what to do when it is broken.
 #[derive(Clone, Copy)]
@@ -11,11 +12,22 @@ pub const TASK: Budget = Budget("task_words", "shorten it, or split it into two 
 pub const PLAN: Budget = Budget("file_words", "merge finished tasks, or defer some of the scope");
 pub const CYCLE: Budget = Budget("cycle_words", "keep what the next cycle needs, and cut the rest");
 pub const LOG: Budget = Budget("file_words", "shorten the longest cycles, or run `agentera check compact`");
+pub const SUMMARY: Budget = Budget("summary_words", "shorten it");
 
-pub fn over(record: Record, words: usize, Budget(limit, advice): Budget) -> Option<Finding> {
-    let most = record.limit(limit).value;
-    let message = || format!("{} has {words} words, over its budget of {most}", record.name());
-    (words > most).then(|| record.finding_at(Rule::WordBudget, record.head(), message()).help(advice))
+impl Budget {
+    /// A finding if the thing at `place` has more words than the schema of `record` allows. `name` says what it is.
+    pub fn judge(self, record: Record, words: usize, place: Place, name: impl FnOnce() -> String) -> Option<Finding> {
+        let Budget(limit, advice) = self;
+        let limit = record.limit(limit);
+        (words > limit.value).then(|| {
+            let message = format!("{} has {words} words, over its budget of {}", name(), limit.value);
+            record.finding_at(Rule::WordBudget, place, message).help(advice)
+        })
+    }
+}
+
+pub fn over(record: Record, words: usize, budget: Budget) -> Option<Finding> {
+    budget.judge(record, words, record.head(), || record.name())
 }
 
 /// Checks each item of the list under `key` and the whole file, counting each word once.

@@ -4,17 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::progress::Progress;
 use super::progress_rules::subject;
-use crate::formats::{Context, Earlier};
+use crate::formats::Earlier;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words;
 
-pub fn check(context: &mut Context, log: &Progress) {
-    let earlier = context.earlier;
-    for base in earlier.fork.iter().filter_map(|file| file.record()) {
-        context.report_all(lost_entries(log, &Progress::new(base)));
-    }
-    context.report_all(reused_numbers(log, earlier));
+pub fn check(log: &Progress, earlier: &Earlier) -> Vec<Finding> {
+    let bases = earlier.fork.iter().filter_map(|file| file.record());
+    bases.flat_map(|base| lost_entries(log, &Progress::new(base))).chain(reused_numbers(log, earlier)).collect()
 }
 
 fn reused_numbers(log: &Progress, earlier: &Earlier) -> Vec<Finding> {

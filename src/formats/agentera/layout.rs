@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG_FILE, FOLDER, PLAN, PROGRESS, entities};
+use super::{CONFIG_FILE, FOLDER, PLAN, PROGRESS};
 use crate::formats::{Kind, Unit, plain};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
@@ -10,9 +10,6 @@ use crate::syntax::{Document, Syntax};
 use crate::text::paths;
 
 pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-    if entities::is_in_use(root, snapshot)? {
-        return Ok(Vec::new());
-    }
     let mapping = Mapping::read(root, snapshot)?;
     let mut found: Vec<(PathBuf, &Kind)> = Vec::new();
     for kind in [&PLAN, &PROGRESS] {

@@ -1,9 +1,8 @@
-//! Agentera's single files: `.agentera/plan.yaml` and `.agentera/progress.yaml`.
+//! Agentera's state under `.agentera/`: in single files such as `plan.yaml`, or in the layout of [`entities`].
 
 pub mod backfill;
 pub mod budget;
 pub mod compaction;
-mod dependencies;
 pub mod entities;
 pub mod history;
 pub mod layout;
@@ -13,9 +12,12 @@ pub mod progress;
 pub mod progress_rules;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use super::{Context, Format, Kind, Member, Unit};
+use super::{Context, Format, Kind, Member, Treatment, Unit};
+use crate::model::Finding;
 use crate::model::error::Result;
+use crate::model::graph::agenda::Agenda;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
@@ -27,6 +29,7 @@ pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 pub static PLAN: Kind =
     Kind::new("plan", Syntax::Yaml, "plan").with_tasks().known_by(&["header", "what", "why", "scope", "tasks"]);
 pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").known_by(&["cycles", "archive"]);
+pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
 
 pub struct Agentera;
 
@@ -36,19 +39,22 @@ impl Format for Agentera {
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
-        static KINDS: [&Kind; 2] = [&PLAN, &PROGRESS];
+        static KINDS: LazyLock<Vec<&Kind>> = LazyLock::new(|| [&SINGLE_FILES[..], &entities::KINDS].concat());
         &KINDS
     }
 
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        layout::discover(root, snapshot)
+        match entities::is_in_use(root, snapshot)? {
+            true => entities::discover(root, snapshot),
+            false => layout::discover(root, snapshot),
+        }
     }
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {
         let is_named = |kind: &&Kind| {
             words::after(kind.name, paths::name(path)).is_some_and(|rest| rest.starts_with(['-', '_', '.']))
         };
-        self.kinds().iter().copied().find(is_named).filter(|_| paths::is_yaml(path))
+        SINGLE_FILES.into_iter().find(is_named).filter(|_| paths::is_yaml(path))
     }
 
     fn recognises(&self, kind: &Kind, root: Node, schema: &Schema) -> bool {
@@ -60,17 +66,29 @@ impl Format for Agentera {
             .iter()
             .filter(|member| *member.kind == PROGRESS && revision.kind(&member.path).is_some())
             .cloned()
+            .chain(entities::earlier(unit, revision))
             .collect()
     }
 
-    fn check(&self, context: &mut Context) {
-        for (file, record) in context.records_of(&PLAN) {
-            plan_rules::check(context, file.index, &plan::Plan::new(record));
+    fn check(&self, context: &Context) -> Vec<Finding> {
+        let mut findings = entities::check(context);
+        for (_, record) in context.records_of(&PLAN) {
+            findings.extend(plan_rules::check(&plan::Plan::new(record), context.edition));
         }
         for (_, record) in context.records_of(&PROGRESS) {
             let log = progress::Progress::new(record);
-            progress_rules::check(context, &log);
-            history::check(context, &log);
+            findings.extend(progress_rules::check(context, &log));
+            findings.extend(history::check(&log, context.earlier));
         }
+        findings
+    }
+
+    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+        let plans = context.records_of(&PLAN).map(|(file, record)| (file.index, plan::Plan::new(record)));
+        plans.filter_map(|(file, plan)| plan.agenda(file, &plan.graph().0)).chain(entities::agendas(context)).collect()
+    }
+
+    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
+        entities::treatments(context)
     }
 }

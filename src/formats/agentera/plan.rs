@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::model::graph::State;
+use crate::model::Finding;
+use crate::model::graph::agenda::Agenda;
+use crate::model::graph::resolve::number_in;
+use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::schema::Record;
 use crate::text::words;
 
@@ -37,6 +40,42 @@ impl<'a> Plan<'a> {
 
     pub fn status(&self) -> Option<&'a str> {
         self.header?.choice("status")
+    }
+
+    /// The graph of a plan that holds its own tasks, and the dependencies that do not resolve.
+    pub fn graph(&self) -> (Graph<'a>, Vec<Finding>) {
+        let mut graph = Graph::new(Terms { noun: "task", field: "depends_on", ids: Ids::Numbered });
+        for (task, position) in self.tasks.iter().zip(1..) {
+            // A task whose number is broken goes by its position, so that those who wait on it are not blamed as well.
+            let id = task.number.unwrap_or(position).to_string();
+            graph.add(graph::Task::new(id, task.name.clone(), task.state, task.record.head()));
+        }
+        let mut findings = Vec::new();
+        for (index, Task { record, .. }) in self.tasks.iter().enumerate() {
+            let is_list = record.get("depends_on").is_none_or(|value| value.is_list() || value.is_empty());
+            if !is_list || !record.node.is_map() {
+                graph.note_loose_end(index);
+            }
+            for node in record.items("depends_on") {
+                match node.meant_text().or_else(|| node.text().filter(|_| !node.is_null()).map(Into::into)) {
+                    Some(reference) => {
+                        // `depends_on: none` and `depends_on: 1, 2` are already reported as being no list.
+                        let is_news = is_list || number_in(&reference).is_some();
+                        findings.extend(graph.link_named(index, &reference, node.place()).filter(|_| is_news));
+                    }
+                    None => graph.note_loose_end(index),
+                }
+            }
+        }
+        (graph, findings)
+    }
+
+    pub fn agenda(&self, file: usize, graph: &Graph) -> Option<Agenda> {
+        let mut agenda = Agenda::new(file, self.title(), graph)?;
+        if self.status() == Some("archived") {
+            agenda.hold("The plan is archived.".into());
+        }
+        Some(agenda)
     }
 
     pub fn is_full(&self) -> bool {

@@ -1,55 +1,56 @@
 //! The rules of a plan that reach across fields.
 
+use super::budget;
 use super::plan::{CriticIssues, Plan, Task};
-use super::{budget, dependencies};
-use crate::formats::{Context, ids};
+use crate::formats::ids;
 use crate::model::graph::Graph;
-use crate::model::graph::agenda::Agenda;
 use crate::model::schema::{Edition, Record};
 use crate::model::{Finding, Rule};
 use crate::text::words::{self, plural};
 
-pub fn check(context: &mut Context, file: usize, plan: &Plan) {
-    numbering(context, plan);
-    context.report_all(review_and_completeness(plan, context.edition));
-    context.report_all(unfinished_tasks(plan));
-    context.report_all(plan.tasks.iter().filter_map(acceptance_form));
-    context.report_all(budget::check(plan.record, "tasks", budget::TASK, budget::PLAN));
-
-    let graph = dependencies::graph(context, plan);
-    context.report_all(graph.cycles().into_iter().chain(graph.premature_starts()).chain(graph.orphans()));
-    context.offer_agenda(|| agenda(file, plan, &graph));
+pub fn check(plan: &Plan, edition: Edition) -> Vec<Finding> {
+    let (graph, unresolved) = plan.graph();
+    let mut findings = numbering(plan);
+    findings.extend(in_any_layout(plan, &graph, edition));
+    findings.extend(budget::check(plan.record, "tasks", budget::TASK, budget::PLAN).into_iter().chain(unresolved));
+    findings
 }
 
-pub fn agenda(file: usize, plan: &Plan, graph: &Graph) -> Option<Agenda> {
-    let mut agenda = Agenda::new(file, plan.title(), graph)?;
-    if plan.status() == Some("archived") {
-        agenda.hold("The plan is archived.".into());
-    }
-    Some(agenda)
+/// The rules that hold whether the tasks are in the plan's file or each in its own.
+pub fn in_any_layout(plan: &Plan, graph: &Graph, edition: Edition) -> Vec<Finding> {
+    let mut findings = review_and_completeness(plan, edition);
+    findings.extend(unfinished_tasks(plan));
+    findings.extend(plan.tasks.iter().filter_map(acceptance_form));
+    findings.extend(graph.cycles().into_iter().chain(graph.premature_starts()).chain(graph.orphans()));
+    findings
 }
 
-fn numbering(context: &mut Context, plan: &Plan) {
+fn numbering(plan: &Plan) -> Vec<Finding> {
     let numbered =
         plan.tasks.iter().zip(1..).filter_map(|(task, position)| Some((task.number?, position, task.record)));
     let Some((number, position, record)) = numbered.clone().find(|(number, position, _)| number != position) else {
-        return;
+        return Vec::new();
     };
     let mut repeats = ids::repeats(numbered.map(|(number, _, record)| (number, (number, record)))).peekable();
     if repeats.peek().is_none() {
         let message = format!("task {number} stands where task {position} should");
         let help = "number the tasks 1, 2, 3 and so on from the top, and update `depends_on` to match";
-        return context.report(record.finding(Rule::IdSequence, "number", message).help(help));
+        return vec![record.finding(Rule::IdSequence, "number", message).help(help)];
     }
-    context.report_all(repeats.map(|((number, first), (_, repeat))| {
-        let finding =
-            Finding::duplicate(&format!("task number {number}"), first.place("number"), repeat.place("number"));
-        finding.subject(repeat.subject()).field("number").help("renumber the tasks, and update `depends_on` to match")
-    }));
+    repeats
+        .map(|((number, first), (_, repeat))| {
+            let finding =
+                Finding::duplicate(&format!("task number {number}"), first.place("number"), repeat.place("number"));
+            finding
+                .subject(repeat.subject())
+                .field("number")
+                .help("renumber the tasks, and update `depends_on` to match")
+        })
+        .collect()
 }
 
 /// The review's tally, and what a full plan must have.
-pub fn review_and_completeness(plan: &Plan, edition: Edition) -> Vec<Finding> {
+fn review_and_completeness(plan: &Plan, edition: Edition) -> Vec<Finding> {
     let mut findings = Vec::from_iter(plan.header.and_then(|header| tally(header, plan.is_full(), edition)));
     if plan.is_full() {
         let records = [plan.record].into_iter().chain(plan.header).chain(plan.tasks.iter().map(|task| task.record));
@@ -98,7 +99,7 @@ fn tally(header: Record, is_full: bool, edition: Edition) -> Option<Finding> {
     })
 }
 
-pub fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
+fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
     let header = plan.header.filter(|_| plan.status() == Some("complete"))?;
     let open: Vec<&Task> = plan.tasks.iter().filter(|task| task.state.is_open()).collect();
     let names = words::list(open.iter().map(|task| task.record.name()), "and");
@@ -112,7 +113,7 @@ pub fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
         .then(|| Finding { related: related.collect(), ..finding.help("finish the tasks, or reopen the plan") })
 }
 
-pub fn acceptance_form(task: &Task) -> Option<Finding> {
+fn acceptance_form(task: &Task) -> Option<Finding> {
     const KEYWORDS: [&str; 3] = ["GIVEN", "WHEN", "THEN"];
     let mut loose = task.record.texts("acceptance").filter_map(|(criterion, node)| {
         let mut unseen = KEYWORDS.map(Some);

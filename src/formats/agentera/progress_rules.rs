@@ -9,16 +9,18 @@ use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
 use crate::syntax::Node;
 use crate::text::words;
 
-pub fn check(context: &mut Context, log: &Progress) {
-    context.report_all(duplicate_numbers(log));
-    context.report_all([order(log), gap(log), compaction_due(log)].into_iter().flatten());
-    context.report_all(log.archive.iter().filter_map(|row| archive_row(log, row)));
-    context.report_all(log.cycles.iter().filter_map(ambiguous_hash));
+pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    findings.extend(duplicate_numbers(log));
+    findings.extend([order(log), gap(log), compaction_due(log)].into_iter().flatten());
+    findings.extend(log.archive.iter().filter_map(|row| archive_row(log, row)));
+    findings.extend(log.cycles.iter().filter_map(ambiguous_hash));
     if context.is_in_repository {
-        context.report_all(log.cycles.iter().filter_map(stale_commit));
+        findings.extend(log.cycles.iter().filter_map(stale_commit));
     }
 
-    context.report_all(budget::check(log.record, "cycles", budget::CYCLE, budget::LOG));
+    findings.extend(budget::check(log.record, "cycles", budget::CYCLE, budget::LOG));
+    findings
 }
 
 pub fn subject(number: i64) -> String {
@@ -93,7 +95,6 @@ fn compaction_due(log: &Progress) -> Option<Finding> {
 
 fn archive_row(log: &Progress, row: &Row) -> Option<Finding> {
     let (summary, _) = row.summary.as_ref()?;
-    let limit = log.record.limit("summary_words");
     let finding = match row.description().map(words::count) {
         None => Finding::new(
             Rule::ArchiveFormat,
@@ -101,15 +102,12 @@ fn archive_row(log: &Progress, row: &Row) -> Option<Finding> {
             format!("the archive row {} does not start with `Cycle N (YYYY-MM-DD):`", words::quoted(summary)),
         )
         .help("start it with the cycle's number and a real date, as in `Cycle 7 (2026-05-08):`"),
-        Some(count) if count > limit.value => {
-            let message =
-                format!("the summary of cycle {} has {count} words, over its budget of {}", row.number?, limit.value);
-            Finding {
-                schema_id: limit.id.clone(),
-                ..Finding::new(Rule::WordBudget, row.place(), message).help("shorten it")
-            }
+        Some(count) => {
+            let number = row.number?;
+            let over =
+                budget::SUMMARY.judge(log.record, count, row.place(), || format!("the summary of cycle {number}"))?;
+            Finding { schema_id: log.record.limit("summary_words").id.clone(), ..over }
         }
-        Some(_) => return None,
     };
     Some(finding.subject(row.number.map_or_else(|| WHOLE_FILE.into(), subject)).field("summary"))
 }

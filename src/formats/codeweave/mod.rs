@@ -8,7 +8,9 @@ mod state;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Unit};
+use crate::model::Finding;
 use crate::model::error::Result;
+use crate::model::graph::agenda::Agenda;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
@@ -54,12 +56,11 @@ impl Format for CodeWeave {
             || artifacts.count() >= 3
     }
 
-    fn check(&self, context: &mut Context) {
-        for (file, record) in context.records_of(&STATE) {
-            let state = State::new(record);
-            let gaps = gate::gaps(&state);
-            context.report_all(rules::check(&state, &gaps));
-            context.offer_agenda(|| route::agenda(file.index, &state, &gaps));
-        }
+    fn check(&self, context: &Context) -> Vec<Finding> {
+        context.records_of(&STATE).flat_map(|(_, record)| rules::check(&State::new(record))).collect()
+    }
+
+    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+        context.records_of(&STATE).filter_map(|(file, record)| route::agenda(file.index, &State::new(record))).collect()
     }
 }

@@ -1,14 +1,14 @@
 //! The one specialist that runs next, and why.
 
-use super::gate::Gap;
+use super::gate::{self, Gap};
 use super::state::{CHAIN, Freshness, QA, REQUIREMENTS, REVIEW, State, is_grave};
 use crate::model::graph::agenda::Agenda;
 use crate::model::graph::{self, Graph, Ids, Task, Terms};
 use crate::model::schema::Record;
 use crate::text::words::plural;
 
-pub fn agenda(file: usize, state: &State, gaps: &[Gap]) -> Option<Agenda> {
-    let (route, reason) = route(state, gaps);
+pub fn agenda(file: usize, state: &State) -> Option<Agenda> {
+    let (route, reason) = route(state, &gate::gaps(state));
     let mut graph = Graph::new(Terms { noun: "artifact", field: "based_on", ids: Ids::Named });
     for artifact in &state.artifacts {
         let is_done = artifact.freshness == Freshness::Current && route != Some(artifact.link.owner);
@@ -23,10 +23,7 @@ pub fn agenda(file: usize, state: &State, gaps: &[Gap]) -> Option<Agenda> {
             if is_done { graph::State::Complete } else { graph::State::Pending },
             state.record.head(),
         );
-        let index = graph.add(Task { status: artifact.freshness.into(), ..task });
-        if let Some(upstream) = index.checked_sub(1) {
-            graph.link(index, upstream, state.record.head());
-        }
+        graph.append(Task { status: artifact.freshness.into(), ..task });
     }
     let title =
         state.current(REQUIREMENTS).and_then(|requirements| requirements.text("product_goal")).unwrap_or("CodeWeave");

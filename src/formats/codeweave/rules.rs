@@ -9,7 +9,8 @@ use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::{self, plural, quoted};
 
-pub fn check(state: &State, gaps: &[Gap]) -> Vec<Finding> {
+pub fn check(state: &State) -> Vec<Finding> {
+    let gaps = &gate::gaps(state);
     let mut findings: Vec<Finding> = state
         .artifacts
         .iter()

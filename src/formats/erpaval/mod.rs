@@ -1,5 +1,6 @@
 //! ERPAVal: sessions, specs with their task lists, lessons and the index, under `.erpaval/`.
 
+mod agenda;
 mod lessons;
 mod notation;
 mod packets;
@@ -8,8 +9,10 @@ mod specs;
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Member, Role, Unit};
+use super::{Context, Format, Kind, Member, Role, Treatment, Unit};
+use crate::model::Finding;
 use crate::model::error::Result;
+use crate::model::graph::agenda::Agenda;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::{paths, words};
@@ -95,7 +98,7 @@ impl Format for Erpaval {
         let folder = root.join(FOLDER);
         let mut units = Vec::new();
         for spec in snapshot.folders(&folder.join("specs"))? {
-            units.push(Unit { is_fallback: true, ..Unit::new(&Erpaval, Member::all_in(&spec, snapshot, spec_kind)?) });
+            units.push(Unit::new(&Erpaval, Member::all_in(&spec, snapshot, spec_kind)?));
         }
         let specs = units.iter().flat_map(|unit| &unit.members).filter(|member| *member.kind == SPEC);
         let specs: Vec<Member> = specs.map(|spec| spec.clone().in_role(Role::Context)).collect();
@@ -107,7 +110,7 @@ impl Format for Erpaval {
             let has_tasks = members.iter().any(|member| *member.kind == TASK);
             members.extend(Member::all_in(session, snapshot, packet_kind)?);
             members.extend(specs.iter().filter(|_| has_tasks).cloned());
-            units.push(Unit { is_fallback: !has_tasks, ..Unit::new(&Erpaval, members) });
+            units.push(Unit::new(&Erpaval, members));
         }
 
         let mut knowledge = Member::all_in(&folder, snapshot, |path| {
@@ -123,11 +126,29 @@ impl Format for Erpaval {
         Ok(units)
     }
 
-    fn check(&self, context: &mut Context) {
+    /// Sessions with tasks stand in for the specs.
+    fn regroup_for_agendas(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+        let (sessions, others): (Vec<_>, Vec<_>) =
+            units.into_iter().partition(|unit| unit.members.iter().any(|member| *member.kind == TASK));
+        Ok(if sessions.is_empty() { others } else { sessions })
+    }
+
+    fn check(&self, context: &Context) -> Vec<Finding> {
         let packets = packets::read(context);
-        packets::check(context, &packets);
-        session::check(context, &packets);
-        specs::check(context);
-        lessons::check(context);
+        let parts = [
+            packets::check(&packets),
+            session::check(context, &packets),
+            specs::check(context),
+            lessons::check(context),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+
+    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+        agenda::of_session(context, &packets::read(context)).into_iter().chain(specs::agenda(context)).collect()
+    }
+
+    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
+        context.files_of(&LESSON).map(|file| (file.index, Treatment::LooseFrontMatter)).collect()
     }
 }

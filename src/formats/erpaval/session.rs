@@ -12,22 +12,23 @@ pub fn failed_layer(validation: Record) -> Option<Place> {
     validation.values("layers").find(|(_, layer)| layer.is("status", "fail")).map(|(_, layer)| layer.place("status"))
 }
 
-pub fn check(context: &mut Context, packets: &[Packet]) {
+pub fn check(context: &Context, packets: &[Packet]) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for (file, record) in context.records_of(&INTAKE).chain(context.records_of(&SESSION)) {
         let folder = Some(paths::name(paths::parent(file.path()))).filter(|folder| folder.starts_with("session-"));
-        context.report_all(folder.and_then(|folder| ids::mismatch(record, "session_id", folder, "folder")));
+        findings.extend(folder.and_then(|folder| ids::mismatch(record, "session_id", folder, "folder")));
     }
     let session = context.records_of(&SESSION).next().map(|(_, session)| session);
     let validation = context.records_of(&VALIDATION).next();
     if let Some(session) = session.filter(|session| session.is("status", "completed")) {
-        context.report_all(unfinished_tasks(session, packets));
-        context.report_all(validation.and_then(|(_, validation)| failed_layer(validation)).map(|layer| {
+        findings.extend(unfinished_tasks(session, packets));
+        findings.extend(validation.and_then(|(_, validation)| failed_layer(validation)).map(|layer| {
             let finding = session.fault(Rule::InconsistentState, "status", "is completed, but its validation failed");
             finding.related(layer, "this layer").help("repair what failed, and validate again")
         }));
     }
     if let Some((file, validation)) = validation {
-        context.report_all(auto_merge(validation, session).into_iter().flatten());
+        findings.extend(auto_merge(validation, session).into_iter().flatten());
         if context.files_of(&LESSONS).next().is_none()
             && paths::name(paths::parent(file.path())).starts_with("session-")
         {
@@ -36,7 +37,7 @@ pub fn check(context: &mut Context, packets: &[Packet]) {
                 validation.head(),
                 "the session has been validated, but has no lessons.yaml",
             );
-            context.report(finding.help("run the Compound phase after the merge"));
+            findings.push(finding.help("run the Compound phase after the merge"));
         }
     }
     for folder in context.files_of(&SESSIONS_FOLDER) {
@@ -46,8 +47,9 @@ pub fn check(context: &mut Context, packets: &[Packet]) {
             "git does not ignore the sessions, which may hold secrets",
         );
         let sample = folder.path().join("session-000000/intake.yaml");
-        context.report(finding.help("add `.erpaval/sessions/` to .gitignore").only_if(Condition::NotIgnored(sample)));
+        findings.push(finding.help("add `.erpaval/sessions/` to .gitignore").only_if(Condition::NotIgnored(sample)));
     }
+    findings
 }
 
 fn unfinished_tasks(session: Record, packets: &[Packet]) -> Option<Finding> {

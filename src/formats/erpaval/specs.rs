@@ -21,23 +21,23 @@ fn is_task(id: &str) -> bool {
     })
 }
 
-pub fn check(context: &mut Context) {
-    let specs =
-        context.files_of(&SPEC).filter(|file| file.member.role == Role::Checked).map(|file| (file, criteria(file)));
-    let mut shown: Option<(&File, Graph)> = None;
-    for (file, (graph, findings)) in specs.chain(context.files_of(&TASK_LIST).map(|file| (file, task_list(file)))) {
-        context.report_all(findings);
-        // The task list is the nearer guide to the work, if it gives an order.
-        let is_better = shown
-            .as_ref()
-            .is_none_or(|(other, _)| !other.member.is_named && (graph.has_edges() || file.member.is_named));
-        if is_better && !graph.indices().is_empty() {
-            shown = Some((file, graph));
-        }
-    }
-    context.offer_agenda(|| {
-        shown.and_then(|(file, graph)| Agenda::new(file.index, paths::name(paths::parent(file.path())), &graph))
-    });
+fn graphs<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a File<'a>, (Graph<'a>, Vec<Finding>))> {
+    let specs = context.files_of(&SPEC).filter(|file| file.member.role == Role::Checked);
+    specs.map(|file| (file, criteria(file))).chain(context.files_of(&TASK_LIST).map(|file| (file, task_list(file))))
+}
+
+pub fn check(context: &Context) -> Vec<Finding> {
+    graphs(context).flat_map(|(_, (_, findings))| findings).collect()
+}
+
+/// The task list is the nearer guide to the work, if it gives an order.
+pub fn agenda(context: &Context) -> Option<Agenda> {
+    let filled =
+        graphs(context).map(|(file, (graph, _))| (file, graph)).filter(|(_, graph)| !graph.indices().is_empty());
+    let (file, graph) = filled.reduce(|spec, list| {
+        if !spec.0.member.is_named && (list.1.has_edges() || list.0.member.is_named) { list } else { spec }
+    })?;
+    Agenda::new(file.index, paths::name(paths::parent(file.path())), &graph)
 }
 
 fn unlinked<'a>(file: &File, items: &[Item<'a>], noun: &'static str) -> (Graph<'a>, Vec<Finding>) {

@@ -2,17 +2,18 @@
 
 mod packet;
 mod plan;
+mod tasks;
 
 use std::path::Path;
 
 use super::{Context, Format, Kind, Member, Role, Unit};
+use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
-use crate::model::graph::{Graph, Ids, State, Task, Terms};
-use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::paths;
+use tasks::DAG_TASKS;
 
 const FOLDER: &str = ".pi/harness";
 const PACKET_FILE: &str = "plan-packet.yaml";
@@ -63,41 +64,21 @@ impl Format for Pi {
         paths::name(path).eq_ignore_ascii_case(PACKET_FILE).then_some(&PACKET)
     }
 
-    fn check(&self, context: &mut Context) {
-        context.records_of(&PLAN).for_each(|(file, record)| plan::check(context, file, record));
-        context.records_of(&SPEC).for_each(|(_, spec)| context.report_all(plan::open_ambiguities(spec)));
-        context.records_of(&PACKET).for_each(|(file, record)| packet::check(context, file.index, record));
-        for (file, dag) in context.records_of(&DAG) {
-            let graph =
-                graph(context, dag.records("tasks"), "task", ["id", "description", "dependsOn"], |_| State::Unknown);
-            context.offer_agenda(|| Agenda::new(file.index, paths::stem(file.path()), &graph));
-        }
+    fn check(&self, context: &Context) -> Vec<Finding> {
+        let plans = context.records_of(&PLAN).flat_map(|(file, plan)| plan::check(context, file, plan));
+        plans
+            .chain(context.records_of(&SPEC).flat_map(|(_, spec)| plan::open_ambiguities(spec)))
+            .chain(context.records_of(&PACKET).flat_map(|(_, packet)| packet::check(packet)))
+            .chain(context.records_of(&DAG).flat_map(|(_, dag)| DAG_TASKS.graph(dag).1))
+            .collect()
     }
-}
 
-/// The graph of `tasks`, with its faults reported. The keys are those of a task's id, name and dependencies.
-fn graph<'a>(
-    context: &mut Context,
-    tasks: impl Iterator<Item = Record<'a>> + Clone,
-    noun: &'static str,
-    [id, name, field]: [&'static str; 3],
-    state: fn(Record) -> State,
-) -> Graph<'a> {
-    let mut graph = Graph::new(Terms { noun, field, ids: Ids::Named });
-    for task in tasks.clone() {
-        let (_, duplicate) = graph.add_named(Task::new(
-            task.text(id).unwrap_or_default(),
-            task.text(name).unwrap_or_default(),
-            state(task),
-            task.place(id),
-        ));
-        context.report_all(duplicate.map(|finding| finding.field(id)));
+    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+        let plans = context.records_of(&PLAN).map(|(file, plan)| plan::agenda(file.index, plan));
+        let packets = context.records_of(&PACKET).map(|(file, packet)| packet::agenda(file.index, packet));
+        let dags = context
+            .records_of(&DAG)
+            .map(|(file, dag)| Agenda::new(file.index, paths::stem(file.path()), &DAG_TASKS.graph(dag).0));
+        plans.chain(packets).chain(dags).flatten().collect()
     }
-    for (index, task) in tasks.enumerate() {
-        context.report_all(
-            task.texts(field).filter_map(|(dependency, node)| graph.link_named(index, &dependency, node.place())),
-        );
-    }
-    context.report_all(graph.cycles());
-    graph
 }

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::formats::{Context, ids};
+use super::tasks::WORK_ITEMS;
+use crate::formats::ids;
+use crate::model::graph::Graph;
 use crate::model::graph::agenda::Agenda;
-use crate::model::graph::{Graph, State};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::{plural, quoted};
 
-pub fn check(context: &mut Context, file: usize, packet: Record) {
+pub fn check(packet: Record) -> Vec<Finding> {
+    let mut findings = Vec::new();
     let Some(plan) = packet.record("execution_plan") else {
         if packet.text("contract_version") == Some("1.1.0") && packet.get("execution_plan").is_none() {
             let finding = packet.fault(
@@ -18,27 +20,29 @@ pub fn check(context: &mut Context, file: usize, packet: Record) {
                 "execution_plan",
                 "has no `execution_plan`, which contract 1.1.0 needs",
             );
-            context.report(finding.help("add its phases and work items").breaking_graph());
+            findings.push(finding.help("add its phases and work items").breaking_graph());
         }
-        return;
+        return findings;
     };
     let items: Vec<Record> = plan.records("work_items").collect();
-    let graph =
-        super::graph(context, items.iter().copied(), "work item", ["work_item_id", "title", "depends_on"], |_| {
-            State::Unknown
-        });
-    phases(context, plan, &items, &graph);
-    acceptance_checks(context, packet, &items);
-    context.report_all(too_small(packet, plan));
-    context.report_all(items.iter().filter(|item| !item.has("files") && !item.is_true("non_code")).map(|item| {
+    let (graph, unresolved) = WORK_ITEMS.graph(plan);
+    findings
+        .extend(unresolved.into_iter().chain(phases(plan, &items, &graph)).chain(acceptance_checks(packet, &items)));
+    findings.extend(too_small(packet, plan));
+    findings.extend(items.iter().filter(|item| !item.has("files") && !item.is_true("non_code")).map(|item| {
         item.fault(Rule::MissingField, "files", "has no `files`")
             .help("list the files that it changes, or set `non_code: true`")
     }));
     if let Some(waves) = graph.waves() {
-        file_conflicts(context, &items, &graph, &waves);
-        context.report_all(critical_path(plan, &graph, &waves));
+        findings.extend(file_conflicts(&items, &graph, &waves));
+        findings.extend(critical_path(plan, &graph, &waves));
     }
-    context.offer_agenda(|| Agenda::new(file, packet.text("plan_id").unwrap_or_default(), &graph));
+    findings
+}
+
+pub fn agenda(file: usize, packet: Record) -> Option<Agenda> {
+    let (graph, _) = WORK_ITEMS.graph(packet.record("execution_plan")?);
+    Agenda::new(file, packet.text("plan_id").unwrap_or_default(), &graph)
 }
 
 fn unknown(record: Record, field: &str, node: Node, noun: &str) -> Finding {
@@ -50,11 +54,12 @@ fn unknown(record: Record, field: &str, node: Node, noun: &str) -> Finding {
         .help(format!("correct the id, or add the {noun}"))
 }
 
-fn phases(context: &mut Context, plan: Record, items: &[Record], graph: &Graph) {
-    context.report_all(ids::duplicates(plan.records("phases"), "phase_id"));
+fn phases(plan: Record, items: &[Record], graph: &Graph) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    findings.extend(ids::duplicates(plan.records("phases"), "phase_id"));
     let known: HashSet<&str> = plan.records("phases").filter_map(|phase| phase.text("phase_id")).collect();
     for &item in items {
-        context.report_all(
+        findings.extend(
             item.texts("phase_id")
                 .filter(|(id, _)| !known.contains(&**id))
                 .map(|(_, node)| unknown(item, "phase_id", node, "phase")),
@@ -62,11 +67,12 @@ fn phases(context: &mut Context, plan: Record, items: &[Record], graph: &Graph) 
     }
     for phase in plan.records("phases") {
         let strangers = phase.texts("work_item_ids").filter(|(id, _)| graph.find(id).is_none());
-        context.report_all(strangers.map(|(_, node)| unknown(phase, "work_item_ids", node, "work item")));
+        findings.extend(strangers.map(|(_, node)| unknown(phase, "work_item_ids", node, "work item")));
     }
+    findings
 }
 
-fn acceptance_checks(context: &mut Context, packet: Record, items: &[Record]) {
+fn acceptance_checks(packet: Record, items: &[Record]) -> Vec<Finding> {
     const CITATIONS: &str = "acceptance_check_ids";
     let checks = packet
         .items("acceptance_checks")
@@ -74,13 +80,14 @@ fn acceptance_checks(context: &mut Context, packet: Record, items: &[Record]) {
         .filter_map(|node| Some((node.filled()?, node)));
     let known: HashSet<&str> = checks.clone().map(|(id, _)| id).collect();
     let mut cited = HashSet::new();
+    let mut findings = Vec::new();
     for &item in items {
         for (id, node) in item.texts(CITATIONS) {
-            context.report_all((!known.contains(&*id)).then(|| unknown(item, CITATIONS, node, "acceptance check")));
+            findings.extend((!known.contains(&*id)).then(|| unknown(item, CITATIONS, node, "acceptance check")));
             cited.insert(id);
         }
     }
-    context.report_all(checks.filter(|(id, _)| !cited.contains(*id)).map(|(id, node)| {
+    findings.extend(checks.filter(|(id, _)| !cited.contains(*id)).map(|(id, node)| {
         let finding = Finding::new(
             Rule::UncoveredCriterion,
             node.place(),
@@ -88,6 +95,7 @@ fn acceptance_checks(context: &mut Context, packet: Record, items: &[Record]) {
         );
         finding.subject(id).field("id").help(format!("add it to the `{CITATIONS}` of the item that meets it"))
     }));
+    findings
 }
 
 fn too_small<'a>(packet: Record<'a>, plan: Record<'a>) -> impl Iterator<Item = Finding> {
@@ -111,12 +119,13 @@ fn too_small<'a>(packet: Record<'a>, plan: Record<'a>) -> impl Iterator<Item = F
     })
 }
 
-fn file_conflicts(context: &mut Context, items: &[Record], graph: &Graph, waves: &[usize]) {
+fn file_conflicts(items: &[Record], graph: &Graph, waves: &[usize]) -> Vec<Finding> {
     let mut users: BTreeMap<_, Vec<(usize, Node)>> = BTreeMap::new();
     for (index, item) in items.iter().enumerate() {
         item.texts("files")
             .for_each(|(file, node)| users.entry((item.text("phase_id"), file)).or_default().push((index, node)));
     }
+    let mut findings = Vec::new();
     for ((_, file), mut users) in users {
         // In the order of their waves, all are ordered if each waits on the one before.
         users.sort_by_key(|&(index, _)| waves[index]);
@@ -130,9 +139,10 @@ fn file_conflicts(context: &mut Context, items: &[Record], graph: &Graph, waves:
                 quoted(&file)
             );
             let finding = items[later].finding_at(Rule::FileConflict, node.place(), message).field("files");
-            context.report(finding.related(other.place(), "also listed here").help("make one depend on the other"));
+            findings.push(finding.related(other.place(), "also listed here").help("make one depend on the other"));
         }
     }
+    findings
 }
 
 fn waits_on(graph: &Graph, waves: &[usize], task: usize, target: usize) -> bool {

@@ -1,6 +1,7 @@
 //! An execution plan of Structured Planning, and the spec that it answers.
 
 use super::SPEC;
+use super::tasks::NODES;
 use crate::formats::{Context, File, ids};
 use crate::model::graph::State;
 use crate::model::graph::agenda::Agenda;
@@ -14,31 +15,31 @@ fn state(node: Record) -> State {
     State::named(node.choice("status"))
 }
 
-pub fn check(context: &mut Context, file: &File, plan: Record) {
+pub fn check(context: &Context, file: &File, plan: Record) -> Vec<Finding> {
     let nodes = plan.records("nodes");
-    let reported_before = context.findings.len();
-    let graph = super::graph(context, nodes.clone(), "node", ["task_id", "title", "dependencies"], state);
-    context.report_all(graph.orphans());
-    let is_sound = context.findings.len() == reported_before && plan.has("nodes");
+    let (graph, mut findings) = NODES.graph(plan);
+    findings.extend(graph.orphans());
+    let is_sound = findings.is_empty() && plan.has("nodes");
     if graph.indices().len() > 1 && nodes.clone().all(|node| !node.has("dependencies")) {
         let finding = plan.fault(Rule::OrphanTask, "nodes", "has no dependency between any of its nodes");
-        context.report(finding.warning().help("if they are not all independent, fill in `dependencies`"));
+        findings.push(finding.warning().help("if they are not all independent, fill in `dependencies`"));
     }
-    context.report_all(graph.premature_starts());
-    context.report_all(review(plan, is_sound).into_iter().flatten());
-    context.report_all(nodes.clone().filter_map(|node| unapproved(plan, node)).chain(nodes.filter_map(unverified)));
-    context.report_all(ids::mismatch(plan, "id", paths::stem(file.path()), "file"));
-    spec(context, plan);
+    findings.extend(graph.premature_starts());
+    findings.extend(review(plan, is_sound).into_iter().flatten());
+    findings.extend(nodes.clone().filter_map(|node| unapproved(plan, node)).chain(nodes.filter_map(unverified)));
+    findings.extend(ids::mismatch(plan, "id", paths::stem(file.path()), "file"));
+    findings.extend(spec(context, plan));
+    findings
+}
 
-    context.offer_agenda(|| {
-        let mut agenda = Agenda::new(file.index, plan.text("id").unwrap_or_default(), &graph)?;
-        match plan.choice("review_status") {
-            Some("approved") => {}
-            Some("rejected") => agenda.hold("The plan was rejected, so it must be generated again.".into()),
-            _ => agenda.hold("The plan is not approved yet, so the next step is its review.".into()),
-        }
-        Some(agenda)
-    });
+pub fn agenda(file: usize, plan: Record) -> Option<Agenda> {
+    let mut agenda = Agenda::new(file, plan.text("id").unwrap_or_default(), &NODES.graph(plan).0)?;
+    match plan.choice("review_status") {
+        Some("approved") => {}
+        Some("rejected") => agenda.hold("The plan was rejected, so it must be generated again.".into()),
+        _ => agenda.hold("The plan is not approved yet, so the next step is its review.".into()),
+    }
+    Some(agenda)
 }
 
 fn review(plan: Record, is_sound: bool) -> [Option<Finding>; 2] {
@@ -88,8 +89,8 @@ fn unverified(node: Record) -> Option<Finding> {
     Some(finding.warning_if(passed.is_null()).help("run the verification, or correct the status"))
 }
 
-fn spec(context: &mut Context, plan: Record) {
-    let Some(id) = plan.text("spec_id") else { return };
+fn spec(context: &Context, plan: Record) -> Vec<Finding> {
+    let Some(id) = plan.text("spec_id") else { return Vec::new() };
     let id_of = |file: &File| file.record().is_some_and(|spec| spec.text("id") == Some(id));
     let Some(file) = context.files_of(&SPEC).find(|file| paths::stem(file.path()) == id || id_of(file)) else {
         if context.records_of(&SPEC).any(|(_, spec)| SPEC.signature_keys_in(spec.node) > 0) {
@@ -98,9 +99,9 @@ fn spec(context: &mut Context, plan: Record) {
                 "spec_id",
                 format!("answers the spec {}, which does not exist", quoted(id)),
             );
-            context.report(finding.warning().help("give the name of a file in `specs/`"));
+            return vec![finding.warning().help("give the name of a file in `specs/`")];
         }
-        return;
+        return Vec::new();
     };
     let mut prose = String::new();
     plan.records("nodes")
@@ -119,13 +120,16 @@ fn spec(context: &mut Context, plan: Record) {
             .help("name each criterion's id in the node that meets it")
     };
     if !uncovered.is_empty() && uncovered.len() == criteria.len() {
-        return context.report(finding("names none of its spec's success criteria, so its coverage is unknown"));
+        return vec![finding("names none of its spec's success criteria, so its coverage is unknown")];
     }
-    context.report_all(uncovered.into_iter().map(|(id, criterion)| {
-        finding(&format!("has no node for the success criterion {}", quoted(id)))
-            .subject(*id)
-            .related(criterion.place("id"), "the criterion")
-    }));
+    uncovered
+        .into_iter()
+        .map(|(id, criterion)| {
+            finding(&format!("has no node for the success criterion {}", quoted(id)))
+                .subject(*id)
+                .related(criterion.place("id"), "the criterion")
+        })
+        .collect()
 }
 
 pub fn open_ambiguities(spec: Record) -> impl Iterator<Item = Finding> {

@@ -106,13 +106,14 @@ struct User<'a> {
     is_watcher: bool,
 }
 
-pub fn check<'a>(context: &mut Context, package: &Package<'a>, contract: Record<'a>, supplies: &'a Supplies<'a>) {
+pub fn check<'a>(package: &Package<'a>, contract: Record<'a>, supplies: &'a Supplies<'a>) -> Vec<Finding> {
     let declared = contract.records("prerequisites").filter_map(|prerequisite| prerequisite.text("key")).collect();
     let mut scope = Scope { plan: package.name, supplies, declared, extracted: HashMap::new() };
-    context.report_all(ids::duplicates(contract.records("prerequisites"), "key").map(Finding::warning));
+    let mut findings = Vec::new();
+    findings.extend(ids::duplicates(contract.records("prerequisites"), "key").map(Finding::warning));
     contract
         .records("prerequisites")
-        .for_each(|prerequisite| context.report_all(scope.prerequisite(prerequisite, package).into_iter().flatten()));
+        .for_each(|prerequisite| findings.extend(scope.prerequisite(prerequisite, package).into_iter().flatten()));
     for step in super::steps::in_order(contract) {
         for (key, extract) in step.records("extract").filter_map(|extract| Some((extract.text("as")?, extract))) {
             scope.extracted.entry(key).or_insert((step.integer("order").unwrap_or(0), extract));
@@ -125,26 +126,20 @@ pub fn check<'a>(context: &mut Context, package: &Package<'a>, contract: Record<
         is_watcher,
     };
     for step in contract.records("steps") {
-        scope.expand(
-            context,
-            user(step, step.integer("order").map(|order| order.saturating_sub(1)), false),
-            "transport",
-            true,
-        );
+        let before = step.integer("order").map(|order| order.saturating_sub(1));
+        findings.extend(scope.expand(user(step, before, false), "transport", true));
     }
     for watcher in contract.records("watchers") {
         let after = watcher.record("dependency").and_then(|dependency| dependency.integer("stepOrder"));
-        watcher
-            .record("provider")
-            .into_iter()
-            .for_each(|provider| scope.expand(context, user(provider, after, true), "transport", true));
+        let Some(provider) = watcher.record("provider") else { continue };
+        findings.extend(scope.expand(user(provider, after, true), "transport", true));
     }
     for verification in contract.records("externalVerification") {
         let Some(request) = verification.record("request") else { continue };
-        scope.expand(context, user(request, None, false), "http", true);
+        findings.extend(scope.expand(user(request, None, false), "http", true));
         for parameter in request.record("sql").into_iter().flat_map(|sql| sql.records("parameters")) {
             let keys = parameter.texts("valueFromContext").filter(|(key, _)| !key.starts_with("context."));
-            context.report_all(
+            findings.extend(
                 keys.filter_map(|(key, node)| {
                     scope.usage(user(parameter, None, false), "valueFromContext", &key, node)
                 }),
@@ -157,8 +152,9 @@ pub fn check<'a>(context: &mut Context, package: &Package<'a>, contract: Record<
         .filter(|correlation| correlation.is_true("enabled"))
         .and_then(|correlation| correlation.record("key"))
     {
-        scope.expand(context, user(key, None, false), "value", false);
+        findings.extend(scope.expand(user(key, None, false), "value", false));
     }
+    findings
 }
 
 fn noncanonical(record: Record, field: &str, key: &str, node: Node) -> Option<Finding> {
@@ -202,24 +198,24 @@ impl Scope<'_> {
     }
 
     /// Checks the placeholders in every text under one of the user's fields.
-    fn expand(&self, context: &mut Context, user: User, field: &str, with_braces: bool) {
-        let Some(value) = user.record.get(field) else { return };
+    fn expand(&self, user: User, field: &str, with_braces: bool) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let Some(value) = user.record.get(field) else { return findings };
         value.walk(&mut |node| match node.text().map(|text| placeholders(text, with_braces)) {
-            Some(Some(keys)) => {
-                context.report_all(keys.into_iter().filter_map(|key| self.usage(user, field, key, node)))
-            }
+            Some(Some(keys)) => findings.extend(keys.into_iter().filter_map(|key| self.usage(user, field, key, node))),
             Some(None) if with_braces => {
                 let finding = user.record.finding_at(
                     Rule::InvalidPlaceholder,
                     node.place(),
                     format!("{} has a malformed placeholder", user.record.name()),
                 );
-                context.report(finding.field(field).help(
+                findings.push(finding.field(field).help(
                     "write `${key}`; no other `{{` or `}}` may stand in a text, so write nested JSON as an object",
                 ));
             }
             _ => {}
         });
+        findings
     }
 
     fn usage(&self, user: User, field: &str, key: &str, node: Node) -> Option<Finding> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::package::Package;
-use crate::formats::{Context, ids};
+use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::{plural, quoted};
@@ -11,19 +11,19 @@ use crate::text::words::{plural, quoted};
 const LINES: &str = "strictLineExpectations";
 const KEY: &str = "strictLineKey";
 
-pub fn check(context: &mut Context, package: &Package, contract: Record) {
+pub fn check(package: &Package, contract: Record) -> Vec<Finding> {
     let Some(correlation) = contract.record("correlation").filter(|correlation| correlation.is_true("enabled")) else {
-        return;
+        return Vec::new();
     };
     let source = correlation.record("key").and_then(|key| key.record("source"));
-    context.report_all(
-        source.into_iter().chain(correlation.records(LINES)).filter_map(|record| package.unknown_step(record)),
-    );
+    let mut findings = Vec::new();
+    findings
+        .extend(source.into_iter().chain(correlation.records(LINES)).filter_map(|record| package.unknown_step(record)));
     let is_closed = |window: &Record| {
         window.text("maxWindowMs").and_then(|length| length.parse::<f64>().ok()).is_some_and(|length| length <= 0.0)
     };
     if let Some(window) = correlation.record("window").filter(is_closed) {
-        context.report(
+        findings.push(
             window
                 .fault(Rule::InvalidValue, "maxWindowMs", "has a window that is never open")
                 .help("give a length above 0"),
@@ -35,30 +35,31 @@ pub fn check(context: &mut Context, package: &Package, contract: Record) {
             "correlationSessionId",
             "crosses plans, but has no `correlationSessionId`",
         );
-        context.report(finding.help("give the plans one id to share"));
+        findings.push(finding.help("give the plans one id to share"));
     }
 
     if !correlation.has(LINES) {
-        context.report(
+        findings.push(
             correlation
                 .fault(Rule::WeakEvidence, LINES, "is enabled, but expects no line to be hit")
                 .help(format!("add `{LINES}`")),
         );
     }
     let is_confirmed_elsewhere = contract.has("watchers") || contract.has("externalVerification");
-    correlation.records(LINES).for_each(|line| context.report_all(hit_counts(line, is_confirmed_elsewhere)));
-    repeated_lines(context, &Vec::from_iter(correlation.records(LINES)));
+    correlation.records(LINES).for_each(|line| findings.extend(hit_counts(line, is_confirmed_elsewhere)));
+    findings.extend(repeated_lines(&Vec::from_iter(correlation.records(LINES))));
 
-    context.report_all(
+    findings.extend(
         ids::duplicates(correlation.records("consumerBoundaries"), "id")
             .map(|finding| Finding { breaks_graph: false, ..finding }),
     );
-    context.report_all(correlation.records("consumerBoundaries").filter_map(|boundary| {
+    findings.extend(correlation.records("consumerBoundaries").filter_map(|boundary| {
         let count = Some(boundary.record("selector")?.items("parameterTypes").count()).filter(|&count| count > 0)?;
         let index = boundary.integer("eventArgumentIndex").filter(|&index| index >= count as i64)?;
         let predicate = format!("takes argument {index} of a method with {}", plural(count, "parameter"));
         Some(boundary.fault(Rule::UnknownReference, "eventArgumentIndex", predicate).help("the index counts from 0"))
     }));
+    findings
 }
 
 fn hit_counts(line: Record, is_confirmed_elsewhere: bool) -> Vec<Finding> {
@@ -89,7 +90,7 @@ fn hit_counts(line: Record, is_confirmed_elsewhere: bool) -> Vec<Finding> {
 }
 
 /// Each expectation gets the gravest way in which it repeats an earlier one.
-fn repeated_lines(context: &mut Context, lines: &[Record]) {
+fn repeated_lines(lines: &[Record]) -> Vec<Finding> {
     let mut unplaced: HashMap<&str, bool> = HashMap::new();
     for line in lines {
         *unplaced.entry(line.text(KEY).unwrap_or_default()).or_default() |= !line.has("stepOrder");
@@ -119,5 +120,5 @@ fn repeated_lines(context: &mut Context, lines: &[Record]) {
     );
     compare(&[KEY, "stepOrder"], &|_| true, true, "count the hits of one step in one expectation");
     compare(&["sequenceOrder"], &|_| true, true, "give each expectation a place of its own in the sequence");
-    context.report_all(findings.into_values());
+    findings.into_values().collect()
 }

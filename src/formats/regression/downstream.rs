@@ -1,26 +1,28 @@
 //! Watchers and external verifications, which run after the steps.
 
 use super::package::Package;
-use crate::formats::{Context, ids};
+use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
 
-pub fn check(context: &mut Context, package: &Package, contract: Record) {
+pub fn check(package: &Package, contract: Record) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for list in ["watchers", "externalVerification"] {
-        context.report_all(
+        findings.extend(
             ids::duplicates(contract.records(list), "id").map(|finding| Finding { breaks_graph: false, ..finding }),
         );
     }
     for watcher in contract.records("watchers") {
-        context.report_all(watcher.record("dependency").and_then(|dependency| package.unknown_step(dependency)));
-        context.report_all(watcher.record("provider").into_iter().flat_map(provider).flatten());
+        findings.extend(watcher.record("dependency").and_then(|dependency| package.unknown_step(dependency)));
+        findings.extend(watcher.record("provider").into_iter().flat_map(provider).flatten());
         if watcher.record("waitPolicy").is_some_and(|policy| policy.node.entries().all(|(_, value)| value.is_null())) {
             let finding = watcher.fault(Rule::MissingField, "waitPolicy", "has an empty `waitPolicy`");
-            context.report(finding.help("give `timeoutMs` or `retryMax`, or leave it out for the project's defaults"));
+            findings.push(finding.help("give `timeoutMs` or `retryMax`, or leave it out for the project's defaults"));
         }
     }
-    contract.records("externalVerification").for_each(|verification| request(context, verification));
+    findings.extend(contract.records("externalVerification").flat_map(request));
+    findings
 }
 
 fn provider(provider: Record) -> [Option<Finding>; 2] {
@@ -45,8 +47,11 @@ fn provider(provider: Record) -> [Option<Finding>; 2] {
     ]
 }
 
-fn request(context: &mut Context, verification: Record) {
-    let Some(request) = verification.record("request").filter(|request| !request.node.is_empty()) else { return };
+fn request(verification: Record) -> Vec<Finding> {
+    let Some(request) = verification.record("request").filter(|request| !request.node.is_empty()) else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
     if let Some(kind) = verification.record("provider").and_then(|provider| provider.choice("type"))
         && ["http", "sql"].into_iter().any(|block| (block == kind) != request.get(block).is_some())
     {
@@ -55,27 +60,28 @@ fn request(context: &mut Context, verification: Record) {
             "request",
             format!("has a provider of type `{kind}`, so its `request` must be just a `{kind}` block"),
         );
-        context.report(finding.help("make the two agree"));
+        findings.push(finding.help("make the two agree"));
     }
-    context.report_all(
+    findings.extend(
         request
             .record("http")
             .and_then(|http| exactly_one(http, [("url", http.has("url")), ("pathTemplate", http.has("pathTemplate"))])),
     );
     for parameter in request.record("sql").into_iter().flat_map(|sql| sql.records("parameters")) {
         const FROM: &str = "valueFromContext";
-        context.report_all(exactly_one(
+        findings.extend(exactly_one(
             parameter,
             [("value", parameter.entry("value").is_some()), (FROM, parameter.has(FROM))],
         ));
         if let Some(key) = parameter.text(FROM).and_then(|key| key.strip_prefix("context.")) {
-            context.report(
+            findings.push(
                 parameter
                     .fault(Rule::InvalidValue, FROM, "starts a context key with `context.`")
                     .help(format!("keys are flat; write {}", quoted(key))),
             );
         }
     }
+    findings
 }
 
 fn exactly_one(record: Record, [(first, has_first), (second, has_second)]: [(&str, bool); 2]) -> Option<Finding> {

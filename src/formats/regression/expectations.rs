@@ -1,20 +1,21 @@
 //! What steps, watchers and verifications expect of an answer, and what they take from it.
 
 use super::context_keys::has_placeholder;
-use crate::formats::Context;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Shape};
 
 pub const ACTIONS: [&str; 3] = ["steps", "watchers", "externalVerification"];
 
-pub fn check(context: &mut Context, contract: Record) {
+pub fn check(contract: Record) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for action in ACTIONS.into_iter().flat_map(|list| contract.records(list)) {
         for expectation in action.records("expect") {
-            context.report_all(expected(expectation).into_iter().chain(below_raw_body(expectation, "actualPath")));
+            findings.extend(expected(expectation).into_iter().chain(below_raw_body(expectation, "actualPath")));
         }
-        context.report_all(action.records("extract").filter_map(|extract| below_raw_body(extract, "from")));
+        findings.extend(action.records("extract").filter_map(|extract| below_raw_body(extract, "from")));
     }
+    findings
 }
 
 fn expected(expectation: Record) -> Option<Finding> {

@@ -12,9 +12,10 @@ mod targets;
 
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Member, Role, Unit};
+use super::{Context, File, Format, Kind, Member, Role, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
+use crate::model::graph::agenda::Agenda;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::{Place, paths};
@@ -70,19 +71,29 @@ impl Format for Regression {
         secrets::find(files)
     }
 
-    fn check(&self, context: &mut Context) {
+    fn check(&self, context: &Context) -> Vec<Finding> {
         let packages = package::gather(context.files);
         let supplies = context_keys::Supplies::new(context, &packages);
+        let mut findings = Vec::new();
         for package in &packages {
-            package::check(context, package);
-            prose::check(context, package);
+            findings.extend(package::check(package));
+            findings.extend(prose::check(package));
             let Some(contract) = package.contract else { continue };
-            targets::check(context, package, contract);
-            steps::check(context, package, contract);
-            expectations::check(context, contract);
-            downstream::check(context, package, contract);
-            correlation::check(context, package, contract);
-            context_keys::check(context, package, contract, &supplies);
+            findings.extend(targets::check(package, contract));
+            findings.extend(steps::check(contract));
+            findings.extend(expectations::check(contract));
+            findings.extend(downstream::check(package, contract));
+            findings.extend(correlation::check(package, contract));
+            findings.extend(context_keys::check(package, contract, &supplies));
         }
+        findings
+    }
+
+    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
+        context.files_of(&CONTRACT).map(|file| (file.index, Treatment::InPlan(file.index))).collect()
+    }
+
+    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+        package::gather(context.files).iter().filter_map(steps::agenda).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{CONTRACT, METADATA, PARTS, PROSE};
-use crate::formats::{Context, File, Kind, Role};
+use crate::formats::{File, Kind, Role};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
@@ -58,20 +58,21 @@ impl<'a> Package<'a> {
     }
 }
 
-pub fn check(context: &mut Context, package: &Package) {
+pub fn check(package: &Package) -> Vec<Finding> {
     let first = &package.files[0];
     // A file that was named outside a project comes without its siblings.
     let is_in_project = first.path().ancestors().nth(5).is_some_and(|folder| folder.ends_with(super::FOLDER));
+    let mut findings = Vec::new();
     for (name, _) in PARTS.iter().filter(|(_, kind)| is_in_project && package.file(kind).is_none()) {
         let finding = Finding::new(
             Rule::MissingFile,
             first.document.start(),
             format!("the package {} has no {name}", quoted(package.name)),
         );
-        context.report(finding.field(name).help("a package is metadata.json, contract.json and plan.md"));
+        findings.push(finding.field(name).help("a package is metadata.json, contract.json and plan.md"));
     }
     for root in package.files.iter().filter(|file| !file.is(&PROSE)).filter_map(|file| file.document.root()) {
-        resume_knobs(context, root);
+        findings.extend(resume_knobs(root));
     }
     if let Some(contract) =
         package.contract.filter(|contract| contract.get("expectations").is_some_and(|old| old.items().len() > 0))
@@ -81,15 +82,16 @@ pub fn check(context: &mut Context, package: &Package) {
             "expectations",
             "has top-level `expectations`, which the runner no longer reads",
         );
-        context.report(finding.help("move each into the `expect` of its step"));
+        findings.push(finding.help("move each into the `expect` of its step"));
     }
+    findings
 }
 
-fn resume_knobs(context: &mut Context, node: Node) {
-    node.items().for_each(|item| resume_knobs(context, item));
+fn resume_knobs(node: Node) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = node.items().flat_map(resume_knobs).collect();
     for (key, value) in node.entries() {
         match key.text().unwrap_or_default() {
-            name if RESUME_KNOBS.contains(&name) => context.report(
+            name if RESUME_KNOBS.contains(&name) => findings.push(
                 Finding::new(
                     Rule::ForbiddenField,
                     key.place(),
@@ -99,7 +101,8 @@ fn resume_knobs(context: &mut Context, node: Node) {
                 .help("set it in projects.json, under `workspaces[].defaults.orchestrator`"),
             ),
             name if PAYLOADS.contains(&name) => {}
-            _ => resume_knobs(context, value),
+            _ => findings.extend(resume_knobs(value)),
         }
     }
+    findings
 }

@@ -2,7 +2,6 @@
 
 use super::PROSE;
 use super::package::Package;
-use crate::formats::Context;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::markdown::{self, Outline, Section};
@@ -26,32 +25,33 @@ struct Page<'a> {
     outline: Outline,
 }
 
-pub fn check(context: &mut Context, package: &Package) {
+pub fn check(package: &Package) -> Vec<Finding> {
     let marker = |place, text: &str| {
         Finding::new(Rule::TemplateMarker, place, format!("{} is left over from the template", quoted(text)))
             .help("fill it in")
     };
+    let mut findings = Vec::new();
     if let Some(contract) = package.contract {
         contract.node.walk(&mut |node: Node| {
-            context
-                .report_all(node.text().filter(|text| is_template_marker(text)).map(|text| marker(node.place(), text)))
+            findings.extend(node.text().filter(|text| is_template_marker(text)).map(|text| marker(node.place(), text)))
         });
     }
     let Some(document) = package.file(&PROSE).map(|file| &file.document).filter(|document| document.is_readable())
     else {
-        return;
+        return findings;
     };
     let left_over = MARKERS.iter().flat_map(|marker| document.text().match_indices(marker));
-    context.report_all(left_over.map(|(at, text)| marker(document.place(at..at + text.len()), text)));
+    findings.extend(left_over.map(|(at, text)| marker(document.place(at..at + text.len()), text)));
 
     let page = Page { document, outline: markdown::outline(document) };
-    context.report_all(SECTIONS.into_iter().filter(|title| page.section(title).is_none()).map(|title| {
+    findings.extend(SECTIONS.into_iter().filter(|title| page.section(title).is_none()).map(|title| {
         let finding =
             Finding::new(Rule::MissingSection, document.start(), format!("the plan has no section `{title}`"));
         finding.field(title).help(format!("it needs the headings {}", words::list(SECTIONS, "and")))
     }));
-    VERBS.into_iter().for_each(|(title, verbs)| context.report_all(page.strange_verbs(title, verbs)));
-    package.contract.into_iter().for_each(|contract| context.report_all(page.against(contract)));
+    VERBS.into_iter().for_each(|(title, verbs)| findings.extend(page.strange_verbs(title, verbs)));
+    package.contract.into_iter().for_each(|contract| findings.extend(page.against(contract)));
+    findings
 }
 
 impl Page<'_> {

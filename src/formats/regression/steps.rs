@@ -2,7 +2,7 @@
 
 use super::CONTRACT;
 use super::package::Package;
-use crate::formats::{Context, ids};
+use crate::formats::ids;
 use crate::model::graph::agenda::Agenda;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
@@ -17,35 +17,33 @@ pub fn in_order(contract: Record) -> Vec<Record> {
     steps
 }
 
-pub fn check(context: &mut Context, package: &Package, contract: Record) {
-    context.report_all(numbering(contract));
-    context.report_all(ids::duplicates(contract.records("steps"), "id").map(Finding::warning));
+pub fn check(contract: Record) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    findings.extend(numbering(contract));
+    findings.extend(ids::duplicates(contract.records("steps"), "id").map(Finding::warning));
     for step in contract.records("steps") {
-        context.report_all(transport(step).into_iter().chain(http_path(step)));
-        step.record("when").into_iter().for_each(|when| condition(context, step, when));
+        findings.extend(transport(step).into_iter().chain(http_path(step)));
+        findings.extend(step.record("when").into_iter().flat_map(|when| condition(step, when)));
         let leaves_plan = |extract: &Record| {
             extract.is("scope", "suite") && extract.get("secret").is_none_or(|secret| secret.boolean() == Some(true))
         };
-        context.report_all(step.records("extract").filter(leaves_plan).map(|extract| {
+        findings.extend(step.records("extract").filter(leaves_plan).map(|extract| {
             let rule = if extract.has("secret") { Rule::InvalidValue } else { Rule::MissingField };
             extract
                 .fault(rule, "secret", "hands a value to the suite without `secret: false`")
                 .help("only a value that is declared to be no secret may leave its plan")
         }));
     }
-    context.offer_agenda(|| {
-        let mut graph = Graph::new(Terms { noun: "step", field: "order", ids: Ids::Named });
-        for step in in_order(contract) {
-            let index = graph.add(Task::new(
-                step.text("id").unwrap_or_default(),
-                step.text("protocol").unwrap_or_default(),
-                State::Unknown,
-                step.head(),
-            ));
-            index.checked_sub(1).into_iter().for_each(|previous| graph.link(index, previous, step.head()));
-        }
-        Agenda::new(package.file(&CONTRACT)?.index, package.name, &graph)
-    });
+    findings
+}
+
+pub fn agenda(package: &Package) -> Option<Agenda> {
+    let mut graph = Graph::new(Terms { noun: "step", field: "order", ids: Ids::Named });
+    for step in in_order(package.contract?) {
+        let [id, protocol] = ["id", "protocol"].map(|key| step.text(key).unwrap_or_default());
+        graph.append(Task::new(id, protocol, State::Unknown, step.head()));
+    }
+    Agenda::new(package.file(&CONTRACT)?.index, package.name, &graph)
 }
 
 fn numbering(contract: Record) -> Vec<Finding> {
@@ -121,16 +119,18 @@ fn http_path(step: Record) -> Option<Finding> {
     Some(finding.warning())
 }
 
-fn condition(context: &mut Context, step: Record, node: Record) {
+fn condition(step: Record, node: Record) -> Vec<Finding> {
     // The runner takes the first of these that is there.
+    let mut findings = Vec::new();
     if let Some(key) = ["all", "any", "not"].into_iter().find(|key| node.get(key).is_some()) {
         if node.get(key).is_some_and(|list| key != "not" && list.is_list() && list.is_empty()) {
-            context.report(
+            findings.push(
                 node.fault(Rule::MissingField, key, format!("has a condition whose `{key}` is empty"))
                     .help("list at least one condition"),
             );
         }
-        return node.records(key).chain(node.record(key)).for_each(|inner| condition(context, step, inner));
+        findings.extend(node.records(key).chain(node.record(key)).flat_map(|inner| condition(step, inner)));
+        return findings;
     }
     let needs_right = node.choice("op").is_some_and(|op| op != "exists");
     let absent = [
@@ -138,12 +138,12 @@ fn condition(context: &mut Context, step: Record, node: Record) {
         ("op", node.get("op").is_none()),
         ("right", needs_right && node.entry("right").is_none()),
     ];
-    context.report_all(absent.into_iter().filter(|(_, is_absent)| *is_absent).map(|(key, _)| {
+    findings.extend(absent.into_iter().filter(|(_, is_absent)| *is_absent).map(|(key, _)| {
         node.fault(Rule::MissingField, key, format!("has a condition without `{key}`"))
             .help("a condition is `all`, `any`, `not`, or `left` with `op` and `right`")
     }));
     if node.is("op", "in") && node.entry("right").is_some_and(|(_, right)| !Node::is_list(right)) {
-        context.report(
+        findings.push(
             node.fault(Rule::WrongType, "right", "has an `in` condition whose `right` is no list")
                 .help("put the values in brackets"),
         );
@@ -156,6 +156,7 @@ fn condition(context: &mut Context, step: Record, node: Record) {
             "left",
             format!("has a condition on step {cited}, which has not run by then"),
         );
-        context.report(finding.help("`step[n]` is the `order` of an earlier step, from 1"));
+        findings.push(finding.help("`step[n]` is the `order` of an earlier step, from 1"));
     }
+    findings
 }

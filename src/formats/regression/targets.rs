@@ -1,7 +1,7 @@
 //! The code under test, and the probes pinned to it.
 
 use super::package::Package;
-use crate::formats::{Context, ids};
+use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::{plural, quoted};
@@ -12,20 +12,21 @@ fn probe_key(target: Record<'_>) -> Option<&str> {
     target.record("runtimeVerification")?.text(PROBE_KEY)
 }
 
-pub fn check(context: &mut Context, package: &Package, contract: Record) {
+pub fn check(package: &Package, contract: Record) -> Vec<Finding> {
     let targets: Vec<Record> = contract.slots("targets").collect();
     let flag = |name| package.execution.and_then(|execution| execution.get(name)?.boolean());
     let (has_probes, is_pinned) = (flag("probeVerification"), flag("pinStrictProbeKey") == Some(true));
+    let mut findings = Vec::new();
     for &target in targets.iter().filter(|target| target.node.is_map()) {
         if let Some(selectors) =
             target.record("selectors").filter(|selectors| target.is("type", "class_method") && !selectors.has("method"))
         {
             let finding = selectors.fault(Rule::MissingField, "method", "of a `class_method` target has no `method`");
-            context.report(finding.warning().help("name the method, or use `class_scope`"));
+            findings.push(finding.warning().help("name the method, or use `class_scope`"));
         }
-        context.report_all(pinned_key(target).filter(|_| is_pinned && has_probes == Some(true)));
+        findings.extend(pinned_key(target).filter(|_| is_pinned && has_probes == Some(true)));
     }
-    context.report_all(ids::repeats(targets.iter().map(|target| (target.node.data(), target.head()))).map(
+    findings.extend(ids::repeats(targets.iter().map(|target| (target.node.data(), target.head()))).map(
         |(first, repeat)| {
             Finding::duplicate("this target", first, repeat)
                 .field("targets")
@@ -39,7 +40,7 @@ pub fn check(context: &mut Context, package: &Package, contract: Record) {
             "pinStrictProbeKey",
             "pins probe keys, but `probeVerification` is off",
         );
-        context.report(finding.warning().help("turn both on, or both off"));
+        findings.push(finding.warning().help("turn both on, or both off"));
     }
 
     for step in contract.records("steps").filter(|_| !targets.is_empty()) {
@@ -50,7 +51,7 @@ pub fn check(context: &mut Context, package: &Package, contract: Record) {
                 "targetRef",
                 format!("refers to target {index}, but the contract has {}", plural(targets.len(), "target")),
             );
-            context.report(finding.help("`targetRef` counts from 0"));
+            findings.push(finding.help("`targetRef` counts from 0"));
             continue;
         };
         let obstacle = match has_probes {
@@ -58,19 +59,18 @@ pub fn check(context: &mut Context, package: &Package, contract: Record) {
             _ if probe_key(target).is_none() && !is_pinned => "its target has no `strictProbeKey`",
             _ => continue,
         };
-        context.report_all(
-            step.records("expect").filter(|expectation| expectation.is("operator", "probe_line_hit")).map(
-                |expectation| {
-                    let finding = expectation.fault(
-                        Rule::InconsistentState,
-                        "operator",
-                        format!("asserts a probe hit, but {obstacle}"),
-                    );
-                    finding.warning().help("turn probes on and give the target a key, or drop the expectation")
-                },
-            ),
-        );
+        findings.extend(step.records("expect").filter(|expectation| expectation.is("operator", "probe_line_hit")).map(
+            |expectation| {
+                let finding = expectation.fault(
+                    Rule::InconsistentState,
+                    "operator",
+                    format!("asserts a probe hit, but {obstacle}"),
+                );
+                finding.warning().help("turn probes on and give the target a key, or drop the expectation")
+            },
+        ));
     }
+    findings
 }
 
 fn pinned_key(target: Record) -> Option<Finding> {

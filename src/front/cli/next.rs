@@ -1,22 +1,18 @@
 //! `agentera next` and `agentera graph`
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
 use super::{Status, edition_parser, upstream};
-use crate::front::report::agenda::{self, Plans};
+use crate::front::report::agenda::Plans;
 use crate::front::report::terminal::{Terminal, print};
-use crate::front::report::{Report, ReportForm, drawing};
-use crate::model::error::{Result, refuse};
+use crate::front::report::{Report, ReportForm, agenda, drawing};
+use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::store::disk::Disk;
 use crate::workspace::Workspace;
-use crate::workspace::check::{self, Options};
-use crate::workspace::select::Job;
-use crate::workspace::targets::Targets;
+use crate::workspace::agenda::{Agendas, Request, agendas};
 
 /// Show the tasks that are ready, running, blocked and waiting
 #[derive(Args)]
@@ -67,55 +63,48 @@ struct Common {
 }
 
 pub fn next(workspace: &Workspace, NextArguments { format, common }: NextArguments) -> Result<Status> {
-    match format {
-        upstream::Output::Text => show(workspace, common, ReportForm::Pretty, agenda::write_next),
-        upstream::Output::Json => {
-            show(workspace, common, ReportForm::Json, |plans, _, out| agenda::write_next_as_json(plans, out))
-        }
-    }
+    show(workspace, common, |plans, doubts, out| match format {
+        upstream::Output::Text => write_with(doubts, plans, out, |out| agenda::write_next(plans, doubts.terminal, out)),
+        upstream::Output::Json => agenda::write_next_as_json(plans, doubts, out),
+    })
 }
 
 pub fn graph(workspace: &Workspace, GraphArguments { format, common }: GraphArguments) -> Result<Status> {
-    show(workspace, common, ReportForm::Pretty, |plans, terminal, out| match format {
-        Drawing::Text => agenda::write_graph(plans, terminal, out),
-        Drawing::Mermaid => drawing::write_mermaid(plans, out),
-        Drawing::Dot => drawing::write_dot(plans, out),
+    show(workspace, common, |plans, doubts, out| {
+        write_with(doubts, plans, out, |out| match format {
+            Drawing::Text => agenda::write_graph(plans, doubts.terminal, out),
+            Drawing::Mermaid => drawing::write_mermaid(plans, out),
+            Drawing::Dot => drawing::write_dot(plans, out),
+        })
     })
 }
 
 fn show(
     workspace: &Workspace,
     common: Common,
-    for_findings: ReportForm,
-    write: impl Fn(&Plans, Terminal, &mut dyn Write) -> io::Result<()>,
+    write: impl Fn(&Plans, &Report, &mut dyn Write) -> io::Result<()>,
 ) -> Result<Status> {
-    let targets = Targets::new(workspace, common.path.as_slice(), None);
-    let snapshot = targets.with_streams(&Disk)?;
-    let mut selection = targets.select(&snapshot, |_| false)?;
-    selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.kind.has_tasks));
-    let origin = |job: &Job| (job.surroundings.project.clone(), job.unit.format.marker());
-    let live: HashSet<_> = selection.jobs.iter().filter(|job| !job.unit.is_fallback).map(origin).collect();
-    selection.jobs.retain(|job| !job.unit.is_fallback || !live.contains(&origin(job)));
-
-    let config = common.config.map(|path| workspace.absolute(path));
-    let options = Options {
-        edition: common.edition,
-        config: config.as_deref(),
-        keeps_text: true,
-        plans_work: true,
-        max_parallel: common.max_parallel,
-        ..Options::default()
-    };
-    let outcome = check::examine(workspace, &snapshot, &selection, options)?;
-    if outcome.has_checked_nothing() {
-        refuse!(
-            "there is no plan {}",
-            common.path.map_or_else(|| "at or above this folder".into(), |path| format!("in {}", path.display()))
-        );
-    }
-    let report = Report { outcome: &outcome, terminal: Terminal::new(common.color), is_strict: false, is_quiet: false };
-    print(|out| {
-        if report.fails() { report.write(for_findings, out) } else { write(&outcome.agendas, report.terminal, out) }
-    })?;
+    let Common { path, max_parallel, edition, config, color } = common;
+    let request = Request { path: path.as_deref(), edition, config: config.as_deref(), max_parallel };
+    let Agendas { plans, doubts } = agendas(workspace, request)?;
+    let report = Report { outcome: &doubts, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
+    print(|out| write(&plans, &report, out))?;
     Ok(Status::failed_if(report.fails()))
+}
+
+/// Writes the sound plans, and then what is wrong with the others.
+fn write_with(
+    doubts: &Report,
+    plans: &Plans,
+    out: &mut dyn Write,
+    write: impl Fn(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if !doubts.fails() {
+        return write(out);
+    }
+    if !plans.is_empty() {
+        write(out)?;
+        writeln!(out)?;
+    }
+    doubts.write(ReportForm::Pretty, out)
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::terminal::{Ink, Terminal};
-use super::write_json;
+use super::{Report, write_json};
 use crate::model::graph::agenda::{Agenda, Item, Standing};
 use crate::text::words::{self, clipped, plural, printable};
 use crate::workspace::check::Source;
@@ -25,7 +25,8 @@ const SECTIONS: [(Standing, &str); 5] = [
     (Standing::Waiting, "Waiting"),
 ];
 
-pub fn write_next_as_json(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
+/// Where a plan is in doubt, the document is the report of its faults, with the other plans added.
+pub fn write_next_as_json(plans: &Plans, doubts: &Report, out: &mut dyn Write) -> io::Result<()> {
     let plan = |(source, agenda): &(Arc<Source>, Agenda)| {
         let mut plan = json!({"path": source.shown, "kind": source.kind.name, "title": agenda.title});
         for (standing, heading) in SECTIONS {
@@ -48,7 +49,11 @@ pub fn write_next_as_json(plans: &Plans, out: &mut dyn Write) -> io::Result<()> 
         plan["total"] = agenda.items.len().into();
         plan
     };
-    write_json(out, &json!({"version": 1, "plans": Value::from_iter(plans.iter().map(plan))}))
+    let plans = Value::from_iter(plans.iter().map(plan));
+    match doubts.fails() {
+        true => super::json::write(doubts, Some(plans), out),
+        false => write_json(out, &json!({"version": 1, "plans": plans})),
+    }
 }
 
 pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {

@@ -17,6 +17,8 @@ struct Document<F, D> {
     files: F,
     findings: D,
     summary: serde_json::Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plans: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -83,7 +85,7 @@ fn finding(Diagnostic { finding, level, location, related, .. }: &Diagnostic) ->
     }
 }
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(report: &Report, plans: Option<serde_json::Value>, out: &mut dyn Write) -> io::Result<()> {
     let outcome = report.outcome;
     let document = Document {
         version: 1,
@@ -99,6 +101,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "fixed": outcome.fixed.len(),
             "preexisting": outcome.preexisting,
         }),
+        plans,
     };
     write_json(out, &document)
 }

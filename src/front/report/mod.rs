@@ -59,7 +59,7 @@ impl Report<'_> {
         match format {
             ReportForm::Pretty => pretty::write(self, out),
             ReportForm::Concise => concise::write(self, out),
-            ReportForm::Json => json::write(self, out),
+            ReportForm::Json => json::write(self, None, out),
             ReportForm::Github => github::write(self, out),
             ReportForm::Sarif => sarif::write(self, out),
         }

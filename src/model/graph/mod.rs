@@ -1,11 +1,10 @@
 //! The task graph that every format shares.
 
 pub mod agenda;
-mod named;
+pub mod resolve;
 mod rules;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -101,18 +100,29 @@ pub enum Ids {
 pub struct Graph<'a> {
     terms: Terms,
     graph: DiGraph<Task<'a>, Place>,
-    /// The tasks that others refer to by a name, and whether several share it.
-    named: HashMap<Cow<'a, str>, (usize, bool)>,
+    directory: resolve::Directory<'a>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(terms: Terms) -> Self {
-        Graph { terms, graph: DiGraph::new(), named: HashMap::new() }
+        Graph { terms, graph: DiGraph::new(), directory: Default::default() }
     }
 
-    /// Tasks are known by the order in which they were added.
-    pub fn add(&mut self, task: Task<'a>) -> usize {
+    /// Tasks are known by the order in which they were added. One whose id is empty can be waited on by none.
+    pub fn add(&mut self, mut task: Task<'a>) -> usize {
+        match task.id.is_empty() {
+            true => task.has_loose_end = true,
+            false => self.directory.add(task.id.clone(), self.graph.node_count()),
+        }
         self.graph.add_node(task).index()
+    }
+
+    /// Adds a task that waits on the one added before it.
+    pub fn append(&mut self, task: Task<'a>) {
+        let (place, index) = (task.place, self.add(task));
+        if let Some(previous) = index.checked_sub(1) {
+            self.link(index, previous, place);
+        }
     }
 
     pub fn link(&mut self, task: usize, dependency: usize, place: Place) {

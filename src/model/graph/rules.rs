@@ -16,10 +16,6 @@ impl Graph<'_> {
         Finding::new(rule, place, message).subject(self.subject(task)).field(self.terms.field)
     }
 
-    pub fn unknown_dependency(&mut self, task: usize, place: Place, target: &str) -> Finding {
-        self.bad_dependency(task, place, &format!("{target}, which does not exist"))
-    }
-
     /// `target` says what the dependency names, and why that will not do.
     pub fn bad_dependency(&mut self, task: usize, place: Place, target: &str) -> Finding {
         self.note_loose_end(task);

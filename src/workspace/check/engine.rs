@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::examine::Checker;
 use super::outcome::Outcome;
-use super::{conditions, examine, preexisting, repair, unused_ignores};
+use super::{conditions, preexisting, repair, unused_ignores};
 use crate::edit::Safety;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
@@ -28,9 +29,6 @@ pub struct Options<'a> {
     pub fix: Option<Safety>,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
-    /// Whether to find what may run next. Then only the faults that leave that in doubt are reported.
-    pub plans_work: bool,
-    pub max_parallel: Option<usize>,
     /// Whether an item's old faults stay old when its faulty number is corrected, which changes their subject.
     pub follows_renumbering: bool,
 }
@@ -71,9 +69,7 @@ impl<'a> Engine<'a> {
 
     pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
         let mut outcome = self.check(snapshot, selection, self.options);
-        if !self.options.plans_work {
-            unused_ignores::report(self, selection, &mut outcome);
-        }
+        unused_ignores::report(self, selection, &mut outcome);
         outcome.settle();
         outcome
     }
@@ -87,16 +83,26 @@ impl<'a> Engine<'a> {
         before
     }
 
-    fn check(&self, snapshot: &dyn Snapshot, selection: &Selection, options: Options) -> Outcome {
+    /// Hands the bytes of each unit's files to `work`.
+    pub fn each_unit<R: Send>(
+        &self,
+        snapshot: &dyn Snapshot,
+        selection: &Selection,
+        options: Options,
+        work: impl Fn(&Checker, Vec<Vec<u8>>) -> R + Sync,
+    ) -> Vec<Result<R>> {
         let jobs: Vec<(&Job, &Config)> =
             selection.jobs.iter().filter_map(|job| Some((job, self.config(job)?))).collect();
-        let parts: Vec<Result<Outcome>> = in_parallel(jobs, |(job, config)| {
-            let checker = examine::Checker { workspace: self.workspace, job, config, options };
-            let contents = checker.load(snapshot)?;
-            Ok(match options.fix {
-                Some(riskiest) => repair::repair(&checker, contents, riskiest),
-                None => checker.conclude(checker.examine(contents)),
-            })
+        in_parallel(jobs, |(job, config)| {
+            let checker = Checker { workspace: self.workspace, job, config, options };
+            Ok(work(&checker, checker.load(snapshot)?))
+        })
+    }
+
+    fn check(&self, snapshot: &dyn Snapshot, selection: &Selection, options: Options) -> Outcome {
+        let parts = self.each_unit(snapshot, selection, options, |checker, contents| match options.fix {
+            Some(riskiest) => repair::repair(checker, contents, riskiest),
+            None => checker.conclude(checker.examine(contents)),
         });
         let mut outcome = Outcome { troubles: selection.troubles.clone(), ..Outcome::default() };
         for part in parts {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crate::formats::Kind;
 use crate::model::error::Error;
-use crate::model::graph::agenda::Agenda;
 use crate::model::{Finding, Level, Rule};
 use crate::store::writer::Change;
 use crate::text::lines::{LineIndex, Position};
@@ -73,15 +72,13 @@ pub struct Outcome {
     pub changes: Vec<Change>,
     /// What kept some files from being checked. A run with any must not pass.
     pub troubles: Vec<Error>,
-    pub agendas: Vec<(Arc<Source>, Agenda)>,
 }
 
 impl Outcome {
-    pub(super) fn absorb(&mut self, mut part: Outcome) {
+    pub fn absorb(&mut self, mut part: Outcome) {
         self.files.append(&mut part.files);
         self.fixed.append(&mut part.fixed);
         self.changes.append(&mut part.changes);
-        self.agendas.append(&mut part.agendas);
         if self.diagnostics.is_empty() {
             self.diagnostics = part.diagnostics
         } else {
@@ -90,7 +87,7 @@ impl Outcome {
     }
 
     /// Drops what the configuration hides, and puts the rest in its final order.
-    pub(super) fn settle(&mut self) {
+    pub fn settle(&mut self) {
         self.diagnostics.retain(|diagnostic| {
             self.ignored += usize::from(diagnostic.level != Level::Off && !diagnostic.ignored_by.is_empty());
             diagnostic.level != Level::Off && diagnostic.ignored_by.is_empty()
@@ -100,7 +97,6 @@ impl Outcome {
         self.troubles.sort_by_cached_key(Error::to_string);
         self.troubles.dedup_by_key(|trouble| trouble.to_string());
         self.changes.sort_by(|a, b| a.path.cmp(&b.path));
-        self.agendas.sort_by(|(a, _), (b, _)| a.shown.cmp(&b.shown));
         self.diagnostics.sort_by(|a, b| {
             a.location.source.shown.cmp(&b.location.source.shown).then(a.location.start.cmp(&b.location.start))
         });

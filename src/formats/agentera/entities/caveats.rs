@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::CYCLE;
 use super::envelope::Index;
-use crate::formats::Context;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
@@ -22,11 +21,12 @@ fn contradiction(event: Record, field: &str, fault: &str, help: &str) -> Finding
     event.finding(Rule::InconsistentState, field, message).help(help)
 }
 
-pub fn check(context: &mut Context, index: &Index) {
+pub fn check(index: &Index) -> Vec<Finding> {
     let mut lives: BTreeMap<&str, Life> = BTreeMap::new();
+    let mut findings = Vec::new();
     for event in index.all(&CYCLE).filter_map(|cycle| cycle.record.record("glossary_caveat")) {
         let (Some(id), Some(kind)) = (event.text("caveat_id"), event.choice("event")) else { continue };
-        context.report_all(event_faults(event, kind).into_iter().flatten());
+        findings.extend(event_faults(event, kind).into_iter().flatten());
         let life = lives.entry(id).or_default();
         if kind == "current" { life.opening.push(event) } else { life.closing.push(event) }
     }
@@ -39,12 +39,12 @@ pub fn check(context: &mut Context, index: &Index) {
                 contradiction(event, "event", fault, "keep one of the events")
                     .related(events[0].place("event"), "also here")
             };
-            context.report_all(events.iter().skip(1).map(repeat));
+            findings.extend(events.iter().skip(1).map(repeat));
         }
         let Some(&end) = closing.first() else { continue };
         positions.insert(id, (successions.add(Task::new(id, "", State::Unknown, end.head())), end));
         let Some(&start) = opening.first() else {
-            context.report(contradiction(
+            findings.push(contradiction(
                 end,
                 "event",
                 "is closed, but was never opened",
@@ -53,7 +53,7 @@ pub fn check(context: &mut Context, index: &Index) {
             continue;
         };
         let differs = |field: &&str| matches!((start.choice(field), end.choice(field)), (Some(a), Some(b)) if a != b);
-        context.report_all(["capability", "reason", "ownership_state"].into_iter().filter(differs).map(|field| {
+        findings.extend(["capability", "reason", "ownership_state"].into_iter().filter(differs).map(|field| {
             let fault = format!("is closed with another `{field}` than it was opened with");
             contradiction(end, field, &fault, "repeat the values of the `current` event")
                 .related(start.place(field), "opened with this")
@@ -62,7 +62,7 @@ pub fn check(context: &mut Context, index: &Index) {
     for &(position, end) in positions.values().filter(|(_, end)| end.is("event", "superseded")) {
         let Some(successor) = end.text(TRANSITION).filter(|id| end.is_well_formed(TRANSITION, id)) else { continue };
         if lives.get(successor).is_none_or(|life| life.opening.is_empty()) {
-            context.report(contradiction(
+            findings.push(contradiction(
                 end,
                 TRANSITION,
                 &format!("is superseded by {successor}, which was never opened"),
@@ -73,11 +73,12 @@ pub fn check(context: &mut Context, index: &Index) {
             successions.link(position, next, end.place(TRANSITION));
         }
     }
-    context.report_all(
+    findings.extend(
         successions.cycles().into_iter().map(|finding| {
             finding.help("caveats may not supersede each other in a loop").schema_id("malformed_entity")
         }),
     );
+    findings
 }
 
 fn event_faults(event: Record, kind: &str) -> [Option<Finding>; 2] {

@@ -50,6 +50,22 @@ impl<'a> Entity<'a> {
 }
 
 impl<'a> Index<'a> {
+    pub fn new(files: &'a [File<'a>]) -> Self {
+        let mut index = Index { entities: Vec::new(), by_id: HashMap::new(), doubtful: HashSet::new() };
+        for file in files {
+            let (stem, entity) = (paths::stem(file.path()), Entity::new(file).filter(|_| is_record(file.member.kind)));
+            if entity.is_none_or(|entity| entity.id != stem) {
+                index.doubtful.insert(stem);
+            }
+            let Some(entity) = entity else { continue };
+            if index.by_id.insert(entity.id, index.entities.len()).is_some() {
+                index.doubtful.insert(entity.id);
+            }
+            index.entities.push(entity);
+        }
+        index
+    }
+
     pub fn all(&self, kind: &'static Kind) -> impl Iterator<Item = Entity<'a>> + Clone {
         self.entities.iter().copied().filter(move |entity| entity.file.is(kind))
     }
@@ -65,24 +81,18 @@ impl<'a> Index<'a> {
     }
 }
 
-pub fn check<'a>(context: &mut Context<'a>) -> Index<'a> {
-    let mut index = Index { entities: Vec::new(), by_id: HashMap::new(), doubtful: HashSet::new() };
-    for file in context.files {
-        let (stem, entity) = (paths::stem(file.path()), Entity::new(file).filter(|_| is_record(file.member.kind)));
-        if entity.is_none_or(|entity| entity.id != stem) {
-            index.doubtful.insert(stem);
-        }
-        index.by_id.extend(entity.map(|entity| (entity.id, index.entities.len())));
-        index.entities.extend(entity);
-        if let Some(envelope) = file.record().filter(|_| is_record(file.member.kind) && stem != paths::STDIN) {
-            context.report_all(ids::mismatch(envelope, "id", stem, "file"));
-            context.report_all(ownership(envelope, &Address::of(file.path())));
+pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in context.files.iter().filter(|file| is_record(file.member.kind)) {
+        let stem = paths::stem(file.path());
+        if let Some(envelope) = file.record().filter(|_| stem != paths::STDIN) {
+            findings.extend(ids::mismatch(envelope, "id", stem, "file"));
+            findings.extend(ownership(envelope, &Address::of(file.path())));
         }
     }
 
     let mut reported = BTreeSet::new();
     for (first, repeat) in ids::repeats(index.entities.iter().map(|entity| (entity.id, entity))) {
-        index.doubtful.insert(first.id);
         // Upstream reports every holder, as neither is the original.
         for (holder, other) in
             [(first, repeat), (repeat, first)].into_iter().filter(|(holder, _)| reported.insert(holder.file.index))
@@ -90,10 +100,10 @@ pub fn check<'a>(context: &mut Context<'a>) -> Index<'a> {
             let finding =
                 holder.envelope.finding(Rule::DuplicateId, "id", format!("the id {} is used twice", quoted(holder.id)));
             let help = "give one of the records ten new letters, as its id and as its file name";
-            context.report(finding.related(other.envelope.place("id"), "also used here").help(help).breaking_graph());
+            findings.push(finding.related(other.envelope.place("id"), "also used here").help(help).breaking_graph());
         }
     }
-    index
+    findings
 }
 
 fn ownership(envelope: Record, address: &Address) -> Vec<Finding> {

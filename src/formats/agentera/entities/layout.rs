@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{ABSENT_MARKER, CYCLE, Entities, LINK, MARKER, OTHER, PLAN, STRAY, SUMMARY, TASK, is_record};
-use crate::formats::agentera::FOLDER;
+use super::{ABSENT_MARKER, CYCLE, LINK, MARKER, OTHER, PLAN, STRAY, SUMMARY, TASK, is_record};
 use crate::formats::agentera::layout::{Mapping, yaml_files};
+use crate::formats::agentera::{Agentera, FOLDER};
 use crate::formats::{Context, Member, Role, Unit, plain};
 use crate::model::error::Result;
 use crate::model::snapshot::{EntryKind, Snapshot};
@@ -55,9 +55,6 @@ pub fn is_in_use(root: &Path, snapshot: &dyn Snapshot) -> Result<bool> {
 }
 
 pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-    if !is_in_use(root, snapshot)? {
-        return Ok(Vec::new());
-    }
     let entries = [snapshot.list(root)?, snapshot.list(&root.join(FOLDER))?];
     let entry = |path| entries.iter().flatten().find(|entry| entry.path.ends_with(path)).map(|entry| entry.kind);
     let marker = match entry(MARKER_FILE) {
@@ -90,7 +87,7 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     let mut units: Vec<Unit> =
         others.iter().filter(|path| !retired.contains(path)).map(|path| Unit::single(path, &plain::YAML)).collect();
     members.extend(retired.into_iter().map(|path| Member::new(path, &plain::YAML).in_role(Role::Frozen)));
-    units.push(Unit::new(&Entities, members));
+    units.push(Unit::new(&Agentera, members));
     Ok(units)
 }
 
@@ -120,11 +117,12 @@ pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
     Ok(members)
 }
 
-pub fn check(context: &mut Context) {
+pub fn check(context: &Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for file in context.files {
         let finding = |rule, message: &str| Finding::new(rule, file.document.start(), message);
         let address = Address::of(file.path());
-        context.report(match address.owner() {
+        findings.push(match address.owner() {
             _ if file.is(&ABSENT_MARKER) => {
                 finding(Rule::MissingFile, "the project has `entities/`, but this marker is not there as a file")
                     .help("restore it; it holds `schemaVersion: agentera.stateMode.v1` and `mode: entities`")
@@ -162,4 +160,5 @@ pub fn check(context: &mut Context) {
             },
         });
     }
+    findings
 }

@@ -8,12 +8,12 @@ mod plans;
 mod summaries;
 mod tasks;
 
-use std::path::Path;
+use envelope::Index;
+pub use layout::{ARTIFACTS, Address, MARKER_FILE, TREE, discover, is_in_use};
 
-pub use layout::{ARTIFACTS, Address, MARKER_FILE, TREE, is_in_use};
-
-use crate::formats::{Context, Format, Kind, Member, Unit, agentera};
-use crate::model::error::Result;
+use crate::formats::{Context, Kind, Member, Treatment, Unit};
+use crate::model::Finding;
+use crate::model::graph::agenda::Agenda;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 
@@ -30,42 +30,45 @@ static OTHER: Kind = kind("entity", Syntax::Yaml);
 static ABSENT_MARKER: Kind = kind("absent", Syntax::Unread).with_tasks();
 static LINK: Kind = kind("link", Syntax::Unread).with_tasks();
 static STRAY: Kind = kind("stray", Syntax::Unread);
+pub static KINDS: [&Kind; 6] = [&MARKER, &PLAN, &TASK, &CYCLE, &SUMMARY, &OTHER];
 
 pub fn is_record(kind: &Kind) -> bool {
     [&PLAN, &TASK, &CYCLE, &SUMMARY, &OTHER].contains(&kind)
 }
 
-pub struct Entities;
+pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+    let marker = unit.members.iter().find(|member| *member.kind == MARKER && member.path.ends_with(MARKER_FILE));
+    let tree = marker.and_then(|marker| layout::tree(&marker.path.with_file_name("entities"), revision).ok());
+    tree.into_iter().flatten().filter(|member| [&CYCLE, &SUMMARY].contains(&member.kind)).collect()
+}
 
-impl Format for Entities {
-    fn marker(&self) -> Option<&'static str> {
-        Some(agentera::FOLDER)
+pub fn check(context: &Context) -> Vec<Finding> {
+    let index = Index::new(context.files);
+    let mut findings = envelope::check(context, &index);
+    if is_whole_tree(context) {
+        findings.extend(layout::check(context));
+        findings.extend(cycles::check(context, &index));
+        findings.extend(caveats::check(&index));
+        findings.extend(summaries::check(context, &index));
+        findings.extend(plans::check(context, &index));
     }
+    findings
+}
 
-    fn kinds(&self) -> &'static [&'static Kind] {
-        static KINDS: [&Kind; 6] = [&MARKER, &PLAN, &TASK, &CYCLE, &SUMMARY, &OTHER];
-        &KINDS
-    }
+pub fn agendas(context: &Context) -> Vec<Agenda> {
+    let index = Index::new(context.files);
+    let (families, _) = plans::gather(context, &index);
+    families.iter().filter(|_| is_whole_tree(context)).filter_map(|family| family.agenda(&index)).collect()
+}
 
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        layout::discover(root, snapshot)
-    }
+pub fn treatments(context: &Context) -> Vec<(usize, Treatment)> {
+    let (families, _) = plans::gather(context, &Index::new(context.files));
+    // Even a repair of spelling would part a summary from its row.
+    let summaries = context.files_of(&SUMMARY).map(|file| (file.index, Treatment::NoFixes));
+    families.iter().filter(|_| is_whole_tree(context)).flat_map(plans::Family::treatments).chain(summaries).collect()
+}
 
-    fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
-        let marker = unit.members.iter().find(|member| *member.kind == MARKER && member.path.ends_with(MARKER_FILE));
-        let tree = marker.and_then(|marker| layout::tree(&marker.path.with_file_name("entities"), revision).ok());
-        tree.into_iter().flatten().filter(|member| [&CYCLE, &SUMMARY].contains(&member.kind)).collect()
-    }
-
-    fn check(&self, context: &mut Context) {
-        let index = envelope::check(context);
-        // A file that was given a kind by hand has no project around it for its relations to resolve in.
-        if context.files.iter().any(|file| !is_record(file.member.kind)) {
-            layout::check(context);
-            cycles::check(context, &index);
-            caveats::check(context, &index);
-            summaries::check(context, &index);
-            plans::check(context, &index);
-        }
-    }
+/// A file that was given a kind by hand has no project around it for its relations to resolve in.
+fn is_whole_tree(context: &Context) -> bool {
+    context.files.iter().any(|file| [&MARKER, &ABSENT_MARKER, &LINK].contains(&file.member.kind))
 }

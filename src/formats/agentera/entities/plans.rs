@@ -1,14 +1,15 @@
 //! Gathers each plan with its tasks, and hands them to the rules that single files use.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::envelope::{Entity, Index, Target};
 use super::{PLAN, TASK, tasks};
 use crate::formats::agentera::plan::{Plan, Task};
 use crate::formats::agentera::{budget, plan_rules};
-use crate::formats::{Context, ids};
+use crate::formats::{Context, Treatment, ids};
+use crate::model::graph::agenda::Agenda;
 use crate::model::schema::Record;
-use crate::model::{Level, Rule};
+use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
 
 fn header<'a>(plan: &Entity<'a>) -> Option<Record<'a>> {
@@ -19,36 +20,70 @@ fn status<'a>(plan: &Entity<'a>) -> Option<&'a str> {
     header(plan)?.choice("status")
 }
 
-pub fn check<'a>(context: &mut Context<'a>, index: &Index<'a>) {
+/// A plan's record with those of its tasks.
+pub struct Family<'a> {
+    plan: Entity<'a>,
+    tasks: Vec<Entity<'a>>,
+    /// Whether `next` and `graph` show it.
+    is_shown: bool,
+}
+
+/// Each plan with its tasks, and the tasks that have no plan.
+pub fn gather<'a>(context: &Context, index: &Index<'a>) -> (Vec<Family<'a>>, Vec<Entity<'a>>) {
     let (mut tasks_by_plan, mut homeless): (HashMap<usize, Vec<Entity>>, Vec<Entity>) = Default::default();
     for task in index.all(&TASK) {
-        tasks::check(context, index, &task);
         match tasks::plan_of(index, &task) {
             Target::Found(plan) => tasks_by_plan.entry(plan.file.index).or_default().push(task),
             _ => homeless.push(task),
         }
     }
-    let graph = tasks::graph(context, index, &homeless);
-    context.report_all(graph.cycles());
-
     let is_one_named = context.files.iter().any(|file| file.member.is_named && (file.is(&PLAN) || file.is(&TASK)));
-    let (mut archived_files, mut unshown_files) = (HashSet::new(), HashSet::new());
-    for entity in index.all(&PLAN) {
-        let tasks = tasks_by_plan.remove(&entity.file.index).unwrap_or_default();
-        let files = || tasks.iter().chain([&entity]).map(|entity| entity.file);
-        let is_shown = if is_one_named {
-            files().any(|file| file.member.is_named)
-        } else {
-            !matches!(status(&entity), Some("complete" | "archived"))
-        };
-        check_plan(context, index, &entity, &tasks, is_shown);
-        archived_files.extend(files().map(|file| file.index).filter(|_| status(&entity) == Some("archived")));
-        unshown_files.extend(files().map(|file| file.index).filter(|_| !is_shown));
+    let family = |plan: Entity<'a>| {
+        let tasks = tasks_by_plan.remove(&plan.file.index).unwrap_or_default();
+        let is_named = tasks.iter().chain([&plan]).any(|entity| entity.file.member.is_named);
+        let is_live = !matches!(status(&plan), Some("complete" | "archived"));
+        Family { plan, tasks, is_shown: if is_one_named { is_named } else { is_live } }
+    };
+    (index.all(&PLAN).map(family).collect(), homeless)
+}
+
+impl<'a> Family<'a> {
+    fn typed(&self) -> Plan<'a> {
+        let tasks = self.tasks.iter().map(|task| Task::new(task.record)).collect();
+        Plan { record: self.plan.record, header: header(&self.plan), tasks }
     }
-    lineage(context, index);
+
+    pub fn agenda(&self, index: &Index<'a>) -> Option<Agenda> {
+        self.is_shown.then(|| self.typed().agenda(self.plan.file.index, &tasks::graph(index, &self.tasks).0))?
+    }
+
+    pub fn treatments(&self) -> impl Iterator<Item = (usize, Treatment)> {
+        let archived = (status(&self.plan) == Some("archived")).then_some(Treatment::ErrorsOnly);
+        let for_next = if self.is_shown { Treatment::InPlan(self.plan.file.index) } else { Treatment::Unscheduled };
+        let treatments = archived.into_iter().chain([for_next]);
+        treatments.flat_map(|treatment| {
+            self.tasks.iter().chain([&self.plan]).map(move |entity| (entity.file.index, treatment))
+        })
+    }
+}
+
+pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = index.all(&TASK).flat_map(|task| tasks::check(index, &task)).collect();
+    let (families, homeless) = gather(context, index);
+    let (graph, unresolved) = tasks::graph(index, &homeless);
+    findings.extend(unresolved.into_iter().chain(graph.cycles()));
+    for family in families {
+        let (graph, unresolved) = tasks::graph(index, &family.tasks);
+        findings.extend(plan_rules::in_any_layout(&family.typed(), &graph, context.edition));
+        let tasks = family.tasks.iter().map(|task| task.record);
+        findings.extend(
+            tasks.filter_map(|task| budget::over(task, task.node.word_count(), budget::TASK)).chain(unresolved),
+        );
+    }
+    findings.extend(lineage(index));
     let mut open = index.all(&PLAN).filter(|plan| status(plan) == Some("open")).filter_map(|plan| header(&plan));
     if let Some(first) = open.next() {
-        context.report_all(open.map(|other| {
+        findings.extend(open.map(|other| {
             let finding = other.finding(
                 Rule::SeveralOpenPlans,
                 "status",
@@ -59,45 +94,13 @@ pub fn check<'a>(context: &mut Context<'a>, index: &Index<'a>) {
                 .help("complete or archive one, or agents cannot tell which to follow")
         }));
     }
-
-    let files = context.files;
-    context.findings.retain_mut(|finding| {
-        finding.breaks_graph &= !unshown_files.contains(&finding.place.file);
-        !archived_files.contains(&finding.place.file) || files[finding.place.file].level(finding) == Level::Error
-    });
+    findings
 }
 
-fn check_plan<'a>(
-    context: &mut Context<'a>,
-    index: &Index<'a>,
-    entity: &Entity<'a>,
-    tasks: &[Entity<'a>],
-    is_shown: bool,
-) {
-    let plan = Plan {
-        record: entity.record,
-        header: header(entity),
-        tasks: tasks.iter().map(|task| Task::new(task.record)).collect(),
-    };
-    context.report_all(plan_rules::review_and_completeness(&plan, context.edition));
-    context.report_all(plan_rules::unfinished_tasks(&plan));
-    for task in &plan.tasks {
-        context.report_all(plan_rules::acceptance_form(task).into_iter().chain(budget::over(
-            task.record,
-            task.record.node.word_count(),
-            budget::TASK,
-        )));
-    }
-    let graph = tasks::graph(context, index, tasks);
-    context.report_all(graph.cycles().into_iter().chain(graph.premature_starts()).chain(graph.orphans()));
-    if is_shown {
-        context.offer_agenda(|| plan_rules::agenda(entity.file.index, &plan, &graph));
-    }
-}
-
-fn lineage(context: &mut Context, index: &Index) {
+fn lineage(index: &Index) -> Vec<Finding> {
     const FIELD: &str = "previous_plan_archived";
     let mut successions = Vec::new();
+    let mut findings = Vec::new();
     for plan in index.all(&PLAN) {
         let Some(node) = plan.record.get(FIELD) else { continue };
         let finding = |rule, what: String| {
@@ -107,12 +110,12 @@ fn lineage(context: &mut Context, index: &Index) {
             Target::Doubtful => {}
             Target::Absent => {
                 let what = format!("plan {}, which does not exist", quoted(node.filled().unwrap_or_default()));
-                context.report(
+                findings.push(
                     finding(Rule::UnknownReference, what).help("give the id of an archived plan, or remove the key"),
                 );
             }
             Target::Found(previous) if previous.id == plan.id => {
-                context.report(
+                findings.push(
                     finding(Rule::InconsistentState, "itself".into())
                         .help("give the id of the plan before it, or remove the key"),
                 );
@@ -123,7 +126,7 @@ fn lineage(context: &mut Context, index: &Index) {
                 {
                     let finding =
                         finding(Rule::InconsistentState, format!("{}, which is not archived", previous.name()));
-                    context.report(
+                    findings.push(
                         finding
                             .related(header.place("status"), "its status")
                             .help("archive that plan, or remove the key"),
@@ -133,7 +136,7 @@ fn lineage(context: &mut Context, index: &Index) {
             }
         }
     }
-    context.report_all(ids::repeats(successions).map(|(first, second)| {
+    findings.extend(ids::repeats(successions).map(|(first, second)| {
         let finding = second.record.finding(
             Rule::InconsistentState,
             FIELD,
@@ -144,4 +147,5 @@ fn lineage(context: &mut Context, index: &Index) {
             .help("a plan has one successor; remove one of the two")
             .schema_id("conflicting_ownership")
     }));
+    findings
 }

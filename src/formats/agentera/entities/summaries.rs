@@ -16,20 +16,13 @@ const DIGEST: &str = "source_record_sha256";
 const RESTORE: &str =
     "restore .agentera/progress.yaml and the summary from git; neither may change after the migration";
 
-pub fn check(context: &mut Context, index: &Index) {
+pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
     let files = context.files;
-    // Even a repair of spelling would part a summary from its row.
-    context
-        .findings
-        .iter_mut()
-        .filter(|finding| files[finding.place.file].is(&SUMMARY) && !finding.rule.is_about_reading())
-        .for_each(|finding| finding.fix = None);
-
     let bound = index.all(&SUMMARY).filter_map(|summary| {
         let provenance = summary.record.record(PROVENANCE)?;
         Some((summary, provenance, provenance.text(DIGEST).filter(|digest| provenance.is_well_formed(DIGEST, digest))?))
     });
-    let Some((_, first, _)) = bound.clone().next() else { return };
+    let Some((_, first, _)) = bound.clone().next() else { return Vec::new() };
     let log =
         files.iter().find(|file| file.member.role == Role::Frozen && file.path().ends_with(".agentera/progress.yaml"));
     let Some(root) = log.and_then(|log| log.document.root()) else {
@@ -42,11 +35,12 @@ pub fn check(context: &mut Context, index: &Index) {
         let others =
             bound.skip(1).map(|(_, provenance, _)| (provenance.place("source_path"), "also bound to it".into()));
         let related = log.map(|log| (log.document.start(), "the log".into())).into_iter().chain(others).collect();
-        return context.report(Finding { related, ..finding.help(RESTORE) });
+        return vec![Finding { related, ..finding.help(RESTORE) }];
     };
 
     let rows = ["cycles", "archive"].into_iter().filter_map(|key| root.get(key)).flat_map(Node::items);
     let rows: HashMap<String, Node> = rows.map(|row| (digest(&canonical(row, &[])), row)).collect();
+    let mut findings = Vec::new();
     for (summary, provenance, digest) in bound {
         let Some(&row) = rows.get(digest) else {
             let finding = provenance.finding(
@@ -54,7 +48,7 @@ pub fn check(context: &mut Context, index: &Index) {
                 DIGEST,
                 format!("no row of the retired log has the digest of {}", summary.name()),
             );
-            context.report(finding.related(root.head(), "the log").help(RESTORE));
+            findings.push(finding.related(root.head(), "the log").help(RESTORE));
             continue;
         };
         let left_out = [summary.record.forbidden(), &[PROVENANCE.to_owned()]].concat();
@@ -68,9 +62,10 @@ pub fn check(context: &mut Context, index: &Index) {
                 "summary",
                 format!("{} differs from its row in the retired log", summary.name()),
             );
-            context.report(finding.related(row.head(), "the row").help(RESTORE));
+            findings.push(finding.related(row.head(), "the row").help(RESTORE));
         }
     }
+    findings
 }
 
 fn digest(value: &Value) -> String {

@@ -1,11 +1,9 @@
 //! A task's references to other records, and the fields that depend on its status.
 
-use std::collections::HashMap;
-
 use super::envelope::{Entity, Index, Target};
 use super::{PLAN, TASK};
 use crate::formats::agentera::plan::Task;
-use crate::formats::{Context, ids};
+use crate::formats::ids;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
@@ -20,56 +18,43 @@ fn are_in_other_plans(index: &Index, a: &Entity, b: &Entity) -> bool {
 }
 
 /// The graph of the tasks of one plan.
-pub fn graph<'a>(context: &mut Context, index: &Index<'a>, tasks: &[Entity<'a>]) -> Graph<'a> {
+pub fn graph<'a>(index: &Index<'a>, tasks: &[Entity<'a>]) -> (Graph<'a>, Vec<Finding>) {
+    let mut findings = Vec::new();
     let mut graph = Graph::new(Terms { noun: "task", field: "depends_on", ids: Ids::Opaque });
-    let mut positions = HashMap::new();
     for entity in tasks {
         let Task { name, state, record, .. } = Task::new(entity.record);
-        positions.insert(entity.file.index, graph.add(graph::Task::new(entity.id, name, state, record.place("name"))));
+        graph.add(graph::Task::new(entity.id, name, state, record.place("name")));
     }
     for (position, task) in tasks.iter().enumerate() {
         for node in task.record.items("depends_on") {
-            let target = index.follow(task.record, "depends_on", node, &TASK);
-            match target {
-                Target::Found(other) if positions.contains_key(&other.file.index) => {
-                    graph.link(position, positions[&other.file.index], node.place())
-                }
+            let id = node.filled().unwrap_or_default();
+            match index.follow(task.record, "depends_on", node, &TASK) {
                 Target::Found(other) if are_in_other_plans(index, task, &other) => {
-                    let finding = graph.bad_dependency(
-                        position,
-                        node.place(),
-                        &format!("{}, which belongs to another plan", other.name()),
-                    );
-                    context.report(
-                        finding
-                            .related(other.record.place("plan"), "its plan")
-                            .help("a task can only wait on tasks of its own plan"),
-                    );
+                    let target = format!("{}, which belongs to another plan", other.name());
+                    let finding = graph.bad_dependency(position, node.place(), &target);
+                    let finding = finding.related(other.record.place("plan"), "its plan");
+                    findings.push(finding.help("a task can only wait on tasks of its own plan"));
                 }
-                Target::Absent => {
-                    let finding = graph.unknown_dependency(
-                        position,
-                        node.place(),
-                        &format!("task {}", node.filled().unwrap_or_default()),
-                    );
-                    context.report(finding.help("give the id of a task in the same plan, which is its file's name"));
-                }
-                _ => graph.note_loose_end(position),
+                // One of the two has no plan, which is the one mistake.
+                Target::Found(_) if graph.find(id).is_none() => graph.note_loose_end(position),
+                Target::Found(_) | Target::Absent => findings.extend(graph.link_named(position, id, node.place())),
+                Target::Doubtful => graph.note_loose_end(position),
             }
         }
     }
-    graph
+    (graph, findings)
 }
 
-pub fn check(context: &mut Context, index: &Index, task: &Entity) {
+pub fn check(index: &Index, task: &Entity) -> Vec<Finding> {
     let record = task.record;
+    let mut findings = Vec::new();
     if let Target::Absent = plan_of(index, task) {
         let message = format!(
             "{} belongs to plan {}, which does not exist",
             task.name(),
             quoted(record.text("plan").unwrap_or_default())
         );
-        context.report(
+        findings.push(
             record
                 .finding(Rule::UnknownReference, "plan", message)
                 .help("give the name of a file in `plan/plan/`")
@@ -80,31 +65,32 @@ pub fn check(context: &mut Context, index: &Index, task: &Entity) {
     for field in ["superseded_by", "superseded_reason"] {
         if state == State::Superseded && !record.has(field) {
             let message = format!("{} is superseded, but has no `{field}`", task.name());
-            context
-                .report(record.finding(Rule::MissingField, field, message).help("say which tasks replace it, and why"));
+            findings
+                .push(record.finding(Rule::MissingField, field, message).help("say which tasks replace it, and why"));
         } else if !matches!(state, State::Superseded | State::Unknown) && record.get(field).is_some() {
             let message = format!("{} has `{field}`, but is {}", task.name(), state.word());
-            context.report(
+            findings.push(
                 record.finding(Rule::ForbiddenField, field, message).help("remove it, or set `status: superseded`"),
             );
         }
     }
     if state == State::Superseded {
-        replacements(context, index, task);
+        findings.extend(replacements(index, task));
     }
-    context.report_all(
-        record.record("evaluation").into_iter().flat_map(|evaluation| evaluation_faults(evaluation, state)),
-    );
+    findings
+        .extend(record.record("evaluation").into_iter().flat_map(|evaluation| evaluation_faults(evaluation, state)));
+    findings
 }
 
-fn replacements(context: &mut Context, index: &Index, task: &Entity) {
+fn replacements(index: &Index, task: &Entity) -> Vec<Finding> {
     const FIELD: &str = "superseded_by";
     let record = task.record;
+    let mut findings = Vec::new();
     for (first, repeat) in ids::repeats(record.texts(FIELD)) {
         let finding = Finding::duplicate("this replacement", first.place(), repeat.place())
             .subject(record.subject())
             .field(FIELD);
-        context.report(Finding { breaks_graph: false, ..finding.help("list it once").schema_id("malformed_entity") });
+        findings.push(Finding { breaks_graph: false, ..finding.help("list it once").schema_id("malformed_entity") });
     }
     for node in record.items(FIELD) {
         let finding = |rule, what: String| {
@@ -112,7 +98,7 @@ fn replacements(context: &mut Context, index: &Index, task: &Entity) {
                 record.finding_at(rule, node.place(), format!("{} is superseded by {what}", task.name())).field(FIELD);
             finding.help("name other tasks of the same plan that are complete").schema_id("unresolved_relation")
         };
-        context.report(match index.follow(record, FIELD, node, &TASK) {
+        findings.push(match index.follow(record, FIELD, node, &TASK) {
             Target::Absent => finding(
                 Rule::UnknownReference,
                 format!("task {}, which does not exist", node.filled().unwrap_or_default()),
@@ -129,6 +115,7 @@ fn replacements(context: &mut Context, index: &Index, task: &Entity) {
             _ => continue,
         });
     }
+    findings
 }
 
 fn evaluation_faults(evaluation: Record, state: State) -> impl Iterator<Item = Finding> {
