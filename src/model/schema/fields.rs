@@ -1,5 +1,6 @@
 //! Walks a document along its schema: which keys are there, and what shape their values have.
 
+use super::site::{Site, described};
 use super::{Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, values};
 use crate::edit::{Fix, Safety};
 use crate::model::{Finding, Level, Rule};
@@ -30,39 +31,6 @@ struct Walk<'a, 'f> {
     findings: &'f mut Vec<Finding>,
     /// A field that every item of the current list lacks, and that has been reported once for them all.
     excused: Option<&'a str>,
-}
-
-/// A value under a key of a record, or an item of such a value.
-#[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    pub record: Record<'a>,
-    /// The field of the record, which also answers for its items.
-    pub field: &'a Field,
-    pub node: Node<'a>,
-    is_item: bool,
-}
-
-impl Site<'_> {
-    pub fn name(self) -> String {
-        let (field, record) = (&self.field.name, self.record.name());
-        if self.is_item { format!("an item in `{field}` of {record}") } else { format!("`{field}` of {record}") }
-    }
-
-    pub fn finding(self, fault: Fault, message: String) -> Finding {
-        let rule = match fault {
-            Fault::Type => Rule::WrongType,
-            Fault::Value | Fault::Calendar => Rule::InvalidValue,
-            _ => Rule::MissingField,
-        };
-        let finding = self.record.finding_at(rule, self.node.place(), message).field(&self.field.name);
-        let of_items = self.field.of.iter().filter(|_| self.is_item).flat_map(|of| &of.warn);
-        let is_mild = self.field.warn.iter().chain(of_items).any(|&mild| mild == fault || mild == Fault::All);
-        Finding { breaks_graph: self.field.shapes_graph, ..finding.warning_if(is_mild) }
-    }
-
-    pub fn wrong_type(self, wanted: &str) -> Finding {
-        self.finding(Fault::Type, format!("{} must be {wanted}, but is {}", self.name(), described(self.node)))
-    }
 }
 
 impl<'a> Walk<'a, '_> {
@@ -299,16 +267,6 @@ fn lost_to_comment(node: Node, is_free_text: bool) -> Option<Finding> {
             .help("quote the whole value to keep it; if it is a comment, put two spaces before `#`")
             .fix(Fix::absorb_comment(node, comment)),
     )
-}
-
-fn described(node: Node) -> String {
-    match (node.shape(), node.text()) {
-        _ if node.is_null() => "null".into(),
-        (Shape::List, _) => "a list".into(),
-        (Shape::Plain, Some(text)) => quoted(text),
-        (_, Some(text)) => format!("the text {}", quoted(text)),
-        _ => "a map".into(),
-    }
 }
 
 impl Type {

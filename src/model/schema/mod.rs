@@ -4,6 +4,7 @@ mod fields;
 pub mod json_schema;
 mod library;
 mod record;
+mod site;
 mod values;
 
 use std::collections::BTreeMap;

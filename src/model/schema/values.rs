@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, NaiveTime};
 use strum::IntoEnumIterator;
 
-use super::fields::Site;
+use super::site::Site;
 use super::{DateForm, Edition, Fault, Field, Type};
 use crate::edit::{Fix, Safety};
 use crate::model::Finding;
