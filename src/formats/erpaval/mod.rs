@@ -4,6 +4,7 @@ mod agenda;
 mod lessons;
 mod notation;
 mod packets;
+mod references;
 mod session;
 mod specs;
 

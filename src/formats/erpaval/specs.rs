@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::notation::{self, Item};
+use super::references::MOST_IMPLIED;
 use super::{SPEC, TASK_LIST};
 use crate::formats::{Context, File, Role};
 use crate::model::graph::agenda::Agenda;
@@ -47,8 +48,14 @@ fn unlinked<'a>(file: &File, items: &[Item<'a>], noun: &'static str) -> (Graph<'
     (graph, duplicates)
 }
 
+fn refused<'a>(file: &File) -> (Graph<'a>, Vec<Finding>) {
+    let message = format!("the ranges and wave headings here stand for over {MOST_IMPLIED} dependencies");
+    let finding = Finding::new(Rule::LimitExceeded, file.document.start(), message);
+    (unlinked(file, &[], "task").0, vec![finding.help("split the file, or let each task name only what it needs")])
+}
+
 pub fn criteria<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
-    let mut items = notation::items(file.document.text(), is_criterion);
+    let Some(mut items) = notation::items(file.document.text(), is_criterion) else { return refused(file) };
     // A heading `AC-1` may only gather `AC-1-1` and its siblings.
     let parents: HashSet<&str> = items.iter().filter_map(|item| Some(item.id.rsplit_once('-')?.0)).collect();
     items.retain(|item| !(item.is_heading() && parents.contains(item.id)));
@@ -71,7 +78,7 @@ pub fn criteria<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
 
 /// The notation is too loose for any finding here to be an error.
 fn task_list<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
-    let items = notation::items(file.document.text(), is_task);
+    let Some(items) = notation::items(file.document.text(), is_task) else { return refused(file) };
     let (mut graph, mut findings) = unlinked(file, &items, "task");
     let covering: HashMap<&str, usize> = items
         .iter()

@@ -11,6 +11,9 @@ use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::{plural, quoted};
 
+/// To know which items are ordered takes memory in the square of their number.
+const MOST_WORK_ITEMS: usize = 20_000;
+
 pub fn check(packet: Record) -> Vec<Finding> {
     let mut findings = Vec::new();
     let Some(plan) = packet.record("execution_plan") else {
@@ -25,6 +28,10 @@ pub fn check(packet: Record) -> Vec<Finding> {
         return findings;
     };
     let items: Vec<Record> = plan.records("work_items").collect();
+    if items.len() > MOST_WORK_ITEMS {
+        let predicate = format!("has {} work items, over the limit of {MOST_WORK_ITEMS}", items.len());
+        return vec![plan.fault(Rule::LimitExceeded, "work_items", predicate).help("split it into several packets")];
+    }
     let (graph, unresolved) = WORK_ITEMS.graph(plan);
     findings
         .extend(unresolved.into_iter().chain(phases(plan, &items, &graph)).chain(acceptance_checks(packet, &items)));
@@ -120,18 +127,17 @@ fn too_small<'a>(packet: Record<'a>, plan: Record<'a>) -> impl Iterator<Item = F
 }
 
 fn file_conflicts(items: &[Record], graph: &Graph, waves: &[usize]) -> Vec<Finding> {
+    let Some(waits_on) = graph.reach() else { return Vec::new() };
     let mut users: BTreeMap<_, Vec<(usize, Node)>> = BTreeMap::new();
     for (index, item) in items.iter().enumerate() {
-        item.texts("files")
-            .for_each(|(file, node)| users.entry((item.text("phase_id"), file)).or_default().push((index, node)));
+        let phase = item.text("phase_id");
+        item.texts("files").for_each(|(file, node)| users.entry((phase, file)).or_default().push((index, node)));
     }
     let mut findings = Vec::new();
     for ((_, file), mut users) in users {
         // In the order of their waves, all are ordered if each waits on the one before.
         users.sort_by_key(|&(index, _)| waves[index]);
-        for (&(earlier, other), &(later, node)) in
-            users.iter().zip(&users[1..]).filter(|(a, b)| !waits_on(graph, waves, b.0, a.0))
-        {
+        for (&(earlier, other), &(later, node)) in users.iter().zip(&users[1..]).filter(|(a, b)| !waits_on(b.0, a.0)) {
             let message = format!(
                 "{} and {} both change {}, in no set order",
                 graph.name(earlier),
@@ -143,23 +149,6 @@ fn file_conflicts(items: &[Record], graph: &Graph, waves: &[usize]) -> Vec<Findi
         }
     }
     findings
-}
-
-fn waits_on(graph: &Graph, waves: &[usize], task: usize, target: usize) -> bool {
-    let (mut open, mut seen) = (vec![task], HashSet::new());
-    while let Some(task) = open.pop() {
-        if task == target {
-            return true;
-        }
-        open.extend(
-            graph
-                .dependencies(task)
-                .into_iter()
-                .map(|(next, _)| next)
-                .filter(|&next| waves[next] >= waves[target] && seen.insert(next)),
-        );
-    }
-    false
 }
 
 fn critical_path(plan: Record, graph: &Graph, waves: &[usize]) -> Option<Finding> {

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::PROJECTS;
 use super::package::Package;
-use crate::formats::{Context, ids};
+use super::supplies::Supplies;
+use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
@@ -37,56 +37,6 @@ fn placeholders(text: &str, with_braces: bool) -> Option<Vec<&str>> {
         rest = after;
     }
     Some(keys)
-}
-
-/// The keys that `projects.json` supplies.
-#[derive(Default)]
-pub struct Supplies<'a> {
-    to_all: HashSet<&'a str>,
-    by_plan: HashMap<&'a str, HashSet<&'a str>>,
-}
-
-impl<'a> Supplies<'a> {
-    pub fn new(context: &Context<'a>, packages: &[Package<'a>]) -> Self {
-        let mut supplies = Supplies::default();
-        let contracts: HashMap<&str, Record> =
-            packages.iter().filter_map(|package| Some((package.name, package.contract?))).collect();
-        let items = |node: Node<'a>, key| node.get(key).into_iter().flat_map(Node::items);
-        let keys =
-            |node: Node<'a>, path| node.at(path).into_iter().flat_map(Node::entries).filter_map(|(key, _)| key.text());
-        for workspace in context
-            .files_of(&PROJECTS)
-            .filter_map(|file| file.document.root())
-            .flat_map(|root| items(root, "workspaces"))
-        {
-            supplies.to_all.extend(keys(workspace, "variables.contextBindings"));
-            for profile in items(workspace, "executionProfiles") {
-                let mut plans: Vec<Node> = items(profile, "plans").collect();
-                plans.sort_by_cached_key(|plan| plan.get("order").and_then(Node::integer));
-                let mut from_earlier = HashSet::new();
-                for plan in plans {
-                    let mut texts = plan.entries().map(|(_, value)| value).chain([plan]).filter_map(Node::text);
-                    let Some((name, contract)) = texts.find_map(|text| contracts.get_key_value(text)) else { continue };
-                    supplies
-                        .by_plan
-                        .entry(name)
-                        .or_default()
-                        .extend(keys(plan, "providedContext").chain(from_earlier.iter().copied()));
-                    let extracts = contract.records("steps").flat_map(|step| step.records("extract"));
-                    from_earlier.extend(
-                        extracts
-                            .filter(|extract| extract.is("scope", "suite"))
-                            .filter_map(|extract| extract.text("as")),
-                    );
-                }
-            }
-        }
-        supplies
-    }
-
-    fn has(&self, plan: &str, key: &str) -> bool {
-        self.to_all.contains(key) || self.by_plan.get(plan).is_some_and(|keys| keys.contains(key))
-    }
 }
 
 struct Scope<'a> {

@@ -8,6 +8,7 @@ mod package;
 mod prose;
 mod secrets;
 mod steps;
+mod supplies;
 mod targets;
 
 use std::path::Path;
@@ -73,7 +74,7 @@ impl Format for Regression {
 
     fn check(&self, context: &Context) -> Vec<Finding> {
         let packages = package::gather(context.files);
-        let supplies = context_keys::Supplies::new(context, &packages);
+        let supplies = supplies::Supplies::new(context, &packages);
         let mut findings = Vec::new();
         for package in &packages {
             findings.extend(package::check(package));

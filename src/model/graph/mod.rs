@@ -7,7 +7,7 @@ mod rules;
 use std::borrow::Cow;
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
+use petgraph::visit::{EdgeRef, Visitable};
 
 use crate::text::{Place, words};
 
@@ -158,6 +158,19 @@ impl<'a> Graph<'a> {
                 self.graph.neighbors(task).map(|dependency| waves[dependency.index()]).max().unwrap_or(0);
         }
         Some(waves)
+    }
+
+    /// Tells whether one task is another, or waits on it by any path. It takes a bit for each pair of tasks.
+    /// None if there is a cycle.
+    pub fn reach(&self) -> Option<impl Fn(usize, usize) -> bool> {
+        let mut reached = vec![self.graph.visit_map(); self.graph.node_count()];
+        for task in petgraph::algo::toposort(&self.graph, None).ok()?.into_iter().rev() {
+            let mut all = std::mem::take(&mut reached[task.index()]);
+            all.insert(task.index());
+            self.graph.neighbors(task).for_each(|dependency| all.union_with(&reached[dependency.index()]));
+            reached[task.index()] = all;
+        }
+        Some(move |task: usize, other| reached[task].contains(other))
     }
 
     pub fn subject(&self, task: usize) -> String {
