@@ -1,34 +1,62 @@
-//! Byte edits, each with the change in data that it is meant to make.
+//! Changes to a document: the bytes to splice, what they are meant to do, and the proof that they did only that.
 
-pub mod list;
+mod comments;
+mod proof;
+mod render;
+mod rows;
 mod scalar;
+mod tree;
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::syntax::{Data, Document, Node, NodeId};
-use crate::text::Splice;
+pub use proof::apply;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Safety {
-    /// The fault has one reading.
-    Safe,
-    /// The likeliest of several readings.
-    Unsafe,
+use crate::syntax::{Data, Node, Shape};
+use crate::text::{Span, Splice};
+
+/// Splices, and the change of the tree that they intend. Edits that do not overlap can be collected into one.
+#[derive(Debug, Default)]
+pub struct Edit {
+    splices: Vec<Splice>,
+    intents: Vec<(Target, Intent)>,
+    /// The parts of the text whose comments are meant to go, or to become part of a value.
+    sheds_comments_in: Vec<Range<usize>>,
+}
+
+/// A node by where it is written, which is the same however many aliases lead to it.
+type Target = (Span, bool);
+
+fn target(node: Node) -> Target {
+    // A list that is not indented has the span of its only item.
+    (node.span(), node.shape() == Shape::List)
 }
 
 #[derive(Debug)]
-pub struct Fix {
-    pub safety: Safety,
-    pub splices: Vec<Splice>,
-    /// The node that is to say something else afterwards. With none, the data is to stay the same.
-    pub intent: Option<(NodeId, Data)>,
+enum Intent {
+    /// The node says this, and so do its aliases.
+    Becomes(Data),
+    /// This map, and no alias of it, has this value under this key.
+    Sets(String, Data),
+    /// This list, and no alias of it, has these items.
+    Holds(Vec<Item>),
 }
 
-impl Fix {
-    /// A safe edit after which `node` says `data`.
-    pub fn changing(node: Node, data: Data, splices: Vec<Splice>) -> Fix {
-        Fix { safety: Safety::Safe, splices, intent: Some((node.id(), data)) }
+/// One item of a list as it is to be.
+#[derive(Debug)]
+pub enum Item {
+    /// The item that now has this index, with its bytes and its comments.
+    Kept(usize),
+    New(Data),
+}
+
+impl Edit {
+    /// Splices after which the data and the comments are what they were.
+    pub fn respelling(splices: Vec<Splice>) -> Edit {
+        Edit { splices, ..Edit::default() }
+    }
+
+    fn intending(node: Node, intent: Intent, splices: Vec<Splice>) -> Edit {
+        Edit { intents: vec![(target(node), intent)], ..Edit::respelling(splices) }
     }
 
     /// From the first byte that it touches to the last.
@@ -38,25 +66,28 @@ impl Fix {
     }
 }
 
-/// Applies fixes that do not overlap, and reads the result again. None unless it differs only as they intend.
-pub fn apply(document: &Document, fixes: &[&Fix], read: impl Fn(String) -> Document) -> Option<Document> {
-    let mut splices: Vec<&Splice> = fixes.iter().flat_map(|fix| &fix.splices).collect();
-    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-    let original = document.text();
-    let (mut text, mut at) = (String::with_capacity(original.len()), 0);
-    for splice in splices {
-        text.extend([original.get(at..splice.range.start)?, &splice.text]);
-        at = splice.range.end;
+impl FromIterator<Edit> for Edit {
+    fn from_iter<T: IntoIterator<Item = Edit>>(edits: T) -> Edit {
+        edits.into_iter().fold(Edit::default(), |mut all, edit| {
+            all.splices.extend(edit.splices);
+            all.intents.extend(edit.intents);
+            all.sheds_comments_in.extend(edit.sheds_comments_in);
+            all
+        })
     }
-    text.push_str(original.get(at..)?);
+}
 
-    let is_unchanged = text == original;
-    let edited = read(text);
-    let intents: HashMap<_, _> =
-        fixes.iter().filter_map(|fix| fix.intent.as_ref()).map(|(id, data)| (*id, data)).collect();
-    // Two renames can each be sound, and yet give one map the same key twice.
-    let is_as_intended = edited.is_readable()
-        && edited.duplicate_keys() <= document.duplicate_keys()
-        && edited.root().map(Node::data) == document.root().map(|root| root.data_with(&intents));
-    (is_as_intended || (is_unchanged && intents.is_empty())).then_some(edited)
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Safety {
+    /// The fault has one reading.
+    Safe,
+    /// The likeliest of several readings.
+    Unsafe,
+}
+
+/// An edit that a finding offers.
+#[derive(Debug)]
+pub struct Fix {
+    pub safety: Safety,
+    pub edit: Edit,
 }

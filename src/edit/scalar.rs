@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-use super::{Fix, Safety};
+use super::{Edit, Fix, Intent, Safety};
 use crate::syntax::{Data, Node, Shape, quoted_source};
 use crate::text::Splice;
 
 impl Fix {
     fn replacing(safety: Safety, node: Node, range: Range<usize>, text: String, data: Data) -> Option<Fix> {
         let is_editable = !node.is_decorated() && node.shape() != Shape::Block;
-        is_editable.then(|| Fix { safety, ..Fix::changing(node, data, vec![Splice { range, text }]) })
+        let edit = Edit::intending(node, Intent::Becomes(data), vec![Splice { range: range.clone(), text }]);
+        // Only an unsafe fix may take a comment into the value.
+        let sheds_comments_in = Vec::from_iter((safety == Safety::Unsafe).then_some(range));
+        is_editable.then_some(Fix { safety, edit: Edit { sheds_comments_in, ..edit } })
     }
 
     /// Puts quotes around a node's source, so that it is read as the text that it looks like.
@@ -24,21 +27,25 @@ impl Fix {
     /// Replaces a scalar by `word`, which needs no escapes, in the quotes that it had.
     pub fn respell(safety: Safety, node: Node, word: &str) -> Option<Fix> {
         let quote = node.source().get(..1).filter(|_| node.shape() == Shape::Quoted).unwrap_or_default();
-        Fix::replacing(safety, node, node.span().range(), format!("{quote}{word}{quote}"), Data::Text(word.into()))
+        let data = if quote.is_empty() { Data::unquoted(word) } else { Data::text(word) };
+        Fix::replacing(safety, node, node.span().range(), format!("{quote}{word}{quote}"), data)
     }
 
     /// Replaces a scalar by `word` without quotes.
     pub fn make_bare(safety: Safety, node: Node, word: &str) -> Option<Fix> {
-        Fix::replacing(safety, node, node.span().range(), word.into(), Data::Text(word.into()))
+        Fix::replacing(safety, node, node.span().range(), word.into(), Data::unquoted(word))
     }
 
     pub fn wrap_in_list(node: Node) -> Option<Fix> {
         let text = node.text().filter(|_| node.adjoining_comment().is_none())?;
         let is_safe_in_brackets =
             node.shape() == Shape::Quoted || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b' ');
-        let item = if is_safe_in_brackets { node.source().into() } else { quoted_source(node.source()) };
+        let (item, data) = match is_safe_in_brackets {
+            true => (node.source().into(), node.data()),
+            false => (quoted_source(node.source()), Data::text(text)),
+        };
         let is_text = !node.is_json() || node.shape() == Shape::Quoted;
-        Fix::replacing(Safety::Safe, node, node.span().range(), format!("[{item}]"), Data::List(vec![node.data()]))
+        Fix::replacing(Safety::Safe, node, node.span().range(), format!("[{item}]"), Data::List(vec![data]))
             .filter(|_| is_text)
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Level, Rule};
-use crate::edit::{Fix, Safety};
+use crate::edit::{Edit, Fix, Safety};
 use crate::syntax::{Cause, Fault};
 use crate::text::Place;
 
@@ -55,7 +55,7 @@ impl From<Fault> for Finding {
         };
         let fix = repair.map(|repair| {
             let safety = if repair.is_certain { Safety::Safe } else { Safety::Unsafe };
-            Fix { safety, splices: repair.splices, intent: None }
+            Fix { safety, edit: Edit::respelling(repair.splices) }
         });
         Finding { help, label, related, field, ..Finding::new(rule, place, message).fix(fix) }
     }

@@ -17,6 +17,14 @@ pub(super) fn front_matter(document: &Document) -> Option<Range<usize>> {
     Some(lines::next(text, opening.start)..closing.start)
 }
 
+impl Document {
+    /// The Markdown below the front matter. Empty in any other syntax.
+    pub fn prose(&self) -> &str {
+        let start = || front_matter(self).map_or(0, |matter| matter.end);
+        if self.syntax.is_prose() { &self.text[start()..] } else { "" }
+    }
+}
+
 /// A heading, and all below it up to the next one of its level or a higher one.
 pub struct Section {
     pub title: String,

@@ -3,6 +3,7 @@
 mod builder;
 mod comments;
 mod conflict;
+mod data;
 mod decode;
 mod fault;
 mod json;
@@ -18,8 +19,9 @@ use std::ops::Range;
 
 use builder::Tree;
 pub use builder::{Origin, Shape};
+pub use data::Data;
 pub use fault::{Cause, Fault, Repair};
-pub use node::{Data, Node, NodeId};
+pub use node::{Node, NodeId};
 #[cfg(any(fuzzing, test))]
 pub use phrases::assert_reads_as_the_parser_would;
 pub use quoting::{double_quoted, quoted_source};
@@ -119,10 +121,6 @@ impl Document {
 
     pub fn text(&self) -> &str {
         &self.text
-    }
-
-    pub fn into_text(self) -> String {
-        self.text
     }
 
     /// The text with `spans`, which are in order, written over. Offsets, columns and syntax stay as they are.

@@ -1,7 +1,6 @@
 //! A handle on one key or value of a document.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use super::builder::{Origin, Shape, Slot};
 use super::{Document, Syntax, unquoted};
@@ -15,15 +14,6 @@ pub struct Node<'a> {
     id: NodeId,
     /// The origin of the collection that the node was reached through.
     inherited: Origin,
-}
-
-/// What a node says, apart from how it is written.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Data {
-    Null,
-    Text(String),
-    List(Vec<Data>),
-    Map(Vec<(Data, Data)>),
 }
 
 impl<'a> Node<'a> {
@@ -80,6 +70,10 @@ impl<'a> Node<'a> {
     /// Whether an anchor, alias or tag makes rewriting the node's source text reach further than it seems.
     pub fn is_decorated(self) -> bool {
         self.slot().is_decorated
+    }
+
+    pub fn is_alias(self) -> bool {
+        self.is_decorated() && self.source().starts_with('*')
     }
 
     pub fn is_json(self) -> bool {
@@ -155,6 +149,11 @@ impl<'a> Node<'a> {
         self.entry(name).map(|(_, value)| value)
     }
 
+    /// Whether a map gives this key more than once.
+    pub fn repeats(self, name: &str) -> bool {
+        self.document.duplicate_keys() > 0 && self.entries().filter(|(key, _)| key.text() == Some(name)).count() > 1
+    }
+
     /// The value at the end of keys joined by dots.
     pub fn at(self, path: &str) -> Option<Node<'a>> {
         path.split('.').try_fold(self, Node::get)
@@ -163,7 +162,7 @@ impl<'a> Node<'a> {
     /// Where to point at a collection without underlining all of it.
     pub fn head(self) -> Place {
         match (self.entries().next(), self.items().next()) {
-            _ if self.is_decorated() && self.source().starts_with('*') => self.place(),
+            _ if self.is_alias() => self.place(),
             (Some((key, _)), _) if self.span().range().contains(&key.span().start()) => key.place(),
             (_, Some(item)) if !self.is_flow() => item.head(),
             _ => self.place(),
@@ -206,22 +205,5 @@ impl<'a> Node<'a> {
         let (text, end) = (self.document.text(), self.span().end());
         (text.as_bytes()[end..].starts_with(b" #") && self.shape() == Shape::Plain && !self.is_null())
             .then(|| text[end..lines::end(text, end)].trim_end_matches([' ', '\t']))
-    }
-
-    pub fn data(self) -> Data {
-        self.data_with(&HashMap::new())
-    }
-
-    /// This node's data, with some nodes at or below it replaced.
-    pub fn data_with(self, replaced: &HashMap<NodeId, &Data>) -> Data {
-        match (replaced.get(&self.id), self.text()) {
-            (Some(&data), _) => data.clone(),
-            _ if self.is_null() => Data::Null,
-            (_, Some(text)) => Data::Text(text.into()),
-            _ if self.is_list() => Data::List(self.items().map(|item| item.data_with(replaced)).collect()),
-            _ => Data::Map(
-                self.entries().map(|(key, value)| (key.data_with(replaced), value.data_with(replaced))).collect(),
-            ),
-        }
     }
 }

@@ -13,6 +13,7 @@ pub fn double_quoted(text: &str) -> String {
     for c in text.chars() {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
+            '\n' => quoted += "\\n",
             _ if words::is_invisible(c) || matches!(c, '\u{fffe}' | '\u{ffff}') => {
                 quoted += &format!("\\u{:04x}", u32::from(c))
             }

@@ -30,6 +30,12 @@ pub fn next(text: &str, offset: usize) -> usize {
     text.len().min(end + if text[end..].starts_with("\r\n") { 2 } else { 1 })
 }
 
+/// The blanks before `offset`, if nothing else stands before it on its line.
+pub fn margin(text: &str, offset: usize) -> Option<&str> {
+    let before = text[..offset].trim_end_matches([' ', '\t']);
+    before.ends_with(['\n', '\r']).then(|| &text[before.len()..offset])
+}
+
 /// The line break that the text uses first.
 pub fn line_break(text: &str) -> &str {
     Some(&text[end(text, 0)..next(text, 0)]).filter(|found| !found.is_empty()).unwrap_or("\n")

@@ -57,11 +57,11 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
         return Ok((draft, Compaction::WithinLimits(before)));
     }
     let is_reordered = !log.cycles.iter().map(|cycle| cycle.number).rev().is_sorted();
-    let sorted = draft.edited(Some(Vec::from_iter(progress_rules::sort(&log))))?;
+    let sorted = draft.edited(Some(progress_rules::sort(&log).unwrap_or_default()))?;
     let plan = compaction::compact(&Progress::new(sorted.record()?));
     let (shortened, dropped) =
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();
-    let compacted = sorted.edited(plan.map(|plan| vec![plan.fix]))?;
+    let compacted = sorted.edited(plan.map(|plan| plan.edit))?;
     let after = Counts::of(&Progress::new(compacted.record()?));
     Ok((compacted, Compaction::Due(Compacted { before, after, is_reordered, shortened, dropped })))
 }

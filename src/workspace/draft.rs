@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::config::Config;
-use crate::edit::{self, Fix};
+use crate::edit::{self, Edit};
 use crate::formats::{File, Member};
 use crate::model::Finding;
 use crate::model::error::{Error, Result};
@@ -46,15 +46,15 @@ impl<'a> Draft<'a> {
     }
 
     /// The draft after edits that do not overlap. None unless it then differs only as they intend.
-    pub fn tried(&self, edits: &[&Fix]) -> Option<Draft<'a>> {
+    pub fn tried(&self, edits: &[&Edit]) -> Option<Draft<'a>> {
         let read = |text: String| self.config.read(0, self.file.member, text.into_bytes()).0.document;
         let document = edit::apply(&self.file.document, edits, read)?;
         Some(Draft { file: File { document, ..self.file }, original: self.original.clone(), is_edited: true, ..*self })
     }
 
-    /// Like [`Draft::tried`], for edits that must be made. None stands for edits that could not even be worked out.
-    pub fn edited(&self, edits: Option<Vec<Fix>>) -> Result<Draft<'a>> {
-        edits.and_then(|edits| self.tried(&Vec::from_iter(&edits))).ok_or_else(|| {
+    /// Like [`Draft::tried`], for an edit that must be made. None stands for one that could not even be worked out.
+    pub fn edited(&self, edit: Option<Edit>) -> Result<Draft<'a>> {
+        edit.and_then(|edit| self.tried(&[&edit])).ok_or_else(|| {
             let why = "the edit would change more than it should, as when an alias points into the edited part";
             Error::about(self.file.path(), format!("was left as it is: {why}"))
         })

@@ -2,8 +2,7 @@
 
 use super::budget;
 use super::progress::{Cycle, Progress, Row};
-use crate::edit::list::List;
-use crate::edit::{Fix, Safety};
+use crate::edit::{Edit, Fix, Item, Safety};
 use crate::formats::{Context, ids};
 use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
 use crate::syntax::Node;
@@ -47,14 +46,19 @@ fn order(log: &Progress) -> Option<Finding> {
         format!("cycle {below} stands below cycle {above}, but the newest must come first"),
     );
     // With a number repeated, the order may be right and the number wrong.
-    let fix = sort(log).filter(|_| ids::repeats(log.cycles.iter().map(|cycle| (cycle.number, ()))).next().is_none());
+    let fix = sort(log)
+        .map(|edit| Fix { safety: Safety::Safe, edit })
+        .filter(|_| ids::repeats(log.cycles.iter().map(|cycle| (cycle.number, ()))).next().is_none());
     Some(finding.related(older.place("number"), "an older cycle").help("put each new cycle at the top").fix(fix))
 }
 
 /// Moves whole cycles so that the newest is first.
-pub fn sort(log: &Progress) -> Option<Fix> {
-    let (key, cycles) = log.record.entry("cycles")?;
-    Some(List::new(key, cycles)?.reorder(&log.newest_first()?))
+pub fn sort(log: &Progress) -> Option<Edit> {
+    Edit::revise(
+        log.record.node,
+        log.record.spelling("cycles"),
+        log.newest_first()?.into_iter().map(Item::Kept).collect(),
+    )
 }
 
 fn gap(log: &Progress) -> Option<Finding> {

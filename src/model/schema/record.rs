@@ -77,6 +77,11 @@ impl<'a> Record<'a> {
         self.node.entry(name).or_else(|| self.node.entries().find(|(key, _)| key.text().is_some_and(is_slip)))
     }
 
+    /// A field's key as it is written, slip and all, or as it should be if it is absent.
+    pub fn spelling(self, name: &'a str) -> &'a str {
+        self.entry(name).and_then(|(key, _)| key.text()).unwrap_or(name)
+    }
+
     /// A field's value, unless it is absent or null.
     pub fn get(self, name: &str) -> Option<Node<'a>> {
         self.entry(name).map(|(_, value)| value).filter(|value| !value.is_null())

@@ -63,10 +63,10 @@ fn fixable_by_file<'a>(
         if examined.files[index].document.fidelity() == Fidelity::Transcoded {
             fixes.retain(|(rule, _)| *rule == Rule::Encoding);
         }
-        fixes.sort_by_cached_key(|(_, fix)| fix.extent().end);
+        fixes.sort_by_cached_key(|(_, fix)| fix.edit.extent().end);
         let mut free_from = 0;
         fixes.retain(|(_, fix)| {
-            let extent = fix.extent();
+            let extent = fix.edit.extent();
             let is_free = extent.start >= free_from;
             free_from = if is_free { extent.end } else { free_from };
             is_free
@@ -80,7 +80,7 @@ fn apply_those_that_hold<'a>(draft: &Draft<'a>, fixes: &[(Rule, &Fix)]) -> Optio
     let (mut batches, mut accepted, mut edited) = (vec![fixes], Vec::new(), None);
     for _ in 0..MOST_TRIALS {
         let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) else { break };
-        let trial: Vec<&Fix> = accepted.iter().chain(batch).map(|&(_, fix)| fix).collect();
+        let trial: Vec<_> = accepted.iter().chain(batch).map(|&(_, fix)| &fix.edit).collect();
         match draft.tried(&trial) {
             Some(proven) => {
                 edited = Some(proven);

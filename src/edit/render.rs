@@ -1,0 +1,145 @@
+//! Writes new data as its neighbours are written, so that any text is read back exactly.
+
+use crate::syntax::{Data, Document, Node, Shape, double_quoted};
+use crate::text::{lines, words};
+
+const USUAL_STEP: usize = 2;
+
+/// A document's habits, for what no neighbour shows. A `model` is a neighbour at the same depth as the new data.
+pub struct Style<'a> {
+    pub line_break: &'a str,
+    /// As JSON does.
+    quotes_all_text: bool,
+    /// How far a nested map's keys, and a nested list's dashes, stand to the right of their own key.
+    map_step: usize,
+    list_step: usize,
+}
+
+pub fn column(node: Node) -> usize {
+    node.span().start() - lines::start(node.document().text(), node.span().start())
+}
+
+fn is_block(node: &Node) -> bool {
+    node.text().is_none() && !node.is_flow() && !node.is_alias()
+}
+
+/// The column of a block list's dashes. Its own span may start after the first.
+fn dash_column(list: Node) -> usize {
+    let text = list.document().text();
+    let line = &text[lines::start(text, list.span().start())..];
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+impl<'a> Style<'a> {
+    pub fn of(document: &'a Document) -> Style<'a> {
+        let entries = document.root().into_iter().flat_map(Node::entries);
+        let step = |shape, column_of: fn(Node) -> usize| {
+            let (key, value) = entries.clone().find(|(_, value)| value.shape() == shape && is_block(value))?;
+            column_of(value).checked_sub(column(key))
+        };
+        let (map_step, list_step) = (step(Shape::Map, column), step(Shape::List, dash_column));
+        Style {
+            line_break: lines::line_break(document.text()),
+            quotes_all_text: entries.clone().next().is_some_and(|(key, _)| key.source().starts_with('"')),
+            map_step: map_step.or(list_step).unwrap_or(0).max(USUAL_STEP),
+            list_step: list_step.or(map_step).unwrap_or(USUAL_STEP),
+        }
+    }
+
+    fn new_line(&self, column: usize) -> String {
+        self.line_break.to_owned() + &" ".repeat(column)
+    }
+
+    /// `key: value`, for a key at `column`, or with None for one in brackets.
+    pub fn entry(&self, key: &Data, value: &Data, model: Option<Node>, column: Option<usize>) -> String {
+        format!("{}:{}", self.inline(key, None, column.is_none()), self.value(value, model, column))
+    }
+
+    /// All that follows the colon of such a key.
+    pub fn value(&self, data: &Data, model: Option<Node>, key_column: Option<usize>) -> String {
+        let Some(key_column) = key_column.filter(|_| wants_lines(data, model)) else {
+            return format!(" {}", self.inline(data, model, key_column.is_none()));
+        };
+        let model = model.filter(is_block);
+        let column = match data {
+            Data::List(_) => model.filter(|model| model.is_list()).map_or(key_column + self.list_step, dash_column),
+            _ => model.filter(|model| model.is_map()).map_or(key_column + self.map_step, column),
+        };
+        self.new_line(column) + &self.block(data, model, column)
+    }
+
+    /// A dash at `dash_column`, and the item after it.
+    pub fn item(&self, data: &Data, model: Option<Node>, dash_column: usize) -> String {
+        let column = model.filter(is_block).map_or(0, column).max(dash_column + "- ".len());
+        let source =
+            if wants_lines(data, model) { self.block(data, model, column) } else { self.inline(data, model, false) };
+        format!("-{}{source}", " ".repeat(column - dash_column - 1))
+    }
+
+    fn block(&self, data: &Data, model: Option<Node>, column: usize) -> String {
+        self.children(data, model, Some(column)).join(&self.new_line(column))
+    }
+
+    fn children(&self, data: &Data, model: Option<Node>, column: Option<usize>) -> Vec<String> {
+        let first_item = model.and_then(|model| model.items().next());
+        let item = |item| match column {
+            Some(column) => self.item(item, first_item, column),
+            None => self.inline(item, first_item, true),
+        };
+        let under = |key: &Data| if let Data::Text(name) = key { model?.get(name) } else { None };
+        match data {
+            Data::List(items) => items.iter().map(item).collect(),
+            Data::Map(entries) => {
+                entries.iter().map(|(key, value)| self.entry(key, value, under(key), column)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// A scalar, or a collection in brackets.
+    pub fn inline(&self, data: &Data, model: Option<Node>, is_in_brackets: bool) -> String {
+        let [opening, closing] = match data {
+            Data::Null => return "null".into(),
+            Data::Literal(source) => return source.clone(),
+            Data::Text(text) => return self.text(text, model, is_in_brackets),
+            Data::List(_) => ['[', ']'],
+            Data::Map(_) => ['{', '}'],
+        };
+        let children = self.children(data, model, None);
+        match model.filter(|_| !children.is_empty()).and_then(margins_within_brackets) {
+            Some([inner, outer]) => {
+                let [inner, outer] = [inner, outer].map(|margin| self.line_break.to_owned() + margin);
+                format!("{opening}{inner}{}{outer}{closing}", children.join(&format!(",{inner}")))
+            }
+            None => format!("{opening}{}{closing}", children.join(", ")),
+        }
+    }
+
+    fn text(&self, text: &str, model: Option<Node>, is_in_brackets: bool) -> String {
+        let quote = model.filter(|model| model.shape() == Shape::Quoted).and_then(|model| model.source().get(..1));
+        let is_visible = !text.contains(|c: char| words::is_invisible(c) || matches!(c, '\u{fffe}' | '\u{ffff}'));
+        let can_be_plain = text.starts_with(|c: char| c.is_alphanumeric() || "./".contains(c))
+            && !text.ends_with(|c: char| c == ':' || c.is_whitespace())
+            && !(text.contains(": ") || text.contains(" #"))
+            && !(is_in_brackets && text.contains([',', '[', ']', '{', '}', ':', '?']))
+            && matches!(Data::unquoted(text), Data::Text(_));
+        match quote {
+            Some("'") if is_visible => format!("'{}'", text.replace('\'', "''")),
+            None if is_visible && can_be_plain && !self.quotes_all_text => text.into(),
+            _ => double_quoted(text),
+        }
+    }
+}
+
+fn wants_lines(data: &Data, model: Option<Node>) -> bool {
+    let has_children = matches!(data, Data::List(items) if !items.is_empty())
+        || matches!(data, Data::Map(entries) if !entries.is_empty());
+    has_children && !model.is_some_and(Node::is_flow)
+}
+
+/// What stands before the children and before the closing bracket, where each starts a line.
+fn margins_within_brackets(model: Node<'_>) -> Option<[&str; 2]> {
+    let text = model.document().text();
+    let first = model.items().chain(model.entries().map(|(key, _)| key)).next().filter(|_| model.is_flow())?;
+    Some([lines::margin(text, first.span().start())?, lines::margin(text, model.span().end() - 1)?])
+}

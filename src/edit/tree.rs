@@ -1,0 +1,171 @@
+//! Edits of maps and lists. Each gives None where the collection is written in a way that cannot be edited.
+
+use std::ops::Range;
+
+use super::render::{Style, column};
+use super::rows::{self, Row};
+use super::{Edit, Intent, Item};
+use crate::syntax::{Data, Node, Origin, Shape};
+use crate::text::{Splice, lines};
+
+fn splice(range: Range<usize>, text: impl Into<String>) -> Splice {
+    Splice { range, text: text.into() }
+}
+
+fn is_written_here((key, _): &(Node, Node)) -> bool {
+    key.origin() != Origin::Borrowed
+}
+
+impl Edit {
+    /// Gives the key a value. A key that is absent, or only brought by `<<`, is added after the others.
+    pub fn set(map: Node, name: &str, data: Data) -> Option<Edit> {
+        let (text, style) = (map.document().text(), Style::of(map.document()));
+        let written = map.entries().filter(is_written_here);
+        let key_column = (!map.is_flow()).then(|| column(map));
+        let entry = map.entry(name).filter(is_written_here);
+        let model = match data {
+            Data::List(_) => written.clone().map(|(_, value)| value).find(|value| value.items().len() > 0),
+            _ => entry.map(|(_, old)| old),
+        };
+        let added = || style.entry(&Data::text(name), &data, model, key_column);
+        let splices = match (entry, key_column) {
+            _ if !map.is_map() || map.origin() == Origin::Borrowed || map.repeats(name) => return None,
+            (Some((key, old)), _) => replace_value(key, old, &style.value(&data, model, key_column))?,
+            (None, Some(column)) => {
+                let end = rows::end_of_block(map, column);
+                vec![splice(end..end, [style.line_break, &" ".repeat(column), &added()].concat())]
+            }
+            (None, None) => {
+                let (key, value) = written.last()?;
+                let last = Row::in_brackets(text, key.span().start(), key.span().start()..value.span().end());
+                last.with_comma(true)
+                    .into_iter()
+                    .chain([append_in_brackets(&last, &[added()], false, style.line_break)])
+                    .collect()
+            }
+        };
+        Some(Edit::intending(map, Intent::Sets(name.into(), data), splices))
+    }
+
+    /// Makes `items` the list under the key, which may be absent or empty so far. Comments within or beside an item
+    /// move and go with it. Those directly above it move with it, but never go.
+    pub fn revise(map: Node, name: &str, items: Vec<Item>) -> Option<Edit> {
+        let Some((key, list)) = map.entry(name).filter(|(_, list)| !list.is_empty()) else {
+            let new = |item| if let Item::New(data) = item { Some(data) } else { None };
+            let data: Vec<Data> = items.into_iter().map(new).collect::<Option<_>>()?;
+            return if data.is_empty() { Some(Edit::default()) } else { Edit::set(map, name, Data::List(data)) };
+        };
+        if !list.is_list() || list.origin() == Origin::Borrowed {
+            return None;
+        }
+        let revision = Revision { list, rows: rows::of_list(key, list)?, style: Style::of(list.document()) };
+        let mut slots = Vec::from_iter(items.iter().filter_map(|item| match item {
+            Item::Kept(index) => Some(*index),
+            Item::New(_) => None,
+        }));
+        slots.sort_unstable();
+        let dropped = (0..revision.rows.len()).filter(|index| slots.binary_search(index).is_err());
+        let mut splices = revision.arrange(&items, &slots)?;
+        splices.extend(dropped.clone().map(|index| revision.removal(index, slots.first())));
+        let sheds_comments_in =
+            dropped.map(|index| &revision.rows[index]).map(|row| row.body.start..row.end()).collect();
+        Some(Edit { sheds_comments_in, ..Edit::intending(list, Intent::Holds(items), splices) })
+    }
+}
+
+/// `source` is all that is to follow the colon. A comment on the key's line stays there.
+fn replace_value(key: Node, old: Node, source: &str) -> Option<Vec<Splice>> {
+    let (text, end) = (key.document().text(), old.span().end());
+    let is_bare = !old.is_decorated() && !old.source().is_empty() && old.shape() != Shape::Block;
+    let is_inline = source.starts_with(' ');
+    if is_inline && is_bare && (old.text().is_some() || old.is_flow()) {
+        return Some(vec![splice(old.span().range(), &source[1..])]);
+    }
+    let after_colon = key.span().end() + text[key.span().end()..].find(':')? + 1;
+    if old.is_inside_flow() {
+        return Some(vec![splice(after_colon..end.max(after_colon), source)]);
+    }
+    let line = &text[after_colon..lines::end(text, after_colon)];
+    let (code, line_end) = (line.split(" #").next()?.trim_end(), after_colon + line.len());
+    let (beside, below) = if is_inline { (source, "") } else { ("", source) };
+    Some(vec![splice(after_colon..after_colon + code.len(), beside), splice(line_end..end.max(line_end), below)])
+}
+
+/// Puts `sources` after `last`, with a comma at the very end only if there was one.
+fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, line_break: &str) -> Splice {
+    let gap = last.margin.map_or_else(|| " ".into(), |margin| [line_break, margin].concat());
+    let first_gap = if is_first && last.margin.is_none() { "" } else { &gap };
+    let final_comma = if last.comma.is_empty() { "" } else { "," };
+    splice(last.end()..last.end(), [first_gap, &sources.join(&format!(",{gap}")), final_comma].concat())
+}
+
+struct Revision<'a> {
+    list: Node<'a>,
+    rows: Vec<Row<'a>>,
+    style: Style<'a>,
+}
+
+impl Revision<'_> {
+    /// Deals the kept items out to `slots`, which are the rows that stay, and puts the new ones between them.
+    fn arrange(&self, items: &[Item], slots: &[usize]) -> Option<Vec<Splice>> {
+        let (text, line_break) = (self.list.document().text(), self.style.line_break);
+        let nodes: Vec<Node> = self.list.items().collect();
+        let render = |data, beside: usize| match self.rows[beside].margin.filter(|_| !self.list.is_flow()) {
+            Some(margin) => self.style.item(data, Some(nodes[beside]), margin.len()),
+            None => self.style.inline(data, Some(nodes[beside]), true),
+        };
+        let has_blank_lines = matches!(&self.rows[..], [first, second, ..]
+            if text[first.end()..second.start].strip_prefix(line_break) == Some(line_break));
+        let gap = line_break.repeat(1 + usize::from(has_blank_lines));
+        let comma = if self.list.is_flow() { "," } else { "" };
+
+        let (mut splices, mut appended, mut free) = (Vec::new(), Vec::new(), slots);
+        let last = self.rows.last()?;
+        if let Some(last_kept) = slots.last().filter(|_| self.list.is_flow()) {
+            let is_followed = matches!(items.last(), Some(Item::New(_)));
+            splices.extend(self.rows.get(*last_kept)?.with_comma(is_followed || !last.comma.is_empty()));
+        }
+        for item in items {
+            match (item, free.first()) {
+                (Item::New(data), None) => appended.push(render(data, self.rows.len() - 1)),
+                (Item::New(data), Some(&slot)) => {
+                    let (row, source) = (self.rows.get(slot)?, render(data, slot));
+                    let added = match row.margin {
+                        Some(margin) => [margin, &source, comma, &gap].concat(),
+                        None => source + ", ",
+                    };
+                    splices.push(splice(row.start..row.start, added));
+                }
+                (&Item::Kept(index), _) => {
+                    let slot = *free.split_off_first()?;
+                    let (from, to) = (self.rows.get(index)?, self.rows.get(slot)?);
+                    if index != slot {
+                        let start = |row: &Row| if from.margin == to.margin { row.start } else { row.body.start };
+                        splices.push(splice(start(to)..to.body.end, &text[start(from)..from.body.end]));
+                        splices.push(splice(to.remark.clone(), &text[from.remark.clone()]));
+                    }
+                }
+            }
+        }
+        if !self.list.is_flow() {
+            let added = appended.iter().flat_map(|source| [&gap, last.margin.unwrap_or_default(), source]);
+            splices.push(splice(last.end()..last.end(), added.collect::<String>()));
+        } else if !appended.is_empty() {
+            splices.push(append_in_brackets(last, &appended, slots.is_empty(), line_break));
+        }
+        Some(splices)
+    }
+
+    /// With the blanks before the row, so that a file with no final line break keeps none.
+    fn removal(&self, index: usize, first_kept: Option<&usize>) -> Splice {
+        let (text, row) = (self.list.document().text(), &self.rows[index]);
+        let floor = index.checked_sub(1).map_or(0, |previous| self.rows[previous].end());
+        let start = text[..row.body.start].trim_end().len().max(floor);
+        let opens_brackets = row.margin.is_none() && first_kept.is_none_or(|&first| index < first);
+        let next = self.rows.get(index + 1).filter(|next| next.margin.is_none());
+        match opens_brackets {
+            true => splice(row.body.start..next.map_or(row.end(), |next| next.start), ""),
+            false => splice(start..row.end(), ""),
+        }
+    }
+}
