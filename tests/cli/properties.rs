@@ -86,6 +86,28 @@ fn status() -> impl Strategy<Value = Written> {
     select(spellings.to_vec()).prop_map(|(source, meaning)| written(source, meaning, source != meaning))
 }
 
+/// Ways to write a task's name and dependencies, most of them broken, with `NOTE` where a comment may stand.
+const SLIPS: &[&str] = &[
+    "name: B    depends_on: [1]NOTE",
+    "name: Goal: BNOTE\ndepends_on: [1]",
+    "name: `B`NOTE\ndepends_on: 1NOTE",
+    "name: BNOTE\n  depends_on: [1]",
+    "name: B\n  \"depends_on\": [1]NOTE",
+    "name: @B\n  more of itNOTE\ndepends_on: '1'",
+    "name: [B]NOTE\ndepends_on: [NOTE\n  1]",
+    "name: [B,NOTE\n  C]\ndepends_on: [1]",
+    "name: BNOTE\ndepends_on: *earlierNOTE",
+    "name: \"B\" too    depends_on: [1]NOTE",
+    "name: >-NOTE\n  B\ndepends_on:NOTE\n  Task 1NOTE",
+];
+
+/// How often `key` stands outside quotes. Counted by hand, as a broken file has no other reader.
+fn times_given(key: &str, text: &str) -> usize {
+    let is_in_quotes = |before: &str| before.matches('"').count() % 2 == 1 || before.matches('\'').count() % 2 == 1;
+    let text = text.replace(&format!("\"{key}\":"), &format!("{key}:"));
+    text.match_indices(&format!("{key}:")).filter(|&(at, _)| !is_in_quotes(&text[..at])).count()
+}
+
 fn cycle(style: Style, number: usize, what: &Written) -> String {
     let what = &what.source;
     style.item(&match number % 3 {
@@ -146,6 +168,29 @@ proptest! {
         let changed = before.split('\n').zip(fixed.split('\n')).filter(|(old, new)| old != new);
         prop_assert_eq!(before.split('\n').count(), fixed.split('\n').count());
         prop_assert_eq!(changed.count(), faulty.map(|value| value.source.lines().count()).sum::<usize>());
+    }
+
+    #[test]
+    fn a_safe_fix_of_a_broken_file_keeps_every_key_and_comment(
+        style in style(),
+        slips in prop::collection::vec((select(SLIPS), status()), 1..4),
+    ) {
+        let mut text = String::from("header: {level: light, created: 2026-06-02, status: Active, title: É}\nwhat: a\nwhy: b\n");
+        text += "scope: {included: [c], excluded: []}\ntasks:\n";
+        text += &style.item("number: 1\nname: A\nstatus: complete");
+        for ((slip, status), number) in slips.iter().zip(2..) {
+            text += &style.item(&format!("number: {number}\n{slip}\nstatus: {}NOTE", status.source));
+        }
+        let before = style.file(&text.replace("NOTE", if style.has_comments { "  # note:" } else { "" }));
+        let sandbox = Sandbox::new();
+        sandbox.write(PLAN, &before);
+        let ran = sandbox.agentera("check --fix");
+        let fixed = sandbox.read(PLAN);
+
+        prop_assert_eq!(ran.status, sandbox.agentera("check").status);
+        for key in ["number", "name", "depends_on", "status", "# note", "# a note"] {
+            prop_assert_eq!(times_given(key, &fixed), times_given(key, &before), "`{}` in\n{}", key, fixed);
+        }
     }
 
     #[test]
