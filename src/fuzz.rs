@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use crate::edit::Safety;
 use crate::formats::Member;
 use crate::formats::agentera::PROGRESS;
+use crate::front::hosts;
 use crate::front::report::terminal::Terminal;
 use crate::front::report::{Report, ReportForm, agenda, drawing};
 use crate::model::snapshot::Snapshot;
@@ -19,6 +20,7 @@ use crate::workspace::agenda::of_selection;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
+use crate::workspace::hook::{self, Event, Moment, Proposal};
 use crate::workspace::select::{Selection, Selector};
 use crate::workspace::{Workspace, compact};
 
@@ -107,17 +109,16 @@ pub fn configuration(input: &[u8]) {
     outcome.iter().for_each(|outcome| print(outcome).expect("a report can be drawn"));
 }
 
+/// Each write is aimed at the sound plan, where it must be refused if a check of its result finds an error.
 pub fn hook_payload(input: &[u8]) {
-    static PRESENT: &str = include_str!("../fixtures/examples/sound/.agentera/plan.yaml");
-    for write in crate::front::hosts::parse(&workspace(), input).into_iter().flat_map(|event| event.writes) {
-        for present in [Some(PRESENT.to_owned()), None] {
-            let Some(proposed) = write.proposed(present) else { continue };
-            let plan = in_package(PLAN);
-            assert!(
-                check(&plan, &plan, proposed.as_bytes(), Options::default()).is_some(),
-                "a proposal was not judged"
-            );
-        }
+    let (workspace, plan) = (workspace(), in_package(PLAN));
+    for (_, proposal) in hosts::parse(&workspace, input.into()).into_iter().flat_map(|event| event.proposals) {
+        let proposal = Proposal { moved_from: None, ..proposal };
+        let Some(text) = proposal.text(&plan, &Disk) else { continue };
+        let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");
+        let proposals = BTreeMap::from([(plan.clone(), proposal)]);
+        let event = Event { moment: Some(Moment::BeforeWrite), folder: in_package(""), proposals };
+        assert!(outcome.errors().next().is_none() || hook::judge(&workspace, &event).objects(), "a fault passed");
     }
 }
 

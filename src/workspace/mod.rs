@@ -7,6 +7,7 @@ pub mod commit;
 pub mod compact;
 pub mod config;
 pub mod draft;
+pub mod hook;
 pub mod init;
 pub mod lint;
 pub mod log;

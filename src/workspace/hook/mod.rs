@@ -1,0 +1,151 @@
+//! Judges what a coding agent is about to write, or has written.
+
+mod hunks;
+mod proposal;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+pub use hunks::Hunk;
+pub use proposal::{Proposal, Rewrite};
+
+use super::Workspace;
+use super::check::{Diagnostic, Engine, Options, Outcome};
+use super::config::{self, Config};
+use super::select::{Job, Selection, Selector};
+use crate::model::error::Error;
+use crate::model::snapshot::Snapshot;
+use crate::model::{Level, Rule};
+use crate::store::disk::Disk;
+use crate::store::overlay::Overlay;
+use crate::text::paths;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    BeforeWrite,
+    AfterWrite,
+    /// The agent is ending its turn, and may have written anything through a shell.
+    Stop,
+}
+
+pub struct Event {
+    /// None if the payload does not say.
+    pub moment: Option<Moment>,
+    pub folder: PathBuf,
+    pub proposals: BTreeMap<PathBuf, Proposal>,
+}
+
+pub struct Verdict {
+    pub moment: Moment,
+    pub diagnostics: Vec<Diagnostic>,
+    /// What kept some files from being checked, or from being checked by their own configuration.
+    pub troubles: Vec<Error>,
+}
+
+/// The project files among those written, by project.
+type Touched = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
+
+pub fn judge(workspace: &Workspace, event: &Event) -> Verdict {
+    // An empty stand-in is enough to tell whether a new file would belong to a project.
+    let absent = event.proposals.keys().filter(|path| Disk.kind(path).is_none());
+    let mut proposed = Overlay { below: &Disk, files: absent.map(|path| (path.clone(), Vec::new())).collect() };
+    let (mut touched, mut unknown) = (Touched::new(), HashSet::new());
+    // One file can make another a project file, as a mapping does.
+    while let fresh @ [_, ..] = &note_project_files(&proposed, event.proposals.keys(), &mut touched)[..]
+        && event.moment != Some(Moment::AfterWrite)
+    {
+        for &path in fresh {
+            match event.proposals[path].text(path, &Disk) {
+                Some(text) => _ = proposed.files.insert(path.clone(), text.into()),
+                None => _ = (proposed.files.remove(path), unknown.insert(path)),
+            }
+        }
+    }
+    let is_yet_to_come = || touched.values().flatten().any(|path| proposed.bytes(path).ok() != Disk.bytes(path).ok());
+    let moment =
+        event.moment.unwrap_or_else(|| if is_yet_to_come() { Moment::BeforeWrite } else { Moment::AfterWrite });
+
+    let mut verdict = Verdict { moment, diagnostics: Vec::new(), troubles: Vec::new() };
+    if moment == Moment::Stop {
+        let mut selector = Selector::new(&Disk);
+        if let Some(root) = selector.nearest_project(&event.folder) {
+            verdict.check(workspace, &Disk, &root, &selector.finish());
+        }
+    }
+    for (root, files) in &touched {
+        if moment == Moment::BeforeWrite {
+            let mut selection = select(&proposed, files).with_related_files();
+            selection.jobs.retain(|job| job.unit.members.iter().all(|member| !unknown.contains(&member.path)));
+            verdict.check(workspace, &proposed, root, &selection);
+        } else {
+            verdict.check(workspace, &Disk, root, &select(&Disk, files));
+        }
+    }
+    verdict
+}
+
+/// Returns those that were not noted before. Any other path is none of the hook's business.
+fn note_project_files<'a>(
+    snapshot: &dyn Snapshot,
+    written: impl Iterator<Item = &'a PathBuf>,
+    touched: &mut Touched,
+) -> Vec<&'a PathBuf> {
+    let mut selector = Selector::new(snapshot);
+    let is_fresh = |path: &&PathBuf| {
+        let root = selector.surroundings(paths::parent(path)).project;
+        root.filter(|_| selector.member(path, None) || path.ends_with(config::FILE))
+            .is_some_and(|root| touched.entry(root).or_default().insert(path.into()))
+    };
+    written.filter(is_fresh).collect()
+}
+
+fn select<'a>(snapshot: &dyn Snapshot, files: impl IntoIterator<Item = &'a PathBuf>) -> Selection {
+    let mut selector = Selector::new(snapshot);
+    files.into_iter().for_each(|path| _ = selector.member(path, None));
+    selector.finish()
+}
+
+impl Verdict {
+    fn check(&mut self, workspace: &Workspace, snapshot: &dyn Snapshot, root: &Path, selection: &Selection) {
+        // The defaults stand in for a broken configuration, so that it does not turn the gate off.
+        let mut settings = Overlay { below: snapshot, files: BTreeMap::new() };
+        if let Err(trouble) = Config::load(workspace, snapshot, Some(root), None) {
+            self.troubles.push(trouble);
+            settings.files.insert(root.join(config::FILE), Vec::new());
+        }
+        let options = Options { follows_renumbering: true, ..Options::default() };
+        let engine = match Engine::new(workspace, &settings, selection, options) {
+            Ok(engine) => engine,
+            Err(trouble) => return self.troubles.push(trouble),
+        };
+        let mut outcome = engine.run(snapshot, selection);
+        if self.moment == Moment::BeforeWrite && outcome.errors().next().is_some() {
+            keep_added(&engine, &mut outcome, snapshot, selection);
+        }
+        self.diagnostics.append(&mut outcome.diagnostics);
+        self.troubles.append(&mut outcome.troubles);
+    }
+
+    /// Trouble never stops a write, which may be the very repair.
+    pub fn objects(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.level == Level::Error)
+            || (self.moment != Moment::BeforeWrite && !self.troubles.is_empty())
+    }
+}
+
+fn keep_added(engine: &Engine, outcome: &mut Outcome, proposed: &dyn Snapshot, selection: &Selection) {
+    let before = engine.hide_preexisting(outcome, &Disk, &select(&Disk, selection.members().map(|file| &file.path)));
+    // A file that could not be read hid the faults of its unit, and whoever uncovers them did not add them.
+    let unreadable = before.files.iter().filter(|file| !file.is_readable).map(|file| &file.path);
+    let is_rewritten = |path: &&PathBuf| {
+        Disk.bytes(path).is_ok_and(|old| !old.trim_ascii().is_empty() && proposed.bytes(path).ok() != Some(old))
+    };
+    let hiding: HashSet<_> = unreadable.filter(is_rewritten).collect();
+    let was_hidden = |job: &&Job| job.unit.members.iter().any(|member| hiding.contains(&member.path));
+    let hidden: HashSet<_> =
+        selection.jobs.iter().filter(was_hidden).flat_map(|job| &job.unit.members).map(|file| &file.path).collect();
+    // Files that belong together can only be written one at a time.
+    outcome
+        .diagnostics
+        .retain(|found| found.finding.rule != Rule::MissingFile && !hidden.contains(&found.location.source.path));
+}
