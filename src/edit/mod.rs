@@ -11,7 +11,7 @@ use std::ops::Range;
 
 pub use proof::apply;
 
-use crate::syntax::{Data, Node, Shape};
+use crate::syntax::{Data, Node, Repair, Shape};
 use crate::text::{Span, Splice};
 
 /// Splices, and the change of the tree that they intend. Edits that do not overlap can be collected into one.
@@ -90,4 +90,12 @@ pub enum Safety {
 pub struct Fix {
     pub safety: Safety,
     pub edit: Edit,
+}
+
+impl From<Repair> for Fix {
+    fn from(Repair { splices, is_certain, alters_comments }: Repair) -> Fix {
+        let sheds_comments_in = Vec::from_iter(alters_comments.then_some(0..usize::MAX));
+        let safety = if is_certain { Safety::Safe } else { Safety::Unsafe };
+        Fix { safety, edit: Edit { splices, sheds_comments_in, intents: Vec::new() } }
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Edit, Fix, Intent, Safety};
-use crate::syntax::{Data, Node, Shape, quoted_source};
+use crate::syntax::{Data, Misreading, Node, Shape, quoted_source};
 use crate::text::Splice;
 
 impl Fix {
@@ -47,6 +47,11 @@ impl Fix {
         let is_text = !node.is_json() || node.shape() == Shape::Quoted;
         Fix::replacing(Safety::Safe, node, node.span().range(), format!("[{item}]"), Data::List(vec![data]))
             .filter(|_| is_text)
+    }
+
+    /// Makes a scalar say what was written.
+    pub fn restore(node: Node, Misreading { splice, meant, .. }: Misreading) -> Fix {
+        Fix { safety: Safety::Unsafe, edit: Edit::intending(node, Intent::Becomes(Data::Text(meant)), vec![splice]) }
     }
 
     /// Takes the comment after an unquoted value into the value.

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use chrono::NaiveDateTime;
+
 use super::{Kind, Member};
 use crate::model::schema::{Edition, Record, Schema};
 use crate::model::{Finding, Level};
@@ -61,6 +63,8 @@ pub struct Context<'a> {
     pub earlier: &'a Earlier<'a>,
     pub edition: Edition,
     pub is_in_repository: bool,
+    /// The clock, in UTC.
+    pub now: NaiveDateTime,
 }
 
 impl<'a> Context<'a> {

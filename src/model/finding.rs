@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Level, Rule};
-use crate::edit::{Edit, Fix, Safety};
+use crate::edit::Fix;
 use crate::syntax::{Cause, Fault};
 use crate::text::Place;
 
@@ -52,12 +52,10 @@ impl From<Fault> for Finding {
             Cause::MergeConflict => Rule::MergeConflict,
             Cause::DuplicateKey => Rule::DuplicateKey,
             Cause::LimitExceeded => Rule::LimitExceeded,
+            Cause::UnportableYaml => Rule::UnportableYaml,
+            Cause::StrayText => Rule::StrayText,
         };
-        let fix = repair.map(|repair| {
-            let safety = if repair.is_certain { Safety::Safe } else { Safety::Unsafe };
-            Fix { safety, edit: Edit::respelling(repair.splices) }
-        });
-        Finding { help, label, related, field, ..Finding::new(rule, place, message).fix(fix) }
+        Finding { help, label, related, field, ..Finding::new(rule, place, message).fix(repair.map(Fix::from)) }
     }
 }
 

@@ -104,6 +104,10 @@ rules! {
     MissingSection: Error,
     ProseMismatch: Warning,
     TemplateMarker: Warning,
+    MisreadValue: Warning,
+    UnportableYaml: Warning,
+    StrayText: Warning,
+    ImplausibleDate: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.

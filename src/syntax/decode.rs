@@ -33,7 +33,7 @@ pub fn decode(file: usize, bytes: Vec<u8>, syntax: Syntax) -> Decoded {
         None => (Fidelity::Exact, None),
         Some(Flaw::Utf16) => {
             let fault = encoding(0..0, "the file is UTF-16, not UTF-8").help("save the file as UTF-8");
-            (Fidelity::Transcoded, Some(fault.repair(Repair { splices: Vec::new(), is_certain: true })))
+            (Fidelity::Transcoded, Some(fault.repair(Repair::new(Vec::new(), true))))
         }
         Some(Flaw::DamagedUtf16) => {
             let fault = encoding(0..0, "the file is damaged UTF-16, not UTF-8");

@@ -10,6 +10,8 @@ pub enum Cause {
     MergeConflict,
     DuplicateKey,
     LimitExceeded,
+    UnportableYaml,
+    StrayText,
 }
 
 #[derive(Debug)]
@@ -31,6 +33,14 @@ pub struct Repair {
     pub splices: Vec<Splice>,
     /// False where the text has another reading too.
     pub is_certain: bool,
+    /// Whether the slip may have garbled the comments too, so that they cannot be compared.
+    pub alters_comments: bool,
+}
+
+impl Repair {
+    pub fn new(splices: Vec<Splice>, is_certain: bool) -> Repair {
+        Repair { splices, is_certain, alters_comments: false }
+    }
 }
 
 impl Fault {

@@ -4,14 +4,23 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::Document;
+use super::{Document, slips};
 use crate::text::lines;
+
+/// The two lines of a code fence that was left around the whole file.
+pub(super) fn fence(document: &Document) -> Option<[Range<usize>; 2]> {
+    document.syntax.is_prose().then(|| slips::fence_around(document.text(), document.body_start()))?
+}
+
+/// All of the file that is meant as Markdown.
+fn content(document: &Document) -> Range<usize> {
+    fence(document).map_or(document.body_start()..document.text.len(), |[opening, closing]| opening.end..closing.start)
+}
 
 /// The YAML between a `---` on the first line and the next one.
 pub(super) fn front_matter(document: &Document) -> Option<Range<usize>> {
     let text = document.text();
-    let mut fences =
-        lines::within(text, document.body_start()..text.len()).map(|line| (line, line.text.trim_end() == "---"));
+    let mut fences = lines::within(text, content(document)).map(|line| (line, line.text.trim_end() == "---"));
     let (opening, true) = fences.next()? else { return None };
     let (closing, _) = fences.find(|&(_, is_fence)| is_fence)?;
     Some(lines::next(text, opening.start)..closing.start)
@@ -20,8 +29,12 @@ pub(super) fn front_matter(document: &Document) -> Option<Range<usize>> {
 impl Document {
     /// The Markdown below the front matter. Empty in any other syntax.
     pub fn prose(&self) -> &str {
-        let start = || front_matter(self).map_or(0, |matter| matter.end);
-        if self.syntax.is_prose() { &self.text[start()..] } else { "" }
+        if self.syntax.is_prose() { &self.text[self.prose_range()] } else { "" }
+    }
+
+    pub(super) fn prose_range(&self) -> Range<usize> {
+        let content = content(self);
+        front_matter(self).map_or(content.start, |matter| matter.end)..content.end
     }
 }
 
@@ -42,9 +55,9 @@ pub struct Outline {
 }
 
 pub fn outline(document: &Document) -> Outline {
-    let (base, end) = (document.body_start(), document.text().len());
+    let Range { start: base, end } = content(document);
     // The parser does not end a line at a lone CR.
-    let mut text = document.text()[base..].to_owned();
+    let mut text = document.text()[base..end].to_owned();
     if !text.contains('\n') {
         text = text.replace('\r', "\n");
     }

@@ -5,14 +5,16 @@ mod comments;
 mod conflict;
 mod data;
 mod decode;
+mod escapes;
 mod fault;
 mod json;
 pub mod markdown;
+mod misreading;
 mod node;
 mod phrases;
 mod quoting;
-mod syntax_error;
-mod unquoted;
+mod slips;
+mod stray;
 mod yaml;
 
 use std::ops::Range;
@@ -21,10 +23,12 @@ use builder::Tree;
 pub use builder::{Origin, Shape};
 pub use data::Data;
 pub use fault::{Cause, Fault, Repair};
+pub use misreading::{Loss, Misreading};
 pub use node::{Node, NodeId};
 #[cfg(any(fuzzing, test))]
 pub use phrases::assert_reads_as_the_parser_would;
 pub use quoting::{double_quoted, quoted_source};
+pub use stray::Stray;
 
 use crate::text::{BOM, Place, Span};
 
@@ -98,17 +102,17 @@ impl Document {
             return conflicts;
         }
         let whole = self.body_start()..self.text.len();
-        let (tree, faults) = match self.syntax {
-            Syntax::Yaml => yaml::parse(self, whole, is_field),
-            Syntax::Json => json::parse(self, whole),
+        let (tree, mut faults) = match self.syntax {
+            Syntax::Yaml | Syntax::Json => slips::read(self, whole, is_field),
             Syntax::FrontMatter => match markdown::front_matter(self) {
-                Some(matter) => yaml::parse(self, matter, is_field),
+                Some(matter) => slips::read(self, matter, is_field),
                 None => (Some(Tree::default()), Vec::new()),
             },
             Syntax::Markdown | Syntax::Unread => (Some(Tree::default()), Vec::new()),
         };
         let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(faults, |marker| vec![marker]) };
         self.tree = tree;
+        faults.extend(markdown::fence(self).and_then(|lines| slips::wrapped(self, lines.into())));
         if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
             return vec![
                 Fault::new(Cause::EmptyFile, self.start(), "the file holds no document")
@@ -117,6 +121,15 @@ impl Document {
         }
         self.readable = true;
         faults
+    }
+
+    /// What is amiss in how the text is written, though it kept nothing from being read.
+    pub fn remarks(&self) -> Vec<Fault> {
+        let mut remarks = if self.readable { stray::outside_values(self) } else { Vec::new() };
+        if self.syntax != Syntax::Json {
+            remarks.extend(slips::unportable(self));
+        }
+        remarks
     }
 
     pub fn text(&self) -> &str {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::builder::{Origin, Shape, Slot};
-use super::{Document, Syntax, unquoted};
+use super::{Document, Syntax, quoting};
 use crate::text::{Place, Span, lines, words};
 
 pub type NodeId = u32;
@@ -192,7 +192,7 @@ impl<'a> Node<'a> {
             !node.is_decorated() && (matches!(node.shape(), Shape::Plain | Shape::Quoted) || node.is_flow())
         };
         let is_one_phrase = self.span().start() == key.span().start() && between.trim_matches([' ', '\t']) == ":";
-        (is_one_phrase && is_inline(key) && is_inline(value)).then(|| unquoted::fold(self.source()))
+        (is_one_phrase && is_inline(key) && is_inline(value)).then(|| quoting::fold(self.source()))
     }
 
     /// The text that the writer meant: a scalar's, or that of a sentence split by its colon.

@@ -1,6 +1,6 @@
-//! Writing text as a YAML scalar.
+//! Between a text and the YAML scalar that holds it.
 
-use crate::text::words;
+use crate::text::{lines, words};
 
 /// Quotes source text where it stands, line breaks and all, with the quotes that need the fewest escapes.
 pub fn quoted_source(source: &str) -> String {
@@ -21,4 +21,17 @@ pub fn double_quoted(text: &str) -> String {
         }
     }
     quoted + "\""
+}
+
+/// Joins the lines of a value as YAML does: a break becomes a space, and each blank line a break.
+pub fn fold(source: &str) -> String {
+    let mut folded = String::with_capacity(source.len());
+    for line in lines::within(source, 0..source.len()) {
+        match line.content() {
+            "" => folded.push('\n'),
+            content if folded.is_empty() || folded.ends_with('\n') => folded.push_str(content),
+            content => folded.extend([" ", content]),
+        }
+    }
+    folded
 }

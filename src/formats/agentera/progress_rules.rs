@@ -1,17 +1,24 @@
 //! The rules of a progress log that reach across fields.
 
+use chrono::{NaiveDateTime, TimeDelta};
+
 use super::budget;
 use super::progress::{Cycle, Progress, Row};
 use crate::edit::{Edit, Fix, Item, Safety};
 use crate::formats::{Context, ids};
+use crate::model::schema::{DateForm, is_in_future};
 use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
 use crate::syntax::Node;
 use crate::text::words;
+
+/// A log may pause for longer, but it does not go back by this much.
+const MOST_DAYS_BACK: i64 = 180;
 
 pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
     let mut findings = Vec::new();
     findings.extend(duplicate_numbers(log));
     findings.extend([order(log), gap(log), compaction_due(log)].into_iter().flatten());
+    findings.extend(backdated(log, context.now));
     findings.extend(log.archive.iter().filter_map(|row| archive_row(log, row)));
     findings.extend(log.cycles.iter().filter_map(ambiguous_hash));
     if context.is_in_repository {
@@ -80,6 +87,26 @@ fn gap(log: &Progress) -> Option<Finding> {
         let help = format!("number it {}, or restore the cycles between", previous.saturating_add(1));
         newest.record.finding(Rule::LogGap, "number", message).related(place, "the highest other").help(help)
     })
+}
+
+fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
+    let full = log.cycles.iter().filter_map(|cycle| {
+        let moment = DateForm::DateTime.moment(cycle.record.text("timestamp")?)?;
+        Some((cycle.number?, moment, cycle.record))
+    });
+    // A date in the future has a finding of its own, and is no measure for the next.
+    let mut dated: Vec<_> = full.filter(|&(_, moment, _)| !is_in_future(moment, now)).collect();
+    dated.sort_by_key(|&(number, ..)| number);
+    let jumps =
+        dated.iter().zip(dated.iter().skip(1)).filter_map(|(&(below, then, before), &(number, moment, record))| {
+            (below < number && then - moment > TimeDelta::days(MOST_DAYS_BACK)).then(|| {
+                let message =
+                    format!("cycle {number} is dated {} days before cycle {below}", (then - moment).num_days());
+                let finding = record.finding(Rule::ImplausibleDate, "timestamp", message);
+                finding.related(before.place("timestamp"), "the cycle before it").help("check the year")
+            })
+        });
+    jumps.collect()
 }
 
 fn compaction_due(log: &Progress) -> Option<Finding> {

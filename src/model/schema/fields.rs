@@ -1,7 +1,10 @@
 //! Walks a document along its schema: which keys are there, and what shape their values have.
 
+use chrono::NaiveDateTime;
+
 use super::site::{Site, described};
-use super::{Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, values};
+use super::wording::{self, Kind};
+use super::{Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, dates, values};
 use crate::edit::{Fix, Safety};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Node, Shape};
@@ -9,8 +12,15 @@ use crate::text::Place;
 use crate::text::words::{self, quoted};
 
 /// Adds the faults in a file's fields to `findings`. With no schema for its kind, any shape passes.
-pub fn check(schema: Option<&Schema>, kind: &str, root: Node, edition: Edition, findings: &mut Vec<Finding>) {
-    let mut walk = Walk { edition, findings, excused: None };
+pub fn check(
+    schema: Option<&Schema>,
+    kind: &str,
+    root: Node,
+    edition: Edition,
+    now: NaiveDateTime,
+    findings: &mut Vec<Finding>,
+) {
+    let mut walk = Walk { edition, now, findings, excused: None };
     match schema.filter(|schema| schema.root(kind).is_some()).map(|schema| Record::root(schema, kind, root)) {
         Some(Some(record)) => walk.record(record, record.head()),
         Some(None) => walk.findings.push(
@@ -22,12 +32,13 @@ pub fn check(schema: Option<&Schema>, kind: &str, root: Node, edition: Edition, 
             .help(format!("`agentera schema {kind}` lists the keys"))
             .breaking_graph(),
         ),
-        None => root.walk(&mut |node| walk.findings.extend(lost_to_comment(node, false))),
+        None => root.walk(&mut |node| walk.findings.extend(wording::check(node, Kind::Undeclared))),
     }
 }
 
 struct Walk<'a, 'f> {
     edition: Edition,
+    now: NaiveDateTime,
     findings: &'f mut Vec<Finding>,
     /// A field that every item of the current list lacks, and that has been reported once for them all.
     excused: Option<&'a str>,
@@ -199,16 +210,21 @@ impl<'a> Walk<'a, '_> {
         else {
             return self.findings.push(not_text(site, shape));
         };
-        self.findings.extend(values::text(site, shape, text, self.edition));
-        if let Some(finding) = lost_to_comment(node, shape.r#type != Type::Token) {
+        self.findings.extend(match shape.format {
+            Some(form) => dates::check(site, form, text, self.now),
+            None => values::text(site, shape, text, self.edition),
+        });
+        let kind = if shape.r#type == Type::Token { Kind::Token } else { Kind::Prose };
+        if let Some(finding) = wording::check(node, kind) {
             self.findings.push(finding.subject(site.record.subject()).field(&site.field.name));
         }
     }
 
     fn anything(&mut self, record: Record, name: &str, node: Node) {
         node.walk(&mut |node| {
-            self.findings
-                .extend(lost_to_comment(node, false).map(|finding| finding.subject(record.subject()).field(name)))
+            self.findings.extend(
+                wording::check(node, Kind::Undeclared).map(|finding| finding.subject(record.subject()).field(name)),
+            )
         });
     }
 
@@ -240,7 +256,13 @@ fn not_text(site: Site, shape: &Field) -> Finding {
     let finding = site.wrong_type("text");
     let quote = |safety| Fix::quote_node(safety, node).filter(|_| shape.r#type != Type::Token || site.is_item);
     if node.split_text().is_some() && !node.source().starts_with('{') {
-        finding.label("`: ` makes this a key and a value").help("quote this value").fix(quote(Safety::Safe))
+        let finding = finding.label("`: ` makes this a key and a value");
+        match strayed_field(site) {
+            Some(field) => finding
+                .help(format!("quote this value; if `{field}` is a key, line it up with the other keys"))
+                .fix(quote(Safety::Unsafe)),
+            None => finding.help("quote this value").fix(quote(Safety::Safe)),
+        }
     } else if node.is_list() && node.is_flow() && !node.is_json() {
         let is_one_phrase =
             shape.r#type != Type::Token && node.items().len() == 1 && !node.source().contains(['"', '\'']);
@@ -253,20 +275,11 @@ fn not_text(site: Site, shape: &Field) -> Finding {
     }
 }
 
-/// Outside free text, only `#` hard against a word in a sentence is taken for part of the value.
-fn lost_to_comment(node: Node, is_free_text: bool) -> Option<Finding> {
-    let comment = node.adjoining_comment()?;
-    if !is_free_text && (!node.source().contains(' ') || comment == " #" || comment.starts_with(" # ")) {
-        return None;
-    }
-    let end = node.span().end();
-    let message = format!("{} is read as a comment, so the value ends before it", quoted(comment.trim_start()));
-    let finding = Finding::new(Rule::CommentInValue, node.document().place(end + 1..end + comment.len()), message);
-    Some(
-        finding
-            .help("quote the whole value to keep it; if it is a comment, put two spaces before `#`")
-            .fix(Fix::absorb_comment(node, comment)),
-    )
+/// A field that the record lacks, and that the text at `site` has before its colon.
+fn strayed_field<'a>(site: Site<'a>) -> Option<&'a str> {
+    let (key, _) = site.node.entries().next()?;
+    let word = key.text()?.rsplit(' ').next()?;
+    (site.record.group.field(word).is_some() && site.record.entry(word).is_none()).then_some(word)
 }
 
 impl Type {

@@ -1,15 +1,18 @@
 //! The schema language as typed data. `docs/schemas.md` describes it for users.
 
+mod dates;
 mod fields;
 pub mod json_schema;
 mod library;
 mod record;
 mod site;
 mod values;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+pub use dates::is_in_future;
 pub use fields::check;
 pub use library::{Library, bundled_yaml};
 pub use record::Record;

@@ -1,10 +1,9 @@
-//! Checks one scalar: allowed values, dates, patterns, numbers and truth values.
+//! Checks one scalar: allowed values, patterns, numbers and truth values.
 
-use chrono::{NaiveDate, NaiveTime};
 use strum::IntoEnumIterator;
 
 use super::site::Site;
-use super::{DateForm, Edition, Fault, Field, Type};
+use super::{Edition, Fault, Field, Type};
 use crate::edit::{Fix, Safety};
 use crate::model::Finding;
 use crate::syntax::Shape;
@@ -37,24 +36,6 @@ pub fn text(site: Site, shape: &Field, text: &str, edition: Edition) -> Option<F
             return None;
         }
         return choice(site, shape, text, edition, invalid(Fault::Value, "an allowed value"));
-    }
-    if let Some(format) = shape.format {
-        return match format.read(text) {
-            Some(true) => None,
-            Some(false) => {
-                Some(invalid(Fault::Calendar, format.real_thing()).help(format!("give {}", format.described())))
-            }
-            None => {
-                let finding = invalid(Fault::Value, format.described());
-                Some(match format.respelt(text) {
-                    Some(meant) => {
-                        let safety = if meant == text.trim() { Safety::Safe } else { Safety::Unsafe };
-                        finding.help(format!("write `{meant}`")).fix(Fix::respell(safety, site.node, &meant))
-                    }
-                    None => finding.help(format!("write it in the form of `{}`", format.example())),
-                })
-            }
-        };
     }
     if shape.pattern.is_some() && shape.regex().is_some_and(|regex| !regex.is_match(text)) {
         let expects = shape.expects.as_deref().or(shape.pattern.as_deref()).unwrap_or_default();
@@ -137,62 +118,5 @@ pub fn boolean(site: Site, shape: &Field) -> Option<Finding> {
                 .help(format!("set it to {}", words::list(&shape.values, "or"))),
         ),
         None => Some(site.wrong_type("true or false").help("write true or false, without quotes")),
-    }
-}
-
-impl DateForm {
-    fn example(self) -> &'static str {
-        match self {
-            DateForm::Date => "2026-05-20",
-            DateForm::DateTime => "2026-05-20 14:30",
-        }
-    }
-
-    pub(super) fn described(self) -> &'static str {
-        match self {
-            DateForm::Date => "a date as YYYY-MM-DD",
-            DateForm::DateTime => "a date and time as YYYY-MM-DD HH:MM",
-        }
-    }
-
-    fn real_thing(self) -> &'static str {
-        match self {
-            DateForm::Date => "a day in the calendar",
-            DateForm::DateTime => "a real day and time",
-        }
-    }
-
-    pub(super) fn pattern(self) -> String {
-        format!("^{}$", self.example().replace(|c: char| c.is_ascii_digit(), "[0-9]"))
-    }
-
-    /// None if the text has another shape, and otherwise whether such a day and time exist.
-    pub fn read(self, text: &str) -> Option<bool> {
-        let example = self.example();
-        let fits = |(byte, model): (u8, u8)| if model.is_ascii_digit() { byte.is_ascii_digit() } else { byte == model };
-        if text.len() != example.len() || !text.bytes().zip(example.bytes()).all(fits) {
-            return None;
-        }
-        let part =
-            |at: usize, digits: usize| text.get(at..at + digits).and_then(|part| part.parse().ok()).unwrap_or(0_u32);
-        let date = NaiveDate::from_ymd_opt(part(0, 4) as i32, part(5, 2), part(8, 2));
-        Some(date.is_some() && NaiveTime::from_hms_opt(part(11, 2), part(14, 2), 0).is_some())
-    }
-
-    /// The same moment in the right form, if the year comes first and nothing would be dropped or made up.
-    fn respelt(self, text: &str) -> Option<String> {
-        let parts = text
-            .trim()
-            .split(['-', '/', '.', ' ', 'T', ':', '\u{a0}'])
-            .map(|part| part.parse().ok())
-            .collect::<Option<Vec<u32>>>()?;
-        let meant = match parts[..] {
-            [year @ 1000..=9999, month, day] => format!("{year}-{month:02}-{day:02}"),
-            [year @ 1000..=9999, month, day, hour, minute] | [year @ 1000..=9999, month, day, hour, minute, 0] => {
-                format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
-            }
-            _ => return None,
-        };
-        (self.read(&meant) == Some(true)).then_some(meant)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use chrono::{NaiveDateTime, Utc};
+
 use super::{Options, in_parallel, treatment};
 use crate::formats::{Context, File, Member, Role};
 use crate::model::{Finding, Rule, schema};
@@ -46,7 +48,8 @@ impl<'a> Checker<'a> {
         let (files, mut findings) = self.read(contents);
         let unparsed = findings.iter().rev().filter(|fault| fault.rule == Rule::Syntax);
         let syntax_errors = unparsed.map(|fault| (fault.place.file, (fault.place, fault.message.clone()))).collect();
-        let of_fields = in_parallel(files.iter().collect(), |file| self.check_fields(file));
+        let now = Utc::now().naive_utc();
+        let of_fields = in_parallel(files.iter().collect(), |file| self.check_fields(file, now));
         findings.extend(of_fields.into_iter().flatten());
 
         let chosen = self.choose_earlier();
@@ -56,6 +59,7 @@ impl<'a> Checker<'a> {
             earlier: &self.read_earlier(&chosen),
             edition: self.config.edition,
             is_in_repository: self.job.surroundings.repository.is_some(),
+            now,
         };
         findings.extend(format.check(&context));
         let foreign: HashSet<usize> =
@@ -74,10 +78,13 @@ impl<'a> Checker<'a> {
         content.is_some_and(|(root, schema)| !unit.format.recognises(file.member.kind, root, schema))
     }
 
-    fn check_fields(&self, file: &File) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        if let Some(root) = file.document.root().filter(|_| file.member.role == Role::Checked) {
-            schema::check(file.schema, file.member.kind.name, root, self.config.edition, &mut findings);
+    fn check_fields(&self, file: &File, now: NaiveDateTime) -> Vec<Finding> {
+        if file.member.role != Role::Checked {
+            return Vec::new();
+        }
+        let mut findings = file.document.remarks().into_iter().map(Finding::from).collect();
+        if let Some(root) = file.document.root() {
+            schema::check(file.schema, file.member.kind.name, root, self.config.edition, now, &mut findings);
         }
         findings
     }

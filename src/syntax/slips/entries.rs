@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::flow::{self, colons};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -52,6 +53,11 @@ impl<'a> Entry<'a> {
     pub fn continuation(&self) -> impl Iterator<Item = Line<'a>> + Clone {
         lines::within(self.value, lines::next(self.value, 0)..self.value.len())
     }
+
+    /// Whether more than a single space stands before this offset in the value.
+    pub fn has_gap_before(&self, offset: usize) -> bool {
+        self.value[..offset].ends_with("  ") || self.value[..offset].ends_with('\t')
+    }
 }
 
 pub struct Entries<'a> {
@@ -91,6 +97,14 @@ impl<'a> Entries<'a> {
                 last = if next.content().is_empty() || next.content().starts_with('#') { last } else { next };
             }
             let start = line.start + value_at;
+            // A text in quotes or brackets may go on at the margin, though not past a line with a key or dash.
+            if text[start..].starts_with(['"', '\'', '[', '{']) && flow::length(&text[start..last.end()]).is_none() {
+                let below = remaining.clone().take_while(|&next| head(next).column.is_none()).last().unwrap_or(last);
+                let end = start + flow::length(&text[start..below.end()]).unwrap_or(0);
+                while let Some(next) = remaining.next_if(|next| next.start < end) {
+                    last = next;
+                }
+            }
             let value = text[start..last.end()].trim_end_matches([' ', '\t']);
             all.push(Entry { key, column, map, start, start_column: value_at, value });
         }
@@ -121,11 +135,11 @@ impl<'a> Entries<'a> {
         colons(entry.value).find_map(|colon| {
             let written = entry.value[..colon].rsplit([' ', '\t', '\r', '\n']).next()?;
             let (at, word) = (colon - written.len(), written.trim_matches(['"', '\'']));
-            let is_set_apart = entry.value[..at].ends_with("  ") || entry.value[..at].ends_with('\t');
             let fits_here = !self.keys_of_maps.contains(&(entry.map, word))
                 && (at == 0 || self.columns.get(word).is_none_or(|columns| columns.contains(&entry.column)));
             let looks_like_data = entry.value[colon..].starts_with(": [") && word.contains('_');
-            (looks_like_data || self.is_known_key(word) && (is_set_apart || fits_here)).then_some((at, word))
+            (looks_like_data || self.is_known_key(word) && (entry.has_gap_before(at) || fits_here))
+                .then_some((at, word))
         })
     }
 }
@@ -134,10 +148,4 @@ impl<'a> Entries<'a> {
 fn opens_block(rest: &str) -> bool {
     let code = rest.split(" #").next().unwrap_or_default().trim_end();
     code.is_empty() || code.starts_with('#') || (code.starts_with(['&', '!']) && !code.contains(' '))
-}
-
-/// The colons that YAML takes for the end of a key.
-pub fn colons(text: &str) -> impl Iterator<Item = usize> {
-    memchr::memchr_iter(b':', text.as_bytes())
-        .filter(|&at| text.as_bytes().get(at + 1).is_none_or(|next| b" \t\r\n".contains(next)))
 }

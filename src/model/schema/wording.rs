@@ -1,0 +1,64 @@
+//! Checks that a text is what its writer meant, whatever field it is in.
+
+use crate::edit::Fix;
+use crate::model::{Finding, Rule};
+use crate::syntax::{Loss, Node, Stray};
+use crate::text::words::quoted;
+
+/// What the schema says of a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Prose,
+    /// A word from a list, a date or an id, which has checks of its own.
+    Token,
+    Undeclared,
+}
+
+pub fn check(node: Node, kind: Kind) -> Option<Finding> {
+    lost_to_comment(node, kind).or_else(|| misread(node, kind)).or_else(|| stray(node, kind))
+}
+
+/// Outside prose, only `#` hard against a word in a sentence is taken for part of the value.
+fn lost_to_comment(node: Node, kind: Kind) -> Option<Finding> {
+    let comment = node.adjoining_comment()?;
+    if kind != Kind::Prose && (!node.source().contains(' ') || comment == " #" || comment.starts_with(" # ")) {
+        return None;
+    }
+    let end = node.span().end();
+    let message = format!("{} is read as a comment, so the value ends before it", quoted(comment.trim_start()));
+    let finding = Finding::new(Rule::CommentInValue, node.document().place(end + 1..end + comment.len()), message);
+    Some(
+        finding
+            .help("quote the whole value to keep it; if it is a comment, put two spaces before `#`")
+            .fix(Fix::absorb_comment(node, comment)),
+    )
+}
+
+fn misread(node: Node, kind: Kind) -> Option<Finding> {
+    let misreading = node.misreading()?;
+    let is_word = kind == Kind::Token || (kind == Kind::Undeclared && !node.source().contains(' '));
+    let (reading, help) = match misreading.loss {
+        Loss::Anchor if is_word => return None,
+        Loss::Anchor => {
+            ("an anchor, so the value loses it", "quote the whole value to keep it, or delete the unused anchor")
+        }
+        Loss::Tag => ("a tag, so the value loses it", "quote the whole value to keep it"),
+        Loss::Escape => ("an escape, not as a backslash and a letter", "write \\\\ for each backslash"),
+    };
+    let (document, culprit) = (node.document(), misreading.culprit.clone());
+    let message = format!("{} is read as {reading}", quoted(&document.text()[culprit.clone()]));
+    Some(
+        Finding::new(Rule::MisreadValue, document.place(culprit), message)
+            .help(help)
+            .fix(Fix::restore(node, misreading)),
+    )
+}
+
+fn stray(node: Node, kind: Kind) -> Option<Finding> {
+    let text = node.text().filter(|_| kind != Kind::Token)?;
+    let (stray, part) = Stray::find(text)?;
+    let written = text[part].trim();
+    let start = node.source().find(written).map(|at| node.span().start() + at);
+    let place = start.map_or(node.place(), |start| node.document().place(start..start + written.len()));
+    Some(Finding::new(Rule::StrayText, place, stray.message(written)).help(stray.help()))
+}

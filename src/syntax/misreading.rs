@@ -1,0 +1,64 @@
+//! Scalars that are valid, but say something other than what was written.
+
+use std::ops::Range;
+
+use super::Node;
+use super::builder::{Origin, Shape};
+use super::escapes::{self, Escape};
+use super::quoting::{fold, quoted_source};
+use crate::text::Splice;
+
+const STANDARD_TAGS: [&str; 7] = ["!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!binary"];
+
+/// What the parser took a part of the text for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    Tag,
+    /// One that no alias names.
+    Anchor,
+    Escape,
+}
+
+pub struct Misreading {
+    pub loss: Loss,
+    pub culprit: Range<usize>,
+    pub meant: String,
+    /// Makes the scalar say what was meant.
+    pub splice: Splice,
+}
+
+impl Node<'_> {
+    #[inline]
+    pub fn misreading(self) -> Option<Misreading> {
+        match (self.shape(), self.is_decorated()) {
+            (Shape::Plain, true) => self.lost_word(),
+            (Shape::Quoted, false) if self.document().tree.slot(self.id()).is_cooked => self.accidental_escape(),
+            _ => None,
+        }
+    }
+
+    fn lost_word(self) -> Option<Misreading> {
+        let (text, span) = (self.document().text(), self.span());
+        let before = text[..span.start()].trim_end_matches([' ', '\t']);
+        let word = before.rsplit([' ', '\t', '\r', '\n', '[', '{', ',']).next()?;
+        let loss = match word.chars().next()? {
+            '!' if !STANDARD_TAGS.contains(&word) => Loss::Tag,
+            '&' if self.document().tree.slot(self.id()).origin == Origin::Own => Loss::Anchor,
+            _ => return None,
+        };
+        let range = before.len() - word.len()..span.end();
+        let (culprit, written) = (range.start..before.len(), &text[range.clone()]);
+        Some(Misreading { loss, culprit, meant: fold(written), splice: Splice { range, text: quoted_source(written) } })
+    }
+
+    fn accidental_escape(self) -> Option<Misreading> {
+        let inside = self.source().strip_prefix('"')?.strip_suffix('"')?;
+        let start = self.span().start() + 1;
+        let at = start + escapes::accidental(inside, self.is_json())?;
+        let letters =
+            escapes::escapes(inside, self.is_json()).filter(|(_, escape)| matches!(escape, Escape::Letter(_)));
+        let text = escapes::escaped_at(inside, letters.map(|(at, _)| at), '\\');
+        let (meant, splice) = (fold(inside).replace("\\\"", "\""), Splice { range: start..start + inside.len(), text });
+        Some(Misreading { loss: Loss::Escape, culprit: at..at + 2, meant, splice })
+    }
+}

@@ -1,0 +1,87 @@
+//! Names the cause of a YAML error that no repair is known for.
+
+use granit_parser::{ErrorKind, ScanError};
+
+use super::entries::head;
+use super::source::{Source, Wording};
+use super::{flow, indentation, quotes, transport};
+use crate::syntax::{Fault, builder};
+use crate::text::lines;
+
+const UNCLOSED_BRACKET: Wording =
+    ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text");
+
+pub fn explain(source: &Source, error: &ScanError) -> Fault {
+    let reported = source.range.start + error.marker().byte_offset().unwrap_or(0);
+    let offset = source.document.character(reported).span.start().min(source.range.end);
+    if *error.kind() == ErrorKind::RecursionLimitExceeded {
+        return *builder::too_deep(source.document, offset);
+    }
+    culprit_nearby(source, offset, error.kind()).unwrap_or_else(|| match wording(error.kind()) {
+        Some(wording) => source.fault(offset, wording),
+        None => {
+            let message = format!("not valid YAML: {}", error.info());
+            source.fault(offset, (&message, "if this character is part of a value, quote the value"))
+        }
+    })
+}
+
+/// The parser often stops at a later place than the character that misled it.
+fn culprit_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Fault> {
+    let text = source.text();
+    let line = lines::start(text, offset).max(source.range.start)..lines::end(text, offset);
+    if let ErrorKind::UnexpectedCharacter { character } = *kind
+        && character.is_control()
+    {
+        let message = format!("the control character U+{:04X} may not stand in YAML", u32::from(character));
+        return Some(source.fault(offset + text[offset..].find(character)?, (&message, "delete it")));
+    }
+    if let Some(fence) = lines::within(text, source.range.start..line.end).find(|&line| transport::is_fence(line)) {
+        let help = "delete it and any talk around it, or indent it if it is part of a block of text";
+        return Some(source.fault(fence.start, ("a Markdown code fence stands in the file", help)));
+    }
+    // For a tab below an unquoted value, the parser points at the value.
+    let end = if *kind == ErrorKind::TabInPlainScalar { text.len() } else { line.end };
+    if let Some(fault) = indentation::first_before(source, end) {
+        return Some(fault);
+    }
+    if let Some(quote) = text[line.clone()].find(['“', '”', '‘']) {
+        let wording = ("curly quotes do not quote a value in YAML", "put the whole value in straight quotes");
+        return Some(source.fault(line.start + quote, wording));
+    }
+    let above_end = text[..line.start].trim_end().len();
+    let above = lines::within(text, lines::start(text, above_end)..above_end).next()?;
+    let value = above.start + head(above).value_at;
+    let is_unclosed = text[value..].starts_with(['[', '{']) && flow::length(&text[value..]).is_none();
+    is_unclosed.then(|| source.fault(value, UNCLOSED_BRACKET))
+}
+
+fn wording(kind: &ErrorKind) -> Option<Wording<'static>> {
+    Some(match kind {
+        ErrorKind::UnclosedQuotedScalar | ErrorKind::DocumentIndicatorInQuotedScalar => quotes::UNCLOSED,
+        ErrorKind::InvalidTrailingSingleQuotedScalar | ErrorKind::InvalidTrailingDoubleQuotedScalar => (
+            "text follows a closing quote",
+            "inside single quotes write '' for an apostrophe, and inside double quotes \\\" for a quote",
+        ),
+        ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => quotes::UNKNOWN_ESCAPE,
+        ErrorKind::UnclosedFlowCollection { .. }
+        | ErrorKind::UnexpectedEofFlowSequence
+        | ErrorKind::UnexpectedEofFlowMapping => UNCLOSED_BRACKET,
+        ErrorKind::UnknownAnchor => {
+            ("`*` starts an alias, but no anchor above has this name", "correct the name, or quote this value")
+        }
+        ErrorKind::SimpleKeyExpected => (
+            "this line is neither a key nor a list item",
+            "put a colon and a space after the key, or indent the line if it continues the text above",
+        ),
+        ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement => (
+            "a key stands inside the value above it",
+            "line the key up with its neighbours, or quote this value if the colon is part of its text",
+        ),
+        ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedBlockSequenceEntry | ErrorKind::InvalidIndentation => (
+            "this line does not line up with the keys or items above it",
+            "give it the same indentation as its neighbours",
+        ),
+        _ => return None,
+    })
+}

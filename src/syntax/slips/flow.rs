@@ -1,0 +1,126 @@
+//! The items between brackets, in YAML and in JSON, found without the parser.
+
+use std::ops::Range;
+
+use super::quotes::{self, Quoted};
+use super::source::Source;
+use crate::syntax::{Fault, quoted_source};
+use crate::text::lines;
+
+enum Item {
+    Plain(Range<usize>),
+    Quoted(Range<usize>),
+    /// From a quote that is never closed to where the item seems to end.
+    Unclosed(Range<usize>),
+}
+
+/// The length of the quoted or bracketed text that `value` starts with.
+pub fn length(value: &str) -> Option<usize> {
+    if value.starts_with(['"', '\'']) { quotes::length(value) } else { scan(value, 0, &mut drop) }
+}
+
+/// The slips in the items of the collection that starts `range`.
+pub fn slips(source: &Source, range: Range<usize>) -> Vec<Fault> {
+    let (text, mut slips) = (&source.text()[..range.end], Vec::new());
+    scan(text, range.start, &mut |item| match item {
+        Item::Quoted(token) if !source.is_json() || text[token.start..].starts_with('"') => {
+            if let Quoted::Slipped(slip) = quotes::judge(source, token) {
+                slips.push(*slip);
+            }
+        }
+        _ if source.is_json() => {}
+        Item::Unclosed(token) => slips.push(closed(source, token)),
+        Item::Plain(token) if starts_with_indicator(&text[token.clone()]) => slips.push(quoted(source, token, true)),
+        _ => {}
+    });
+    slips
+}
+
+/// Whether unquoted text starts with a character that YAML keeps for itself. A bare name after `*` is an alias.
+pub fn starts_with_indicator(text: &str) -> bool {
+    let is_alias = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    text.starts_with(['`', '@', '%', ',', ']', '}']) || text.strip_prefix('*').is_some_and(|name| !is_alias(name))
+}
+
+/// The slip of a value that starts with such a character.
+pub fn quoted(source: &Source, value: Range<usize>, is_certain: bool) -> Fault {
+    let text = &source.text()[value.clone()];
+    let message = match &text[..1] {
+        "`" => "an unquoted value starts with a backtick".into(),
+        indicator => format!("an unquoted value starts with `{indicator}`"),
+    };
+    source.slip(value.start, (&message, "quote this value"), value, quoted_source(text), is_certain)
+}
+
+/// The slip of a value that lacks its closing quote. Where it should end is a guess.
+pub fn closed(source: &Source, value: Range<usize>) -> Fault {
+    let text = &source.text()[value.clone()];
+    source.slip(value.start, quotes::UNCLOSED, value, [text, &text[..1]].concat(), false)
+}
+
+/// Visits the items of the collection that opens at `at`, and returns where it ends.
+fn scan(text: &str, mut at: usize, visit: &mut dyn FnMut(Item)) -> Option<usize> {
+    let mut depth = 0_usize;
+    loop {
+        let rest = &text[at..];
+        let length = match rest.as_bytes().first()? {
+            b'[' | b'{' => {
+                depth += 1;
+                1
+            }
+            b']' | b'}' if depth <= 1 => return Some(at + 1),
+            b']' | b'}' => {
+                depth -= 1;
+                1
+            }
+            b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' => 1,
+            b'#' => lines::end(rest, 0),
+            b'"' | b'\'' => {
+                let Some(length) = quoted_length(rest) else {
+                    let item = rest[..lines::end(rest, 0)].trim_end_matches([' ', ',', ']', '}']);
+                    quotes::length(rest).is_none().then(|| visit(Item::Unclosed(at..at + item.len())));
+                    return None;
+                };
+                visit(Item::Quoted(at..at + length));
+                length
+            }
+            _ => {
+                let length = plain_length(rest);
+                visit(Item::Plain(at..at + rest[..length].trim_end_matches([' ', '\t', '\r', '\n']).len()));
+                length
+            }
+        };
+        at += length;
+    }
+}
+
+/// Up to the quote that is followed by what may follow an item. Past the first line, only the parser's choice counts.
+fn quoted_length(rest: &str) -> Option<usize> {
+    let ends_item = |&length: &usize| {
+        rest[length..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| ",:]}#\r\n".contains(c))
+    };
+    let first_line = rest.bytes().enumerate().skip(1).take_while(|(_, byte)| !b"\r\n".contains(byte));
+    let mut ends = first_line.filter(|&(_, byte)| byte == rest.as_bytes()[0]).map(|(at, _)| at + 1);
+    quotes::length(rest)
+        .filter(ends_item)
+        .or_else(|| ends.find(ends_item).filter(|&length| quotes::is_enclosed(&rest[..length])))
+}
+
+fn plain_length(rest: &str) -> usize {
+    // Commas and brackets between backticks are code.
+    let code =
+        rest.strip_prefix('`').and_then(|code| code.find(['`', '\r', '\n']).filter(|&at| code[at..].starts_with('`')));
+    let ends = |&at: &usize| {
+        matches!(
+            rest.as_bytes()[at..],
+            [b',' | b'[' | b']' | b'{' | b'}', ..] | [b' ', b'#', ..] | [b':', b' ' | b'\t' | b'\r' | b'\n', ..]
+        )
+    };
+    (code.map_or(1, |length| length + 2)..rest.len()).find(ends).unwrap_or(rest.len())
+}
+
+/// The colons that YAML takes for the end of a key.
+pub fn colons(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(b':', text.as_bytes())
+        .filter(|&at| text.as_bytes().get(at + 1).is_none_or(|next| b" \t\r\n".contains(next)))
+}

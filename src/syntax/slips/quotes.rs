@@ -1,0 +1,85 @@
+//! Quoted text that holds its own kind of quote, or backslashes that are no escapes.
+
+use std::ops::Range;
+
+use super::source::{Source, Wording};
+use crate::syntax::Fault;
+use crate::syntax::escapes::{self, Escape};
+
+pub const UNCLOSED: Wording = ("a quote is not closed", "close it at the end of this value");
+pub const UNKNOWN_ESCAPE: Wording =
+    ("a backslash in double quotes starts no known escape", "write \\\\ for a backslash");
+const APOSTROPHE: Wording =
+    ("a single-quoted value holds a `'`, which ends it", "write '' for it, or use double quotes");
+const INNER_QUOTE: Wording = ("a double-quoted value holds a `\"`, which ends it", "write \\\" for it");
+
+/// Each `quote` in `text` that is not escaped.
+fn bare(text: &str, quote: u8) -> impl Iterator<Item = usize> {
+    let mut bytes = text.bytes().enumerate().peekable();
+    std::iter::from_fn(move || {
+        loop {
+            match bytes.next()? {
+                (_, b'\\') if quote == b'"' => drop(bytes.next()),
+                (_, b'\'') if quote == b'\'' && bytes.next_if(|&(_, next)| next == quote).is_some() => {}
+                (at, byte) if byte == quote => return Some(at),
+                _ => {}
+            }
+        }
+    })
+}
+
+/// The length that the parser gives the quoted text at the start of `value`.
+pub fn length(value: &str) -> Option<usize> {
+    bare(&value[1..], value.as_bytes()[0]).next().map(|at| at + 2)
+}
+
+/// Whether `token` ends with the quote that it starts with. The backslash that ends a path does not escape it.
+pub fn is_enclosed(token: &str) -> bool {
+    let inside = token[1..].strip_suffix(&token[..1]);
+    inside.is_some_and(|inside| {
+        !inside.ends_with('\\') || token.starts_with('\'') || inside.ends_with("\\\\") || escapes::has_path(inside)
+    })
+}
+
+/// Whether the quote at `at` stands where a quotation would end: after a word, and not inside one.
+pub fn looks_closing(text: &str, at: usize) -> bool {
+    let opens = at == 0 || text[..at].ends_with(|c: char| c.is_whitespace() || "([{=`".contains(c));
+    !opens && !text[at + 1..].starts_with(char::is_alphanumeric)
+}
+
+/// What an enclosed token turns out to be.
+pub enum Quoted {
+    Sound,
+    Slipped(Box<Fault>),
+    /// As in `"a" and "b"`, the first and the last quote may belong to different quotations.
+    Several,
+}
+
+pub fn judge(source: &Source, token: Range<usize>) -> Quoted {
+    let quote = source.text().as_bytes()[token.start];
+    let inside = &source.text()[token.start + 1..token.end - 1];
+    let mut to_escape: Vec<usize> = bare(inside, quote).collect();
+    let is_in_word = |&at: &usize| {
+        inside[..at].ends_with(char::is_alphanumeric) && inside[at + 1..].starts_with(char::is_alphanumeric)
+    };
+    let marks: Vec<usize> = to_escape.iter().copied().filter(|at| quote == b'"' || !is_in_word(at)).collect();
+    let is_closing = |&at: &usize| looks_closing(inside, at);
+    if marks.first().is_some_and(is_closing) && !marks.iter().all(is_closing) {
+        return Quoted::Several;
+    }
+    // A quote without a partner may be an apostrophe, as in `the clerks' desks`, or a sign that one is missing.
+    let mut is_certain = marks.len().is_multiple_of(2) || (quote == b'\'' && marks.iter().all(is_closing));
+    let mut culprit = to_escape.first().map(|&at| (at, if quote == b'"' { INNER_QUOTE } else { APOSTROPHE }));
+    let unknown = escapes::escapes(inside, source.is_json()).find(|&(_, escape)| escape == Escape::Unknown);
+    if let Some((at, _)) = unknown.filter(|_| quote == b'"') {
+        let (backslashes, are_certain) = escapes::literal_backslashes(inside, source.is_json());
+        to_escape.extend(backslashes);
+        to_escape.sort_unstable();
+        is_certain &= are_certain;
+        culprit = culprit.or(Some((at, UNKNOWN_ESCAPE)));
+    }
+    let Some((culprit, wording)) = culprit else { return Quoted::Sound };
+    let (quote, escape) = (char::from(quote), if quote == b'"' { '\\' } else { '\'' });
+    let text = format!("{quote}{}{quote}", escapes::escaped_at(inside, to_escape, escape));
+    Quoted::Slipped(source.slip(token.start + 1 + culprit, wording, token, text, is_certain).into())
+}

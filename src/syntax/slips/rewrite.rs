@@ -1,0 +1,78 @@
+//! A text with splices applied, and the way back from its offsets to those of the original.
+
+use std::ops::Range;
+
+use crate::syntax::builder::{Shape, Tree};
+use crate::syntax::{Document, Fault};
+use crate::text::{Span, Splice};
+
+struct Replaced {
+    original: Range<usize>,
+    copy: Range<usize>,
+}
+
+pub struct Rewrite<'a> {
+    original: &'a str,
+    replaced: Vec<Replaced>,
+}
+
+impl<'a> Rewrite<'a> {
+    /// The splices are in order and do not overlap.
+    pub fn new<'s>(document: &'a Document, splices: impl Iterator<Item = &'s Splice>) -> (Self, String) {
+        let original = document.text();
+        let (mut copy, mut replaced, mut at) = (String::with_capacity(original.len()), Vec::new(), 0);
+        for splice in splices {
+            copy.extend([&original[at..splice.range.start], &splice.text]);
+            replaced
+                .push(Replaced { original: splice.range.clone(), copy: copy.len() - splice.text.len()..copy.len() });
+            at = splice.range.end;
+        }
+        (Rewrite { original, replaced }, copy + &original[at..])
+    }
+
+    /// Where the text that took the place of `spliced` stands.
+    pub fn in_copy(&self, spliced: &Range<usize>) -> Range<usize> {
+        self.replaced[self.replaced.partition_point(|part| part.original.start < spliced.start)].copy.clone()
+    }
+
+    /// A span that reaches into new text covers all that this text replaced.
+    fn in_original(&self, span: Span) -> Span {
+        let last_before =
+            |offset| self.replaced[..self.replaced.partition_point(|part| part.copy.start < offset)].last();
+        let start = match last_before(span.start() + 1) {
+            Some(part) if span.start() < part.copy.end => part.original.start,
+            Some(part) => part.original.end + (span.start() - part.copy.end),
+            None => span.start(),
+        };
+        let end = last_before(span.end())
+            .map_or(span.end(), |part| part.original.end + span.end().saturating_sub(part.copy.end));
+        (start..end).into()
+    }
+
+    pub fn fault_in_original(&self, mut fault: Fault) -> Fault {
+        for place in fault.related.iter_mut().map(|(place, _)| place).chain([&mut fault.place]) {
+            place.span = self.in_original(place.span);
+        }
+        for splice in fault.repair.iter_mut().flat_map(|repair| &mut repair.splices) {
+            splice.range = self.in_original(splice.range.clone().into()).range();
+        }
+        fault
+    }
+
+    /// Scalars keep the text that they have in `copy`.
+    pub fn tree_in_original(&self, mut tree: Tree, copy: &str) -> Tree {
+        let base = tree.cooked.len();
+        tree.cooked.push_str(copy);
+        for slot in &mut tree.slots {
+            let span = self.in_original(slot.span);
+            if !matches!(slot.shape, Shape::List | Shape::Map) {
+                slot.is_decorated |= self.original[span.range()] != copy[slot.span.range()];
+                if !std::mem::replace(&mut slot.is_cooked, true) {
+                    slot.content = (base + slot.content.start()..base + slot.content.end()).into();
+                }
+            }
+            slot.span = span;
+        }
+        tree
+    }
+}

@@ -1,0 +1,117 @@
+//! What a file picks up on its way out of a chat, a tool call or a terminal.
+
+use std::ops::Range;
+
+use super::source::Source;
+use crate::syntax::{Cause, Document, Fault, Repair, stray};
+use crate::text::Splice;
+use crate::text::lines::{self, Line};
+
+const ESCAPE: u8 = 0x1b;
+
+fn deletion(range: Range<usize>) -> Splice {
+    Splice { range, text: String::new() }
+}
+
+pub fn colours(source: &Source) -> Option<Fault> {
+    let bytes = source.text().as_bytes();
+    let code = |at: usize| {
+        let rest = bytes[at + 1..].strip_prefix(b"[")?;
+        let parameters = rest.iter().take_while(|byte| byte.is_ascii_digit() || b";:?".contains(byte)).count();
+        rest.get(parameters)?.is_ascii_alphabetic().then(|| deletion(at..at + parameters + 3))
+    };
+    let escapes = memchr::memchr_iter(ESCAPE, bytes).filter(|&at| at >= source.range.start);
+    let splices: Vec<Splice> = escapes.filter_map(code).collect();
+    let place = source.document.place(splices.first()?.range.clone());
+    let fault = Fault::new(Cause::Syntax, place, "the file holds a terminal's colour codes");
+    Some(
+        fault
+            .help("delete the codes, and turn colour off in the command that wrote them")
+            .repair(Repair { alters_comments: true, ..Repair::new(splices, false) }),
+    )
+}
+
+/// A file on one line, which was written as the inside of a string.
+pub fn escaped_breaks(source: &Source) -> Option<Fault> {
+    let line = source.text()[source.range.start..].trim_end();
+    let first = line.find("\\n")?;
+    let has_bare_quotes = line.matches('"').count() > line.matches("\\\"").count();
+    let is_inside_quotes = has_bare_quotes && line[..first].matches('"').count() % 2 == 1;
+    if line.contains(['\n', '\r']) || is_inside_quotes || line.matches("\\n").nth(1).is_none() {
+        return None;
+    }
+    let (mut splices, mut characters) = (Vec::new(), line.char_indices());
+    while let Some((at, _)) = characters.find(|&(_, c)| c == '\\') {
+        let meant = match characters.next() {
+            Some((_, 'n')) => '\n',
+            Some((_, 'r')) if line[at + 2..].starts_with("\\n") => '\r',
+            Some((_, 't')) if !has_bare_quotes => '\t',
+            Some((_, c @ ('"' | '\\'))) if !has_bare_quotes => c,
+            _ => continue,
+        };
+        let start = source.range.start + at;
+        splices.push(Splice { range: start..start + 2, text: meant.into() });
+    }
+    let place = source.document.place(source.range.start + first..source.range.start + first + 2);
+    let fault = Fault::new(Cause::Syntax, place, "the file is one line, with each line break written as `\\n`");
+    Some(fault.help("write real line breaks").repair(Repair { alters_comments: true, ..Repair::new(splices, false) }))
+}
+
+pub fn is_fence(line: Line) -> bool {
+    let is_language = |rest: &str| !rest.trim().contains([' ', '`']);
+    ['`', '~'].into_iter().any(|mark| {
+        let rest = line.text.trim_start_matches(mark);
+        line.text.len() - rest.len() >= 3 && is_language(rest)
+    })
+}
+
+fn is_tag(line: Line) -> bool {
+    let text = line.content();
+    text.starts_with('<') && text.ends_with('>') && !text.contains(": ")
+}
+
+/// Fences and a tool call's markup, above and below all the content.
+pub fn wrapping(source: &Source) -> Option<Fault> {
+    let text = source.text();
+    let is_filled = |line: &Line| !line.content().is_empty() && !line.content().starts_with('#');
+    let filled: Vec<Line> = lines::within(text, source.range.clone()).filter(is_filled).collect();
+    let is_markup = |line: &&Line| is_fence(**line) || is_tag(**line);
+    let (above, rest) = filled.split_at(filled.iter().take_while(is_markup).count());
+    let (content, below) = rest.split_at(rest.len() - rest.iter().rev().take_while(is_markup).count());
+    // An indented tag may be the end of a block of text, and a tag that opens may be a note.
+    let closes = |line: &Line| is_fence(*line) || line.text.starts_with("</");
+    let below = &below[below.iter().position(closes).unwrap_or(below.len())..];
+    if content.iter().any(|&line| is_fence(line)) || (below.is_empty() && above.iter().any(|&line| is_tag(line))) {
+        return None;
+    }
+    let glued = content.last().and_then(|line| {
+        let tag = stray::closing_tags_at_end(line.text)?;
+        line.text[..tag].trim_end().ends_with(['"', '\'', ']', '}']).then(|| line.start + tag..line.end())
+    });
+    let whole = |line: &Line| line.start..lines::next(text, line.start);
+    let parts = above.iter().map(whole).chain(glued).chain(below.iter().map(whole));
+    wrapped(source.document, parts.collect())
+}
+
+/// The lines of a fence around a whole Markdown file, which may also start and end with honest blocks of code.
+pub fn fence_around(text: &str, start: usize) -> Option<[Range<usize>; 2]> {
+    let mut lines = lines::within(text, start..text.len());
+    let opening = lines.next().filter(|&line| is_fence(line))?;
+    let is_markdown = matches!(opening.content().trim_start_matches(['`', '~']), "markdown" | "md");
+    let holds_front_matter = lines.clone().next()?.content() == "---";
+    let closing = lines.filter(|line| !line.content().is_empty()).last()?;
+    let is_closed = is_fence(closing) && closing.content().ends_with(['`', '~']);
+    (is_closed && (is_markdown || holds_front_matter))
+        .then(|| [opening, closing].map(|line| line.start..lines::next(text, line.start)))
+}
+
+/// The fault of a file that has `parts` around its content.
+pub fn wrapped(document: &Document, parts: Vec<Range<usize>>) -> Option<Fault> {
+    let start = parts.first()?.start;
+    let (message, help) = match document.text()[start..].starts_with(['`', '~']) {
+        true => ("the file is wrapped in a Markdown code fence", "delete the fence's lines"),
+        false => ("a tool call's markup stands around the file's content", "delete the tags"),
+    };
+    let fault = Fault::new(Cause::Syntax, document.place(start..lines::end(document.text(), start)), message);
+    Some(fault.help(help).repair(Repair::new(parts.into_iter().map(deletion).collect(), true)))
+}
