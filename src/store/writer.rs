@@ -3,12 +3,13 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
 use super::lock::Lock;
 use crate::model::error::{Error, Result};
-use crate::text::paths;
+use crate::text::{Secrets, paths};
 
 /// One file before and after. None stands for no file.
 pub struct Change {
@@ -21,15 +22,28 @@ pub struct Change {
     pub is_named: bool,
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has such a mode"))]
     pub is_executable: bool,
+    /// What a diff of it must not show.
+    pub secrets: Arc<Secrets>,
 }
 
 impl Change {
     pub fn new(home: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Change {
-        Change { path: path.into(), before, after, home: home.into(), is_named: false, is_executable: false }
+        let (path, home, secrets) = (path.into(), home.into(), Arc::default());
+        Change { path, before, after, home, is_named: false, is_executable: false, secrets }
     }
 
     pub fn creating(home: &Path, path: &Path, content: impl Into<Vec<u8>>) -> Change {
         Change::new(home, path, None, Some(content.into()))
+    }
+
+    /// The text before and after, with secrets masked. None unless both are UTF-8.
+    pub fn shown(&self) -> Option<(String, String)> {
+        let masked = |bytes: &Option<Vec<u8>>| {
+            let mut text = String::from_utf8(bytes.clone().unwrap_or_default()).ok()?;
+            self.secrets.mask(&mut text);
+            Some(text)
+        };
+        masked(&self.before).zip(masked(&self.after))
     }
 
     /// Fails if a symbolic link would take the write out of the project.
@@ -111,7 +125,6 @@ fn survive_size_limit() {
     #[cfg(unix)]
     {
         static REGISTERED: std::sync::Once = std::sync::Once::new();
-        REGISTERED
-            .call_once(|| drop(signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default())));
+        REGISTERED.call_once(|| drop(signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())));
     }
 }

@@ -30,7 +30,7 @@ pub use phrases::assert_reads_as_the_parser_would;
 pub use quoting::{double_quoted, quoted_source};
 pub use stray::Stray;
 
-use crate::text::{BOM, Place, Span};
+use crate::text::{BOM, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -134,30 +134,6 @@ impl Document {
 
     pub fn text(&self) -> &str {
         &self.text
-    }
-
-    /// The text with `spans`, which are in order, written over. Offsets, columns and syntax stay as they are.
-    pub fn blanked(&self, spans: impl Iterator<Item = Span>) -> String {
-        const BY_LENGTH: [char; 4] = ['*', '·', '•', '𝄇'];
-        let (mut blanked, mut at) = (String::with_capacity(self.text.len()), 0);
-        for span in spans {
-            let (start, end) = (span.start().max(at), span.end().max(at));
-            blanked.push_str(&self.text[at..start]);
-            let is_number = self.text[span.range()].parse::<f64>().is_ok();
-            blanked.extend(self.text[start..end].chars().map(|c| match c {
-                '\n' | '\r' => c,
-                _ if is_number => '9',
-                _ => BY_LENGTH[c.len_utf8() - 1],
-            }));
-            at = end;
-        }
-        blanked + &self.text[at..]
-    }
-
-    /// This reading of a blanked text, in place of the original. It is never written, and no more readable than that.
-    pub fn standing_in_for(self, original: &Document) -> Document {
-        let tree = if original.readable { self.tree } else { Tree::default() };
-        Document { fidelity: Fidelity::Lossy, readable: self.readable && original.readable, tree, ..self }
     }
 
     pub fn fidelity(&self) -> Fidelity {

@@ -3,11 +3,13 @@
 mod decode;
 pub mod lines;
 pub mod paths;
+mod secrets;
 mod span;
 mod splice;
 pub mod words;
 
 pub use decode::{Flaw, decode};
+pub use secrets::Secrets;
 pub use span::{Place, Span};
 pub use splice::Splice;
 

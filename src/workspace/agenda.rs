@@ -111,9 +111,10 @@ fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Agendas {
     agendas.retain(|Agenda { file, .. }| {
         !doubted.contains(&None) && !doubted.contains(&Some(file)) && !examined.foreign.contains(file)
     });
-    let plans = agendas.into_iter().map(|agenda| (checker.source(&files[agenda.file], false), agenda)).collect();
+    let sources = Vec::from_iter(agendas.iter().map(|agenda| Arc::new(checker.source(&files[agenda.file]))));
 
-    let mut doubts = checker.conclude(examined);
+    let mut doubts = checker.conclude_with(examined, &mut agendas);
+    let plans = sources.into_iter().zip(agendas).collect();
     // No setting makes a broken graph schedulable.
     for diagnostic in &mut doubts.diagnostics {
         (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());

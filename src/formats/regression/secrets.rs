@@ -30,11 +30,12 @@ static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     ))
 });
 
-/// Without a tree, all that follows a key that could hold a secret is hidden, to the end of its line.
+/// Without a tree, the value after any key that could hold a secret is hidden, whatever punctuation it lacks.
 static AFTER_SUSPECT_KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    regex(
-        r#"(?i)(?:authorization|token|secret\w|\wsecret|passw|api.?key|bearer|default|value)[\w.-]*["']?\s*:\s*["']?([^\r\n]*)"#,
-    )
+    regex(concat!(
+        r#"(?i)(?:(?:authorization|token|secret|passw|api.?key|bearer|cookie)[\w.-]*|default|value)"#,
+        r#"(?:["']?\s*[:=]|["'])\s*(?:true\b|false\b|null\b|[{\[,}]|"((?:[^"\\\r\n]|\\.|"+[^\s",}\]])*)|'?([^\r\n,']*))"#,
+    ))
 });
 
 #[derive(Default)]
@@ -46,28 +47,13 @@ struct Search {
 
 pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
     let mut search = Search::default();
-    let files_checked = || files.iter().filter(|file| file.member.role == Role::Checked);
-    for file in files_checked() {
+    for file in files.iter().filter(|file| file.member.role == Role::Checked) {
         match file.document.root() {
             Some(root) => search.node(root, "", crate::model::WHOLE_FILE),
             None if file.member.kind.syntax == Syntax::Json => search.hide_suspects(file),
             None => {}
         }
         search.shapes(file);
-    }
-    // A value that is a secret in one place is a secret in all. Plain words are left, as they may be keys too.
-    let is_distinctive = |value: &&str| {
-        value.len() >= 8 && value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic)
-    };
-    let hidden = search.hidden.iter().map(|place| &files[place.file].document.text()[place.span.range()]);
-    let values = hidden.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"\\".contains(c)));
-    let values: Vec<&str> = values.filter(is_distinctive).collect();
-    for file in files_checked() {
-        let text = file.document.text();
-        let copies = words::occurrences(text, values.iter().copied())
-            .into_iter()
-            .filter(|copy| !text[..copy.start].ends_with('\\'));
-        search.hidden.extend(copies.map(|copy| file.document.place(copy)));
     }
     (search.hidden, search.findings.into_values().collect())
 }
@@ -82,6 +68,11 @@ fn is_credential_header(name: &str) -> bool {
 fn sounds_secret(name: &str) -> bool {
     let letters: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
     ["token", "secret", "password", "apikey", "bearer"].iter().any(|word| letters.contains(word))
+}
+
+/// A slip in a key must not let the secret under it out.
+fn is_like(key: &str, meant: &str) -> bool {
+    words::near_miss(key, [meant]).is_some()
 }
 
 fn is_literal(node: &Node) -> bool {
@@ -122,10 +113,12 @@ impl Search {
             .unwrap_or(subject);
         for (key, value) in node.entries() {
             let field = key.text().unwrap_or_default();
-            let called = name.filter(|_| matches!(field, "default" | "value")).unwrap_or(field);
+            let called = name.filter(|_| ["default", "value"].iter().any(|key| is_like(field, key))).unwrap_or(field);
             if parent == "prerequisites"
-                && field == "default"
-                && node.get("secret").and_then(Node::boolean) == Some(true)
+                && is_like(field, "default")
+                && node.entries().any(|(key, flag)| {
+                    is_like(key.text().unwrap_or_default(), "secret") && flag.boolean() == Some(true)
+                })
             {
                 self.report(
                     value,
@@ -134,7 +127,7 @@ impl Search {
                     format!("the secret prerequisite {} has a `default`", quoted(called)),
                     false,
                 );
-            } else if parent == "headers"
+            } else if is_like(parent, "headers")
                 && is_credential_header(field)
                 && value.filled().is_some_and(|text| !has_placeholder(text))
             {
@@ -186,6 +179,8 @@ impl Search {
 
     fn hide_suspects(&mut self, file: &File) {
         let captures = AFTER_SUSPECT_KEY.iter().flat_map(|regex| regex.captures_iter(file.document.text().as_bytes()));
-        self.hidden.extend(captures.filter_map(|captures| Some(file.document.place(captures.get(1)?.range()))));
+        self.hidden.extend(
+            captures.filter_map(|captures| Some(file.document.place(captures.get(1).or(captures.get(2))?.range()))),
+        );
     }
 }

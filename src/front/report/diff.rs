@@ -1,7 +1,6 @@
 //! Changes as a unified diff.
 
 use std::io::{self, IsTerminal, Write};
-use std::str::Utf8Error;
 use std::time::Duration;
 
 use similar::{Algorithm, TextDiff};
@@ -13,18 +12,14 @@ use crate::workspace::Workspace;
 /// After this long, a diff that is correct but not the shortest will do.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-fn text(bytes: &Option<Vec<u8>>) -> Result<&str, Utf8Error> {
-    str::from_utf8(bytes.as_deref().unwrap_or_default())
-}
-
 pub fn write(workspace: &Workspace, changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
     for change in changes {
         let path = printable(&workspace.shown(&change.path)).into_owned();
-        let (Ok(before), Ok(after)) = (text(&change.before), text(&change.after)) else {
+        let Some((before, after)) = change.shown() else {
             writeln!(out, "Binary files a/{path} and b/{path} differ: the file becomes UTF-8")?;
             continue;
         };
-        let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(PATIENCE).diff_lines(before, after);
+        let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(PATIENCE).diff_lines(&before, &after);
         let name =
             |side, bytes: &Option<_>| if bytes.is_some() { format!("{side}/{path}") } else { "/dev/null".into() };
         let text = diff.unified_diff().header(&name("a", &change.before), &name("b", &change.after)).to_string();

@@ -11,5 +11,5 @@ pub use count::count;
 pub use phrase::{clipped, list, plural, quoted};
 pub use printable::{is_invisible, printable};
 pub use scan::{after, natural_order, split_digits};
-pub use search::{mentions, occurrences};
+pub use search::{mentions, stands_alone};
 pub use spelling::{alike, near_miss};

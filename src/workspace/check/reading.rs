@@ -22,18 +22,10 @@ impl<'a> Checker<'a> {
     /// The files, and the faults in how they are written.
     pub(super) fn read(&self, contents: Vec<Vec<u8>>) -> (Vec<File<'a>>, Vec<Finding>) {
         let read = |(index, bytes)| self.config.read(index, &self.members()[index], bytes);
-        let (mut files, faults): (Vec<File>, Vec<_>) =
+        let (files, faults): (Vec<File>, Vec<_>) =
             in_parallel(contents.into_iter().enumerate().collect(), read).into_iter().unzip();
 
-        // No rule and no report ever sees a secret, so none can print it.
-        let (mut secrets, mut findings) = self.job.unit.format.secrets(&files);
-        secrets.sort_unstable();
-        for in_file in secrets.chunk_by(|a, b| a.file == b.file) {
-            let index = in_file[0].file;
-            let blanked = files[index].document.blanked(in_file.iter().map(|place| place.span));
-            files[index].document =
-                read((index, blanked.into_bytes())).0.document.standing_in_for(&files[index].document);
-        }
+        let (_, mut findings) = self.job.unit.format.secrets(&files);
         findings.extend(faults.into_iter().flatten());
         (files, findings)
     }

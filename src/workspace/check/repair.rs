@@ -39,7 +39,9 @@ pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Safety) -
     for finding in &mut examined.findings {
         finding.fix.take_if(|fix| fix.safety <= riskiest);
     }
-    Outcome { fixed, changes: drafts.values().filter_map(Draft::change).collect(), ..checker.conclude(examined) }
+    let mut changes: Vec<_> = drafts.values().filter_map(Draft::change).collect();
+    let outcome = checker.conclude_with(examined, &mut changes);
+    Outcome { fixed, changes, ..outcome }
 }
 
 /// For each file, the findings whose fixes are allowed and do not overlap.

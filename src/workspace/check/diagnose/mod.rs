@@ -1,7 +1,11 @@
 //! Gives each finding its level, and its path, line and column.
 
+mod masking;
+
 use std::cell::OnceCell;
 use std::sync::Arc;
+
+use masking::Shown;
 
 use super::examine::{Checker, Examined};
 use super::{Diagnostic, Location, Outcome, Source};
@@ -25,19 +29,34 @@ impl Checker<'_> {
         )
     }
 
-    pub fn source(&self, file: &File, is_quoted: bool) -> Arc<Source> {
-        Arc::new(Source {
+    /// Without its text.
+    pub fn source(&self, file: &File) -> Source {
+        Source {
             path: file.path().into(),
             shown: self.workspace.shown(file.path()),
             kind: file.member.kind,
             surroundings: self.job.surroundings.clone(),
             is_readable: file.document.is_readable(),
-            text: if is_quoted && self.options.keeps_text { file.document.text().into() } else { String::new() },
-        })
+            text: String::new(),
+        }
     }
 
-    pub fn conclude(&self, Examined { files, mut findings, foreign }: Examined) -> Outcome {
-        let sources: Vec<Arc<Source>> = files.iter().map(|file| self.source(file, !findings.is_empty())).collect();
+    pub fn conclude(&self, examined: Examined) -> Outcome {
+        self.conclude_with::<Finding>(examined, &mut [])
+    }
+
+    /// `others` are what else has been drawn from these files, and must have their secrets masked too.
+    pub fn conclude_with<T: Shown>(&self, examined: Examined, others: &mut [T]) -> Outcome {
+        let Examined { files, mut findings, foreign } = examined;
+        let secrets = if findings.is_empty() && others.is_empty() { Arc::default() } else { self.secrets(&files) };
+        others.iter_mut().for_each(|other| other.mask(&secrets));
+        let source = |file: &File| {
+            let mut text =
+                String::from(if self.options.keeps_text && !findings.is_empty() { file.document.text() } else { "" });
+            secrets.mask(&mut text);
+            Arc::new(Source { text, ..self.source(file) })
+        };
+        let sources: Vec<Arc<Source>> = files.iter().map(source).collect();
         let indexes: Vec<OnceCell<LineIndex>> = files.iter().map(|_| OnceCell::new()).collect();
         let locate = |Place { file, span }| {
             Location::new(
@@ -55,6 +74,7 @@ impl Checker<'_> {
                 let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
                 Some([&schema.name, ".", id].concat())
             });
+            finding.mask(&secrets);
             let related = finding.related.iter().map(|&(place, _)| locate(place)).collect();
             Diagnostic { location: locate(finding.place), related, finding, level, ignored_by }
         };
