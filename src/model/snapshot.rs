@@ -50,6 +50,11 @@ pub trait Snapshot: Sync {
         self.bytes(path).map_err(Error::file("read", path))
     }
 
+    /// Whether the file at `path` has these bytes.
+    fn holds(&self, path: &Path, bytes: &[u8]) -> bool {
+        self.kind(path) == Some(EntryKind::File) && self.bytes(path).is_ok_and(|own| own == bytes)
+    }
+
     fn is_folder(&self, path: &Path) -> bool {
         self.kind(path) == Some(EntryKind::Folder)
     }

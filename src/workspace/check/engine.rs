@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::baseline::Baseline;
 use super::examine::Checker;
 use super::outcome::Outcome;
 use super::{conditions, preexisting, repair, unused_ignores};
@@ -12,7 +13,6 @@ use crate::edit::Safety;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
-use crate::store::git::History;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::select::{Job, Selection};
@@ -24,13 +24,14 @@ const WORTH_THREADS: usize = 12;
 pub struct Options<'a> {
     pub edition: Option<Edition>,
     pub config: Option<&'a Path>,
-    pub history: Option<&'a History>,
+    /// What the rules against a base compare with.
+    pub baseline: Option<&'a Baseline<'a>>,
+    /// Whether to hide the findings that the baseline has too.
+    pub is_only_new: bool,
     /// The riskiest kind of fix to make.
     pub fix: Option<Safety>,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
-    /// Whether an item's old faults stay old when its faulty number is corrected, which changes their subject.
-    pub follows_renumbering: bool,
 }
 
 pub struct Engine<'a> {
@@ -71,16 +72,10 @@ impl<'a> Engine<'a> {
         let mut outcome = self.check(snapshot, selection, self.options);
         unused_ignores::report(self, selection, &mut outcome);
         outcome.settle();
+        if let Some(baseline) = self.options.baseline.filter(|_| self.options.is_only_new) {
+            preexisting::hide(self, &mut outcome, selection, baseline);
+        }
         outcome
-    }
-
-    /// Hides the findings that the same selection has in an earlier state of the files.
-    pub fn hide_preexisting(&self, outcome: &mut Outcome, earlier: &dyn Snapshot, selection: &Selection) -> Outcome {
-        let mut before = self.check(earlier, selection, Options::default());
-        unused_ignores::report(self, selection, &mut before);
-        before.settle();
-        preexisting::hide(outcome, &before, self.options.follows_renumbering);
-        before
     }
 
     /// Hands the bytes of each unit's files to `work`.
@@ -99,10 +94,10 @@ impl<'a> Engine<'a> {
         })
     }
 
-    fn check(&self, snapshot: &dyn Snapshot, selection: &Selection, options: Options) -> Outcome {
+    pub(super) fn check(&self, snapshot: &dyn Snapshot, selection: &Selection, options: Options) -> Outcome {
         let parts = self.each_unit(snapshot, selection, options, |checker, contents| match options.fix {
             Some(riskiest) => repair::repair(checker, contents, riskiest),
-            None => checker.conclude(checker.examine(contents)),
+            None => Outcome { unchanged: checker.unchanged(&contents), ..checker.conclude(checker.examine(contents)) },
         });
         let mut outcome = Outcome { troubles: selection.troubles.clone(), ..Outcome::default() };
         for part in parts {

@@ -1,5 +1,6 @@
 //! Checking, and repairing what is found.
 
+mod baseline;
 mod conditions;
 mod diagnose;
 mod engine;
@@ -12,6 +13,7 @@ mod request;
 mod treatment;
 mod unused_ignores;
 
+pub use baseline::Baseline;
 use engine::in_parallel;
 pub use engine::{Engine, Options};
 pub use examine::Checker;

@@ -1,5 +1,6 @@
 //! What a run found, with every place turned into a path, line and column.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -67,6 +68,8 @@ pub struct Outcome {
     pub ignored: usize,
     /// How many findings are hidden because the base had them too.
     pub preexisting: usize,
+    /// The files whose bytes the base has too. Only known where old findings are hidden.
+    pub(super) unchanged: HashSet<PathBuf>,
     /// The path and rule of each fix made.
     pub fixed: Vec<(String, Rule)>,
     pub changes: Vec<Change>,
@@ -77,6 +80,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn absorb(&mut self, mut part: Outcome) {
         self.files.append(&mut part.files);
+        self.unchanged.extend(part.unchanged);
         self.fixed.append(&mut part.fixed);
         self.changes.append(&mut part.changes);
         if self.diagnostics.is_empty() {

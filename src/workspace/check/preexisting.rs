@@ -1,9 +1,12 @@
-//! Tells new findings from those that an earlier state of the files had too.
+//! Tells new findings from those that the base had too.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use super::{Diagnostic, Outcome};
+use super::{Baseline, Diagnostic, Engine, Options, Outcome, unused_ignores};
+use crate::formats::Role;
 use crate::model::Rule;
+use crate::workspace::select::{Job, Selection, Selector};
 
 type Identity<'a> = (&'a str, Rule, &'a str, Option<&'a str>);
 
@@ -12,23 +15,66 @@ fn identity(diagnostic: &Diagnostic) -> Identity<'_> {
     (&diagnostic.location.source.shown, finding.rule, &finding.subject, finding.field.as_deref())
 }
 
-pub fn hide(now: &mut Outcome, before: &Outcome, follows_renumbering: bool) {
+fn path(diagnostic: &Diagnostic) -> &Path {
+    &diagnostic.location.source.path
+}
+
+fn checked_paths(job: &Job) -> impl Iterator<Item = &Path> {
+    job.unit.members.iter().filter(|member| member.role == Role::Checked).map(|member| member.path.as_path())
+}
+
+pub fn hide(engine: &Engine, now: &mut Outcome, selection: &Selection, baseline: &Baseline) {
+    if now.diagnostics.is_empty() {
+        return;
+    }
+    let base = &*baseline.fork;
+    let mut selector = Selector::new(base);
+    selection.whole_projects.iter().for_each(|root| selector.project(root));
+    for member in selection.members().filter(|member| member.is_wanted) {
+        // A file that the base lacks has no findings to match.
+        let _ = selector.path(&member.path, Some(member.kind));
+    }
+    let earlier = selector.finish();
+    let mut before = engine.check(base, &earlier, Options::default());
+    unused_ignores::report(engine, &earlier, &mut before);
+    before.settle();
+
+    let uncovered = if baseline.is_one_step { uncovered(selection, &before, baseline, now) } else { HashSet::new() };
+    let is_old = |(new, is_matched): (&Diagnostic, bool)| is_matched || uncovered.contains(path(new));
+    let matched = matched(&now.diagnostics, &before.diagnostics, baseline.is_one_step);
+    let is_old: Vec<bool> = now.diagnostics.iter().zip(matched).map(is_old).collect();
+    now.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
+    let mut is_old = is_old.into_iter();
+    now.diagnostics.retain(|_| is_old.next() == Some(false));
+}
+
+/// A file that could not be read hid the other faults of its unit, and whoever uncovers them did not add them.
+fn uncovered<'a>(selection: &'a Selection, before: &Outcome, baseline: &Baseline, now: &Outcome) -> HashSet<&'a Path> {
+    let had_text = |path: &&Path| baseline.fork.bytes(path).is_ok_and(|bytes| !bytes.trim_ascii().is_empty());
+    let rewritten = before.files.iter().filter(|file| !file.is_readable && !now.unchanged.contains(&file.path));
+    let hiding: HashSet<&Path> = rewritten.map(|file| file.path.as_path()).filter(had_text).collect();
+    let was_hidden = |job: &&Job| checked_paths(job).any(|path| hiding.contains(path));
+    selection.jobs.iter().filter(was_hidden).flat_map(checked_paths).collect()
+}
+
+/// For each finding, whether an old one answers to it. Correcting an item's number changes the subject of its other
+/// faults, which `follows_renumbering` allows for.
+fn matched(now: &[Diagnostic], before: &[Diagnostic], follows_renumbering: bool) -> Vec<bool> {
     let mut unmatched: HashMap<Identity, usize> = HashMap::new();
     let mut by_message: HashMap<(Identity, &str), usize> = HashMap::new();
-    for old in &before.diagnostics {
+    for old in before {
         *unmatched.entry(identity(old)).or_default() += 1;
         *by_message.entry((identity(old), &old.finding.message)).or_default() += 1;
     }
     let take = |count: Option<&mut usize>| count.filter(|count| **count > 0).map(|count| *count -= 1).is_some();
     // Among repeats, those that say the same are matched first, so that the one shown is the one that is new.
     let mut is_old: Vec<bool> = now
-        .diagnostics
         .iter()
         .map(|new| {
             take(by_message.get_mut(&(identity(new), &new.finding.message))) && take(unmatched.get_mut(&identity(new)))
         })
         .collect();
-    for (new, is_old) in now.diagnostics.iter().zip(&mut is_old) {
+    for (new, is_old) in now.iter().zip(&mut is_old) {
         *is_old = *is_old || take(unmatched.get_mut(&identity(new)));
     }
     if follows_renumbering {
@@ -41,11 +87,9 @@ pub fn hide(now: &mut Outcome, before: &Outcome, follows_renumbering: bool) {
                 *gone.entry((path, rule, field)).or_default() += count;
             }
         }
-        for ((path, rule, _, field), is_old) in now.diagnostics.iter().map(identity).zip(&mut is_old) {
+        for ((path, rule, _, field), is_old) in now.iter().map(identity).zip(&mut is_old) {
             *is_old = *is_old || (renumbered.contains(path) && take(gone.get_mut(&(path, rule, field))));
         }
     }
-    now.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
-    let mut is_old = is_old.into_iter();
-    now.diagnostics.retain(|_| is_old.next() == Some(false));
+    is_old
 }

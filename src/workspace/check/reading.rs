@@ -1,5 +1,8 @@
 //! Reads the files of a unit, as they are now and as the base has them.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
 use super::examine::Checker;
 use super::in_parallel;
 use crate::formats::{Earlier, File, Member};
@@ -30,11 +33,20 @@ impl<'a> Checker<'a> {
         (files, findings)
     }
 
+    /// The files that have the same bytes in the base, if old findings are to be hidden.
+    pub(super) fn unchanged(&self, contents: &[Vec<u8>]) -> HashSet<PathBuf> {
+        let Some(baseline) = self.options.baseline.filter(|_| self.options.is_only_new) else { return HashSet::new() };
+        let is_same = |(member, bytes): &(&Member, &Vec<u8>)| {
+            member.kind.syntax == Syntax::Unread || baseline.fork.holds(&member.path, bytes)
+        };
+        self.members().iter().zip(contents).filter(is_same).map(|(member, _)| member.path.clone()).collect()
+    }
+
     /// For the fork, and for the tip of the base.
     pub(super) fn choose_earlier(&self) -> [Chosen<'a>; 2] {
-        let (history, unit) = (self.options.history, &self.job.unit);
-        [history.map(|history| &history.fork), history.and_then(|history| history.tip.as_ref())]
-            .map(|revision| revision.map(|revision| (revision as &dyn Snapshot, unit.format.earlier(unit, revision))))
+        let (Some(baseline), unit) = (self.options.baseline, &self.job.unit) else { return Default::default() };
+        [Some(&*baseline.fork), baseline.tip.as_deref()]
+            .map(|state| state.map(|state| (state as &dyn Snapshot, unit.format.earlier(unit, state))))
     }
 
     pub(super) fn read_earlier<'b>(&'b self, chosen: &'b [Chosen; 2]) -> Earlier<'b> {
@@ -43,7 +55,7 @@ impl<'a> Checker<'a> {
             let read = |member: &'b Member| Some(self.config.read(0, member, revision.read(&member.path).ok()?).0);
             Some(members.iter().filter_map(read).collect())
         });
-        let is_merging = self.options.history.is_some_and(|history| history.is_merging);
+        let is_merging = self.options.baseline.is_some_and(|baseline| baseline.is_merging);
         Earlier { fork: fork.unwrap_or_default(), tip, is_merging }
     }
 }

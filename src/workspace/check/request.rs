@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::baseline::Baseline;
 use super::engine::{Engine, Options};
 use super::outcome::Outcome;
 use crate::edit::Safety;
@@ -51,7 +52,8 @@ pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome
     let start = targets.paths.first().unwrap_or(&workspace.folder);
     let flag = if request.is_staged { "--staged" } else { "--base" };
     let repository = base.map(|_| Repository::required_by(flag, start)).transpose()?;
-    let history = repository.as_ref().zip(base).map(|(repository, base)| repository.history(base)).transpose()?;
+    let baseline =
+        repository.as_ref().zip(base).map(|(repository, base)| Baseline::in_git(repository, base)).transpose()?;
     let index = repository.as_ref().filter(|_| request.is_staged).map(GitTree::index).transpose()?;
     let snapshot = targets.with_streams(index.as_ref().map_or(&Disk as &dyn Snapshot, |index| index))?;
 
@@ -67,19 +69,13 @@ pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome
     let options = Options {
         edition: request.edition,
         config: config.as_deref(),
-        history: history.as_ref(),
+        baseline: baseline.as_ref(),
+        is_only_new: request.is_only_new,
         fix: request.fix.map(|(riskiest, _)| riskiest),
         keeps_text: request.keeps_text,
         ..Options::default()
     };
-    let engine = Engine::new(workspace, &snapshot, &selection, options)?;
-    let mut outcome = engine.run(&snapshot, &selection);
-    // A base whose layout is broken has no findings to match, so all are new.
-    if let Some(history) = history.as_ref().filter(|_| request.is_only_new)
-        && let Ok(earlier) = targets.select(&history.fork, |_| true)
-    {
-        engine.hide_preexisting(&mut outcome, &history.fork, &earlier);
-    }
+    let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
     if outcome.has_checked_nothing() && outcome.troubles.is_empty() && !request.allows_empty && !request.is_staged {
         let lack = targets.nothing_found();
         refuse!("nothing to check: {lack}. Name a path, run `agentera init`, or pass --allow-empty");

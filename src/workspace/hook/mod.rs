@@ -10,9 +10,9 @@ pub use hunks::Hunk;
 pub use proposal::{Proposal, Rewrite};
 
 use super::Workspace;
-use super::check::{Diagnostic, Engine, Options, Outcome};
+use super::check::{Baseline, Diagnostic, Engine, Options};
 use super::config::{self, Config};
-use super::select::{Job, Selection, Selector};
+use super::select::{Selection, Selector};
 use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
@@ -113,14 +113,16 @@ impl Verdict {
             self.troubles.push(trouble);
             settings.files.insert(root.join(config::FILE), Vec::new());
         }
-        let options = Options { follows_renumbering: true, ..Options::default() };
+        let baseline = (self.moment == Moment::BeforeWrite).then(|| Baseline::before_write(Disk));
+        let options = Options { baseline: baseline.as_ref(), is_only_new: true, ..Options::default() };
         let engine = match Engine::new(workspace, &settings, selection, options) {
             Ok(engine) => engine,
             Err(trouble) => return self.troubles.push(trouble),
         };
         let mut outcome = engine.run(snapshot, selection);
-        if self.moment == Moment::BeforeWrite && outcome.errors().next().is_some() {
-            keep_added(&engine, &mut outcome, snapshot, selection);
+        if self.moment == Moment::BeforeWrite {
+            // Files that belong together can only be written one at a time.
+            outcome.diagnostics.retain(|found| found.finding.rule != Rule::MissingFile);
         }
         self.diagnostics.append(&mut outcome.diagnostics);
         self.troubles.append(&mut outcome.troubles);
@@ -131,21 +133,4 @@ impl Verdict {
         self.diagnostics.iter().any(|diagnostic| diagnostic.level == Level::Error)
             || (self.moment != Moment::BeforeWrite && !self.troubles.is_empty())
     }
-}
-
-fn keep_added(engine: &Engine, outcome: &mut Outcome, proposed: &dyn Snapshot, selection: &Selection) {
-    let before = engine.hide_preexisting(outcome, &Disk, &select(&Disk, selection.members().map(|file| &file.path)));
-    // A file that could not be read hid the faults of its unit, and whoever uncovers them did not add them.
-    let unreadable = before.files.iter().filter(|file| !file.is_readable).map(|file| &file.path);
-    let is_rewritten = |path: &&PathBuf| {
-        Disk.bytes(path).is_ok_and(|old| !old.trim_ascii().is_empty() && proposed.bytes(path).ok() != Some(old))
-    };
-    let hiding: HashSet<_> = unreadable.filter(is_rewritten).collect();
-    let was_hidden = |job: &&Job| job.unit.members.iter().any(|member| hiding.contains(&member.path));
-    let hidden: HashSet<_> =
-        selection.jobs.iter().filter(was_hidden).flat_map(|job| &job.unit.members).map(|file| &file.path).collect();
-    // Files that belong together can only be written one at a time.
-    outcome
-        .diagnostics
-        .retain(|found| found.finding.rule != Rule::MissingFile && !hidden.contains(&found.location.source.path));
 }

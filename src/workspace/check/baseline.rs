@@ -1,0 +1,36 @@
+//! What a change is compared with. The command line, git's hooks and agents' hooks all use this one.
+
+use crate::model::error::Result;
+use crate::model::snapshot::Snapshot;
+use crate::store::git::{History, Repository};
+
+type State<'a> = Box<dyn Snapshot + 'a>;
+
+pub struct Baseline<'a> {
+    /// Where the change starts: what it must not lose, and whose faults it is not blamed for.
+    pub(super) fork: State<'a>,
+    /// The base itself, if it has moved on since; or what is being merged into it.
+    pub(super) tip: Option<State<'a>>,
+    pub(super) is_merging: bool,
+    /// Whether the change is one write of many, which must be free to mend a file step by step.
+    pub(super) is_one_step: bool,
+}
+
+impl<'a> Baseline<'a> {
+    /// The files as they are before a write.
+    pub fn before_write(files: impl Snapshot + 'a) -> Self {
+        Baseline { fork: Box::new(files), tip: None, is_merging: false, is_one_step: true }
+    }
+
+    /// With `HEAD`, a merge, rebase or the like that is under way is taken into account.
+    pub fn in_git(repository: &Repository, revision: &str) -> Result<Self> {
+        repository.history(revision).map(Baseline::from)
+    }
+}
+
+impl From<History> for Baseline<'_> {
+    fn from(History { fork, tip, is_merging }: History) -> Self {
+        let tip = tip.map(|tree| Box::new(tree) as State);
+        Baseline { fork: Box::new(fork), tip, is_merging, is_one_step: false }
+    }
+}
