@@ -112,13 +112,14 @@ pub fn configuration(input: &[u8]) {
 /// Each write is aimed at the sound plan, where it must be refused if a check of its result finds an error.
 pub fn hook_payload(input: &[u8]) {
     let (workspace, plan) = (workspace(), in_package(PLAN));
-    for (_, proposal) in hosts::parse(&workspace, input.into()).into_iter().flat_map(|event| event.proposals) {
+    for (_, proposal) in hosts::parse(&workspace, input.into(), None).1.into_iter().flat_map(|event| event.proposals) {
         let proposal = Proposal { moved_from: None, ..proposal };
         let Some(text) = proposal.text(&plan, &Disk) else { continue };
         let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");
         let proposals = BTreeMap::from([(plan.clone(), proposal)]);
-        let event = Event { moment: Some(Moment::BeforeWrite), folder: in_package(""), proposals };
-        assert!(outcome.errors().next().is_none() || hook::judge(&workspace, &event).objects(), "a fault passed");
+        let event =
+            Event { moment: Some(Moment::BeforeWrite), folders: Vec::new(), proposals, unguarded_session: None };
+        assert!(outcome.errors().next().is_none() || hook::judge(&workspace, event).objects(), "a fault passed");
     }
 }
 

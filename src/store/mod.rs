@@ -1,5 +1,6 @@
-//! All the I/O: snapshots, git, the lock and the writer.
+//! All the I/O: snapshots, git, the cache, the lock and the writer.
 
+pub mod cache;
 pub mod disk;
 pub mod git;
 pub mod lock;

@@ -1,25 +1,17 @@
 //! `agentera hook`
 
 use clap::{Args, Subcommand};
-use serde_json::json;
 
 use super::{Status, stdin};
-use crate::front::hosts;
-use crate::front::report::concise::Line;
-use crate::front::report::terminal::{Terminal, complain, print};
-use crate::model::Level;
+use crate::front::hosts::{self, Host, Message, Reply};
+use crate::front::report::terminal::{complain, print};
 use crate::model::error::Result;
-use crate::text::words::{plural, printable};
 use crate::workspace::Workspace;
-use crate::workspace::hook::{self, Event, Moment, Verdict};
-
-/// Enough for a model to act on, and well inside what hosts pass along.
-const MOST_ERRORS: usize = 10;
-const LONGEST_LINE: usize = 400;
+use crate::workspace::hook::{self, Event, Moment};
 
 /// Check what a coding agent writes, from the hook payload on standard input
 #[derive(Args)]
-#[command(after_help = "Example:\n  agentera hook validate-artifact < payload.json")]
+#[command(after_help = "Example:\n  agentera hook validate-artifact --host claude < payload.json")]
 pub struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -27,54 +19,38 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Exit 2 with the errors on standard error, or 0 in silence
+    /// Object to new errors, before a write, after it, or at the end of a turn
     #[command(
         after_help = "Example:\n  echo '{\"tool_input\": {\"file_path\": \".agentera/plan.yaml\"}}' | agentera hook validate-artifact"
     )]
-    ValidateArtifact,
+    ValidateArtifact {
+        /// Answer as this host expects. Without it: exit 2 with the errors on standard error, or 0 in silence
+        #[arg(long)]
+        host: Option<Host>,
+    },
     /// Exit 0, with the verdict as Cursor's permission JSON
     #[command(after_help = "Example:\n  agentera hook cursor-pre-tool-use < payload.json")]
     CursorPreToolUse,
 }
 
 pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Status> {
-    let event = hosts::parse(workspace, stdin::if_piped());
-    let objection =
-        |event| Some(hook::judge(workspace, &event)).filter(Verdict::objects).map(|it| told(workspace, &it));
-    match command {
-        Command::ValidateArtifact => {
-            Ok(event.and_then(objection).map(complain).map_or(Status::Passed, |()| Status::REJECTED))
-        }
-        Command::CursorPreToolUse => {
-            let event = event.map(|event| Event { moment: event.moment.or(Some(Moment::BeforeWrite)), ..event });
-            let reply = match event.and_then(objection) {
-                Some(objection) => json!({"permission": "deny", "user_message": objection, "agent_message": objection}),
-                None => json!({"permission": "allow"}),
-            };
-            print(|out| writeln!(out, "{reply}"))?;
-            Ok(Status::Passed)
-        }
-    }
-}
-
-fn told(workspace: &Workspace, verdict: &Verdict) -> String {
-    let trouble = |error| format!("agentera could not check the plan files: {}", printable(&workspace.describe(error)));
-    let mut lines: Vec<String> = verdict.troubles.iter().take(MOST_ERRORS).map(trouble).collect();
-    let errors: Vec<_> = verdict.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error).collect();
-    let (verb, advice) = match verdict.moment {
-        Moment::BeforeWrite => ("this edit would add", "Nothing was written. Correct the edit and try again."),
-        _ => ("found", "Repair them before you go on."),
+    let (named, asked_at) = match command {
+        Command::ValidateArtifact { host } => (host, None),
+        Command::CursorPreToolUse => (Some(Host::Cursor), Some(Moment::BeforeWrite)),
     };
-    if !errors.is_empty() {
-        lines.push(format!("agentera: {verb} {}.", plural(errors.len(), "error")));
-        for error in errors.iter().take(MOST_ERRORS) {
-            let help = format!("  help: {}", printable(&error.finding.help));
-            lines.extend([Line(error, Terminal::PLAIN).to_string(), help]);
+    let (host, event) = hosts::parse(workspace, stdin::json_if_piped(), named);
+    let verdict = event.map(|event| hook::judge(workspace, Event { moment: event.moment.or(asked_at), ..event }));
+    let moment = asked_at.or(verdict.as_ref().map(|verdict| verdict.moment)).unwrap_or(Moment::AfterWrite);
+    // At any other moment, text for the model holds the agent up.
+    let tells_warnings = host.is_some() && moment == Moment::AfterWrite;
+    let message = verdict.map_or(Message::Nothing, |verdict| Message::new(workspace, &verdict, tells_warnings));
+    match Reply::new(host, moment, message) {
+        Reply::Silence => {}
+        Reply::Json(reply) => print(|out| writeln!(out, "{reply}"))?,
+        Reply::Rejection(text) => {
+            complain(text);
+            return Ok(Status::REJECTED);
         }
-        if errors.len() > MOST_ERRORS {
-            lines.push(format!("{} more: `agentera check --format concise` lists all.", errors.len() - MOST_ERRORS));
-        }
-        lines.push(advice.into());
     }
-    lines.iter().map(|line| line.chars().take(LONGEST_LINE).collect()).collect::<Vec<String>>().join("\n")
+    Ok(Status::Passed)
 }

@@ -3,27 +3,39 @@
 use clap::Args;
 
 use super::Status;
+use crate::front::hosts::Host;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, commit};
+use crate::workspace::init::agents::Effect;
+use crate::workspace::init::git_hooks::{GitHook, State};
 use crate::workspace::init::{self, Request, Step};
 
 /// Set a project up: starter files if it has none, or else its configuration. Overwrites nothing
 #[derive(Args)]
-#[command(after_help = "Example:\n  agentera init --git-hook")]
+#[command(after_help = "Example:\n  agentera init --git-hook --agent claude")]
 pub struct Arguments {
-    /// Also install a pre-commit hook
+    /// Also install git hooks that refuse a commit or a merge with new errors
     #[arg(long)]
     git_hook: bool,
+    /// Also add hooks to this coding agent's settings in the project. May be repeated
+    #[arg(long = "agent", value_name = "HOST")]
+    agents: Vec<Host>,
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let (root, request) = (workspace.project_root(None)?, Request { installs_git_hook: arguments.git_hook });
+    let root = workspace.project_root(None)?;
+    let agents = arguments.agents.iter().map(|host| host.hook_file()).collect();
+    let request = Request { installs_git_hook: arguments.git_hook, agents };
     let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     print(|out| {
         steps.iter().try_for_each(|step| writeln!(out, "{}", printable(&told(workspace, step))))?;
+        if arguments.git_hook || !arguments.agents.is_empty() {
+            writeln!(out, "The hooks need `agentera` on the PATH.")?;
+        }
+        arguments.agents.iter().filter_map(|host| host.caveat()).try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out, "Next, run `agentera check`.")
     })?;
     Ok(Status::Passed)
@@ -41,14 +53,34 @@ fn told(workspace: &Workspace, step: &Step) -> String {
         Step::ConfigurationKept { path, lacks: Some(edition) } => {
             format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", shown(path), edition.name())
         }
-        Step::GitHook { path, command } => {
-            format!("Created {}, which runs `{command}`. It needs `agentera` on the PATH.", shown(path))
+        Step::GitHook(hook) => told_of_git_hook(&shown(&hook.path), hook),
+        Step::AgentHooks(installed) => told_of_agent(&shown(&installed.path), &installed.effect),
+    }
+}
+
+fn told_of_git_hook(path: &str, GitHook { command, state, .. }: &GitHook) -> String {
+    match state {
+        State::Created => format!("Created {path}, which runs `{command}`."),
+        State::Updated => format!("Updated {path}, which `init` wrote earlier, to run `{command}`."),
+        State::RunsCommand => format!("Left {path} as it is: it already runs `{command}`."),
+        State::RunsOtherCheck => format!("Left {path} as it is. Change its check to `{command}`."),
+        State::RunsNoCheck => {
+            format!("Installed no hook, because {path} exists. Add this line to it: {command} || exit 1")
         }
-        Step::GitHookKept { path, command, runs_command: true } => {
-            format!("Left {} as it is: it already runs `{command}`.", shown(path))
+        State::NotExecutable => {
+            format!("Installed no hook, because {path} exists. Git skips it until you make it executable.")
         }
-        Step::GitHookKept { path, command, runs_command: false } => {
-            format!("Installed no hook, because {} exists. Add this line to it: {command} || exit 1", shown(path))
+    }
+}
+
+fn told_of_agent(path: &str, effect: &Effect) -> String {
+    match effect {
+        Effect::Created => format!("Created {path}."),
+        Effect::Extended { has_older_hook: false } => format!("Added hooks to {path}."),
+        Effect::Extended { has_older_hook: true } => {
+            format!("Added hooks to {path}. You can remove those that run `agentera hook` without `--host`.")
         }
+        Effect::AlreadyThere => format!("Left {path} as it is: it already has the hooks."),
+        Effect::NameTaken => format!("Installed no plugin, because {path} exists. Move it away, and run this again."),
     }
 }

@@ -19,6 +19,7 @@ pub fn parse(patch: &str, resolve: &dyn Fn(&str) -> Option<PathBuf>) -> BTreeMap
                 Rewrite::Whole(body.filter_map(|line| line.strip_prefix('+')).flat_map(|line| [line, "\n"]).collect())
             }
             "*** Update" => Rewrite::Hunks(body.fold(Vec::new(), with_line)),
+            "*** Delete" => Rewrite::Deletion,
             _ => continue,
         };
         let Some(path) = resolve(path.trim()) else { continue };
@@ -27,6 +28,7 @@ pub fn parse(patch: &str, resolve: &dyn Fn(&str) -> Option<PathBuf>) -> BTreeMap
         let destination = destination.and_then(|(_, destination)| resolve(destination.trim()));
         if destination.is_some() {
             proposal.moved_from.get_or_insert_with(|| path.clone());
+            proposals.insert(path.clone(), Proposal { moved_from: None, rewrites: vec![Rewrite::Deletion] });
         }
         proposals.insert(destination.unwrap_or(path), proposal);
     }

@@ -16,6 +16,7 @@ use super::select::{Selection, Selector};
 use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
+use crate::store::cache;
 use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::text::paths;
@@ -31,8 +32,11 @@ pub enum Moment {
 pub struct Event {
     /// None if the payload does not say.
     pub moment: Option<Moment>,
-    pub folder: PathBuf,
+    /// Where the agent works.
+    pub folders: Vec<PathBuf>,
     pub proposals: BTreeMap<PathBuf, Proposal>,
+    /// Set if the host would let a hook keep this session from ever stopping.
+    pub unguarded_session: Option<String>,
 }
 
 pub struct Verdict {
@@ -45,7 +49,7 @@ pub struct Verdict {
 /// The project files among those written, by project.
 type Touched = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
 
-pub fn judge(workspace: &Workspace, event: &Event) -> Verdict {
+pub fn judge(workspace: &Workspace, event: Event) -> Verdict {
     // An empty stand-in is enough to tell whether a new file would belong to a project.
     let absent = event.proposals.keys().filter(|path| Disk.kind(path).is_none());
     let mut proposed = Overlay { below: &Disk, files: absent.map(|path| (path.clone(), Vec::new())).collect() };
@@ -54,7 +58,7 @@ pub fn judge(workspace: &Workspace, event: &Event) -> Verdict {
     while let fresh @ [_, ..] = &note_project_files(&proposed, event.proposals.keys(), &mut touched)[..]
         && event.moment != Some(Moment::AfterWrite)
     {
-        for &path in fresh {
+        for &path in fresh.iter().filter(|&&path| !event.proposals[path].deletes()) {
             match event.proposals[path].text(path, &Disk) {
                 Some(text) => _ = proposed.files.insert(path.clone(), text.into()),
                 None => _ = (proposed.files.remove(path), unknown.insert(path)),
@@ -67,9 +71,13 @@ pub fn judge(workspace: &Workspace, event: &Event) -> Verdict {
 
     let mut verdict = Verdict { moment, diagnostics: Vec::new(), troubles: Vec::new() };
     if moment == Moment::Stop {
-        let mut selector = Selector::new(&Disk);
-        if let Some(root) = selector.nearest_project(&event.folder) {
+        for root in projects_at(&event.folders) {
+            let mut selector = Selector::new(&Disk);
+            selector.project(&root);
             verdict.check(workspace, &Disk, &root, &selector.finish());
+        }
+        if let Some(session) = &event.unguarded_session {
+            verdict.object_only_once(session);
         }
     }
     for (root, files) in &touched {
@@ -82,6 +90,18 @@ pub fn judge(workspace: &Workspace, event: &Event) -> Verdict {
         }
     }
     verdict
+}
+
+/// The nearest project to each folder. Failing that, in a repository, those below it.
+fn projects_at(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let mut selector = Selector::new(&Disk);
+    for folder in folders {
+        if selector.nearest_project(folder).is_none() && selector.surroundings(folder).repository.is_some() {
+            // A folder that cannot be searched is not known to hold any project.
+            let _ = selector.path(folder, None);
+        }
+    }
+    selector.finish().whole_projects.into_iter().collect()
 }
 
 /// Returns those that were not noted before. Any other path is none of the hook's business.
@@ -126,6 +146,21 @@ impl Verdict {
         }
         self.diagnostics.append(&mut outcome.diagnostics);
         self.troubles.append(&mut outcome.troubles);
+    }
+
+    /// Errors are known by what stays the same when their lines move.
+    fn object_only_once(&mut self, session: &str) {
+        let errors = self.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error);
+        let errors: BTreeSet<_> = errors
+            .map(|Diagnostic { finding, location, .. }| {
+                (&location.source.path, finding.rule.name(), &finding.subject, &finding.field)
+            })
+            .collect();
+        let troubles: Vec<_> = self.troubles.iter().map(Error::to_string).collect();
+        if self.objects() && !cache::is_first_time((session, errors, troubles)) {
+            self.diagnostics.clear();
+            self.troubles.clear();
+        }
     }
 
     /// Trouble never stops a write, which may be the very repair.

@@ -29,11 +29,16 @@ pub enum Rewrite {
         text: String,
     },
     Hunks(Vec<Hunk>),
+    Deletion,
     /// The payload does not say what the file will hold.
     Unknown,
 }
 
 impl Proposal {
+    pub fn deletes(&self) -> bool {
+        matches!(self.rewrites.last(), Some(Rewrite::Deletion))
+    }
+
     /// The text that the file would have, or enough of it to pass the size limit. None if that cannot be known.
     pub fn text(&self, path: &Path, present: &dyn Snapshot) -> Option<String> {
         let source = self.moved_from.as_deref().unwrap_or(path);
@@ -62,6 +67,7 @@ impl Rewrite {
                 Some(lines.join("\n") + "\n")
             }
             Rewrite::Hunks(hunks) => hunks::apply(&text, hunks, effort_left),
+            Rewrite::Deletion => Some(String::new()),
             Rewrite::Unknown => None,
         }
     }

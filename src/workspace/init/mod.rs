@@ -1,5 +1,9 @@
-//! Setting a project up. Nothing is overwritten.
+//! Setting a project up. Nothing that the user wrote is overwritten.
 
+pub mod agents;
+pub mod git_hooks;
+
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
@@ -13,13 +17,13 @@ use crate::formats::agentera::{PLAN, PROGRESS, layout};
 use crate::model::Level;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::store::writer::Change;
 
 pub struct Request {
     pub installs_git_hook: bool,
+    pub agents: Vec<agents::HookFile>,
 }
 
 /// One thing that was set up, or needed no setting up.
@@ -35,15 +39,8 @@ pub enum Step {
         path: PathBuf,
         lacks: Option<Edition>,
     },
-    GitHook {
-        path: PathBuf,
-        command: &'static str,
-    },
-    GitHookKept {
-        path: PathBuf,
-        command: &'static str,
-        runs_command: bool,
-    },
+    GitHook(git_hooks::GitHook),
+    AgentHooks(agents::Installed),
 }
 
 const STARTER_PLAN: &str = "\
@@ -87,7 +84,15 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
             steps.push((Step::Starter(path.clone()), Some(Change::creating(root, &path, text))));
         }
     }
-    steps.extend(repository.map(|repository| git_hook(&repository, root)).transpose()?);
+    if let Some(repository) = &repository {
+        let hooks = git_hooks::install(repository, root)?;
+        steps.extend(hooks.into_iter().map(|(hook, change)| (Step::GitHook(hook), change)));
+    }
+    let mut seen = HashSet::new();
+    for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
+        let (installed, change) = agents::install(root, file)?;
+        steps.push((Step::AgentHooks(installed), change));
+    }
     let (result, changes): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
     Ok(Planned { result, changes: changes.into_iter().flatten().collect() })
 }
@@ -106,16 +111,4 @@ fn configure(workspace: &Workspace, root: &Path, selection: &Selection) -> Resul
     }
     let change = Change::creating(root, &path, format!("edition: \"{}\"\n", needed.name()));
     Ok((Step::Configuration { path, edition: needed }, Some(change)))
-}
-
-fn git_hook(repository: &Repository, root: &Path) -> Result<(Step, Option<Change>)> {
-    let path = repository.hooks_folder()?.join("pre-commit");
-    // Git runs hooks at the top of the repository, from where a project further down has to be searched for.
-    let command = if repository.root == root { "agentera check --staged" } else { "agentera check --staged ." };
-    if path.symlink_metadata().is_ok() {
-        let runs_command = String::from_utf8_lossy(&Disk.bytes(&path).unwrap_or_default()).contains(command);
-        return Ok((Step::GitHookKept { path, command, runs_command }, None));
-    }
-    let script = Change::creating(root, &path, format!("#!/bin/sh\nexec {command}\n"));
-    Ok((Step::GitHook { path, command }, Some(Change { is_executable: true, is_named: true, ..script })))
 }
