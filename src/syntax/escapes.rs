@@ -1,5 +1,7 @@
 //! Backslashes in double quotes that were meant as backslashes, as in a Windows path or a regular expression.
 
+const LONGEST_PATH: usize = 260;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Escape {
     /// The syntax has no such escape.
@@ -51,6 +53,12 @@ fn starts_name(inside: &str, at: usize) -> bool {
     inside[at + 2..].starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit())
 }
 
+/// Whether the word that `rest` starts with has an extension, as `tests\new.rs` does.
+fn ends_as_file_name(rest: &str) -> bool {
+    let mut word = rest.bytes().take(LONGEST_PATH).take_while(|byte| !byte.is_ascii_whitespace());
+    word.any(|byte| byte == b'.') && word.next().is_some_and(|byte| byte.is_ascii_lowercase())
+}
+
 /// For a text that has an unknown escape: the backslashes that stand for themselves, and whether that is certain.
 pub fn literal_backslashes(inside: &str, is_json: bool) -> (Vec<usize>, bool) {
     let (mut literal, mut is_certain, has_path) = (Vec::new(), true, has_path(inside));
@@ -87,6 +95,7 @@ pub fn accidental(inside: &str, is_json: bool) -> Option<usize> {
         }
         Escape::Letter(b'b') => true,
         Escape::Letter(b'a' | b'e' | b'f' | b'r' | b'v' | b'N' | b'L' | b'P') => starts_name(inside, at),
+        Escape::Letter(b't') if starts_name(inside, at) && ends_as_file_name(&inside[at..]) => true,
         Escape::Letter(letter) => letter != b' ' && is_root(&inside[..at]),
         _ => false,
     };

@@ -112,7 +112,7 @@ impl Document {
         };
         let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(faults, |marker| vec![marker]) };
         self.tree = tree;
-        faults.extend(markdown::fence(self).and_then(|lines| slips::wrapped(self, lines.into())));
+        faults.extend(markdown::fence(self).and_then(|lines| slips::wrapped(self, lines)));
         if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
             return vec![
                 Fault::new(Cause::EmptyFile, self.start(), "the file holds no document")

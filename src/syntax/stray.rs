@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{Cause, Document, Fault, Syntax};
-use crate::text::{lines, words};
+use crate::text::lines::{self, Line};
+use crate::text::words;
 
 /// A note is a few words; anything longer has content of its own.
 const LONGEST_NOTE: usize = 100;
@@ -36,10 +37,15 @@ pub enum Stray {
 impl Stray {
     /// What is stray in `text`, and which part of it.
     pub fn find(text: &str) -> Option<(Stray, Range<usize>)> {
-        if is_note(text) {
-            return Some((Stray::Note, 0..text.len()));
-        }
-        closing_tag(text).map(|tag| (Stray::Tag, tag))
+        let note = if is_note(text, Setting::Value) { Some(0) } else { note_at_end(text) };
+        note.map(|start| (Stray::Note, start..text.len())).or_else(|| Stray::find_tag(text))
+    }
+
+    /// A tool's closing tag at the end of a text, or with more markup after it. Amid words it is being talked about.
+    pub fn find_tag(text: &str) -> Option<(Stray, Range<usize>)> {
+        let at = memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| tool_tag("", &text[at..]).is_some())?;
+        let end = at + tool_tag(&text[..at], &text[at..])?;
+        text[end..].trim_start().chars().next().is_none_or(|next| next == '<').then_some((Stray::Tag, at..end))
     }
 
     pub fn message(self, written: &str) -> String {
@@ -64,14 +70,14 @@ pub fn outside_values(document: &Document) -> Vec<Fault> {
         Fault::new(Cause::StrayText, document.place(range), message).help(stray.help())
     };
     let comments = document.comments().into_iter().map(|span| span.range());
-    let notes = comments.filter(|comment| is_note(document.text()[comment.clone()].trim_start_matches('#')));
+    let notes =
+        comments.filter(|comment| is_note(document.text()[comment.clone()].trim_start_matches('#'), Setting::Comment));
     let mut faults: Vec<Fault> = notes.map(|comment| fault(Stray::Note, comment)).collect();
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let (text, mut is_in_code) = (document.text(), false);
         for line in lines::within(text, document.prose_range()) {
             is_in_code ^= line.content().starts_with("```") || line.content().starts_with("~~~");
-            let is_set_off = line.content().starts_with(['.', '…', '(', '[', '<']);
-            if !is_in_code && is_set_off && line.content().contains(char::is_alphabetic) && is_note(line.content()) {
+            if !is_in_code && is_note_line(line) {
                 faults.push(fault(Stray::Note, line.start + line.indent()..line.end()));
             }
         }
@@ -89,57 +95,88 @@ enum Word {
     Unchanged,
     /// Points at the rest of the text.
     Rest,
+    /// Points at other things, which need not be text.
+    Others,
     Filler,
-    Other,
+    Unknown,
 }
 
 fn classify(word: &str) -> Word {
     let mut buffer = [0; 12];
-    let Some(lower) = buffer.get_mut(..word.len()) else { return Word::Other };
+    let Some(lower) = buffer.get_mut(..word.len()) else { return Word::Unknown };
     lower.copy_from_slice(word.as_bytes());
     lower.make_ascii_lowercase();
     match &*lower {
         b"omitted" | b"elided" | b"truncated" | b"snipped" | b"snip" | b"abridged" | b"brevity" => Word::Omitted,
         b"unchanged" | b"same" | b"untouched" | b"unmodified" | b"before" | b"above" => Word::Unchanged,
-        b"rest" | b"remaining" | b"remainder" | b"earlier" | b"previous" | b"prior" | b"older" | b"existing"
-        | b"other" | b"others" | b"more" | b"else" => Word::Rest,
+        b"rest" | b"remaining" | b"remainder" => Word::Rest,
+        b"earlier" | b"previous" | b"prior" | b"older" | b"existing" | b"other" | b"others" | b"more" | b"else" => {
+            Word::Others
+        }
         b"the" | b"of" | b"all" | b"everything" | b"is" | b"are" | b"as" | b"for" | b"to" | b"and" | b"here"
         | b"below" | b"remain" | b"remains" | b"stay" | b"stays" | b"left" | b"kept" | b"file" | b"plan" | b"log"
         | b"text" | b"content" | b"contents" | b"task" | b"tasks" | b"cycle" | b"cycles" | b"entries" | b"items"
         | b"fields" | b"lines" | b"rows" | b"steps" | b"sections" | b"criteria" | b"archive" => Word::Filler,
         digits if digits.iter().all(u8::is_ascii_digit) => Word::Filler,
-        _ => Word::Other,
+        _ => Word::Unknown,
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Setting {
+    Value,
+    Comment,
+    /// The end of a longer text, where `... (truncated)` may be honest output.
+    Ending,
+}
+
 /// Whether `text` says only that the rest is unchanged or omitted. The more it is set off, the less its words must prove.
-fn is_note(text: &str) -> bool {
+fn is_note(text: &str, setting: Setting) -> bool {
     if text.len() > LONGEST_NOTE {
         return false;
     }
-    let text = text.trim();
-    let bare = text.trim_matches(|c: char| "()[]<>!-*_/ ".contains(c));
-    let has_ellipsis = ["...", "…"].iter().any(|dots| bare.starts_with(dots) || bare.ends_with(dots));
+    let text = text.trim_ascii();
+    let bare = text.trim_matches(['(', ')', '[', ']', '<', '>', '!', '-', '*', '_', '/', ' ']);
     let is_led_by_ellipsis = bare.starts_with("...") || bare.starts_with('…');
     let is_bracketed = text.starts_with(['(', '[', '<']) && text.ends_with([')', ']', '>']);
-    let mut spare_words = if is_led_by_ellipsis { 2 } else { 0_u8 };
-    let (mut omitted, mut unchanged, mut rest, mut count) = (false, false, false, 0);
+    let most_unknown = if is_led_by_ellipsis || is_bracketed || setting == Setting::Comment { 2 } else { 0 };
+    let (mut omitted, mut unchanged, mut rest, mut others, mut unknown, mut count) = (false, false, false, false, 0, 0);
     for word in bare.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         count += 1;
         match classify(word) {
             Word::Omitted => omitted = true,
             Word::Unchanged => unchanged = true,
             Word::Rest => rest = true,
+            Word::Others => others = true,
             Word::Filler => {}
-            Word::Other if spare_words == 0 => return false,
-            Word::Other => spare_words -= 1,
+            Word::Unknown if unknown == most_unknown => return false,
+            Word::Unknown => unknown += 1,
         }
     }
-    match (has_ellipsis, is_bracketed) {
-        (true, _) => omitted || unchanged || (is_led_by_ellipsis && (rest || count == 0)),
-        (_, true) => omitted || unchanged,
-        _ => (omitted && count > 1) || (unchanged && rest),
+    let (says_so, points_away) = (omitted || unchanged, rest || others);
+    match setting {
+        Setting::Ending => (omitted && points_away && unknown == 0) || (unchanged && rest),
+        _ if is_led_by_ellipsis => says_so || points_away || (count == 0 && setting == Setting::Value),
+        _ if unknown > 0 => (omitted && points_away) || (unchanged && rest),
+        _ if is_bracketed || bare.ends_with("...") || bare.ends_with('…') => says_so,
+        Setting::Comment => omitted || (unchanged && points_away),
+        Setting::Value => (omitted && count > 1) || (unchanged && rest),
     }
+}
+
+/// Where a note starts that follows an ellipsis or stands in brackets at the end of a longer text.
+fn note_at_end(text: &str) -> Option<usize> {
+    let text = Some(text.trim_ascii_end()).filter(|text| text.ends_with([')', ']', '…']) || text.ends_with("..."))?;
+    let worded = text.trim_end_matches(['.', '…', ' ', ')', ']']);
+    let mut near_end = worded.char_indices().rev().take(LONGEST_NOTE);
+    let (start, _) = near_end.find(|&(at, c)| matches!(c, '(' | '[' | '…') || worded[at..].starts_with("..."))?;
+    is_note(&text[start..], Setting::Ending).then_some(start)
+}
+
+/// Whether a line holds nothing but a note that is set off from the text around it.
+pub fn is_note_line(line: Line) -> bool {
+    let text = line.content();
+    text.starts_with(['.', '…', '(', '[', '<']) && text.contains(char::is_alphabetic) && is_note(text, Setting::Value)
 }
 
 /// The length of the tool's closing tag that `rest` starts with, if `before` does not open it.
@@ -148,13 +185,6 @@ fn tool_tag(before: &str, rest: &str) -> Option<usize> {
     let name = &name[..name.bytes().take(40).position(|byte| byte == b'>')?];
     let is_tool = TOOL_TAGS.contains(&name.rsplit(':').next()?);
     (is_tool && !before.contains(&format!("<{name}"))).then_some(name.len() + 3)
-}
-
-/// A tool's closing tag at the end of a text, or with more markup after it. Amid words it is being talked about.
-fn closing_tag(text: &str) -> Option<Range<usize>> {
-    let at = memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| tool_tag("", &text[at..]).is_some())?;
-    let end = at + tool_tag(&text[..at], &text[at..])?;
-    text[end..].trim_start().chars().next().is_none_or(|next| next == '<').then_some(at..end)
 }
 
 /// Where the tool's closing tags start, if only those follow.

@@ -55,8 +55,8 @@ fn misread(node: Node, kind: Kind) -> Option<Finding> {
 }
 
 fn stray(node: Node, kind: Kind) -> Option<Finding> {
-    let text = node.text().filter(|_| kind != Kind::Token)?;
-    let (stray, part) = Stray::find(text)?;
+    let text = node.text()?;
+    let (stray, part) = if kind == Kind::Token { Stray::find_tag(text) } else { Stray::find(text) }?;
     let written = text[part].trim();
     let start = node.source().find(written).map(|at| node.span().start() + at);
     let place = start.map_or(node.place(), |start| node.document().place(start..start + written.len()));

@@ -5,6 +5,7 @@ use granit_parser::{ErrorKind, ScanError};
 use super::entries::head;
 use super::source::{Source, Wording};
 use super::{flow, indentation, quotes, transport};
+use crate::syntax::stray::{self, Stray};
 use crate::syntax::{Fault, builder};
 use crate::text::lines;
 
@@ -39,6 +40,9 @@ fn culprit_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Fa
     if let Some(fence) = lines::within(text, source.range.start..line.end).find(|&line| transport::is_fence(line)) {
         let help = "delete it and any talk around it, or indent it if it is part of a block of text";
         return Some(source.fault(fence.start, ("a Markdown code fence stands in the file", help)));
+    }
+    if let Some(note) = lines::within(text, line.clone()).find(|&line| stray::is_note_line(line)) {
+        return Some(source.fault(note.start + note.indent(), (&Stray::Note.message(note.text), Stray::Note.help())));
     }
     // For a tab below an unquoted value, the parser points at the value.
     let end = if *kind == ErrorKind::TabInPlainScalar { text.len() } else { line.end };

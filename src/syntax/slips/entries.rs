@@ -116,17 +116,18 @@ impl<'a> Entries<'a> {
         (self.is_field)(word) || self.columns.contains_key(word)
     }
 
-    /// Whether a line below the value starts with what may be a misspelt key, or one that the schema lacks.
+    /// Whether a line below the value reads less like the rest of a sentence than like an item, or a key with its value.
     pub fn may_hide_key_below(&self, entry: &Entry) -> bool {
         entry.continuation().any(|line| {
             let Head { key, column, value_at } = head(line);
-            let has_dash = column.is_some() && line.content().starts_with('-');
-            has_dash
-                || key.is_some_and(|key| {
-                    key.contains('_')
-                        || line.text[value_at..].starts_with(['[', '{'])
-                        || words::near_miss(key, self.fields_in_use.iter().copied()).is_some()
-                })
+            let Some(key) = key.filter(|_| !line.content().starts_with("- ")) else { return column.is_some() };
+            let value = line.text[value_at..].trim_end();
+            let follows_sentence = entry.value[..line.start].trim_end().ends_with('.');
+            let stands_alone = follows_sentence || !value.contains(' ') || value.starts_with(char::is_uppercase);
+            key.contains('_')
+                || value.starts_with(['[', '{'])
+                || (key.starts_with(char::is_lowercase) && stands_alone)
+                || words::near_miss(key, self.fields_in_use.iter().copied()).is_some()
         })
     }
 
@@ -138,7 +139,9 @@ impl<'a> Entries<'a> {
             let fits_here = !self.keys_of_maps.contains(&(entry.map, word))
                 && (at == 0 || self.columns.get(word).is_none_or(|columns| columns.contains(&entry.column)));
             let looks_like_data = entry.value[colon..].starts_with(": [") && word.contains('_');
-            (looks_like_data || self.is_known_key(word) && (entry.has_gap_before(at) || fits_here))
+            (looks_like_data
+                || self.is_known_key(word)
+                    && (entry.has_gap_before(at) || entry.value[..at].ends_with("- ") || fits_here))
                 .then_some((at, word))
         })
     }

@@ -7,6 +7,9 @@ use super::source::Source;
 use crate::syntax::{Fault, quoted_source};
 use crate::text::lines;
 
+/// Bounds the search for the end of one item on a long line.
+const MOST_INNER_QUOTES: usize = 32;
+
 enum Item {
     Plain(Range<usize>),
     Quoted(Range<usize>),
@@ -100,10 +103,14 @@ fn quoted_length(rest: &str) -> Option<usize> {
         rest[length..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| ",:]}#\r\n".contains(c))
     };
     let first_line = rest.bytes().enumerate().skip(1).take_while(|(_, byte)| !b"\r\n".contains(byte));
-    let mut ends = first_line.filter(|&(_, byte)| byte == rest.as_bytes()[0]).map(|(at, _)| at + 1);
-    quotes::length(rest)
-        .filter(ends_item)
-        .or_else(|| ends.find(ends_item).filter(|&length| quotes::is_enclosed(&rest[..length])))
+    let quotes_on_line = first_line.filter(|&(_, byte)| byte == rest.as_bytes()[0]).map(|(at, _)| at + 1);
+    let ends = quotes_on_line
+        .take(MOST_INNER_QUOTES)
+        .enumerate()
+        .filter(|(_, length)| ends_item(length) && quotes::is_enclosed(&rest[..*length]));
+    // In `"say "a", then"` the item ends where the inner double quotes are paired.
+    let is_unpaired = |&(inner, _): &(usize, usize)| inner % 2 == 1 && rest.starts_with('"');
+    quotes::length(rest).filter(ends_item).or_else(|| Some(ends.min_by_key(is_unpaired)?.1))
 }
 
 fn plain_length(rest: &str) -> usize {

@@ -18,13 +18,21 @@ struct Respaced {
     splice: Splice,
     /// The first tab or no-break space.
     culprit: usize,
-    has_key_or_dash: bool,
+    role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    KeyOrDash,
+    Text,
+    /// Only tabs and spaces. That is no fault, but it is tidied with the rest, as some readers refuse it.
+    Blank,
 }
 
 /// The repair of every such line, if a tab reaches to the next multiple of `tab_width`.
 pub fn respaced(source: &Source, tab_width: usize) -> Option<Fault> {
     let lines = respaced_lines(source, tab_width);
-    let fault = fault(source, lines.first()?.culprit);
+    let fault = fault(source, lines.iter().find(|line| line.role != Role::Blank)?.culprit);
     Some(fault.repair(Repair::new(lines.into_iter().map(|line| line.splice).collect(), true)))
 }
 
@@ -42,13 +50,13 @@ pub fn misleading(source: &Source, tree: &Tree) -> Option<Fault> {
         scalars.around(start).is_some_and(|scalar| scalar.shape != Shape::Plain || is_indented_well)
     };
     let mut lines = respaced_lines(source, 2).into_iter();
-    lines.find(|line| line.has_key_or_dash && !is_text(line)).map(|line| fault(source, line.culprit))
+    lines.find(|line| line.role == Role::KeyOrDash && !is_text(line)).map(|line| fault(source, line.culprit))
 }
 
 /// The first such line that starts before `end`.
 pub fn first_before(source: &Source, end: usize) -> Option<Fault> {
     let above = Source { range: source.range.start..lines::end(source.text(), end), ..*source };
-    respaced_lines(&above, 2).first().map(|line| fault(source, line.culprit))
+    respaced_lines(&above, 2).iter().find(|line| line.role != Role::Blank).map(|line| fault(source, line.culprit))
 }
 
 fn fault(source: &Source, culprit: usize) -> Fault {
@@ -68,6 +76,10 @@ fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
     for line in lines::within(source.text(), source.range.clone()) {
         let indentation = &line.text[..line.text.len() - line.text.trim_start_matches(BLANKS).len()];
         if indentation.len() == line.text.len() && !indentation.contains(NO_BREAK_SPACE) {
+            if line.text.contains(odd) && !(is_in_block && line.indent() > owner) {
+                let splice = Splice { range: line.start..line.end(), text: String::new() };
+                found.push(Respaced { splice, culprit: line.start, role: Role::Blank });
+            }
             continue;
         }
         let indent = spaced(indentation, tab_width).len();
@@ -87,7 +99,7 @@ fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
         found.extend(start.find(odd).map(|culprit| Respaced {
             splice: Splice { range: line.start..line.start + length, text: spaced(start, tab_width) },
             culprit: line.start + culprit,
-            has_key_or_dash: column.is_some(),
+            role: if column.is_some() { Role::KeyOrDash } else { Role::Text },
         }));
     }
     found

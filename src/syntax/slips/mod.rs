@@ -15,7 +15,7 @@ mod source;
 mod transport;
 mod values;
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
 pub use margin::unportable;
@@ -89,20 +89,19 @@ impl<'a> Source<'a> {
         Some(Reading { is_certain, ..self.try_reading(vec![slip], later) }.into_parsed())
     }
 
-    /// A tab may stand for any width. The repair is certain if the widths that fit best all give the same data.
+    /// A tab may stand for any width. There is one reading if the widths that fit best all give the same data.
     fn mend_indentation(&self, later: &[Stage]) -> Option<Parsed> {
         let has_tab = !self.is_json() && self.text().contains('\t');
-        let mut best: Option<(_, Reading)> = None;
+        let (mut best, mut has_rival) = (None::<Reading>, false);
         for &width in &TAB_WIDTHS[..if has_tab { TAB_WIDTHS.len() } else { 1 }] {
             let reading = self.try_reading(vec![indentation::respaced(self, width)?], later);
-            let Some(fit) = reading.fit() else { continue };
-            match &mut best {
-                Some((best_fit, _)) if fit < *best_fit => {}
-                Some((best_fit, best)) if fit == *best_fit => best.is_certain &= best.data() == reading.data(),
-                _ => best = Some((fit, reading)),
+            match reading.fit().cmp(&best.as_ref().and_then(Reading::fit)) {
+                Ordering::Greater => (best, has_rival) = (Some(reading), false),
+                Ordering::Equal => has_rival |= best.as_ref().is_some_and(|best| best.data() != reading.data()),
+                Ordering::Less => {}
             }
         }
-        Some(best?.1.into_parsed())
+        best.filter(|_| !has_rival).map(Reading::into_parsed)
     }
 
     /// Values are found by their lines, so the parser has to confirm each as one text.
@@ -146,7 +145,7 @@ fn splices(slip: &Fault) -> impl Iterator<Item = &Splice> {
 /// A copy of the text with some slips repaired, and what is still wrong in the copy.
 struct Reading<'a> {
     slips: Vec<Fault>,
-    /// If it is not, neither is any repair that rests on it.
+    /// False where the slips are a guess, which makes every repair found in the copy a guess too.
     is_certain: bool,
     rewrite: Rewrite<'a>,
     copy: Document,

@@ -78,8 +78,10 @@ pub fn wrapping(source: &Source) -> Option<Fault> {
     let is_markup = |line: &&Line| is_fence(**line) || is_tag(**line);
     let (above, rest) = filled.split_at(filled.iter().take_while(is_markup).count());
     let (content, below) = rest.split_at(rest.len() - rest.iter().rev().take_while(is_markup).count());
-    // An indented tag may be the end of a block of text, and a tag that opens may be a note.
-    let closes = |line: &Line| is_fence(*line) || line.text.starts_with("</");
+    // Any other indented tag may be the end of a block of text, and a tag that opens may be a note.
+    let tool_tags = stray::closing_tags_at_end(text);
+    let closes =
+        |line: &Line| is_fence(*line) || line.text.starts_with("</") || tool_tags.is_some_and(|at| at < line.end());
     let below = &below[below.iter().position(closes).unwrap_or(below.len())..];
     if content.iter().any(|&line| is_fence(line)) || (below.is_empty() && above.iter().any(|&line| is_tag(line))) {
         return None;
@@ -90,7 +92,7 @@ pub fn wrapping(source: &Source) -> Option<Fault> {
     });
     let whole = |line: &Line| line.start..lines::next(text, line.start);
     let parts = above.iter().map(whole).chain(glued).chain(below.iter().map(whole));
-    wrapped(source.document, parts.collect())
+    wrapped(source.document, parts)
 }
 
 /// The lines of a fence around a whole Markdown file, which may also start and end with honest blocks of code.
@@ -102,16 +104,17 @@ pub fn fence_around(text: &str, start: usize) -> Option<[Range<usize>; 2]> {
     let closing = lines.filter(|line| !line.content().is_empty()).last()?;
     let is_closed = is_fence(closing) && closing.content().ends_with(['`', '~']);
     (is_closed && (is_markdown || holds_front_matter))
-        .then(|| [opening, closing].map(|line| line.start..lines::next(text, line.start)))
+        .then(|| [start..lines::next(text, start), closing.start..text.len()])
 }
 
 /// The fault of a file that has `parts` around its content.
-pub fn wrapped(document: &Document, parts: Vec<Range<usize>>) -> Option<Fault> {
-    let start = parts.first()?.start;
+pub fn wrapped(document: &Document, parts: impl IntoIterator<Item = Range<usize>>) -> Option<Fault> {
+    let splices: Vec<Splice> = parts.into_iter().map(deletion).collect();
+    let start = splices.first()?.range.start;
     let (message, help) = match document.text()[start..].starts_with(['`', '~']) {
         true => ("the file is wrapped in a Markdown code fence", "delete the fence's lines"),
-        false => ("a tool call's markup stands around the file's content", "delete the tags"),
+        false => ("a tool call's markup stands outside the content", "delete the tags"),
     };
     let fault = Fault::new(Cause::Syntax, document.place(start..lines::end(document.text(), start)), message);
-    Some(fault.help(help).repair(Repair::new(parts.into_iter().map(deletion).collect(), true)))
+    Some(fault.help(help).repair(Repair::new(splices, true)))
 }

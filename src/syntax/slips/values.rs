@@ -4,7 +4,8 @@ use super::entries::{Entries, Entry, head};
 use super::flow::{self, colons};
 use super::quotes::{self, Quoted};
 use super::source::{Source, Wording};
-use crate::syntax::{Fault, Repair, quoted_source};
+use super::transport;
+use crate::syntax::{Fault, Repair, quoted_source, stray};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -36,6 +37,9 @@ fn in_entry(source: &Source, entries: &Entries, entry: &Entry) -> Vec<Fault> {
             let text = if has_key_below() { &value[..lines::end(value, 0)] } else { value };
             Some(flow::closed(source, start..start + without_comment(text).len()))
         }
+        (None, Some(Some(length))) if stray::closing_tags_at_end(&value[length..]) == Some(0) => {
+            transport::wrapped(source.document, Some(start + length..start + value.len()))
+        }
         // A known key in the wrong column has another repair, so the parser's own error is left to stand.
         _ => as_one_text(source, entry, length.flatten())
             .filter(|_| !has_key_below())
@@ -52,7 +56,7 @@ fn as_one_text(source: &Source, entry: &Entry, opening: Option<usize>) -> Option
     let in_quotes = |culprit, wording, is_certain: bool| {
         source.slip(start + culprit, wording, range.clone(), quoted_source(text), is_certain && hash.is_none())
     };
-    let has_words_after = |length: usize| value[length..].contains(char::is_alphabetic);
+    let has_words_after = |length: usize| value[length..lines::end(value, length)].contains(char::is_alphabetic);
     let is_indicator = match value.chars().next()? {
         '"' | '\'' => {
             let enclosed = [text, value].into_iter().find(|token| quotes::is_enclosed(token));
