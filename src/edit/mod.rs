@@ -1,6 +1,7 @@
 //! Changes to a document: the bytes to splice, what they are meant to do, and the proof that they did only that.
 
 mod comments;
+mod nest;
 mod proof;
 mod render;
 mod rows;

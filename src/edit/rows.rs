@@ -24,7 +24,7 @@ fn is_comment(line: &Line) -> bool {
 
 impl<'a> Row<'a> {
     /// Comments before `floor` belong to something else.
-    fn new(text: &'a str, floor: usize, body: Range<usize>) -> Row<'a> {
+    pub fn new(text: &'a str, floor: usize, body: Range<usize>) -> Row<'a> {
         let margin = lines::margin(text, body.start);
         let mut start = body.start - margin.map_or(0, str::len);
         if margin.is_some() {

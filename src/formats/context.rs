@@ -15,6 +15,8 @@ pub struct File<'a> {
     /// Its position in the unit, which is also the `file` of its places.
     pub index: usize,
     pub member: &'a Member,
+    /// The member's, unless the project's own schemas have one for it.
+    pub kind: &'static Kind,
     pub document: Document,
     pub schema: Option<&'a Schema>,
 }
@@ -25,7 +27,7 @@ impl File<'_> {
     }
 
     pub fn is(&self, kind: &Kind) -> bool {
-        std::ptr::eq(self.member.kind, kind)
+        std::ptr::eq(self.kind, kind)
     }
 
     /// The level of a finding in this file, before the configuration has its say.
@@ -35,7 +37,7 @@ impl File<'_> {
 
     /// The root, if the file could be read and holds a map.
     pub fn record(&self) -> Option<Record<'_>> {
-        Record::root(self.schema?, self.member.kind.name, self.document.root()?)
+        Record::root(self.schema?, self.kind.name, self.document.root()?)
     }
 }
 

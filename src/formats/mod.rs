@@ -89,6 +89,11 @@ impl Kind {
         Kind { name, syntax, schema: Some(schema), signature: &[], has_tasks: false }
     }
 
+    /// A kind that only a user's schema knows. Like the others, it lasts until the process ends.
+    pub fn declared(name: &str, schema: &str) -> &'static Kind {
+        Box::leak(Box::new(Kind::new(name.to_owned().leak(), Syntax::Yaml, schema.to_owned().leak())))
+    }
+
     pub const fn with_tasks(self) -> Kind {
         Kind { has_tasks: true, ..self }
     }
@@ -170,7 +175,8 @@ impl Unit {
 
     pub fn single(path: &Path, kind: &'static Kind) -> Unit {
         let format = ALL.iter().copied().find(|format| format.kinds().contains(&kind));
-        Unit::new(format.unwrap_or(&plain::Plain), vec![Member::new(path, kind)])
+        // A kind that no format lists is one that a project declared for its `.agentera/`.
+        Unit::new(format.unwrap_or(&agentera::Agentera), vec![Member::new(path, kind)])
     }
 }
 
@@ -180,6 +186,10 @@ pub fn markers() -> impl Iterator<Item = &'static str> {
 
 pub fn kinds() -> impl Iterator<Item = &'static Kind> {
     ALL.iter().flat_map(|format| format.kinds()).copied().filter(|kind| kind.syntax != Syntax::Unread)
+}
+
+pub fn kind_named(name: &str) -> Option<&'static Kind> {
+    kinds().find(|kind| kind.name == name)
 }
 
 /// The kind of a file that a search takes although no project holds it.
@@ -200,6 +210,9 @@ pub fn kind_by_content(path: &Path, bytes: Vec<u8>) -> &'static Kind {
     let (document, _) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
     let mut best = (0, if paths::has_extension(path, "json") { &plain::JSON } else { &plain::YAML });
     let Some(root) = document.root() else { return best.1 };
+    if let Some(kind) = agentera::artifacts::kind_by_name_and_keys(path, root) {
+        return kind;
+    }
     for kind in kinds().filter(|kind| kind.syntax != Syntax::Json || root.is_flow()) {
         let shared = kind.signature_keys_in(root);
         if shared > best.0 {

@@ -39,6 +39,8 @@ pub enum Condition {
     StaleCommit(String),
     /// Nothing is at the path.
     Absent(PathBuf),
+    /// None of these paths, which start from the project, names anything or has a reason not to.
+    Dangling(Vec<PathBuf>),
     /// The path lies in a repository that does not ignore it.
     NotIgnored(PathBuf),
 }

@@ -108,6 +108,7 @@ rules! {
     UnportableYaml: Warning,
     StrayText: Warning,
     ImplausibleDate: Warning,
+    DanglingReference: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.

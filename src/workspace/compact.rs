@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::log::Log;
 use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::progress::Progress;
-use crate::formats::agentera::{compaction, progress_rules};
+use crate::formats::agentera::{compaction, log_rules};
 use crate::model::error::Result;
 use crate::store::disk::Disk;
 use crate::text::paths;
@@ -57,7 +57,7 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
         return Ok((draft, Compaction::WithinLimits(before)));
     }
     let is_reordered = !log.cycles.iter().map(|cycle| cycle.number).rev().is_sorted();
-    let sorted = draft.edited(Some(progress_rules::sort(&log).unwrap_or_default()))?;
+    let sorted = draft.edited(Some(log_rules::sort(&log).unwrap_or_default()))?;
     let plan = compaction::compact(&Progress::new(sorted.record()?));
     let (shortened, dropped) =
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();

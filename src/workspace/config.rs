@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::formats::{File, Member};
-use crate::model::error::{Error, Result};
-use crate::model::schema::{Edition, Library};
+use crate::formats::agentera::FOLDER;
+use crate::formats::{File, Kind, Member, Role, plain};
+use crate::model::error::Result;
+use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule, word};
 use crate::store::disk::Disk;
-use crate::syntax::{Cause, Document, Syntax};
-use crate::text::lines::Position;
-use crate::text::{paths, words};
+use crate::syntax::Document;
+use crate::text::paths;
 
 use super::Workspace;
+use super::schemas::Schemas;
+use super::settings_file::parse;
 pub use crate::formats::agentera::CONFIG_FILE as FILE;
 
 #[derive(Default)]
@@ -25,7 +26,7 @@ pub struct Config {
     pub edition: Edition,
     pub rules: BTreeMap<Rule, Level>,
     pub ignores: Vec<Ignore>,
-    pub schemas: Library,
+    pub schemas: Schemas,
     pub project: Option<PathBuf>,
     /// The folder that its paths start from.
     pub root: PathBuf,
@@ -105,7 +106,7 @@ impl Config {
             ignores: written.ignore.unwrap_or_default(),
             schemas: written
                 .schemas
-                .map(|schemas| load_schemas(snapshot, &paths::resolve(folder, schemas)))
+                .map(|schemas| Schemas::load(snapshot, &paths::resolve(folder, schemas)))
                 .transpose()?
                 .unwrap_or_default(),
             project,
@@ -114,44 +115,20 @@ impl Config {
         })
     }
 
+    /// The kind `NAME` of the project's own schemas is that of `.agentera/NAME.yaml`.
+    fn own_kind_of(&self, member: &Member) -> Option<&'static Kind> {
+        let is_free = *member.kind == plain::YAML && member.role == Role::Checked;
+        self.schemas
+            .own_kind(paths::stem(&member.path))
+            .filter(|_| is_free && paths::parent(&member.path).ends_with(FOLDER))
+    }
+
     /// Reads a file by this configuration's schemas, with the faults in how it is written.
     pub fn read<'a>(&'a self, index: usize, member: &'a Member, bytes: Vec<u8>) -> (File<'a>, Vec<Finding>) {
-        let schema = member.kind.schema.and_then(|name| self.schemas.get(name));
+        let kind = self.own_kind_of(member).unwrap_or(member.kind);
+        let schema = self.schemas.of(kind);
         let (document, faults) =
             Document::read(index, bytes, member.kind.syntax, &|key| schema.is_some_and(|schema| schema.has_field(key)));
-        (File { index, member, document, schema }, faults.into_iter().map(Finding::from).collect())
+        (File { index, member, kind, document, schema }, faults.into_iter().map(Finding::from).collect())
     }
-}
-
-fn load_schemas(snapshot: &dyn Snapshot, folder: &Path) -> Result<Library> {
-    // Schemas that several projects share may lie outside what git tracks.
-    let snapshot = if snapshot.is_folder(folder) { snapshot } else { &Disk };
-    let files = snapshot
-        .files(folder, &|path| paths::is_yaml(path) && Library::names().any(|name| name == paths::stem(path)))?;
-    if files.is_empty() {
-        let names = words::list(Library::names().map(|name| format!("{name}.yaml")), "or");
-        return Err(Error::about(folder, format!("is the `schemas` of the configuration, but holds none of {names}")));
-    }
-    let mut library = Library::default();
-    for path in files {
-        let (schema, _) = parse(&path, snapshot.read(&path)?)?;
-        library
-            .replace(paths::stem(&path), schema)
-            .map_err(|message| Error::about(&path, format!("is not a sound schema: {message}")))?;
-    }
-    Ok(library)
-}
-
-/// serde_yaml has no limits on depth or aliases, so the bounded reader sees the file first.
-pub fn parse<T: DeserializeOwned>(path: &Path, bytes: Vec<u8>) -> Result<(T, Document)> {
-    let (document, faults) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
-    if let Some(fault) = faults.into_iter().find(|fault| fault.cause != Cause::EmptyFile) {
-        return Err(Error::at(path, document.text(), fault.place.span, format!("{}; {}", fault.message, fault.help)));
-    }
-    let value = serde_yaml::from_str(document.text().trim_start_matches('\u{feff}')).map_err(|error| {
-        let (line, column) = error.location().map_or((1, 1), |location| (location.line(), location.column()));
-        let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
-        Error::At { path: path.into(), position: Position { line, column }, message }
-    })?;
-    Ok((value, document))
 }

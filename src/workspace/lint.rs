@@ -56,7 +56,7 @@ pub fn lint(workspace: &Workspace, kind: &Kind, prose: Prose) -> Result<Lint> {
     Ok(Lint {
         file,
         words: words::count(text),
-        budget: config.schemas.get(kind.name).map_or(usize::MAX, |schema| schema.limit(budget).value),
+        budget: config.schemas.of(kind).map_or(usize::MAX, |schema| schema.limit(budget).value),
         anchor: first_match(ANCHOR, text),
         filler: first_match(FILLER, text),
     })

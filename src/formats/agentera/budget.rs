@@ -6,15 +6,23 @@ use crate::text::Place;
 
 /// A limit's name in the schema, and what to do when it is broken.
 #[derive(Clone, Copy)]
-pub struct Budget(&'static str, &'static str);
+pub struct Budget<'a>(&'a str, &'static str);
 
 pub const TASK: Budget = Budget("task_words", "shorten it, or split it into two tasks");
 pub const PLAN: Budget = Budget("file_words", "merge finished tasks, or defer some of the scope");
 pub const CYCLE: Budget = Budget("cycle_words", "keep what the next cycle needs, and cut the rest");
 pub const LOG: Budget = Budget("file_words", "shorten the longest cycles, or run `agentera check compact`");
 pub const SUMMARY: Budget = Budget("summary_words", "shorten it");
+pub const ARTIFACT: Budget = Budget("file_words", "cut what is out of date, or said twice");
+pub const DIMENSION: Budget = Budget("dimension_words", "give the verdict here, and the details under `findings`");
+pub const DECISION: Budget = entry("decision_words");
+pub const EXPERIMENT: Budget = entry("experiment_words");
 
-impl Budget {
+pub const fn entry(limit: &str) -> Budget<'_> {
+    Budget(limit, "keep what a later reader needs, and cut the rest")
+}
+
+impl Budget<'_> {
     /// A finding if the thing at `place` has more words than the schema of `record` allows. `name` says what it is.
     pub fn judge(self, record: Record, words: usize, place: Place, name: impl FnOnce() -> String) -> Option<Finding> {
         let Budget(limit, advice) = self;

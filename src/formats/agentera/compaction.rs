@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
+use super::log_rules;
 use super::progress::{Cycle, Progress};
-use super::progress_rules;
 use crate::edit::{Edit, Item};
 use crate::model::schema::DateForm;
 use crate::syntax::Data;
@@ -34,12 +34,12 @@ pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
     if let Some(cycle) = log.cycles.iter().find(|cycle| cycle.number.is_none()) {
         return Some((cycle.record.head(), "this cycle has no valid `number`".into()));
     }
-    progress_rules::duplicate_numbers(log).next().map(|finding| (finding.place, finding.message))
+    log_rules::duplicate_numbers(log).next().map(|finding| (finding.place, finding.message))
 }
 
 /// For a log that has no [`obstacle`]. None if its lists are written in a way that cannot be edited.
 pub fn compact(log: &Progress) -> Option<Compaction> {
-    let (most, order) = (log.thresholds(), log.newest_first()?);
+    let (most, order) = (log.thresholds(), log.in_order()?);
     let (recent, old) = order.split_at(order.len().min(most.full).min(most.all));
     let old = old.iter().map(|&index| &log.cycles[index]);
 
@@ -54,7 +54,7 @@ pub fn compact(log: &Progress) -> Option<Compaction> {
     let shortened = old.filter(|cycle| survives(cycle.number));
 
     let are_rows_bare =
-        log.archive.iter().find(|row| row.number.is_some()).is_some_and(|row| row.node.text().is_some());
+        log.archive.iter().find(|row| row.number.is_some()).is_some_and(|row| row.record.node.text().is_some());
     let new_row = |cycle| {
         let text = Data::Text(summary(cycle, log.record.limit("summary_words").value));
         Item::New(if are_rows_bare { text } else { Data::map([("summary", text)]) })

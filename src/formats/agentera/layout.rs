@@ -2,33 +2,38 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG_FILE, FOLDER, PLAN, PROGRESS};
-use crate::formats::{Kind, Unit, plain};
-use crate::model::error::{Error, Result};
+use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION};
+use super::{Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
+use crate::formats::{Kind, Member, Unit, plain};
+use crate::model::error::{Error, Result, refuse};
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Syntax};
-use crate::text::paths;
+use crate::text::{paths, words};
 
 pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     let mapping = Mapping::read(root, snapshot)?;
-    let mut found: Vec<(PathBuf, &Kind)> = Vec::new();
-    for kind in [&PLAN, &PROGRESS] {
-        match mapping.mapped(kind.name) {
-            Ok(Some(path)) if snapshot.has_file(&path)? => found.push((path, kind)),
-            // A mapping to nothing must not hide the file in the usual place.
-            Ok(_) => {}
-            Err(trouble) => snapshot.meet_trouble(trouble)?,
+    let mut members =
+        mapping.members(&[&PLAN, &PROGRESS, &DECISIONS, &HEALTH, &VISION], yaml_files(root, snapshot)?)?;
+    for member in objectives(root, snapshot)? {
+        members.extend(members.iter().all(|mapped| mapped.path != member.path).then_some(member));
+    }
+    Ok(members.into_iter().map(|member| Unit::new(&Agentera, vec![member])).collect())
+}
+
+/// Each objective has a folder, which also holds its experiments.
+pub fn objectives(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
+    let kind_of = |path: &Path| [&OBJECTIVE, &EXPERIMENTS].into_iter().find(|kind| has_name_of(kind, path));
+    let mut members = Vec::new();
+    for name in ["optimize", "optimera"] {
+        for folder in snapshot.folders(&root.join(FOLDER).join(name))? {
+            members.extend(Member::all_in(&folder, snapshot, kind_of)?);
         }
     }
-    let mapped = found.clone();
-    for path in yaml_files(root, snapshot)?.into_iter().filter(|path| mapped.iter().all(|(other, _)| other != path)) {
-        let is_default = |kind: &&Kind| {
-            paths::stem(&path).eq_ignore_ascii_case(kind.name) && mapped.iter().all(|(_, other)| other != kind)
-        };
-        let kind = [&PLAN, &PROGRESS].into_iter().find(is_default).unwrap_or(&plain::YAML);
-        found.push((path, kind));
-    }
-    Ok(found.iter().map(|(path, kind)| Unit::single(path, kind)).collect())
+    Ok(members)
+}
+
+fn has_name_of(kind: &Kind, path: &Path) -> bool {
+    paths::is_yaml(path) && paths::stem(path).eq_ignore_ascii_case(kind.name)
 }
 
 /// The YAML files directly in the folder, less the configuration, which is checked by being loaded.
@@ -36,10 +41,21 @@ pub fn yaml_files(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> 
     snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(CONFIG_FILE))
 }
 
-/// Where the project's plan or log is, or would be.
+/// Where the project's artifact of this kind is, or would be.
 pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathBuf> {
-    let found = discover(root, snapshot)?.into_iter().flat_map(|unit| unit.members).find(|member| member.kind == kind);
-    found.map_or_else(|| Mapping::read(root, snapshot)?.path(kind.name), |member| Ok(member.path))
+    let members = discover(root, snapshot)?.into_iter().flat_map(|unit| unit.members);
+    let mut found = members.filter(|member| member.kind == kind).map(|member| member.path);
+    if ![&OBJECTIVE, &EXPERIMENTS].contains(&kind) {
+        return found.next().map_or_else(|| Mapping::read(root, snapshot)?.path(kind.name), Ok);
+    }
+    match &Vec::from_iter(found)[..] {
+        [path] => Ok(path.clone()),
+        [] => refuse!("no folder in {FOLDER}/optimize has an {}.yaml", kind.name),
+        several => {
+            let paths = words::list(several.iter().map(|path| paths::shown(path)), "or");
+            refuse!("the project has several objectives; name {paths} with --file")
+        }
+    }
 }
 
 /// The `mapping` of `docs.yaml`. If that file is broken, its own findings say so.
@@ -56,6 +72,30 @@ impl<'a> Mapping<'a> {
         Ok(Mapping { root, snapshot, docs: bytes.map(|bytes| Document::read(0, bytes, Syntax::Yaml, &|_| false).0) })
     }
 
+    /// The files to which the `movable` kinds are mapped, and then `files`, each of the kind that its name says.
+    pub fn members(&self, movable: &[&'static Kind], files: Vec<PathBuf>) -> Result<Vec<Member>> {
+        let mut moved: Vec<Member> = Vec::new();
+        for &kind in movable {
+            match self.mapped(kind.name) {
+                Ok(Some(path)) if moved.iter().all(|other| other.path != path) && self.snapshot.has_file(&path)? => {
+                    moved.push(Member::new(path, kind))
+                }
+                // A mapping to nothing must not hide the file in the usual place.
+                Ok(_) => {}
+                Err(trouble) => self.snapshot.meet_trouble(trouble)?,
+            }
+        }
+        let at_home =
+            movable.iter().copied().chain([&DOCS]).filter(|&kind| moved.iter().all(|other| other.kind != kind));
+        let member = |path: PathBuf| {
+            let kind = at_home.clone().find(|kind| has_name_of(kind, &path));
+            Member::new(path, kind.unwrap_or(&plain::YAML))
+        };
+        let others = files.into_iter().filter(|path| moved.iter().all(|other| other.path != *path));
+        let others: Vec<Member> = others.map(member).collect();
+        Ok([moved, others].concat())
+    }
+
     /// The artifact may be spelt `plan`, `PLAN.md` or `plan.yaml`.
     fn written(&self, artifact: &str) -> Option<&str> {
         self.docs.as_ref()?.root()?.get("mapping")?.items().find_map(|row| {
@@ -65,7 +105,10 @@ impl<'a> Mapping<'a> {
     }
 
     pub fn mapped(&self, artifact: &str) -> Result<Option<PathBuf>> {
-        let Some(written) = self.written(artifact) else { return Ok(None) };
+        // Old projects keep the other artifacts in Markdown.
+        let is_followed =
+            |path: &&str| paths::is_yaml(Path::new(path)) || SINGLE_FILES.iter().any(|kind| kind.name == artifact);
+        let Some(written) = self.written(artifact).filter(is_followed) else { return Ok(None) };
         let path = paths::resolve(self.root, written);
         if !path.starts_with(self.root) || self.snapshot.leads_out_of(self.root, &path) {
             let predicate = format!("maps {artifact} to `{written}`, which is outside the project");

@@ -1,27 +1,31 @@
 //! Agentera's state under `.agentera/`: in single files such as `plan.yaml`, or in the layout of [`entities`].
 
+mod artifact_rules;
+pub mod artifacts;
 pub mod backfill;
 pub mod budget;
 pub mod compaction;
 pub mod entities;
 pub mod history;
 pub mod layout;
+pub mod log;
+pub mod log_rules;
 pub mod plan;
 pub mod plan_rules;
 pub mod progress;
 pub mod progress_rules;
+mod references;
 
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{Context, Format, Kind, Member, Treatment, Unit};
+use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
-use crate::text::{paths, words};
 
 pub const FOLDER: &str = ".agentera";
 pub const CONFIG_FILE: &str = ".agentera/check.yaml";
@@ -39,7 +43,8 @@ impl Format for Agentera {
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
-        static KINDS: LazyLock<Vec<&Kind>> = LazyLock::new(|| [&SINGLE_FILES[..], &entities::KINDS].concat());
+        static KINDS: LazyLock<Vec<&Kind>> =
+            LazyLock::new(|| SINGLE_FILES.into_iter().chain(artifacts::KINDS).chain(entities::kinds()).collect());
         &KINDS
     }
 
@@ -51,14 +56,11 @@ impl Format for Agentera {
     }
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {
-        let is_named = |kind: &&Kind| {
-            words::after(kind.name, paths::name(path)).is_some_and(|rest| rest.starts_with(['-', '_', '.']))
-        };
-        SINGLE_FILES.into_iter().find(is_named).filter(|_| paths::is_yaml(path))
+        SINGLE_FILES.into_iter().find(|kind| artifacts::is_named_for(kind, path))
     }
 
     fn recognises(&self, kind: &Kind, root: Node, schema: &Schema) -> bool {
-        root.entries().any(|(key, _)| key.text().is_some_and(|key| schema.has_root_field(kind.name, key)))
+        schema.shares_a_key(kind.name, root)
     }
 
     fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
@@ -74,11 +76,18 @@ impl Format for Agentera {
         let mut findings = entities::check(context);
         for (_, record) in context.records_of(&PLAN) {
             findings.extend(plan_rules::check(&plan::Plan::new(record), context.edition));
+            findings.extend(references::previous_plan(record));
         }
         for (_, record) in context.records_of(&PROGRESS) {
             let log = progress::Progress::new(record);
             findings.extend(progress_rules::check(context, &log));
             findings.extend(history::check(&log, context.earlier));
+        }
+        let is_artifact = |file: &&File| {
+            file.kind.schema.is_some() && (artifacts::KINDS.contains(&file.kind) || !self.kinds().contains(&file.kind))
+        };
+        for file in context.files.iter().filter(is_artifact) {
+            findings.extend(file.record().into_iter().flat_map(|root| artifacts::check(file, root)));
         }
         findings
     }

@@ -1,10 +1,11 @@
-//! The rules of a progress log that reach across fields.
+//! The rules of a progress log that other logs do not have.
 
 use chrono::{NaiveDateTime, TimeDelta};
 
-use super::budget;
-use super::progress::{Cycle, Progress, Row};
-use crate::edit::{Edit, Fix, Item, Safety};
+use super::log::Row;
+use super::progress::{Cycle, Progress};
+use super::{budget, log_rules};
+use crate::edit::{Fix, Safety};
 use crate::formats::{Context, ids};
 use crate::model::schema::{DateForm, is_in_future};
 use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
@@ -15,9 +16,8 @@ use crate::text::words;
 const MOST_DAYS_BACK: i64 = 180;
 
 pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    findings.extend(duplicate_numbers(log));
-    findings.extend([order(log), gap(log), compaction_due(log)].into_iter().flatten());
+    let mut findings = log_rules::check(log, "run `agentera check compact --apply`");
+    findings.extend(gap(log));
     findings.extend(backdated(log, context.now));
     findings.extend(log.archive.iter().filter_map(|row| archive_row(log, row)));
     findings.extend(log.cycles.iter().filter_map(ambiguous_hash));
@@ -31,41 +31,6 @@ pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
 
 pub fn subject(number: i64) -> String {
     format!("cycle {number}")
-}
-
-pub fn duplicate_numbers(log: &Progress) -> impl Iterator<Item = Finding> {
-    ids::repeats(log.numbers().map(|numbered| (numbered.0, numbered))).map(|((number, first), (_, repeat))| {
-        let finding = Finding::duplicate(&format!("cycle number {number}"), first, repeat)
-            .subject(subject(number))
-            .field("number");
-        finding
-            .help("if both tell of the same work, delete one; if not, give the later one a number that is still free")
-    })
-}
-
-fn order(log: &Progress) -> Option<Finding> {
-    let numbered = log.cycles.iter().filter_map(|cycle| Some((cycle.number?, cycle.record)));
-    let ((above, older), (below, newer)) =
-        numbered.clone().zip(numbered.skip(1)).find(|((above, _), (below, _))| above < below)?;
-    let finding = newer.finding(
-        Rule::LogOrder,
-        "number",
-        format!("cycle {below} stands below cycle {above}, but the newest must come first"),
-    );
-    // With a number repeated, the order may be right and the number wrong.
-    let fix = sort(log)
-        .map(|edit| Fix { safety: Safety::Safe, edit })
-        .filter(|_| ids::repeats(log.cycles.iter().map(|cycle| (cycle.number, ()))).next().is_none());
-    Some(finding.related(older.place("number"), "an older cycle").help("put each new cycle at the top").fix(fix))
-}
-
-/// Moves whole cycles so that the newest is first.
-pub fn sort(log: &Progress) -> Option<Edit> {
-    Edit::revise(
-        log.record.node,
-        log.record.spelling("cycles"),
-        log.newest_first()?.into_iter().map(Item::Kept).collect(),
-    )
 }
 
 fn gap(log: &Progress) -> Option<Finding> {
@@ -107,21 +72,6 @@ fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
             })
         });
     jumps.collect()
-}
-
-fn compaction_due(log: &Progress) -> Option<Finding> {
-    let (most, full, archived) = (log.thresholds(), log.cycles.len(), log.archive.len());
-    let (field, message) = match log.excess() {
-        0 => return None,
-        _ if full > most.full => {
-            ("cycles", format!("the log has {full} cycles in full, over the limit of {}", most.full))
-        }
-        _ if archived > most.archived => {
-            ("archive", format!("the log has {archived} archived cycles, over the limit of {}", most.archived))
-        }
-        _ => ("cycles", format!("the log has {} cycles in all, over the limit of {}", full + archived, most.all)),
-    };
-    Some(log.record.finding(Rule::CompactionDue, field, message).help("run `agentera check compact --apply`"))
 }
 
 fn archive_row(log: &Progress, row: &Row) -> Option<Finding> {

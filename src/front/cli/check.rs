@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Subcommand};
 
-use super::{Status, backfill, compact, edition_parser, kind_parser, lint, validate};
+use super::{KindParser, Status, backfill, compact, edition_parser, lint, validate};
 use crate::edit::Safety;
-use crate::formats::Kind;
 use crate::front::report::terminal::{Terminal, complain, print};
 use crate::front::report::{Report, ReportForm, diff, summary};
 use crate::model::error::Result;
@@ -15,6 +14,7 @@ use crate::text::words::plural;
 use crate::workspace::Workspace;
 use crate::workspace::check::{self, Request};
 use crate::workspace::commit::{Mode, Planned, commit};
+use crate::workspace::kinds;
 
 /// Check plans and progress logs, and repair them with --fix
 #[derive(Args)]
@@ -44,8 +44,8 @@ pub struct Arguments {
     #[arg(long, value_parser = edition_parser())]
     edition: Option<Edition>,
     /// What the named files are, such as plan or progress
-    #[arg(long, value_parser = kind_parser(|_| true), hide_possible_values = true)]
-    kind: Option<&'static Kind>,
+    #[arg(long, value_parser = KindParser(|_| true), hide_possible_values = true)]
+    kind: Option<String>,
     /// Use this file in place of .agentera/check.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -99,9 +99,10 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
     let mode = Mode::writing_if(arguments.fix && !arguments.diff);
     let riskiest = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
     let is_on_disk = arguments.fix && arguments.fix_on_disk;
+    let kind = arguments.kind.map(|name| kinds::named(workspace, &name, arguments.config.as_deref())).transpose()?;
     let request = Request {
         paths: &arguments.paths,
-        kind: arguments.kind,
+        kind: kind.map(|named| named.kind),
         edition: arguments.edition,
         config: arguments.config.as_deref(),
         fix: (arguments.fix || arguments.diff).then_some((riskiest, mode)),

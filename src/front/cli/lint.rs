@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::upstream::{self, Output, verdict};
 use super::{Status, stdin};
+use crate::formats::agentera::SINGLE_FILES;
 use crate::model::error::Result;
 use crate::text::words::plural;
 use crate::workspace::Workspace;
@@ -54,7 +55,7 @@ impl Check {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let kind = upstream::artifact_kind(&arguments.artifact)?;
+    let kind = upstream::artifact_kind(&arguments.artifact, &SINGLE_FILES)?;
     let piped = if arguments.text.is_none() && arguments.file.is_none() { stdin::if_piped() } else { Vec::new() };
     let (prose, origin) = match arguments.text {
         Some(text) => (Prose::Entry(text.into_bytes()), "text"),

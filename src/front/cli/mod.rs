@@ -14,10 +14,11 @@ mod upstream;
 mod validate;
 mod validate_state;
 
+use std::ffi::OsStr;
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
+use clap::{Arg, CommandFactory, Parser, Subcommand};
 use strum::IntoEnumIterator;
 
 use crate::formats::{self, Kind};
@@ -101,7 +102,7 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
             Ok(Status::Passed)
         }
         Command::Explain(arguments) => explain::run(arguments),
-        Command::Schema(arguments) => schema::run(arguments),
+        Command::Schema(arguments) => schema::run(workspace, arguments),
     }
 }
 
@@ -109,8 +110,18 @@ fn edition_parser() -> impl TypedValueParser<Value = Edition> {
     PossibleValuesParser::new(Edition::iter().map(Edition::name)).try_map(|name| name.parse::<Edition>())
 }
 
-fn kind_parser(is_offered: fn(&&Kind) -> bool) -> impl TypedValueParser<Value = &'static Kind> {
-    let names = formats::kinds().filter(is_offered).map(|kind| kind.name);
-    PossibleValuesParser::new(names)
-        .try_map(|name| formats::kinds().find(|kind| kind.name == name).ok_or("no such kind"))
+/// Offers the bundled kinds that pass this test. It takes any name, as a project may have kinds of its own.
+#[derive(Clone)]
+struct KindParser(fn(&&Kind) -> bool);
+
+impl TypedValueParser for KindParser {
+    type Value = String;
+
+    fn parse_ref(&self, command: &clap::Command, argument: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(formats::kinds().filter(self.0).map(|kind| PossibleValue::new(kind.name))))
+    }
 }

@@ -2,20 +2,20 @@
 
 use clap::{Args, ValueEnum};
 
-use super::{Status, edition_parser, kind_parser};
-use crate::formats::Kind;
+use super::{KindParser, Status, edition_parser};
 use crate::front::report::terminal::print;
 use crate::front::report::write_json;
-use crate::model::error::{Result, refuse};
-use crate::model::schema::{self, Edition, Library, json_schema};
+use crate::model::error::Result;
+use crate::model::schema::Edition;
+use crate::workspace::{Workspace, kinds};
 
 /// Print a bundled schema, as it is or as JSON Schema for editors
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera schema plan --format json-schema > .agentera/plan.schema.json")]
 pub struct Arguments {
-    /// The kind of file
-    #[arg(value_parser = kind_parser(|kind| kind.schema.is_some()))]
-    kind: &'static Kind,
+    /// The kind of file: one of these, or one that the project's schemas declare
+    #[arg(value_parser = KindParser(|kind| kind.schema.is_some()))]
+    kind: String,
     /// The language to print it in
     #[arg(long, value_enum, default_value_t)]
     format: Language,
@@ -31,17 +31,14 @@ enum Language {
     JsonSchema,
 }
 
-pub fn run(Arguments { kind, format, edition }: Arguments) -> Result<Status> {
-    let (name, library) = (kind.schema.unwrap_or_default(), Library::default());
+pub fn run(workspace: &Workspace, Arguments { kind, format, edition }: Arguments) -> Result<Status> {
+    let kind = kinds::named(workspace, &kind, None)?;
     match format {
-        Language::Yaml => print(|out| out.write_all(schema::bundled_yaml(name).unwrap_or_default().as_bytes()))?,
-        Language::JsonSchema => match library
-            .get(name)
-            .and_then(|schema| json_schema::derive(schema, kind.name, kind.syntax, edition.unwrap_or_default()))
-        {
-            Some(derived) => print(|out| write_json(out, &derived))?,
-            None => refuse!("a file of kind {} is prose, and has no JSON Schema", kind.name),
-        },
+        Language::Yaml => kind.yaml().and_then(|text| print(|out| out.write_all(text.as_bytes())))?,
+        Language::JsonSchema => {
+            let derived = kind.json_schema(edition.unwrap_or_default())?;
+            print(|out| write_json(out, &derived))?
+        }
     }
     Ok(Status::Passed)
 }

@@ -6,12 +6,11 @@ use clap::ValueEnum;
 use serde_json::Value;
 
 use crate::formats::Kind;
-use crate::formats::agentera::{PLAN, PROGRESS};
 use crate::front::report::terminal::print;
 use crate::front::report::write_json;
 use crate::model::error::{Result, refuse};
 use crate::text::paths;
-use crate::text::words::printable;
+use crate::text::words::{self, printable};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Output {
@@ -44,14 +43,15 @@ impl Output {
     }
 }
 
-/// The kind that upstream's `plan`, `PLAN.md` or `plan.yaml` names, and likewise for the log.
-pub fn artifact_kind(name: &str) -> Result<&'static Kind> {
+/// The one of the `covered` kinds that a name such as `plan`, `PLAN.md` or `plan.yaml` stands for.
+pub fn artifact_kind(name: &str, covered: &[&'static Kind]) -> Result<&'static Kind> {
     let path = Path::new(name);
     let is_spelling = path.extension().is_none() || paths::has_extension(path, "md") || paths::is_yaml(path);
-    match [&PLAN, &PROGRESS].into_iter().find(|kind| is_spelling && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
+    match covered.iter().find(|kind| is_spelling && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
         Some(kind) => Ok(kind),
         None => refuse!(
-            "the artifact `{name}` is not covered: this agentera checks `plan` and `progress`, so use upstream's for the others"
+            "the artifact `{name}` is not covered: this agentera checks {}, so use upstream's for the others",
+            words::list(covered.iter().map(|kind| words::quoted(kind.name)), "and")
         ),
     }
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::upstream::{self, Output, verdict};
 use super::{Status, validate_state};
 use crate::formats::Kind;
+use crate::formats::agentera::{SINGLE_FILES, artifacts};
 use crate::front::report::terminal::complain;
 use crate::model::error::{Result, refuse};
 use crate::text::words::printable;
@@ -30,11 +31,11 @@ enum Family {
     Other(Vec<String>),
 }
 
-/// Check one plan or log; exit 2 if it has errors
+/// Check one artifact; exit 2 if it has errors
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera check validate artifact --artifact PLAN.md --format json")]
 struct Artifact {
-    /// plan or progress; PLAN.md and plan.yaml work too
+    /// plan, progress, decisions, health, vision, docs, objective or experiments; PLAN.md and plan.yaml work too
     #[arg(long, value_name = "NAME")]
     artifact: String,
     /// The file, from --cwd [default: the project's]
@@ -62,7 +63,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 }
 
 fn artifact(workspace: &Workspace, Artifact { artifact, file, cwd, format }: Artifact) -> Result<Status> {
-    let kind = upstream::artifact_kind(&artifact)?;
+    let kind = upstream::artifact_kind(&artifact, &[&SINGLE_FILES[..], &artifacts::KINDS].concat())?;
     let default = validate::locate(&workspace.project_root(cwd.as_deref())?, kind);
     let (path, default, path_source) = match file {
         Some(file) => (workspace.absolute(cwd.unwrap_or_default().join(file)), default.ok(), "provided"),

@@ -2,9 +2,10 @@
 
 use chrono::NaiveDateTime;
 
+use super::flat::Flattened;
 use super::site::{Site, described};
 use super::wording::{self, Kind};
-use super::{Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, dates, values};
+use super::{DateForm, Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, dates, values};
 use crate::edit::{Fix, Safety};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Node, Shape};
@@ -49,7 +50,25 @@ impl<'a> Walk<'a, '_> {
     fn record(&mut self, record: Record<'a>, head: Place) {
         let switch = record.group.only_if.as_deref().filter(|switch| !record.is_true(switch));
         let applies = |name: &str| switch.is_none_or(|switch| switch == name);
-        for (key, node) in record.node.entries().filter(|(key, _)| applies(key.text().unwrap_or_default())) {
+        let fields = record.fields().iter().filter(|field| applies(&field.name));
+        let flat: Vec<Flattened> = fields.clone().filter_map(|field| record.flattened(field)).collect();
+        let is_flat = |name: &str| flat.iter().any(|map| map.field.name == name);
+        let entries = record.node.entries().filter(|&(key, _)| {
+            let name = key.text().unwrap_or_default();
+            applies(name) && !is_flat(name) && !flat.iter().any(|map| map.holds(key))
+        });
+        self.entries(record, entries);
+        self.absent_fields(record, fields.filter(|field| !is_flat(&field.name)), head);
+        for map in &flat {
+            let finding = map.finding(record);
+            self.entries(map.inner, map.entries.iter().copied());
+            self.absent_fields(map.inner, map.inner.fields().iter(), finding.place);
+            self.findings.push(finding);
+        }
+    }
+
+    fn entries(&mut self, record: Record<'a>, entries: impl Iterator<Item = (Node<'a>, Node<'a>)>) {
+        for (key, node) in entries {
             let name = key.text().unwrap_or_else(|| key.source());
             let known = record.group.field(name);
             match known.filter(|field| field.since <= self.edition).or_else(|| self.stray_key(record, key, name, known))
@@ -58,7 +77,10 @@ impl<'a> Walk<'a, '_> {
                 None => self.anything(record, name, node),
             }
         }
-        for field in record.fields().iter().filter(|field| applies(&field.name)) {
+    }
+
+    fn absent_fields(&mut self, record: Record<'a>, fields: impl Iterator<Item = &'a Field>, head: Place) {
+        for field in fields {
             let is_required = field.since <= self.edition && field.required(self.edition) != Required::default();
             if is_required && self.excused != Some(&field.name) && record.entry(&field.name).is_none() {
                 let site = Site { record, field, node: record.node, is_item: false };
@@ -112,7 +134,7 @@ impl<'a> Walk<'a, '_> {
 
     fn entry(&mut self, key: Node<'a>, site: Site<'a>) {
         let Site { record, field, node, .. } = site;
-        if node.is_empty() {
+        if record.holds_nothing(node) {
             let required = field.required(self.edition);
             let blank_is_absent = record.schema.blank_is_absent || field.blank_is_absent;
             let has_right_shape =
@@ -182,6 +204,9 @@ impl<'a> Walk<'a, '_> {
                 };
                 self.findings.push(site.wrong_type("a list").help(help).fix(fix));
             }
+            (Type::Map, Shape::List) if record.schema.is_short_for_prose(shape) => {
+                node.items().for_each(|node| self.text(item(node), shape))
+            }
             (Type::Map, _) if shape.shorthand.is_some() && !node.is_null() && !has_named_keys(node) => {
                 self.text(site, shape)
             }
@@ -210,7 +235,12 @@ impl<'a> Walk<'a, '_> {
         else {
             return self.findings.push(not_text(site, shape));
         };
+        if site.is_item && site.record.schema.blank_is_absent && shape.is_free_text() && node.is_empty() {
+            let finding = site.finding(Fault::Empty, format!("{} is blank", site.name()));
+            return self.findings.push(finding.warning().help("fill it in or remove it"));
+        }
         self.findings.extend(match shape.format {
+            Some(_) if shape.or_time && text.contains(':') => dates::check(site, DateForm::DateTime, text, self.now),
             Some(form) => dates::check(site, form, text, self.now),
             None => values::text(site, shape, text, self.edition),
         });

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Edition, Field, Group, Presence, Required, Schema, Type, UnknownKeys};
+use super::{DateForm, Edition, Field, Group, Presence, Required, Schema, Type, UnknownKeys};
 use crate::syntax::Syntax;
 
 /// None if the schema describes no fields for this kind of file.
@@ -73,7 +73,9 @@ impl Deriver<'_> {
                 json!({"enum": field.values(self.edition).chain(field.same.keys().map(String::as_str)).collect::<Vec<_>>()})
             }
             Type::Text | Type::Token => {
-                let pattern = field.format.map(|format| format.pattern()).or_else(|| field.pattern.clone());
+                let forms = field.format.into_iter().chain(field.or_time.then_some(DateForm::DateTime));
+                let dated = forms.map(DateForm::pattern).reduce(|date, time| format!("{date}|{time}"));
+                let pattern = dated.or_else(|| field.pattern.clone());
                 json!({"type": text, "pattern": pattern, "maxLength": field.max_length})
             }
             Type::Prose => json!({"anyOf": [{"type": text}, {"type": "array", "items": {"type": text}}]}),
@@ -82,7 +84,7 @@ impl Deriver<'_> {
             Type::Boolean => json!({"type": "boolean"}),
             Type::List => json!({"type": "array", "items": items}),
             Type::Map => json!({
-                "type": Vec::from_iter(["object"].into_iter().chain(field.shorthand.as_ref().map(|_| "string")).chain(field.or_list.then_some("array"))),
+                "type": Vec::from_iter(["object"].into_iter().chain(field.shorthand.as_ref().map(|_| "string")).chain((field.or_list || self.schema.is_short_for_prose(field)).then_some("array"))),
                 "allOf": field.group.as_ref().map(|group| json!([{"$ref": format!("#/definitions/{group}")}])),
                 "additionalProperties": items,
             }),

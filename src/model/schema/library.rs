@@ -1,9 +1,10 @@
-//! The bundled schemas, and a project's replacements for them.
+//! The bundled schemas, and those that a project puts in their place or beside them.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::{Field, Schema};
+use super::names::{self, Flaw, Verdict};
+use super::{Schema, copy};
 
 struct Bundled {
     name: &'static str,
@@ -12,7 +13,6 @@ struct Bundled {
 }
 
 const BUNDLED: &[Bundled] = &include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
-const LANGUAGE: u32 = 1;
 
 pub fn bundled_yaml(name: &str) -> Option<&'static str> {
     BUNDLED.iter().find(|bundled| bundled.name == name).map(|bundled| bundled.yaml)
@@ -27,43 +27,38 @@ fn bundled(name: &str) -> Option<&'static Schema> {
 
 #[derive(Default)]
 pub struct Library {
-    replaced: BTreeMap<String, Schema>,
+    /// A project's schemas, by the names of their files.
+    added: BTreeMap<String, Schema>,
 }
 
 impl Library {
-    pub fn names() -> impl Iterator<Item = &'static str> {
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
         BUNDLED.iter().map(|bundled| bundled.name)
     }
 
     pub fn get(&self, name: &str) -> Option<&Schema> {
-        self.replaced.get(name).or_else(|| bundled(name))
+        self.added.get(name).or_else(|| bundled(name))
     }
 
-    /// Limits that the replacement lacks keep their bundled values, so that a copy outlives the release it came from.
-    pub fn replace(&mut self, name: &str, mut schema: Schema) -> Result<(), String> {
-        validate(&schema)?;
-        for (limit_name, limit) in bundled(name).iter().flat_map(|original| &original.limits) {
-            schema.limits.entry(limit_name.clone()).or_insert_with(|| limit.clone());
+    /// The schema called `name`, unless it is a copy from before there was such a kind.
+    pub fn for_kind(&self, name: &str, kind: &str) -> Option<&Schema> {
+        let has_kind = |schema: &&Schema| schema.kinds.contains_key(kind);
+        self.get(name).filter(has_kind).or_else(|| bundled(name).filter(has_kind)).or_else(|| self.get(name))
+    }
+
+    pub fn add(&mut self, name: &str, mut schema: Schema) -> Verdict {
+        names::check(&schema, bundled(name))?;
+        copy::check(&schema, bundled(name))?;
+        for (file, other) in &self.added {
+            if let Some(kind) = other.kinds().find(|kind| schema.kinds.contains_key(*kind)) {
+                return Flaw::about(kind, format!("the kind `{kind}` is in {file}.yaml already"));
+            }
         }
-        self.replaced.insert(name.into(), schema);
+        if let Some(original) = bundled(name) {
+            copy::complete(&mut schema, original);
+        }
+        self.added.insert(name.into(), schema);
         Ok(())
-    }
-}
-
-fn validate(schema: &Schema) -> Result<(), String> {
-    if schema.schema_language != LANGUAGE {
-        return Err(format!("this release reads schema_language {LANGUAGE}, not {}", schema.schema_language));
-    }
-    let fields = schema.groups.values().flat_map(|group| &group.fields);
-    let with_items: Vec<&Field> =
-        fields.flat_map(|field| std::iter::successors(Some(field), |field| field.of.as_deref())).collect();
-    let mut named_groups = schema.kinds.values().chain(with_items.iter().filter_map(|field| field.group.as_ref()));
-    if let Some(missing) = named_groups.find(|&name| !schema.groups.contains_key(name)) {
-        return Err(format!("there is no group `{missing}`"));
-    }
-    match with_items.iter().find_map(|field| field.pattern.as_ref().filter(|_| field.regex().is_none())) {
-        Some(pattern) => Err(format!("the pattern `{pattern}` does not compile; write classes out, as in [0-9]")),
-        None => Ok(()),
     }
 }
 
@@ -75,8 +70,8 @@ mod tests {
     fn every_bundled_schema_loads_as_a_users_copy_would() {
         for Bundled { name, yaml, .. } in BUNDLED {
             let schema: Schema = serde_yaml::from_str(yaml).unwrap_or_else(|error| panic!("{name}: {error}"));
-            assert_eq!(validate(&schema), Ok(()), "{name}");
             assert_eq!(bundled(name).map(|loaded| loaded.groups.len()), Some(schema.groups.len()), "{name}");
+            assert_eq!(Library::default().add(name, schema), Ok(()), "{name}");
         }
     }
 }

@@ -1,9 +1,13 @@
 //! The schema language as typed data. `docs/schemas.md` describes it for users.
 
+mod copy;
 mod dates;
 mod fields;
+mod flat;
 pub mod json_schema;
 mod library;
+mod log;
+mod names;
 mod record;
 mod site;
 mod values;
@@ -15,12 +19,15 @@ use std::sync::OnceLock;
 pub use dates::is_in_future;
 pub use fields::check;
 pub use library::{Library, bundled_yaml};
+pub use log::{End, LogForm};
+pub use names::Flaw;
 pub use record::Record;
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
-use strum::{EnumIter, EnumString, IntoStaticStr};
+use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
 use crate::model::{Level, Rule, word};
+use crate::syntax::Node;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
 pub enum Edition {
@@ -38,6 +45,10 @@ impl<'de> Deserialize<'de> for Edition {
 }
 
 impl Edition {
+    fn latest() -> Edition {
+        Edition::iter().max().unwrap_or_default()
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -62,6 +73,7 @@ pub struct Schema {
     /// Whether values in another letter case, and numbers in quotes, pass.
     #[serde(default)]
     loose_spelling: bool,
+    log: Option<LogForm>,
     #[serde(default)]
     limits: BTreeMap<String, Limit>,
     #[serde(default)]
@@ -148,6 +160,8 @@ pub struct Field {
     repair: BTreeMap<String, String>,
     suggest: BTreeMap<String, String>,
     format: Option<DateForm>,
+    /// Whether a time may follow the date.
+    or_time: bool,
     pattern: Option<String>,
     /// The pattern in words.
     expects: Option<String>,
@@ -238,6 +252,10 @@ struct Later {
 }
 
 impl Schema {
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.kinds.keys().map(String::as_str)
+    }
+
     fn root(&self, kind: &str) -> Option<&Group> {
         self.groups.get(self.kinds.get(kind)?)
     }
@@ -248,13 +266,21 @@ impl Schema {
         self.limits.get(name).unwrap_or(NONE)
     }
 
+    /// Whether the field is a map for which a bare text stands, or a list of texts.
+    fn is_short_for_prose(&self, field: &Field) -> bool {
+        let meant = || self.groups.get(field.group.as_ref()?)?.field(field.shorthand.as_ref()?);
+        meant().is_some_and(|meant| meant.r#type == Type::Prose)
+    }
+
     pub fn has_field(&self, name: &str) -> bool {
         self.groups.values().any(|group| group.field(name).is_some())
     }
 
-    /// Whether `name` is a key at the top of this kind of file.
-    pub fn has_root_field(&self, kind: &str, name: &str) -> bool {
-        self.root(kind).is_some_and(|group| group.fields.iter().any(|field| field.name.eq_ignore_ascii_case(name)))
+    /// Whether the file has any of the keys that stand at the top of this kind.
+    pub fn shares_a_key(&self, kind: &str, root: Node) -> bool {
+        let fields = self.root(kind).into_iter().flat_map(Group::field_names);
+        let is_field = |key: &str| fields.clone().any(|name| name.eq_ignore_ascii_case(key));
+        root.entries().any(|(key, _)| key.text().is_some_and(is_field))
     }
 }
 
@@ -265,6 +291,10 @@ impl Group {
 }
 
 impl Field {
+    fn is_free_text(&self) -> bool {
+        self.r#type != Type::Token && self.values.is_empty() && self.pattern.is_none() && self.format.is_none()
+    }
+
     fn required(&self, edition: Edition) -> Required {
         match &self.later {
             Some(later) if later.optional && edition >= later.since => Required::default(),

@@ -89,7 +89,13 @@ impl<'a> Record<'a> {
 
     /// Whether the field holds anything.
     pub fn has(self, name: &str) -> bool {
-        self.get(name).is_some_and(|value| !value.is_empty())
+        self.get(name).is_some_and(|value| !self.holds_nothing(value))
+    }
+
+    /// Where a blank text counts as none, so does a list of only such texts.
+    pub(super) fn holds_nothing(self, value: Node) -> bool {
+        let is_blank = |item: Node| item.text().is_some() && !item.is_null() && item.is_empty();
+        value.is_empty() || (self.schema.blank_is_absent && value.is_list() && value.items().all(is_blank))
     }
 
     pub fn text(self, name: &str) -> Option<&'a str> {
@@ -135,7 +141,10 @@ impl<'a> Record<'a> {
     }
 
     pub fn record(self, name: &str) -> Option<Record<'a>> {
-        Some(self.child(self.get(name).filter(|value| value.is_map())?, self.group.field(name)))
+        match self.get(name) {
+            Some(value) => value.is_map().then(|| self.child(value, self.group.field(name))),
+            None => Some(self.flattened(self.group.field(name)?)?.inner),
+        }
     }
 
     /// The values of a map with free keys, as records.
@@ -194,7 +203,8 @@ impl<'a> Record<'a> {
             (Some(id), Some(title)) => format!("{noun} {id} (\"{}\")", words::clipped(title)),
             (Some(id), None) => format!("{noun} {id}"),
             (None, _) if group.key.is_some() => format!("this {noun}"),
-            (None, _) => format!("the {noun}"),
+            (None, Some(title)) => format!("the {noun} \"{}\"", words::clipped(title)),
+            (None, None) => format!("the {noun}"),
         }
     }
 

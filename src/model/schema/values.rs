@@ -1,7 +1,5 @@
 //! Checks one scalar: allowed values, patterns, numbers and truth values.
 
-use strum::IntoEnumIterator;
-
 use super::site::Site;
 use super::{Edition, Fault, Field, Type};
 use crate::edit::{Fix, Safety};
@@ -12,7 +10,7 @@ use crate::text::words::{self, quoted};
 impl Field {
     /// The allowed value, of any edition, that `text` can only mean.
     pub(super) fn meaning(&self, text: &str) -> Option<&str> {
-        let mut values = self.values(Edition::iter().max().unwrap_or_default());
+        let mut values = self.values(Edition::latest());
         let respelt = || {
             self.same
                 .iter()

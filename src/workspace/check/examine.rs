@@ -84,7 +84,7 @@ impl<'a> Checker<'a> {
         }
         let mut findings = file.document.remarks().into_iter().map(Finding::from).collect();
         if let Some(root) = file.document.root() {
-            schema::check(file.schema, file.member.kind.name, root, self.config.edition, now, &mut findings);
+            schema::check(file.schema, file.kind.name, root, self.config.edition, now, &mut findings);
         }
         findings
     }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::{ABSENT_MARKER, CYCLE, LINK, MARKER, OTHER, PLAN, STRAY, SUMMARY, TASK, is_record};
-use crate::formats::agentera::layout::{Mapping, yaml_files};
+use super::{ABSENT_MARKER, LINK, MARKER, STRAY, is_record};
+use crate::formats::agentera::artifacts::VISION;
+use crate::formats::agentera::layout::{Mapping, objectives, yaml_files};
 use crate::formats::agentera::{Agentera, FOLDER};
 use crate::formats::{Context, Member, Role, Unit, plain};
 use crate::model::error::Result;
@@ -84,8 +85,9 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     for moved in RETIRED.iter().filter_map(|name| mapping.mapped(name).ok()?) {
         retired.extend((!retired.contains(&moved) && snapshot.kind(&moved) == Some(EntryKind::File)).then_some(moved));
     }
-    let mut units: Vec<Unit> =
-        others.iter().filter(|path| !retired.contains(path)).map(|path| Unit::single(path, &plain::YAML)).collect();
+    retired.extend(objectives(root, snapshot)?.into_iter().map(|member| member.path));
+    let live = mapping.members(&[&VISION], others)?.into_iter().filter(|member| !retired.contains(&member.path));
+    let mut units: Vec<Unit> = live.map(|member| Unit::new(&Agentera, vec![member])).collect();
     members.extend(retired.into_iter().map(|path| Member::new(path, &plain::YAML).in_role(Role::Frozen)));
     units.push(Unit::new(&Agentera, members));
     Ok(units)
@@ -105,11 +107,7 @@ pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
                 (kind, _) if kind != EntryKind::File || depth != 3 || !paths::name(&entry.path).ends_with(".yaml") => {
                     &STRAY
                 }
-                (_, "plan") => &PLAN,
-                (_, "plan_task") => &TASK,
-                (_, "progress_cycle") => &CYCLE,
-                (_, "progress_summary") => &SUMMARY,
-                _ => &OTHER,
+                (_, boundary) => super::kind_in(boundary),
             };
             members.push(Member::new(entry.path, kind));
         }

@@ -5,26 +5,39 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::SUMMARY;
 use super::envelope::Index;
-use crate::formats::{Context, Role};
+use super::{AUDIT_SUMMARY, DECISION_SUMMARY, SUMMARY};
+use crate::formats::{Context, File, Kind, Role};
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 
 const PROVENANCE: &str = "migration_provenance";
 const DIGEST: &str = "source_record_sha256";
-const RESTORE: &str =
-    "restore .agentera/progress.yaml and the summary from git; neither may change after the migration";
+
+/// Each kind of summary, with the retired log that it is bound to and the key of that log's full entries.
+static SOURCES: [(&Kind, &str, &str); 3] = [
+    (&SUMMARY, ".agentera/progress.yaml", "cycles"),
+    (&DECISION_SUMMARY, ".agentera/decisions.yaml", "decisions"),
+    (&AUDIT_SUMMARY, ".agentera/health.yaml", "audits"),
+];
+
+pub fn files<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a File<'a>> {
+    context.files.iter().filter(|file| SOURCES.iter().any(|(kind, ..)| file.is(kind)))
+}
 
 pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+    SOURCES.iter().flat_map(|&(kind, path, list)| against_log(context, index, kind, path, list)).collect()
+}
+
+fn against_log(context: &Context, index: &Index, kind: &'static Kind, path: &str, list: &str) -> Vec<Finding> {
+    let restore = || format!("restore {path} and the summary from git; neither may change after the migration");
     let files = context.files;
-    let bound = index.all(&SUMMARY).filter_map(|summary| {
+    let bound = index.all(kind).filter_map(|summary| {
         let provenance = summary.record.record(PROVENANCE)?;
         Some((summary, provenance, provenance.text(DIGEST).filter(|digest| provenance.is_well_formed(DIGEST, digest))?))
     });
     let Some((_, first, _)) = bound.clone().next() else { return Vec::new() };
-    let log =
-        files.iter().find(|file| file.member.role == Role::Frozen && file.path().ends_with(".agentera/progress.yaml"));
+    let log = files.iter().find(|file| file.member.role == Role::Frozen && file.path().ends_with(path));
     let Some(root) = log.and_then(|log| log.document.root()) else {
         let fault = if log.is_some() { "cannot be read" } else { "is gone" };
         let finding = first.finding(
@@ -35,10 +48,10 @@ pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
         let others =
             bound.skip(1).map(|(_, provenance, _)| (provenance.place("source_path"), "also bound to it".into()));
         let related = log.map(|log| (log.document.start(), "the log".into())).into_iter().chain(others).collect();
-        return vec![Finding { related, ..finding.help(RESTORE) }];
+        return vec![Finding { related, ..finding.help(restore()) }];
     };
 
-    let rows = ["cycles", "archive"].into_iter().filter_map(|key| root.get(key)).flat_map(Node::items);
+    let rows = [list, "archive"].into_iter().filter_map(|key| root.get(key)).flat_map(Node::items);
     let rows: HashMap<String, Node> = rows.map(|row| (digest(&canonical(row, &[])), row)).collect();
     let mut findings = Vec::new();
     for (summary, provenance, digest) in bound {
@@ -48,7 +61,7 @@ pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
                 DIGEST,
                 format!("no row of the retired log has the digest of {}", summary.name()),
             );
-            findings.push(finding.related(root.head(), "the log").help(RESTORE));
+            findings.push(finding.related(root.head(), "the log").help(restore()));
             continue;
         };
         let left_out = [summary.record.forbidden(), &[PROVENANCE.to_owned()]].concat();
@@ -62,7 +75,7 @@ pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
                 "summary",
                 format!("{} differs from its row in the retired log", summary.name()),
             );
-            findings.push(finding.related(row.head(), "the row").help(RESTORE));
+            findings.push(finding.related(row.head(), "the row").help(restore()));
         }
     }
     findings

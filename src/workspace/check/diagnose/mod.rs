@@ -34,7 +34,7 @@ impl Checker<'_> {
         Source {
             path: file.path().into(),
             shown: self.workspace.shown(file.path()),
-            kind: file.member.kind,
+            kind: file.kind,
             surroundings: self.job.surroundings.clone(),
             is_readable: file.document.is_readable(),
             text: String::new(),

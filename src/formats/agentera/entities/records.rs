@@ -1,0 +1,124 @@
+//! To-dos, decisions, audits, documents, objectives and experiments, alone and against each other.
+
+use std::collections::HashMap;
+
+use super::envelope::{Entity, Index, Target};
+use super::{AUDIT, DECISION, DOCUMENT, EXPERIMENT, OBJECTIVE, REVISION, SATISFACTION, TODO};
+use crate::formats::agentera::artifact_rules::{self, demand};
+use crate::formats::agentera::{budget, references};
+use crate::formats::{Context, Kind, ids};
+use crate::model::schema::Record;
+use crate::model::{Finding, Rule};
+use crate::text::words::quoted;
+
+/// Upstream's code for records that cannot both be right.
+const CONFLICT: &str = "conflicting_ownership";
+
+pub fn check_each(index: &Index) -> Vec<Finding> {
+    let all = |kind| index.all(kind).map(|entity| entity.record);
+    let over = |budget| move |record: Record| budget::over(record, record.node.word_count(), budget);
+    let mut findings = Vec::new();
+    findings.extend(all(&TODO).flat_map(todo));
+    findings.extend(all(&DECISION).filter_map(artifact_rules::one_chosen));
+    findings.extend(all(&DECISION).filter_map(over(budget::DECISION)));
+    findings.extend(all(&SATISFACTION).filter_map(artifact_rules::satisfaction));
+    findings.extend(all(&AUDIT).flat_map(artifact_rules::audit));
+    findings.extend(all(&DOCUMENT).filter_map(references::document));
+    findings.extend(all(&OBJECTIVE).flat_map(artifact_rules::objective));
+    findings.extend(all(&EXPERIMENT).filter_map(over(budget::EXPERIMENT)));
+    findings
+}
+
+fn todo(todo: Record) -> Vec<Finding> {
+    let typed_keys = ["title", "kind", "target_version", "requirements", "acceptance", "release_blocker"];
+    match typed_keys.into_iter().find(|key| todo.entry(key).is_some()) {
+        Some(key) => ["title", "kind"]
+            .into_iter()
+            .filter_map(|field| demand(todo, field, "is in the typed form"))
+            .map(|finding| finding.help(format!("fill it in; a to-do with the key `{key}` needs a title and a kind")))
+            .collect(),
+        None => Vec::from_iter(
+            demand(todo, "description", "is in the untyped form")
+                .map(|finding| finding.help("say what is to be done, or give it a `title` and a `kind`")),
+        ),
+    }
+}
+
+pub fn check_relations(context: &Context, index: &Index) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let satisfactions = with_owners(index, &SATISFACTION, "decision", &DECISION, &mut findings);
+    let revisions = with_owners(index, &REVISION, "decision", &DECISION, &mut findings);
+    let experiments = with_owners(index, &EXPERIMENT, "objective", &OBJECTIVE, &mut findings);
+
+    let by_decision = satisfactions.iter().map(|&(satisfaction, decision)| (decision.id, satisfaction));
+    findings.extend(ids::repeats(by_decision).map(|(first, repeat)| {
+        conflict(first, repeat, "decision", "are about the same decision").help("join them into one record")
+    }));
+    let by_base = revisions
+        .iter()
+        .filter_map(|&(revision, decision)| Some(((decision.id, revision.record.text("base_sha256")?), revision)));
+    findings.extend(ids::repeats(by_base).map(|(first, repeat)| {
+        conflict(first, repeat, "base_sha256", "change the same version of one decision")
+            .help("delete one, and make its change again on top of the other")
+    }));
+
+    // An experiment that cannot be read or placed may be the baseline that seems to be missing.
+    let is_all_known = experiments.len() == context.files_of(&EXPERIMENT).count();
+    let mut by_objective: HashMap<&str, Vec<Entity>> = HashMap::new();
+    for (experiment, objective) in experiments {
+        by_objective.entry(objective.id).or_default().push(experiment);
+    }
+    for objective in index.all(&OBJECTIVE) {
+        let Some(experiments) = by_objective.get(objective.id) else { continue };
+        let baselines = experiments.iter().filter(|experiment| experiment.record.is("status", "baseline"));
+        findings.extend(ids::repeats(baselines.map(|&baseline| ((), baseline))).map(|(first, repeat)| {
+            conflict(first, repeat, "status", "are both the baseline of one objective")
+                .help("mark one of them `kept` or `discarded`")
+        }));
+        findings.extend(no_baseline(objective, experiments).filter(|_| is_all_known));
+    }
+    findings
+}
+
+/// Each record of a kind with the one that its `field` names. Those that name none are reported.
+fn with_owners<'a>(
+    index: &Index<'a>,
+    kind: &'static Kind,
+    field: &str,
+    owner_kind: &Kind,
+    findings: &mut Vec<Finding>,
+) -> Vec<(Entity<'a>, Entity<'a>)> {
+    let mut owned = Vec::new();
+    for entity in index.all(kind) {
+        let Some(node) = entity.record.get(field) else { continue };
+        match index.follow(entity.record, field, node, owner_kind) {
+            Target::Found(owner) => owned.push((entity, owner)),
+            Target::Absent => {
+                let id = quoted(node.filled().unwrap_or_default());
+                let predicate = format!("belongs to the {field} {id}, which does not exist");
+                let help = format!("correct the id, or restore the {field}'s record");
+                findings.push(entity.record.fault(Rule::UnknownReference, field, predicate).help(help));
+            }
+            Target::Doubtful => {}
+        }
+    }
+    owned
+}
+
+fn conflict(first: Entity, repeat: Entity, field: &str, predicate: &str) -> Finding {
+    let message = format!("{} and {} {predicate}", repeat.name(), first.name());
+    let finding = repeat.record.finding(Rule::InconsistentState, field, message);
+    finding.related(first.record.place(field), "the other one").schema_id(CONFLICT)
+}
+
+fn no_baseline(objective: Entity, experiments: &[Entity]) -> Option<Finding> {
+    let may_be_it = |experiment: &Entity| experiment.record.choice("status").is_none_or(|status| status == "baseline");
+    (!experiments.iter().any(may_be_it)).then(|| {
+        let message = format!("{} has experiments, but none of them is the baseline", objective.name());
+        let finding = objective.record.finding_at(Rule::InconsistentState, objective.envelope.head(), message);
+        Finding {
+            related: experiments.iter().map(|one| (one.record.place("status"), "no baseline".into())).collect(),
+            ..finding.help("give the first measurement `status: baseline`").schema_id(CONFLICT)
+        }
+    })
+}

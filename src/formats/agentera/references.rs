@@ -1,0 +1,38 @@
+//! Fields that hold the path of another file.
+
+use std::path::PathBuf;
+
+use super::FOLDER;
+use crate::model::schema::Record;
+use crate::model::{Condition, Finding, Rule};
+use crate::text::words::{self, quoted};
+
+/// What writers put where there is no path to give.
+const NO_PATH: [&str; 9] = ["", "none", "n/a", "na", "tbd", "no", "yes", "false", "true"];
+
+pub fn previous_plan(plan: Record) -> Option<Finding> {
+    const FIELD: &str = "previous_plan_archived";
+    let is_plan_id = |text: &str| text.len() == 10 && text.bytes().all(|byte| byte.is_ascii_lowercase());
+    let path = plain_path(plan, FIELD).filter(|path| !is_plan_id(path))?;
+    let places = vec![path.into(), [FOLDER, path].iter().collect()];
+    Some(dangling(plan, FIELD, path, places).help("give the path of the archived plan, or remove the field"))
+}
+
+/// A row of the index of documents, or a record in its place.
+pub fn document(document: Record) -> Option<Finding> {
+    let may_be_absent = matches!(document.choice("status"), Some("missing" | "intent" | "generated"));
+    let path = plain_path(document, "path").filter(|_| !may_be_absent)?;
+    let help = "correct the path, set `status: missing`, or remove the entry";
+    Some(dangling(document, "path", path, vec![path.into()]).help(help))
+}
+
+/// Real fields also hold variables, patterns and remarks.
+fn plain_path<'a>(record: Record<'a>, field: &str) -> Option<&'a str> {
+    let is_plain = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || "_./-".contains(c));
+    record.text(field).filter(is_plain).filter(|text| !NO_PATH.iter().any(|word| words::alike(text, word)))
+}
+
+fn dangling(record: Record, field: &str, written: &str, places: Vec<PathBuf>) -> Finding {
+    let message = format!("`{field}` of {} is {}, which names no file", record.name(), quoted(written));
+    record.finding(Rule::DanglingReference, field, message).only_if(Condition::Dangling(places))
+}

@@ -1,0 +1,130 @@
+//! The folder of schemas that a configuration points to.
+
+use std::path::Path;
+
+use super::settings_file::parse;
+use crate::formats::{self, Kind};
+use crate::model::error::{Error, Result};
+use crate::model::schema::{Flaw, Library, Schema};
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::syntax::{Document, Syntax};
+use crate::text::{paths, words};
+
+#[derive(Default)]
+pub struct Schemas {
+    library: Library,
+    /// The kinds that only these schemas know, each with the text that declares it.
+    pub own_kinds: Vec<(&'static Kind, String)>,
+}
+
+impl Schemas {
+    pub fn load(snapshot: &dyn Snapshot, folder: &Path) -> Result<Schemas> {
+        // Schemas that several projects share may lie outside what git tracks.
+        let snapshot = if snapshot.is_folder(folder) { snapshot } else { &Disk };
+        let files = snapshot.files(folder, &paths::is_yaml)?;
+        let has_copy = |name: &str| files.iter().any(|path| paths::stem(path) == name);
+        for entry in snapshot.list(folder)?.iter().filter(|entry| !paths::is_yaml(&entry.path)) {
+            let absent = Vec::from_iter(Library::names().filter(|name| !has_copy(name)).map(file_name));
+            if let Some(meant) = words::near_miss(paths::name(&entry.path), absent.iter().map(String::as_str)) {
+                return Err(misnamed(&entry.path, meant));
+            }
+        }
+
+        let (mut schemas, mut is_empty) = (Schemas::default(), true);
+        for path in &files {
+            let bytes = snapshot.read(path)?;
+            match purpose(path, &bytes) {
+                Purpose::Unrelated => {}
+                // Beside the real one, it is a spare.
+                Purpose::MisnamedCopy(name) if has_copy(name) => {}
+                Purpose::MisnamedCopy(name) => return Err(misnamed(path, &file_name(name))),
+                Purpose::Schema => {
+                    schemas.add(path, bytes)?;
+                    is_empty = false;
+                }
+            }
+        }
+        if is_empty {
+            return Err(Error::about(folder, "is the `schemas` of the configuration, but holds no schema"));
+        }
+        Ok(schemas)
+    }
+
+    fn add(&mut self, path: &Path, bytes: Vec<u8>) -> Result<()> {
+        let (schema, document) = parse::<Schema>(path, bytes)?;
+        let name = paths::stem(path);
+        let kinds: Vec<String> = schema.kinds().map(Into::into).collect();
+        let refusal = |flaw| refusal(path, &document, flaw);
+        self.library.add(name, schema).map_err(refusal)?;
+        for kind in &kinds {
+            let message = match formats::kind_named(kind) {
+                Some(known) if known.schema == Some(name) => continue,
+                Some(_) => format!("`{kind}` is a bundled kind that is not this file's; choose another name"),
+                None if !kinds.iter().any(|kind| kind == name) && words::near_miss(kind, [name]).is_some() => {
+                    format!("`kinds` names `{kind}`, but the file is named for `{name}`; spell them alike")
+                }
+                None => {
+                    self.own_kinds.push((Kind::declared(kind, name), document.text().into()));
+                    continue;
+                }
+            };
+            return Err(refusal(Flaw { word: kind.clone(), message }));
+        }
+        Ok(())
+    }
+
+    pub fn own_kind(&self, name: &str) -> Option<&'static Kind> {
+        self.own_kinds.iter().map(|&(kind, _)| kind).find(|kind| kind.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn of(&self, kind: &Kind) -> Option<&Schema> {
+        self.library.for_kind(kind.schema?, kind.name)
+    }
+}
+
+enum Purpose {
+    Schema,
+    /// It has the kinds of the bundled schema of this name.
+    MisnamedCopy(&'static str),
+    /// The folder may hold other tools' files.
+    Unrelated,
+}
+
+fn purpose(path: &Path, bytes: &[u8]) -> Purpose {
+    if Library::names().any(|name| name == paths::stem(path)) {
+        return Purpose::Schema;
+    }
+    // Looked for in the raw text, so that a schema that does not parse is refused and not passed over.
+    let text = String::from_utf8_lossy(bytes);
+    let has_key = |key| text.lines().any(|line| line.starts_with(key));
+    let is_schema = text.contains("schema_language") || (has_key("kinds:") && has_key("groups:"));
+    if !is_schema {
+        return Purpose::Unrelated;
+    }
+    let (document, _) = Document::read(0, bytes.into(), Syntax::Yaml, &|_| false);
+    let mut kinds = document.root().and_then(|root| root.get("kinds")).into_iter().flat_map(|kinds| kinds.entries());
+    kinds.find_map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).map_or(Purpose::Schema, Purpose::MisnamedCopy)
+}
+
+fn file_name(schema: &str) -> String {
+    format!("{schema}.yaml")
+}
+
+fn misnamed(path: &Path, meant: &str) -> Error {
+    Error::about(path, format!("replaces no bundled schema under that name; rename it to {meant}"))
+}
+
+/// Points at the word if the schema has it just once.
+fn refusal(path: &Path, document: &Document, Flaw { word, message }: Flaw) -> Error {
+    let mut nodes = Vec::new();
+    document.root().into_iter().for_each(|root| root.walk(&mut |node| nodes.push(node)));
+    let keys = Vec::from_iter(nodes.iter().flat_map(|node| node.entries()).map(|(key, _)| key));
+    let mut spans =
+        Vec::from_iter(nodes.iter().chain(&keys).filter(|node| node.text() == Some(&word)).map(|node| node.span()));
+    spans.dedup();
+    match spans[..] {
+        [span] => Error::at(path, document.text(), span, message),
+        _ => Error::about(path, format!("is not a sound schema: {message}")),
+    }
+}
