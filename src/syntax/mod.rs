@@ -1,6 +1,7 @@
 //! Bytes to a tree with spans. Only this module knows which parser is used.
 
 mod builder;
+pub mod checklist;
 mod comments;
 mod conflict;
 mod data;
@@ -11,6 +12,7 @@ mod json;
 pub mod markdown;
 mod misreading;
 mod node;
+pub mod page;
 mod phrases;
 mod quoting;
 mod slips;
