@@ -13,7 +13,7 @@ use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule, word};
 use crate::store::disk::Disk;
-use crate::syntax::Document;
+use crate::syntax::{Document, Node, Syntax};
 use crate::text::paths;
 
 use super::Workspace;
@@ -48,6 +48,7 @@ pub struct Ignore {
     pub rule: Rule,
     subject: Option<String>,
     field: Option<String>,
+    value: Option<String>,
     path: Option<Glob>,
     #[serde(rename = "reason")]
     _reason: Option<String>,
@@ -74,11 +75,19 @@ impl Ignore {
         self.path.as_ref().is_some_and(|Glob(glob)| glob.glob().glob() == path)
     }
 
-    pub fn matches(&self, finding: &Finding, path: &str) -> bool {
+    /// `document` is the one that the finding points into. Its value is the text there, with or without quotes.
+    pub fn matches(&self, finding: &Finding, document: &Document, path: &str) -> bool {
+        let is_value = |value: &String| {
+            let written = &document.text()[finding.place.span.range()];
+            let read = || Document::read(0, written.into(), Syntax::Yaml, &|_| false).0;
+            written == value
+                || (written.starts_with(['"', '\'', '|', '>']) && read().root().and_then(Node::filled) == Some(value))
+        };
         self.rule == finding.rule
             && self.subject.as_ref().is_none_or(|subject| subject.eq_ignore_ascii_case(&finding.subject))
             && (self.field.is_none() || self.field == finding.field)
             && self.covers(path)
+            && self.value.as_ref().is_none_or(is_value)
     }
 }
 

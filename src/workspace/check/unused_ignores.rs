@@ -90,7 +90,7 @@ fn diagnose(engine: &Engine, config: &Config, unused: impl Iterator<Item = usize
             .ignores
             .iter()
             .enumerate()
-            .filter(|(_, ignore)| ignore.matches(&finding, crate::workspace::config::FILE));
+            .filter(|(_, ignore)| ignore.matches(&finding, document, crate::workspace::config::FILE));
         Some(Diagnostic {
             level: config.rules.get(&finding.rule).copied().unwrap_or(finding.rule.default_level()),
             location: Location::new(&source, &lines, finding.place.span),

@@ -21,7 +21,11 @@ impl Checker<'_> {
         let path = OnceCell::new();
         let ignores = self.config.ignores.iter().enumerate().filter(|(_, ignore)| {
             ignore.rule == finding.rule
-                && ignore.matches(finding, path.get_or_init(|| paths::relative(file.path(), &self.config.root)))
+                && ignore.matches(
+                    finding,
+                    &file.document,
+                    path.get_or_init(|| paths::relative(file.path(), &self.config.root)),
+                )
         });
         (
             self.config.rules.get(&finding.rule).copied().unwrap_or(file.level(finding)),
