@@ -54,3 +54,27 @@ impl Snapshot for Overlay<'_> {
         self.below.search(folder)
     }
 }
+
+/// Another snapshot with some files deleted.
+pub struct Without<'a> {
+    pub below: &'a dyn Snapshot,
+    pub deleted: &'a HashSet<PathBuf>,
+}
+
+impl Snapshot for Without<'_> {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        self.below.kind(path).filter(|_| !self.deleted.contains(path))
+    }
+
+    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        Ok(self.below.entries(folder)?.into_iter().filter(|entry| !self.deleted.contains(&entry.path)).collect())
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if self.deleted.contains(path) { Err(io::ErrorKind::NotFound.into()) } else { self.below.bytes(path) }
+    }
+
+    fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
+        self.below.leads_out_of(folder, path)
+    }
+}

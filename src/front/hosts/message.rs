@@ -22,9 +22,8 @@ pub enum Message {
 
 impl Message {
     pub fn new(workspace: &Workspace, verdict: &Verdict, tells_warnings: bool) -> Message {
-        let at = |level| verdict.diagnostics.iter().filter(move |diagnostic| diagnostic.level == level);
-        let errors: Vec<_> = at(Level::Error).collect();
-        let warnings: Vec<_> = at(Level::Warning).filter(|_| tells_warnings).collect();
+        let errors: Vec<_> = verdict.at(Level::Error).collect();
+        let warnings: Vec<_> = verdict.at(Level::Warning).filter(|_| tells_warnings).collect();
         if !verdict.objects() && warnings.is_empty() {
             return Message::Nothing;
         }
