@@ -82,7 +82,7 @@ impl Snapshot for Disk {
 }
 
 /// The walker opens each folder's `.gitignore`, and would wait for ever on a pipe.
-fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
+pub(super) fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
     Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(EntryKind::Other))
 }
 

@@ -85,7 +85,7 @@ impl Schemas {
 
 enum Purpose {
     Schema,
-    /// It has the kinds of the bundled schema of this name.
+    /// It has only bundled kinds, which belong in the schema of this name.
     MisnamedCopy(&'static str),
     /// The folder may hold other tools' files.
     Unrelated,
@@ -103,8 +103,9 @@ fn purpose(path: &Path, bytes: &[u8]) -> Purpose {
         return Purpose::Unrelated;
     }
     let (document, _) = Document::read(0, bytes.into(), Syntax::Yaml, &|_| false);
-    let mut kinds = document.root().and_then(|root| root.get("kinds")).into_iter().flat_map(|kinds| kinds.entries());
-    kinds.find_map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).map_or(Purpose::Schema, Purpose::MisnamedCopy)
+    let kinds = document.root().and_then(|root| root.get("kinds")).into_iter().flat_map(|kinds| kinds.entries());
+    let homes: Option<Vec<&str>> = kinds.map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).collect();
+    homes.and_then(|homes| homes.first().copied()).map_or(Purpose::Schema, Purpose::MisnamedCopy)
 }
 
 fn file_name(schema: &str) -> String {

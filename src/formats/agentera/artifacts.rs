@@ -5,8 +5,8 @@ use std::path::Path;
 use super::log::Log;
 use super::{artifact_rules as rules, budget, log_rules, references};
 use crate::formats::{File, Kind};
-use crate::model::Finding;
 use crate::model::schema::{Library, Record};
+use crate::model::{Finding, WHOLE_FILE};
 use crate::syntax::{Node, Syntax};
 use crate::text::{paths, words};
 
@@ -38,9 +38,12 @@ pub fn check(file: &File, root: Record) -> Vec<Finding> {
 
     let entries = root.records(&log.form.list);
     if file.is(&DECISIONS) {
-        findings.extend(entries.clone().filter_map(rules::one_chosen));
-        let satisfactions = entries.chain(root.records("archive")).filter_map(|holder| holder.record("satisfaction"));
-        findings.extend(satisfactions.filter_map(rules::satisfaction));
+        let satisfaction = |holder: Record| rules::satisfaction(holder.record("satisfaction")?);
+        findings.extend(entries.clone().filter_map(rules::one_chosen).chain(entries.filter_map(satisfaction)));
+        findings.extend(log.archive.iter().filter_map(|row| {
+            let subject = row.number.map_or_else(|| WHOLE_FILE.into(), |number| log.subject(number));
+            Some(satisfaction(row.record)?.subject(subject))
+        }));
     } else if file.is(&HEALTH) {
         findings.extend(entries.flat_map(rules::audit));
     } else if file.is(&EXPERIMENTS) {

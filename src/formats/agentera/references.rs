@@ -9,6 +9,8 @@ use crate::text::words::{self, quoted};
 
 /// What writers put where there is no path to give.
 const NO_PATH: [&str; 9] = ["", "none", "n/a", "na", "tbd", "no", "yes", "false", "true"];
+/// A longer text is not judged, as no system takes it for a path everywhere.
+const LONGEST_PATH: usize = 1024;
 
 pub fn previous_plan(plan: Record) -> Option<Finding> {
     const FIELD: &str = "previous_plan_archived";
@@ -28,7 +30,8 @@ pub fn document(document: Record) -> Option<Finding> {
 
 /// Real fields also hold variables, patterns and remarks.
 fn plain_path<'a>(record: Record<'a>, field: &str) -> Option<&'a str> {
-    let is_plain = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || "_./-".contains(c));
+    let is_plain =
+        |text: &&str| text.len() <= LONGEST_PATH && text.chars().all(|c| c.is_alphanumeric() || "_./-".contains(c));
     record.text(field).filter(is_plain).filter(|text| !NO_PATH.iter().any(|word| words::alike(text, word)))
 }
 

@@ -29,11 +29,11 @@ pub fn one_of<'a>(user: &str, name: &str, noun: &str, known: impl IntoIterator<I
         return Ok(());
     }
     let hint = match words::near_miss(name, known.iter().copied()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None if known.is_empty() => "there is none".into(),
-        None => format!("use {}", words::list(known, "or")),
+        Some(meant) => format!("; did you mean `{meant}`?"),
+        None if known.is_empty() => String::new(),
+        None => format!("; use {}", words::list(known, "or")),
     };
-    Flaw::about(name, format!("{user} names {}, which is no {noun}; {hint}", quoted(name)))
+    Flaw::about(name, format!("{user} names {}, which is no {noun}{hint}", quoted(name)))
 }
 
 /// `original` is the bundled schema that it replaces, if there is one.

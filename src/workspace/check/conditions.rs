@@ -1,16 +1,12 @@
 //! Looks up the facts that findings depend on. Hashes take one question to git for each repository.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
-use super::{Diagnostic, Source};
-use crate::formats::agentera::PLAN;
-use crate::formats::agentera::layout::Mapping;
+use super::Diagnostic;
+use super::dangling::Absences;
 use crate::model::Condition;
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::store::git::Repository;
-use crate::text::paths;
 
 pub fn drop_unmet(diagnostics: &mut Vec<Diagnostic>, snapshot: &dyn Snapshot) {
     let mut hashes: HashMap<&Repository, Vec<&str>> = HashMap::new();
@@ -41,32 +37,4 @@ pub fn drop_unmet(diagnostics: &mut Vec<Diagnostic>, snapshot: &dyn Snapshot) {
             }
         }
     });
-}
-
-/// What is known of the projects in which paths have been looked for.
-#[derive(Default)]
-struct Absences {
-    /// Where each keeps its plan, which is absent between plans.
-    plans: HashMap<PathBuf, Option<PathBuf>>,
-}
-
-impl Absences {
-    fn is_dangling(&mut self, source: &Source, places: &[PathBuf], snapshot: &dyn Snapshot) -> bool {
-        let Some(root) = source.surroundings.project.as_ref().filter(|_| !source.path.ends_with(paths::STDIN)) else {
-            return false;
-        };
-        let places = places.iter().map(|place| paths::resolve(root, place));
-        if places
-            .clone()
-            .any(|path| !path.starts_with(root) || Disk.kind(&path).or_else(|| snapshot.kind(&path)).is_some())
-        {
-            return false;
-        }
-        let locate_plan = || Mapping::read(root, snapshot).and_then(|mapping| mapping.path(PLAN.name)).ok();
-        let plan = self.plans.entry(root.clone()).or_insert_with(locate_plan);
-        let repository = source.surroundings.repository.as_ref();
-        places
-            .into_iter()
-            .all(|path| Some(&path) != plan.as_ref() && repository.is_none_or(|git| git.would_track(&path)))
-    }
 }

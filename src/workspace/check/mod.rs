@@ -2,6 +2,7 @@
 
 mod baseline;
 mod conditions;
+mod dangling;
 mod diagnose;
 mod engine;
 mod examine;

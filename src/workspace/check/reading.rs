@@ -7,7 +7,7 @@ use super::examine::Checker;
 use super::in_parallel;
 use crate::formats::{Earlier, File, Member};
 use crate::model::Finding;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 
@@ -17,6 +17,12 @@ type Chosen<'a> = Option<(&'a dyn Snapshot, Vec<Member>)>;
 impl<'a> Checker<'a> {
     pub fn load(&self, snapshot: &dyn Snapshot) -> Result<Vec<Vec<u8>>> {
         let load = |member: &Member| {
+            if member.kind.schema.is_some() && self.config.schemas.of(member.kind).is_none() {
+                let name = member.kind.name;
+                let predicate =
+                    format!("lies outside the project that declares the kind `{name}`; give it as standard input");
+                return Err(Error::about(&member.path, predicate));
+            }
             if member.kind.syntax == Syntax::Unread { Ok(Vec::new()) } else { snapshot.read(&member.path) }
         };
         self.members().iter().map(load).collect()
