@@ -11,6 +11,7 @@ mod tree;
 use std::ops::Range;
 
 pub use proof::apply;
+pub use render::new_file;
 
 use crate::syntax::{Data, Node, Repair, Shape};
 use crate::text::{Span, Splice};
@@ -22,6 +23,8 @@ pub struct Edit {
     intents: Vec<(Target, Intent)>,
     /// The parts of the text whose comments are meant to go, or to become part of a value.
     sheds_comments_in: Vec<Range<usize>>,
+    /// Whether the Markdown below any front matter is meant to change.
+    rewords_prose: bool,
 }
 
 /// A node by where it is written, which is the same however many aliases lead to it.
@@ -56,6 +59,11 @@ impl Edit {
         Edit { splices, ..Edit::default() }
     }
 
+    /// Splices in Markdown, which leave its front matter as it was.
+    pub fn rewording(splices: Vec<Splice>) -> Edit {
+        Edit { rewords_prose: true, ..Edit::respelling(splices) }
+    }
+
     fn intending(node: Node, intent: Intent, splices: Vec<Splice>) -> Edit {
         Edit { intents: vec![(target(node), intent)], ..Edit::respelling(splices) }
     }
@@ -73,6 +81,7 @@ impl FromIterator<Edit> for Edit {
             all.splices.extend(edit.splices);
             all.intents.extend(edit.intents);
             all.sheds_comments_in.extend(edit.sheds_comments_in);
+            all.rewords_prose |= edit.rewords_prose;
             all
         })
     }
@@ -97,6 +106,6 @@ impl From<Repair> for Fix {
     fn from(Repair { splices, is_certain, alters_comments }: Repair) -> Fix {
         let sheds_comments_in = Vec::from_iter(alters_comments.then_some(0..usize::MAX));
         let safety = if is_certain { Safety::Safe } else { Safety::Unsafe };
-        Fix { safety, edit: Edit { splices, sheds_comments_in, intents: Vec::new() } }
+        Fix { safety, edit: Edit { sheds_comments_in, ..Edit::respelling(splices) } }
     }
 }

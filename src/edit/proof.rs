@@ -36,7 +36,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
     let is_proven = has_intended_data
         && edited.is_readable()
         && edited.duplicate_keys() <= document.duplicate_keys()
-        && edited.prose() == document.prose()
+        && (edited.prose() == document.prose() || edits.iter().any(|edit| edit.rewords_prose))
         && comments::are_kept(document, &edited, shed, &comparison.successors);
     is_proven.then_some(edited)
 }

@@ -15,6 +15,14 @@ pub struct Style<'a> {
     list_step: usize,
 }
 
+/// A whole file, in the style of `model`.
+pub fn new_file(data: &Data, model: Option<&Document>) -> String {
+    let usual = Style { line_break: "\n", quotes_all_text: false, map_step: USUAL_STEP, list_step: USUAL_STEP };
+    let (style, root) = (model.map_or(usual, Style::of), model.and_then(Document::root));
+    let text = if wants_lines(data, root) { style.block(data, root, 0) } else { style.inline(data, root, false) };
+    text + style.line_break
+}
+
 pub fn column(node: Node) -> usize {
     node.span().start() - lines::start(node.document().text(), node.span().start())
 }

@@ -73,17 +73,21 @@ pub fn of_list<'a>(key: Node<'a>, list: Node<'a>) -> Option<Vec<Row<'a>>> {
 /// The end of a node's last line, or of the comments below it that are indented further than `column`.
 pub fn end_of_block(node: Node, column: usize) -> usize {
     let text = node.document().text();
+    let keeps_blanks = keeps_blank_lines(node);
+    let end = lines::end(text, node.span().end());
+    lines::within(text, lines::next(text, end)..text.len())
+        .take_while(|line| (keeps_blanks && line.content().is_empty()) || (is_comment(line) && line.indent() > column))
+        .last()
+        .map_or(end, Line::end)
+}
+
+/// Whether the node ends in a text under `|+`, of which any blank lines that follow are part.
+pub fn keeps_blank_lines(node: Node) -> bool {
     let mut last = node;
     while let Some(child) =
         last.items().chain(last.entries().map(|(_, value)| value)).find(|child| child.span().end() == node.span().end())
     {
         last = child;
     }
-    // Under `|+`, the blank lines that follow are part of the text.
-    let keeps_blanks = last.shape() == Shape::Block && last.source().bytes().take(3).any(|byte| byte == b'+');
-    let end = lines::end(text, node.span().end());
-    lines::within(text, lines::next(text, end)..text.len())
-        .take_while(|line| (keeps_blanks && line.content().is_empty()) || (is_comment(line) && line.indent() > column))
-        .last()
-        .map_or(end, Line::end)
+    last.shape() == Shape::Block && last.source().bytes().take(3).any(|byte| byte == b'+')
 }

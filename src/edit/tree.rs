@@ -148,7 +148,8 @@ impl Revision<'_> {
             }
         }
         if !self.list.is_flow() {
-            let added = appended.iter().flat_map(|source| [&gap, last.margin.unwrap_or_default(), source]);
+            let gap = if rows::keeps_blank_lines(*nodes.last()?) { line_break } else { &gap };
+            let added = appended.iter().flat_map(|source| [gap, last.margin.unwrap_or_default(), source]);
             splices.push(splice(last.end()..last.end(), added.collect::<String>()));
         } else if !appended.is_empty() {
             splices.push(append_in_brackets(last, &appended, slots.is_empty(), line_break));

@@ -7,11 +7,13 @@ mod erpaval;
 mod ids;
 mod pi;
 pub mod plain;
+pub mod recording;
 mod regression;
 
 use std::path::{Path, PathBuf};
 
 pub use context::{Context, Earlier, File};
+use recording::{Answer, Deed, Occasion, Refusal};
 
 use crate::model::Finding;
 use crate::model::error::Result;
@@ -44,6 +46,11 @@ pub trait Format: Sync {
     /// The units that `agendas` is asked about, given those of one project that are wanted and have tasks.
     fn regroup_for_agendas(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         Ok(units)
+    }
+
+    /// The change that records a deed. The workspace proves it, and refuses it if it would add an error.
+    fn record(&self, _context: &Context, _deed: &Deed, _occasion: &Occasion) -> Answer {
+        Err(Refusal::Unsupported("is written by its own harness, so agentera leaves it alone"))
     }
 
     /// The files whose findings are not all reported as usual, by index.

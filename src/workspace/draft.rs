@@ -1,5 +1,6 @@
 //! A file under edit. Its text changes only through edits that are proven to do what they intend.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::config::Config;
@@ -24,6 +25,11 @@ impl<'a> Draft<'a> {
         let original = bytes.as_slice().into();
         let (file, faults) = config.read(0, member, bytes);
         (Draft { file, config, original, is_edited: false }, faults)
+    }
+
+    /// For a file that was read exactly, so that its text is its bytes.
+    pub fn of_file(file: File<'a>, config: &'a Config) -> Self {
+        Draft { original: file.document.text().as_bytes().into(), file, config, is_edited: false }
     }
 
     /// Refuses a file with any such fault, as an edit could then go astray.
@@ -64,6 +70,13 @@ impl<'a> Draft<'a> {
     pub fn obstacle(&self, place: Place, message: &str) -> Error {
         let message = format!("{message}. Nothing was written; `agentera check` says what to do");
         Error::at(self.file.path(), self.file.document.text(), place.span, message)
+    }
+
+    /// The copy comes first, so that the file is never in neither place.
+    pub fn move_to(&self, home: &Path, destination: &Path) -> [Change; 2] {
+        let removal = Change::new(home, self.file.path(), Some(self.original.to_vec()), None);
+        let copy = Change::creating(home, destination, self.file.document.text());
+        [copy, Change { is_named: self.file.member.is_named, ..removal }]
     }
 
     /// None if the bytes are as they were read.

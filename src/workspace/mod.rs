@@ -1,6 +1,7 @@
 //! The operations. Each returns a typed result and the changes that it wants, and prints nothing.
 
 pub mod agenda;
+pub mod attempt;
 pub mod backfill;
 pub mod check;
 pub mod commit;
@@ -12,6 +13,7 @@ pub mod init;
 pub mod kinds;
 pub mod lint;
 pub mod log;
+pub mod record;
 mod schemas;
 pub mod select;
 mod settings_file;

@@ -7,10 +7,13 @@ use crate::sandbox::{Sandbox, files_in};
 /// What the steps printed and wrote, or else the step that failed.
 pub fn transcript(steps: &[String]) -> Result<String, String> {
     let mut run = Run { sandbox: Sandbox::new(), file: String::new(), transcript: String::new(), has_asserted: false };
+    let first_day = chrono::Local::now().date_naive();
     for line in steps {
         run.step(line).map_err(|why| format!("{line}\n  {why}\n{}", run.transcript))?;
     }
     let transcript = run.transcript.replace(&*run.sandbox.root.to_string_lossy(), "ROOT");
+    let now = format!("({first_day}|{})( [0-9]{{2}}:[0-9]{{2}})?", chrono::Local::now().date_naive());
+    let transcript = regex::Regex::new(&now).unwrap().replace_all(&transcript, "NOW").into_owned();
     run.has_asserted.then_some(transcript).ok_or("the case asserts nothing".into())
 }
 

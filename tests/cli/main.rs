@@ -7,6 +7,7 @@ mod layers;
 #[cfg(unix)]
 mod manual;
 mod properties;
+mod recording;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
 #[cfg(unix)]

@@ -39,13 +39,19 @@ pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
 
 /// For a log that has no [`obstacle`]. None if its lists are written in a way that cannot be edited.
 pub fn compact(log: &Progress) -> Option<Compaction> {
+    add_and_compact(log, None)
+}
+
+/// As [`compact`], with `newest` as a further cycle to put on top.
+pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compaction> {
     let (most, order) = (log.thresholds(), log.in_order()?);
-    let (recent, old) = order.split_at(order.len().min(most.full).min(most.all));
+    let added = usize::from(newest.is_some());
+    let (recent, old) = order.split_at(order.len().min(most.full.min(most.all).saturating_sub(added)));
     let old = old.iter().map(|&index| &log.cycles[index]);
 
     // A row with no number cannot be told to be old, so it stays, and takes up room.
     let unnumbered = log.archive.iter().filter(|row| row.number.is_none()).count();
-    let room = most.archived.min(most.all - recent.len()).saturating_sub(unnumbered);
+    let room = most.archived.min(most.all.saturating_sub(recent.len() + added)).saturating_sub(unnumbered);
     let mut numbers: Vec<i64> =
         old.clone().map(|cycle| cycle.number).chain(log.archive.iter().map(|row| row.number)).flatten().collect();
     numbers.sort_unstable_by_key(|&number| Reverse(number));
@@ -68,7 +74,8 @@ pub fn compact(log: &Progress) -> Option<Compaction> {
 
     let mut kept = recent.to_vec();
     kept.sort_unstable();
-    let lists = [("cycles", kept.into_iter().map(Item::Kept).collect()), ("archive", rows)];
+    let cycles = newest.map(Item::New).into_iter().chain(kept.into_iter().map(Item::Kept));
+    let lists = [("cycles", cycles.collect()), ("archive", rows)];
     let edit =
         lists.into_iter().map(|(name, items)| Edit::revise(log.record.node, name, items)).collect::<Option<_>>()?;
     Some(Compaction { edit, shortened: shortened.filter_map(|cycle| cycle.number).collect(), dropped })

@@ -10,15 +10,18 @@ pub mod history;
 pub mod layout;
 pub mod log;
 pub mod log_rules;
+mod logging;
 pub mod plan;
 pub mod plan_rules;
 pub mod progress;
 pub mod progress_rules;
+pub mod recording;
 mod references;
 
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::recording::{Answer, Deed, Logged, Occasion};
 use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
@@ -34,6 +37,11 @@ pub static PLAN: Kind =
     Kind::new("plan", Syntax::Yaml, "plan").with_tasks().known_by(&["header", "what", "why", "scope", "tasks"]);
 pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").known_by(&["cycles", "archive"]);
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
+
+/// The cycles of either layout, newest first.
+pub fn cycles(context: &Context) -> Vec<Logged> {
+    if entities::is_whole_tree(context) { entities::cycles(context) } else { logging::cycles(context) }
+}
 
 pub struct Agentera;
 
@@ -95,6 +103,14 @@ impl Format for Agentera {
     fn agendas(&self, context: &Context) -> Vec<Agenda> {
         let plans = context.records_of(&PLAN).map(|(file, record)| (file.index, plan::Plan::new(record)));
         plans.filter_map(|(file, plan)| plan.agenda(file, &plan.graph().0)).chain(entities::agendas(context)).collect()
+    }
+
+    fn record(&self, context: &Context, deed: &Deed, occasion: &Occasion) -> Answer {
+        match deed {
+            _ if entities::is_whole_tree(context) => entities::record_deed(context, deed, occasion),
+            Deed::AddCycle(cycle) => logging::add_cycle(context, occasion, cycle),
+            _ => recording::in_plan(context, deed, occasion),
+        }
     }
 
     fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {

@@ -8,6 +8,7 @@ mod hook;
 mod init;
 mod lint;
 mod next;
+mod record;
 mod schema;
 mod stdin;
 mod upstream;
@@ -45,6 +46,15 @@ enum Command {
     Check(check::Arguments),
     Next(next::NextArguments),
     Graph(next::GraphArguments),
+    /// Set a task's status, or add a task
+    #[command(subcommand)]
+    Task(record::Task),
+    /// Add a cycle to the progress log
+    #[command(subcommand)]
+    Log(record::Log),
+    /// Archive the plan
+    #[command(subcommand)]
+    Plan(record::Plan),
     Init(init::Arguments),
     Hook(hook::Arguments),
     Explain(explain::Arguments),
@@ -92,6 +102,9 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
         Command::Check(arguments) => check::run(workspace, arguments),
         Command::Next(arguments) => next::next(workspace, arguments),
         Command::Graph(arguments) => next::graph(workspace, arguments),
+        Command::Task(command) => record::task(workspace, command),
+        Command::Log(command) => record::log(workspace, command),
+        Command::Plan(command) => record::plan(workspace, command),
         Command::Init(arguments) => init::run(workspace, arguments),
         Command::Hook(arguments) => hook::run(workspace, arguments),
         Command::Completions { shell } => {

@@ -8,6 +8,7 @@ mod excerpt;
 mod github;
 mod json;
 mod pretty;
+pub mod recorded;
 mod sarif;
 pub mod summary;
 pub mod terminal;

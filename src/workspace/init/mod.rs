@@ -2,10 +2,12 @@
 
 pub mod agents;
 pub mod git_hooks;
+mod starters;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use starters::starters;
 use strum::IntoEnumIterator;
 
 use super::Workspace;
@@ -13,7 +15,7 @@ use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
 use super::select::{Selection, Selector};
-use crate::formats::agentera::{PLAN, PROGRESS, layout};
+use crate::formats::agentera::{PLAN, PROGRESS};
 use crate::model::Level;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
@@ -43,28 +45,6 @@ pub enum Step {
     AgentHooks(agents::Installed),
 }
 
-const STARTER_PLAN: &str = "\
-header:
-  level: light
-  created: \"TODAY\"
-  status: active
-  title: \"Plan: Name the work\"
-what: Say what will be built.
-why: Say why it is needed.
-scope:
-  included:
-    - Name something that the plan covers
-  excluded: []
-tasks:
-  - number: 1
-    name: Name the first step
-    depends_on: []
-    status: pending
-    acceptance:
-      - GIVEN a state WHEN something happens THEN a result can be seen
-";
-const STARTER_LOG: &str = "cycles: []\narchive: []\n";
-
 pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Planned<Vec<Step>>> {
     let repository = request.installs_git_hook.then(|| Repository::required_by("--git-hook", root)).transpose()?;
     let mut selector = Selector::new(&Disk);
@@ -72,18 +52,17 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
     let selection = selector.finish();
     let kinds = || selection.members().map(|member| member.kind);
 
+    let is_new = kinds().all(|kind| kind.schema.is_none());
+    // Whoever comes to install something has not asked for the next plan.
+    let installs = request.installs_git_hook || !request.agents.is_empty();
+    let starters = if is_new || !installs { starters(workspace, root, is_new)? } else { Vec::new() };
     let mut steps = Vec::new();
     if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
         steps.push(configure(workspace, root, &selection)?);
-    } else if kinds().any(|kind| kind.schema.is_some()) {
+    } else if starters.is_empty() {
         steps.push((Step::NothingNeeded, None));
-    } else {
-        let plan = STARTER_PLAN.replace("TODAY", &chrono::Local::now().date_naive().to_string());
-        for (kind, text) in [(&PLAN, plan.as_str()), (&PROGRESS, STARTER_LOG)] {
-            let path = layout::locate(root, &Disk, kind)?;
-            steps.push((Step::Starter(path.clone()), Some(Change::creating(root, &path, text))));
-        }
     }
+    steps.extend(starters.into_iter().map(|change| (Step::Starter(change.path.clone()), Some(change))));
     if let Some(repository) = &repository {
         let hooks = git_hooks::install(repository, root)?;
         steps.extend(hooks.into_iter().map(|(hook, change)| (Step::GitHook(hook), change)));

@@ -5,12 +5,14 @@ mod cycles;
 mod envelope;
 mod layout;
 mod plans;
+mod recording;
 mod records;
 mod summaries;
 mod tasks;
 
 use envelope::Index;
 pub use layout::{ARTIFACTS, Address, MARKER_FILE, TREE, discover, is_in_use};
+pub use recording::{cycles, next_plan, record_deed};
 
 use crate::formats::{Context, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
@@ -113,6 +115,6 @@ pub fn treatments(context: &Context) -> Vec<(usize, Treatment)> {
 }
 
 /// A file that was given a kind by hand has no project around it for its relations to resolve in.
-fn is_whole_tree(context: &Context) -> bool {
+pub fn is_whole_tree(context: &Context) -> bool {
     context.files.iter().any(|file| [&MARKER, &ABSENT_MARKER, &LINK].contains(&file.member.kind))
 }

@@ -22,8 +22,8 @@ fn status<'a>(plan: &Entity<'a>) -> Option<&'a str> {
 
 /// A plan's record with those of its tasks.
 pub struct Family<'a> {
-    plan: Entity<'a>,
-    tasks: Vec<Entity<'a>>,
+    pub plan: Entity<'a>,
+    pub tasks: Vec<Entity<'a>>,
     /// Whether `next` and `graph` show it.
     is_shown: bool,
 }
@@ -48,7 +48,7 @@ pub fn gather<'a>(context: &Context, index: &Index<'a>) -> (Vec<Family<'a>>, Vec
 }
 
 impl<'a> Family<'a> {
-    fn typed(&self) -> Plan<'a> {
+    pub fn typed(&self) -> Plan<'a> {
         let tasks = self.tasks.iter().map(|task| Task::new(task.record)).collect();
         Plan { record: self.plan.record, header: header(&self.plan), tasks }
     }

@@ -1,0 +1,70 @@
+//! The files that `init` starts a project with, or the plan that follows an archived one.
+
+use std::path::{Path, PathBuf};
+
+use crate::formats::agentera::recording::ARCHIVE;
+use crate::formats::agentera::{PLAN, PROGRESS, entities, layout};
+use crate::formats::recording::Write;
+use crate::model::error::Result;
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::store::writer::Change;
+use crate::syntax::double_quoted;
+use crate::text::{paths, words};
+use crate::workspace::attempt::occasion;
+use crate::workspace::{Workspace, log};
+
+const STARTER_PLAN: &str = "\
+header:
+  level: light
+  created: \"TODAY\"
+  status: active
+  title: \"Plan: Name the work\"
+what: Say what will be built.
+why: Say why it is needed.
+scope:
+  included:
+    - Name something that the plan covers
+  excluded: []
+tasks:
+  - number: 1
+    name: Name the first step
+    depends_on: []
+    status: pending
+    acceptance:
+      - GIVEN a state WHEN something happens THEN a result can be seen
+";
+const STARTER_LOG: &str = "cycles: []\narchive: []\n";
+
+pub fn starters(workspace: &Workspace, root: &Path, is_project_new: bool) -> Result<Vec<Change>> {
+    if entities::is_in_use(root, &Disk)? {
+        let creation = |write| match write {
+            Write::Create(path, _, text) => Some(Change::creating(root, &path, text)),
+            Write::Edit(..) | Write::Move(..) => None,
+        };
+        return log::ask(workspace, root, |context| {
+            entities::next_plan(context, &occasion(root)).into_iter().flatten().filter_map(creation).collect()
+        });
+    }
+    let (mut changes, previous) = (Vec::new(), last_archived(root)?);
+    if is_project_new || previous.is_some() {
+        let mut plan = STARTER_PLAN.replace("TODAY", &chrono::Local::now().date_naive().to_string());
+        let previous = previous.map(|path| double_quoted(&paths::relative(&path, root)));
+        plan.extend(previous.map(|path| format!("previous_plan_archived: {path}\n")));
+        let path = layout::locate(root, &Disk, &PLAN)?;
+        changes.extend(Disk.kind(&path).is_none().then(|| Change::creating(root, &path, plan)));
+    }
+    if is_project_new {
+        changes.push(Change::creating(root, &layout::locate(root, &Disk, &PROGRESS)?, STARTER_LOG));
+    }
+    Ok(changes)
+}
+
+fn last_archived(root: &Path) -> Result<Option<PathBuf>> {
+    let day = |path: &Path| words::after("plan-", paths::name(path))?.get(.."YYYY-MM-DD".len()).map(String::from);
+    let is_plan = |path: &Path| paths::is_yaml(path) && day(path).is_some_and(|day| day.starts_with(char::is_numeric));
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    // A second plan of one title on one day has a longer name.
+    let archived = Disk.files(&root.join(ARCHIVE), &is_plan)?;
+    Ok(archived.into_iter().max_by_key(|path| (day(path), modified(path), path.as_os_str().len())))
+}
