@@ -62,6 +62,7 @@ impl<'a> Entry<'a> {
 
 pub struct Entries<'a> {
     pub all: Vec<Entry<'a>>,
+    pub line_break: &'a str,
     is_field: &'a dyn Fn(&str) -> bool,
     /// The columns in which each key stands.
     columns: HashMap<&'a str, HashSet<usize>>,
@@ -109,7 +110,7 @@ impl<'a> Entries<'a> {
             all.push(Entry { key, column, map, start, start_column: value_at, value });
         }
         let fields_in_use = columns.keys().copied().filter(|key| is_field(key)).collect();
-        Entries { all, is_field, columns, keys_of_maps, fields_in_use }
+        Entries { all, line_break: lines::line_break(text), is_field, columns, keys_of_maps, fields_in_use }
     }
 
     pub fn is_known_key(&self, word: &str) -> bool {

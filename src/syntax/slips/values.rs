@@ -99,7 +99,7 @@ fn doubted(source: &Source, entries: &Entries, entry: &Entry, mut slip: Fault) -
         if entry.key.is_some() && entry.has_gap_before(at) && at < lines::end(entry.value, 0) {
             let gap = entry.start + entry.value[..at].trim_end().len()..entry.start + at;
             let message = format!("the key {} stands on the line of another value", words::quoted(key));
-            let new_line = lines::line_break(source.text()).to_owned() + &" ".repeat(entry.column);
+            let new_line = entries.line_break.to_owned() + &" ".repeat(entry.column);
             let wording =
                 (message.as_str(), "give it a line of its own, or quote the whole value if it is part of the text");
             return source.slip(gap.end, wording, gap, new_line, false);
