@@ -1,5 +1,6 @@
 //! Changes to a document: the bytes to splice, what they are meant to do, and the proof that they did only that.
 
+mod checkbox;
 mod comments;
 mod nest;
 mod proof;
@@ -21,10 +22,9 @@ use crate::text::{Span, Splice};
 pub struct Edit {
     splices: Vec<Splice>,
     intents: Vec<(Target, Intent)>,
+    ticks: Vec<checkbox::Tick>,
     /// The parts of the text whose comments are meant to go, or to become part of a value.
     sheds_comments_in: Vec<Range<usize>>,
-    /// Whether the Markdown below any front matter is meant to change.
-    rewords_prose: bool,
 }
 
 /// A node by where it is written, which is the same however many aliases lead to it.
@@ -59,11 +59,6 @@ impl Edit {
         Edit { splices, ..Edit::default() }
     }
 
-    /// Splices in Markdown, which leave its front matter as it was.
-    pub fn rewording(splices: Vec<Splice>) -> Edit {
-        Edit { rewords_prose: true, ..Edit::respelling(splices) }
-    }
-
     fn intending(node: Node, intent: Intent, splices: Vec<Splice>) -> Edit {
         Edit { intents: vec![(target(node), intent)], ..Edit::respelling(splices) }
     }
@@ -80,8 +75,8 @@ impl FromIterator<Edit> for Edit {
         edits.into_iter().fold(Edit::default(), |mut all, edit| {
             all.splices.extend(edit.splices);
             all.intents.extend(edit.intents);
+            all.ticks.extend(edit.ticks);
             all.sheds_comments_in.extend(edit.sheds_comments_in);
-            all.rewords_prose |= edit.rewords_prose;
             all
         })
     }

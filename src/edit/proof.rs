@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Edit, Intent, Item, Target, comments, target};
+use super::{Edit, Intent, Item, Target, checkbox, comments, target};
 use crate::syntax::{Data, Document, Node, NodeId, Origin};
 use crate::text::Splice;
 
@@ -36,7 +36,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
     let is_proven = has_intended_data
         && edited.is_readable()
         && edited.duplicate_keys() <= document.duplicate_keys()
-        && (edited.prose() == document.prose() || edits.iter().any(|edit| edit.rewords_prose))
+        && checkbox::is_prose_kept(document, &edited, &Vec::from_iter(edits.iter().flat_map(|edit| &edit.ticks)))
         && comments::are_kept(document, &edited, shed, &comparison.successors);
     is_proven.then_some(edited)
 }

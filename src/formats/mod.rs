@@ -5,10 +5,13 @@ mod codeweave;
 mod context;
 mod erpaval;
 mod ids;
+mod kiro;
 mod pi;
 pub mod plain;
 pub mod recording;
 mod regression;
+mod speckit;
+mod task_list;
 
 use std::path::{Path, PathBuf};
 
@@ -23,12 +26,25 @@ use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::{Place, paths};
 
-pub const ALL: &[&dyn Format] =
-    &[&agentera::Agentera, &pi::Pi, &erpaval::Erpaval, &codeweave::CodeWeave, &regression::Regression, &plain::Plain];
+pub const ALL: &[&dyn Format] = &[
+    &agentera::Agentera,
+    &pi::Pi,
+    &erpaval::Erpaval,
+    &codeweave::CodeWeave,
+    &regression::Regression,
+    &kiro::Kiro,
+    &speckit::SpecKit,
+    &plain::Plain,
+];
 
 pub trait Format: Sync {
     /// The path that makes the folder above it a project.
     fn marker(&self) -> Option<&'static str>;
+
+    /// Where in a project its files lie.
+    fn folder(&self) -> Option<&'static str> {
+        self.marker()
+    }
 
     fn kinds(&self) -> &'static [&'static Kind];
 
@@ -189,6 +205,10 @@ impl Unit {
 
 pub fn markers() -> impl Iterator<Item = &'static str> {
     ALL.iter().filter_map(|format| format.marker())
+}
+
+pub fn folders() -> impl Iterator<Item = &'static str> {
+    ALL.iter().filter_map(|format| format.folder())
 }
 
 pub fn kinds() -> impl Iterator<Item = &'static Kind> {

@@ -152,8 +152,9 @@ impl<'a> Selector<'a> {
         match self.surroundings(top).project {
             Some(root) if root == top => self.project(top),
             Some(root)
-                if formats::markers()
-                    .any(|marker| top.starts_with(root.join(marker)) || root.join(marker).starts_with(top)) =>
+                if formats::folders()
+                    .map(|folder| root.join(folder))
+                    .any(|home| top.starts_with(&home) || home.starts_with(top)) =>
             {
                 self.part_of_project(&root, top);
             }

@@ -16,6 +16,9 @@ pub type Plans = [(Arc<Source>, Agenda)];
 
 const ROOM_FOR_DEPENDENCIES: usize = 24;
 const SHORTEST_NAME: usize = 24;
+/// Among several open plans, how many waiting tasks each one lists.
+const MOST_WAITING: usize = 3;
+const MOST_FINISHED: usize = 10;
 
 const SECTIONS: [(Standing, &str); 5] = [
     (Standing::Ready, "Ready"),
@@ -57,6 +60,7 @@ pub fn write_next_as_json(plans: &Plans, doubts: &Report, out: &mut dyn Write) -
 }
 
 pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let is_crowded = plans.iter().filter(|(_, agenda)| !is_finished(agenda)).count() > 1;
     each_plan(plans, terminal, out, |agenda, out| {
         if !agenda.has_status {
             return waves(agenda, terminal, out);
@@ -65,7 +69,9 @@ pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io:
         for (standing, heading) in SECTIONS.into_iter().filter(|&(standing, _)| agenda.with(standing).next().is_some())
         {
             writeln!(out, "\n{}", terminal.paint(ink(standing), heading))?;
-            for item in agenda.with(standing) {
+            let count = agenda.with(standing).count();
+            let is_folded = is_crowded && standing == Standing::Waiting && count > MOST_WAITING + 1;
+            for item in agenda.with(standing).take(if is_folded { MOST_WAITING } else { count }) {
                 let detail = match standing {
                     Standing::Waiting => format!("  on {}", waits_on(agenda, item)),
                     Standing::Blocked if item.status != "blocked" => format!("  {}", item.status),
@@ -73,6 +79,9 @@ pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io:
                 };
                 let line = format!("{}  {}", padded(&item.id, id_width), printable(&item.name));
                 writeln!(out, "  {}{}", line.trim_end(), terminal.paint(Ink::Faint, printable(&detail)))?;
+            }
+            if is_folded {
+                writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", count - MOST_WAITING)))?;
             }
         }
         Ok(())
@@ -83,6 +92,23 @@ pub fn write_graph(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io
     each_plan(plans, terminal, out, |agenda, out| waves(agenda, terminal, out))
 }
 
+/// Whether the plan has nothing left to do or to say.
+fn is_finished(agenda: &Agenda) -> bool {
+    agenda.note.is_none()
+        && agenda.route.is_none()
+        && agenda.items.iter().all(|item| item.standing == Standing::Finished)
+}
+
+fn heading(source: &Source, agenda: &Agenda, terminal: Terminal) -> String {
+    let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
+    let progress = match agenda.has_status {
+        true => format!("{}/{} done", agenda.with(Standing::Finished).count(), agenda.items.len()),
+        false => plural(agenda.items.len(), "task"),
+    };
+    format!("{} ({progress})", terminal.paint(Ink::Bold, printable(title)))
+}
+
+/// Open work comes first. Among several plans, a finished one gets a line at most.
 fn each_plan(
     plans: &Plans,
     terminal: Terminal,
@@ -92,14 +118,11 @@ fn each_plan(
     if plans.is_empty() {
         return writeln!(out, "No plan is open.");
     }
-    for (index, (source, agenda)) in plans.iter().enumerate() {
-        let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
-        let progress = match agenda.has_status {
-            true => format!("{}/{} done", agenda.with(Standing::Finished).count(), agenda.items.len()),
-            false => plural(agenda.items.len(), "task"),
-        };
+    let (finished, open): (Vec<_>, Vec<_>) =
+        plans.iter().partition(|(_, agenda)| plans.len() > 1 && is_finished(agenda));
+    for (index, (source, agenda)) in open.iter().enumerate() {
         let gap = if index == 0 { "" } else { "\n" };
-        writeln!(out, "{gap}{} ({progress})", terminal.paint(Ink::Bold, printable(title)))?;
+        writeln!(out, "{gap}{}", heading(source, agenda, terminal))?;
         writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
         body(agenda, out)?;
         match (&agenda.route, &agenda.note) {
@@ -112,6 +135,20 @@ fn each_plan(
             (None, Some(note)) => writeln!(out, "\n{}", printable(note))?,
             (None, None) => {}
         }
+    }
+    if !finished.is_empty() {
+        writeln!(out, "{}Finished", if open.is_empty() { "" } else { "\n" })?;
+    }
+    for (source, agenda) in finished.iter().take(MOST_FINISHED) {
+        writeln!(
+            out,
+            "  {}  {}",
+            heading(source, agenda, terminal),
+            terminal.paint(Ink::Faint, printable(&source.shown))
+        )?;
+    }
+    if finished.len() > MOST_FINISHED {
+        writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", finished.len() - MOST_FINISHED)))?;
     }
     Ok(())
 }
