@@ -13,7 +13,7 @@ const STOPS: [&str; 4] = ["stop", "subagentstop", "agentstop", "afteragent"];
 /// In the names of events that bring no write.
 const OTHER_EVENTS: [&str; 6] = ["read", "failure", "shell", "mcp", "prompt", "compact"];
 
-/// No system opens a longer path, and each of its folders would be asked whether it is a project.
+/// No system opens a longer path, and each of its folders would be looked for.
 const LONGEST_PATH: usize = 4096;
 
 /// The host that is to be answered, and what it asks about. No event, if that is neither a write nor a stop.

@@ -10,9 +10,8 @@ use std::path::PathBuf;
 
 pub use hunks::Hunk;
 pub use proposal::{Proposal, Rewrite};
-use verdict::whole_project;
 pub use verdict::{Moment, Verdict};
-use written::Written;
+use written::{Written, whole_project};
 
 use super::Workspace;
 use super::select::Selector;

@@ -8,6 +8,8 @@ use crate::text::{self, BOM, LARGEST};
 
 /// How many bytes the rewrites of one file may pass over. Past that, it is checked only once it is written.
 const MOST_EFFORT: usize = 128 * LARGEST;
+/// How many times slower it is to take a text apart into lines than to search it.
+const COST_OF_LINES: usize = 16;
 
 #[derive(Default)]
 pub struct Proposal {
@@ -45,9 +47,14 @@ impl Proposal {
         let bytes = if present.has_file(source).ok()? { present.bytes(source).ok()? } else { Vec::new() };
         let mut effort_left = MOST_EFFORT;
         self.rewrites.iter().try_fold(text::decode(bytes).0.trim_start_matches(BOM).to_owned(), |text, rewrite| {
-            effort_left = effort_left.checked_sub(text.len())?;
-            let is_too_large = text.len() > LARGEST && !matches!(rewrite, Rewrite::Whole(_));
-            if is_too_large { Some(text) } else { rewrite.apply(text, &mut effort_left) }
+            let cost = match rewrite {
+                Rewrite::Whole(_) | Rewrite::Deletion | Rewrite::Unknown => 0,
+                _ if text.len() > LARGEST => return Some(text),
+                Rewrite::Replace { .. } => text.len(),
+                Rewrite::Insert { .. } | Rewrite::Hunks(_) => text.len() * COST_OF_LINES,
+            };
+            effort_left = effort_left.checked_sub(cost)?;
+            rewrite.apply(text, &mut effort_left)
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use super::written::whole_project;
 use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
@@ -13,7 +14,7 @@ use crate::store::overlay::Overlay;
 use crate::workspace::Workspace;
 use crate::workspace::check::{Baseline, Diagnostic, Engine, Options};
 use crate::workspace::config::{self, Config};
-use crate::workspace::select::{Selection, Selector};
+use crate::workspace::select::Selection;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moment {
@@ -29,12 +30,6 @@ pub struct Verdict {
     pub diagnostics: Vec<Diagnostic>,
     /// What kept some files from being checked, or from being checked by their own configuration.
     pub troubles: Vec<Error>,
-}
-
-pub(super) fn whole_project(snapshot: &dyn Snapshot, root: &Path) -> Selection {
-    let mut selector = Selector::new(snapshot);
-    selector.project(root);
-    selector.finish()
 }
 
 impl Verdict {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::proposal::Proposal;
+use crate::formats;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::overlay::{Overlay, Without};
-use crate::text::paths;
 use crate::workspace::config;
 use crate::workspace::select::{Selection, Selector};
 
@@ -31,20 +31,22 @@ impl Written {
         let texts = Overlay { below: &Disk, files: absent.map(|path| (path.clone(), Vec::new())).collect() };
         let deleted = proposals.iter().filter(|(_, proposal)| proposal.deletes()).map(|(path, _)| path.clone());
         let (deleted, unknown) = (deleted.collect(), HashSet::new());
-        let mut written = Written { proposals, by_project: BTreeMap::new(), texts, deleted, unknown };
+        let roots = proposals.keys().filter_map(|path| project_of(&mut selector, path));
+        let by_project = roots.map(|root| (root, BTreeSet::new())).collect();
+        let mut written = Written { proposals, by_project, texts, deleted, unknown };
         written.note_project_files();
         written
     }
 
     /// Returns those that were not noted before.
     fn note_project_files(&mut self) -> Vec<PathBuf> {
-        let mut selector = Selector::new(&self.texts);
-        let is_fresh = |path: &&PathBuf| {
-            let root = selector.surroundings(paths::parent(path)).project;
-            root.filter(|_| selector.member(path, None) || path.ends_with(config::FILE))
-                .is_some_and(|root| self.by_project.entry(root).or_default().insert(path.into()))
-        };
-        self.proposals.keys().filter(is_fresh).cloned().collect()
+        let mut fresh = Vec::new();
+        for (root, noted) in &mut self.by_project {
+            let members = whole_project(&self.texts, root).jobs.into_iter().flat_map(|job| job.unit.members);
+            let files = members.map(|member| member.path).chain([root.join(config::FILE)]);
+            fresh.extend(files.filter(|path| self.proposals.contains_key(path) && noted.insert(path.clone())));
+        }
+        fresh
     }
 
     pub fn work_out_texts(&mut self) {
@@ -73,7 +75,7 @@ impl Written {
     }
 
     pub fn projects(&self) -> impl Iterator<Item = &PathBuf> {
-        self.by_project.keys()
+        self.by_project.iter().filter(|(_, files)| !files.is_empty()).map(|(root, _)| root)
     }
 
     /// Only a look at the whole project shows what a deletion took from it. That may have moved to an unknown file,
@@ -95,6 +97,25 @@ impl Written {
         selection.jobs.retain(|job| job.unit.members.iter().all(|member| !self.unknown.contains(&member.path)));
         selection
     }
+}
+
+pub fn whole_project(snapshot: &dyn Snapshot, root: &Path) -> Selection {
+    let mut selector = Selector::new(snapshot);
+    selector.project(root);
+    selector.finish()
+}
+
+/// The project that the write would make, or else the one around the nearest folder that exists.
+fn project_of(selector: &mut Selector, path: &Path) -> Option<PathBuf> {
+    for step in path.ancestors() {
+        if Disk.is_folder(step) {
+            return selector.surroundings(step).project;
+        }
+        if let Some(marker) = formats::markers().find(|marker| step.ends_with(marker)) {
+            return step.ancestors().nth(Path::new(marker).components().count()).map(Into::into);
+        }
+    }
+    None
 }
 
 /// The path under which a project knows a file that is written through a symbolic link.
