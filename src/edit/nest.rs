@@ -9,7 +9,7 @@ use crate::text::{Splice, lines};
 impl Edit {
     /// Makes `entries` the value of `name`, which so far is absent or has none. The comments on them move too.
     pub fn nest(map: Node, name: &str, entries: &[(Node, Node)]) -> Option<Edit> {
-        let (text, line_break) = (map.document().text(), Style::of(map.document()).line_break);
+        let (text, line_break) = (map.document().text(), Style::of(map.document()).line_break());
         if map.is_flow() || map.entries().any(|(key, _)| key.origin() == Origin::Borrowed) {
             return None;
         }

@@ -7,7 +7,7 @@ const USUAL_STEP: usize = 2;
 
 /// A document's habits, for what no neighbour shows. A `model` is a neighbour at the same depth as the new data.
 pub struct Style<'a> {
-    pub line_break: &'a str,
+    text: &'a str,
     /// As JSON does.
     quotes_all_text: bool,
     /// How far a nested map's keys, and a nested list's dashes, stand to the right of their own key.
@@ -17,10 +17,10 @@ pub struct Style<'a> {
 
 /// A whole file, in the style of `model`.
 pub fn new_file(data: &Data, model: Option<&Document>) -> String {
-    let usual = Style { line_break: "\n", quotes_all_text: false, map_step: USUAL_STEP, list_step: USUAL_STEP };
+    let usual = Style { text: "", quotes_all_text: false, map_step: USUAL_STEP, list_step: USUAL_STEP };
     let (style, root) = (model.map_or(usual, Style::of), model.and_then(Document::root));
     let text = if wants_lines(data, root) { style.block(data, root, 0) } else { style.inline(data, root, false) };
-    text + style.line_break
+    text + style.line_break()
 }
 
 pub fn column(node: Node) -> usize {
@@ -47,15 +47,20 @@ impl<'a> Style<'a> {
         };
         let (map_step, list_step) = (step(Shape::Map, column), step(Shape::List, dash_column));
         Style {
-            line_break: lines::line_break(document.text()),
+            text: document.text(),
             quotes_all_text: entries.clone().next().is_some_and(|(key, _)| key.source().starts_with('"')),
             map_step: map_step.or(list_step).unwrap_or(0).max(USUAL_STEP),
             list_step: list_step.or(map_step).unwrap_or(USUAL_STEP),
         }
     }
 
+    /// Looked for only when needed, as a whole file may be one line.
+    pub fn line_break(&self) -> &'a str {
+        lines::line_break(self.text)
+    }
+
     fn new_line(&self, column: usize) -> String {
-        self.line_break.to_owned() + &" ".repeat(column)
+        self.line_break().to_owned() + &" ".repeat(column)
     }
 
     /// `key: value`, for a key at `column`, or with None for one in brackets.
@@ -116,7 +121,7 @@ impl<'a> Style<'a> {
         let children = self.children(data, model, None);
         match model.filter(|_| !children.is_empty()).and_then(margins_within_brackets) {
             Some([inner, outer]) => {
-                let [inner, outer] = [inner, outer].map(|margin| self.line_break.to_owned() + margin);
+                let [inner, outer] = [inner, outer].map(|margin| self.line_break().to_owned() + margin);
                 format!("{opening}{inner}{}{outer}{closing}", children.join(&format!(",{inner}")))
             }
             None => format!("{opening}{}{closing}", children.join(", ")),

@@ -33,14 +33,14 @@ impl Edit {
             (Some((key, old)), _) => replace_value(key, old, &style.value(&data, model, key_column))?,
             (None, Some(column)) => {
                 let end = rows::end_of_block(map, column);
-                vec![splice(end..end, [style.line_break, &" ".repeat(column), &added()].concat())]
+                vec![splice(end..end, [style.line_break(), &" ".repeat(column), &added()].concat())]
             }
             (None, None) => {
                 let (key, value) = written.last()?;
                 let last = Row::in_brackets(text, key.span().start(), key.span().start()..value.span().end());
                 last.with_comma(true)
                     .into_iter()
-                    .chain([append_in_brackets(&last, &[added()], false, style.line_break)])
+                    .chain([append_in_brackets(&last, &[added()], false, &style)])
                     .collect()
             }
         };
@@ -92,8 +92,8 @@ fn replace_value(key: Node, old: Node, source: &str) -> Option<Vec<Splice>> {
 }
 
 /// Puts `sources` after `last`, with a comma at the very end only if there was one.
-fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, line_break: &str) -> Splice {
-    let gap = last.margin.map_or_else(|| " ".into(), |margin| [line_break, margin].concat());
+fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, style: &Style) -> Splice {
+    let gap = last.margin.map_or_else(|| " ".into(), |margin| [style.line_break(), margin].concat());
     let first_gap = if is_first && last.margin.is_none() { "" } else { &gap };
     let final_comma = if last.comma.is_empty() { "" } else { "," };
     splice(last.end()..last.end(), [first_gap, &sources.join(&format!(",{gap}")), final_comma].concat())
@@ -108,7 +108,7 @@ struct Revision<'a> {
 impl Revision<'_> {
     /// Deals the kept items out to `slots`, which are the rows that stay, and puts the new ones between them.
     fn arrange(&self, items: &[Item], slots: &[usize]) -> Option<Vec<Splice>> {
-        let (text, line_break) = (self.list.document().text(), self.style.line_break);
+        let (text, line_break) = (self.list.document().text(), self.style.line_break());
         let nodes: Vec<Node> = self.list.items().collect();
         let render = |data, beside: usize| match self.rows[beside].margin.filter(|_| !self.list.is_flow()) {
             Some(margin) => self.style.item(data, Some(nodes[beside]), margin.len()),
@@ -152,7 +152,7 @@ impl Revision<'_> {
             let added = appended.iter().flat_map(|source| [gap, last.margin.unwrap_or_default(), source]);
             splices.push(splice(last.end()..last.end(), added.collect::<String>()));
         } else if !appended.is_empty() {
-            splices.push(append_in_brackets(last, &appended, slots.is_empty(), line_break));
+            splices.push(append_in_brackets(last, &appended, slots.is_empty(), &self.style));
         }
         Some(splices)
     }

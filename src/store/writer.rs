@@ -22,6 +22,8 @@ pub struct Change {
     pub is_named: bool,
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has such a mode"))]
     pub is_executable: bool,
+    /// The file whose owner and mode a new one takes over.
+    pub predecessor: Option<PathBuf>,
     /// What a diff of it must not show.
     pub secrets: Arc<Secrets>,
 }
@@ -29,7 +31,7 @@ pub struct Change {
 impl Change {
     pub fn new(home: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Change {
         let (path, home, secrets) = (path.into(), home.into(), Arc::default());
-        Change { path, before, after, home, is_named: false, is_executable: false, secrets }
+        Change { path, before, after, home, is_named: false, is_executable: false, predecessor: None, secrets }
     }
 
     pub fn creating(home: &Path, path: &Path, content: impl Into<Vec<u8>>) -> Change {
@@ -94,8 +96,9 @@ impl Change {
         survive_size_limit();
         // Opening for writing honours a read-only file, which a rename alone would replace.
         let original = self.before.as_ref().map(|_| OpenOptions::new().write(true).open(target)?.metadata());
-        // The name is fixed so that the next run clears away what a killed one left.
-        let name = format!(".{}.agentera-draft", paths::name(target));
+        let original = original.or_else(|| self.predecessor.as_ref().map(fs::metadata));
+        // The name is fixed so that the next run clears away what a killed one left. A new file's own may be random.
+        let name = format!(".{}.agentera-draft", if self.before.is_some() { paths::name(target) } else { "new" });
         let _ = fs::remove_file(target.with_file_name(&name));
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]

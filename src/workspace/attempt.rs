@@ -133,12 +133,10 @@ impl Trial<'_> {
         // An old fault may show on another entry once entries have come or gone. Only the deed's own entry is held to
         // what it had itself.
         let is_ours = |finding: &Finding| finding.subject == self.entry.subject;
-        let old: HashSet<_> = (self.old_findings.iter())
-            .flat_map(|old| [false, is_ours(old)].map(|is_ours| (old.rule, old.field.as_deref(), is_ours)))
-            .collect();
-        examined
-            .findings
-            .retain(|new| new.condition.is_none() && !old.contains(&(new.rule, new.field.as_deref(), is_ours(new))));
+        let kind = |finding: &Finding, is_ours| (finding.place.file, finding.rule, finding.field.clone(), is_ours);
+        let old: HashSet<_> =
+            self.old_findings.iter().flat_map(|old| [kind(old, false), kind(old, is_ours(old))]).collect();
+        examined.findings.retain(|new| new.condition.is_none() && !old.contains(&kind(new, is_ours(new))));
         // A format may only warn of a wrong value that is there already, where its own writer refuses a new one.
         let is_bad_value = |new: &Finding| {
             is_ours(new) && new.level.is_some() && matches!(new.rule, Rule::InvalidValue | Rule::MissingField)

@@ -76,7 +76,10 @@ impl<'a> Draft<'a> {
     pub fn move_to(&self, home: &Path, destination: &Path) -> [Change; 2] {
         let removal = Change::new(home, self.file.path(), Some(self.original.to_vec()), None);
         let copy = Change::creating(home, destination, self.file.document.text());
-        [copy, Change { is_named: self.file.member.is_named, ..removal }]
+        [
+            Change { predecessor: Some(removal.path.clone()), ..copy },
+            Change { is_named: self.file.member.is_named, ..removal },
+        ]
     }
 
     /// None if the bytes are as they were read.

@@ -8,6 +8,8 @@ use super::commit::Planned;
 use super::select::Selection;
 use super::targets::Targets;
 use super::{Workspace, backfill, log};
+use crate::formats;
+use crate::formats::agentera::FOLDER;
 use crate::formats::agentera::backfill::PENDING;
 use crate::formats::recording::Deed;
 use crate::model::error::{Error, Result, refuse};
@@ -29,7 +31,11 @@ pub fn commit_of(workspace: &Workspace, revision: &str) -> Result<String> {
 
 /// Of several plans, the deed goes to the one that can be written, and of several such to the one with work left.
 pub fn record(workspace: &Workspace, root: &Path, plan: Option<&Path>, deed: &Deed) -> Result<Planned<Verdict>> {
+    let holds = |marker| Disk.kind(&root.join(marker)).is_some();
     let selection = match deed {
+        Deed::AddCycle(_) if !holds(FOLDER) && formats::markers().any(holds) => refuse!(
+            "this project's state is written by its own harness; to keep a log beside it, make the folder {FOLDER}"
+        ),
         Deed::AddCycle(_) => log::selection(root)?,
         _ => plans(workspace, root, plan)?,
     };

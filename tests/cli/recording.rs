@@ -47,7 +47,7 @@ fn agents_that_run_at_once_lose_and_double_nothing() {
         let files = crate::sandbox::files_in(&sandbox.root);
         let text = String::from_utf8(files.into_values().flatten().collect()).unwrap();
         assert!((0..AGENTS).all(|agent| text.matches(&format!("Work {agent}")).count() == 1), "{text}");
-        assert_eq!(sandbox.agentera("check --format json").findings(), [""; 0]);
+        assert_eq!(sandbox.agentera("check --format json").findings(), ["advisory[orphan-task]"; AGENTS]);
     }
 }
 
