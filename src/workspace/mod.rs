@@ -17,6 +17,7 @@ pub mod record;
 mod schemas;
 pub mod select;
 mod settings_file;
+pub mod status;
 mod survey;
 pub mod targets;
 pub mod validate;

@@ -10,6 +10,7 @@ mod lint;
 mod next;
 mod record;
 mod schema;
+mod status;
 mod stdin;
 mod upstream;
 mod validate;
@@ -44,6 +45,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Arguments),
+    Status(status::Arguments),
     Next(next::NextArguments),
     Graph(next::GraphArguments),
     /// Set a task's status, or add a task
@@ -100,6 +102,7 @@ fn complain_of(workspace: &Workspace, error: &Error) {
 fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
     match command {
         Command::Check(arguments) => check::run(workspace, arguments),
+        Command::Status(arguments) => status::run(workspace, arguments),
         Command::Next(arguments) => next::next(workspace, arguments),
         Command::Graph(arguments) => next::graph(workspace, arguments),
         Command::Task(command) => record::task(workspace, command),

@@ -28,8 +28,7 @@ const SECTIONS: [(Standing, &str); 5] = [
     (Standing::Waiting, "Waiting"),
 ];
 
-/// Where a plan is in doubt, the document is the report of its faults, with the other plans added.
-pub fn write_next_as_json(plans: &Plans, doubts: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn plans_as_json(plans: &Plans) -> Value {
     let plan = |(source, agenda): &(Arc<Source>, Agenda)| {
         let mut plan = json!({"path": source.shown, "kind": source.kind.name, "title": agenda.title});
         for (standing, heading) in SECTIONS {
@@ -52,7 +51,12 @@ pub fn write_next_as_json(plans: &Plans, doubts: &Report, out: &mut dyn Write) -
         plan["total"] = agenda.items.len().into();
         plan
     };
-    let plans = Value::from_iter(plans.iter().map(plan));
+    plans.iter().map(plan).collect()
+}
+
+/// Where a plan is in doubt, the document is the report of its faults, with the other plans added.
+pub fn write_next_as_json(plans: &Plans, doubts: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let plans = plans_as_json(plans);
     match doubts.fails() {
         true => super::json::write(doubts, Some(plans), out),
         false => write_json(out, &json!({"version": 1, "plans": plans})),
@@ -125,16 +129,7 @@ fn each_plan(
         writeln!(out, "{gap}{}", heading(source, agenda, terminal))?;
         writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
         body(agenda, out)?;
-        match (&agenda.route, &agenda.note) {
-            (Some(route), note) => writeln!(
-                out,
-                "\nNext: {}. {}",
-                terminal.paint(Ink::Green, route),
-                printable(note.as_deref().unwrap_or_default())
-            )?,
-            (None, Some(note)) => writeln!(out, "\n{}", printable(note))?,
-            (None, None) => {}
-        }
+        write_remark(agenda, terminal, out)?;
     }
     if !finished.is_empty() {
         writeln!(out, "{}Finished", if open.is_empty() { "" } else { "\n" })?;
@@ -151,6 +146,19 @@ fn each_plan(
         writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", finished.len() - MOST_FINISHED)))?;
     }
     Ok(())
+}
+
+pub(super) fn write_remark(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    match (&agenda.route, &agenda.note) {
+        (Some(route), note) => writeln!(
+            out,
+            "\nNext: {}. {}",
+            terminal.paint(Ink::Green, route),
+            printable(note.as_deref().unwrap_or_default())
+        ),
+        (None, Some(note)) => writeln!(out, "\n{}", printable(note)),
+        (None, None) => Ok(()),
+    }
 }
 
 fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
@@ -189,17 +197,17 @@ fn waits_on(agenda: &Agenda, item: &Item) -> String {
     )
 }
 
-fn widest(agenda: &Agenda, text: impl Fn(&Item) -> &str) -> usize {
+pub(super) fn widest(agenda: &Agenda, text: impl Fn(&Item) -> &str) -> usize {
     agenda.items.iter().map(|item| printable(&clipped(text(item))).width()).max().unwrap_or(0)
 }
 
 /// Columns are counted as a terminal does, where a Chinese character takes two.
-fn padded(text: &str, columns: usize) -> String {
+pub(super) fn padded(text: &str, columns: usize) -> String {
     let text = printable(text);
     format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
 }
 
-fn cut(text: &str, columns: usize) -> String {
+pub(super) fn cut(text: &str, columns: usize) -> String {
     let (text, mut used) = (printable(text), 0);
     if text.width() <= columns {
         return text.into();
@@ -211,7 +219,7 @@ fn cut(text: &str, columns: usize) -> String {
     text.chars().take_while(fits).chain(['…']).collect()
 }
 
-fn ink(standing: Standing) -> Ink {
+pub(super) fn ink(standing: Standing) -> Ink {
     match standing {
         Standing::Ready => Ink::Green,
         Standing::Running => Ink::Cyan,

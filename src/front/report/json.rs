@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Report;
 use crate::edit::Safety;
 use crate::model::Level;
-use crate::workspace::check::{Diagnostic, Location};
+use crate::workspace::check::{Diagnostic, Location, Outcome};
 
 #[derive(Serialize)]
 struct Document<F, D> {
@@ -92,18 +92,22 @@ pub(super) fn write(report: &Report, plans: Option<serde_json::Value>, out: &mut
         status: if report.fails() { "fail" } else { "pass" },
         files: Streamed(outcome.files.iter().map(|file| json!({"path": file.shown, "kind": file.kind.name}))),
         findings: Streamed(report.listed().map(finding)),
-        summary: json!({
-            "files": outcome.files.len(),
-            "errors": outcome.count(Level::Error),
-            "warnings": outcome.count(Level::Warning),
-            "advisories": outcome.count(Level::Advisory),
-            "ignored": outcome.ignored,
-            "fixed": outcome.fixed.len(),
-            "preexisting": outcome.preexisting,
-        }),
+        summary: summary(outcome),
         plans,
     };
     write_json(out, &document)
+}
+
+pub(super) fn summary(outcome: &Outcome) -> serde_json::Value {
+    json!({
+        "files": outcome.files.len(),
+        "errors": outcome.count(Level::Error),
+        "warnings": outcome.count(Level::Warning),
+        "advisories": outcome.count(Level::Advisory),
+        "ignored": outcome.ignored,
+        "fixed": outcome.fixed.len(),
+        "preexisting": outcome.preexisting,
+    })
 }
 
 pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

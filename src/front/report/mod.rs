@@ -10,6 +10,7 @@ mod json;
 mod pretty;
 pub mod recorded;
 mod sarif;
+pub mod status;
 pub mod summary;
 pub mod terminal;
 

@@ -1,0 +1,104 @@
+//! The output of `status`: at most 40 lines for one plan.
+
+use std::io::{self, IsTerminal, Write};
+
+use serde_json::{Value, json};
+
+use super::agenda::{self, cut, ink, padded};
+use super::terminal::{Ink, Terminal};
+use super::{json, summary, write_json};
+use crate::formats::recording::Logged;
+use crate::model::graph::agenda::{Agenda, Standing};
+use crate::text::words::{plural, printable};
+use crate::workspace::status::Overview;
+
+const LINES_IN_A_SECTION: usize = 5;
+const LINES_OF_NEXT: usize = 3;
+const CELLS_IN_THE_BAR: usize = 24;
+
+pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
+    let cycle = |Logged { id, timestamp, r#type, what, next }: &Logged| json!({"id": id, "timestamp": timestamp, "type": r#type, "what": what, "next": next});
+    let (plans, cycles) = (agenda::plans_as_json(&overview.plans), Value::from_iter(overview.cycles.iter().map(cycle)));
+    write_json(
+        out,
+        &json!({"version": 1, "plans": plans, "cycles": cycles, "summary": json::summary(&overview.checked)}),
+    )
+}
+
+pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    for (source, agenda) in &overview.plans {
+        let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
+        writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(title, terminal.width())))?;
+        writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
+        plan(agenda, terminal, out)?;
+        writeln!(out)?;
+    }
+    for shown in &overview.in_doubt {
+        writeln!(out, "Errors in {} leave its tasks in doubt.\n", printable(shown))?;
+    }
+    if overview.plans.is_empty() && overview.in_doubt.is_empty() {
+        writeln!(out, "No plan is open.\n")?;
+    }
+    cycles(&overview.cycles, terminal, out)?;
+    let advice = if overview.checked.diagnostics.is_empty() { "" } else { " Run `agentera check` for details." };
+    writeln!(out, "{}{advice}", summary::totals(&overview.checked))
+}
+
+fn plan(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let (done, total) = (agenda.with(Standing::Finished).count(), agenda.items.len());
+    if !agenda.has_status {
+        return writeln!(out, "{}", plural(total, "task"));
+    }
+    if terminal.has_color || io::stdout().is_terminal() {
+        let filled = CELLS_IN_THE_BAR * done / total.max(1);
+        let rest = terminal.paint(Ink::Faint, "░".repeat(CELLS_IN_THE_BAR - filled));
+        write!(out, "{}{rest} ", terminal.paint(Ink::Green, "█".repeat(filled)))?;
+    }
+    write!(out, "{done}/{total} done")?;
+    for (standing, word) in [(Standing::Queued, "queued"), (Standing::Waiting, "waiting")] {
+        match agenda.with(standing).count() {
+            0 => {}
+            count => write!(out, ", {count} {word}")?,
+        }
+    }
+    writeln!(out)?;
+
+    let id_width = agenda::widest(agenda, |item| &item.id);
+    for (standing, heading) in
+        [(Standing::Running, "Running"), (Standing::Ready, "Ready"), (Standing::Blocked, "Blocked")]
+    {
+        let count = agenda.with(standing).count();
+        let shown = if count > LINES_IN_A_SECTION { LINES_IN_A_SECTION - 1 } else { count };
+        if count > 0 {
+            writeln!(out, "\n{}", terminal.paint(ink(standing), heading))?;
+        }
+        for item in agenda.with(standing).take(shown) {
+            let line = format!("  {}  {}", padded(&item.id, id_width), one_line(&item.name, terminal.width()));
+            writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
+        }
+        if count > shown {
+            writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", count - shown)))?;
+        }
+    }
+    agenda::write_remark(agenda, terminal, out)
+}
+
+fn cycles(cycles: &[Logged], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let Some(newest) = cycles.first() else { return Ok(()) };
+    writeln!(out, "{}", terminal.paint(Ink::Bold, "Last cycles"))?;
+    let id_width = cycles.iter().map(|cycle| cycle.id.len()).max().unwrap_or(0);
+    for Logged { id, timestamp, r#type, what, .. } in cycles {
+        let kind = r#type.as_ref().map(|kind| format!("{kind}:"));
+        let told = [timestamp, &kind, what].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ");
+        let line = format!("  {}  {}", padded(id, id_width), one_line(&told, terminal.width()));
+        writeln!(out, "{}", cut(&line, terminal.width()))?;
+    }
+    if let Some(next) = &newest.next {
+        writeln!(out, "{}", one_line(&format!("Next: {next}"), LINES_OF_NEXT * terminal.width()))?;
+    }
+    writeln!(out)
+}
+
+fn one_line(text: &str, columns: usize) -> String {
+    cut(&text.split_whitespace().collect::<Vec<_>>().join(" "), columns)
+}

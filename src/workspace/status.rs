@@ -1,0 +1,38 @@
+//! Where a project's work stands.
+
+use std::sync::Arc;
+
+use super::check::{self, Options, Outcome, Source};
+use super::targets::Targets;
+use super::{Workspace, agenda, log};
+use crate::formats::agentera;
+use crate::formats::recording::Logged;
+use crate::model::error::{Result, refuse};
+use crate::model::graph::agenda::Agenda;
+use crate::store::disk::Disk;
+
+const CYCLES_SHOWN: usize = 3;
+
+pub struct Overview {
+    pub plans: Vec<(Arc<Source>, Agenda)>,
+    /// The files whose faults keep other plans from being shown.
+    pub in_doubt: Vec<String>,
+    /// Newest first.
+    pub cycles: Vec<Logged>,
+    pub checked: Outcome,
+}
+
+pub fn status(workspace: &Workspace) -> Result<Overview> {
+    let targets = Targets::new(workspace, &[], None);
+    let selection = targets.select(&Disk, |_| false)?;
+    if selection.whole_projects.is_empty() {
+        refuse!("{}; `agentera init` starts one", targets.nothing_found());
+    }
+    let checked = check::examine(workspace, &Disk, &selection, Options::default())?;
+    let agendas = agenda::of_selection(workspace, &Disk, selection, agenda::Request::default())?;
+    let mut in_doubt = Vec::from_iter(agendas.doubts.errors().map(|error| error.location.source.shown.clone()));
+    in_doubt.dedup();
+    let mut cycles = log::ask(workspace, &workspace.project_root(None)?, agentera::cycles)?;
+    cycles.truncate(CYCLES_SHOWN);
+    Ok(Overview { plans: agendas.plans, in_doubt, cycles, checked })
+}
