@@ -114,7 +114,7 @@ pub fn hook_payload(input: &[u8]) {
     let (workspace, plan) = (workspace(), in_package(PLAN));
     for (_, proposal) in hosts::parse(&workspace, input.into(), None).1.into_iter().flat_map(|event| event.proposals) {
         let proposal = Proposal { moved_from: None, ..proposal };
-        let Some(text) = proposal.text(&plan, &Disk) else { continue };
+        let Some(text) = proposal.text(&plan, &Disk).filter(|_| !proposal.deletes()) else { continue };
         let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");
         let proposals = BTreeMap::from([(plan.clone(), proposal)]);
         let event =
