@@ -26,18 +26,10 @@ pub fn check<'a>(list: &Checklist, documents: impl Iterator<Item = &'a Document>
         .collect();
     let Some(defined) = (!cited.is_empty()).then(|| Requirements::read(documents)).flatten() else { return Vec::new() };
     let mut findings = uncovered(list, &defined).unwrap_or_default();
-    for (entry, citations) in cited {
-        let mut reported = HashSet::new();
-        for citation in citations {
-            if let Some((noun, help)) = fault(citation, &defined)
-                && reported.insert((citation.requirement, citation.criterion))
-            {
-                let (task, number) = (task_list::name(entry), clipped(citation.written));
-                let message = format!("{task} cites {noun} {number}, which does not exist");
-                let finding = Finding::new(Rule::UnknownReference, list.document.place_of(citation.written), message);
-                findings.push(finding.help(help).subject(&*entry.id).field("requirements"));
-            }
-        }
+    for (entry, mut citations) in cited {
+        let mut seen = HashSet::new();
+        citations.retain(|cited| !is_defined(cited, &defined) && seen.insert((cited.requirement, cited.criterion)));
+        findings.extend(citations.iter().filter_map(|citation| unknown(list, entry, citation, &defined)));
     }
     findings
 }
@@ -66,20 +58,29 @@ fn citation(text: &str) -> Option<(Citation<'_>, &str)> {
     Some((Citation { written, requirement, criterion: criterion.map(|(number, _)| number) }, rest))
 }
 
-/// What to call the thing that is not defined, and a help that says what is.
-fn fault(
-    Citation { requirement: number, criterion, .. }: Citation,
-    defined: &Requirements,
-) -> Option<(&'static str, String)> {
-    let Some(requirement) = defined.by_number.get(&number) else {
-        return Some((
-            "requirement",
-            format!("this spec has {}", extent(defined.by_number.keys(), "requirement", "requirements")),
-        ));
+fn is_defined(citation: &Citation, defined: &Requirements) -> bool {
+    defined.by_number.get(&citation.requirement).is_some_and(|requirement| {
+        requirement.has_any_criterion || citation.criterion.is_none_or(|number| requirement.criteria.contains(&number))
+    })
+}
+
+/// It also points into the requirements, so that it is reported when only they are edited.
+fn unknown(list: &Checklist, entry: &Entry, citation: &Citation, defined: &Requirements) -> Option<Finding> {
+    let (all, number) = (&defined.by_number, citation.requirement);
+    let (noun, help, nearest, label) = match all.get(&number) {
+        Some(requirement) => {
+            let criteria = extent(requirement.criteria.iter(), "criterion", "criteria");
+            ("criterion", format!("requirement {number} has {criteria}"), requirement, "its requirement")
+        }
+        None => {
+            let requirements = extent(all.keys(), "requirement", "requirements");
+            ("requirement", format!("this spec has {requirements}"), all.values().next_back()?, "the last requirement")
+        }
     };
-    criterion.filter(|criterion| !requirement.has_any_criterion && !requirement.criteria.contains(criterion))?;
-    let criteria = extent(requirement.criteria.iter(), "criterion", "criteria");
-    Some(("criterion", format!("requirement {number} has {criteria}")))
+    let message =
+        format!("{} cites {noun} {}, which does not exist", task_list::name(entry), clipped(citation.written));
+    let finding = Finding::new(Rule::UnknownReference, list.document.place_of(citation.written), message);
+    Some(finding.related(nearest.place?, label).help(help).subject(&*entry.id).field("requirements"))
 }
 
 /// `criteria 1 to 4`, for numbers in rising order.
@@ -92,7 +93,7 @@ fn extent<'a>(
     let (first, last) = (*numbers.clone().next().unwrap_or(&0), *numbers.clone().next_back().unwrap_or(&0));
     match numbers.len() {
         1 => format!("only {one} {first}"),
-        count if count - 1 == (last - first) as usize => format!("{many} {first} to {last}"),
+        count @ 3.. if count - 1 == (last - first) as usize => format!("{many} {first} to {last}"),
         count if count <= MOST_LISTED => format!("{many} {}", words::list(numbers, "and")),
         count => format!("{count} {many} between {first} and {last}"),
     }

@@ -16,6 +16,8 @@ pub struct Requirement {
     pub criteria: BTreeSet<u32>,
     /// Whether one of its sections has no numbered item, so that there is no telling how its criteria are counted.
     pub has_any_criterion: bool,
+    /// The first line that defines it, or a criterion of it.
+    pub place: Option<Place>,
     /// The first heading that calls it a requirement.
     pub heading: Option<Place>,
 }
@@ -52,6 +54,7 @@ impl Requirements {
     fn read_line(&mut self, document: &Document, line: &str, open: &mut Vec<Section>) {
         if let Some((number, criterion)) = leading_criterion(line) {
             self.numbered(number).criteria.insert(criterion);
+            self.numbered(number).place.get_or_insert(document.place_of(line.trim_start()));
         }
         let heading = page::heading(line);
         if let Some((level, _)) = heading {
@@ -65,6 +68,7 @@ impl Requirements {
             && let Some((words, number)) = first_number(title)
         {
             open.push(Section { level, number, items: 0 });
+            self.numbered(number).place.get_or_insert(document.place_of(title));
             if labels::after_requirement(words.trim_matches(|c: char| !c.is_alphanumeric())) == Some("") {
                 self.numbered(number).heading.get_or_insert(document.place_of(title));
             }

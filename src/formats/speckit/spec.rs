@@ -46,12 +46,12 @@ fn stories(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn unknown_stories(spec: &Document, page: &Page, tasks: &Tasks) -> Vec<Finding> {
-    let headed: HashSet<&str> =
-        page.lines.iter().filter_map(|line| page::heading(line)).flat_map(|(_, title)| stories(title)).collect();
+    let titles = page.lines.iter().filter_map(|line| Some(page::heading(line)?.1));
+    let Some(last) = titles.clone().rfind(|title| stories(title).next().is_some()) else { return Vec::new() };
+    let headed: HashSet<&str> = titles.flat_map(stories).collect();
     let mentioned = LazyCell::new(|| stories(spec.text()).collect::<HashSet<_>>());
     // `[US0]` is how lists mark the work that belongs to no story.
-    let is_known =
-        |number: &str| headed.is_empty() || number.is_empty() || headed.contains(number) || mentioned.contains(number);
+    let is_known = |number: &str| number.is_empty() || headed.contains(number) || mentioned.contains(number);
     let mut findings = Vec::new();
     for (entry, task) in tasks.iter() {
         let mut reported = HashSet::new();
@@ -63,7 +63,8 @@ fn unknown_stories(spec: &Document, page: &Page, tasks: &Tasks) -> Vec<Finding> 
                     task_list::name(entry),
                     clipped(number)
                 );
-                let finding = Finding::new(Rule::UnknownReference, tasks.list.document.place_of(tag), message);
+                let finding = Finding::new(Rule::UnknownReference, tasks.list.document.place_of(tag), message)
+                    .related(spec.place_of(last), "the last story");
                 findings.push(
                     finding.help("correct the tag, or add the story to spec.md").subject(&*entry.id).field("story"),
                 );

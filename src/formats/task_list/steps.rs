@@ -7,6 +7,9 @@ use crate::model::graph::agenda::{Agenda, Standing};
 use crate::model::graph::{Graph, State};
 use crate::model::{Finding, Rule};
 
+/// Two steps make a link for each pair of their tasks. Past this many in a plan, only some are listed.
+const MOST_LINKS: usize = 1_000_000;
+
 /// A task's place among the steps.
 #[derive(Clone, Copy)]
 pub struct Turn {
@@ -50,12 +53,16 @@ pub fn impose(mut agenda: Agenda, graph: &Graph, turns: &[Turn]) -> Agenda {
     for &task in &order {
         needs[task] = agenda.items[task].dependencies.iter().fold(needs[task], |most, &other| most.max(needs[other]));
     }
-    // A task that needs a later step holds nothing up, or it would wait on itgraph.
+    // A task that needs a later step holds nothing up, or it would wait on itself.
     let mut steps = vec![Vec::new(); needs.iter().max().map_or(0, |last| last + 1)];
     graph.indices().filter(|&task| needs[task] == turns[task].step).for_each(|task| steps[needs[task]].push(task));
 
     let holds_up = |task: usize| !turns[task].is_optional && !graph.task(task).state.is_finished();
     let (before, holding) = (nearest_before(&steps, |task| !turns[task].is_optional), nearest_before(&steps, holds_up));
+    let links: usize = turns.iter().map(|turn| before[turn.step].len().max(holding[turn.step].len())).sum();
+    let most_listed = if links > MOST_LINKS { MOST_LINKS.div_ceil(turns.len()) } else { usize::MAX };
+    agenda.note = (links > MOST_LINKS)
+        .then(|| format!("The steps are so large that each task lists only {most_listed} of those before it."));
     let mut waves_before = vec![None; steps.len()];
     order.sort_by_key(|&task| needs[task]);
     for task in order {
@@ -65,13 +72,16 @@ pub fn impose(mut agenda: Agenda, graph: &Graph, turns: &[Turn]) -> Agenda {
         let wave = 1 + floor.max(last_wave(&agenda.items[task].dependencies));
         let item = &mut agenda.items[task];
         item.wave = wave;
-        item.dependencies.extend(before[step].iter());
+        item.dependencies.extend(before[step].iter().take(most_listed));
         item.dependencies.sort_unstable();
         item.dependencies.dedup();
         match graph.task(task).state {
             State::Blocked => item.standing = Standing::Blocked,
             State::Pending if !holding[step].is_empty() => {
-                let further = holding[step].iter().filter(|other| item.dependencies.binary_search(other).is_err());
+                let further = holding[step]
+                    .iter()
+                    .take(most_listed)
+                    .filter(|other| item.dependencies.binary_search(other).is_err());
                 item.gates = further.map(|&other| graph.task(other).id.to_string()).collect();
                 item.standing = Standing::Waiting;
             }
