@@ -117,3 +117,29 @@ pub fn entities(root: &Path, records: usize) -> Result<()> {
     }
     Ok(())
 }
+
+/// The files below a folder, in order.
+pub fn all_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let found = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build();
+    found.flatten().map(|entry| entry.into_path()).filter(|path| path.is_file())
+}
+
+pub fn plans_and_logs(folder: &Path) -> Vec<PathBuf> {
+    all_in(folder).filter(|path| is_named(path, "plan") || is_named(path, "progress")).collect()
+}
+
+pub fn is_named(path: &Path, start: &str) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start))
+        && path.extension().is_some_and(|extension| extension == "yaml")
+}
+
+pub fn bytes(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+pub fn size(files: &[PathBuf]) -> String {
+    match files.iter().map(|path| bytes(path)).sum::<u64>() {
+        total @ ..1_000_000 => format!("{:.0} KB", total as f64 / 1e3),
+        total => format!("{:.1} MB", total as f64 / 1e6),
+    }
+}

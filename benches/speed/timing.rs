@@ -34,6 +34,10 @@ impl Run {
         run
     }
 
+    pub fn and(&self, words: &str) -> Run {
+        self.with(words.split_whitespace())
+    }
+
     pub fn within(self, folder: &Path) -> Run {
         Run { folder: folder.into(), ..self }
     }
@@ -84,4 +88,15 @@ pub fn medians<const N: usize>(runs: [Run; N]) -> Result<[f64; N]> {
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     }))
+}
+
+pub fn heading() {
+    println!("\n| agentera on | Against | agentera | The other | Ratio |\n|---|---|--:|--:|--:|");
+}
+
+/// Prints a row under [`heading`].
+pub fn compare(label: &str, ours: Run, name: &str, theirs: Run) -> Result<()> {
+    let [own, other] = medians([ours, theirs])?;
+    println!("| {label} | {name} | {own:.2} ms | {other:.2} ms | {:.3} |", own / other);
+    Ok(())
 }

@@ -1,0 +1,61 @@
+//! How time and memory grow with the input.
+
+use std::io::Result;
+use std::path::Path;
+
+use crate::timing::{Run, medians};
+use crate::{git, inputs};
+
+const MODES: [&str; 6] =
+    ["--format concise", "--format pretty", "--format json", "--format github", "--format sarif", "--fix"];
+
+pub fn memory(check: &Run, scratch: &Path) -> Result<()> {
+    let plan = inputs::write(scratch.join("plan-large.yaml"), &inputs::long_plan(50_000))?;
+    let peak = check.and("--format concise").with([&plan]).peak_megabytes()?;
+    println!("A plan of 50,000 tasks ({}) peaks at {peak:.0} MB.", inputs::size(&[plan]));
+    Ok(())
+}
+
+/// A row of how much longer each mode takes on ten times the input.
+fn tenfold(label: &str, modes: &[&str], run: impl Fn(&str, usize) -> Result<Run>) -> Result<()> {
+    print!("| {label} |");
+    for mode in modes {
+        let [small, large] = medians([run(mode, 1)?, run(mode, 10)?])?;
+        print!(" {:.1} ({large:.0} ms) |", large / small);
+    }
+    println!();
+    Ok(())
+}
+
+pub fn tables(check: &Run, scratch: &Path) -> Result<()> {
+    let heading =
+        |modes: &[&str]| println!("\n| Tenfold | `{}` |\n|---|{}", modes.join("` | `"), "--:|".repeat(modes.len()));
+    let file = |name: &str, mode: &str, scale: usize, text: String| {
+        let path = inputs::write(scratch.join(format!("{name}-{scale}.yaml")), &text)?;
+        let mut run = check.and(mode).with([&path]);
+        run.restores.extend((mode == "--fix").then(|| (path, text.into_bytes())));
+        Ok(run)
+    };
+    heading(&MODES);
+    tenfold("5,000 to 50,000 tasks", &MODES, |mode, scale| {
+        file("plan", mode, scale, inputs::long_plan(5_000 * scale))
+    })?;
+    tenfold("2,000 to 20,000 cycles", &MODES, |mode, scale| {
+        file("progress", mode, scale, inputs::log(2_000 * scale, 1))
+    })?;
+    tenfold("2,000 to 20,000 findings", &MODES, |mode, scale| {
+        file("plan", mode, scale, inputs::faulty_plan(2_000 * scale))
+    })?;
+    tenfold("200 to 2,000 files", &MODES, |mode, scale| {
+        Ok(check.and(mode).with(inputs::history(&scratch.join("files"), 200 * scale)?))
+    })?;
+
+    let project = |scale: usize| scratch.join(format!("entities-{scale}"));
+    for scale in [1, 10] {
+        inputs::entities(&project(scale), 1_000 * scale)?;
+        git::commit_all(&project(scale))?;
+    }
+    let modes = ["--format concise", "--staged"];
+    heading(&modes);
+    tenfold("1,000 to 10,000 entity records", &modes, |mode, scale| Ok(check.and(mode).within(&project(scale))))
+}
