@@ -1,6 +1,7 @@
 //! What a format's rules are given.
 
 use std::collections::HashMap;
+use std::ops::Deref;
 use std::path::Path;
 
 use chrono::NaiveDateTime;
@@ -41,20 +42,39 @@ impl File<'_> {
     }
 }
 
-/// The files that [`super::Format::earlier`] chose. There are none when there is no base.
+/// A file as the base has it.
+pub enum Version<'a> {
+    /// The present file stands for it, so that it is not read twice.
+    Unchanged(&'a File<'a>),
+    Changed(File<'a>),
+}
+
+impl<'a> Deref for Version<'a> {
+    type Target = File<'a>;
+
+    fn deref(&self) -> &File<'a> {
+        match self {
+            Version::Unchanged(file) => file,
+            Version::Changed(file) => file,
+        }
+    }
+}
+
+/// The files that [`super::Format::earlier`] chose. There are none when there is no base, or none of them has changed.
 #[derive(Default)]
 pub struct Earlier<'a> {
     /// As they were where this branch left the base.
-    pub fork: Vec<File<'a>>,
+    pub fork: Vec<Version<'a>>,
     /// As the base has them now, or as the other side of a merge does. None where that is the fork itself.
-    pub tip: Option<Vec<File<'a>>>,
+    pub tip: Option<Vec<Version<'a>>>,
+    /// Where only the change from these to the tip is being merged, as in a cherry-pick.
+    pub before_tip: Vec<Version<'a>>,
     pub is_merging: bool,
 }
 
-impl<'a> Earlier<'a> {
-    /// The files whose ids are taken. In a merge, those of both sides.
-    pub fn with_ids_taken(&self) -> impl Iterator<Item = &File<'a>> {
-        self.fork.iter().filter(|_| self.is_merging || self.tip.is_none()).chain(self.tip.iter().flatten())
+impl Earlier<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.fork.is_empty() && self.tip.is_none()
     }
 }
 

@@ -6,6 +6,7 @@ mod context;
 mod erpaval;
 mod ids;
 mod kiro;
+mod losses;
 mod pi;
 pub mod plain;
 pub mod recording;
@@ -15,7 +16,7 @@ mod task_list;
 
 use std::path::{Path, PathBuf};
 
-pub use context::{Context, Earlier, File};
+pub use context::{Context, Earlier, File, Version};
 use recording::{Answer, Deed, Occasion, Refusal};
 
 use crate::model::Finding;
@@ -189,11 +190,13 @@ pub struct Unit {
     pub members: Vec<Member>,
     /// Found by a name that other tools use too, so a file is dropped if its content is foreign.
     pub is_tentative: bool,
+    /// The project whose discovery found it.
+    pub project: Option<PathBuf>,
 }
 
 impl Unit {
     pub fn new(format: &'static dyn Format, members: Vec<Member>) -> Unit {
-        Unit { format, members, is_tentative: false }
+        Unit { format, members, is_tentative: false, project: None }
     }
 
     pub fn single(path: &Path, kind: &'static Kind) -> Unit {
@@ -222,6 +225,12 @@ pub fn kind_named(name: &str) -> Option<&'static Kind> {
 /// The kind of a file that a search takes although no project holds it.
 pub fn loose_kind(path: &Path) -> Option<&'static Kind> {
     kind_by_name(path).filter(|kind| agentera::SINGLE_FILES.contains(kind))
+}
+
+/// How the name of anything begins that a search looks for: the top of a marker, or a loose file.
+pub fn sought_names() -> Vec<&'static str> {
+    let tops = markers().filter_map(|marker| marker.split('/').next());
+    tops.chain(agentera::SINGLE_FILES.iter().map(|kind| kind.name)).collect()
 }
 
 pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {

@@ -32,8 +32,9 @@ pub trait Snapshot: Sync {
     /// A file's bytes, cut just past [`crate::text::LARGEST`].
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
 
-    /// Everything below a folder, less `.git` and what git ignores.
-    fn search(&self, folder: &Path) -> Result<Vec<Entry>> {
+    /// Everything below a folder, less `.git` and what git ignores. An entry may be left out unless its name, or that
+    /// of something in it, begins with one of `starts` in any letter case.
+    fn search(&self, folder: &Path, _starts: &[&str]) -> Result<Vec<Entry>> {
         let mut found = self.list(folder)?;
         let mut next = 0;
         while let Some(entry) = found.get(next) {
@@ -53,6 +54,11 @@ pub trait Snapshot: Sync {
     /// Whether the file at `path` has these bytes.
     fn holds(&self, path: &Path, bytes: &[u8]) -> bool {
         self.kind(path) == Some(EntryKind::File) && self.bytes(path).is_ok_and(|own| own == bytes)
+    }
+
+    /// Trouble that has made files seem absent which may be there.
+    fn failure(&self) -> Option<Error> {
+        None
     }
 
     fn is_folder(&self, path: &Path) -> bool {

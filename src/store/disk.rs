@@ -51,7 +51,7 @@ impl Snapshot for Disk {
         path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
     }
 
-    fn search(&self, top: &Path) -> Result<Vec<Entry>> {
+    fn search(&self, top: &Path, _starts: &[&str]) -> Result<Vec<Entry>> {
         if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
             return Err(irregular(&path));
         }

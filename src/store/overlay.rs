@@ -50,8 +50,8 @@ impl Snapshot for Overlay<'_> {
         self.below.leads_out_of(folder, path)
     }
 
-    fn search(&self, folder: &Path) -> Result<Vec<Entry>> {
-        self.below.search(folder)
+    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<Entry>> {
+        self.below.search(folder, starts)
     }
 }
 

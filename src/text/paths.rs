@@ -45,9 +45,3 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 pub fn is_yaml(path: &Path) -> bool {
     has_extension(path, "yaml") || has_extension(path, "yml")
 }
-
-/// The path from the folder that holds `.agentera/`, which is the same wherever a command runs.
-pub fn shown(path: &Path) -> String {
-    let project = path.ancestors().find(|folder| folder.ends_with(".agentera")).map(parent);
-    relative(path, project.unwrap_or(parent(path)))
-}

@@ -69,7 +69,7 @@ pub fn backfill(log: &Log, request: &Request) -> Result<Planned<Option<Backfill>
     let hashes: Vec<&str> = progress.cycles.iter().filter_map(Cycle::hash).collect();
     let repository = Repository::around(&log.config.root).filter(|_| !hashes.is_empty());
     let (stale, known): (HashSet<_>, HashSet<_>) =
-        repository.as_ref().map(|git| (git.stale(&hashes), git.known(&hashes))).unwrap_or_default();
+        repository.as_ref().map(|git| (git.ancestry().stale(&hashes), git.known(&hashes))).unwrap_or_default();
 
     let is_meant = |cycle: &&Cycle| request.cycle.is_none() || cycle.number == request.cycle;
     let mut candidates: Vec<&Cycle> = progress.cycles.iter().filter(is_meant).collect();

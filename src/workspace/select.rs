@@ -36,6 +36,21 @@ impl Selection {
         self.jobs.iter().flat_map(|job| &job.unit.members)
     }
 
+    /// The same projects and files, as far as another state has them.
+    pub fn as_in(&self, snapshot: &dyn Snapshot) -> Selection {
+        let mut selector = Selector::new(snapshot);
+        self.whole_projects.iter().for_each(|root| selector.project(root));
+        let is_covered = |job: &&Job| job.unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
+        let members = self.jobs.iter().filter(|job| !is_covered(job)).flat_map(|job| &job.unit.members);
+        for member in members.filter(|member| member.is_wanted) {
+            let is_file = || snapshot.kind(&member.path) == Some(EntryKind::File);
+            if !selector.member(&member.path, Some(member.kind)) && is_file() {
+                selector.single(&member.path, Unit::single(&member.path, member.kind));
+            }
+        }
+        selector.finish()
+    }
+
     /// Also wants the files that are checked together with the wanted ones.
     pub fn with_related_files(mut self) -> Selection {
         let members = self.jobs.iter_mut().flat_map(|job| &mut job.unit.members);
@@ -111,7 +126,7 @@ impl<'a> Selector<'a> {
         }
         let (surroundings, first) = (self.surroundings(root), self.selection.jobs.len());
         let (units, troubles) = survey(root, self.snapshot);
-        units.into_iter().for_each(|unit| self.add(surroundings.clone(), unit));
+        units.into_iter().for_each(|unit| self.add(surroundings.clone(), Unit { project: Some(root.into()), ..unit }));
         let jobs = first..self.selection.jobs.len();
         self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), troubles });
         jobs
@@ -149,6 +164,8 @@ impl<'a> Selector<'a> {
     }
 
     fn folder(&mut self, top: &Path) -> Result<()> {
+        // First, so that git searches its index while it also compares it with HEAD.
+        let found = self.snapshot.search(top, &formats::sought_names())?;
         match self.surroundings(top).project {
             Some(root) if root == top => self.project(top),
             Some(root)
@@ -165,7 +182,7 @@ impl<'a> Selector<'a> {
             passed.any(|folder| formats::markers().any(|marker| folder.ends_with(marker)))
         };
         let mut loose = Vec::new();
-        for entry in self.snapshot.search(top)?.into_iter().filter(|entry| !in_project_folder(&entry.path)) {
+        for entry in found.into_iter().filter(|entry| !in_project_folder(&entry.path)) {
             match entry.kind {
                 EntryKind::Folder if self.is_project(&entry.path) => self.project(&entry.path),
                 EntryKind::File => loose.extend(formats::loose_kind(&entry.path).map(|kind| (entry.path, kind))),

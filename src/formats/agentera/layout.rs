@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION};
-use super::{Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
+use super::{ABSENT_LOG, Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
 use crate::formats::{Kind, Member, Unit, plain};
 use crate::model::error::{Error, Result, refuse};
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{EntryKind, Snapshot};
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
 
@@ -17,7 +17,20 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     for member in objectives(root, snapshot)? {
         members.extend(members.iter().all(|mapped| mapped.path != member.path).then_some(member));
     }
+    // A folder with no file left in it is what remains of a project that has left agentera.
+    if members.iter().all(|member| *member.kind != PROGRESS)
+        && let Ok(path) = mapping.path(PROGRESS.name)
+        && snapshot.kind(&path).is_none()
+        && (!members.is_empty() || holds_a_file(&root.join(FOLDER), snapshot))
+    {
+        members.push(Member::new(path, &ABSENT_LOG));
+    }
     Ok(members.into_iter().map(|member| Unit::new(&Agentera, vec![member])).collect())
+}
+
+fn holds_a_file(folder: &Path, snapshot: &dyn Snapshot) -> bool {
+    let entries = snapshot.entries(folder).unwrap_or_default();
+    entries.iter().any(|entry| entry.kind != EntryKind::Folder || holds_a_file(&entry.path, snapshot))
 }
 
 /// Each objective has a folder, which also holds its experiments.
@@ -52,7 +65,7 @@ pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathB
         [path] => Ok(path.clone()),
         [] => refuse!("no folder in {FOLDER}/optimize has an {}.yaml", kind.name),
         several => {
-            let paths = words::list(several.iter().map(|path| paths::shown(path)), "or");
+            let paths = words::list(several.iter().map(|path| paths::relative(path, root)), "or");
             refuse!("the project has several objectives; name {paths} with --file")
         }
     }

@@ -36,6 +36,8 @@ pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 pub static PLAN: Kind =
     Kind::new("plan", Syntax::Yaml, "plan").with_tasks().known_by(&["header", "what", "why", "scope", "tasks"]);
 pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").known_by(&["cycles", "archive"]);
+/// Stands where the log would be, so that a base can tell whether it is missed.
+static ABSENT_LOG: Kind = Kind { schema: None, ..Kind::new("absent", Syntax::Unread, "") };
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
 
 /// The cycles of either layout, newest first.
@@ -72,16 +74,12 @@ impl Format for Agentera {
     }
 
     fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
-        unit.members
-            .iter()
-            .filter(|member| *member.kind == PROGRESS && revision.kind(&member.path).is_some())
-            .cloned()
-            .chain(entities::earlier(unit, revision))
-            .collect()
+        history::earlier(unit, revision).into_iter().chain(entities::earlier(unit, revision)).collect()
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
         let mut findings = entities::check(context);
+        findings.extend(history::check(context));
         for (_, record) in context.records_of(&PLAN) {
             findings.extend(plan_rules::check(&plan::Plan::new(record), context.edition));
             findings.extend(references::previous_plan(record));
@@ -89,7 +87,6 @@ impl Format for Agentera {
         for (_, record) in context.records_of(&PROGRESS) {
             let log = progress::Progress::new(record);
             findings.extend(progress_rules::check(context, &log));
-            findings.extend(history::check(&log, context.earlier));
         }
         let is_artifact = |file: &&File| {
             file.kind.schema.is_some() && (artifacts::KINDS.contains(&file.kind) || !self.kinds().contains(&file.kind))

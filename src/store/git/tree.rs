@@ -1,183 +1,182 @@
-//! The files of git's index or of a commit, read through one long-lived git process.
+//! The files of a commit or of git's index. A folder is read only when a path leads through it.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::ops::Bound;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::repository::Repository;
-use crate::model::error::Result;
+use super::index::{self, Changes};
+use super::objects::{Id, Object, Objects};
+use super::process::Process;
+use crate::model::error::{Error, Result};
 use crate::model::snapshot::{Entry, EntryKind, Snapshot};
-use crate::store::disk::{Disk, read_bounded};
+use crate::store::disk::Disk;
 use crate::text::paths;
 
 const MOST_LINKS: usize = 16;
 
-struct Blob {
-    id: String,
-    kind: EntryKind,
-    is_unmerged: bool,
+pub struct GitTree {
+    objects: Arc<Objects>,
+    root: Node,
+    /// What is staged on top of the commit.
+    changes: LazyLock<Changes, Box<dyn FnOnce() -> Changes + Send>>,
 }
 
-pub struct GitTree {
-    repository: Repository,
-    /// By path from the root, with `/`.
-    blobs: BTreeMap<String, Blob>,
-    reader: Mutex<Option<Reader>>,
+struct Node {
+    object: Object,
+    children: OnceLock<BTreeMap<String, Node>>,
+}
+
+impl From<Object> for Node {
+    fn from(object: Object) -> Node {
+        Node { object, children: OnceLock::new() }
+    }
 }
 
 /// Where a path leads once symbolic links are followed.
-enum Target {
-    Inside(String),
+enum Target<'a> {
+    /// With its path from the root, which ends with `/` unless it is empty.
+    Inside(&'a Node, String),
     Outside(PathBuf),
 }
 
 impl GitTree {
-    pub fn index(repository: &Repository) -> Result<GitTree> {
-        Ok(GitTree::new(repository, repository.ask(&["ls-files", "--stage", "-z"], "")?))
+    /// With no tree, there are no files. With a `diff` that has been started, they are those of the index.
+    pub(super) fn new(objects: &Arc<Objects>, tree: Option<Id>, diff: Option<Process>) -> GitTree {
+        let shared = objects.clone();
+        let changes = move || diff.map(|diff| or_noted(&shared, index::changes(diff))).unwrap_or_default();
+        GitTree {
+            objects: objects.clone(),
+            root: Object::Folder(tree).into(),
+            changes: LazyLock::new(Box::new(changes)),
+        }
     }
 
-    /// With no commit, a tree with no files.
-    pub fn revision(repository: &Repository, commit: Option<&str>) -> Result<GitTree> {
-        let listing = commit.map(|commit| repository.ask(&["ls-tree", "-r", "-z", commit], "")).transpose()?;
-        Ok(GitTree::new(repository, listing.flatten()))
-    }
-
-    fn new(repository: &Repository, listing: Option<Vec<u8>>) -> GitTree {
-        let parse = |row: &str| {
-            let (details, path) = row.split_once('\t')?;
-            let mut details = details.split(' ');
-            let (mode, id, stage) = match (details.next()?, details.next()?, details.next()?) {
-                (mode, "blob" | "commit", id) => (mode, id, "0"),
-                index_row => index_row,
+    fn children<'a>(&self, folder: &'a Node, prefix: &str) -> &'a BTreeMap<String, Node> {
+        folder.children.get_or_init(|| {
+            let committed = match &folder.object {
+                Object::Folder(Some(tree)) => or_noted(&self.objects, self.objects.listing(tree)),
+                _ => Vec::new(),
             };
-            let kind = match mode {
-                "120000" => EntryKind::Link,
-                "160000" => EntryKind::Folder,
-                _ => EntryKind::File,
-            };
-            Some((path.to_owned(), Blob { id: id.into(), kind, is_unmerged: stage != "0" }))
-        };
-        let blobs = String::from_utf8_lossy(&listing.unwrap_or_default()).split('\0').filter_map(parse).collect();
-        GitTree { repository: repository.clone(), blobs, reader: Mutex::new(None) }
+            let mut children = committed.into_iter().map(|(name, object)| (name, object.into())).collect();
+            self.stage(&mut children, prefix);
+            children
+        })
     }
 
-    fn follow(&self, path: &Path) -> io::Result<Target> {
-        let (root, mut path) = (&self.repository.root, path.to_path_buf());
-        for hop in 0..MOST_LINKS {
-            let key = match path.strip_prefix(root) {
-                Ok(inside) if inside.as_os_str().is_empty() => String::new(),
-                Ok(_) => paths::relative(&path, root),
+    /// Applies the changes below `prefix` to what the commit has there.
+    fn stage(&self, children: &mut BTreeMap<String, Node>, prefix: &str) {
+        let below = self.changes.range(prefix.to_owned()..);
+        for (path, change) in below.map_while(|(path, change)| Some((path.strip_prefix(prefix)?, change))) {
+            match (path.split_once('/'), change) {
+                (None, Some(object)) => drop(children.insert(path.into(), object.clone().into())),
+                (None, None) => drop(children.remove(path)),
+                (Some((name, _)), Some(_)) if !children.contains_key(name) => {
+                    children.insert(name.into(), Object::Folder(None).into());
+                }
+                (Some((name, _)), None) => {
+                    // A folder goes with its last file.
+                    let folder = children.get(name).filter(|child| child.object.kind() == EntryKind::Folder);
+                    if folder.is_some_and(|folder| self.children(folder, &format!("{prefix}{name}/")).is_empty()) {
+                        children.remove(name);
+                    }
+                }
+                (Some(_), Some(_)) => {}
+            }
+        }
+    }
+
+    fn follow(&self, path: &Path) -> io::Result<Target<'_>> {
+        let root = &self.objects.repository.root;
+        let mut path = path.to_path_buf();
+        'hops: for hop in 0..MOST_LINKS {
+            let mut steps = match path.strip_prefix(root) {
+                Ok(inside) => inside.iter(),
                 Err(_) if hop == 0 => break,
                 Err(_) => return Ok(Target::Outside(path)),
             };
-            let mut prefixes = key.match_indices('/').map(|(at, _)| &key[..at]).chain(Some(key.as_str()));
-            let link = prefixes
-                .find_map(|prefix| Some((prefix, self.blobs.get(prefix).filter(|blob| blob.kind == EntryKind::Link)?)));
-            let Some((prefix, link)) = link else { return Ok(Target::Inside(key)) };
-            let destination =
-                paths::resolve(paths::parent(&root.join(prefix)), &*String::from_utf8_lossy(&self.content(link)?));
-            path = paths::resolve(&destination, key[prefix.len()..].trim_start_matches('/'));
+            let (mut node, mut prefix) = (&self.root, String::new());
+            while let Some(name) = steps.next().map(|step| step.to_string_lossy()) {
+                node = self.children(node, &prefix).get(&*name).ok_or(io::ErrorKind::NotFound)?;
+                if let Object::Link(id) = &node.object {
+                    let written = self.objects.content(id).map_err(io::Error::other)?;
+                    let destination =
+                        paths::resolve(&paths::resolve(root, prefix), &*String::from_utf8_lossy(&written));
+                    path = paths::resolve(&destination, steps.as_path());
+                    continue 'hops;
+                }
+                prefix.extend([&name, "/"]);
+            }
+            return Ok(Target::Inside(node, prefix));
         }
         Err(io::ErrorKind::NotFound.into())
     }
 
-    /// The first path at or after `from` that lies in the folder `prefix`, which is empty or ends with `/`.
-    fn first_below(&self, prefix: &str, from: &str) -> Option<(&str, &Blob)> {
-        let (path, blob) = self.blobs.range::<str, _>((Bound::Included(from), Bound::Unbounded)).next()?;
-        Some((path.strip_prefix(prefix)?, blob))
-    }
-
-    fn content(&self, blob: &Blob) -> io::Result<Vec<u8>> {
-        if blob.is_unmerged {
-            return Err(io::Error::other("it has an unresolved merge conflict in the index"));
-        }
-        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-        match &mut *reader {
-            Some(reader) => reader.read(&blob.id),
-            None => reader.insert(Reader::start(&self.repository)?).read(&blob.id),
-        }
+    /// The entry itself, even if it is a symbolic link.
+    fn entry(&self, path: PathBuf) -> Option<Entry> {
+        let Target::Inside(folder, prefix) = self.follow(path.parent()?).ok()? else { return None };
+        Some(Entry { kind: self.children(folder, &prefix).get(paths::name(&path))?.object.kind(), path })
     }
 }
 
-fn as_prefix(folder: String) -> String {
-    if folder.is_empty() { folder } else { folder + "/" }
+fn or_noted<T: Default>(objects: &Objects, result: Result<T, Error>) -> T {
+    result.map_err(|failure| objects.failure.set(failure)).unwrap_or_default()
 }
 
 impl Snapshot for GitTree {
     fn kind(&self, path: &Path) -> Option<EntryKind> {
         match self.follow(path).ok()? {
             Target::Outside(path) => Disk.kind(&path),
-            Target::Inside(key) => self.blobs.get(&key).map(|blob| blob.kind).or_else(|| {
-                let prefix = as_prefix(key);
-                self.first_below(&prefix, &prefix).map(|_| EntryKind::Folder)
-            }),
+            Target::Inside(node, _) => Some(node.object.kind()),
         }
     }
 
     fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
-        let prefix = match self.follow(folder)? {
-            Target::Outside(_) => return Disk.entries(folder),
-            Target::Inside(key) => as_prefix(key),
-        };
-        let (mut entries, mut from) = (Vec::new(), prefix.clone());
-        while let Some((rest, blob)) = self.first_below(&prefix, &from) {
-            // `0` follows `/`, so a folder's contents are stepped over.
-            let (name, kind, successor) =
-                rest.split_once('/').map_or((rest, blob.kind, '\0'), |(name, _)| (name, EntryKind::Folder, '0'));
-            entries.push(Entry { path: folder.join(name), kind });
-            from = format!("{prefix}{name}{successor}");
+        let entry = |(name, node): (&String, &Node)| Entry { path: folder.join(name), kind: node.object.kind() };
+        match self.follow(folder)? {
+            Target::Outside(_) => Disk.entries(folder),
+            Target::Inside(node, prefix) => Ok(self.children(node, &prefix).iter().map(entry).collect()),
         }
-        Ok(entries)
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let id = match self.follow(path)? {
+            Target::Outside(path) => return Disk.bytes(&path),
+            Target::Inside(node, _) => match &node.object {
+                Object::File(id) => id,
+                Object::Unmerged => return Err(io::Error::other("it has an unresolved merge conflict in the index")),
+                _ => return Err(io::ErrorKind::NotFound.into()),
+            },
+        };
+        // The disk mostly has the same bytes, and reading and hashing them is several times quicker than asking git.
+        let on_disk = (Disk.kind(path) == Some(EntryKind::File)).then(|| Disk.bytes(path).ok()).flatten();
+        match on_disk.filter(|bytes| id.names_blob(bytes)) {
+            Some(bytes) => Ok(bytes),
+            None => Ok(self.objects.content(id).map_err(io::Error::other)?.to_vec()),
+        }
+    }
+
+    fn holds(&self, path: &Path, bytes: &[u8]) -> bool {
+        matches!(self.follow(path), Ok(Target::Inside(Node { object: Object::File(id), .. }, _)) if id.names_blob(bytes))
+    }
+
+    /// Only what the index has too is found.
+    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<Entry>> {
+        let prefix = match self.follow(folder) {
+            Ok(Target::Inside(_, prefix)) => prefix,
+            _ => return Disk.search(folder, starts),
+        };
+        let found = index::search(&self.objects.repository, &prefix, starts)?;
+        let entry = |path: &String| self.entry(paths::resolve(folder, path.strip_prefix(&prefix)?));
+        Ok(found.iter().filter_map(entry).collect())
+    }
+
+    /// The index and the revisions that were opened together share this.
+    fn failure(&self) -> Option<Error> {
+        self.objects.failure.get().cloned()
     }
 
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
         Disk.leads_out_of(folder, path)
-    }
-
-    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match self.follow(path)? {
-            Target::Outside(path) => Disk.bytes(&path),
-            Target::Inside(key) => self.content(self.blobs.get(&key).ok_or(io::ErrorKind::NotFound)?),
-        }
-    }
-}
-
-struct Reader {
-    child: Child,
-    requests: Option<ChildStdin>,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Reader {
-    fn start(repository: &Repository) -> io::Result<Reader> {
-        // A partial clone may have to fetch the content of an earlier revision.
-        let mut child = repository
-            .command(&["cat-file", "--batch"])
-            .env_remove("GIT_NO_LAZY_FETCH")
-            .stderr(Stdio::null())
-            .spawn()?;
-        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Reader { requests: child.stdin.take(), answers, child })
-    }
-
-    fn read(&mut self, id: &str) -> io::Result<Vec<u8>> {
-        self.requests.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
-        let mut header = String::new();
-        self.answers.read_line(&mut header)?;
-        let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
-        let size = size.ok_or_else(|| io::Error::other(format!("git does not have object {id}")))?;
-        let bytes = read_bounded(self.answers.by_ref().take(size), size)?;
-        io::copy(&mut self.answers.by_ref().take(size - bytes.len() as u64 + 1), &mut io::sink())?;
-        Ok(bytes)
-    }
-}
-
-impl Drop for Reader {
-    fn drop(&mut self) {
-        self.requests = None;
-        let _ = self.child.wait();
     }
 }

@@ -11,6 +11,8 @@ pub struct Baseline<'a> {
     pub(super) fork: State<'a>,
     /// The base itself, if it has moved on since; or what is being merged into it.
     pub(super) tip: Option<State<'a>>,
+    /// Where only the change from this state to the tip is being merged.
+    pub(super) before_tip: Option<State<'a>>,
     pub(super) is_merging: bool,
     /// Whether the change is one write of many, which must be free to mend a file step by step.
     pub(super) is_one_step: bool,
@@ -19,7 +21,7 @@ pub struct Baseline<'a> {
 impl<'a> Baseline<'a> {
     /// The files as they are before a write.
     pub fn before_write(files: impl Snapshot + 'a) -> Self {
-        Baseline { fork: Box::new(files), tip: None, is_merging: false, is_one_step: true }
+        Baseline { fork: Box::new(files), tip: None, before_tip: None, is_merging: false, is_one_step: true }
     }
 
     /// With `HEAD`, a merge, rebase or the like that is under way is taken into account.
@@ -29,8 +31,8 @@ impl<'a> Baseline<'a> {
 }
 
 impl From<History> for Baseline<'_> {
-    fn from(History { fork, tip, is_merging }: History) -> Self {
-        let tip = tip.map(|tree| Box::new(tree) as State);
-        Baseline { fork: Box::new(fork), tip, is_merging, is_one_step: false }
+    fn from(History { fork, tip, before_tip, is_merging }: History) -> Self {
+        let [tip, before_tip] = [tip, before_tip].map(|tree| Some(Box::new(tree?) as State));
+        Baseline { fork: Box::new(fork), tip, before_tip, is_merging, is_one_step: false }
     }
 }

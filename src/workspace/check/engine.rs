@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::baseline::Baseline;
+use super::conditions::Facts;
 use super::examine::Checker;
 use super::outcome::Outcome;
 use super::{conditions, preexisting, repair, unused_ignores};
@@ -69,11 +70,14 @@ impl<'a> Engine<'a> {
     }
 
     pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
+        let ancestry = conditions::prepare(selection);
         let mut outcome = self.check(snapshot, selection, self.options);
+        let facts = Facts::about(&outcome.diagnostics, ancestry);
+        outcome.diagnostics.retain(facts.judge(snapshot));
         unused_ignores::report(self, selection, &mut outcome);
         outcome.settle();
         if let Some(baseline) = self.options.baseline.filter(|_| self.options.is_only_new) {
-            preexisting::hide(self, &mut outcome, selection, baseline);
+            preexisting::hide(self, &mut outcome, selection, baseline, &facts);
         }
         outcome
     }
@@ -94,6 +98,7 @@ impl<'a> Engine<'a> {
         })
     }
 
+    /// Findings that depend on a condition are all still there.
     pub(super) fn check(&self, snapshot: &dyn Snapshot, selection: &Selection, options: Options) -> Outcome {
         let parts = self.each_unit(snapshot, selection, options, |checker, contents| match options.fix {
             Some(riskiest) => repair::repair(checker, contents, riskiest),
@@ -106,7 +111,6 @@ impl<'a> Engine<'a> {
                 Err(trouble) => outcome.troubles.push(trouble),
             }
         }
-        conditions::drop_unmet(&mut outcome.diagnostics, snapshot);
         outcome
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         let context = Context {
             files: &files,
             syntax_errors: &syntax_errors,
-            earlier: &self.read_earlier(&chosen),
+            earlier: &self.read_earlier(&chosen, &files),
             edition: self.config.edition,
             is_in_repository: self.job.surroundings.repository.is_some(),
             now,

@@ -1,12 +1,13 @@
 //! Tells new findings from those that the base had too.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::conditions::Facts;
 use super::{Baseline, Diagnostic, Engine, Options, Outcome, unused_ignores};
-use crate::formats::Role;
+use crate::formats::{Member, Role};
 use crate::model::Rule;
-use crate::workspace::select::{Job, Selection, Selector};
+use crate::workspace::select::{Job, Selection};
 
 type Identity<'a> = (&'a str, Rule, &'a str, Option<&'a str>);
 
@@ -23,29 +24,51 @@ fn checked_paths(job: &Job) -> impl Iterator<Item = &Path> {
     job.unit.members.iter().filter(|member| member.role == Role::Checked).map(|member| member.path.as_path())
 }
 
-pub fn hide(engine: &Engine, now: &mut Outcome, selection: &Selection, baseline: &Baseline) {
+pub fn hide(engine: &Engine, now: &mut Outcome, selection: &Selection, baseline: &Baseline, facts: &Facts) {
     if now.diagnostics.is_empty() {
         return;
     }
     let base = &*baseline.fork;
-    let mut selector = Selector::new(base);
-    selection.whole_projects.iter().for_each(|root| selector.project(root));
-    for member in selection.members().filter(|member| member.is_wanted) {
-        // A file that the base lacks has no findings to match.
-        let _ = selector.path(&member.path, Some(member.kind));
+    let mut earlier = selection.as_in(base);
+    let untouched = untouched(selection, &earlier, &now.unchanged);
+    // Whether an `ignore` entry was unused depends on every file. Any other finding depends on its own unit alone.
+    if now.diagnostics.iter().all(|new| new.finding.rule != Rule::UnusedIgnore) {
+        let in_doubt: HashSet<&Path> =
+            now.diagnostics.iter().map(path).filter(|path| !untouched.contains(path)).collect();
+        let is_in_doubt = |job: &&Job| checked_paths(job).any(|path| in_doubt.contains(path));
+        let needed: HashSet<&Path> = selection.jobs.iter().filter(is_in_doubt).flat_map(checked_paths).collect();
+        earlier.jobs.retain(|job| checked_paths(job).any(|path| needed.contains(path)));
     }
-    let earlier = selector.finish();
     let mut before = engine.check(base, &earlier, Options::default());
+    let mut is_met_in_base = facts.judge(base);
+    before.diagnostics.retain(&mut is_met_in_base);
     unused_ignores::report(engine, &earlier, &mut before);
     before.settle();
 
     let uncovered = if baseline.is_one_step { uncovered(selection, &before, baseline, now) } else { HashSet::new() };
-    let is_old = |(new, is_matched): (&Diagnostic, bool)| is_matched || uncovered.contains(path(new));
+    let is_old = |(new, is_matched): (&Diagnostic, bool)| {
+        let is_as_it_was = untouched.contains(path(new)) && is_met_in_base(new);
+        is_matched
+            || (!matches!(new.finding.rule, Rule::EntryLost | Rule::IdReused)
+                && (is_as_it_was || uncovered.contains(path(new))))
+    };
     let matched = matched(&now.diagnostics, &before.diagnostics, baseline.is_one_step);
     let is_old: Vec<bool> = now.diagnostics.iter().zip(matched).map(is_old).collect();
     now.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
     let mut is_old = is_old.into_iter();
     now.diagnostics.retain(|_| is_old.next() == Some(false));
+}
+
+/// The files of the units that the base has too, with the same files and the same bytes.
+fn untouched<'a>(now: &'a Selection, earlier: &Selection, unchanged: &HashSet<PathBuf>) -> HashSet<&'a Path> {
+    fn outline(job: &Job) -> Vec<(&Path, &str)> {
+        job.unit.members.iter().map(|Member { path, kind, .. }| (path.as_path(), kind.name)).collect()
+    }
+    let outlines: HashSet<_> = earlier.jobs.iter().map(outline).collect();
+    let is_untouched = |job: &&Job| {
+        job.unit.members.iter().all(|member| unchanged.contains(&member.path)) && outlines.contains(&outline(job))
+    };
+    now.jobs.iter().filter(is_untouched).flat_map(checked_paths).collect()
 }
 
 /// A file that could not be read hid the other faults of its unit, and whoever uncovers them did not add them.

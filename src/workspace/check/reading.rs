@@ -1,11 +1,11 @@
 //! Reads the files of a unit, as they are now and as the base has them.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::examine::Checker;
 use super::in_parallel;
-use crate::formats::{Earlier, File, Member};
+use crate::formats::{Earlier, File, Member, Version};
 use crate::model::Finding;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
@@ -48,20 +48,31 @@ impl<'a> Checker<'a> {
         self.members().iter().zip(contents).filter(is_same).map(|(member, _)| member.path.clone()).collect()
     }
 
-    /// For the fork, and for the tip of the base.
-    pub(super) fn choose_earlier(&self) -> [Chosen<'a>; 2] {
+    /// For each state of the baseline.
+    pub(super) fn choose_earlier(&self) -> [Chosen<'a>; 3] {
         let (Some(baseline), unit) = (self.options.baseline, &self.job.unit) else { return Default::default() };
-        [Some(&*baseline.fork), baseline.tip.as_deref()]
+        [Some(&*baseline.fork), baseline.tip.as_deref(), baseline.before_tip.as_deref()]
             .map(|state| state.map(|state| (state as &dyn Snapshot, unit.format.earlier(unit, state))))
     }
 
-    pub(super) fn read_earlier<'b>(&'b self, chosen: &'b [Chosen; 2]) -> Earlier<'b> {
-        let [fork, tip] = chosen.each_ref().map(|chosen| {
-            let (revision, members) = chosen.as_ref()?;
-            let read = |member: &'b Member| Some(self.config.read(0, member, revision.read(&member.path).ok()?).0);
-            Some(members.iter().filter_map(read).collect())
+    pub(super) fn read_earlier<'b>(&'b self, chosen: &'b [Chosen; 3], files: &'b [File<'b>]) -> Earlier<'b> {
+        let Some(baseline) = self.options.baseline else { return Earlier::default() };
+        let present: HashMap<&Path, &File> = files.iter().map(|file| (file.path(), file)).collect();
+        let [fork, tip, before_tip] = chosen.each_ref().map(|chosen| {
+            let (state, members) = chosen.as_ref()?;
+            let read = |member: &'b Member| match present.get(member.path.as_path()) {
+                Some(file)
+                    if file.member.kind == member.kind
+                        && state.holds(&member.path, file.document.text().as_bytes()) =>
+                {
+                    Some(Version::Unchanged(file))
+                }
+                _ => Some(Version::Changed(self.config.read(0, member, state.read(&member.path).ok()?).0)),
+            };
+            Some(members.iter().filter_map(read).collect::<Vec<_>>())
         });
-        let is_merging = self.options.baseline.is_some_and(|baseline| baseline.is_merging);
-        Earlier { fork: fork.unwrap_or_default(), tip, is_merging }
+        let is_changed = |file: &Version| matches!(file, Version::Changed(_));
+        let fork = fork.filter(|fork| tip.is_some() || fork.iter().any(is_changed)).unwrap_or_default();
+        Earlier { fork, tip, before_tip: before_tip.unwrap_or_default(), is_merging: baseline.is_merging }
     }
 }

@@ -11,7 +11,7 @@ use crate::model::error::{Error, Result, refuse};
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
-use crate::store::git::{GitTree, Repository};
+use crate::store::git::Repository;
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, Planned};
 use crate::workspace::select::Selection;
@@ -52,9 +52,14 @@ pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome
     let start = targets.paths.first().unwrap_or(&workspace.folder);
     let flag = if request.is_staged { "--staged" } else { "--base" };
     let repository = base.map(|_| Repository::required_by(flag, start)).transpose()?;
-    let baseline =
-        repository.as_ref().zip(base).map(|(repository, base)| Baseline::in_git(repository, base)).transpose()?;
-    let index = repository.as_ref().filter(|_| request.is_staged).map(GitTree::index).transpose()?;
+    let (index, baseline) = match repository.zip(base) {
+        Some((repository, base)) if request.is_staged => {
+            let (index, history) = repository.staged(base)?;
+            (Some(index), Some(Baseline::from(history)))
+        }
+        Some((repository, base)) => (None, Some(Baseline::in_git(&repository, base)?)),
+        None => (None, None),
+    };
     let snapshot = targets.with_streams(index.as_ref().map_or(&Disk as &dyn Snapshot, |index| index))?;
 
     let is_unstaged = |path: &Path| request.is_staged && Disk.is_folder(path);
@@ -76,6 +81,7 @@ pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome
         ..Options::default()
     };
     let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
+    outcome.troubles.extend(baseline.as_ref().and_then(|baseline| baseline.fork.failure()));
     if outcome.has_checked_nothing() && outcome.troubles.is_empty() && !request.allows_empty && !request.is_staged {
         let lack = targets.nothing_found();
         refuse!("nothing to check: {lack}. Name a path, run `agentera init`, or pass --allow-empty");

@@ -48,7 +48,8 @@ pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
             let ignore = &config.ignores[index];
             let mut covered = files.iter().filter(|(_, path)| ignore.covers(path));
             let could_fire = match ignore.rule {
-                Rule::EntryLost | Rule::IdReused | Rule::StaleCommit | Rule::UnusedIgnore => false,
+                Rule::StaleCommit | Rule::UnusedIgnore => false,
+                Rule::EntryLost | Rule::IdReused => false,
                 rule => rule.is_about_reading() || covered.clone().all(|(source, _)| source.is_readable),
             };
             could_fire

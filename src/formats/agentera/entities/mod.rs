@@ -3,6 +3,7 @@
 mod caveats;
 mod cycles;
 mod envelope;
+mod history;
 mod layout;
 mod plans;
 mod recording;
@@ -11,13 +12,13 @@ mod summaries;
 mod tasks;
 
 use envelope::Index;
+pub use history::earlier;
 pub use layout::{ARTIFACTS, Address, MARKER_FILE, TREE, discover, is_in_use};
 pub use recording::{cycles, next_plan, record_deed};
 
-use crate::formats::{Context, Kind, Member, Treatment, Unit};
+use crate::formats::{Context, Kind, Treatment};
 use crate::model::Finding;
 use crate::model::graph::agenda::Agenda;
-use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 
 const fn kind(name: &'static str, syntax: Syntax) -> Kind {
@@ -80,12 +81,6 @@ pub fn is_record(kind: &Kind) -> bool {
     kinds().any(|other| other == kind) && *kind != MARKER
 }
 
-pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
-    let marker = unit.members.iter().find(|member| *member.kind == MARKER && member.path.ends_with(MARKER_FILE));
-    let tree = marker.and_then(|marker| layout::tree(&marker.path.with_file_name("entities"), revision).ok());
-    tree.into_iter().flatten().filter(|member| [&CYCLE, &SUMMARY].contains(&member.kind)).collect()
-}
-
 pub fn check(context: &Context) -> Vec<Finding> {
     let index = Index::new(context.files);
     let mut findings = envelope::check(context, &index);
@@ -93,7 +88,8 @@ pub fn check(context: &Context) -> Vec<Finding> {
     if is_whole_tree(context) {
         findings.extend(records::check_relations(context, &index));
         findings.extend(layout::check(context));
-        findings.extend(cycles::check(context, &index));
+        findings.extend(cycles::check(&index));
+        findings.extend(history::check(context, &index));
         findings.extend(caveats::check(&index));
         findings.extend(summaries::check(context, &index));
         findings.extend(plans::check(context, &index));

@@ -1,0 +1,83 @@
+//! What the records have lost or overwritten since the base.
+
+use std::collections::{HashMap, HashSet};
+
+use super::envelope::{Entity, Index};
+use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
+use crate::formats::agentera::plan::Task;
+use crate::formats::agentera::{ABSENT_LOG, history};
+use crate::formats::{Context, File, Kind, Member, Unit, losses};
+use crate::model::snapshot::Snapshot;
+use crate::model::{Finding, Rule};
+use crate::text::paths;
+
+/// The records of a revision that a unit is compared with.
+pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+    let has = |kind: &Kind| unit.members.iter().any(|member| member.kind == kind);
+    let (kinds, project): (&[&Kind], _) = match &unit.project {
+        Some(project) if has(&MARKER) => (&[&CYCLE, &SUMMARY, &TASK], project),
+        Some(project) if has(&ABSENT_LOG) => (&[&CYCLE, &SUMMARY], project),
+        _ => return Vec::new(),
+    };
+    let tree = layout::tree(&project.join(TREE), revision).unwrap_or_default();
+    tree.into_iter().filter(|member| kinds.contains(&member.kind)).collect()
+}
+
+pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+    let Some(marker) = context.files_of(&MARKER).next().filter(|_| !context.earlier.is_empty()) else {
+        return Vec::new();
+    };
+    let cycles: Vec<_> = index.all(&CYCLE).map(|cycle| (cycle.id, cycle.record)).collect();
+    let in_base = |file| Entity::new(file).filter(|_| file.is(&CYCLE)).map(|cycle| (cycle.id, cycle.record));
+    let reuse = history::reused(&cycles, context.earlier, in_base, "what").into_iter();
+    let mut findings: Vec<Finding> =
+        reuse.map(|finding| finding.help("restore the base's record, and give this work a file of its own")).collect();
+
+    let present: HashSet<&str> = context.files.iter().map(|file| paths::stem(file.path())).collect();
+    let before = context.earlier.fork.iter().map(|file| &**file);
+    let (tasks, cycles): (Vec<&File>, Vec<&File>) = before.partition(|file| file.is(&TASK));
+    findings.extend(lost_cycles(marker, &cycles, &present));
+    findings.extend(of_plans(index, &tasks, &present));
+    findings
+}
+
+fn lost_cycles(marker: &File, before: &[&File], present: &HashSet<&str>) -> Vec<Finding> {
+    let place = marker.document.start();
+    let lost = before.iter().map(|file| file.path()).filter(|path| !present.contains(paths::stem(path))).map(|path| {
+        let name = paths::relative(path, paths::parent(paths::parent(marker.path())));
+        let finding = Finding::new(Rule::EntryLost, place, format!("{name} is in the base, but gone now"));
+        finding.subject(paths::stem(path)).help("restore it from git; records are never compacted")
+    });
+    let lost: Vec<Finding> = lost.collect();
+    if lost.len() == before.len() && lost.len() > 1 {
+        return vec![losses::wiped(place, format!("all of the base's {} cycles are gone", lost.len()))];
+    }
+    losses::summed_up(lost, before.len(), "cycle")
+}
+
+/// A plan that is gone may take its tasks with it.
+fn of_plans(index: &Index, before: &[&File], present: &HashSet<&str>) -> Vec<Finding> {
+    let now = by_plan(index.all(&TASK));
+    let homes: HashSet<_> = index.all(&TASK).map(|task| (paths::stem(task.file.path()), plan_of(&task))).collect();
+    // A record that is still there is not lost, though it may be broken or have gone to another plan.
+    let is_comparable = |task: &Entity| {
+        let stem = paths::stem(task.file.path());
+        !present.contains(stem) || homes.contains(&(stem, plan_of(task)))
+    };
+    let before = by_plan(before.iter().filter_map(|file| Entity::new(file)).filter(is_comparable));
+    let compare = |plan: Entity| {
+        let [now, before] = [&now, &before].map(|tasks| tasks.get(&Some(plan.id)).map_or(&[][..], Vec::as_slice));
+        losses::of_tasks(now, before, plan.envelope.place("id"))
+    };
+    index.all(&PLAN).flat_map(compare).collect()
+}
+
+fn plan_of<'a>(task: &Entity<'a>) -> Option<&'a str> {
+    task.record.text("plan")
+}
+
+fn by_plan<'a>(tasks: impl Iterator<Item = Entity<'a>>) -> HashMap<Option<&'a str>, Vec<losses::Task<'a>>> {
+    let mut by_plan: HashMap<_, Vec<_>> = HashMap::new();
+    tasks.for_each(|task| by_plan.entry(plan_of(&task)).or_default().push(history::tracked(&Task::new(task.record))));
+    by_plan
+}

@@ -1,0 +1,66 @@
+//! A git process that runs beside this one.
+
+use std::io::Write;
+use std::process::{Child, ChildStdin, ChildStdout, Command};
+
+use crate::model::error::{Error, Result};
+
+/// An input of this size fits in any system's pipe, so writing it cannot block.
+const SMALLEST_PIPE: usize = 4096;
+
+pub struct Process {
+    name: String,
+    /// Only [`Process::answer`] takes it away.
+    child: Option<Child>,
+}
+
+pub fn failure(command: &str, message: impl ToString) -> Error {
+    Error::Git { command: command.into(), message: message.to_string() }
+}
+
+impl Process {
+    pub fn start(name: &str, command: &mut Command) -> Result<Process> {
+        let child = command.spawn().map_err(|error| failure(name, format!("cannot start git: {error}")))?;
+        Ok(Process { name: name.into(), child: Some(child) })
+    }
+
+    /// Its input and output, for a conversation.
+    pub fn pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
+        let child = self.child.as_mut()?;
+        child.stdin.take().zip(child.stdout.take())
+    }
+
+    /// The output, or None if git answered "no" with status 1.
+    pub fn answer(mut self, input: &str) -> Result<Option<Vec<u8>>> {
+        let Some(mut child) = self.child.take() else { return Ok(None) };
+        let stdin = child.stdin.take();
+        // If git stops reading, its exit status tells why.
+        let feed = move || drop(stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+        let output = std::thread::scope(|scope| {
+            if input.len() <= SMALLEST_PIPE {
+                feed()
+            } else {
+                drop(scope.spawn(feed))
+            }
+            child.wait_with_output().map_err(|error| failure(&self.name, error))
+        })?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(failure(&self.name, String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default())),
+        }
+    }
+
+    pub fn line(self) -> Result<Option<String>> {
+        Ok(self.answer("")?.map(|output| String::from_utf8_lossy(&output).trim_end().into()))
+    }
+}
+
+impl Drop for Process {
+    /// Nobody wants its answer any more. No command that is started here writes, so it can be stopped at any point.
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.child {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
+    }
+}
