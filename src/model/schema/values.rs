@@ -10,7 +10,7 @@ use crate::text::words::{self, quoted};
 impl Field {
     /// The allowed value, of any edition, that `text` can only mean.
     pub(super) fn meaning(&self, text: &str) -> Option<&str> {
-        let mut values = self.values(Edition::latest());
+        let values = self.values(Edition::latest());
         let respelt = || {
             self.same
                 .iter()
@@ -18,11 +18,13 @@ impl Field {
                 .find(|(other, _)| words::alike(text, other))
                 .map(|(_, value)| value.as_str())
         };
-        values
-            .clone()
-            .find(|&value| value == text)
-            .or_else(|| values.find(|value| words::alike(text, value)))
-            .or_else(respelt)
+        let is = |same: fn(&str, &str) -> bool| values.clone().find(|value| same(text, value));
+        // Spacing is all that tells the grade `B-` from `B`.
+        let alike = || {
+            let mut alike = values.clone().filter(|value| words::alike(text, value));
+            alike.next().filter(|_| alike.next().is_none())
+        };
+        is(|a, b| a == b).or_else(|| is(str::eq_ignore_ascii_case)).or_else(alike).or_else(respelt)
     }
 }
 
@@ -45,7 +47,7 @@ pub fn text(site: Site, shape: &Field, text: &str, edition: Edition) -> Option<F
 
 fn choice(site: Site, shape: &Field, text: &str, edition: Edition, finding: Finding) -> Option<Finding> {
     let allowed = shape.values(edition);
-    let choices = format!("use {}", words::list(allowed.clone(), "or"));
+    let choices = format!("use {}", shape.expects.clone().unwrap_or_else(|| words::list(allowed.clone(), "or")));
     let (meant, safety) = match (shape.meaning(text), &shape.later) {
         (Some(meant), Some(later)) if later.since > edition && later.values.iter().any(|value| value == meant) => {
             return Some(finding.help(format!("{choices}. Otherwise, {}", later.since.advice())));

@@ -15,7 +15,7 @@ use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
 use super::select::{Selection, Selector};
-use crate::formats::agentera::{PLAN, PROGRESS};
+use crate::formats::agentera::{PLAN, PROGRESS, artifacts};
 use crate::model::Level;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
@@ -52,7 +52,7 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
     let selection = selector.finish();
     let kinds = || selection.members().map(|member| member.kind);
 
-    let is_new = kinds().all(|kind| kind.schema.is_none());
+    let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
     // Whoever comes to install something has not asked for the next plan.
     let installs = request.installs_git_hook || !request.agents.is_empty();
     let starters = if is_new || !installs { starters(workspace, root, is_new)? } else { Vec::new() };
