@@ -8,6 +8,8 @@ use crate::text::words::{self, quoted};
 pub fn check(schema: &Schema, original: Option<&Schema>) -> Verdict {
     check_limits(schema, original)?;
     let Some(original) = original else { return Ok(()) };
+    let lists = original.words.keys().map(String::as_str);
+    schema.words.keys().try_for_each(|name| one_of("`words`", name, "list of words", lists.clone()))?;
     check_kinds(schema, original)?;
     check_keys(schema, original)
 }
@@ -16,6 +18,9 @@ pub fn check(schema: &Schema, original: Option<&Schema>) -> Verdict {
 pub fn complete(schema: &mut Schema, original: &Schema) {
     for (name, limit) in &original.limits {
         schema.limits.entry(name.clone()).or_insert_with(|| limit.clone());
+    }
+    for (name, list) in &original.words {
+        schema.words.entry(name.clone()).or_insert_with(|| list.clone());
     }
     schema.log = schema.log.take().or_else(|| original.log.clone());
 }

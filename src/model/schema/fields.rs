@@ -204,14 +204,14 @@ impl<'a> Walk<'a, '_> {
                 };
                 self.findings.push(site.wrong_type("a list").help(help).fix(fix));
             }
+            (Type::Map, Shape::List) if shape.or_list => {
+                node.items().for_each(|node| self.value(item(node), shape, node.head()))
+            }
             (Type::Map, Shape::List) if record.schema.is_short_for_prose(shape) => {
                 node.items().for_each(|node| self.text(item(node), shape))
             }
             (Type::Map, _) if shape.shorthand.is_some() && !node.is_null() && !has_named_keys(node) => {
                 self.text(site, shape)
-            }
-            (Type::Map, Shape::List) if shape.or_list => {
-                node.items().for_each(|node| self.value(item(node), shape, node.head()))
             }
             (Type::Map, Shape::Map) => match &shape.of {
                 Some(of) => node.entries().for_each(|(key, node)| self.value(item(node), of, key.place())),

@@ -11,6 +11,7 @@ mod names;
 mod record;
 mod site;
 mod values;
+mod word_list;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ pub use record::Record;
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+pub use word_list::WordList;
 
 use crate::model::{Level, Rule, word};
 use crate::syntax::Node;
@@ -76,6 +78,8 @@ pub struct Schema {
     log: Option<LogForm>,
     #[serde(default)]
     limits: BTreeMap<String, Limit>,
+    #[serde(default)]
+    words: BTreeMap<String, WordList>,
     #[serde(default)]
     pub rules: BTreeMap<Rule, RuleSetting>,
     groups: BTreeMap<String, Group>,
@@ -270,6 +274,11 @@ impl Schema {
     fn is_short_for_prose(&self, field: &Field) -> bool {
         let meant = || self.groups.get(field.group.as_ref()?)?.field(field.shorthand.as_ref()?);
         meant().is_some_and(|meant| meant.r#type == Type::Prose)
+    }
+
+    pub fn words(&self, list: &str) -> &WordList {
+        const NONE: &WordList = &WordList(Vec::new());
+        self.words.get(list).unwrap_or(NONE)
     }
 
     pub fn has_field(&self, name: &str) -> bool {

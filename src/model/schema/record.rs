@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::{Field, Group, Limit, Schema, UnknownKeys};
+use super::{Field, Group, Limit, Schema, UnknownKeys, WordList};
 use crate::model::{Finding, Rule, WHOLE_FILE};
 use crate::syntax::Node;
 use crate::text::{Place, words};
@@ -49,6 +49,10 @@ impl<'a> Record<'a> {
 
     pub fn limit(self, name: &str) -> &'a Limit {
         self.schema.limit(name)
+    }
+
+    pub fn words(self, list: &str) -> &'a WordList {
+        self.schema.words(list)
     }
 
     /// The keys that the schema bars from this record.
@@ -112,7 +116,11 @@ impl<'a> Record<'a> {
 
     /// The allowed value that the field holds or plainly means, in any edition.
     pub fn choice(self, name: &str) -> Option<&'a str> {
-        let text = self.text(name)?;
+        self.meaning(name, self.text(name)?)
+    }
+
+    /// The allowed value of the field that `text` is or plainly means.
+    pub fn meaning(self, name: &str, text: &'a str) -> Option<&'a str> {
         match self.group.field(name).filter(|field| !field.values.is_empty()) {
             Some(field) => field.meaning(text),
             None => Some(text),
@@ -145,15 +153,6 @@ impl<'a> Record<'a> {
             Some(value) => value.is_map().then(|| self.child(value, self.group.field(name))),
             None => Some(self.flattened(self.group.field(name)?)?.inner),
         }
-    }
-
-    /// The values of a map with free keys, as records.
-    pub fn values(self, name: &str) -> impl Iterator<Item = (Node<'a>, Record<'a>)> + use<'a> {
-        let value_field = self.group.field(name).and_then(|field| field.of.as_deref());
-        self.get(name)
-            .into_iter()
-            .flat_map(Node::entries)
-            .map(move |(key, value)| (key, self.child(value, value_field)))
     }
 
     /// Every item of a list as a record. One that is no map has no fields.
