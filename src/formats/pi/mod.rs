@@ -6,7 +6,7 @@ mod tasks;
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Member, Role, Unit};
+use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
@@ -41,13 +41,13 @@ impl Format for Pi {
         let folder = root.join(FOLDER);
         let is_json = |path: &Path| paths::has_extension(path, "json") && !paths::stem(path).ends_with(".schema");
         let tentative = |path: &Path, kind| Unit { is_tentative: true, ..Unit::single(path, kind) };
-        let specs = snapshot.files(&folder.join("specs"), &is_json)?;
-        let mut units: Vec<Unit> = specs.iter().map(|path| tentative(path, &SPEC)).collect();
-        for path in snapshot.files(&folder.join("plans"), &is_json)? {
-            let mut unit = tentative(&path, &PLAN);
-            unit.members.extend(specs.iter().map(|spec| Member::new(spec, &SPEC).in_role(Role::Context)));
-            units.push(unit);
+        // One unit, so that the specs are read once however many plans answer them.
+        let mut members = Vec::new();
+        for (name, kind) in [("specs", &SPEC), ("plans", &PLAN)] {
+            members
+                .extend(snapshot.files(&folder.join(name), &is_json)?.into_iter().map(|path| Member::new(path, kind)));
         }
+        let mut units = vec![Unit { is_tentative: true, ..Unit::new(&Pi, members) }];
         units.extend(snapshot.files(&folder.join("plans"), &paths::is_yaml)?.iter().map(|path| tentative(path, &DAG)));
         for run in snapshot.folders(&folder.join("runs"))? {
             units.extend(
@@ -65,7 +65,8 @@ impl Format for Pi {
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
-        let plans = context.records_of(&PLAN).flat_map(|(file, plan)| plan::check(context, file, plan));
+        let specs = plan::Specs::new(context);
+        let plans = context.records_of(&PLAN).flat_map(|(file, plan)| plan::check(&specs, file, plan));
         plans
             .chain(context.records_of(&SPEC).flat_map(|(_, spec)| plan::open_ambiguities(spec)))
             .chain(context.records_of(&PACKET).flat_map(|(_, packet)| packet::check(packet)))
@@ -73,8 +74,17 @@ impl Format for Pi {
             .collect()
     }
 
+    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
+        let treatment =
+            |file: &File| if file.member.is_wanted { Treatment::InPlan(file.index) } else { Treatment::Unscheduled };
+        context.files_of(&PLAN).map(|file| (file.index, treatment(file))).collect()
+    }
+
     fn agendas(&self, context: &Context) -> Vec<Agenda> {
-        let plans = context.records_of(&PLAN).map(|(file, plan)| plan::agenda(file.index, plan));
+        let plans = context
+            .records_of(&PLAN)
+            .filter(|(file, _)| file.member.is_wanted)
+            .map(|(file, plan)| plan::agenda(file.index, plan));
         let packets = context.records_of(&PACKET).map(|(file, packet)| packet::agenda(file.index, packet));
         let dags = context
             .records_of(&DAG)

@@ -1,11 +1,13 @@
 //! An execution plan of Structured Planning, and the spec that it answers.
 
+use std::collections::HashMap;
+
 use super::SPEC;
 use super::tasks::NODES;
 use crate::formats::{Context, File, ids};
 use crate::model::graph::State;
 use crate::model::graph::agenda::Agenda;
-use crate::model::schema::Record;
+use crate::model::schema::{Record, WordList};
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::paths;
@@ -15,11 +17,30 @@ fn state(node: Record) -> State {
     State::named(node.choice("status"))
 }
 
-pub fn check(context: &Context, file: &File, plan: Record) -> Vec<Finding> {
+pub struct Specs<'a> {
+    /// By the name of the file, and by the id in it.
+    by_id: HashMap<&'a str, &'a File<'a>>,
+    /// The folder may hold only other tools' files.
+    has_any: bool,
+}
+
+impl<'a> Specs<'a> {
+    pub fn new(context: &Context<'a>) -> Self {
+        let ids = context.records_of(&SPEC).filter_map(|(file, spec)| Some((spec.text("id")?, file)));
+        Specs {
+            by_id: ids.chain(context.files_of(&SPEC).map(|file| (paths::stem(file.path()), file))).collect(),
+            has_any: context.records_of(&SPEC).any(|(_, spec)| SPEC.signature_keys_in(spec.node) > 0),
+        }
+    }
+}
+
+pub fn check(specs: &Specs, file: &File, plan: Record) -> Vec<Finding> {
     let nodes = plan.records("nodes");
     let (graph, mut findings) = NODES.graph(plan);
     findings.extend(graph.orphans());
     let is_sound = findings.is_empty() && plan.has("nodes");
+    findings.extend(graph.islands());
+    findings.extend(nodes.clone().flat_map(unsaid));
     if graph.indices().len() > 1 && nodes.clone().all(|node| !node.has("dependencies")) {
         let finding = plan.fault(Rule::OrphanTask, "nodes", "has no dependency between any of its nodes");
         findings.push(finding.warning().help("if they are not all independent, fill in `dependencies`"));
@@ -28,7 +49,7 @@ pub fn check(context: &Context, file: &File, plan: Record) -> Vec<Finding> {
     findings.extend(review(plan, is_sound).into_iter().flatten());
     findings.extend(nodes.clone().filter_map(|node| unapproved(plan, node)).chain(nodes.filter_map(unverified)));
     findings.extend(ids::mismatch(plan, "id", paths::stem(file.path()), "file"));
-    findings.extend(spec(context, plan));
+    findings.extend(spec(specs, plan));
     findings
 }
 
@@ -79,6 +100,31 @@ fn unapproved(plan: Record, node: Record) -> Option<Finding> {
     })
 }
 
+/// The risks and verifications of a node that hold no text. They may have any shape.
+fn unsaid(node: Record) -> impl Iterator<Item = Finding> {
+    let parts = [
+        ("risk_surface", "risk", "say what could go wrong"),
+        ("verification", "verification", "say how to tell that it is done"),
+    ];
+    parts.into_iter().flat_map(move |(field, noun, help)| {
+        // The schema reports a field that is empty, and a value that is no text.
+        let value = node.get(field).filter(|value| !value.is_empty());
+        let entries = value.into_iter().flat_map(|value| value.items().chain(value.is_map().then_some(value)));
+        let blank =
+            entries.filter(move |&entry| entry.plain().is_none() && !has_text(entry, node.words("classifiers")));
+        blank.map(move |entry| {
+            let message = format!("a {noun} of {} has no text in it", node.name());
+            node.finding_at(Rule::MissingField, entry.head(), message).field(field).help(help)
+        })
+    })
+}
+
+fn has_text(node: Node, passed_over: &WordList) -> bool {
+    let values = node.entries().filter(|(key, _)| !passed_over.include(key.text().unwrap_or_default()));
+    (node.filled().is_some() && node.plain().is_none())
+        || values.map(|(_, value)| value).chain(node.items()).any(|inner| has_text(inner, passed_over))
+}
+
 fn unverified(node: Record) -> Option<Finding> {
     let verification = node.record("verification").filter(|_| state(node) == State::Complete)?;
     let (_, passed) =
@@ -89,11 +135,10 @@ fn unverified(node: Record) -> Option<Finding> {
     Some(finding.warning_if(passed.is_null()).help("run the verification, or correct the status"))
 }
 
-fn spec(context: &Context, plan: Record) -> Vec<Finding> {
+fn spec(specs: &Specs, plan: Record) -> Vec<Finding> {
     let Some(id) = plan.text("spec_id") else { return Vec::new() };
-    let id_of = |file: &File| file.record().is_some_and(|spec| spec.text("id") == Some(id));
-    let Some(file) = context.files_of(&SPEC).find(|file| paths::stem(file.path()) == id || id_of(file)) else {
-        if context.records_of(&SPEC).any(|(_, spec)| SPEC.signature_keys_in(spec.node) > 0) {
+    let Some(file) = specs.by_id.get(id) else {
+        if specs.has_any {
             let finding = plan.fault(
                 Rule::UnknownReference,
                 "spec_id",
@@ -116,11 +161,10 @@ fn spec(context: &Context, plan: Record) -> Vec<Finding> {
     let uncovered: Vec<_> = criteria.iter().filter(|(id, _)| !mentioned.contains_key(id)).collect();
     let finding = |predicate: &str| {
         plan.fault(Rule::UncoveredCriterion, "spec_id", predicate)
-            .warning()
             .help("name each criterion's id in the node that meets it")
     };
     if !uncovered.is_empty() && uncovered.len() == criteria.len() {
-        return vec![finding("names none of its spec's success criteria, so its coverage is unknown")];
+        return vec![finding("names none of its spec's success criteria, so its coverage is unknown").warning()];
     }
     uncovered
         .into_iter()

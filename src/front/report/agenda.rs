@@ -67,7 +67,11 @@ pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io:
     let is_crowded = plans.iter().filter(|(_, agenda)| !is_finished(agenda)).count() > 1;
     each_plan(plans, terminal, out, |agenda, out| {
         if !agenda.has_status {
-            return waves(agenda, terminal, out);
+            return if agenda.goes_wave_by_wave {
+                first_wave(agenda, terminal, out)
+            } else {
+                waves(agenda, terminal, out)
+            };
         }
         let id_width = widest(agenda, |item| &item.id);
         for (standing, heading) in SECTIONS.into_iter().filter(|&(standing, _)| agenda.with(standing).next().is_some())
@@ -77,7 +81,9 @@ pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io:
             let is_folded = is_crowded && standing == Standing::Waiting && count > MOST_WAITING + 1;
             for item in agenda.with(standing).take(if is_folded { MOST_WAITING } else { count }) {
                 let detail = match standing {
-                    Standing::Waiting => format!("  on {}", waits_on(agenda, item)),
+                    Standing::Waiting if agenda.waits_on(item).next().is_some() => {
+                        format!("  on {}", waits_on(agenda, item))
+                    }
                     Standing::Blocked if item.status != "blocked" => format!("  {}", item.status),
                     _ => String::new(),
                 };
@@ -159,6 +165,21 @@ pub(super) fn write_remark(agenda: &Agenda, terminal: Terminal, out: &mut dyn Wr
         (None, Some(note)) => writeln!(out, "\n{}", printable(note)),
         (None, None) => Ok(()),
     }
+}
+
+fn first_wave(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let (waves, id_width) = (agenda.waves(), widest(agenda, |item| &item.id));
+    let Some((first, later)) = waves.split_first() else { return Ok(()) };
+    let room = terminal.width().saturating_sub(id_width + 4).max(SHORTEST_NAME);
+    writeln!(out, "\nWave 1")?;
+    for item in first.iter().map(|&index| &agenda.items[index]) {
+        writeln!(out, "{}", format!("  {}  {}", padded(&item.id, id_width), cut(&item.name, room)).trim_end())?;
+    }
+    if !later.is_empty() {
+        let (tasks, waves) = (plural(agenda.items.len() - first.len(), "task"), plural(later.len(), "more wave"));
+        writeln!(out, "{}", terminal.paint(Ink::Faint, format!("Then {tasks} in {waves}; see `agentera graph`.")))?;
+    }
+    Ok(())
 }
 
 fn waves(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {

@@ -11,8 +11,9 @@ pub enum Standing {
     Queued,
     /// Marked so, although nothing that it depends on is open.
     Blocked,
+    /// On something open, or held back with its whole plan.
     Waiting,
-    /// Skipped, held back with its whole plan, or of no known status.
+    /// Skipped, or of no known status.
     Idle,
 }
 
@@ -37,6 +38,8 @@ pub struct Agenda {
     pub has_opaque_ids: bool,
     /// False for a plan that only gives the order of work.
     pub has_status: bool,
+    /// Whether only its first wave is of use to someone about to start.
+    pub goes_wave_by_wave: bool,
     pub items: Vec<Item>,
     /// What a reader must know besides the tasks: why nothing is ready, or what comes after them.
     pub note: Option<String>,
@@ -80,6 +83,7 @@ impl Agenda {
             has_status: graph.indices().any(|task| graph.task(task).state != State::Unknown),
             has_opaque_ids: graph.terms.ids == Ids::Opaque,
             items: graph.indices().map(item).collect(),
+            goes_wave_by_wave: false,
             note: None,
             route: None,
             most_parallel: None,
@@ -91,7 +95,7 @@ impl Agenda {
         self.items
             .iter_mut()
             .filter(|item| item.standing == Standing::Ready)
-            .for_each(|item| item.standing = Standing::Idle);
+            .for_each(|item| item.standing = Standing::Waiting);
         self.note = Some(reason);
     }
 

@@ -1,8 +1,9 @@
 //! The faults that any task graph can have.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use petgraph::graph::NodeIndex;
+use petgraph::unionfind::UnionFind;
 
 use super::{Graph, State};
 use crate::model::{Finding, Rule};
@@ -114,6 +115,27 @@ impl Graph<'_> {
 
     pub fn has_edges(&self) -> bool {
         self.graph.edge_count() > 0
+    }
+
+    /// A warning for each group of tasks that has no edge to the largest one. A group of one is an orphan.
+    pub fn islands(&self) -> Vec<Finding> {
+        let mut joined = UnionFind::new(self.graph.node_count());
+        for edge in self.graph.raw_edges() {
+            joined.union(edge.source().index(), edge.target().index());
+        }
+        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        self.indices().for_each(|task| groups.entry(joined.find_mut(task)).or_default().push(task));
+        let is_closed =
+            |group: &Vec<usize>| group.len() > 1 && group.iter().all(|&task| !self.task(task).has_loose_end);
+        let mut groups: Vec<Vec<usize>> = groups.into_values().filter(is_closed).collect();
+        groups.sort_by_key(|group| (std::cmp::Reverse(group.len()), group[0]));
+        let island = |group: &Vec<usize>| {
+            let names = words::list(group.iter().map(|&task| self.short_name(task)), "and");
+            let message = format!("{}s {names} have no dependency to or from the rest", self.terms.noun);
+            let help = format!("if they have a place in the order of work, say so in `{}`", self.terms.field);
+            self.finding(Rule::OrphanTask, group[0], self.task(group[0]).place, message).warning().help(help)
+        };
+        groups.iter().skip(1).map(island).collect()
     }
 
     pub fn orphans(&self) -> impl Iterator<Item = Finding> {
