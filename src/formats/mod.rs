@@ -3,6 +3,7 @@
 pub mod agentera;
 mod codeweave;
 mod context;
+mod credentials;
 mod erpaval;
 mod ids;
 mod kiro;

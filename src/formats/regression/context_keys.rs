@@ -10,6 +10,9 @@ use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::quoted;
 
+/// In parts between dots.
+const LONGEST_KEY: usize = 16;
+
 pub fn has_placeholder(text: &str) -> bool {
     placeholders(text, true).is_some_and(|keys| !keys.is_empty())
 }
@@ -78,6 +81,7 @@ pub fn check<'a>(package: &Package<'a>, contract: Record<'a>, supplies: &'a Supp
     for step in contract.records("steps") {
         let before = step.integer("order").map(|order| order.saturating_sub(1));
         findings.extend(scope.expand(user(step, before, false), "transport", true));
+        findings.extend(scope.conditions(user(step, before, false)));
     }
     for watcher in contract.records("watchers") {
         let after = watcher.record("dependency").and_then(|dependency| dependency.integer("stepOrder"));
@@ -168,24 +172,49 @@ impl Scope<'_> {
         findings
     }
 
+    /// Checks each `context.KEY` in a step's `when`. What follows the key may be a path into its value.
+    fn conditions(&self, user: User) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let Some(when) = user.record.get("when") else { return findings };
+        when.walk(&mut |condition| {
+            let Some(left) = condition.get("left") else { return };
+            let Some(path) = left.filled().and_then(|left| left.strip_prefix("context.")) else { return };
+            let heads = path.match_indices('.').take(LONGEST_KEY).map(|(at, _)| &path[..at]);
+            let key = heads.filter(|key| self.is_known(key)).last().filter(|_| !self.is_known(path)).unwrap_or(path);
+            findings.extend(self.unsupplied(user, "when", key, left).map(Finding::warning));
+        });
+        findings
+    }
+
+    fn is_known(&self, key: &str) -> bool {
+        let is_built_in = key == "apiBaseUrl" || key.starts_with("runtime.") || key.starts_with("suite.correlation.");
+        is_built_in
+            || self.declared.contains(key)
+            || self.extracted.contains_key(key)
+            || self.supplies.has(self.plan, key)
+    }
+
     fn usage(&self, user: User, field: &str, key: &str, node: Node) -> Option<Finding> {
         if let Some(finding) = noncanonical(user.record, field, key, node) {
             // A prerequisite of that name has the finding already.
             return (!self.declared.contains(key)).then(|| finding.warning_if(user.is_watcher));
         }
+        self.unsupplied(user, field, key, node)
+    }
+
+    fn unsupplied(&self, user: User, field: &str, key: &str, node: Node) -> Option<Finding> {
         let finding = |rule, fault: &str| {
             user.record
                 .finding_at(rule, node.place(), format!("{} uses {}, {fault}", user.record.name(), quoted(key)))
                 .field(field)
         };
-        let is_built_in = key == "apiBaseUrl" || key.starts_with("runtime.") || key.starts_with("suite.correlation.");
         match self.extracted.get(key) {
             Some(&(order, extract)) if order > user.sees_up_to => Some(
                 finding(Rule::ForwardReference, "which is not extracted until later")
                     .related(extract.place("as"), "extracted here")
                     .help("reorder the steps"),
             ),
-            None if !is_built_in && !self.declared.contains(key) && !self.supplies.has(self.plan, key) => Some(
+            None if !self.is_known(key) => Some(
                 finding(Rule::UnknownContextKey, "which nothing supplies")
                     .help("list it in `prerequisites`, or extract it in an earlier step"),
             ),

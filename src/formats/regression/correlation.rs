@@ -35,7 +35,7 @@ pub fn check(package: &Package, contract: Record) -> Vec<Finding> {
             "correlationSessionId",
             "crosses plans, but has no `correlationSessionId`",
         );
-        findings.push(finding.help("give the plans one id to share"));
+        findings.push(finding.warning().help("give the plans one id to share"));
     }
 
     if !correlation.has(LINES) {

@@ -1,12 +1,14 @@
 //! Watchers and external verifications, which run after the steps.
 
+use super::context_keys::has_placeholder;
 use super::package::Package;
 use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
 
-pub fn check(package: &Package, contract: Record) -> Vec<Finding> {
+/// `has_defaults` says that a `projects.json` is there to bound a wait.
+pub fn check(has_defaults: bool, package: &Package, contract: Record) -> Vec<Finding> {
     let mut findings = Vec::new();
     for list in ["watchers", "externalVerification"] {
         findings.extend(
@@ -16,6 +18,11 @@ pub fn check(package: &Package, contract: Record) -> Vec<Finding> {
     for watcher in contract.records("watchers") {
         findings.extend(watcher.record("dependency").and_then(|dependency| package.unknown_step(dependency)));
         findings.extend(watcher.record("provider").into_iter().flat_map(provider).flatten());
+        if watcher.get("waitPolicy").is_none() && !has_defaults {
+            let finding =
+                watcher.fault(Rule::MissingField, "waitPolicy", "has no `waitPolicy`, so nothing here bounds its wait");
+            findings.push(finding.warning().help("give `timeoutMs` and `retryMax`, or set defaults in projects.json"));
+        }
         if watcher.record("waitPolicy").is_some_and(|policy| policy.node.entries().all(|(_, value)| value.is_null())) {
             let finding = watcher.fault(Rule::MissingField, "waitPolicy", "has an empty `waitPolicy`");
             findings.push(finding.help("give `timeoutMs` or `retryMax`, or leave it out for the project's defaults"));
@@ -33,6 +40,7 @@ fn provider(provider: Record) -> [Option<Finding>; 2] {
         lacks_transport.then(|| {
             provider
                 .fault(Rule::MissingField, "transport", "has no `transport`")
+                .warning()
                 .help("describe the request that it polls with")
         }),
         kind.filter(|&kind| kind != "http").map(|kind| {
@@ -67,6 +75,11 @@ fn request(verification: Record) -> Vec<Finding> {
             .record("http")
             .and_then(|http| exactly_one(http, [("url", http.has("url")), ("pathTemplate", http.has("pathTemplate"))])),
     );
+    if let Some(sql) = request.record("sql").filter(|sql| sql.text("statement").is_some_and(has_placeholder)) {
+        let finding =
+            sql.fault(Rule::InvalidPlaceholder, "statement", "has a placeholder in its SQL, where none is filled in");
+        findings.push(finding.warning().help("write `:name`, and give a parameter of that name a `valueFromContext`"));
+    }
     for parameter in request.record("sql").into_iter().flat_map(|sql| sql.records("parameters")) {
         const FROM: &str = "valueFromContext";
         findings.extend(exactly_one(
@@ -90,7 +103,10 @@ fn exactly_one(record: Record, [(first, has_first), (second, has_second)]: [(&st
             record.fault(Rule::ForbiddenField, second, format!("has both `{first}` and `{second}`")).help("keep one"),
         ),
         (false, false) => Some(
-            record.fault(Rule::MissingField, first, format!("has neither `{first}` nor `{second}`")).help("give one"),
+            record
+                .fault(Rule::MissingField, first, format!("has neither `{first}` nor `{second}`"))
+                .warning()
+                .help("give one"),
         ),
         _ => None,
     }

@@ -75,6 +75,7 @@ impl Format for Regression {
     fn check(&self, context: &Context) -> Vec<Finding> {
         let packages = package::gather(context.files);
         let supplies = supplies::Supplies::new(context, &packages);
+        let has_defaults = context.files_of(&PROJECTS).next().is_some();
         let mut findings = Vec::new();
         for package in &packages {
             findings.extend(package::check(package));
@@ -83,7 +84,7 @@ impl Format for Regression {
             findings.extend(targets::check(package, contract));
             findings.extend(steps::check(contract));
             findings.extend(expectations::check(contract));
-            findings.extend(downstream::check(package, contract));
+            findings.extend(downstream::check(has_defaults, package, contract));
             findings.extend(correlation::check(package, contract));
             findings.extend(context_keys::check(package, contract, &supplies));
         }

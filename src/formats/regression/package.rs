@@ -10,10 +10,6 @@ use crate::syntax::Node;
 use crate::text::paths;
 use crate::text::words::quoted;
 
-/// Keys whose values are the user's data, not the plan's settings.
-const PAYLOADS: [&str; 7] = ["body", "query", "headers", "expected", "default", "right", "value"];
-const RESUME_KNOBS: [&str; 4] = ["resumePollMax", "resumePollIntervalMs", "resumePollTimeoutMs", "orchestrator"];
-
 pub struct Package<'a> {
     pub name: &'a str,
     files: &'a [File<'a>],
@@ -71,8 +67,8 @@ pub fn check(package: &Package) -> Vec<Finding> {
         );
         findings.push(finding.field(name).help("a package is metadata.json, contract.json and plan.md"));
     }
-    for root in package.files.iter().filter(|file| !file.is(&PROSE)).filter_map(|file| file.document.root()) {
-        findings.extend(resume_knobs(root));
+    for root in package.files.iter().filter(|file| !file.is(&PROSE)).filter_map(File::record) {
+        findings.extend(project_settings(root, "", root.node));
     }
     if let Some(contract) =
         package.contract.filter(|contract| contract.get("expectations").is_some_and(|old| old.items().len() > 0))
@@ -87,21 +83,19 @@ pub fn check(package: &Package) -> Vec<Finding> {
     findings
 }
 
-fn resume_knobs(node: Node) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = node.items().flat_map(resume_knobs).collect();
+/// The keys in `node`, which stands under the key `parent`, that say how to resume or poll.
+fn project_settings(root: Record, parent: &str, node: Node) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = node.items().flat_map(|item| project_settings(root, parent, item)).collect();
     for (key, value) in node.entries() {
-        match key.text().unwrap_or_default() {
-            name if RESUME_KNOBS.contains(&name) => findings.push(
-                Finding::new(
-                    Rule::ForbiddenField,
-                    key.place(),
-                    format!("a plan may not set `{name}`, as resuming is the project's to decide"),
-                )
-                .field(name)
-                .help("set it in projects.json, under `workspaces[].defaults.orchestrator`"),
-            ),
-            name if PAYLOADS.contains(&name) => {}
-            _ => findings.extend(resume_knobs(value)),
+        let name = key.text().unwrap_or_default();
+        let is_setting = root.words("project_keys").include(name) || root.words("project_key_parts").occur_in(name);
+        if is_setting && (parent, name) != ("waitForHit", "pollIntervalMs") {
+            let message =
+                format!("a plan may not set {}, as resuming and polling are the project's to decide", quoted(name));
+            let finding = Finding::new(Rule::ForbiddenField, key.place(), message).field(name);
+            findings.push(finding.help("set it in projects.json, under `workspaces[].defaults.orchestrator`"));
+        } else if !root.words("payloads").include(name) {
+            findings.extend(project_settings(root, name, value));
         }
     }
     findings

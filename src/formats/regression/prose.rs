@@ -20,6 +20,20 @@ pub fn is_template_marker(text: &str) -> bool {
     word.is_some_and(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)))
 }
 
+/// The texts in `node` that are a marker, and the first marker within each path or URL.
+fn markers<'a>(contract: Record, is_location: bool, node: Node<'a>) -> Vec<(Node<'a>, &'a str)> {
+    if let Some(text) = node.text() {
+        let looks_like_one = ["/", "http://", "https://"].iter().any(|start| text.starts_with(start));
+        let bracketed = text.split_inclusive('>').filter_map(|part| Some(&part[part.rfind('<')?..]));
+        let mut parts = [text].into_iter().chain(bracketed.filter(|_| is_location || looks_like_one));
+        return Vec::from_iter(parts.find(|part| is_template_marker(part)).map(|marker| (node, marker)));
+    }
+    let locations = contract.words("locations");
+    let values = node.entries().map(|(key, value)| (locations.occur_in(key.text().unwrap_or_default()), value));
+    let inner = values.chain(node.items().map(|item| (is_location, item)));
+    inner.flat_map(|(is_location, value)| markers(contract, is_location, value)).collect()
+}
+
 struct Page<'a> {
     document: &'a Document,
     outline: Outline,
@@ -32,9 +46,8 @@ pub fn check(package: &Package) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     if let Some(contract) = package.contract {
-        contract.node.walk(&mut |node: Node| {
-            findings.extend(node.text().filter(|text| is_template_marker(text)).map(|text| marker(node.place(), text)))
-        });
+        findings
+            .extend(markers(contract, false, contract.node).into_iter().map(|(node, text)| marker(node.place(), text)));
     }
     let Some(document) = package.file(&PROSE).map(|file| &file.document).filter(|document| document.is_readable())
     else {

@@ -1,14 +1,11 @@
 //! Secrets written into a package. No message here may quote a value.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::bytes::{Regex, RegexBuilder};
 
 use super::context_keys::has_placeholder;
 use super::expectations::ACTIONS;
 use super::prose::is_template_marker;
-use crate::formats::{File, Role};
+use crate::formats::{File, Role, credentials};
 use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Shape, Syntax};
 use crate::text::Place;
@@ -16,27 +13,6 @@ use crate::text::words::{self, quoted};
 
 const HELP: &str = "use a placeholder such as `${auth.bearer}`, and revoke the value if it is real";
 const SQL_KEYS: [&str; 4] = ["connectionRef", "statement", "parameters", "timeoutMs"];
-
-fn regex(pattern: &str) -> Option<Regex> {
-    RegexBuilder::new(pattern).unicode(false).build().ok()
-}
-
-/// Each alternative captures the part to hide.
-static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    regex(concat!(
-        r"(?i:bearer) +([\w.~+/=-]{16,})|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|\b((?:ghp_|sk-)[\w-]{20,})|\b(AKIA[0-9A-Z]{16})|",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?:[\w+/=:,\s]|\\[nr/]|-[A-Za-z0-9])*)|",
-        r#"://[^\s/:@"]*:([^\s/@"\\]+)@|[?&;](?i:password|pwd)=([^\s&;"'`\\]+)"#,
-    ))
-});
-
-/// Without a tree, the value after any key that could hold a secret is hidden, whatever punctuation it lacks.
-static AFTER_SUSPECT_KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    regex(concat!(
-        r#"(?i)(?:(?:authorization|token|secret|passw|api.?key|bearer|cookie)[\w.-]*|default|value)"#,
-        r#"(?:["']?\s*[:=]|["'])\s*(?:true\b|false\b|null\b|[{\[,}]|"((?:[^"\\\r\n]|\\.|"+[^\s",}\]])*)|'?([^\r\n,']*))"#,
-    ))
-});
 
 #[derive(Default)]
 struct Search {
@@ -50,7 +26,9 @@ pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
     for file in files.iter().filter(|file| file.member.role == Role::Checked) {
         match file.document.root() {
             Some(root) => search.node(root, "", crate::model::WHOLE_FILE),
-            None if file.member.kind.syntax == Syntax::Json => search.hide_suspects(file),
+            None if file.member.kind.syntax == Syntax::Json => {
+                search.hidden.extend(credentials::suspects(&file.document))
+            }
             None => {}
         }
         search.shapes(file);
@@ -149,38 +127,15 @@ impl Search {
     }
 
     fn shapes(&mut self, file: &File) {
-        let (Some(regex), text) = (&*CREDENTIAL, file.document.text()) else { return };
-        for captures in regex.captures_iter(text.as_bytes()) {
-            let Some((group, found)) =
-                captures.iter().enumerate().skip(1).find_map(|(group, found)| Some((group, found?)))
-            else {
-                continue;
-            };
-            let (value, is_token, is_in_url) = (&text[found.range()], matches!(group, 1 | 3), group >= 6);
-            if (is_token && !value.contains(|c: char| c.is_ascii_digit()))
-                || (is_in_url && value.contains(['{', '<', '*']))
-            {
-                continue;
-            }
-            let place = file.document.place(found.range());
+        for place in credentials::find(&file.document) {
             self.hidden.push(place);
-            let around =
-                self.findings.range_mut(..=Place { span: (found.start()..text.len()).into(), ..place }).next_back();
-            match around.filter(|(other, _)| other.file == place.file && other.span.end() >= found.end()) {
+            let onward = Place { span: (place.span.start()..file.document.text().len()).into(), ..place };
+            let around = self.findings.range_mut(..=onward).next_back();
+            match around.filter(|(other, _)| other.file == place.file && other.span.end() >= place.span.end()) {
                 // What only sounded like a secret now looks like one too.
                 Some((_, finding)) => finding.level = None,
-                None => drop(self.findings.insert(
-                    place,
-                    Finding::new(Rule::HardcodedSecret, place, "this text has the shape of a credential").help(HELP),
-                )),
+                None => drop(self.findings.insert(place, credentials::finding(place).help(HELP))),
             }
         }
-    }
-
-    fn hide_suspects(&mut self, file: &File) {
-        let captures = AFTER_SUSPECT_KEY.iter().flat_map(|regex| regex.captures_iter(file.document.text().as_bytes()));
-        self.hidden.extend(
-            captures.filter_map(|captures| Some(file.document.place(captures.get(1).or(captures.get(2))?.range()))),
-        );
     }
 }

@@ -31,6 +31,7 @@ pub fn check(contract: Record) -> Vec<Finding> {
             let rule = if extract.has("secret") { Rule::InvalidValue } else { Rule::MissingField };
             extract
                 .fault(rule, "secret", "hands a value to the suite without `secret: false`")
+                .warning_if(rule == Rule::MissingField)
                 .help("only a value that is declared to be no secret may leave its plan")
         }));
     }
