@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::state::{QA, REVIEW, State, criterion_id, is_grave};
+use super::state::{QA, REVIEW, State, criterion_id, is_grave, is_open};
 use crate::model::schema::Record;
 use crate::text::Place;
 use crate::text::words::{self, quoted};
@@ -31,6 +31,9 @@ pub fn gaps(state: &State) -> Vec<Gap> {
             .map_or(state.record.place(artifact.link.key), |record| record.place(artifact.link.based_on));
         gaps.push(failed(format!("`{}` is {}", artifact.link.key, <&str>::from(artifact.freshness)), place));
     }
+    gaps.extend(state.halted().map(|(halt, artifact)| {
+        failed(format!("the status of {} is {}", artifact.name(), <&str>::from(halt)), artifact.place("status"))
+    }));
     if let Some(qa) = state.current(QA) {
         gaps.extend(verdict(qa, "PASS").into_iter().chain(against_pass(qa)).chain(coverage(state, qa)));
     }
@@ -69,7 +72,17 @@ pub fn against_pass(qa: Record) -> impl Iterator<Item = Gap> {
     let failures = failures.map(|test| {
         failed(format!("the test {} failed", quoted(test.text("name").unwrap_or_default())), test.place("result"))
     });
-    criteria_not(qa, "acceptance_coverage", "verified").chain(failures)
+    criteria_not(qa, "acceptance_coverage", "verified").chain(failures).chain(untested(qa))
+}
+
+pub fn untested(qa: Record) -> Option<Gap> {
+    const LIST: &str = "tests_run";
+    match qa.get(LIST) {
+        None => Some(unconfirmed("no tests are recorded", qa.place(LIST))),
+        Some(tests) if tests.is_empty() => Some(failed("no test was run", qa.place(LIST))),
+        Some(tests) => (tests.is_list() && qa.slots(LIST).all(|test| test.is("result", "skip")))
+            .then(|| failed("every test was skipped", qa.place(LIST))),
+    }
 }
 
 pub fn unmet_criteria(review: Record) -> impl Iterator<Item = Gap> {
@@ -83,7 +96,7 @@ pub fn grave_findings<'a>(findings: impl IntoIterator<Item = Record<'a>>) -> imp
             finding.place("severity"),
         )
     };
-    findings.into_iter().filter(is_grave).map(gap)
+    findings.into_iter().filter(is_grave).filter(is_open).map(gap)
 }
 
 /// The criteria that the entries of `list` leave out.

@@ -1,5 +1,6 @@
 //! CodeWeave: the one state file that its orchestrator keeps.
 
+mod control;
 mod gate;
 mod route;
 mod rules;
@@ -7,14 +8,14 @@ mod state;
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Unit};
+use super::{Context, File, Format, Kind, Unit, credentials};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
-use crate::text::paths;
+use crate::text::{Place, paths};
 use state::{CHAIN, State};
 
 const FILE: &str = "workspace/project_state.json";
@@ -54,6 +55,15 @@ impl Format for CodeWeave {
         root.at("requirements.version").is_some()
             || artifacts.clone().any(|(link, node)| node.get(link.based_on).is_some())
             || artifacts.count() >= 3
+    }
+
+    fn secrets(&self, files: &[File]) -> (Vec<Place>, Vec<Finding>) {
+        let mut hidden: Vec<Place> = files.iter().flat_map(|file| credentials::find(&file.document)).collect();
+        let help = "take it out of the state, and revoke it if it is real";
+        let findings = hidden.iter().map(|&place| credentials::finding(place).help(help)).collect();
+        let unparsed = files.iter().filter(|file| file.document.root().is_none());
+        hidden.extend(unparsed.flat_map(|file| credentials::suspects(&file.document)));
+        (hidden, findings)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

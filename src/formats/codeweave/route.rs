@@ -1,7 +1,8 @@
 //! The one specialist that runs next, and why.
 
+use super::control::RunState;
 use super::gate::{self, Gap};
-use super::state::{CHAIN, Freshness, QA, REQUIREMENTS, REVIEW, State, is_grave};
+use super::state::{CHAIN, Freshness, Halt, QA, REQUIREMENTS, REVIEW, State, is_grave, is_open};
 use crate::model::graph::agenda::Agenda;
 use crate::model::graph::{self, Graph, Ids, Task, Terms};
 use crate::model::schema::Record;
@@ -38,24 +39,28 @@ pub fn agenda(file: usize, state: &State) -> Option<Agenda> {
 /// The first case that fits wins.
 fn route<'a>(state: &State<'a>, gaps: &[Gap]) -> (Option<&'a str>, String) {
     let to = |route, reason: &str| (Some(route), reason.to_owned());
-    if state.control != "ACTIVE" {
-        return to(state.control, "The run is not active.");
+    if state.control.state != RunState::Active {
+        return to(state.control.state.into(), "The run is not active.");
     }
     let Some(gap) = gaps.first() else { return to("finalize", "Every artifact is current, verified and approved.") };
     if let Some(spent) = state.spending().into_iter().find(|spending| spending.used >= spending.most) {
-        return to(spent.stop, &format!("The budget of {} is used up.", plural(spent.most, spent.noun)));
+        return to(spent.stop.into(), &format!("The budget of {} is used up.", plural(spent.most, spent.noun)));
     }
-    if state.artifacts[REQUIREMENTS].record.is_some_and(|requirements| requirements.is("status", "needs_user_input")) {
-        return to("NEEDS_USER_INPUT", "The requirements wait for an answer from the user.");
+    let halted = |wanted| state.halted().find(|&(halt, _)| halt == wanted).map(|(_, artifact)| artifact);
+    if let Some(artifact) = halted(Halt::NeedsUserInput) {
+        return to(
+            RunState::NeedsUserInput.into(),
+            &format!("Work on {} waits for an answer from the user.", artifact.name()),
+        );
     }
     if state.criteria().is_empty() {
         return to(CHAIN[REQUIREMENTS].owner, "There are no acceptance criteria yet.");
     }
-    if let Some(blocked) = (REQUIREMENTS + 1..QA)
-        .filter_map(|position| state.current(position))
-        .find(|artifact| artifact.is("status", "blocked"))
-    {
+    if let Some(blocked) = halted(Halt::Blocked) {
         return suggestion(&[], blocked, &format!("{} is blocked", blocked.name()));
+    }
+    if let Some(untested) = state.current(QA).filter(|qa| qa.is("verdict", "PASS")).and_then(gate::untested) {
+        return to(CHAIN[QA].owner, &format!("Evidence is lacking: {}.", untested.reason));
     }
     let outdated = state.first_outdated().map(|(position, artifact)| {
         (
@@ -65,7 +70,7 @@ fn route<'a>(state: &State<'a>, gaps: &[Gap]) -> (Option<&'a str>, String) {
     });
     match (outdated, state.current(QA).filter(|qa| qa.is("verdict", "FAIL")), state.current(REVIEW)) {
         (Some((..REVIEW, route)), ..) | (Some((_, route)), None, _) => route,
-        (_, Some(qa), _) => suggestion(&Vec::from_iter(qa.records("findings")), qa, "QA failed"),
+        (_, Some(qa), _) => suggestion(&Vec::from_iter(qa.records("findings").filter(is_open)), qa, "QA failed"),
         (.., Some(review)) if review.is("verdict", "REVISE") => {
             suggestion(&state.open_findings(), review, "the review asks for a revision")
         }

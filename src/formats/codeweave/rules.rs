@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::control::{RunState, Spending};
 use super::gate::{self, Gap};
 use super::state::{Artifact, Freshness, QA, REVIEW, State, criterion_id};
 use crate::formats::ids;
@@ -32,15 +33,51 @@ pub fn check(state: &State) -> Vec<Finding> {
             Finding::duplicate(&format!("the id {}", quoted(&id)), first.place(), repeat.place()).subject(id).warning()
         },
     ));
-    let (holder, key) = state.control_field;
-    findings.extend(gaps.iter().filter(|_| state.control == "FINALIZED").map(|gap| {
-        let finding = holder.finding(Rule::PrematureFinalize, key, format!("the run is finalized, but {}", gap.reason));
+    findings.extend(gaps.iter().filter(|_| state.control.state == RunState::Finalized).map(|gap| {
+        let finding =
+            about_control(state, Rule::PrematureFinalize, format!("the run is finalized, but {}", gap.reason));
         finding
             .related(gap.place, "the gate fails here")
             .warning_if(!gap.is_certain)
             .help("set the state back to ACTIVE; `agentera next` then gives the route")
     }));
     findings.extend(budgets(state, gaps).into_iter().chain(recommendation(state, gaps)));
+    findings.extend(state.artifacts.iter().filter_map(|artifact| unreflected(artifact.record?)));
+    findings.extend(state.control.unknown_states().map(|entry| {
+        let written = quoted(entry.value.filled().unwrap_or_default());
+        let message = format!("{} is {written}, which is no state of a run", quoted(entry.key));
+        let finding = Finding::new(Rule::InvalidValue, entry.value.place(), message).field(entry.key).warning();
+        finding.help("`agentera schema codeweave` lists the states; the run counts as ACTIVE")
+    }));
+    findings.extend(private_keys(state.record));
+    findings
+}
+
+fn about_control(state: &State, rule: Rule, message: String) -> Finding {
+    let (key, place) = state.control.field;
+    Finding::new(rule, place, message).field(key)
+}
+
+fn unreflected(artifact: Record) -> Option<Finding> {
+    const FIELD: &str = "reflection_summary";
+    (artifact.is("status", "revised") && !artifact.has(FIELD)).then(|| {
+        let finding = artifact.fault(Rule::MissingField, FIELD, format!("has the status revised, but no `{FIELD}`"));
+        finding.warning().help("say what evidence was accepted, what the root cause was, and what was changed")
+    })
+}
+
+fn private_keys(state: Record) -> Vec<Finding> {
+    let (private, mut findings) = (state.words("private"), Vec::new());
+    state.node.walk(&mut |node| {
+        let filled = node.entries().filter(|(_, value)| !value.is_empty() && value.plain().is_none());
+        for (key, name) in filled.filter_map(|(key, _)| Some((key, key.text().filter(|name| private.occur_in(name))?)))
+        {
+            let message =
+                format!("the state holds {}, but is no place for transcripts or private reasoning", quoted(name));
+            let finding = Finding::new(Rule::ForbiddenField, key.place(), message).field(name).warning();
+            findings.push(finding.help("keep a short summary and a reference to the evidence"));
+        }
+    });
     findings
 }
 
@@ -90,7 +127,8 @@ fn contradictions<'a>(
 ) -> impl Iterator<Item = Finding> + 'a {
     against.filter(move |_| artifact.is("verdict", verdict)).map(move |gap| {
         let finding = artifact.fault(Rule::InconsistentState, "verdict", format!("says {verdict}, but {}", gap.reason));
-        finding.related(gap.place, "this says otherwise").help("correct the verdict, or the entry if it is out of date")
+        let finding = finding.related(gap.place, "this says otherwise").warning_if(!gap.is_certain);
+        finding.help("correct the verdict, or the entry if it is out of date")
     })
 }
 
@@ -132,15 +170,14 @@ fn coverage(state: &State, artifact: Record, list: &str) -> Vec<Finding> {
 }
 
 fn budgets(state: &State, gaps: &[Gap]) -> Vec<Finding> {
-    let (holder, key) = state.control_field;
-    let judge = |spending: super::state::Spending| {
+    let judge = |spending: Spending| {
         let used = format!(
             "{}{} of {}",
             if spending.is_recorded { "" } else { "at least " },
             plural(spending.used, spending.noun),
             spending.most
         );
-        let state_finding = |message| holder.finding(Rule::InconsistentState, key, message).warning();
+        let state_finding = |message| about_control(state, Rule::InconsistentState, message).warning();
         if spending.used > spending.most {
             let finding =
                 Finding::new(Rule::BudgetExceeded, spending.place, format!("the run has used {used} allowed"));
@@ -148,12 +185,12 @@ fn budgets(state: &State, gaps: &[Gap]) -> Vec<Finding> {
                 finding.field(spending.key).help(format!("stop with {}, and report what is unresolved", spending.stop)),
             )
         } else if spending.used == spending.most {
-            (state.control == "ACTIVE" && !gaps.is_empty()).then(|| {
+            (state.control.state == RunState::Active && !gaps.is_empty()).then(|| {
                 state_finding(format!("the run is ACTIVE, but has used {used} and cannot be finalized"))
                     .help(format!("stop with {}", spending.stop))
             })
         } else {
-            (state.control == spending.stop && spending.is_recorded).then(|| {
+            (state.control.state == spending.stop && spending.is_recorded).then(|| {
                 state_finding(format!("the state is {}, but the run has used only {used}", spending.stop))
                     .help("correct the state or the count")
             })
@@ -168,7 +205,7 @@ fn recommendation(state: &State, gaps: &[Gap]) -> Option<Finding> {
     let latest = (0..state.artifacts.len()).rev().find_map(|position| state.current(position))?;
     let written = latest.text(FIELD)?;
     let fault = match gaps.iter().find(|gap| gap.is_certain) {
-        Some(gap) if words::alike(written, "finalize") && state.control != "FINALIZED" => {
+        Some(gap) if words::alike(written, "finalize") && state.control.state != RunState::Finalized => {
             format!("recommends finalize, but {}", gap.reason)
         }
         _ if words::alike(written, "code-reviewer") && state.artifacts[QA].freshness == Freshness::Stale => {

@@ -1,8 +1,11 @@
 //! The state file as typed data: five artifacts, each made from the one before, and the control of the run.
 
+use strum::IntoEnumIterator;
+
+use super::control::{Control, Spending};
 use crate::model::schema::Record;
 use crate::syntax::Node;
-use crate::text::{Place, words};
+use crate::text::words;
 
 pub struct Link {
     pub key: &'static str,
@@ -51,6 +54,13 @@ pub enum Freshness {
     Current,
 }
 
+#[derive(Clone, Copy, PartialEq, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Halt {
+    Blocked,
+    NeedsUserInput,
+}
+
 pub struct Artifact<'a> {
     pub link: &'static Link,
     pub record: Option<Record<'a>>,
@@ -59,25 +69,10 @@ pub struct Artifact<'a> {
     pub freshness: Freshness,
 }
 
-/// A number of runs or reviews, against its budget.
-pub struct Spending {
-    pub noun: &'static str,
-    pub key: &'static str,
-    pub used: usize,
-    pub most: usize,
-    /// False where `used` is only the least that it can be.
-    pub is_recorded: bool,
-    pub place: Place,
-    /// The control state for when it is used up.
-    pub stop: &'static str,
-}
-
 pub struct State<'a> {
     pub record: Record<'a>,
     pub artifacts: Vec<Artifact<'a>>,
-    pub control: &'a str,
-    /// The record and key that give the control state.
-    pub control_field: (Record<'a>, &'static str),
+    pub control: Control<'a>,
 }
 
 impl Link {
@@ -103,13 +98,16 @@ impl<'a> State<'a> {
             };
             artifacts.push(Artifact { link, record: newest, revision, freshness });
         }
-        let fields = holders(record).flat_map(|holder| ["status", "state", "final_status"].map(|key| (holder, key)));
-        // Where several keys give a state, one that has stopped the run counts.
-        let stated = fields
-            .filter_map(|(holder, key)| Some((holder.choice(key)?, (holder, key))))
-            .min_by_key(|(state, _)| *state == "ACTIVE");
-        let (control, control_field) = stated.unwrap_or(("ACTIVE", (record, "status")));
-        State { record, artifacts, control, control_field }
+        State { record, artifacts, control: Control::new(record, |key| CHAIN.iter().any(|link| link.key == key)) }
+    }
+
+    /// The current artifacts whose specialist could not finish.
+    pub fn halted(&self) -> impl Iterator<Item = (Halt, Record<'a>)> {
+        let halt = |artifact: Record<'a>| {
+            let status = artifact.text("status")?;
+            Some((Halt::iter().find(|&halt| words::alike(status, halt.into()))?, artifact))
+        };
+        (0..CHAIN.len()).filter_map(|position| self.current(position)).filter_map(halt)
     }
 
     pub fn current(&self, position: usize) -> Option<Record<'a>> {
@@ -134,45 +132,22 @@ impl<'a> State<'a> {
             .into_iter()
             .filter_map(|position| self.current(position))
             .flat_map(|artifact| artifact.records("findings"));
-        of_artifacts.chain(holders(self.record).flat_map(|holder| holder.records("unresolved_issues"))).collect()
+        let holders = self.record.record("run_control").into_iter().chain([self.record]);
+        of_artifacts.chain(holders.flat_map(|holder| holder.records("unresolved_issues"))).filter(is_open).collect()
     }
 
     pub fn spending(&self) -> [Spending; 2] {
-        let recorded = |key| {
-            holders(self.record)
-                .find_map(|holder| Some((usize::try_from(holder.integer(key)?).ok()?, holder.place(key))))
-        };
-        let history = holders(self.record).find(|holder| holder.has("routing_history")).map(|holder| {
-            let is_run = |turn: &Record| !turn.is("route", "finalize") && turn.node.text() != Some("finalize");
-            (holder.slots("routing_history").filter(is_run).count(), holder.place("routing_history"))
-        });
         let revision = |artifact: &Artifact| usize::try_from(artifact.revision).unwrap_or(usize::MAX);
         let review = &self.artifacts[REVIEW];
-        let reviews = review
-            .record
-            .and_then(|record| review.link.counter(record))
-            .map(|counter| (revision(review), counter.place()));
-        let spending = |noun, key, stop, counted: Option<(usize, Place)>, least| {
-            let known = recorded(key).or(counted);
-            let (used, place) = known.unwrap_or((least, self.record.head()));
-            Spending { noun, key, used, most: self.record.limit(key).value, is_recorded: known.is_some(), place, stop }
-        };
-        [
-            spending(
-                "specialist run",
-                "agent_runs",
-                "MAX_AGENT_RUNS_REACHED",
-                history,
-                self.artifacts.iter().map(revision).fold(0, usize::saturating_add),
-            ),
-            spending("review", "review_iterations", "MAX_ITERATIONS_REACHED", reviews, 0),
-        ]
+        let counter = review.record.and_then(|record| review.link.counter(record));
+        let all = self.artifacts.iter().map(revision).fold(0, usize::saturating_add);
+        self.control.spending(all, counter.map(|counter| (revision(review), counter.place())))
     }
 }
 
-/// The places where the control of the run may be kept.
-fn holders(state: Record) -> impl Iterator<Item = Record> {
-    state.record("run_control").into_iter().chain([state])
+pub fn is_open(finding: &Record) -> bool {
+    !finding.is_true("resolved")
+        && !finding.text("status").is_some_and(|status| finding.words("resolved").include(status))
 }
 
 pub fn is_grave(finding: &Record) -> bool {
