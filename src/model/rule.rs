@@ -109,6 +109,7 @@ rules! {
     StrayText: Warning,
     ImplausibleDate: Warning,
     DanglingReference: Warning,
+    UnindexedLesson: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{Document, slips};
 use crate::text::lines;
@@ -54,44 +54,86 @@ pub struct Outline {
     pub links: Vec<(Range<usize>, String)>,
 }
 
-pub fn outline(document: &Document) -> Outline {
+/// Visits each event of the parser with its range in the document.
+fn each_event(document: &Document, mut visit: impl FnMut(Event, Range<usize>)) {
     let Range { start: base, end } = content(document);
     // The parser does not end a line at a lone CR.
     let mut text = document.text()[base..end].to_owned();
     if !text.contains('\n') {
         text = text.replace('\r', "\n");
     }
-    let mut outline = Outline::default();
+    for (event, range) in Parser::new_ext(&text, Options::ENABLE_TASKLISTS).into_offset_iter() {
+        visit(event, base + range.start..base + range.end);
+    }
+}
+
+pub fn outline(document: &Document) -> Outline {
+    let (mut outline, end) = (Outline::default(), content(document).end);
     let mut open_sections: Vec<(HeadingLevel, usize)> = Vec::new();
     let (mut list_depth, mut is_in_heading, mut is_item_unopened) = (0, false, false);
-    for (event, range) in Parser::new_ext(&text, Options::ENABLE_TASKLISTS).into_offset_iter() {
-        let range = base + range.start..base + range.end;
-        match event {
-            Event::Start(Tag::Heading { level, .. }) => {
-                while let Some((_, index)) = open_sections.pop_if(|(open, _)| *open >= level) {
-                    outline.sections[index].body.end = range.start;
-                }
-                open_sections.push((level, outline.sections.len()));
-                let heading = range.start..lines::end(document.text(), range.start);
-                outline.sections.push(Section { title: String::new(), heading, body: range.end..end });
-                is_in_heading = true;
+    each_event(document, |event, range| match event {
+        Event::Start(Tag::Heading { level, .. }) => {
+            while let Some((_, index)) = open_sections.pop_if(|(open, _)| *open >= level) {
+                outline.sections[index].body.end = range.start;
             }
-            Event::End(TagEnd::Heading(_)) => is_in_heading = false,
-            Event::Start(Tag::List(_)) => (list_depth, is_item_unopened) = (list_depth + 1, false),
-            Event::End(TagEnd::List(_)) => (list_depth, is_item_unopened) = (list_depth - 1, false),
-            Event::Start(Tag::Item) => is_item_unopened = list_depth == 1,
-            Event::Start(Tag::Link { link_type: LinkType::Email, .. }) => {}
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                outline.links.push((range, dest_url.into_string()))
-            }
-            Event::Text(run) | Event::Code(run) => {
-                outline.item_openings.extend(std::mem::take(&mut is_item_unopened).then_some(range));
-                if let Some(section) = outline.sections.last_mut().filter(|_| is_in_heading) {
-                    section.title.push_str(&run);
-                }
-            }
-            _ => {}
+            open_sections.push((level, outline.sections.len()));
+            let heading = range.start..lines::end(document.text(), range.start);
+            outline.sections.push(Section { title: String::new(), heading, body: range.end..end });
+            is_in_heading = true;
         }
-    }
+        Event::End(TagEnd::Heading(_)) => is_in_heading = false,
+        Event::Start(Tag::List(_)) => (list_depth, is_item_unopened) = (list_depth + 1, false),
+        Event::End(TagEnd::List(_)) => (list_depth, is_item_unopened) = (list_depth - 1, false),
+        Event::Start(Tag::Item) => is_item_unopened = list_depth == 1,
+        Event::Start(Tag::Link { link_type: LinkType::Email, .. }) => {}
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            outline.links.push((range, dest_url.into_string()))
+        }
+        Event::Text(run) | Event::Code(run) => {
+            outline.item_openings.extend(std::mem::take(&mut is_item_unopened).then_some(range));
+            if let Some(section) = outline.sections.last_mut().filter(|_| is_in_heading) {
+                section.title.push_str(&run);
+            }
+        }
+        _ => {}
+    });
     outline
+}
+
+/// A block of code or an HTML comment: text that a page shows or hides, but does not state.
+pub struct Aside {
+    range: Range<usize>,
+    /// Whether it is a fence of the language `text`.
+    pub is_plain_text: bool,
+}
+
+pub fn asides(document: &Document) -> Vec<Aside> {
+    let mut asides = Vec::new();
+    each_event(document, |event, range| match event {
+        Event::Start(Tag::CodeBlock(kind)) => {
+            let is_plain_text = matches!(kind, CodeBlockKind::Fenced(language) if &*language == "text");
+            asides.push(Aside { range, is_plain_text });
+        }
+        Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+            let (html, mut end) = (&document.text()[..range.end], range.start);
+            while let Some(start) = html[end..].find("<!--").map(|at| end + at) {
+                end = html[start..].find("-->").map_or(html.len(), |at| start + at + "-->".len());
+                asides.push(Aside { range: start..end, is_plain_text: false });
+            }
+        }
+        _ => {}
+    });
+    asides
+}
+
+/// The text with spaces in place of the asides, so that every offset and line stays.
+pub fn without<'a>(text: &str, asides: impl Iterator<Item = &'a Aside>) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    for aside in asides {
+        bytes[aside.range.clone()]
+            .iter_mut()
+            .filter(|byte| !matches!(byte, b'\r' | b'\n'))
+            .for_each(|byte| *byte = b' ');
+    }
+    String::from_utf8_lossy(&bytes).into()
 }

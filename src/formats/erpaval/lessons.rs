@@ -1,19 +1,25 @@
 //! Lessons, and the index that links to them.
 
+use std::collections::HashSet;
+
 use percent_encoding::percent_decode_str;
 
 use super::{INDEX, LESSON};
 use crate::formats::{Context, File, ids};
 use crate::model::{Condition, Finding, Rule};
 use crate::syntax::markdown;
-use crate::text::words::{plural, quoted};
+use crate::text::words::{self, plural, quoted};
 use crate::text::{Place, paths};
 
 pub fn check(context: &Context) -> Vec<Finding> {
     let misfiled = context.records_of(&LESSON).filter_map(|(file, lesson)| {
         ids::mismatch(lesson, "category", paths::name(paths::parent(file.path())), "folder")
     });
-    unfindable(context).into_iter().chain(misfiled).chain(context.files_of(&INDEX).flat_map(dead_links)).collect()
+    unfindable(context)
+        .into_iter()
+        .chain(misfiled)
+        .chain(context.files_of(&INDEX).flat_map(|index| check_index(context, index)))
+        .collect()
 }
 
 /// Half of all real lessons have this fault, so they share one finding, which also stands for their syntax errors.
@@ -39,22 +45,32 @@ fn hidden_by(file: &File) -> Option<(Place, String)> {
     Some((place, cause.into()))
 }
 
-fn dead_links(index: &File) -> Vec<Finding> {
+fn check_index(context: &Context, index: &File) -> Vec<Finding> {
     let folder = paths::parent(index.path());
-    let dead_link = |(range, destination): (_, String)| {
-        let relative = destination
-            .split(['#', '?'])
-            .next()
-            .filter(|path| !path.is_empty() && !path.starts_with('/') && !path.contains(':'))?;
+    let (mut findings, mut linked) = (Vec::new(), HashSet::new());
+    for (range, destination) in markdown::outline(&index.document).links {
+        let written = destination.split(['#', '?']).next().unwrap_or_default();
+        let decoded = percent_decode_str(written).decode_utf8_lossy();
+        if let Some(from_root) = decoded.strip_prefix('/') {
+            linked.insert(paths::resolve(paths::parent(folder), from_root));
+            continue;
+        }
+        let target = paths::resolve(folder, &*decoded);
         // A clone has no sessions, so a link to one is not dead.
-        let target = Some(paths::resolve(folder, &*percent_decode_str(relative).decode_utf8_lossy()))
-            .filter(|target| !target.starts_with(folder.join("sessions")))?;
-        let finding = Finding::new(
-            Rule::UnknownReference,
-            index.document.place(range),
-            format!("the link to {} leads nowhere", quoted(relative)),
-        );
-        Some(finding.subject(relative).help("correct or remove it").only_if(Condition::Absent(target)))
-    };
-    markdown::outline(&index.document).links.into_iter().filter_map(dead_link).collect()
+        if !written.is_empty() && !written.contains(':') && !target.starts_with(folder.join("sessions")) {
+            let message = format!("the link to {} leads nowhere", quoted(written));
+            let finding = Finding::new(Rule::UnknownReference, index.document.place(range), message).subject(written);
+            findings.push(finding.help("correct or remove it").only_if(Condition::Absent(target.clone())));
+        }
+        linked.insert(target);
+    }
+    let unlinked: Vec<&File> = context.files_of(&LESSON).filter(|lesson| !linked.contains(lesson.path())).collect();
+    if !unlinked.is_empty() && index.document.is_readable() {
+        let names = words::list(unlinked.iter().map(|lesson| quoted(paths::name(lesson.path()))), "and");
+        let message = format!("the index has no link to {}: {names}", plural(unlinked.len(), "lesson"));
+        let finding = Finding::new(Rule::UnindexedLesson, index.document.start(), message).help("add a link to each");
+        let related = unlinked.iter().map(|lesson| (lesson.document.start(), "not in the index".into())).collect();
+        findings.push(Finding { related, ..finding });
+    }
+    findings
 }

@@ -1,12 +1,15 @@
 //! ERPAVal: sessions, specs with their task lists, lessons and the index, under `.erpaval/`.
 
 mod agenda;
+mod layout;
 mod lessons;
 mod notation;
+mod order;
 mod packets;
 mod references;
 mod session;
 mod specs;
+mod validation;
 
 use std::path::Path;
 
@@ -16,7 +19,6 @@ use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
-use crate::text::{paths, words};
 
 const FOLDER: &str = ".erpaval";
 const PHASES: [&str; 4] = ["explore", "research", "plan", "validate"];
@@ -39,37 +41,11 @@ static TASK_LIST: Kind = kind("erpaval-task-list", Syntax::Markdown).with_tasks(
 static LESSON: Kind = kind("erpaval-lesson", Syntax::FrontMatter);
 static INDEX: Kind = kind("erpaval-index", Syntax::Markdown);
 static SESSIONS_FOLDER: Kind = kind("erpaval-sessions", Syntax::Unread);
+static SESSION_FOLDER: Kind = kind("erpaval-session-folder", Syntax::Unread);
+static MISPLACED_TASK: Kind = kind("erpaval-misplaced-task", Syntax::Unread);
+static MISPLACED_LESSON: Kind = kind("erpaval-misplaced-lesson", Syntax::Unread);
 
 pub struct Erpaval;
-
-fn packet_kind(path: &Path) -> Option<&'static Kind> {
-    match &*paths::stem(path).to_ascii_lowercase() {
-        _ if !paths::is_yaml(path) => None,
-        "intake" => Some(&INTAKE),
-        "session" => Some(&SESSION),
-        "validation" => Some(&VALIDATION),
-        "explore" => Some(&EXPLORE),
-        "recall" => Some(&RECALL),
-        "lessons" => Some(&LESSONS),
-        stem => stem.starts_with("research-").then_some(&RESEARCH),
-    }
-}
-
-fn task_kind(path: &Path) -> Option<&'static Kind> {
-    let stem = paths::stem(path);
-    match stem.split('-').next() {
-        _ if !paths::has_extension(path, "md") => None,
-        _ if words::after("T-", stem).is_some() => Some(&TASK),
-        first => PHASES.iter().any(|&phase| first == Some(phase)).then_some(&PHASE),
-    }
-}
-
-fn spec_kind(path: &Path) -> Option<&'static Kind> {
-    [("spec.md", &SPEC), ("tasks.md", &TASK_LIST)]
-        .into_iter()
-        .find(|(name, _)| paths::name(path).eq_ignore_ascii_case(name))
-        .map(|(_, kind)| kind)
-}
 
 impl Format for Erpaval {
     fn marker(&self) -> Option<&'static str> {
@@ -96,60 +72,48 @@ impl Format for Erpaval {
     }
 
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        let folder = root.join(FOLDER);
-        let mut units = Vec::new();
-        for spec in snapshot.folders(&folder.join("specs"))? {
-            units.push(Unit::new(&Erpaval, Member::all_in(&spec, snapshot, spec_kind)?));
-        }
-        let specs = units.iter().flat_map(|unit| &unit.members).filter(|member| *member.kind == SPEC);
-        let specs: Vec<Member> = specs.map(|spec| spec.clone().in_role(Role::Context)).collect();
-
-        let mut sessions = snapshot.folders(&folder.join("sessions"))?;
-        sessions.retain(|session| paths::name(session).starts_with("session-"));
-        for session in &sessions {
-            let mut members = Member::all_in(&session.join("tasks"), snapshot, task_kind)?;
-            let has_tasks = members.iter().any(|member| *member.kind == TASK);
-            members.extend(Member::all_in(session, snapshot, packet_kind)?);
-            members.extend(specs.iter().filter(|_| has_tasks).cloned());
-            units.push(Unit::new(&Erpaval, members));
-        }
-
-        let mut knowledge = Member::all_in(&folder, snapshot, |path| {
-            paths::name(path).eq_ignore_ascii_case("INDEX.md").then_some(&INDEX)
-        })?;
-        for category in snapshot.folders(&folder.join("solutions"))? {
-            knowledge.extend(Member::all_in(&category, snapshot, |path| {
-                paths::has_extension(path, "md").then_some(&LESSON)
-            })?);
-        }
-        knowledge.extend(sessions.first().map(|session| Member::new(paths::parent(session), &SESSIONS_FOLDER)));
-        units.push(Unit::new(&Erpaval, knowledge));
-        Ok(units)
+        Ok(layout::discover(&root.join(FOLDER), snapshot)?
+            .into_iter()
+            .map(|members| Unit::new(&Erpaval, members))
+            .collect())
     }
 
-    /// Sessions with tasks stand in for the specs.
-    fn regroup_for_agendas(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    /// Sessions with tasks stand in for the specs, and share one reading of them.
+    fn regroup_for_agendas(&self, units: Vec<Unit>, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         let (sessions, others): (Vec<_>, Vec<_>) =
             units.into_iter().partition(|unit| unit.members.iter().any(|member| *member.kind == TASK));
-        Ok(if sessions.is_empty() { others } else { sessions })
+        let mut members: Vec<Member> = sessions.into_iter().flat_map(|unit| unit.members).collect();
+        let Some(first) = members.first() else { return Ok(others) };
+        let folder = first.path.ancestors().find(|folder| folder.ends_with(FOLDER));
+        let specs = folder.map(|folder| layout::specs(folder, snapshot)).transpose()?.into_iter().flatten().flatten();
+        members.extend(specs.filter(|member| *member.kind == SPEC).map(|spec| spec.in_role(Role::Context)));
+        Ok(vec![Unit::new(&Erpaval, members)])
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
-        let packets = packets::read(context);
-        let parts = [
-            packets::check(&packets),
-            session::check(context, &packets),
-            specs::check(context),
-            lessons::check(context),
-        ];
-        parts.into_iter().flatten().collect()
+        let mut findings = Vec::new();
+        for session in layout::sessions(context) {
+            let packets = packets::read(&session);
+            findings.extend(packets::check(&packets).into_iter().chain(session::check(&session, &packets)));
+        }
+        findings.extend([layout::check(context), specs::check(context), lessons::check(context)].into_iter().flatten());
+        findings
     }
 
     fn agendas(&self, context: &Context) -> Vec<Agenda> {
-        agenda::of_session(context, &packets::read(context)).into_iter().chain(specs::agenda(context)).collect()
+        let specs = order::Specs::new(context);
+        layout::sessions(context)
+            .filter_map(|session| agenda::of_session(&session, &specs))
+            .chain(specs::agenda(context))
+            .collect()
     }
 
     fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
-        context.files_of(&LESSON).map(|file| (file.index, Treatment::LooseFrontMatter)).collect()
+        let of_sessions = layout::sessions(context).flat_map(|session| {
+            let treatment =
+                agenda::shown_file(&session).map_or(Treatment::Unscheduled, |file| Treatment::InPlan(file.index));
+            session.files.iter().map(move |file| (file.index, treatment))
+        });
+        context.files_of(&LESSON).map(|file| (file.index, Treatment::LooseFrontMatter)).chain(of_sessions).collect()
     }
 }

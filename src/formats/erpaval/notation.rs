@@ -1,6 +1,6 @@
 //! How specs and task lists write their items and dependencies.
 //!
-//! The notation is loose and lies partly inside code fences, so this reads lines and passes over what it cannot parse.
+//! The notation is loose, so this reads lines and passes over what it cannot parse.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,13 +9,14 @@ use super::references::{Reader, Reference, id_length};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
-const DEPENDENCY_LABELS: [&str; 8] =
-    ["dependencies", "depends on", "depend on", "blocked by", "blocks on", "blocked_by", "addblockedby", "deps"];
+/// How `[P]` and its longer forms start.
+const MARKS: [&str; 3] = ["[p]", "[p,", "[p "];
 const COVERAGE_LABELS: [&str; 2] = ["covers", "acs"];
 
 /// From the weakest sign of a definition to the strongest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Style {
+    #[default]
     Bare,
     Bullet,
     /// In the first cell of the table that starts at this offset. An earlier table counts for more.
@@ -24,11 +25,15 @@ enum Style {
     Heading,
 }
 
-pub struct Item<'a> {
-    pub id: &'a str,
+#[derive(Default)]
+pub struct Item {
+    pub id: String,
     pub range: Range<usize>,
-    /// The rest of its first line, less the notation.
-    pub name: &'a str,
+    /// Its first words, less the notation.
+    pub name: String,
+    /// Whether it has `[P]` or a list of dependencies, be that empty.
+    pub is_marked: bool,
+    pub says_shall: bool,
     pub dependencies: Vec<Reference>,
     pub covers: Vec<Reference>,
     /// How many wave headings stand above it.
@@ -36,7 +41,7 @@ pub struct Item<'a> {
     style: Style,
 }
 
-impl Item<'_> {
+impl Item {
     pub fn is_heading(&self) -> bool {
         self.style == Style::Heading
     }
@@ -68,22 +73,25 @@ fn definition<'a>(line: Line<'a>, table_start: usize) -> (Style, &'a str) {
 
 /// The items that `text` defines. An id written in a weaker style than elsewhere is only mentioned there.
 /// None if it implies too many references.
-pub fn items(text: &str, is_id: fn(&str) -> bool) -> Option<Vec<Item<'_>>> {
+/// The `labels` of dependencies are in lower case.
+pub fn items(text: &str, is_id: fn(&str) -> bool, labels: &[&str]) -> Option<Vec<Item>> {
     let mut reader = Reader::new(text);
     let mut found: Vec<(Item, Range<usize>)> = Vec::new();
     let (mut is_open, mut previous, mut table_start, mut column) = (false, "", 0, None);
     let (mut wave, mut of_wave) = (0, Vec::new());
     for line in lines::within(text, 0..text.len()) {
         let above = std::mem::replace(&mut previous, line.content());
+        if previous.is_empty() {
+            continue;
+        }
         if line.text.starts_with('|') && !above.starts_with('|') {
-            let is_label =
-                |cell: &str| DEPENDENCY_LABELS.iter().any(|label| words::alike(cell.trim_matches([' ', '*']), label));
+            let is_label = |cell: &str| labels.iter().any(|label| words::alike(cell.trim_matches([' ', '*']), label));
             (table_start, column) = (line.start, line.text.split('|').position(is_label));
         }
         let (style, rest) = definition(line, table_start);
-        let (id, name) = rest.split_at(id_length(rest));
-        let is_wrapped =
-            style == Style::Bare && (above.ends_with([',', '+']) || above.ends_with(" and") || ends_with_label(above));
+        let id = &rest[..id_length(rest)];
+        let is_wrapped = style == Style::Bare
+            && (above.ends_with([',', '+']) || above.ends_with(" and") || ends_with_label(above, labels));
         if is_id(id) && !is_wrapped {
             let start = line.end() - rest.len();
             reader.make_room(of_wave.len())?;
@@ -94,17 +102,15 @@ pub fn items(text: &str, is_id: fn(&str) -> bool) -> Option<Vec<Item<'_>>> {
             {
                 dependencies.extend(reader.references(line.start + cell + 1..line.end())?);
             }
-            let name = title(name, style);
-            found.push((
-                Item { id, range: start..start + id.len(), name, dependencies, covers: Vec::new(), wave, style },
-                start + id.len()..line.end(),
-            ));
+            let (range, is_marked) = (start..start + id.len(), column.is_some() && matches!(style, Style::Row(_)));
+            let body = range.end..line.end();
+            found.push((Item { id: id.into(), range, dependencies, wave, style, is_marked, ..Item::default() }, body));
             is_open = !matches!(style, Style::Row(_));
             continue;
         }
         if style == Style::Heading && words::after("wave", rest).is_some() {
             wave += 1;
-            of_wave = reader.labelled(line.start..line.end(), &DEPENDENCY_LABELS, false)?;
+            of_wave = reader.labelled(line.start..line.end(), labels, false)?;
             of_wave.iter_mut().for_each(|reference| reference.is_implied = true);
         } else if style == Style::Heading {
             of_wave.clear();
@@ -112,34 +118,51 @@ pub fn items(text: &str, is_id: fn(&str) -> bool) -> Option<Vec<Item<'_>>> {
         let Some((item, body)) = found.last_mut().filter(|_| is_open) else { continue };
         let starts_anew =
             line.text.starts_with(|c: char| !c.is_whitespace()) && (above.is_empty() || style != Style::Bare);
-        let is_label =
-            DEPENDENCY_LABELS.iter().chain(&COVERAGE_LABELS).any(|label| words::after(label, rest).is_some());
+        let is_label = labels.iter().chain(&COVERAGE_LABELS).any(|label| words::after(label, rest).is_some());
         is_open = style != Style::Heading && (item.style == Style::Heading || !starts_anew || is_label);
         body.end = if is_open { line.end() } else { body.end };
     }
 
     let mut strongest: HashMap<&str, Style> = HashMap::new();
     for (item, body) in &mut found {
-        strongest.entry(item.id).and_modify(|style| *style = item.style.max(*style)).or_insert(item.style);
-        item.dependencies.extend(reader.labelled(body.clone(), &DEPENDENCY_LABELS, true)?);
+        strongest
+            .entry(&text[item.range.clone()])
+            .and_modify(|style| *style = item.style.max(*style))
+            .or_insert(item.style);
+        item.dependencies.extend(reader.labelled(body.clone(), labels, true)?);
+        let mut titles =
+            lines::within(&text[body.clone()], 0..body.len()).map(|line| title(line.text, item.style, labels));
+        item.name = titles.find(|title| !title.is_empty()).unwrap_or_default();
+        let lower = text[body.clone()].to_ascii_lowercase();
+        item.is_marked |= !item.dependencies.is_empty() || MARKS.iter().chain(labels).any(|mark| lower.contains(mark));
+        item.says_shall = lower.split(|c: char| !c.is_alphabetic()).any(|word| word == "shall");
         item.covers = reader.labelled(body.clone(), &COVERAGE_LABELS, false)?;
     }
-    Some(found.into_iter().map(|(item, _)| item).filter(|item| strongest.get(item.id) == Some(&item.style)).collect())
+    Some(found.into_iter().map(|(item, _)| item).filter(|item| strongest.get(&*item.id) == Some(&item.style)).collect())
 }
 
-/// The words that follow an id, up to its dependencies or the end of its cell.
-fn title(after_id: &str, style: Style) -> &str {
+/// The words of a line, up to its dependencies or the end of its cell.
+fn title(line: &str, style: Style, labels: &[&str]) -> String {
     const SEPARATORS: [char; 7] = [' ', ':', '—', '–', '-', '.', '|'];
-    let text = after_id.trim_start_matches(['*', '_', '`']).trim_start_matches(SEPARATORS);
-    let text = text.trim_start_matches("[P]").trim_start_matches([' ', '*']);
+    let line = without_mark(line.trim_start_matches(['*', '_', '`']));
+    let text = line.trim_start_matches(SEPARATORS).trim_start_matches([' ', '*']);
     let lower = text.to_ascii_lowercase();
-    let labels = DEPENDENCY_LABELS.iter().filter_map(|label| lower.find(&format!("{label}:")));
     let cell_end = text.find('|').filter(|_| matches!(style, Style::Row(_)));
-    let end = labels.chain(["[p]", "[p,", "[p "].iter().filter_map(|mark| lower.find(mark))).chain(cell_end).min();
-    text[..end.unwrap_or(text.len())].trim_end_matches([' ', '*', '_', '(', '[']).trim_end_matches(SEPARATORS)
+    let end = labels.iter().filter_map(|label| lower.find(&format!("{label}:"))).chain(cell_end).min();
+    text[..end.unwrap_or(text.len())].trim_end_matches([' ', '*', '_', '(', '[']).trim_end_matches(SEPARATORS).into()
 }
 
-fn ends_with_label(line: &str) -> bool {
+/// The line less `[P]` and the markup against it, with single spaces.
+fn without_mark(line: &str) -> String {
+    let lower = line.to_ascii_lowercase();
+    let start = MARKS.iter().filter_map(|mark| lower.find(mark)).min().unwrap_or(line.len());
+    let (before, mark) = line.split_at(start);
+    let after = mark.split_once(']').map_or("", |(_, after)| after.trim_start_matches(['*', '_', '`', ')']));
+    let before = if mark.is_empty() { before } else { before.trim_end_matches(['*', '_', '`', '(']) };
+    Vec::from_iter(before.split_whitespace().chain(after.split_whitespace())).join(" ")
+}
+
+fn ends_with_label(line: &str, labels: &[&str]) -> bool {
     let bare = line.trim_end_matches(['*', '_', ':']).to_ascii_lowercase();
-    line.contains(':') && DEPENDENCY_LABELS.iter().any(|label| bare.ends_with(label))
+    line.contains(':') && labels.iter().any(|label| bare.ends_with(label))
 }

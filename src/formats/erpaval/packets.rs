@@ -1,5 +1,7 @@
 //! The task and phase packets of a session, and the graph that they make.
 
+use std::collections::HashSet;
+
 use super::{PHASE, PHASES, TASK};
 use crate::formats::{Context, File, ids};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
@@ -15,6 +17,15 @@ pub struct Packet<'a> {
     pub record: Option<Record<'a>>,
     pub id: &'a str,
     pub state: State,
+    /// None if it has no list of its own, not even an empty one.
+    pub blockers: Option<Vec<Blocker<'a>>>,
+}
+
+pub struct Blocker<'a> {
+    pub id: &'a str,
+    pub place: Place,
+    /// The key of its list.
+    key: &'a str,
 }
 
 impl<'a> Packet<'a> {
@@ -26,13 +37,37 @@ impl<'a> Packet<'a> {
         paths::stem(self.file.path())
     }
 
+    /// `AC-1-2`, for task `T-AC-1-2`.
+    pub fn criterion(&self) -> Option<&'a str> {
+        self.id.strip_prefix("T-").filter(|id| id.starts_with("AC-"))
+    }
+
     pub fn place(&self, field: &str) -> Place {
         self.record.map_or(self.file.document.start(), |record| record.place(field))
     }
 
-    pub fn blockers(&self) -> impl Iterator<Item = (std::borrow::Cow<'a, str>, Place)> {
-        self.record.into_iter().flat_map(|record| record.texts(BLOCKERS)).map(|(id, node)| (id, node.place()))
+    pub fn blockers(&self) -> &[Blocker<'a>] {
+        self.blockers.as_deref().unwrap_or_default()
     }
+}
+
+fn blockers(packet: Record<'_>) -> Option<Vec<Blocker<'_>>> {
+    let labels = packet.words("dependency_labels");
+    let labelled =
+        packet.node.entries().filter_map(|(key, list)| Some((key.text().filter(|key| labels.include(key))?, list)));
+    // The last is there for a key that is misspelt.
+    let mut lists: Vec<_> = labelled.chain(packet.get(BLOCKERS).map(|list| (BLOCKERS, list))).collect();
+    let mut seen = HashSet::new();
+    lists.retain(|(_, list)| !list.is_null() && seen.insert(list.id()));
+    let mut blockers = Vec::new();
+    for &(key, list) in &lists {
+        for node in list.items().chain([list]) {
+            let ids = node.filled().unwrap_or_default().split(',').map(str::trim);
+            let ids = ids.filter(|id| !id.is_empty() && !words::alike(id, "none"));
+            blockers.extend(ids.map(|id| Blocker { id, place: node.place(), key }));
+        }
+    }
+    (!lists.is_empty()).then_some(blockers)
 }
 
 /// In the order of their ids.
@@ -51,6 +86,7 @@ pub fn read<'a>(context: &Context<'a>) -> Vec<Packet<'a>> {
             record,
             id: record.and_then(|record| record.text("task_id")).unwrap_or(paths::stem(file.path())),
             state,
+            blockers: record.and_then(blockers),
         }
     };
     let mut packets: Vec<Packet> = context.files_of(&TASK).chain(context.files_of(&PHASE)).map(packet).collect();
@@ -70,6 +106,9 @@ pub fn unlinked<'a>(packets: &[&Packet<'a>]) -> (Graph<'a>, Vec<Finding>) {
         findings.extend(graph.add_named(Task { status, ..task }).1.map(|finding| finding.field("task_id")));
     }
     packets.iter().enumerate().for_each(|(index, packet)| graph.alias(index, packet.stem()));
+    for (index, packet) in packets.iter().enumerate() {
+        packet.criterion().into_iter().for_each(|criterion| graph.alias(index, criterion));
+    }
     (graph, findings)
 }
 
@@ -77,20 +116,23 @@ pub fn open_plan<'p, 'a>(packets: &'p [Packet<'a>]) -> Option<&'p Packet<'a>> {
     packets.iter().find(|packet| packet.stem() == "plan" && packet.state.is_open())
 }
 
-/// Only sessions whose packets have `blocked_by` have a limit.
+/// The limit is Kiro's. Only Claude Code has worktrees, and only Kiro has `blocked_by`.
 pub fn most_parallel(packets: &[Packet]) -> Option<usize> {
-    let mut records = packets.iter().filter_map(|packet| packet.record);
-    records.find(|record| record.entry(BLOCKERS).is_some()).map(|record| record.limit("parallel_tasks").value)
+    let records = || packets.iter().filter_map(|packet| packet.record);
+    let is_unlimited = records().any(|record| record.is("isolation", "worktree"))
+        && records().all(|record| record.entry(BLOCKERS).is_none());
+    Some(packets.first()?.file.schema?.limit("parallel_tasks").value).filter(|_| !is_unlimited)
 }
 
 pub fn check(packets: &[Packet]) -> Vec<Finding> {
     let (mut graph, mut findings) = unlinked(&Vec::from_iter(packets));
     let open_plan = open_plan(packets);
     for (index, packet) in packets.iter().enumerate() {
-        for (id, place) in packet.blockers() {
-            // The packet of an early phase is often never written.
-            let is_phase = PHASES[..3].contains(&&*id);
-            findings.extend(graph.link_named(index, &id, place).map(|finding| finding.warning_if(is_phase)));
+        for &Blocker { id, place, key } in packet.blockers() {
+            // The packet of an early phase is often never written, and `dependencies` may list libraries.
+            let is_mild =
+                PHASES[..3].contains(&id) || (key != BLOCKERS && !id.starts_with("T-") && !id.starts_with("AC-"));
+            findings.extend(graph.link_named(index, id, place).map(|finding| finding.field(key).warning_if(is_mild)));
         }
         findings.extend(packet.record.and_then(|record| ids::mismatch(record, "task_id", packet.stem(), "file")));
         if packet.is_task() {
@@ -126,7 +168,7 @@ fn without_status(packet: &Packet) -> Option<Finding> {
 }
 
 fn before_the_plan(packet: &Packet, plan: &Packet) -> Option<Finding> {
-    let is_unreported = packet.blockers().all(|(id, _)| id != plan.id && id != plan.stem());
+    let is_unreported = packet.blockers().iter().all(|blocker| blocker.id != plan.id && blocker.id != plan.stem());
     let record = packet.record.filter(|_| is_unreported && matches!(packet.state, State::Running | State::Complete))?;
     let finding = record.fault(
         Rule::PrematureStart,

@@ -1,16 +1,13 @@
 //! What the YAML packets of a session say about each other.
 
 use super::packets::Packet;
-use super::{INTAKE, LESSONS, SESSION, SESSIONS_FOLDER, VALIDATION};
+use super::validation::failure;
+use super::{INTAKE, LESSONS, SESSION, VALIDATION};
 use crate::formats::{Context, ids};
 use crate::model::schema::Record;
-use crate::model::{Condition, Finding, Rule};
+use crate::model::{Finding, Rule};
 use crate::syntax::Node;
-use crate::text::{Place, paths, words};
-
-pub fn failed_layer(validation: Record) -> Option<Place> {
-    validation.values("layers").find(|(_, layer)| layer.is("status", "fail")).map(|(_, layer)| layer.place("status"))
-}
+use crate::text::{paths, words};
 
 pub fn check(context: &Context, packets: &[Packet]) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -22,9 +19,9 @@ pub fn check(context: &Context, packets: &[Packet]) -> Vec<Finding> {
     let validation = context.records_of(&VALIDATION).next();
     if let Some(session) = session.filter(|session| session.is("status", "completed")) {
         findings.extend(unfinished_tasks(session, packets));
-        findings.extend(validation.and_then(|(_, validation)| failed_layer(validation)).map(|layer| {
+        findings.extend(validation.and_then(|(_, validation)| failure(validation)).map(|layer| {
             let finding = session.fault(Rule::InconsistentState, "status", "is completed, but its validation failed");
-            finding.related(layer, "this layer").help("repair what failed, and validate again")
+            finding.related(layer, "failed here").help("repair what failed, and validate again")
         }));
     }
     if let Some((file, validation)) = validation {
@@ -39,15 +36,6 @@ pub fn check(context: &Context, packets: &[Packet]) -> Vec<Finding> {
             );
             findings.push(finding.help("run the Compound phase after the merge"));
         }
-    }
-    for folder in context.files_of(&SESSIONS_FOLDER) {
-        let finding = Finding::new(
-            Rule::SessionsNotIgnored,
-            folder.document.start(),
-            "git does not ignore the sessions, which may hold secrets",
-        );
-        let sample = folder.path().join("session-000000/intake.yaml");
-        findings.push(finding.help("add `.erpaval/sessions/` to .gitignore").only_if(Condition::NotIgnored(sample)));
     }
     findings
 }
@@ -81,7 +69,7 @@ fn auto_merge(validation: Record, session: Option<Record>) -> [Option<Finding>; 
     };
     let is_approved = [session, Some(validation)].into_iter().flatten().any(|record| record.has("plan_approved_by"));
     [
-        failed_layer(validation).map(|layer| finding("a layer failed").related(layer, "this layer")),
+        failure(validation).map(|layer| finding("it failed").related(layer, "failed here")),
         grave.map(|severity| finding("has a critical or high finding").related(severity, "this finding")),
         (!is_approved).then(|| finding("the session has no `plan_approved_by`")),
     ]

@@ -9,7 +9,8 @@ use crate::formats::{Context, File, Role};
 use crate::model::graph::agenda::Agenda;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::{Finding, Rule};
-use crate::text::paths;
+use crate::syntax::markdown::{self, Aside};
+use crate::text::{paths, words};
 
 fn is_criterion(id: &str) -> bool {
     id.starts_with("AC-") && id.contains(|c: char| c.is_ascii_digit())
@@ -38,12 +39,34 @@ pub fn agenda(context: &Context) -> Option<Agenda> {
     let (file, graph) = filled.reduce(|spec, list| {
         if !spec.0.member.is_named && (list.1.has_edges() || list.0.member.is_named) { list } else { spec }
     })?;
-    Agenda::new(file.index, paths::name(paths::parent(file.path())), &graph)
+    let agenda = Agenda::new(file.index, paths::name(paths::parent(file.path())), &graph)?;
+    Some(Agenda { goes_wave_by_wave: true, ..agenda })
 }
 
-fn unlinked<'a>(file: &File, items: &[Item<'a>], noun: &'static str) -> (Graph<'a>, Vec<Finding>) {
+/// The items that a file states. None if it implies too many references.
+fn stated(file: &File, is_id: fn(&str) -> bool) -> Option<Vec<Item>> {
+    let labels = file.schema.iter().flat_map(|schema| &schema.words("dependency_labels").0);
+    let labels: Vec<String> = labels.map(|label| label.to_ascii_lowercase()).collect();
+    let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
+    let asides = markdown::asides(&file.document);
+    let read = |is_hidden: fn(&&Aside) -> bool| {
+        let text = markdown::without(file.document.text(), asides.iter().filter(is_hidden));
+        notation::items(&text, is_id, &labels)
+    };
+    match read(|_| true)? {
+        // One of ERPAVal's templates has all its criteria in a fence of plain text.
+        items if items.is_empty() && asides.iter().any(|aside| aside.is_plain_text) => {
+            read(|aside| !aside.is_plain_text)
+        }
+        items => Some(items),
+    }
+}
+
+fn unlinked<'a>(file: &File, items: &[Item], noun: &'static str) -> (Graph<'a>, Vec<Finding>) {
     let mut graph = Graph::new(Terms { noun, field: "Dependencies", ids: Ids::Named });
-    let task = |item: &Item<'a>| Task::new(item.id, item.name, State::Unknown, file.document.place(item.range.clone()));
+    let task = |item: &Item| {
+        Task::new(item.id.clone(), item.name.clone(), State::Unknown, file.document.place(item.range.clone()))
+    };
     let duplicates = items.iter().filter_map(|item| graph.add_named(task(item)).1).collect();
     (graph, duplicates)
 }
@@ -55,10 +78,10 @@ fn refused<'a>(file: &File) -> (Graph<'a>, Vec<Finding>) {
 }
 
 pub fn criteria<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
-    let Some(mut items) = notation::items(file.document.text(), is_criterion) else { return refused(file) };
+    let Some(mut items) = stated(file, is_criterion) else { return refused(file) };
     // A heading `AC-1` may only gather `AC-1-1` and its siblings.
-    let parents: HashSet<&str> = items.iter().filter_map(|item| Some(item.id.rsplit_once('-')?.0)).collect();
-    items.retain(|item| !(item.is_heading() && parents.contains(item.id)));
+    let parents: HashSet<String> = items.iter().filter_map(|item| Some(item.id.rsplit_once('-')?.0.into())).collect();
+    items.retain(|item| !(item.is_heading() && parents.contains(&item.id)));
     let (mut graph, mut findings) = unlinked(file, &items, "criterion");
     for (index, item) in items.iter().enumerate() {
         for reference in item.dependencies.iter().filter(|reference| is_criterion(&reference.id)) {
@@ -72,13 +95,29 @@ pub fn criteria<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
             }
         }
     }
-    findings.extend(graph.cycles());
+    findings.extend(graph.cycles().into_iter().chain(loose_form(file, &items)));
     (graph, findings)
+}
+
+fn loose_form(file: &File, criteria: &[Item]) -> Option<Finding> {
+    let lack = |item: &Item| match (item.says_shall, item.is_marked) {
+        (true, true) => None,
+        (false, true) => Some("has no \"shall\""),
+        (true, false) => Some("has neither `[P]` nor dependencies"),
+        (false, false) => Some("has no \"shall\", and neither `[P]` nor dependencies"),
+    };
+    let mut loose = criteria.iter().filter_map(|item| Some((item, lack(item)?)));
+    let (first, lack) = loose.next()?;
+    let count = 1 + loose.count();
+    let others = (count > 1).then(|| format!("; {count} of the {} criteria lack a part", criteria.len()));
+    let message = format!("criterion {} {lack}{}", words::clipped(&first.id), others.unwrap_or_default());
+    let finding = Finding::new(Rule::AcceptanceForm, file.document.place(first.range.clone()), message);
+    Some(finding.help("write what the system shall do, then `[P]` or `Dependencies: AC-1-1`"))
 }
 
 /// The notation is too loose for any finding here to be an error.
 fn task_list<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
-    let Some(items) = notation::items(file.document.text(), is_task) else { return refused(file) };
+    let Some(items) = stated(file, is_task) else { return refused(file) };
     let (mut graph, mut findings) = unlinked(file, &items, "task");
     let covering: HashMap<&str, usize> = items
         .iter()

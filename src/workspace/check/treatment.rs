@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::edit::Safety;
 use crate::formats::{Context, Format, Treatment};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
@@ -18,9 +19,12 @@ pub fn apply(format: &dyn Format, context: &Context, findings: &mut Vec<Finding>
         {
             finding.fix = None;
         }
-        let is_spared = (has(Treatment::ErrorsOnly) && file.level(finding) != Level::Error)
-            || (has(Treatment::LooseFrontMatter) && is_about_front_matter(finding));
-        !is_spared
+        if has(Treatment::LooseFrontMatter) && is_about_front_matter(finding) {
+            // It stays only to carry its repair.
+            finding.level = Some(Level::Advisory);
+            return finding.fix.as_ref().is_some_and(|fix| fix.safety == Safety::Safe);
+        }
+        !has(Treatment::ErrorsOnly) || file.level(finding) == Level::Error
     });
 }
 
