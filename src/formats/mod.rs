@@ -76,6 +76,11 @@ pub trait Format: Sync {
         Vec::new()
     }
 
+    /// The files that `init --kind` writes.
+    fn starter(&self) -> Option<Starter> {
+        None
+    }
+
     /// The kind of a named file that discovery does not find.
     fn kind_by_name(&self, _path: &Path) -> Option<&'static Kind> {
         None
@@ -139,6 +144,13 @@ pub enum Role {
     Context,
     /// Never checked or written, not even when it is named.
     Frozen,
+}
+
+#[derive(Clone, Copy)]
+pub struct Starter {
+    pub name: &'static str,
+    /// Each path from the project's root, with its text. `TODAY` stands for the date.
+    pub files: &'static [(&'static str, &'static str)],
 }
 
 /// What a format asks the workspace to do with the findings in one file.
@@ -205,6 +217,10 @@ impl Unit {
         // A kind that no format lists is one that a project declared for its `.agentera/`.
         Unit::new(format.unwrap_or(&agentera::Agentera), vec![Member::new(path, kind)])
     }
+}
+
+pub fn starters() -> impl Iterator<Item = Starter> {
+    ALL.iter().filter_map(|format| format.starter())
 }
 
 pub fn markers() -> impl Iterator<Item = &'static str> {

@@ -4,11 +4,12 @@ mod control;
 mod gate;
 mod route;
 mod rules;
+mod starter;
 mod state;
 
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Unit, credentials};
+use super::{Context, File, Format, Kind, Starter, Unit, credentials};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
@@ -64,6 +65,10 @@ impl Format for CodeWeave {
         let unparsed = files.iter().filter(|file| file.document.root().is_none());
         hidden.extend(unparsed.flat_map(|file| credentials::suspects(&file.document)));
         (hidden, findings)
+    }
+
+    fn starter(&self) -> Option<Starter> {
+        Some(starter::STARTER)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

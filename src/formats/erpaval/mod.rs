@@ -9,11 +9,12 @@ mod packets;
 mod references;
 mod session;
 mod specs;
+mod starter;
 mod validation;
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Member, Role, Treatment, Unit};
+use super::{Context, Format, Kind, Member, Role, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
@@ -88,6 +89,10 @@ impl Format for Erpaval {
         let specs = folder.map(|folder| layout::specs(folder, snapshot)).transpose()?.into_iter().flatten().flatten();
         members.extend(specs.filter(|member| *member.kind == SPEC).map(|spec| spec.in_role(Role::Context)));
         Ok(vec![Unit::new(&Erpaval, members)])
+    }
+
+    fn starter(&self) -> Option<Starter> {
+        Some(starter::STARTER)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

@@ -2,11 +2,12 @@
 
 mod packet;
 mod plan;
+mod starter;
 mod tasks;
 
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Member, Treatment, Unit};
+use super::{Context, File, Format, Kind, Member, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
@@ -62,6 +63,10 @@ impl Format for Pi {
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {
         paths::name(path).eq_ignore_ascii_case(PACKET_FILE).then_some(&PACKET)
+    }
+
+    fn starter(&self) -> Option<Starter> {
+        Some(starter::STARTER)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

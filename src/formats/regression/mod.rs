@@ -7,13 +7,14 @@ mod expectations;
 mod package;
 mod prose;
 mod secrets;
+mod starter;
 mod steps;
 mod supplies;
 mod targets;
 
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Member, Role, Treatment, Unit};
+use super::{Context, File, Format, Kind, Member, Role, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::agenda::Agenda;
@@ -70,6 +71,10 @@ impl Format for Regression {
 
     fn secrets(&self, files: &[File]) -> (Vec<Place>, Vec<Finding>) {
         secrets::find(files)
+    }
+
+    fn starter(&self) -> Option<Starter> {
+        Some(starter::STARTER)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

@@ -1,8 +1,10 @@
 //! `agentera init`
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 
 use super::Status;
+use crate::formats::starters;
 use crate::front::hosts::Host;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
@@ -17,6 +19,9 @@ use crate::workspace::init::{self, Request, Step};
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera init --git-hook --agent claude")]
 pub struct Arguments {
+    /// Write the starter files of this system
+    #[arg(long, value_parser = PossibleValuesParser::new(starters().map(|starter| starter.name)))]
+    kind: Option<String>,
     /// Also install git hooks that refuse a commit or a merge with new errors
     #[arg(long)]
     git_hook: bool,
@@ -26,9 +31,10 @@ pub struct Arguments {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+    let starter = starters().find(|starter| arguments.kind.as_deref() == Some(starter.name));
     let root = workspace.project_root(None)?;
     let agents = arguments.agents.iter().map(|host| host.hook_file()).collect();
-    let request = Request { installs_git_hook: arguments.git_hook, agents };
+    let request = Request { starter, installs_git_hook: arguments.git_hook, agents };
     let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     print(|out| {
         steps.iter().try_for_each(|step| writeln!(out, "{}", printable(&told(workspace, step))))?;
@@ -49,7 +55,9 @@ fn told(workspace: &Workspace, step: &Step) -> String {
         Step::Configuration { path, edition } => {
             format!("Created {} with `edition: \"{}\"`.", shown(path), edition.name())
         }
-        Step::ConfigurationKept { path, lacks: None } => format!("Left {} as it is.", shown(path)),
+        Step::StarterKept(path) | Step::ConfigurationKept { path, lacks: None } => {
+            format!("Left {} as it is.", shown(path))
+        }
         Step::ConfigurationKept { path, lacks: Some(edition) } => {
             format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", shown(path), edition.name())
         }

@@ -15,6 +15,7 @@ use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
 use super::select::{Selection, Selector};
+use crate::formats::Starter;
 use crate::formats::agentera::{PLAN, PROGRESS, artifacts};
 use crate::model::Level;
 use crate::model::error::Result;
@@ -24,6 +25,8 @@ use crate::store::git::Repository;
 use crate::store::writer::Change;
 
 pub struct Request {
+    /// Another system's files to start, in place of agentera's own.
+    pub starter: Option<Starter>,
     pub installs_git_hook: bool,
     pub agents: Vec<agents::HookFile>,
 }
@@ -32,6 +35,7 @@ pub struct Request {
 pub enum Step {
     NothingNeeded,
     Starter(PathBuf),
+    StarterKept(PathBuf),
     Configuration {
         path: PathBuf,
         edition: Edition,
@@ -55,9 +59,12 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
     let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
     // Whoever comes to install something has not asked for the next plan.
     let installs = request.installs_git_hook || !request.agents.is_empty();
-    let starters = if is_new || !installs { starters(workspace, root, is_new)? } else { Vec::new() };
+    let wants_plan = request.starter.is_none() && (is_new || !installs);
+    let starters = if wants_plan { starters(workspace, root, is_new)? } else { Vec::new() };
     let mut steps = Vec::new();
-    if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
+    if let Some(starter) = request.starter {
+        steps.extend(starter.files.iter().map(|(path, text)| start(root, root.join(path), text)));
+    } else if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
         steps.push(configure(workspace, root, &selection)?);
     } else if starters.is_empty() {
         steps.push((Step::NothingNeeded, None));
@@ -74,6 +81,14 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
     }
     let (result, changes): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
     Ok(Planned { result, changes: changes.into_iter().flatten().collect() })
+}
+
+fn start(root: &Path, path: PathBuf, text: &str) -> (Step, Option<Change>) {
+    if path.symlink_metadata().is_ok() {
+        return (Step::StarterKept(path), None);
+    }
+    let change = Change::creating(root, &path, text.replace("TODAY", &chrono::Local::now().date_naive().to_string()));
+    (Step::Starter(path), Some(change))
 }
 
 /// Chooses the earliest edition under which the files have the fewest faults.
