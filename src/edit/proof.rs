@@ -101,3 +101,35 @@ impl Comparison<'_> {
 fn says(node: Node, data: &Data) -> bool {
     !node.is_decorated() && node.data() == *data
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::Syntax;
+
+    const PAGE: &str = "---\na: 0123456  # on a\n# above b\nb: true\nc: x\n---\nProse.\n";
+
+    fn is_proven(old: &str, new: &str) -> bool {
+        let read = |text: String| Document::read(0, text.into_bytes(), Syntax::FrontMatter, &|_| false).0;
+        let start = PAGE.find(old).unwrap();
+        let edit = Edit::respelling(vec![Splice { range: start..start + old.len(), text: new.into() }]);
+        apply(&read(PAGE.into()), &[&edit], read).is_some()
+    }
+
+    #[test]
+    fn a_splice_may_change_only_the_spelling_unless_more_is_intended() {
+        assert!(is_proven("x", "'x'"));
+        for (old, new) in [
+            ("x", "z"),
+            ("0123456", "'0123456'"),
+            ("true", "'true'"),
+            ("x", "!!null x"),
+            ("  # on a", ""),
+            ("  # on a\n# above b\nb: true", "\n# above b\nb: true  # on a"),
+            ("# above b\nb: true\n", "b: true\n# above b\n"),
+            ("Prose", "Verse"),
+        ] {
+            assert!(!is_proven(old, new), "{old:?} to {new:?}");
+        }
+    }
+}
