@@ -23,11 +23,12 @@ impl Document {
             })
             .peekable();
         let mut comments: Vec<Span> = Vec::new();
-        for at in memchr::memchr_iter(b'#', &text.as_bytes()[yaml.clone()]).map(|at| yaml.start + at) {
+        let hashes = memchr::memchr_iter(b'#', &text.as_bytes()[yaml.clone()]).map(|at| yaml.start + at);
+        for at in hashes.filter(|&at| at == yaml.start || text[..at].ends_with([' ', '\t', '\r', '\n'])) {
             while scalars.next_if(|scalar| scalar.end <= at).is_some() {}
             let is_taken = scalars.peek().is_some_and(|scalar| scalar.start <= at)
                 || comments.last().is_some_and(|comment| at < comment.end());
-            if !is_taken && (at == yaml.start || text[..at].ends_with([' ', '\t', '\r', '\n'])) {
+            if !is_taken {
                 comments.push((at..at + text[at..lines::end(text, at)].trim_end().len()).into());
             }
         }

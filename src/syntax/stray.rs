@@ -37,12 +37,13 @@ pub enum Stray {
 impl Stray {
     /// What is stray in `text`, and which part of it.
     pub fn find(text: &str) -> Option<(Stray, Range<usize>)> {
-        let note = if is_note(text, Setting::Value) { Some(0) } else { note_at_end(text) };
+        let note = if may_start_note(text) && is_note(text, Setting::Value) { Some(0) } else { note_at_end(text) };
         note.map(|start| (Stray::Note, start..text.len())).or_else(|| Stray::find_tag(text))
     }
 
-    /// A tool's closing tag at the end of a text, or with more markup after it. Amid words it is being talked about.
+    /// A tool's closing tag in the markup that ends a text. Amid words it is being talked about.
     pub fn find_tag(text: &str) -> Option<(Stray, Range<usize>)> {
+        let text = Some(text.trim_ascii_end()).filter(|text| text.ends_with('>'))?;
         let at = memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| tool_tag("", &text[at..]).is_some())?;
         let end = at + tool_tag(&text[..at], &text[at..])?;
         text[end..].trim_start().chars().next().is_none_or(|next| next == '<').then_some((Stray::Tag, at..end))
@@ -101,10 +102,10 @@ enum Word {
     Unknown,
 }
 
-fn classify(word: &str) -> Word {
+fn classify(word: &[u8]) -> Word {
     let mut buffer = [0; 12];
     let Some(lower) = buffer.get_mut(..word.len()) else { return Word::Unknown };
-    lower.copy_from_slice(word.as_bytes());
+    lower.copy_from_slice(word);
     lower.make_ascii_lowercase();
     match &*lower {
         b"omitted" | b"elided" | b"truncated" | b"snipped" | b"snip" | b"abridged" | b"brevity" => Word::Omitted,
@@ -130,6 +131,13 @@ enum Setting {
     Ending,
 }
 
+/// Every value is asked this, so it looks only at the length and the first word.
+fn may_start_note(text: &str) -> bool {
+    let first_word = || text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
+    let starts_with_digit = text.as_bytes().first().is_some_and(u8::is_ascii_digit);
+    text.len() <= LONGEST_NOTE && !starts_with_digit && !matches!(classify(first_word()), Word::Unknown)
+}
+
 /// Whether `text` says only that the rest is unchanged or omitted. The more it is set off, the less its words must prove.
 fn is_note(text: &str, setting: Setting) -> bool {
     if text.len() > LONGEST_NOTE {
@@ -143,7 +151,7 @@ fn is_note(text: &str, setting: Setting) -> bool {
     let (mut omitted, mut unchanged, mut rest, mut others, mut unknown, mut count) = (false, false, false, false, 0, 0);
     for word in bare.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         count += 1;
-        match classify(word) {
+        match classify(word.as_bytes()) {
             Word::Omitted => omitted = true,
             Word::Unchanged => unchanged = true,
             Word::Rest => rest = true,
@@ -166,10 +174,14 @@ fn is_note(text: &str, setting: Setting) -> bool {
 
 /// Where a note starts that follows an ellipsis or stands in brackets at the end of a longer text.
 fn note_at_end(text: &str) -> Option<usize> {
-    let text = Some(text.trim_ascii_end()).filter(|text| text.ends_with([')', ']', '…']) || text.ends_with("..."))?;
+    let text =
+        Some(text.trim_ascii_end()).filter(|text| [")", "]", "…", "..."].iter().any(|end| text.ends_with(end)))?;
     let worded = text.trim_end_matches(['.', '…', ' ', ')', ']']);
-    let mut near_end = worded.char_indices().rev().take(LONGEST_NOTE);
-    let (start, _) = near_end.find(|&(at, c)| matches!(c, '(' | '[' | '…') || worded[at..].starts_with("..."))?;
+    let opens = |&at: &usize| {
+        matches!(worded.as_bytes()[at..], [b'(' | b'[', ..] | [b'.', b'.', b'.', ..])
+            || worded.as_bytes()[at..].starts_with("…".as_bytes())
+    };
+    let start = (worded.len().saturating_sub(LONGEST_NOTE)..worded.len()).rfind(opens)?;
     is_note(&text[start..], Setting::Ending).then_some(start)
 }
 
