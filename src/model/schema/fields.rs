@@ -305,11 +305,12 @@ fn not_text(site: Site, shape: &Field) -> Finding {
     }
 }
 
-/// A field that the record lacks, and that the text at `site` has before its colon.
-fn strayed_field<'a>(site: Site<'a>) -> Option<&'a str> {
-    let (key, _) = site.node.entries().next()?;
-    let word = key.text()?.rsplit(' ').next()?;
-    (site.record.group.field(word).is_some() && site.record.entry(word).is_none()).then_some(word)
+/// The word before the colon in the text at `site`, if it is a field that the record lacks or that is set apart.
+fn strayed_field<'a>(Site { record, node, .. }: Site<'a>) -> Option<&'a str> {
+    let key = node.entries().next()?.0.text()?;
+    let (before, word) = key.rsplit_once(' ').unwrap_or(("", key));
+    let is_lacking = record.group.field(word).is_some() && record.entry(word).is_none();
+    (is_lacking || (before.ends_with([' ', '-']) && record.schema.has_field(word))).then_some(word)
 }
 
 impl Type {
