@@ -1,6 +1,6 @@
 //! The comments of a YAML text. The tree does not hold them, so they are looked for only when asked.
 
-use super::builder::{Origin, Shape};
+use super::tree::Shape;
 use super::{Document, Syntax, markdown};
 use crate::text::{Span, lines};
 
@@ -14,8 +14,9 @@ impl Document {
         };
         let Some(yaml) = yaml.filter(|_| self.readable) else { return Vec::new() };
         let text = self.text();
-        let mut scalars = (self.tree.slots.iter())
-            .filter(|slot| slot.origin != Origin::Borrowed && !matches!(slot.shape, Shape::List | Shape::Map))
+        let mut scalars = self
+            .tree
+            .scalars()
             .map(|slot| match slot.shape {
                 // A comment may follow the `|` or `>` on its line.
                 Shape::Block => lines::end(text, slot.span.start())..slot.span.end(),
@@ -39,6 +40,7 @@ impl Document {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::syntax::Origin;
 
     const SAMPLE: &str = "# one # still one\na: &x {k: 'no # 1'} # two\nb: [c#d, # three\n  e]\n\
         f: | # four\n  # no 2\n# five\ng: # six\nh:\n  <<: *x\n  i: \"no\n    # 3\" # seven\n";

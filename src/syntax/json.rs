@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
-use super::builder::{Builder, Fatal, Shape, Slot, Tree};
+use super::builder::{Builder, Fatal};
+use super::tree::{Shape, Slot, Tree};
 use super::{Cause, Document, Fault};
 
 pub fn parse(document: &Document, range: Range<usize>) -> (Option<Tree>, Vec<Fault>) {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::Node;
-use super::builder::{Origin, Shape};
 use super::escapes::{self, Escape};
 use super::quoting::{fold, quoted_source};
+use super::tree::{Origin, Shape};
 use crate::text::Splice;
 
 const STANDARD_TAGS: [&str; 7] = ["!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!binary"];

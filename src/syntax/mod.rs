@@ -17,20 +17,21 @@ mod phrases;
 mod quoting;
 mod slips;
 mod stray;
+mod tree;
 mod yaml;
 
 use std::ops::Range;
 
-use builder::Tree;
-pub use builder::{Origin, Shape};
 pub use data::Data;
 pub use fault::{Cause, Fault, Repair};
 pub use misreading::{Loss, Misreading};
-pub use node::{Node, NodeId};
+pub use node::Node;
 #[cfg(any(fuzzing, test))]
 pub use phrases::assert_reads_as_the_parser_would;
 pub use quoting::{double_quoted, quoted_source};
 pub use stray::Stray;
+use tree::Tree;
+pub use tree::{NodeId, Origin, Shape};
 
 use crate::text::{BOM, Place};
 

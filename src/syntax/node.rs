@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::builder::{Origin, Shape, Slot};
+use super::tree::{NodeId, Origin, Shape, Slot};
 use super::{Document, Syntax, quoting};
 use crate::text::{Place, Span, lines, words};
-
-pub type NodeId = u32;
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {

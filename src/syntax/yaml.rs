@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
-use super::builder::{Builder, Fatal, Shape, Slot, Tree};
+use super::builder::{Builder, Fatal};
 use super::phrases::Phrases;
+use super::tree::{Shape, Slot, Tree};
 use super::{Cause, Document, Fault};
 use crate::text::lines;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::entries::head;
 use super::scalars::Scalars;
 use super::source::Source;
-use crate::syntax::builder::{Shape, Tree};
+use crate::syntax::tree::{Shape, Tree};
 use crate::syntax::{Fault, Repair};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};

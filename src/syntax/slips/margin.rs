@@ -1,7 +1,7 @@
 //! Text in quotes or brackets that goes on with less indentation than YAML asks for. Our parser forgives it; others do not.
 
 use super::entries::head;
-use crate::syntax::builder::{Origin, Shape, Slot};
+use crate::syntax::tree::{Origin, Shape, Slot};
 use crate::syntax::{Cause, Document, Fault, Repair};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};

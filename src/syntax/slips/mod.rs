@@ -24,7 +24,7 @@ use scalars::Scalars;
 use source::Source;
 pub use transport::{fence_around, wrapped};
 
-use super::builder::Tree;
+use super::tree::Tree;
 use super::yaml::Stop;
 use super::{Cause, Data, Document, Fault, Node, Repair, json, yaml};
 use crate::text::Splice;

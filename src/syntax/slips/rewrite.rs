@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::builder::{Shape, Tree};
+use crate::syntax::tree::{Shape, Tree};
 use crate::syntax::{Document, Fault};
 use crate::text::{Span, Splice};
 

@@ -1,15 +1,13 @@
 //! Which scalar of a tree an offset lies in.
 
-use crate::syntax::builder::{Origin, Shape, Slot, Tree};
+use crate::syntax::tree::{Slot, Tree};
 
 /// In the order of the text.
 pub struct Scalars<'a>(Vec<&'a Slot>);
 
 impl<'a> Scalars<'a> {
     pub fn of(tree: &'a Tree) -> Self {
-        let is_written_scalar =
-            |slot: &&Slot| slot.origin != Origin::Borrowed && !matches!(slot.shape, Shape::List | Shape::Map);
-        Scalars(tree.slots.iter().filter(is_written_scalar).collect())
+        Scalars(tree.scalars().collect())
     }
 
     /// The scalar that has characters on both sides of `offset`.
