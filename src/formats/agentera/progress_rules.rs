@@ -62,16 +62,15 @@ fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
     // A date in the future has a finding of its own, and is no measure for the next.
     let mut dated: Vec<_> = full.filter(|&(_, moment, _)| !is_in_future(moment, now)).collect();
     dated.sort_by_key(|&(number, ..)| number);
-    let jumps =
-        dated.iter().zip(dated.iter().skip(1)).filter_map(|(&(below, then, before), &(number, moment, record))| {
-            (below < number && then - moment > TimeDelta::days(MOST_DAYS_BACK)).then(|| {
-                let message =
-                    format!("cycle {number} is dated {} days before cycle {below}", (then - moment).num_days());
-                let finding = record.finding(Rule::ImplausibleDate, "timestamp", message);
-                finding.related(before.place("timestamp"), "the cycle before it").help("check the year")
-            })
-        });
-    jumps.collect()
+    let mut findings = Vec::new();
+    for (&(below, then, before), &(number, moment, record)) in dated.iter().zip(dated.iter().skip(1)) {
+        if below < number && then - moment > TimeDelta::days(MOST_DAYS_BACK) {
+            let message = format!("cycle {number} is dated {} days before cycle {below}", (then - moment).num_days());
+            let finding = record.finding(Rule::ImplausibleDate, "timestamp", message);
+            findings.push(finding.related(before.place("timestamp"), "the cycle before it").help("check the year"));
+        }
+    }
+    findings
 }
 
 fn archive_row(log: &Progress, row: &Row) -> Option<Finding> {
