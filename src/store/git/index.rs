@@ -1,9 +1,10 @@
 //! Git's index, known by how it differs from HEAD, which git works out without walking either.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader};
 
 use super::objects::{Id, Object};
-use super::process::Process;
+use super::process::{Process, failure};
 use super::repository::Repository;
 use crate::model::error::Result;
 
@@ -31,32 +32,32 @@ pub fn changes(diff: Process) -> Result<Changes> {
     Ok(changes)
 }
 
-/// The paths below `folder` whose last name starts with one of `starts`, in any letter case, and their folders.
+/// The paths below `folder` whose last name starts with one of the lower-case `starts`, in any case, and their folders.
 ///
-/// Git takes longer to match a few patterns than to print every name, so the names are sifted here.
+/// Git takes longer to match a few patterns than to print every name, so the names are sifted as they come.
 pub fn search(repository: &Repository, folder: &str, starts: &[&str]) -> Result<BTreeSet<String>> {
-    let names = repository.ask(&["ls-files", "-z", "--", &format!(":(top,literal){folder}")], "")?.unwrap_or_default();
+    let mut git = repository.start(&["ls-files", "-z", "--", &format!(":(top,literal){folder}")])?;
     let mut is_initial = [false; 256];
-    for initial in starts.iter().filter_map(|start| start.bytes().next()) {
-        is_initial[usize::from(initial.to_ascii_lowercase())] = true;
-    }
-    let is_sought = |name: &[u8]| {
-        let has =
-            |start: &&str| name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()));
-        name.first().is_some_and(|initial| is_initial[usize::from(initial.to_ascii_lowercase())])
-            && starts.iter().any(has)
+    starts.iter().flat_map(|start| start.bytes().take(1)).for_each(|initial| is_initial[usize::from(initial)] = true);
+    let is_sought = |rest: &[u8]| {
+        let has = |start: &&str| rest.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()));
+        rest.first().is_some_and(|initial| is_initial[usize::from(initial.to_ascii_lowercase())]) && starts.iter().any(has)
     };
-    let (mut found, mut path_start, mut name_start) = (BTreeSet::new(), 0, 0);
-    for name_end in memchr::memchr2_iter(b'/', 0, &names) {
-        if is_sought(&names[name_start..name_end]) {
-            let ends =
-                [name_end, name_start.saturating_sub(1)].into_iter().filter(|&end| end > path_start + folder.len());
-            found.extend(ends.map(|end| &names[path_start..end]));
+
+    let (mut found, mut line) = (BTreeSet::new(), Vec::new());
+    let (_, names) = git.pipes()?;
+    let mut names = BufReader::with_capacity(1 << 16, names);
+    while names.read_until(0, &mut line).map_err(|error| failure("ls-files", error))? > 0 {
+        let mut start = 0;
+        for end in memchr::memchr2_iter(b'/', 0, &line) {
+            if is_sought(&line[start..end]) {
+                let ends = [end, start.saturating_sub(1)].into_iter().filter(|&end| end > folder.len());
+                found.extend(ends.map(|end| line[..end].to_vec()));
+            }
+            start = end + 1;
         }
-        name_start = name_end + 1;
-        if names[name_end] == 0 {
-            path_start = name_start;
-        }
+        line.clear();
     }
-    Ok(found.into_iter().map(|path| String::from_utf8_lossy(path).into()).collect())
+    git.answer("")?;
+    Ok(found.iter().map(|path| String::from_utf8_lossy(path).into()).collect())
 }

@@ -77,7 +77,7 @@ impl Objects {
         // A partial clone may have to fetch the content of an earlier revision.
         let mut command = repository.command(&COMMAND);
         let mut process = Process::start(COMMAND[0], command.env_remove("GIT_NO_LAZY_FETCH").stderr(Stdio::null()))?;
-        let (requests, answers) = process.pipes().ok_or_else(|| failure("it has no pipes".into()))?;
+        let (requests, answers) = process.pipes()?;
         let reader = Reader { requests, answers: BufReader::new(answers), seen: HashMap::new(), _process: process };
         Ok(Arc::new(Objects { repository: repository.clone(), reader: reader.into(), failure: OnceLock::new() }))
     }
@@ -127,15 +127,15 @@ fn failure(message: String) -> Error {
 struct Reader {
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
-    /// By id. Revisions share most of their objects.
-    seen: HashMap<String, Content>,
+    /// By the name that was asked for, and by id. Revisions share most of their objects.
+    seen: HashMap<String, (Id, Content)>,
     _process: Process,
 }
 
 impl Reader {
     fn find(&mut self, name: &str) -> io::Result<Option<(Id, Content)>> {
-        if let Some(content) = self.seen.get(name) {
-            return Ok(Some((Id(name.into()), content.clone())));
+        if let Some(found) = self.seen.get(name) {
+            return Ok(Some(found.clone()));
         }
         self.requests.write_all(format!("{name}\n").as_bytes())?;
         let mut header = String::new();
@@ -154,6 +154,8 @@ impl Reader {
         if io::copy(&mut self.answers.by_ref().take(unread), &mut io::sink())? < unread {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        Ok(Some((Id(id.into()), self.seen.entry(id.into()).or_insert(content.into()).clone())))
+        let found = (Id(id.into()), Content::new(content));
+        self.seen.extend([name, id].map(|key| (key.into(), found.clone())));
+        Ok(Some(found))
     }
 }

@@ -25,9 +25,9 @@ impl Process {
     }
 
     /// Its input and output, for a conversation.
-    pub fn pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
-        let child = self.child.as_mut()?;
-        child.stdin.take().zip(child.stdout.take())
+    pub fn pipes(&mut self) -> Result<(ChildStdin, ChildStdout)> {
+        let pipes = self.child.as_mut().and_then(|child| child.stdin.take().zip(child.stdout.take()));
+        pipes.ok_or_else(|| failure(&self.name, "its pipes are closed"))
     }
 
     /// The output, or None if git answered "no" with status 1.
