@@ -38,7 +38,13 @@ pub fn of_tasks(now: &[Task], before: &[Task], list: Place) -> Vec<Finding> {
         let help = "put it back, unless it was dropped on purpose";
         Finding::new(Rule::EntryLost, list, message).subject(&task.subject).help(help)
     });
-    summed_up(lost.collect(), before.len(), "task")
+    let mut findings = summed_up(lost.collect(), before.len(), "task");
+    findings.extend(reopened_tasks(now, before).into_iter().map(|task| {
+        let message = format!("{} is complete in the base, but pending here", task.described());
+        let help = "if the file was written from an old copy, restore the status, and look for what else was undone";
+        Finding::new(Rule::StatusRegressed, task.place, message).subject(&task.subject).field("status").help(help)
+    }));
+    findings
 }
 
 /// The findings for the entries that are `lost` out of `total`, or one in their place if the record is wiped.
@@ -53,7 +59,7 @@ pub fn summed_up(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Finding> {
 
 pub fn wiped(place: Place, message: String) -> Finding {
     let help = "start again from the version that has them, and change only what you mean to";
-    Finding::new(Rule::EntryLost, place, message).help(help)
+    Finding::new(Rule::RecordWiped, place, message).help(help)
 }
 
 /// In a list that is no shorter, a name that is gone has only been changed.
@@ -68,4 +74,25 @@ fn lost_tasks<'a>(now: &[Task], before: &'a [Task]) -> Vec<&'a Task<'a>> {
     let mut is_kept =
         |task: &Task| kept.get_mut(&task.key()).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
     before.iter().filter(|task| !task.name.is_empty() && !is_kept(task) && !nameless.contains(&task.subject)).collect()
+}
+
+fn reopened_tasks<'a>(now: &'a [Task], before: &[Task]) -> Vec<&'a Task<'a>> {
+    // Tasks may share a name, so each name is counted: how many fewer are complete, and how many more are pending.
+    let mut shifts: HashMap<String, (isize, isize)> = HashMap::new();
+    for (task, sign) in before.iter().map(|task| (task, 1)).chain(now.iter().map(|task| (task, -1))) {
+        match task.state {
+            State::Complete => shifts.entry(task.key()).or_default().0 += sign,
+            State::Pending => shifts.entry(task.key()).or_default().1 -= sign,
+            _ => {}
+        }
+    }
+    let was_complete: HashSet<_> =
+        before.iter().filter(|task| task.state == State::Complete).map(|task| &task.subject).collect();
+    let mut pending: Vec<_> = now.iter().filter(|task| task.state == State::Pending && !task.name.is_empty()).collect();
+    pending.sort_by_key(|task| !was_complete.contains(&task.subject));
+    pending.retain(|task| {
+        let shift = shifts.get_mut(&task.key()).filter(|(fewer, more)| *fewer > 0 && *more > 0);
+        shift.map(|shift| *shift = (shift.0 - 1, shift.1 - 1)).is_some()
+    });
+    pending
 }

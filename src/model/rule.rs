@@ -110,6 +110,8 @@ rules! {
     ImplausibleDate: Warning,
     DanglingReference: Warning,
     UnindexedLesson: Warning,
+    RecordWiped: Error,
+    StatusRegressed: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.
@@ -137,6 +139,11 @@ impl Rule {
     pub fn is_about_reading(self) -> bool {
         use Rule::*;
         matches!(self, Encoding | EmptyFile | Syntax | MergeConflict | DuplicateKey | LimitExceeded)
+    }
+
+    /// Whether it compares the files with a base, and so is silent without one.
+    pub fn needs_base(self) -> bool {
+        matches!(self, Rule::EntryLost | Rule::IdReused | Rule::RecordWiped | Rule::StatusRegressed)
     }
 
     /// What the rule finds, why it matters, and a bad and a good example, in Markdown.

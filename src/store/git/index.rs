@@ -40,8 +40,10 @@ pub fn search(repository: &Repository, folder: &str, starts: &[&str]) -> Result<
     let mut is_initial = [false; 256];
     starts.iter().flat_map(|start| start.bytes().take(1)).for_each(|initial| is_initial[usize::from(initial)] = true);
     let is_sought = |rest: &[u8]| {
-        let has = |start: &&str| rest.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()));
-        rest.first().is_some_and(|initial| is_initial[usize::from(initial.to_ascii_lowercase())]) && starts.iter().any(has)
+        let has =
+            |start: &&str| rest.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()));
+        rest.first().is_some_and(|initial| is_initial[usize::from(initial.to_ascii_lowercase())])
+            && starts.iter().any(has)
     };
 
     let (mut found, mut line) = (BTreeSet::new(), Vec::new());

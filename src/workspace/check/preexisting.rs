@@ -48,9 +48,7 @@ pub fn hide(engine: &Engine, now: &mut Outcome, selection: &Selection, baseline:
     let uncovered = if baseline.is_one_step { uncovered(selection, &before, baseline, now) } else { HashSet::new() };
     let is_old = |(new, is_matched): (&Diagnostic, bool)| {
         let is_as_it_was = untouched.contains(path(new)) && is_met_in_base(new);
-        is_matched
-            || (!matches!(new.finding.rule, Rule::EntryLost | Rule::IdReused)
-                && (is_as_it_was || uncovered.contains(path(new))))
+        is_matched || (!new.finding.rule.needs_base() && (is_as_it_was || uncovered.contains(path(new))))
     };
     let matched = matched(&now.diagnostics, &before.diagnostics, baseline.is_one_step);
     let is_old: Vec<bool> = now.diagnostics.iter().zip(matched).map(is_old).collect();

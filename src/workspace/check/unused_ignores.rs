@@ -49,7 +49,7 @@ pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
             let mut covered = files.iter().filter(|(_, path)| ignore.covers(path));
             let could_fire = match ignore.rule {
                 Rule::StaleCommit | Rule::UnusedIgnore => false,
-                Rule::EntryLost | Rule::IdReused => false,
+                rule if rule.needs_base() => false,
                 rule => rule.is_about_reading() || covered.clone().all(|(source, _)| source.is_readable),
             };
             could_fire
