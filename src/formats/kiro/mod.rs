@@ -12,7 +12,7 @@ use std::path::Path;
 
 use self::tasks::Tasks;
 use super::recording::{Answer, Deed, Occasion};
-use super::task_list::{self, ticking};
+use super::task_list::{self, history, ticking};
 use super::{Context, Format, Kind, Member, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
@@ -72,7 +72,16 @@ impl Format for Kiro {
         findings.extend(tasks.duplicates().chain(tasks.unfinished_groups()));
         findings.extend(task_list::unknown_marks(&tasks.list, "queued"));
         findings.extend(citations::check(&tasks.list, context.files_of(&REQUIREMENTS).map(|file| &file.document)));
+        findings.extend(history::check(context, &file.document, |document| {
+            let tasks = Tasks::read(document);
+            let work = tasks.work().collect();
+            (tasks.list, work)
+        }));
         findings
+    }
+
+    fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+        history::earlier(unit, revision)
     }
 
     fn agendas(&self, context: &Context) -> Vec<Agenda> {

@@ -24,8 +24,8 @@ pub fn read<'a>(file: &'a File<'a>, tasks: &Tasks<'a>) -> Plan<'a> {
             steps_in_file_order(tasks)
         }
     };
-    for (leaf, step) in tasks.leaves.iter().zip(steps) {
-        plan.add(task_list::task(tasks.entry(leaf), leaf.title), Turn { step, is_optional: leaf.is_optional });
+    for ((task, leaf), step) in tasks.work().zip(&tasks.leaves).zip(steps) {
+        plan.add(task, Turn { step, is_optional: leaf.is_optional });
     }
     for entry in tasks.list.entries.iter().filter(|_| tasks.list.is_numbered) {
         let pieces = tasks.list.details(entry).iter().filter_map(|line| labels::dependencies(line)).flatten();

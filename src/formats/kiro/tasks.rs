@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::id;
 use crate::formats::task_list;
+use crate::model::graph::Task;
 use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::syntax::checklist::{Checklist, Entry, Mark, STARS};
@@ -85,6 +86,11 @@ impl<'a> Tasks<'a> {
 
     pub fn entry(&self, leaf: &Leaf) -> &Entry<'a> {
         &self.list.entries[leaf.entry]
+    }
+
+    /// The leaves, as the graph knows them.
+    pub fn work(&self) -> impl Iterator<Item = Task<'a>> {
+        self.leaves.iter().map(|leaf| task_list::task(self.entry(leaf), leaf.title))
     }
 
     pub fn duplicates(&self) -> impl Iterator<Item = Finding> {

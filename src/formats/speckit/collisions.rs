@@ -13,7 +13,10 @@ use crate::text::words::quoted;
 const MOST_TASKS: usize = 5_000;
 
 pub fn check(tasks: &Tasks, Plan { graph, turns, .. }: &Plan) -> Vec<Finding> {
-    let reach = LazyCell::new(|| (turns.len() <= MOST_TASKS).then(|| graph.reach()).flatten());
+    if graph.has_edges() && turns.len() > MOST_TASKS {
+        return Vec::new();
+    }
+    let reach = LazyCell::new(|| graph.reach());
     let are_unordered = |a, b| !graph.has_edges() || reach.as_ref().is_some_and(|waits| !waits(a, b) && !waits(b, a));
     let mut writers: HashMap<(usize, &str), Vec<(usize, &str)>> = HashMap::new();
     let mut findings = Vec::new();
@@ -21,9 +24,7 @@ pub fn check(tasks: &Tasks, Plan { graph, turns, .. }: &Plan) -> Vec<Finding> {
         let is_to_do = matches!(graph.task(index).state, State::Pending | State::Running);
         let Some(file) = (task.is_parallel && is_to_do).then(|| task.file()).flatten() else { continue };
         let earlier = writers.entry((turns[index].step, file)).or_default();
-        if let Some(&(other, other_file)) =
-            earlier.iter().take(MOST_TASKS).find(|&&(other, _)| are_unordered(index, other))
-        {
+        if let Some(&(other, other_file)) = earlier.iter().find(|&&(other, _)| are_unordered(index, other)) {
             let place = |path| tasks.list.document.place_of(path);
             let message =
                 format!("{} runs beside {}, and both work in {}", graph.name(index), graph.name(other), quoted(file));

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use self::tasks::Tasks;
 use super::recording::{Answer, Deed, Occasion};
-use super::task_list::{self, ticking};
+use super::task_list::{self, history, ticking};
 use super::{Context, Format, Kind, Member, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
@@ -62,7 +62,16 @@ impl Format for SpecKit {
         findings.extend(plan.into_findings());
         findings.extend(task_list::unknown_marks(&tasks.list, "deferred"));
         findings.extend(context.files_of(&SPEC).flat_map(|spec| spec::check(&spec.document, &tasks)));
+        findings.extend(history::check(context, &file.document, |document| {
+            let tasks = Tasks::read(document);
+            let work = tasks.work().collect();
+            (tasks.list, work)
+        }));
         findings
+    }
+
+    fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+        history::earlier(unit, revision)
     }
 
     fn agendas(&self, context: &Context) -> Vec<Agenda> {

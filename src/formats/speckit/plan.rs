@@ -6,8 +6,8 @@ use super::id::{self, Id};
 use super::tasks::Tasks;
 use crate::formats::task_list::{self, Plan, Turn};
 use crate::formats::{File, ids};
-use crate::model::graph::{State, Task};
-use crate::syntax::checklist::{Checklist, Mark};
+use crate::model::graph::State;
+use crate::syntax::checklist::Checklist;
 
 /// The task that each id names. None where it is struck, or two tasks have it, so that naming it has no effect.
 type Directory<'a> = BTreeMap<Id<'a>, Option<usize>>;
@@ -17,10 +17,9 @@ pub fn read<'a>(file: &'a File<'a>, tasks: &Tasks<'a>) -> Plan<'a> {
     let steps = task_list::steps_in_file_order(&all, |(above, a), (below, b)| {
         a.is_parallel && b.is_parallel && above.section == below.section
     });
-    for (&(entry, task), step) in all.iter().zip(steps) {
-        let (task, is_deferred) = (task_list::task(entry, task.title), entry.checkbox.mark() == Mark::Tilde);
-        let task = if is_deferred { Task { state: State::Blocked, status: "deferred", ..task } } else { task };
-        plan.add(task, Turn { step, is_optional: is_deferred });
+    for (task, step) in tasks.work().zip(steps) {
+        let is_optional = task.state == State::Blocked;
+        plan.add(task, Turn { step, is_optional });
     }
     let by_id = list.entries.iter().filter_map(|entry| Some((id::split_range(&entry.id)?.0, entry)));
     plan.faults.extend(ids::repeats(by_id).map(|(first, repeat)| task_list::duplicate(first, repeat)));

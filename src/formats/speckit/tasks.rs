@@ -2,8 +2,10 @@
 
 use super::id;
 use super::prose::Prose;
+use crate::formats::task_list;
+use crate::model::graph::{self, State};
 use crate::syntax::Document;
-use crate::syntax::checklist::{Checklist, Entry};
+use crate::syntax::checklist::{Checklist, Entry, Mark};
 use crate::text::words::split_digits;
 
 /// What a task says besides its id and its mark. Every text is a slice of the file.
@@ -31,6 +33,16 @@ impl<'a> Tasks<'a> {
 
     pub fn iter(&self) -> impl Iterator<Item = (&Entry<'a>, &Task<'a>)> {
         self.list.entries.iter().zip(&self.tasks)
+    }
+
+    /// The tasks as the graph knows them. A deferred one is blocked.
+    pub fn work(&self) -> impl Iterator<Item = graph::Task<'a>> {
+        self.iter().map(|(entry, task)| match task_list::task(entry, task.title) {
+            task if entry.checkbox.mark() == Mark::Tilde => {
+                graph::Task { state: State::Blocked, status: "deferred", ..task }
+            }
+            task => task,
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the formats that keep their tasks as Markdown checkboxes have in common.
 
+pub mod history;
 mod steps;
 pub mod ticking;
 

@@ -4,8 +4,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
+use super::columns::{cut, padded};
+use super::folding::{heading, open_and_finished, write_finished};
 use super::terminal::{Ink, Terminal};
 use super::{Report, write_json};
 use crate::model::graph::agenda::{Agenda, Item, Standing};
@@ -18,7 +20,6 @@ const ROOM_FOR_DEPENDENCIES: usize = 24;
 const SHORTEST_NAME: usize = 24;
 /// Among several open plans, how many waiting tasks each one lists.
 const MOST_WAITING: usize = 3;
-const MOST_FINISHED: usize = 10;
 
 const SECTIONS: [(Standing, &str); 5] = [
     (Standing::Ready, "Ready"),
@@ -64,7 +65,7 @@ pub fn write_next_as_json(plans: &Plans, doubts: &Report, out: &mut dyn Write) -
 }
 
 pub fn write_next(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    let is_crowded = plans.iter().filter(|(_, agenda)| !is_finished(agenda)).count() > 1;
+    let is_crowded = open_and_finished(plans).0.len() > 1;
     each_plan(plans, terminal, out, |agenda, out| {
         if !agenda.has_status {
             return if agenda.goes_wave_by_wave {
@@ -102,22 +103,6 @@ pub fn write_graph(plans: &Plans, terminal: Terminal, out: &mut dyn Write) -> io
     each_plan(plans, terminal, out, |agenda, out| waves(agenda, terminal, out))
 }
 
-/// Whether the plan has nothing left to do or to say.
-fn is_finished(agenda: &Agenda) -> bool {
-    agenda.note.is_none()
-        && agenda.route.is_none()
-        && agenda.items.iter().all(|item| item.standing == Standing::Finished)
-}
-
-fn heading(source: &Source, agenda: &Agenda, terminal: Terminal) -> String {
-    let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
-    let progress = match agenda.has_status {
-        true => format!("{}/{} done", agenda.with(Standing::Finished).count(), agenda.items.len()),
-        false => plural(agenda.items.len(), "task"),
-    };
-    format!("{} ({progress})", terminal.paint(Ink::Bold, printable(title)))
-}
-
 /// Open work comes first. Among several plans, a finished one gets a line at most.
 fn each_plan(
     plans: &Plans,
@@ -128,8 +113,7 @@ fn each_plan(
     if plans.is_empty() {
         return writeln!(out, "No plan is open.");
     }
-    let (finished, open): (Vec<_>, Vec<_>) =
-        plans.iter().partition(|(_, agenda)| plans.len() > 1 && is_finished(agenda));
+    let (open, finished) = open_and_finished(plans);
     for (index, (source, agenda)) in open.iter().enumerate() {
         let gap = if index == 0 { "" } else { "\n" };
         writeln!(out, "{gap}{}", heading(source, agenda, terminal))?;
@@ -137,21 +121,10 @@ fn each_plan(
         body(agenda, out)?;
         write_remark(agenda, terminal, out)?;
     }
-    if !finished.is_empty() {
-        writeln!(out, "{}Finished", if open.is_empty() { "" } else { "\n" })?;
+    if !open.is_empty() && !finished.is_empty() {
+        writeln!(out)?;
     }
-    for (source, agenda) in finished.iter().take(MOST_FINISHED) {
-        writeln!(
-            out,
-            "  {}  {}",
-            heading(source, agenda, terminal),
-            terminal.paint(Ink::Faint, printable(&source.shown))
-        )?;
-    }
-    if finished.len() > MOST_FINISHED {
-        writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", finished.len() - MOST_FINISHED)))?;
-    }
-    Ok(())
+    write_finished(&finished, terminal, out)
 }
 
 pub(super) fn write_remark(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
@@ -220,24 +193,6 @@ fn waits_on(agenda: &Agenda, item: &Item) -> String {
 
 pub(super) fn widest(agenda: &Agenda, text: impl Fn(&Item) -> &str) -> usize {
     agenda.items.iter().map(|item| printable(&clipped(text(item))).width()).max().unwrap_or(0)
-}
-
-/// Columns are counted as a terminal does, where a Chinese character takes two.
-pub(super) fn padded(text: &str, columns: usize) -> String {
-    let text = printable(text);
-    format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
-}
-
-pub(super) fn cut(text: &str, columns: usize) -> String {
-    let (text, mut used) = (printable(text), 0);
-    if text.width() <= columns {
-        return text.into();
-    }
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used < columns
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
 }
 
 pub(super) fn ink(standing: Standing) -> Ink {

@@ -1,10 +1,12 @@
 //! One file for each way of printing a result.
 
 pub mod agenda;
+mod columns;
 pub mod concise;
 pub mod diff;
 pub mod drawing;
 mod excerpt;
+mod folding;
 mod github;
 mod json;
 mod pretty;

@@ -4,14 +4,16 @@ use std::io::{self, IsTerminal, Write};
 
 use serde_json::{Value, json};
 
-use super::agenda::{self, cut, ink, padded};
+use super::agenda::{self, ink};
+use super::columns::{cut, padded};
 use super::terminal::{Ink, Terminal};
-use super::{json, summary, write_json};
+use super::{folding, json, summary, write_json};
 use crate::formats::recording::Logged;
 use crate::model::graph::agenda::{Agenda, Standing};
-use crate::text::words::{plural, printable};
+use crate::text::words::{self, plural, printable};
 use crate::workspace::status::Overview;
 
+const PLANS_IN_FULL: usize = 2;
 const LINES_IN_A_SECTION: usize = 5;
 const LINES_OF_NEXT: usize = 3;
 const CELLS_IN_THE_BAR: usize = 24;
@@ -26,15 +28,22 @@ pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()>
 }
 
 pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    for (source, agenda) in &overview.plans {
-        let title = if agenda.title.is_empty() { source.kind.name } else { &agenda.title };
-        writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(title, terminal.width())))?;
+    let (open, finished) = folding::open_and_finished(&overview.plans);
+    let (in_full, in_brief) = if open.len() > PLANS_IN_FULL { (Vec::new(), open) } else { (open, Vec::new()) };
+    folding::write_open(in_brief, terminal, out)?;
+    for (source, agenda) in in_full {
+        writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(folding::title(source, agenda), terminal.width())))?;
         writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
         plan(agenda, terminal, out)?;
         writeln!(out)?;
     }
-    for shown in &overview.in_doubt {
-        writeln!(out, "Errors in {} leave its tasks in doubt.\n", printable(shown))?;
+    if !finished.is_empty() {
+        writeln!(out, "{} finished.\n", plural(finished.len(), "plan"))?;
+    }
+    if !overview.in_doubt.is_empty() {
+        let files = words::list(overview.in_doubt.iter().map(|shown| printable(shown)), "and");
+        let their = if overview.in_doubt.len() == 1 { "its" } else { "their" };
+        writeln!(out, "Errors in {files} leave {their} tasks in doubt.\n")?;
     }
     if overview.plans.is_empty() && overview.in_doubt.is_empty() {
         writeln!(out, "No plan is open.\n")?;
