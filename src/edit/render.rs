@@ -131,14 +131,15 @@ impl<'a> Style<'a> {
     fn text(&self, text: &str, model: Option<Node>, is_in_brackets: bool) -> String {
         let quote = model.filter(|model| model.shape() == Shape::Quoted).and_then(|model| model.source().get(..1));
         let is_visible = !text.contains(|c: char| words::is_invisible(c) || matches!(c, '\u{fffe}' | '\u{ffff}'));
-        let can_be_plain = text.starts_with(|c: char| c.is_alphanumeric() || "./".contains(c))
-            && !text.ends_with(|c: char| c == ':' || c.is_whitespace())
-            && !(text.contains(": ") || text.contains(" #"))
-            && !(is_in_brackets && text.contains([',', '[', ']', '{', '}', ':', '?']))
-            && matches!(Data::unquoted(text), Data::Text(_));
+        let needs_quotes = !text.starts_with(|c: char| c.is_alphanumeric() || "./".contains(c))
+            || text.ends_with(|c: char| c == ':' || c.is_whitespace())
+            || text.contains(": ")
+            || text.contains(" #")
+            || (is_in_brackets && text.contains([',', '[', ']', '{', '}', ':', '?']))
+            || !matches!(Data::unquoted(text), Data::Text(_));
         match quote {
             Some("'") if is_visible => format!("'{}'", text.replace('\'', "''")),
-            None if is_visible && can_be_plain && !self.quotes_all_text => text.into(),
+            None if is_visible && !needs_quotes && !self.quotes_all_text => text.into(),
             _ => double_quoted(text),
         }
     }
