@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::tasks::{Leaf, Tasks};
 use super::{id, labels, waves};
-use crate::formats::task_list::{self, Plan, Turn};
+use crate::formats::task_list::{self, Plan};
 use crate::formats::{File, ids};
 use crate::model::graph::State;
+use crate::model::graph::steps::Turn;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::Entry;
 use crate::text::words::clipped;

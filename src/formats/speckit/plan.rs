@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::id::{self, Id};
 use super::tasks::Tasks;
-use crate::formats::task_list::{self, Plan, Turn};
+use crate::formats::task_list::{self, Plan};
 use crate::formats::{File, ids};
 use crate::model::graph::State;
+use crate::model::graph::steps::Turn;
 use crate::syntax::checklist::Checklist;
 
 /// The task that each id names. None where it is struck, or two tasks have it, so that naming it has no effect.

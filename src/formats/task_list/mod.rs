@@ -1,14 +1,13 @@
 //! What the formats that keep their tasks as Markdown checkboxes have in common.
 
 pub mod history;
-mod steps;
 pub mod ticking;
 
 use std::borrow::Cow;
 
-pub use self::steps::Turn;
 use super::File;
 use crate::model::graph::agenda::Agenda;
+use crate::model::graph::steps::Turn;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, Entry, Mark};
@@ -84,7 +83,7 @@ impl<'a> Plan<'a> {
         }
         if self.graph.has_edges() {
             self.faults.extend(self.graph.cycles());
-            self.faults.extend(steps::forward_references(&self.graph, &self.turns));
+            self.faults.extend(self.graph.forward_references(&self.turns));
             self.faults.extend(self.graph.premature_starts());
         }
         self.faults
@@ -94,7 +93,7 @@ impl<'a> Plan<'a> {
     pub fn agenda(&self) -> Option<Agenda> {
         let title = paths::name(paths::parent(self.file.path()));
         let agenda = Agenda::new(self.file.index, title, &self.graph).filter(|agenda| !agenda.items.is_empty())?;
-        Some(steps::impose(agenda, &self.graph, &self.turns))
+        Some(agenda.in_steps(&self.graph, &self.turns))
     }
 }
 

@@ -24,7 +24,10 @@ pub struct Item {
     pub standing: Standing,
     /// From 1.
     pub wave: usize,
+    /// The tasks that the graph draws before it.
     pub dependencies: Vec<usize>,
+    /// The tasks that it waits on while they are open. Only steps make them differ from its dependencies.
+    pub awaited: Vec<usize>,
     /// The ids of open things that it waits on and that are no tasks.
     pub gates: Vec<String>,
 }
@@ -74,6 +77,7 @@ impl Agenda {
                 standing,
                 gates: Vec::new(),
                 wave: waves[index],
+                awaited: dependencies.clone(),
                 dependencies,
             }
         };
@@ -114,7 +118,7 @@ impl Agenda {
     /// The id and name of everything open that the item waits on.
     pub fn waits_on<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = (&'a str, &'a str)> {
         let open = item
-            .dependencies
+            .awaited
             .iter()
             .map(|&index| &self.items[index])
             .filter(|dependency| dependency.standing != Standing::Finished);

@@ -3,6 +3,7 @@
 pub mod agenda;
 pub mod resolve;
 mod rules;
+pub mod steps;
 
 use std::borrow::Cow;
 
