@@ -54,7 +54,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
 fn of_plan(plan: &Plan, base: &Plan) -> Vec<Finding> {
     let [predecessor, earlier] = [plan, base].map(|plan| plan.record.text("previous_plan_archived"));
     let is_successor = predecessor.is_some() && predecessor != earlier;
-    if plan.title() != base.title() || is_successor || !is_list(plan.record, "tasks") {
+    if !words::alike(plan.title(), base.title()) || is_successor || !is_list(plan.record, "tasks") {
         return Vec::new();
     }
     let [now, before] = [plan, base].map(|plan| plan.tasks.iter().map(tracked).collect::<Vec<_>>());

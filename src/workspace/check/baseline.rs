@@ -19,9 +19,10 @@ pub struct Baseline<'a> {
 }
 
 impl<'a> Baseline<'a> {
-    /// The files as they are before a write.
+    /// The files as they are before a write. The write may be the one that settles a clash of numbers, so it may
+    /// renumber as a merge may.
     pub fn before_write(files: impl Snapshot + 'a) -> Self {
-        Baseline { fork: Box::new(files), tip: None, before_tip: None, is_merging: false, is_one_step: true }
+        Baseline { fork: Box::new(files), tip: None, before_tip: None, is_merging: true, is_one_step: true }
     }
 
     /// With `HEAD`, a merge, rebase or the like that is under way is taken into account.

@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
             }
             if member.kind.syntax == Syntax::Unread { Ok(Vec::new()) } else { snapshot.read(&member.path) }
         };
-        self.members().iter().map(load).collect()
+        in_parallel(self.members().iter().collect(), load).into_iter().collect()
     }
 
     /// The files, and the faults in how they are written.
@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
                 }
                 _ => Some(Version::Changed(self.config.read(0, member, state.read(&member.path).ok()?).0)),
             };
-            Some(members.iter().filter_map(read).collect::<Vec<_>>())
+            Some(in_parallel(members.iter().collect(), read).into_iter().flatten().collect::<Vec<_>>())
         });
         let is_changed = |file: &Version| matches!(file, Version::Changed(_));
         let fork = fork.filter(|fork| tip.is_some() || fork.iter().any(is_changed)).unwrap_or_default();
