@@ -2,6 +2,7 @@
 
 mod checkbox;
 mod comments;
+pub mod merge;
 mod nest;
 mod proof;
 mod render;
@@ -39,8 +40,8 @@ fn target(node: Node) -> Target {
 enum Intent {
     /// The node says this, and so do its aliases.
     Becomes(Data),
-    /// This map, and no alias of it, has this value under this key.
-    Sets(String, Data),
+    /// This map, and no alias of it, has this value under this key, or no longer has the key.
+    Sets(String, Option<Data>),
     /// This list, and no alias of it, has these items.
     Holds(Vec<Item>),
 }

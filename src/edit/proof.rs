@@ -59,7 +59,7 @@ impl Comparison<'_> {
             match intent {
                 Intent::Becomes(data) => return says(new, data),
                 _ if is_borrowed => {}
-                Intent::Sets(key, data) => drop(set.insert(key.as_str(), data)),
+                Intent::Sets(key, data) => drop(set.insert(key.as_str(), data.as_ref())),
                 Intent::Holds(items) => return self.holds(old, new, items),
             }
         }
@@ -74,9 +74,13 @@ impl Comparison<'_> {
         }
     }
 
-    fn maps_agree(&mut self, old: Node, new: Node, set: &HashMap<&str, &Data>) -> bool {
+    fn maps_agree(&mut self, old: Node, new: Node, set: &HashMap<&str, Option<&Data>>) -> bool {
         for (name, data) in set {
-            let Some((key, _)) = new.entry(name).filter(|&(_, value)| says(value, data)) else { return false };
+            let key = match (new.entry(name), data) {
+                (Some((key, value)), Some(data)) if says(value, data) => key,
+                (None, None) => continue,
+                _ => return false,
+            };
             let old_key = old.entry(name).map(|(key, _)| key).filter(|key| key.origin() != Origin::Borrowed);
             self.successors.extend(old_key.map(|old_key| (old_key.id(), key.id())));
         }

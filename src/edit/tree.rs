@@ -44,7 +44,7 @@ impl Edit {
                     .collect()
             }
         };
-        Some(Edit::intending(map, Intent::Sets(name.into(), data), splices))
+        Some(Edit::intending(map, Intent::Sets(name.into(), Some(data)), splices))
     }
 
     /// Makes `items` the list under the key, which may be absent or empty so far. Comments within or beside an item

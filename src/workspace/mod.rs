@@ -13,6 +13,7 @@ pub mod init;
 pub mod kinds;
 pub mod lint;
 pub mod log;
+pub mod merge;
 pub mod record;
 mod schemas;
 pub mod select;

@@ -6,6 +6,8 @@ mod bad_input;
 mod layers;
 #[cfg(unix)]
 mod manual;
+#[cfg(unix)]
+mod merging;
 mod properties;
 mod recording;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]

@@ -82,7 +82,7 @@ pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compactio
 }
 
 /// `Cycle 7 (2026-05-08): feat: Add the export`, with at most `most_words` after the date.
-fn summary(cycle: &Cycle, most_words: usize) -> String {
+pub fn summary(cycle: &Cycle, most_words: usize) -> String {
     let record = cycle.record;
     let mut what = String::new();
     if let Some(node) = record.get("what") {

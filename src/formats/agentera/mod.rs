@@ -11,6 +11,7 @@ pub mod layout;
 pub mod log;
 pub mod log_rules;
 mod logging;
+pub mod merge;
 pub mod plan;
 pub mod plan_rules;
 pub mod progress;

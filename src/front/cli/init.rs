@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Also install git hooks that refuse a commit or a merge with new errors
     #[arg(long)]
     git_hook: bool,
+    /// Also have git merge the plan and the log with `agentera merge`
+    #[arg(long)]
+    merge_driver: bool,
     /// Also add hooks to this coding agent's settings in the project. May be repeated
     #[arg(long = "agent", value_name = "HOST")]
     agents: Vec<Host>,
@@ -34,7 +37,12 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let starter = starters().find(|starter| arguments.kind.as_deref() == Some(starter.name));
     let root = workspace.project_root(None)?;
     let agents = arguments.agents.iter().map(|host| host.hook_file()).collect();
-    let request = Request { starter, installs_git_hook: arguments.git_hook, agents };
+    let request = Request {
+        starter,
+        installs_git_hook: arguments.git_hook,
+        installs_merge_driver: arguments.merge_driver,
+        agents,
+    };
     let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     print(|out| {
         steps.iter().try_for_each(|step| writeln!(out, "{}", printable(&told(workspace, step))))?;
@@ -60,6 +68,13 @@ fn told(workspace: &Workspace, step: &Step) -> String {
         }
         Step::ConfigurationKept { path, lacks: Some(edition) } => {
             format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", shown(path), edition.name())
+        }
+        Step::MergeDriver { attributes, is_new: true } => format!(
+            "Git now merges the plan and the log with `agentera merge`. Commit {}, and run this in every clone.",
+            shown(attributes)
+        ),
+        Step::MergeDriver { is_new: false, .. } => {
+            "Git already merges the plan and the log with `agentera merge`.".into()
         }
         Step::GitHook(hook) => told_of_git_hook(&shown(&hook.path), hook),
         Step::AgentHooks(installed) => told_of_agent(&shown(&installed.path), &installed.effect),

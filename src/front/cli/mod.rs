@@ -7,6 +7,7 @@ mod explain;
 mod hook;
 mod init;
 mod lint;
+mod merge;
 mod next;
 mod record;
 mod schema;
@@ -57,6 +58,7 @@ enum Command {
     /// Archive the plan
     #[command(subcommand)]
     Plan(record::Plan),
+    Merge(merge::Arguments),
     Init(init::Arguments),
     Hook(hook::Arguments),
     Explain(explain::Arguments),
@@ -108,6 +110,7 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
         Command::Task(command) => record::task(workspace, command),
         Command::Log(command) => record::log(workspace, command),
         Command::Plan(command) => record::plan(workspace, command),
+        Command::Merge(arguments) => merge::run(workspace, arguments),
         Command::Init(arguments) => init::run(workspace, arguments),
         Command::Hook(arguments) => hook::run(workspace, arguments),
         Command::Completions { shell } => {

@@ -5,6 +5,7 @@
 mod commits;
 mod history;
 mod index;
+mod merging;
 mod objects;
 mod process;
 mod repository;

@@ -14,6 +14,7 @@ use super::Workspace;
 use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
+use super::merge;
 use super::select::{Selection, Selector};
 use crate::formats::Starter;
 use crate::formats::agentera::{PLAN, PROGRESS, artifacts};
@@ -28,6 +29,7 @@ pub struct Request {
     /// Another system's files to start, in place of agentera's own.
     pub starter: Option<Starter>,
     pub installs_git_hook: bool,
+    pub installs_merge_driver: bool,
     pub agents: Vec<agents::HookFile>,
 }
 
@@ -47,6 +49,10 @@ pub enum Step {
     },
     GitHook(git_hooks::GitHook),
     AgentHooks(agents::Installed),
+    MergeDriver {
+        attributes: PathBuf,
+        is_new: bool,
+    },
 }
 
 pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Planned<Vec<Step>>> {
@@ -58,7 +64,7 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
 
     let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
     // Whoever comes to install something has not asked for the next plan.
-    let installs = request.installs_git_hook || !request.agents.is_empty();
+    let installs = request.installs_git_hook || request.installs_merge_driver || !request.agents.is_empty();
     let wants_plan = request.starter.is_none() && (is_new || !installs);
     let starters = if wants_plan { starters(workspace, root, is_new)? } else { Vec::new() };
     let mut steps = Vec::new();
@@ -78,6 +84,12 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
     for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
         let (installed, change) = agents::install(root, file)?;
         steps.push((Step::AgentHooks(installed), change));
+    }
+    // Last, because git writes its configuration at once, and an earlier step may yet refuse.
+    if request.installs_merge_driver {
+        let (repository, change) = (Repository::required_by("--merge-driver", root)?, merge::attributes(root)?);
+        let is_new = merge::register(&repository)? || change.is_some();
+        steps.push((Step::MergeDriver { attributes: root.join(merge::ATTRIBUTES_FILE), is_new }, change));
     }
     let (result, changes): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
     Ok(Planned { result, changes: changes.into_iter().flatten().collect() })

@@ -10,6 +10,7 @@ use masking::Shown;
 use super::examine::{Checker, Examined};
 use super::{Diagnostic, Location, Outcome, Source};
 use crate::formats::File;
+use crate::formats::agentera::merge;
 use crate::model::{Finding, Level};
 use crate::syntax::Syntax;
 use crate::text::lines::LineIndex;
@@ -78,6 +79,9 @@ impl Checker<'_> {
                 let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
                 Some([&schema.name, ".", id].concat())
             });
+            if let Some(help) = merge::advice(file, finding.rule) {
+                finding.help = help.into();
+            }
             finding.mask(&secrets);
             let related = finding.related.iter().map(|&(place, _)| locate(place)).collect();
             Diagnostic { location: locate(finding.place), related, finding, level, ignored_by }

@@ -1,0 +1,35 @@
+//! A merge by lines that leaves git's conflict markers, for a person to finish.
+
+use similar::TextMerge;
+
+/// Lines can merge where the content does not. Then all from the first difference to the last is marked.
+pub fn with_markers(base: &[u8], ours: &[u8], theirs: &[u8]) -> Vec<u8> {
+    if let Some(marked) = conflicting(base, ours, theirs) {
+        return marked;
+    }
+    let [our_lines, their_lines] = [ours, theirs].map(|text| text.split_inclusive(|&byte| byte == b'\n'));
+    let shared = |(ours, theirs): (&[u8], &[u8])| (ours == theirs).then_some(ours.len());
+    let head: usize = our_lines.zip(their_lines).map_while(shared).sum();
+    let [our_lines, their_lines] = [ours, theirs].map(|text| text[head..].split_inclusive(|&byte| byte == b'\n').rev());
+    let tail: usize = our_lines.zip(their_lines).map_while(shared).sum();
+    let [our_part, their_part] = [ours, theirs].map(|text| &text[head..text.len() - tail]);
+    let ended =
+        |part: &[u8]| if part.is_empty() || part.ends_with(b"\n") { part.to_vec() } else { [part, b"\n"].concat() };
+    let (our_part, their_part) = (ended(our_part), ended(their_part));
+    let parts: [&[u8]; 7] = [
+        &ours[..head],
+        b"<<<<<<< ours\n",
+        &our_part,
+        b"=======\n",
+        &their_part,
+        b">>>>>>> theirs\n",
+        &ours[ours.len() - tail..],
+    ];
+    parts.concat()
+}
+
+fn conflicting(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let (mut merge, mut marked) = (TextMerge::from_lines(base, ours, theirs), Vec::new());
+    merge.labels("base", "ours", "theirs").to_writer(&mut marked).ok()?;
+    merge.is_conflicted().then_some(marked)
+}
