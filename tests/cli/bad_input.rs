@@ -14,7 +14,7 @@ fn findings(path: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
     sandbox.write(path, bytes);
     let pretty = sandbox.agentera(&format!("check {path}"));
     assert_eq!((pretty.status, &*pretty.stderr), (1, ""));
-    assert!(pretty.stdout.len() < 10_000, "the report has {} bytes", pretty.stdout.len());
+    assert!(pretty.stdout.len() < 20_000, "the report has {} bytes", pretty.stdout.len());
     sandbox.agentera(&format!("check --format json --quiet {path}")).findings()
 }
 

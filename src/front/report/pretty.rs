@@ -1,6 +1,6 @@
 //! Findings with their source lines, drawn by miette.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -14,8 +14,9 @@ use crate::model::{Finding, Level, Rule, WHOLE_FILE};
 use crate::text::words::printable;
 use crate::workspace::check::Diagnostic;
 
-/// Further faults get a line each.
+/// Further faults get a line each, up to the second limit, and the rest are counted.
 const DRAWN_PER_RULE_AND_FILE: usize = 10;
+const LISTED_PER_RULE_AND_FILE: usize = 60;
 /// Up to this many findings of one fault are each shown on their own.
 const FEW: usize = 3;
 
@@ -25,11 +26,17 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let theme = GraphicalTheme { characters: ThemeCharacters::unicode(), styles };
     let handler = GraphicalReportHandler::new_themed(theme).with_width(width).with_links(false).with_break_words(false);
 
-    let mut drawn_so_far: HashMap<(&str, Rule), usize> = HashMap::new();
+    let hint = report.terminal.paint(Ink::Faint, "(`--format concise` lists all)");
+    let mut shown: HashMap<(&str, Rule), usize> = HashMap::new();
+    let mut left_out: BTreeMap<(&str, Rule), usize> = BTreeMap::new();
     for (diagnostic, repeats) in grouped(report.listed()) {
-        let drawn = drawn_so_far.entry((&diagnostic.location.source.shown, diagnostic.finding.rule)).or_default();
-        *drawn += 1;
-        if *drawn <= DRAWN_PER_RULE_AND_FILE {
+        let key = (&*diagnostic.location.source.shown, diagnostic.finding.rule);
+        let count = *shown.entry(key).and_modify(|count| *count += 1).or_insert(1);
+        if count > LISTED_PER_RULE_AND_FILE {
+            *left_out.entry(key).or_default() += 1 + repeats.len();
+            continue;
+        }
+        if count <= DRAWN_PER_RULE_AND_FILE {
             let mut text = String::new();
             handler.render_report(&mut text, &Drawn::new(diagnostic, width)).map_err(io::Error::other)?;
             text.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
@@ -37,10 +44,12 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{}", Line(diagnostic, report.terminal))?;
         }
         if !repeats.is_empty() {
-            let hint = report.terminal.paint(Ink::Faint, "(`--format concise` lists all)");
             writeln!(out, "  {} more like it: {} {hint}", repeats.len(), printable(&places(diagnostic, &repeats)))?;
         }
         writeln!(out)?;
+    }
+    for ((path, rule), count) in left_out {
+        writeln!(out, "{count} more of {} in {} {hint}\n", rule.name(), printable(path))?;
     }
     summary::write(report, out)
 }
