@@ -45,7 +45,7 @@ pub fn agenda(context: &Context) -> Option<Agenda> {
 
 /// The items that a file states. None if it implies too many references.
 fn stated(file: &File, is_id: fn(&str) -> bool) -> Option<Vec<Item>> {
-    let labels = file.schema.iter().flat_map(|schema| &schema.words("dependency_labels").0);
+    let labels = file.schema.iter().flat_map(|schema| &schema.words("dependency_labels").written);
     let labels: Vec<String> = labels.map(|label| label.to_ascii_lowercase()).collect();
     let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
     let asides = markdown::asides(&file.document);

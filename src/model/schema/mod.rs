@@ -277,8 +277,7 @@ impl Schema {
     }
 
     pub fn words(&self, list: &str) -> &WordList {
-        const NONE: &WordList = &WordList(Vec::new());
-        self.words.get(list).unwrap_or(NONE)
+        self.words.get(list).unwrap_or(WordList::EMPTY)
     }
 
     pub fn has_field(&self, name: &str) -> bool {
