@@ -66,13 +66,13 @@ pub fn backfill(log: &Log, request: &Request) -> Result<Planned<Option<Backfill>
     if progress.record.get("cycles").is_some_and(|cycles| !cycles.is_list() && !cycles.is_empty()) {
         return Err(draft.obstacle(progress.record.place("cycles"), "`cycles` must be a list"));
     }
-    let hashes: Vec<&str> = progress.cycles.iter().filter_map(Cycle::hash).collect();
+    let hashes: Vec<&str> = progress.entries.iter().filter_map(Cycle::hash).collect();
     let repository = Repository::around(&log.config.root).filter(|_| !hashes.is_empty());
     let (stale, known): (HashSet<_>, HashSet<_>) =
         repository.as_ref().map(|git| (git.ancestry().stale(&hashes), git.known(&hashes))).unwrap_or_default();
 
     let is_meant = |cycle: &&Cycle| request.cycle.is_none() || cycle.number == request.cycle;
-    let mut candidates: Vec<&Cycle> = progress.cycles.iter().filter(is_meant).collect();
+    let mut candidates: Vec<&Cycle> = progress.entries.iter().filter(is_meant).collect();
     candidates.sort_by_key(|cycle| std::cmp::Reverse(cycle.number));
     if let Some(number) = request.cycle.filter(|_| candidates.len() != 1) {
         let cycles = words::plural(candidates.len(), "full cycle");
@@ -110,7 +110,7 @@ pub fn backfill(log: &Log, request: &Request) -> Result<Planned<Option<Backfill>
         action: actions.remove(&cycle.record.node.id()),
     };
     let backfill =
-        Backfill { entries: progress.cycles.iter().map(entry).collect(), offered: offered.map(|(_, short)| short) };
+        Backfill { entries: progress.entries.iter().map(entry).collect(), offered: offered.map(|(_, short)| short) };
     Ok(Planned { result: Some(backfill), changes: Vec::from_iter(edited.change()) })
 }
 

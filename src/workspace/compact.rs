@@ -37,7 +37,7 @@ pub struct Compacted {
 
 impl Counts {
     fn of(log: &Progress) -> Counts {
-        Counts { full: log.cycles.len(), archived: log.archive.len(), excess: log.excess() }
+        Counts { full: log.entries.len(), archived: log.archive.len(), excess: log.excess() }
     }
 }
 
@@ -56,7 +56,7 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
     if before.excess == 0 {
         return Ok((draft, Compaction::WithinLimits(before)));
     }
-    let is_reordered = !log.cycles.iter().map(|cycle| cycle.number).rev().is_sorted();
+    let is_reordered = !log.entries.iter().map(|cycle| cycle.number).rev().is_sorted();
     let sorted = draft.edited(Some(log_rules::sort(&log).unwrap_or_default()))?;
     let plan = compaction::compact(&Progress::new(sorted.record()?));
     let (shortened, dropped) =

@@ -31,7 +31,7 @@ pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
             return Some((key.place(), format!("`{name}` must be spelt so, and be a list")));
         }
     }
-    if let Some(cycle) = log.cycles.iter().find(|cycle| cycle.number.is_none()) {
+    if let Some(cycle) = log.entries.iter().find(|cycle| cycle.number.is_none()) {
         return Some((cycle.record.head(), "this cycle has no valid `number`".into()));
     }
     log_rules::duplicate_numbers(log).next().map(|finding| (finding.place, finding.message))
@@ -47,7 +47,7 @@ pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compactio
     let (most, order) = (log.thresholds(), log.in_order()?);
     let added = usize::from(newest.is_some());
     let (recent, old) = order.split_at(order.len().min(most.full.min(most.all).saturating_sub(added)));
-    let old = old.iter().map(|&index| &log.cycles[index]);
+    let old = old.iter().map(|&index| &log.entries[index]);
 
     // A row with no number cannot be told to be old, so it stays, and takes up room.
     let unnumbered = log.archive.iter().filter(|row| row.number.is_none()).count();

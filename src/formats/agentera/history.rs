@@ -69,7 +69,7 @@ pub fn tracked<'a>(task: &Task<'a>) -> losses::Task<'a> {
 /// The base may have kept its cycles in either layout. A log with none is no loss.
 fn lost_log(file: &File, base: &[Version]) -> Option<Finding> {
     let has_cycles = |base: &Version| match base.record().filter(|_| base.is(&PROGRESS)).map(Progress::new) {
-        Some(log) => !log.cycles.is_empty() || !log.archive.is_empty(),
+        Some(log) => !log.entries.is_empty() || !log.archive.is_empty(),
         None => true,
     };
     (file.is(&ABSENT_LOG) && base.iter().any(has_cycles)).then(|| {
@@ -80,18 +80,18 @@ fn lost_log(file: &File, base: &[Version]) -> Option<Finding> {
 
 fn lost_cycles(log: &Progress, base: &Progress) -> Vec<Finding> {
     // A cycle whose number is broken has a finding of its own, and may be the one that seems lost.
-    let is_broken = log.cycles.iter().any(|cycle| cycle.number.is_none());
+    let is_broken = log.entries.iter().any(|cycle| cycle.number.is_none());
     if is_broken || !is_list(log.record, "cycles") || !is_list(log.record, "archive") {
         return Vec::new();
     }
     let kept: HashSet<i64> = log.numbers().map(|(number, _)| number).collect();
     let renumbered = renumbered(log, base);
-    let in_full: HashSet<i64> = base.cycles.iter().filter_map(|cycle| cycle.number).collect();
+    let in_full: HashSet<i64> = base.entries.iter().filter_map(|cycle| cycle.number).collect();
     let (most, lowest) = (log.thresholds(), kept.iter().min());
     // Compaction drops the oldest entries from a full log, and the oldest rows from a full archive.
     let is_compacted = |number: &i64| {
         lowest.is_some_and(|lowest| number < lowest)
-            && (log.cycles.len() + log.archive.len() >= most.all
+            && (log.entries.len() + log.archive.len() >= most.all
                 || (log.archive.len() >= most.archived && !in_full.contains(number)))
     };
     let before: BTreeSet<i64> = base.numbers().map(|(number, _)| number).collect();
@@ -113,7 +113,7 @@ fn renumbered(log: &Progress, base: &Progress) -> HashSet<i64> {
 }
 
 fn numbered<'a>(log: &Progress<'a>) -> Vec<(i64, Record<'a>)> {
-    log.cycles.iter().filter_map(|cycle| Some((cycle.number?, cycle.record))).collect()
+    log.entries.iter().filter_map(|cycle| Some((cycle.number?, cycle.record))).collect()
 }
 
 fn work(cycle: Record<'_>) -> [Option<&str>; 2] {

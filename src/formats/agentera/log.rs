@@ -11,7 +11,7 @@ use crate::text::{Place, words};
 pub struct Log<'a> {
     pub record: Record<'a>,
     pub form: &'a LogForm,
-    pub cycles: Vec<Entry<'a>>,
+    pub entries: Vec<Entry<'a>>,
     pub archive: Vec<Row<'a>>,
 }
 
@@ -43,14 +43,14 @@ impl<'a> Log<'a> {
         Log {
             record,
             form,
-            cycles: record.slots(&form.list).map(entry).collect(),
+            entries: record.slots(&form.list).map(entry).collect(),
             archive: record.slots("archive").map(|row| Row::new(row, form)).collect(),
         }
     }
 
     /// The number of every entry that has one, full or archived, with its place.
     pub fn numbers(&self) -> impl Iterator<Item = (i64, Place)> + Clone {
-        let full = self.cycles.iter().filter_map(|entry| Some((entry.number?, entry.record.place("number"))));
+        let full = self.entries.iter().filter_map(|entry| Some((entry.number?, entry.record.place("number"))));
         full.chain(self.archive.iter().filter_map(|row| Some((row.number?, row.place()))))
     }
 
@@ -66,7 +66,7 @@ impl<'a> Log<'a> {
 
     /// By how many entries the log is over the threshold that it breaks most.
     pub fn excess(&self) -> usize {
-        let (most, full, archived) = (self.thresholds(), self.cycles.len(), self.archive.len());
+        let (most, full, archived) = (self.thresholds(), self.entries.len(), self.archive.len());
         full.saturating_sub(most.full)
             .max(archived.saturating_sub(most.archived))
             .max((full + archived).saturating_sub(most.all))
@@ -74,7 +74,7 @@ impl<'a> Log<'a> {
 
     /// The indices of the entries, in the order that they must have. None if one has no number.
     pub fn in_order(&self) -> Option<Vec<usize>> {
-        let numbers: Vec<i64> = self.cycles.iter().map(|entry| entry.number).collect::<Option<_>>()?;
+        let numbers: Vec<i64> = self.entries.iter().map(|entry| entry.number).collect::<Option<_>>()?;
         let mut order: Vec<usize> = (0..numbers.len()).collect();
         order.sort_by(|&a, &b| self.form.newest.compare(numbers[a], numbers[b]));
         Some(order)

@@ -23,7 +23,7 @@ pub fn duplicate_numbers(log: &Log) -> impl Iterator<Item = Finding> {
 
 fn order(log: &Log) -> Option<Finding> {
     let (noun, newest) = (&log.form.entry, log.form.newest);
-    let numbered = log.cycles.iter().filter_map(|entry| Some((entry.number?, entry.record)));
+    let numbered = log.entries.iter().filter_map(|entry| Some((entry.number?, entry.record)));
     let ((above, upper), (below, lower)) = numbered
         .clone()
         .zip(numbered.skip(1))
@@ -34,7 +34,7 @@ fn order(log: &Log) -> Option<Finding> {
     };
     let message = format!("{noun} {below} stands below {noun} {above}, but the {first} must come first");
     // With a number repeated, the order may be right and the number wrong.
-    let edit = sort(log).filter(|_| ids::repeats(log.cycles.iter().map(|entry| (entry.number, ()))).next().is_none());
+    let edit = sort(log).filter(|_| ids::repeats(log.entries.iter().map(|entry| (entry.number, ()))).next().is_none());
     let finding =
         lower.finding(Rule::LogOrder, "number", message).fix(edit.map(|edit| Fix { safety: Safety::Safe, edit }));
     Some(
@@ -51,7 +51,7 @@ pub fn sort(log: &Log) -> Option<Edit> {
 }
 
 fn compaction_due(log: &Log) -> Option<Finding> {
-    let (most, full, archived) = (log.thresholds(), log.cycles.len(), log.archive.len());
+    let (most, full, archived) = (log.thresholds(), log.entries.len(), log.archive.len());
     let (noun, list) = (log.form.entry.as_str(), log.form.list.as_str());
     let (field, held, limit) = match log.excess() {
         0 => return None,

@@ -14,7 +14,8 @@ use crate::text::words::{self, plural};
 
 /// Newest first.
 pub fn cycles(context: &Context) -> Vec<Logged> {
-    let mut cycles = Vec::from_iter(context.records_of(&PROGRESS).flat_map(|(_, record)| Progress::new(record).cycles));
+    let mut cycles =
+        Vec::from_iter(context.records_of(&PROGRESS).flat_map(|(_, record)| Progress::new(record).entries));
     cycles.sort_by_key(|cycle| Reverse(cycle.number));
     cycles.iter().map(|cycle| Logged::new(cycle.record.text("number").unwrap_or_default(), cycle.record)).collect()
 }
@@ -34,7 +35,7 @@ impl NewCycle {
 pub fn add_cycle(context: &Context, occasion: &Occasion, cycle: &NewCycle) -> Answer {
     let file = context.files_of(&PROGRESS).next();
     let log = file.map(|file| root_of(file, &["cycles", "archive"])).transpose()?.map(Progress::new);
-    let cycles = log.as_ref().map_or(&[][..], |log| &log.cycles);
+    let cycles = log.as_ref().map_or(&[][..], |log| &log.entries);
     let highest = log.iter().flat_map(Progress::numbers).map(|(number, _)| number).max().unwrap_or(0);
     let number = highest.saturating_add(1);
     let mut entry = Entry { id: number.to_string(), subject: progress_rules::subject(number), ..Entry::default() };

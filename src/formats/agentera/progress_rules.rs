@@ -20,9 +20,9 @@ pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
     findings.extend(gap(log));
     findings.extend(backdated(log, context.now));
     findings.extend(log.archive.iter().filter_map(|row| archive_row(log, row)));
-    findings.extend(log.cycles.iter().filter_map(ambiguous_hash));
+    findings.extend(log.entries.iter().filter_map(ambiguous_hash));
     if context.is_in_repository {
-        findings.extend(log.cycles.iter().filter_map(stale_commit));
+        findings.extend(log.entries.iter().filter_map(stale_commit));
     }
 
     findings.extend(budget::check(log.record, "cycles", budget::CYCLE, budget::LOG));
@@ -36,14 +36,14 @@ pub fn subject(number: i64) -> String {
 fn gap(log: &Progress) -> Option<Finding> {
     // A number that cannot be read may be the one that seems to be skipped.
     let newest = log
-        .cycles
+        .entries
         .iter()
         .max_by_key(|cycle| cycle.number)
-        .filter(|_| log.cycles.iter().all(|cycle| cycle.number.is_some()))?;
+        .filter(|_| log.entries.iter().all(|cycle| cycle.number.is_some()))?;
     let number = newest.number?;
     let (previous, place) = log.numbers().filter(|&(other, _)| other != number).max()?;
     let is_repeated = ids::repeats(log.numbers()).next().is_some();
-    let is_hidden = log.cycles.len() == 1 && log.archive.iter().any(|row| row.number.is_none());
+    let is_hidden = log.entries.len() == 1 && log.archive.iter().any(|row| row.number.is_none());
     // A new cycle written at the end of the file lands in the archive, where it has a finding of its own.
     let is_misplaced = previous > number && log.archive.iter().any(|row| row.summary.is_none());
     let is_explained = is_hidden || is_misplaced || (is_repeated && previous == number - 2);
@@ -55,7 +55,7 @@ fn gap(log: &Progress) -> Option<Finding> {
 }
 
 fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
-    let full = log.cycles.iter().filter_map(|cycle| {
+    let full = log.entries.iter().filter_map(|cycle| {
         let moment = DateForm::DateTime.moment(cycle.record.text("timestamp")?)?;
         Some((cycle.number?, moment, cycle.record))
     });

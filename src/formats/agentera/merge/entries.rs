@@ -60,7 +60,7 @@ pub fn entries<'a>(file: &'a File) -> Vec<Entry<'a>> {
         return task.collect();
     }
     let (log, most_words) = (Progress::new(record), record.limit("summary_words").value);
-    let cycles = log.cycles.iter().enumerate().map(|(index, cycle)| Entry {
+    let cycles = log.entries.iter().enumerate().map(|(index, cycle)| Entry {
         time: cycle.record.text("timestamp"),
         row: after_number(&compaction::summary(cycle, most_words)).map(Into::into),
         ..entry(List::Cycles, index, cycle.record.node, cycle.number, cycle.record.get("what").map(Node::data))
