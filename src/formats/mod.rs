@@ -96,7 +96,7 @@ pub trait Format: Sync {
         Vec::new()
     }
 
-    /// Text that must never be printed, and the findings about it. Everything else sees the files with it blanked out.
+    /// Text that must never be printed, and the findings about it. The workspace masks it wherever it stands.
     fn secrets(&self, _files: &[File]) -> (Vec<Place>, Vec<Finding>) {
         Default::default()
     }

@@ -1,39 +1,18 @@
-//! Takes selected files through reading, schemas, rules and the configuration, to a report.
+//! Hands each unit of a selection to a checker, with the configuration of its project.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rayon::prelude::*;
-
-use super::baseline::Baseline;
-use super::conditions::Facts;
 use super::examine::Checker;
+use super::options::Options;
 use super::outcome::Outcome;
-use super::{conditions, preexisting, repair, unused_ignores};
-use crate::edit::Safety;
+use super::parallel::in_parallel;
+use super::repair;
 use crate::model::error::Result;
-use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::select::{Job, Selection};
-
-/// Below this many files, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 12;
-
-#[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
-    pub edition: Option<Edition>,
-    pub config: Option<&'a Path>,
-    /// What the rules against a base compare with.
-    pub baseline: Option<&'a Baseline<'a>>,
-    /// Whether to hide the findings that the baseline has too.
-    pub is_only_new: bool,
-    /// The riskiest kind of fix to make.
-    pub fix: Option<Safety>,
-    /// Whether the report will show source lines.
-    pub keeps_text: bool,
-}
 
 pub struct Engine<'a> {
     pub(super) workspace: &'a Workspace,
@@ -69,19 +48,6 @@ impl<'a> Engine<'a> {
         self.configs.get(&job.surroundings.project)
     }
 
-    pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
-        let ancestry = conditions::prepare(selection);
-        let mut outcome = self.check(snapshot, selection, self.options);
-        let facts = Facts::about(&outcome.diagnostics, ancestry);
-        outcome.diagnostics.retain(facts.judge(snapshot));
-        unused_ignores::report(self, selection, &mut outcome);
-        outcome.settle();
-        if let Some(baseline) = self.options.baseline.filter(|_| self.options.is_only_new) {
-            preexisting::hide(self, &mut outcome, selection, baseline, &facts);
-        }
-        outcome
-    }
-
     /// Hands the bytes of each unit's files to `work`.
     pub fn each_unit<R: Send>(
         &self,
@@ -112,14 +78,5 @@ impl<'a> Engine<'a> {
             }
         }
         outcome
-    }
-}
-
-/// Maps in order, on all cores if there is enough to do.
-pub fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
-    if items.len() < WORTH_THREADS {
-        items.into_iter().map(work).collect()
-    } else {
-        items.into_par_iter().map(work).collect()
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use chrono::{NaiveDateTime, Utc};
 
-use super::{Options, in_parallel, treatment};
+use super::parallel::in_parallel;
+use super::{Options, treatment};
 use crate::formats::{Context, File, Member, Role};
 use crate::model::{Finding, Rule, schema};
 use crate::text::Place;

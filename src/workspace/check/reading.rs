@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::examine::Checker;
-use super::in_parallel;
+use super::parallel::in_parallel;
 use crate::formats::{Earlier, File, Member, Version};
 use crate::model::Finding;
 use crate::model::error::{Error, Result};

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::baseline::Baseline;
-use super::engine::{Engine, Options};
+use super::engine::Engine;
+use super::options::Options;
 use super::outcome::Outcome;
 use crate::edit::Safety;
 use crate::formats::Kind;
@@ -78,7 +79,6 @@ pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome
         is_only_new: request.is_only_new,
         fix: request.fix.map(|(riskiest, _)| riskiest),
         keeps_text: request.keeps_text,
-        ..Options::default()
     };
     let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
     outcome.troubles.extend(baseline.as_ref().and_then(|baseline| baseline.fork.failure()));
