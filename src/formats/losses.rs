@@ -27,7 +27,7 @@ impl Task<'_> {
     }
 
     fn described(&self) -> String {
-        format!("{} ({})", words::clipped(&self.subject), words::quoted(&self.name))
+        format!("task {} ({})", words::clipped(self.subject.trim_start_matches("task ")), words::quoted(&self.name))
     }
 }
 

@@ -31,7 +31,12 @@ pub struct Checkbox<'a> {
 
 impl<'a> Checkbox<'a> {
     pub fn on(line: &'a str) -> Option<Checkbox<'a>> {
-        let item = after_bullet(line)?;
+        let indent = line.len() - line.trim_ascii_start().len();
+        Some(Checkbox { indent, ..Checkbox::opening(after_bullet(line)?)? })
+    }
+
+    /// The box that the text of a list item starts with.
+    pub fn opening(item: &'a str) -> Option<Checkbox<'a>> {
         let inside = item.strip_prefix('[')?;
         // `[P]` is the tag of parallel work, which notes also start with.
         let mark = inside.chars().next().filter(|&mark| mark != 'P')?;
@@ -39,12 +44,7 @@ impl<'a> Checkbox<'a> {
         let rest = inside[length..].strip_prefix(']')?;
         let after_star = rest.strip_prefix('*').or_else(|| rest.strip_prefix("\\*"));
         let text = after_star.unwrap_or(rest).strip_prefix(char::is_whitespace)?.trim();
-        let checkbox = Checkbox {
-            indent: line.len() - line.trim_ascii_start().len(),
-            brackets: &item[..length + 2],
-            is_starred: after_star.is_some(),
-            text,
-        };
+        let checkbox = Checkbox { indent: 0, brackets: &item[..length + 2], is_starred: after_star.is_some(), text };
         (!text.is_empty()).then_some(checkbox)
     }
 

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::references::{Reader, Reference, id_length};
+use crate::syntax::checklist::Checkbox;
+use crate::syntax::page::range_in;
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -60,10 +62,8 @@ fn definition<'a>(line: Line<'a>, table_start: usize) -> (Style, &'a str) {
         (Some('|'), _) => (Style::Row(std::cmp::Reverse(table_start)), text[1..].trim_start()),
         (_, Some(rest)) => (
             Style::Bullet,
-            ["[ ]", "[x]", "[X]"]
-                .iter()
-                .fold(rest.trim_start(), |rest, mark| rest.trim_start_matches(mark))
-                .trim_start(),
+            Checkbox::opening(rest.trim_start())
+                .map_or(rest.trim_start(), |checkbox| &rest[range_in(rest, checkbox.text).start..]),
         ),
         _ => (Style::Bare, text),
     };
