@@ -33,7 +33,7 @@ pub fn next(text: &str, offset: usize) -> usize {
 /// The blanks before `offset`, if nothing else stands before it on its line.
 pub fn margin(text: &str, offset: usize) -> Option<&str> {
     let before = text[..offset].trim_end_matches([' ', '\t']);
-    before.ends_with(['\n', '\r']).then(|| &text[before.len()..offset])
+    (before.ends_with(['\n', '\r']) || before.is_empty() || before == BOM).then(|| &text[before.len()..offset])
 }
 
 /// The line break that the text uses first.

@@ -42,7 +42,8 @@ pub fn check(schema: &Schema, original: Option<&Schema>) -> Verdict {
         let message = format!("this release reads schema_language {LANGUAGE}, not {}", schema.schema_language);
         return Flaw::about("schema_language", message);
     }
-    if schema.kinds.is_empty() {
+    // The schema of a format that is all prose only sets levels and limits.
+    if schema.kinds.is_empty() && original.is_none_or(|original| !original.kinds.is_empty()) {
         return Flaw::about("kinds", "`kinds` is empty, so no file is checked by this schema".into());
     }
     for (kind, root) in &schema.kinds {
