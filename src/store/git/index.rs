@@ -36,7 +36,9 @@ pub fn changes(diff: Process) -> Result<Changes> {
 ///
 /// Git takes longer to match a few patterns than to print every name, so the names are sifted as they come.
 pub fn search(repository: &Repository, folder: &str, starts: &[&str]) -> Result<BTreeSet<String>> {
-    let mut git = repository.start(&["ls-files", "-z", "--", &format!(":(top,literal){folder}")])?;
+    // Some editors set this variable for every hook, so a pathspec cannot count on magic.
+    let mut command = repository.command(&["ls-files", "-z", "--", &format!("./{folder}")]);
+    let mut git = Process::start("ls-files", command.env("GIT_LITERAL_PATHSPECS", "1"))?;
     let mut is_initial = [false; 256];
     starts.iter().flat_map(|start| start.bytes().take(1)).for_each(|initial| is_initial[usize::from(initial)] = true);
     let is_sought = |rest: &[u8]| {
