@@ -5,6 +5,7 @@ mod git;
 mod growth;
 mod inputs;
 mod peers;
+mod recording;
 mod timing;
 
 use std::io::Result;
@@ -18,6 +19,8 @@ use timing::Run;
 enum Part {
     /// The commit gate, against git and a plain check
     Gate,
+    /// `log add` and `task done`, against a check
+    Recording,
     /// One plan and many files, against ryl
     Ryl,
     /// Against the validators of JSON Schema, and an empty process
@@ -60,6 +63,9 @@ fn main() -> Result<()> {
     }
     if wants(Part::Gate) {
         gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;
+    }
+    if wants(Part::Recording) {
+        recording::table(&arguments.program.canonicalize()?)?;
     }
     if wants(Part::Ryl) || wants(Part::Validators) {
         let files = match &arguments.files {
