@@ -8,7 +8,7 @@ const WORDS: &str = "the parser keeps each loan and its due date while the night
                      a failed batch so that no borrower is reminded twice after the schema migration has run";
 
 /// The same seed gives the same words.
-fn prose(seed: usize, words: usize) -> String {
+pub fn prose(seed: usize, words: usize) -> String {
     WORDS.split(' ').cycle().skip(seed % 9).take(words).collect::<Vec<_>>().join(" ")
 }
 

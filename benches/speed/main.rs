@@ -6,6 +6,7 @@ mod growth;
 mod inputs;
 mod peers;
 mod recording;
+mod specs;
 mod timing;
 
 use std::io::Result;
@@ -27,6 +28,8 @@ enum Part {
     Validators,
     /// Ten times the input, and memory
     Growth,
+    /// Many Kiro and Spec Kit specs, against few and against plans
+    Specs,
 }
 
 #[derive(Parser)]
@@ -60,6 +63,9 @@ fn main() -> Result<()> {
     if wants(Part::Growth) {
         growth::memory(&check, scratch)?;
         growth::tables(&check, scratch)?;
+    }
+    if wants(Part::Specs) {
+        specs::table(&check, scratch)?;
     }
     if wants(Part::Gate) {
         gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;
