@@ -34,7 +34,8 @@ impl Repository {
 
     /// The index, with the history to compare it with.
     pub fn staged(&self, base: &str) -> Result<(GitTree, History)> {
-        let (diff, objects) = (index::start_diff(self)?, Objects::start(self)?);
+        // The reader goes first, as it is asked first.
+        let (objects, diff) = (Objects::start(self)?, index::start_diff(self)?);
         let history = History::new(&objects, base)?;
         Ok((GitTree::new(&objects, objects.tree_of("HEAD")?, Some(diff)), history))
     }

@@ -30,6 +30,8 @@ impl Repository {
         // A statically linked program that changes the folder for its child must fork, which is slower than spawning.
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.root).args(arguments).env("GIT_NO_LAZY_FETCH", "1");
+        // Git starts sooner with no locale to load.
+        command.env("LC_ALL", "C");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
