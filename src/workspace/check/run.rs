@@ -9,7 +9,8 @@ use crate::workspace::select::Selection;
 
 impl Engine<'_> {
     pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
-        let ancestry = conditions::prepare(selection);
+        let started = self.options.baseline.and_then(|baseline| baseline.take_ancestry());
+        let ancestry = started.or_else(|| conditions::prepare(selection));
         let mut outcome = self.check(snapshot, selection, self.options);
         let facts = Facts::about(&outcome.diagnostics, ancestry);
         outcome.diagnostics.retain(facts.judge(snapshot));
