@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::history::merge_heads;
+use super::merging::merge_heads;
 use super::process::Process;
 use super::repository::Repository;
 use crate::model::error::Result;

@@ -1,10 +1,10 @@
 //! The states of a repository that a check reads and compares with.
 
-use std::env;
 use std::sync::Arc;
 
 use super::commits::Ancestry;
 use super::index;
+use super::merging::merge_heads;
 use super::objects::{Id, Objects};
 use super::repository::Repository;
 use super::tree::GitTree;
@@ -22,12 +22,6 @@ pub struct History {
     pub is_merging: bool,
     /// Started beside the other processes, as most projects have a log that will need it.
     pub ancestry: Ancestry,
-}
-
-/// The commits that are being merged. While `pre-merge-commit` runs, only the environment names them.
-pub(super) fn merge_heads() -> impl Iterator<Item = String> {
-    let announced = env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
-    announced.chain(["MERGE_HEAD".into()])
 }
 
 impl Repository {

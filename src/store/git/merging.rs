@@ -1,5 +1,6 @@
 //! What a merge of plans and logs asks of git.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use super::repository::Repository;
@@ -8,6 +9,12 @@ use crate::text::paths;
 
 /// The first of these that exists is the default branch.
 const DEFAULT_BRANCHES: [&str; 3] = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"];
+
+/// The commits that are being merged. While `pre-merge-commit` runs, only the environment names them.
+pub(super) fn merge_heads() -> impl Iterator<Item = String> {
+    let announced = env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
+    announced.chain(["MERGE_HEAD".into()])
+}
 
 impl Repository {
     /// The files that a merge or rebase has stopped at.
