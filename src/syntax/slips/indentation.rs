@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::entries::head;
-use super::scalars::Scalars;
+use super::extents::Extents;
 use super::source::Source;
 use crate::syntax::tree::{Shape, Tree};
 use crate::syntax::{Fault, Repair};
@@ -43,14 +43,19 @@ pub fn misleading(source: &Source, tree: &Tree) -> Option<Fault> {
     if source.is_json() || !memchr::memchr2_iter(b'\t', 0xa0, bytes).any(is_odd_blank) {
         return None;
     }
-    let scalars = Scalars::of(tree);
+    let (scalars, brackets) = (Extents::of_scalars(tree), Extents::of_brackets(tree));
     let is_text = |line: &Respaced| {
         let Range { start, .. } = line.splice.range;
         let is_indented_well = !source.text()[start..line.culprit].trim().is_empty();
         scalars.around(start).is_some_and(|scalar| scalar.shape != Shape::Plain || is_indented_well)
     };
-    let mut lines = respaced_lines(source, 2).into_iter();
-    lines.find(|line| line.role == Role::KeyOrDash && !is_text(line)).map(|line| fault(source, line.culprit))
+    // Between brackets, indentation means nothing and a tab is a blank like any other.
+    let is_tab_in_brackets = |line: &Respaced| {
+        let range = line.splice.range.clone();
+        brackets.around(range.start).is_some() && !source.text()[range].contains(NO_BREAK_SPACE)
+    };
+    let mut lines = respaced_lines(source, 2).into_iter().filter(|line| line.role == Role::KeyOrDash);
+    lines.find(|line| !is_text(line) && !is_tab_in_brackets(line)).map(|line| fault(source, line.culprit))
 }
 
 /// The first such line that starts before `end`.

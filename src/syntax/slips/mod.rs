@@ -5,12 +5,12 @@
 
 mod causes;
 mod entries;
+mod extents;
 mod flow;
 mod indentation;
 mod margin;
 mod quotes;
 mod rewrite;
-mod scalars;
 mod source;
 mod transport;
 mod values;
@@ -18,9 +18,9 @@ mod values;
 use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
+use extents::Extents;
 pub use margin::unportable;
 use rewrite::Rewrite;
-use scalars::Scalars;
 use source::Source;
 pub use transport::{fence_around, wrapped};
 
@@ -111,7 +111,7 @@ impl<'a> Source<'a> {
         for _ in 0..2 {
             let mut reading = self.try_reading(Some(slips).filter(|slips| !slips.is_empty())?, &[]);
             let stop = reading.faults.last().filter(|_| !reading.copy.readable).map(|fault| fault.place.span.start());
-            let (proposed, scalars) = (reading.slips.len(), Scalars::of(&reading.copy.tree));
+            let (proposed, scalars) = (reading.slips.len(), Extents::of_scalars(&reading.copy.tree));
             let is_inside_text = |offset| scalars.around(offset).is_some();
             reading.slips.retain(|slip| {
                 let mut written = splices(slip).map(|splice| reading.rewrite.in_copy(&splice.range));
