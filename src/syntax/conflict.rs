@@ -3,6 +3,7 @@
 use super::{Cause, Document, Fault, Syntax};
 use crate::text::lines::{self, Line};
 
+pub const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 const HELP: &str = "keep the lines that belong, and delete the markers";
 
 fn is_marker(line: Line, marker: &str) -> bool {
@@ -38,10 +39,7 @@ pub fn whole_conflicts(document: &Document) -> Vec<Fault> {
 pub fn leftover_marker(document: &Document) -> Option<Fault> {
     let text = document.text();
     let line = lines::within(text, document.body_start()..text.len())
-        .find(|&line| {
-            line.indent() == 0
-                && ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|marker| is_marker(line, marker))
-        })
+        .find(|&line| line.indent() == 0 && CONFLICT_MARKERS.iter().any(|marker| is_marker(line, marker)))
         .filter(|_| document.syntax != Syntax::FrontMatter)?;
     Some(
         Fault::new(

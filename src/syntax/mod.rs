@@ -22,6 +22,7 @@ mod yaml;
 
 use std::ops::Range;
 
+pub use conflict::CONFLICT_MARKERS;
 pub use data::Data;
 pub use fault::{Cause, Fault, Repair};
 pub use misreading::{Loss, Misreading};

@@ -82,7 +82,7 @@ impl<'a> Counterparts<'a> {
     }
 
     /// Writes the values that came from their side as they were written there.
-    pub fn as_they_wrote(self) -> Edit {
+    pub fn their_spelling(self) -> Edit {
         Edit::respelling(self.copies)
     }
 

@@ -1,6 +1,11 @@
 //! A merge by lines that leaves git's conflict markers, for a person to finish.
 
+use std::collections::HashSet;
+
 use similar::TextMerge;
+
+use crate::syntax::CONFLICT_MARKERS;
+use crate::text::BOM;
 
 /// Lines can merge where the content does not. Then all from the first difference to the last is marked.
 pub fn with_markers(base: &[u8], ours: &[u8], theirs: &[u8]) -> Vec<u8> {
@@ -32,4 +37,14 @@ fn conflicting(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     let (mut merge, mut marked) = (TextMerge::from_lines(base, ours, theirs), Vec::new());
     merge.labels("base", "ours", "theirs").to_writer(&mut marked).ok()?;
     merge.is_conflicted().then_some(marked)
+}
+
+/// The number of the first line of `marked` that is no marker, and that none of the `versions` has.
+pub fn first_new_line(marked: &[u8], versions: &[&[u8]]) -> Option<usize> {
+    fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+        text.split(|&byte| byte == b'\n').map(|line| line.strip_prefix(BOM.as_bytes()).unwrap_or(line).trim_ascii())
+    }
+    let known: HashSet<&[u8]> = versions.iter().flat_map(|version| lines(version)).collect();
+    let is_marker = |line: &[u8]| CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker.as_bytes()));
+    lines(marked).position(|line| !line.is_empty() && !known.contains(line) && !is_marker(line)).map(|index| index + 1)
 }

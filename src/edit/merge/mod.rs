@@ -7,7 +7,7 @@ mod markers;
 
 pub use fields::fields;
 pub use manner::{Counterparts, has_new_comments_of};
-pub use markers::with_markers;
+pub use markers::{first_new_line, with_markers};
 
 use crate::syntax::Node;
 

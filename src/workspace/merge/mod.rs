@@ -12,7 +12,7 @@ use super::Workspace;
 use super::check::{self, Options};
 use super::commit::Planned;
 use super::select::Selector;
-use crate::edit::merge::with_markers;
+use crate::edit::merge::{first_new_line, with_markers};
 use crate::formats::agentera::merge::Conflict;
 use crate::formats::agentera::{PLAN, PROGRESS, layout};
 use crate::formats::{self, Member};
@@ -85,7 +85,8 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
                     check::examine(workspace, &Disk, &selection, Options::default())?.errors().next().is_some();
                 // A driver that could not be started leaves our side as it was, with no markers.
                 let is_finished = !has_errors && before != ours && before != theirs;
-                match (Versions { base: &base, ours: &ours, theirs: &theirs }).merge(workspace, member) {
+                let merged = Versions { base: &base, ours: &ours, theirs: &theirs }.merge(workspace, member);
+                match merged.and_then(|merged| keeping_edits(&before, merged, [&base, &ours, &theirs])) {
                     Ok(merged) if !is_finished && merged != before => {
                         (Resolution::Merged, Some(Change::new(&repository.root, &path, Some(before), Some(merged))))
                     }
@@ -99,4 +100,14 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
         result.push((path, resolution));
     }
     Ok(Planned { result, changes })
+}
+
+/// `merged`, unless it would replace a line that someone has written since git stopped.
+fn keeping_edits(on_disk: &[u8], merged: Vec<u8>, [base, ours, theirs]: [&[u8]; 3]) -> Result<Vec<u8>, Conflict> {
+    match first_new_line(on_disk, &[base, ours, theirs, &merged]) {
+        Some(line) => Err(Conflict(format!(
+            "line {line} was written after the conflict, and would be lost; to drop such edits, run `git checkout -m` on the file"
+        ))),
+        None => Ok(merged),
+    }
 }

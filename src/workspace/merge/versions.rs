@@ -59,7 +59,7 @@ impl Versions<'_> {
         let (arrangement, edits) = merge.changed_lists(files, merged.file())?;
         let merged = edited(&merged, edits)?;
         // If their own source does not fit here, their values stay as they were written anew.
-        let as_written = merge.counterparts(files, &arrangement, merged.file()).as_they_wrote();
+        let as_written = merge.counterparts(files, &arrangement, merged.file()).their_spelling();
         let merged = merged.tried(&[&as_written]).unwrap_or(merged);
         let comments = merge.counterparts(files, &arrangement, merged.file()).their_comments(base);
         let merged = edited(&merged, Some(comments))?;
