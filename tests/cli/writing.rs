@@ -25,8 +25,8 @@ fn start_fix(sandbox: &Sandbox) -> Child {
 fn a_file_that_changed_after_it_was_read_is_left_alone() {
     let (sandbox, _) = fixable();
     let newer = sandbox.read(PLAN) + "surprises: Written meanwhile.\n";
-    // The run asks git about the log's commits after it has read the plan. This git writes to the plan instead.
-    sandbox.write(".git/bin/git", format!("#!/bin/sh\necho 'surprises: Written meanwhile.' >> {PLAN}\n"));
+    // The run asks git about the log's commits after it has read the plan. Once asked, this git writes to the plan.
+    sandbox.write(".git/bin/git", format!("#!/bin/sh\nread -r _ && echo 'surprises: Written meanwhile.' >> {PLAN}\n"));
     let ran = sandbox.shell("chmod +x .git/bin/git && PATH=$PWD/.git/bin:$PATH agentera check --fix");
     assert_eq!(ran.status, 2);
     assert!(ran.stderr.contains("changed after it was read"));
