@@ -31,16 +31,14 @@ enum Role {
 
 /// The repair of every such line, if a tab reaches to the next multiple of `tab_width`.
 pub fn respaced(source: &Source, tab_width: usize) -> Option<Fault> {
-    let lines = respaced_lines(source, tab_width);
+    let lines = has_odd_blank(source).then(|| respaced_lines(source, tab_width))?;
     let fault = fault(source, lines.iter().find(|line| line.role != Role::Blank)?.culprit);
     Some(fault.repair(Repair::new(lines.into_iter().map(|line| line.splice).collect(), true)))
 }
 
 /// The parser takes a no-break space for a letter and forgives some tabs, so such a file may parse into the wrong shape.
 pub fn misleading(source: &Source, tree: &Tree) -> Option<Fault> {
-    let bytes = &source.text().as_bytes()[source.range.start..];
-    let is_odd_blank = |at: usize| bytes[at] == b'\t' || bytes[..=at].ends_with("\u{a0}".as_bytes());
-    if source.is_json() || !memchr::memchr2_iter(b'\t', 0xa0, bytes).any(is_odd_blank) {
+    if source.is_json() || !has_odd_blank(source) {
         return None;
     }
     let (scalars, brackets) = (Extents::of_scalars(tree), Extents::of_brackets(tree));
@@ -49,19 +47,25 @@ pub fn misleading(source: &Source, tree: &Tree) -> Option<Fault> {
         let is_indented_well = !source.text()[start..line.culprit].trim().is_empty();
         scalars.around(start).is_some_and(|scalar| scalar.shape != Shape::Plain || is_indented_well)
     };
-    // Between brackets, indentation means nothing and a tab is a blank like any other.
-    let is_tab_in_brackets = |line: &Respaced| {
-        let range = line.splice.range.clone();
-        brackets.around(range.start).is_some() && !source.text()[range].contains(NO_BREAK_SPACE)
+    // Between brackets, and between a key and its colon, a tab is a blank like any other.
+    let is_allowed_tab = |line: &Respaced| {
+        let Range { start, end } = line.splice.range;
+        let is_before_colon = source.text()[line.culprit..end].trim_start_matches([' ', '\t']) == ":";
+        (is_before_colon || brackets.around(start).is_some()) && !source.text()[start..end].contains(NO_BREAK_SPACE)
     };
     let mut lines = respaced_lines(source, 2).into_iter().filter(|line| line.role == Role::KeyOrDash);
-    lines.find(|line| !is_text(line) && !is_tab_in_brackets(line)).map(|line| fault(source, line.culprit))
+    lines.find(|line| !is_text(line) && !is_allowed_tab(line)).map(|line| fault(source, line.culprit))
 }
 
 /// The first such line that starts before `end`.
 pub fn first_before(source: &Source, end: usize) -> Option<Fault> {
     let above = Source { range: source.range.start..lines::end(source.text(), end), ..*source };
     respaced_lines(&above, 2).iter().find(|line| line.role != Role::Blank).map(|line| fault(source, line.culprit))
+}
+
+fn has_odd_blank(source: &Source) -> bool {
+    let bytes = &source.text().as_bytes()[source.range.start..];
+    memchr::memchr2_iter(b'\t', 0xa0, bytes).any(|at| bytes[at] == b'\t' || bytes[..=at].ends_with("\u{a0}".as_bytes()))
 }
 
 fn fault(source: &Source, culprit: usize) -> Fault {
