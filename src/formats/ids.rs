@@ -10,8 +10,9 @@ use crate::text::words;
 
 /// Each item whose key an earlier one has, as `(first, repeat)`.
 pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -> impl Iterator<Item = (T, T)> {
-    let mut seen = HashMap::new();
-    items.into_iter().filter_map(move |(key, item)| match seen.entry(key) {
+    let items = items.into_iter();
+    let mut seen = HashMap::with_capacity(items.size_hint().1.unwrap_or(0));
+    items.filter_map(move |(key, item)| match seen.entry(key) {
         Entry::Occupied(first) => Some((*first.get(), item)),
         Entry::Vacant(unseen) => {
             unseen.insert(item);

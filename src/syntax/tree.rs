@@ -87,6 +87,7 @@ impl Tree {
     }
 
     /// Most texts differ in length, which is known without fetching them.
+    #[inline]
     pub fn has_text(&self, id: NodeId, source: &str, text: &str) -> bool {
         self.slot(id).content.range().len() == text.len() && self.text(id, source) == Some(text)
     }

@@ -23,11 +23,12 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Faul
     let mut builder = Builder::new(document);
     let (mut previous_end, mut has_content) = (base, false);
     for event in Parser::new(Phrases::new(input)) {
-        let (event, span) = event.map_err(Stop::Syntax)?;
+        // By reference, as an event is large enough for each move to show in a profile.
+        let (event, span) = event.as_ref().map_err(|error| Stop::Syntax(error.clone()))?;
         let reported = span.byte_range().unwrap_or_default();
         let mut range = base + reported.start..base + reported.end.max(reported.start);
-        match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+        match *event {
+            Event::Scalar { ref value, style, anchor_id, ref tag, .. } => {
                 let shape = match style {
                     ScalarStyle::Plain { .. } if range.is_empty() => {
                         range = empty_value(text, range.start);
@@ -43,10 +44,10 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Faul
                     _ => Shape::Quoted,
                 };
                 let mut slot = Slot { is_decorated: tag.is_some(), ..Slot::new(shape, range.clone().into()) };
-                match offset_in(input, &value) {
+                match offset_in(input, value) {
                     _ if range.is_empty() => {}
                     Some(at) => slot.content = (base + at..base + at + value.len()).into(),
-                    None => builder.cook(&mut slot, &value),
+                    None => builder.cook(&mut slot, value),
                 }
                 // An empty document after `---` adds nothing.
                 if !range.is_empty() || builder.is_inside_collection() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::BOM;
 
-const BLOCK: usize = 1024;
+const BLOCK: usize = 2048;
 
 /// Counted from 1, in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,49 +73,64 @@ pub fn within(text: &str, range: Range<usize>) -> impl Iterator<Item = Line<'_>>
     })
 }
 
-/// Turns offsets into positions without reading a long line over and over.
+/// Turns offsets into positions without reading the text over and over.
 pub struct LineIndex<'a> {
-    text: &'a str,
-    starts: Vec<usize>,
-    characters_before_block: std::cell::OnceCell<Vec<usize>>,
+    /// Without the byte-order mark, which takes no column.
+    body: &'a [u8],
+    body_start: usize,
+    block_starts: Vec<Position>,
 }
 
 impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str) -> Self {
-        let bytes = text.as_bytes();
-        let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-        let first = if text.starts_with(BOM) { BOM.len() } else { 0 };
-        LineIndex {
-            text,
-            starts: [first].into_iter().chain(breaks.map(|at| at + 1)).collect(),
-            characters_before_block: Default::default(),
+        let body = text.strip_prefix(BOM).unwrap_or(text).as_bytes();
+        let mut block_starts = vec![Position { line: 1, column: 1 }];
+        for block in 0..body.len() / BLOCK {
+            block_starts.push(block_starts[block].after(body, block * BLOCK..(block + 1) * BLOCK));
         }
+        LineIndex { body, body_start: text.len() - body.len(), block_starts }
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        let offset = offset.min(self.text.len()).max(self.starts[0]);
-        let line = self.starts.partition_point(|&start| start <= offset);
-        let start = self.starts[line - 1];
-        let before = match offset - start {
-            ..BLOCK => characters(&self.text.as_bytes()[start..offset]),
-            _ => self.characters_before(offset) - self.characters_before(start),
-        };
-        Position { line, column: before + 1 }
+        let offset = offset.saturating_sub(self.body_start).min(self.body.len());
+        self.block_starts[offset / BLOCK].after(self.body, offset - offset % BLOCK..offset)
     }
+}
 
-    fn characters_before(&self, offset: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        let totals = self.characters_before_block.get_or_init(|| {
-            let running = bytes.chunks(BLOCK).scan(0, |total, block| {
-                *total += characters(block);
-                Some(*total)
-            });
-            [0].into_iter().chain(running).collect()
-        });
-        totals[offset / BLOCK] + characters(&bytes[offset - offset % BLOCK..offset])
+impl Position {
+    /// Where a part of `text` ends that starts here.
+    fn after(self, text: &[u8], part: Range<usize>) -> Position {
+        let bytes = &text[part.clone()];
+        let is_break = |&at: &usize| !text[part.start + at..].starts_with(b"\r\n");
+        let Some(last) = memchr::memrchr2_iter(b'\n', b'\r', bytes).find(is_break) else {
+            return Position { column: self.column + characters(bytes), ..self };
+        };
+        let breaks =
+            memchr::memchr_iter(b'\n', bytes).count() + memchr::memchr_iter(b'\r', bytes).filter(is_break).count();
+        Position { line: self.line + breaks, column: 1 + characters(&bytes[last + 1..]) }
     }
 }
 
 fn characters(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_position_is_the_same_wherever_the_blocks_end() {
+        for line_break in ["\n", "\r\n", "\r"] {
+            for length in (BLOCK / 2 - 2..BLOCK / 2 + 2).chain([BLOCK * 2]) {
+                for opening in ["", "a", BOM] {
+                    let text = [opening, &"é".repeat(length), line_break, line_break, "ab"].concat();
+                    let (index, first_end) = (LineIndex::new(&text), end(&text, 0));
+                    let width = length + usize::from(opening == "a");
+                    assert_eq!(index.position(first_end), Position { line: 1, column: width + 1 });
+                    assert_eq!(index.position(text.len()), Position { line: 3, column: 3 });
+                }
+            }
+        }
+    }
 }

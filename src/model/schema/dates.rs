@@ -83,8 +83,9 @@ impl DateForm {
     /// The moment that a text in this very form names. A day starts at midnight.
     pub fn moment(self, text: &str) -> Option<NaiveDateTime> {
         let text = Some(text).filter(|text| self.has_shape(text))?;
-        let part =
-            |at: usize, digits: usize| text.get(at..at + digits).and_then(|part| part.parse().ok()).unwrap_or(0_u32);
+        let part = |at: usize, digits: usize| {
+            text.bytes().skip(at).take(digits).fold(0, |number, digit| 10 * number + u32::from(digit - b'0'))
+        };
         NaiveDate::from_ymd_opt(part(0, 4) as i32, part(5, 2), part(8, 2))?.and_hms_opt(part(11, 2), part(14, 2), 0)
     }
 

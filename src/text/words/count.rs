@@ -3,8 +3,8 @@
 /// The number of runs of characters between spaces.
 pub fn count(text: &str) -> usize {
     let bytes = text.as_bytes();
-    // The last byte of a no-break space, which is rare enough to take the slow way.
-    if memchr::memchr(0xA0, bytes).is_some() {
+    // A no-break space is rare enough to take the slow way.
+    if memchr::memchr_iter(0xA0, bytes).any(|at| bytes[..=at].ends_with("\u{a0}".as_bytes())) {
         return text.split_whitespace().count();
     }
     let Some((first, rest)) = bytes.split_first() else { return 0 };
