@@ -13,7 +13,7 @@ pub(super) fn fence(document: &Document) -> Option<[Range<usize>; 2]> {
 }
 
 /// All of the file that is meant as Markdown.
-fn content(document: &Document) -> Range<usize> {
+pub(super) fn content(document: &Document) -> Range<usize> {
     fence(document).map_or(document.body_start()..document.text.len(), |[opening, closing]| opening.end..closing.start)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Document;
+use super::{Document, markdown};
 use crate::text::{Place, lines};
 
 #[derive(Default)]
@@ -19,8 +19,8 @@ impl<'a> Page<'a> {
     /// Empty if the document could not be read.
     pub fn read(document: &'a Document) -> Page<'a> {
         let (text, mut page) = (document.text(), Page::default());
-        let end = if document.is_readable() { text.len() } else { 0 };
-        let mut rest = lines::within(text, document.body_start()..end);
+        let Range { start, end } = if document.is_readable() { markdown::content(document) } else { 0..0 };
+        let mut rest = lines::within(text, start..end);
         while let Some(line) = rest.next() {
             let content = line.text.trim_ascii();
             if let Some(fence) = opening_fence(content) {
@@ -64,10 +64,8 @@ fn closes(fence: &str, content: &str) -> bool {
 
 /// The text of a list item.
 pub fn after_bullet(line: &str) -> Option<&str> {
-    match line.trim_ascii_start() {
-        item if matches!(item.as_bytes(), [b'-' | b'*' | b'+', b' ' | b'\t', ..]) => Some(item[2..].trim_ascii_start()),
-        _ => None,
-    }
+    let rest = line.trim_ascii_start().strip_prefix(['-', '*', '+'])?;
+    rest.starts_with([' ', '\t', '\u{a0}']).then(|| rest.trim_start())
 }
 
 /// A heading's level and title.

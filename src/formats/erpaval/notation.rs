@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::references::{Reader, Reference, id_length};
 use crate::syntax::checklist::Checkbox;
-use crate::syntax::page::range_in;
+use crate::syntax::page::{after_bullet, range_in};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -53,9 +53,8 @@ impl Item {
 fn definition<'a>(line: Line<'a>, table_start: usize) -> (Style, &'a str) {
     let text = line.text.trim_start_matches('\u{feff}');
     let (digits, numbered) = words::split_digits(text);
-    let bullet = ["- ", "* ", "+ "]
-        .iter()
-        .find_map(|bullet| text.strip_prefix(bullet))
+    let bullet = after_bullet(text)
+        .filter(|_| !text.starts_with(char::is_whitespace))
         .or(numbered.strip_prefix(". ").filter(|_| !digits.is_empty()));
     let (style, rest) = match (text.chars().next(), bullet) {
         (Some('#'), _) => (Style::Heading, text.trim_start_matches('#').trim_start()),
