@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v6
       - run: rustup target add "$TARGET"
       - name: Build the wheel
-        run: pipx run maturin build --release --target "$TARGET" --out dist
+        run: pipx install maturin && .github/wheel --target "$TARGET"
       - name: Pack the same binary as an archive
         run: tar -czf "dist/agentera-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" "$BINARY"
       - name: Try the wheel, where the runner can
