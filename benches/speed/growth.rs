@@ -3,7 +3,7 @@
 use std::io::Result;
 use std::path::Path;
 
-use crate::timing::{Run, medians};
+use crate::timing::{Run, in_turns};
 use crate::{git, inputs};
 
 const MODES: [&str; 6] =
@@ -20,8 +20,8 @@ pub fn memory(check: &Run, scratch: &Path) -> Result<()> {
 fn tenfold(label: &str, modes: &[&str], run: impl Fn(&str, usize) -> Result<Run>) -> Result<()> {
     print!("| {label} |");
     for mode in modes {
-        let [small, large] = medians([run(mode, 1)?, run(mode, 10)?])?;
-        print!(" {:.1} ({large:.0} ms) |", large / small);
+        let [small, large] = in_turns([run(mode, 1)?, run(mode, 10)?])?;
+        print!(" {:.1} ({:.0} ms) |", large.ratio_to(&small), large.median());
     }
     println!();
     Ok(())

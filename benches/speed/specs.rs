@@ -4,7 +4,7 @@ use std::io::Result;
 use std::path::{Path, PathBuf};
 
 use crate::inputs::{self, prose};
-use crate::timing::{Run, medians};
+use crate::timing::{Run, in_turns};
 
 const FEW: usize = 20;
 const MANY: usize = 200;
@@ -24,12 +24,13 @@ pub fn table(check: &Run, scratch: &Path) -> Result<()> {
         project(&small, spec, FEW)?;
         let files = project(&large, spec, MANY)?;
         let [few, many, of_plans] =
-            medians([check.clone().within(&small), check.clone().within(&large), check.with(&plans)])?;
-        let per_byte = (many / bytes(&files)) / (of_plans / bytes(&plans));
+            in_turns([check.clone().within(&small), check.clone().within(&large), check.with(&plans)])?;
+        let per_byte = many.ratio_to(&of_plans) * bytes(&plans) / bytes(&files);
         println!(
-            "| {MANY} {name} specs, {} | {many:.1} ms | {:.1} | {per_byte:.2} |",
+            "| {MANY} {name} specs, {} | {:.1} ms | {:.1} | {per_byte:.2} |",
             inputs::size(&files),
-            many / few
+            many.median(),
+            many.ratio_to(&few)
         );
     }
     Ok(())

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use wait4::Wait4;
 
 const TIME_FOR_EACH_TABLE_ROW: Duration = Duration::from_secs(3);
-const FEWEST_ROUNDS: usize = 7;
+const FEWEST_ROUNDS: usize = 15;
 
 #[derive(Clone)]
 pub struct Run {
@@ -75,8 +75,26 @@ impl Run {
     }
 }
 
-/// The median of each, in milliseconds.
-pub fn medians<const N: usize>(runs: [Run; N]) -> Result<[f64; N]> {
+/// Milliseconds, one for each round.
+pub struct Times(Vec<f64>);
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+impl Times {
+    pub fn median(&self) -> f64 {
+        median(self.0.clone())
+    }
+
+    /// Round by round, since two medians may come from a fast and a slow spell of the machine.
+    pub fn ratio_to(&self, other: &Times) -> f64 {
+        median(self.0.iter().zip(&other.0).map(|(own, other)| own / other).collect())
+    }
+}
+
+pub fn in_turns<const N: usize>(runs: [Run; N]) -> Result<[Times; N]> {
     runs.iter().try_for_each(|warm_up| warm_up.milliseconds().map(drop))?;
     let (start, mut times) = (Instant::now(), [const { Vec::new() }; N]);
     while times[0].len() < FEWEST_ROUNDS || start.elapsed() < TIME_FOR_EACH_TABLE_ROW {
@@ -84,10 +102,7 @@ pub fn medians<const N: usize>(runs: [Run; N]) -> Result<[f64; N]> {
             times.push(run.milliseconds()?);
         }
     }
-    Ok(times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    }))
+    Ok(times.map(Times))
 }
 
 pub fn heading() {
@@ -96,7 +111,7 @@ pub fn heading() {
 
 /// Prints a row under [`heading`].
 pub fn compare(label: &str, ours: Run, name: &str, theirs: Run) -> Result<()> {
-    let [own, other] = medians([ours, theirs])?;
-    println!("| {label} | {name} | {own:.2} ms | {other:.2} ms | {:.3} |", own / other);
+    let [own, other] = in_turns([ours, theirs])?;
+    println!("| {label} | {name} | {:.1} ms | {:.1} ms | {:.2} |", own.median(), other.median(), own.ratio_to(&other));
     Ok(())
 }
