@@ -1,5 +1,6 @@
 //! Whole processes, timed in turns so that a busy moment slows all of them alike.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
@@ -44,12 +45,7 @@ impl Run {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command
-            .args(&self.arguments)
-            .current_dir(&self.folder)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
+        command.args(&self.arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // Cargo sets this, and the loader would search it at every start.
         command.env_remove("LD_LIBRARY_PATH");
         command
@@ -64,13 +60,17 @@ impl Run {
 
     pub fn milliseconds(&self) -> Result<f64> {
         self.restores.iter().try_for_each(|(path, bytes)| std::fs::write(path, bytes))?;
+        // With `Command::current_dir`, a static benchmark forks, and that time would pull each ratio towards 1.
+        let home = env::current_dir()?;
+        env::set_current_dir(&self.folder)?;
         let (mut command, start) = (self.command(), Instant::now());
-        self.judge(command.status()?)?;
-        Ok(start.elapsed().as_secs_f64() * 1e3)
+        let (status, taken) = (command.status(), start.elapsed());
+        env::set_current_dir(home)?;
+        self.judge(status?).map(|()| taken.as_secs_f64() * 1e3)
     }
 
     pub fn peak_megabytes(&self) -> Result<f64> {
-        let used = self.command().spawn()?.wait4()?;
+        let used = self.command().current_dir(&self.folder).spawn()?.wait4()?;
         self.judge(used.status).map(|()| used.rusage.maxrss as f64 / 1e6)
     }
 }
