@@ -5,22 +5,22 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::formats::Member;
 use crate::formats::agentera::PROGRESS;
 use crate::front::hosts;
 use crate::front::report::terminal::Terminal;
-use crate::front::report::{Report, ReportForm, agenda, drawing};
+use crate::front::report::{Report, ReportForm, drawing, schedule};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::syntax::{self, Document, Syntax};
 use crate::text::paths;
-use crate::workspace::agenda::of_selection;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
 use crate::workspace::hook::{self, Event, Moment, Proposal};
+use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
 use crate::workspace::{Workspace, compact};
 
@@ -83,15 +83,15 @@ fn print(outcome: &Outcome) -> io::Result<()> {
         .try_for_each(|format| report.write(format, out))
 }
 
-fn print_agendas(path: &Path, input: &[u8]) -> io::Result<()> {
+fn print_schedules(path: &Path, input: &[u8]) -> io::Result<()> {
     let (snapshot, selection) = select(path, path, input);
-    let agendas =
+    let schedules =
         of_selection(&workspace(), &snapshot, selection, Default::default()).expect("any content can be planned");
     let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
-    agenda::write_next(&agendas.plans, terminal, out)?;
-    agenda::write_graph(&agendas.plans, terminal, out)?;
-    drawing::write_mermaid(&agendas.plans, out)?;
-    print(&agendas.doubts)
+    schedule::write_next(&schedules.plans, terminal, out)?;
+    schedule::write_graph(&schedules.plans, terminal, out)?;
+    drawing::write_mermaid(&schedules.plans, out)?;
+    print(&schedules.doubts)
 }
 
 pub fn read(extension: &str, input: &[u8]) {
@@ -101,7 +101,7 @@ pub fn read(extension: &str, input: &[u8]) {
     let path = stand_in(Some(extension), input);
     let outcome = check(path, path, input, Options::default());
     print(&outcome.expect("no content keeps a file from being checked")).expect("a report can be drawn");
-    print_agendas(path, input).expect("an agenda can be drawn");
+    print_schedules(path, input).expect("a schedule can be drawn");
 }
 
 pub fn configuration(input: &[u8]) {
@@ -125,7 +125,7 @@ pub fn hook_payload(input: &[u8]) {
 
 pub fn fix(input: &[u8]) {
     let path = stand_in(None, input);
-    let options = Options { fix: Some(Safety::Unsafe), ..Options::default() };
+    let options = Options { fix: Some(Applicability::Unsafe), ..Options::default() };
     let Some(outcome) = check(path, path, input, options) else { return };
     for change in outcome.changes.iter().filter(|change| change.path == path) {
         let syntax = outcome.files.iter().find(|file| file.path == path).map_or(Syntax::Yaml, |file| file.kind.syntax);

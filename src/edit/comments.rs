@@ -53,7 +53,7 @@ fn owned_comments(document: &Document) -> Vec<(Span, &str, Option<NodeId>)> {
 
 /// The scalars and bracketed collections in the order in which they end, each with the key or item that it is part of.
 fn collect_tokens(node: Node, entry: NodeId, tokens: &mut Vec<(Span, NodeId)>) {
-    let is_borrowed = |node: Node| node.origin() == Origin::Borrowed;
+    let is_borrowed = |node: Node| node.origin() == Origin::ViaAlias;
     if !is_borrowed(node) {
         node.items().for_each(|item| collect_tokens(item, item.id(), tokens));
         for (key, value) in node.entries().filter(|&(key, _)| !is_borrowed(key)) {

@@ -43,12 +43,12 @@ enum Intent {
     /// This map, and no alias of it, has this value under this key, or no longer has the key.
     Sets(String, Option<Data>),
     /// This list, and no alias of it, has these items.
-    Holds(Vec<Item>),
+    Holds(Vec<ListItem>),
 }
 
 /// One item of a list as it is to be.
 #[derive(Debug)]
-pub enum Item {
+pub enum ListItem {
     /// The item that now has this index, with its bytes and its comments.
     Kept(usize),
     New(Data),
@@ -84,7 +84,7 @@ impl FromIterator<Edit> for Edit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Safety {
+pub enum Applicability {
     /// The fault has one reading.
     Safe,
     /// The likeliest of several readings.
@@ -94,14 +94,14 @@ pub enum Safety {
 /// An edit that a finding offers.
 #[derive(Debug)]
 pub struct Fix {
-    pub safety: Safety,
+    pub applicability: Applicability,
     pub edit: Edit,
 }
 
 impl From<Repair> for Fix {
     fn from(Repair { splices, is_certain, alters_comments }: Repair) -> Fix {
         let sheds_comments_in = Vec::from_iter(alters_comments.then_some(0..usize::MAX));
-        let safety = if is_certain { Safety::Safe } else { Safety::Unsafe };
-        Fix { safety, edit: Edit { sheds_comments_in, ..Edit::respelling(splices) } }
+        let applicability = if is_certain { Applicability::Safe } else { Applicability::Unsafe };
+        Fix { applicability, edit: Edit { sheds_comments_in, ..Edit::respelling(splices) } }
     }
 }

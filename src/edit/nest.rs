@@ -10,7 +10,7 @@ impl Edit {
     /// Makes `entries` the value of `name`, which so far is absent or has none. The comments on them move too.
     pub fn nest(map: Node, name: &str, entries: &[(Node, Node)]) -> Option<Edit> {
         let (text, line_break) = (map.document().text(), Style::of(map.document()).line_break());
-        if map.is_flow() || map.entries().any(|(key, _)| key.origin() == Origin::Borrowed) {
+        if map.is_flow() || map.entries().any(|(key, _)| key.origin() == Origin::ViaAlias) {
             return None;
         }
         let (margin, holder) = (" ".repeat(column(map)), map.entry(name).map(|(key, _)| key));

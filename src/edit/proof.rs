@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Edit, Intent, Item, Target, checkbox, comments, target};
+use super::{Edit, Intent, ListItem, Target, checkbox, comments, target};
 use crate::syntax::{Data, Document, Node, NodeId, Origin};
 use crate::text::Splice;
 
@@ -50,7 +50,7 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn agrees(&mut self, old: Node, new: Node) -> bool {
-        let is_borrowed = old.origin() == Origin::Borrowed;
+        let is_borrowed = old.origin() == Origin::ViaAlias;
         if !is_borrowed {
             self.successors.insert(old.id(), new.id());
         }
@@ -81,7 +81,7 @@ impl Comparison<'_> {
                 (None, None) => continue,
                 _ => return false,
             };
-            let old_key = old.entry(name).map(|(key, _)| key).filter(|key| key.origin() != Origin::Borrowed);
+            let old_key = old.entry(name).map(|(key, _)| key).filter(|key| key.origin() != Origin::ViaAlias);
             self.successors.extend(old_key.map(|old_key| (old_key.id(), key.id())));
         }
         let is_untouched = |(key, _): &(Node, Node)| key.text().is_none_or(|name| !set.contains_key(name));
@@ -90,13 +90,13 @@ impl Comparison<'_> {
             && old.zip(new).all(|(old, new)| self.agrees(old.0, new.0) && self.agrees(old.1, new.1))
     }
 
-    fn holds(&mut self, old: Node, new: Node, items: &[Item]) -> bool {
+    fn holds(&mut self, old: Node, new: Node, items: &[ListItem]) -> bool {
         let old: Vec<Node> = old.items().collect();
         (new.is_list() || new.is_null())
             && new.items().len() == items.len()
             && new.items().zip(items).all(|(new, item)| match item {
-                Item::Kept(index) => old.get(*index).is_some_and(|&old| self.agrees(old, new)),
-                Item::New(data) => says(new, data),
+                ListItem::Kept(index) => old.get(*index).is_some_and(|&old| self.agrees(old, new)),
+                ListItem::New(data) => says(new, data),
             })
     }
 }

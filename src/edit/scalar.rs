@@ -2,38 +2,45 @@
 
 use std::ops::Range;
 
-use super::{Edit, Fix, Intent, Safety};
+use super::{Applicability, Edit, Fix, Intent};
 use crate::syntax::{Data, Misreading, Node, Shape, quoted_source};
 use crate::text::Splice;
 
 impl Fix {
-    fn replacing(safety: Safety, node: Node, range: Range<usize>, text: String, data: Data) -> Option<Fix> {
+    fn replacing(
+        applicability: Applicability,
+        node: Node,
+        range: Range<usize>,
+        text: String,
+        data: Data,
+    ) -> Option<Fix> {
         let is_editable = !node.is_decorated() && node.shape() != Shape::Block;
         let edit = Edit::intending(node, Intent::Becomes(data), vec![Splice { range: range.clone(), text }]);
         // Only an unsafe fix may take a comment into the value.
-        let sheds_comments_in = Vec::from_iter((safety == Safety::Unsafe).then_some(range));
-        is_editable.then_some(Fix { safety, edit: Edit { sheds_comments_in, ..edit } })
+        let sheds_comments_in = Vec::from_iter((applicability == Applicability::Unsafe).then_some(range));
+        is_editable.then_some(Fix { applicability, edit: Edit { sheds_comments_in, ..edit } })
     }
 
     /// Puts quotes around a node's source, so that it is read as the text that it looks like.
-    pub fn quote_node(safety: Safety, node: Node) -> Option<Fix> {
+    pub fn quote_node(applicability: Applicability, node: Node) -> Option<Fix> {
         let source = node.source();
         let text = node.split_text().or_else(|| Some(source.to_owned()).filter(|_| !source.contains(['\n', '\r'])))?;
         let may_hold_comment = source.contains(" #") || node.document().text()[node.span().end()..].starts_with(" #");
-        let safety = if may_hold_comment && node.text().is_none() { Safety::Unsafe } else { safety };
-        Fix::replacing(safety, node, node.span().range(), quoted_source(source), Data::Text(text))
+        let applicability =
+            if may_hold_comment && node.text().is_none() { Applicability::Unsafe } else { applicability };
+        Fix::replacing(applicability, node, node.span().range(), quoted_source(source), Data::Text(text))
     }
 
     /// Replaces a scalar by `word`, which needs no escapes, in the quotes that it had.
-    pub fn respell(safety: Safety, node: Node, word: &str) -> Option<Fix> {
+    pub fn respell(applicability: Applicability, node: Node, word: &str) -> Option<Fix> {
         let quote = node.source().get(..1).filter(|_| node.shape() == Shape::Quoted).unwrap_or_default();
         let data = if quote.is_empty() { Data::unquoted(word) } else { Data::text(word) };
-        Fix::replacing(safety, node, node.span().range(), format!("{quote}{word}{quote}"), data)
+        Fix::replacing(applicability, node, node.span().range(), format!("{quote}{word}{quote}"), data)
     }
 
     /// Replaces a scalar by `word` without quotes.
-    pub fn make_bare(safety: Safety, node: Node, word: &str) -> Option<Fix> {
-        Fix::replacing(safety, node, node.span().range(), word.into(), Data::unquoted(word))
+    pub fn make_bare(applicability: Applicability, node: Node, word: &str) -> Option<Fix> {
+        Fix::replacing(applicability, node, node.span().range(), word.into(), Data::unquoted(word))
     }
 
     pub fn wrap_in_list(node: Node) -> Option<Fix> {
@@ -45,20 +52,23 @@ impl Fix {
             false => (quoted_source(node.source()), Data::text(text)),
         };
         let is_text = !node.is_json() || node.shape() == Shape::Quoted;
-        Fix::replacing(Safety::Safe, node, node.span().range(), format!("[{item}]"), Data::List(vec![data]))
+        Fix::replacing(Applicability::Safe, node, node.span().range(), format!("[{item}]"), Data::List(vec![data]))
             .filter(|_| is_text)
     }
 
     /// Makes a scalar say what was written.
     pub fn restore(node: Node, Misreading { splice, meant, .. }: Misreading) -> Fix {
-        Fix { safety: Safety::Unsafe, edit: Edit::intending(node, Intent::Becomes(Data::Text(meant)), vec![splice]) }
+        Fix {
+            applicability: Applicability::Unsafe,
+            edit: Edit::intending(node, Intent::Becomes(Data::Text(meant)), vec![splice]),
+        }
     }
 
     /// Takes the comment after an unquoted value into the value.
     pub fn absorb_comment(node: Node, comment: &str) -> Option<Fix> {
         let range = node.span().start()..node.span().end() + comment.len();
         let source = quoted_source(&node.document().text()[range.clone()]);
-        Fix::replacing(Safety::Unsafe, node, range, source, Data::Text(format!("{}{comment}", node.text()?)))
+        Fix::replacing(Applicability::Unsafe, node, range, source, Data::Text(format!("{}{comment}", node.text()?)))
             .filter(|_| !node.is_inside_flow())
     }
 }

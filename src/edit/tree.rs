@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::render::{Style, column};
 use super::rows::{self, Row};
-use super::{Edit, Intent, Item};
+use super::{Edit, Intent, ListItem};
 use crate::syntax::{Data, Node, Origin, Shape};
 use crate::text::{Splice, lines};
 
@@ -13,7 +13,7 @@ fn splice(range: Range<usize>, text: impl Into<String>) -> Splice {
 }
 
 fn is_written_here((key, _): &(Node, Node)) -> bool {
-    key.origin() != Origin::Borrowed
+    key.origin() != Origin::ViaAlias
 }
 
 impl Edit {
@@ -29,7 +29,7 @@ impl Edit {
         };
         let added = || style.entry(&Data::text(name), &data, model, key_column);
         let splices = match (entry, key_column) {
-            _ if !map.is_map() || map.origin() == Origin::Borrowed || map.repeats(name) => return None,
+            _ if !map.is_map() || map.origin() == Origin::ViaAlias || map.repeats(name) => return None,
             (Some((key, old)), _) => replace_value(key, old, &style.value(&data, model, key_column))?,
             (None, Some(column)) => {
                 let end = rows::end_of_block(map, column);
@@ -49,19 +49,19 @@ impl Edit {
 
     /// Makes `items` the list under the key, which may be absent or empty so far. Comments within or beside an item
     /// move and go with it. Those directly above it move with it, but never go.
-    pub fn revise(map: Node, name: &str, items: Vec<Item>) -> Option<Edit> {
+    pub fn revise(map: Node, name: &str, items: Vec<ListItem>) -> Option<Edit> {
         let Some((key, list)) = map.entry(name).filter(|(_, list)| !list.is_empty()) else {
-            let new = |item| if let Item::New(data) = item { Some(data) } else { None };
+            let new = |item| if let ListItem::New(data) = item { Some(data) } else { None };
             let data: Vec<Data> = items.into_iter().map(new).collect::<Option<_>>()?;
             return if data.is_empty() { Some(Edit::default()) } else { Edit::set(map, name, Data::List(data)) };
         };
-        if !list.is_list() || list.origin() == Origin::Borrowed {
+        if !list.is_list() || list.origin() == Origin::ViaAlias {
             return None;
         }
         let revision = Revision { list, rows: rows::of_list(key, list)?, style: Style::of(list.document()) };
         let mut slots = Vec::from_iter(items.iter().filter_map(|item| match item {
-            Item::Kept(index) => Some(*index),
-            Item::New(_) => None,
+            ListItem::Kept(index) => Some(*index),
+            ListItem::New(_) => None,
         }));
         slots.sort_unstable();
         let dropped = (0..revision.rows.len()).filter(|index| slots.binary_search(index).is_err());
@@ -107,7 +107,7 @@ struct Revision<'a> {
 
 impl Revision<'_> {
     /// Deals the kept items out to `slots`, which are the rows that stay, and puts the new ones between them.
-    fn arrange(&self, items: &[Item], slots: &[usize]) -> Option<Vec<Splice>> {
+    fn arrange(&self, items: &[ListItem], slots: &[usize]) -> Option<Vec<Splice>> {
         let (text, line_break) = (self.list.document().text(), self.style.line_break());
         let nodes: Vec<Node> = self.list.items().collect();
         let render = |data, beside: usize| match self.rows[beside].margin.filter(|_| !self.list.is_flow()) {
@@ -122,13 +122,13 @@ impl Revision<'_> {
         let (mut splices, mut appended, mut free) = (Vec::new(), Vec::new(), slots);
         let last = self.rows.last()?;
         if let Some(last_kept) = slots.last().filter(|_| self.list.is_flow()) {
-            let is_followed = matches!(items.last(), Some(Item::New(_)));
+            let is_followed = matches!(items.last(), Some(ListItem::New(_)));
             splices.extend(self.rows.get(*last_kept)?.with_comma(is_followed || !last.comma.is_empty()));
         }
         for item in items {
             match (item, free.first()) {
-                (Item::New(data), None) => appended.push(render(data, self.rows.len() - 1)),
-                (Item::New(data), Some(&slot)) => {
+                (ListItem::New(data), None) => appended.push(render(data, self.rows.len() - 1)),
+                (ListItem::New(data), Some(&slot)) => {
                     let (row, source) = (self.rows.get(slot)?, render(data, slot));
                     let added = match row.margin {
                         Some(margin) => [margin, &source, comma, &gap].concat(),
@@ -136,7 +136,7 @@ impl Revision<'_> {
                     };
                     splices.push(splice(row.start..row.start, added));
                 }
-                (&Item::Kept(index), _) => {
+                (&ListItem::Kept(index), _) => {
                     let slot = *free.split_off_first()?;
                     let (from, to) = (self.rows.get(index)?, self.rows.get(slot)?);
                     if index != slot {

@@ -62,7 +62,7 @@ impl<'a> Deref for Version<'a> {
 
 /// The files that [`super::Format::earlier`] chose. There are none when there is no base, or none of them has changed.
 #[derive(Default)]
-pub struct Earlier<'a> {
+pub struct BaseFiles<'a> {
     /// As they were where this branch left the base.
     pub fork: Vec<Version<'a>>,
     /// As the base has them now, or as the other side of a merge does. None where that is the fork itself.
@@ -72,7 +72,7 @@ pub struct Earlier<'a> {
     pub is_merging: bool,
 }
 
-impl Earlier<'_> {
+impl BaseFiles<'_> {
     pub fn is_empty(&self) -> bool {
         self.fork.is_empty() && self.tip.is_none()
     }
@@ -82,7 +82,7 @@ pub struct Context<'a> {
     pub files: &'a [File<'a>],
     /// Where each file that does not parse first fails to, and why. By the file's index.
     pub syntax_errors: &'a HashMap<usize, (Place, String)>,
-    pub earlier: &'a Earlier<'a>,
+    pub earlier: &'a BaseFiles<'a>,
     pub edition: Edition,
     pub is_in_repository: bool,
     /// The clock, in UTC.

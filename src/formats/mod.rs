@@ -17,12 +17,12 @@ mod task_list;
 
 use std::path::{Path, PathBuf};
 
-pub use context::{Context, Earlier, File, Version};
-use recording::{Answer, Deed, Occasion, Refusal};
+pub use context::{BaseFiles, Context, File, Version};
+use recording::{Answer, RecordRequest, Refusal, WriteContext};
 
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Node, Syntax};
@@ -57,17 +57,17 @@ pub trait Format: Sync {
     fn check(&self, context: &Context) -> Vec<Finding>;
 
     /// The plans that `next` and `graph` show, less any whose tasks wait on each other in a circle.
-    fn agendas(&self, _context: &Context) -> Vec<Agenda> {
+    fn schedules(&self, _context: &Context) -> Vec<Schedule> {
         Vec::new()
     }
 
-    /// The units that `agendas` is asked about, given those of one project that are wanted and have tasks.
-    fn regroup_for_agendas(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    /// The units that `schedules` is asked about, given those of one project that are wanted and have tasks.
+    fn regroup_for_schedules(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         Ok(units)
     }
 
-    /// The change that records a deed. The workspace proves it, and refuses it if it would add an error.
-    fn record(&self, _context: &Context, _deed: &Deed, _occasion: &Occasion) -> Answer {
+    /// The change that records a request. The workspace proves it, and refuses it if it would add an error.
+    fn record(&self, _context: &Context, _deed: &RecordRequest, _occasion: &WriteContext) -> Answer {
         Err(Refusal::Unsupported("is written by its own harness, so agentera leaves it alone"))
     }
 

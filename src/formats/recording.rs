@@ -8,16 +8,16 @@ use chrono::NaiveDateTime;
 use super::Kind;
 use crate::edit::Edit;
 use crate::model::error::Error;
-use crate::model::graph::agenda::{Agenda, Standing};
 use crate::model::graph::resolve::Holder;
+use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::model::graph::{Graph, State};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Node;
 use crate::text::words::{self, quoted};
 
-/// Where and when a deed is done.
-pub struct Occasion<'a> {
+/// Where and when a request is done.
+pub struct WriteContext<'a> {
     /// The project's folder.
     pub root: &'a Path,
     pub snapshot: &'a dyn Snapshot,
@@ -27,7 +27,7 @@ pub struct Occasion<'a> {
     pub random: RefCell<fastrand::Rng>,
 }
 
-pub enum Deed {
+pub enum RecordRequest {
     SetStatus(SetStatus),
     AddTask(NewTask),
     AddCycle(NewCycle),
@@ -65,7 +65,7 @@ pub enum Write {
     Create(PathBuf, &'static Kind, String),
 }
 
-/// The task, cycle or plan that a deed was about, as it is afterwards.
+/// The task, cycle or plan that a request was about, as it is afterwards.
 #[derive(Default)]
 pub struct Entry {
     pub id: String,
@@ -106,8 +106,8 @@ pub fn status_of(state: State) -> String {
     state.word().replace(' ', "_")
 }
 
-pub fn has_work_left(agenda: &Agenda) -> bool {
-    agenda.items.iter().any(|item| item.standing != Standing::Finished)
+pub fn has_work_left(schedule: &Schedule) -> bool {
+    schedule.tasks.iter().any(|item| item.readiness != Readiness::Finished)
 }
 
 pub fn find_task(graph: &Graph, reference: &str) -> Answer<usize> {
@@ -120,8 +120,8 @@ pub fn find_task(graph: &Graph, reference: &str) -> Answer<usize> {
 
 impl SetStatus {
     /// The task that is meant, if it may take the status. Only the edges of `graph` hold a named task back.
-    pub fn choose(&self, graph: &Graph, agenda: impl FnOnce() -> Option<Agenda>) -> Answer<usize> {
-        let Some(reference) = &self.task else { return first_ready(graph, agenda()) };
+    pub fn choose(&self, graph: &Graph, schedule: impl FnOnce() -> Option<Schedule>) -> Answer<usize> {
+        let Some(reference) = &self.task else { return first_ready(graph, schedule()) };
         let index = find_task(graph, reference)?;
         let (task, name) = (graph.task(index), graph.name(index));
         if self.state == State::Running && (task.state == State::Running || task.state.is_finished()) {
@@ -143,18 +143,18 @@ impl SetStatus {
     }
 }
 
-fn first_ready(graph: &Graph, agenda: Option<Agenda>) -> Answer<usize> {
-    let Some(agenda) = agenda else { decline!("the order of the tasks is in doubt; `agentera check` says why") };
-    let mut ready = agenda.with(Standing::Ready).filter_map(|item| find_task(graph, &item.id).ok());
+fn first_ready(graph: &Graph, schedule: Option<Schedule>) -> Answer<usize> {
+    let Some(schedule) = schedule else { decline!("the order of the tasks is in doubt; `agentera check` says why") };
+    let mut ready = schedule.with(Readiness::Ready).filter_map(|item| find_task(graph, &item.id).ok());
     match ready.find(|&task| !graph.task(task).has_loose_end) {
         Some(task) => Ok(task),
-        None if !has_work_left(&agenda) => decline!("no task is ready: all of them are finished"),
+        None if !has_work_left(&schedule) => decline!("no task is ready: all of them are finished"),
         None => decline!("no task is ready; `agentera next` shows what they wait on"),
     }
 }
 
 /// A cycle as `status` shows it.
-pub struct Logged {
+pub struct CycleSummary {
     pub id: String,
     pub timestamp: Option<String>,
     pub r#type: Option<String>,
@@ -162,8 +162,8 @@ pub struct Logged {
     pub next: Option<String>,
 }
 
-impl Logged {
-    pub fn new(id: impl Into<String>, cycle: Record) -> Logged {
+impl CycleSummary {
+    pub fn new(id: impl Into<String>, cycle: Record) -> CycleSummary {
         let text = |field| {
             let parts = match cycle.get(field).and_then(Node::meant_text) {
                 Some(whole) => vec![whole],
@@ -171,7 +171,7 @@ impl Logged {
             };
             (!parts.is_empty()).then(|| parts.join("\n"))
         };
-        Logged {
+        CycleSummary {
             id: id.into(),
             timestamp: text("timestamp"),
             r#type: text("type"),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::model::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EntryKind {
+pub enum FileKind {
     File,
     Folder,
     Link,
@@ -16,29 +16,29 @@ pub enum EntryKind {
     Other,
 }
 
-pub struct Entry {
+pub struct DirEntry {
     pub path: PathBuf,
     /// A symbolic link is not followed here.
-    pub kind: EntryKind,
+    pub kind: FileKind,
 }
 
 pub trait Snapshot: Sync {
     /// What is at `path`, with symbolic links followed.
-    fn kind(&self, path: &Path) -> Option<EntryKind>;
+    fn kind(&self, path: &Path) -> Option<FileKind>;
 
     /// What a folder holds, in any order.
-    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+    fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>>;
 
     /// A file's bytes, cut just past [`crate::text::LARGEST`].
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// Everything below a folder, less `.git` and what git ignores. An entry may be left out unless its name, or that
     /// of something in it, begins with one of `starts` in any letter case.
-    fn search(&self, folder: &Path, _starts: &[&str]) -> Result<Vec<Entry>> {
+    fn search(&self, folder: &Path, _starts: &[&str]) -> Result<Vec<DirEntry>> {
         let mut found = self.list(folder)?;
         let mut next = 0;
         while let Some(entry) = found.get(next) {
-            if entry.kind == EntryKind::Folder {
+            if entry.kind == FileKind::Folder {
                 let inner = self.list(&entry.path)?;
                 found.extend(inner);
             }
@@ -53,7 +53,7 @@ pub trait Snapshot: Sync {
 
     /// Whether the file at `path` has these bytes.
     fn holds(&self, path: &Path, bytes: &[u8]) -> bool {
-        self.kind(path) == Some(EntryKind::File) && self.bytes(path).is_ok_and(|own| own == bytes)
+        self.kind(path) == Some(FileKind::File) && self.bytes(path).is_ok_and(|own| own == bytes)
     }
 
     /// Trouble that has made files seem absent which may be there.
@@ -62,14 +62,14 @@ pub trait Snapshot: Sync {
     }
 
     fn is_folder(&self, path: &Path) -> bool {
-        self.kind(path) == Some(EntryKind::Folder)
+        self.kind(path) == Some(FileKind::Folder)
     }
 
     /// What a folder holds, sorted. Nothing, if there is no such folder.
-    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+    fn list(&self, folder: &Path) -> Result<Vec<DirEntry>> {
         let mut entries = match self.entries(folder) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
-            Err(error) => self.meet_trouble(Error::file("list", folder)(error)).map(|()| Vec::new())?,
+            Err(error) => self.report_error(Error::file("list", folder)(error)).map(|()| Vec::new())?,
             Ok(entries) => entries,
         };
         entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
@@ -77,8 +77,8 @@ pub trait Snapshot: Sync {
     }
 
     fn folders(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let is_folder = |entry: &Entry| {
-            entry.kind == EntryKind::Folder || (entry.kind == EntryKind::Link && self.is_folder(&entry.path))
+        let is_folder = |entry: &DirEntry| {
+            entry.kind == FileKind::Folder || (entry.kind == FileKind::Link && self.is_folder(&entry.path))
         };
         Ok(self.list(folder)?.into_iter().filter(is_folder).map(|entry| entry.path).collect())
     }
@@ -87,9 +87,9 @@ pub trait Snapshot: Sync {
     fn files(&self, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for entry in self.list(folder)?.into_iter().filter(|entry| is_wanted(&entry.path)) {
-            match entry.kind == EntryKind::File || self.kind(&entry.path) == Some(EntryKind::File) {
+            match entry.kind == FileKind::File || self.kind(&entry.path) == Some(FileKind::File) {
                 true => files.push(entry.path),
-                false => self.meet_trouble(irregular(&entry.path))?,
+                false => self.report_error(irregular(&entry.path))?,
             }
         }
         Ok(files)
@@ -98,8 +98,8 @@ pub trait Snapshot: Sync {
     /// Whether a regular file is at `path`.
     fn has_file(&self, path: &Path) -> Result<bool> {
         match self.kind(path) {
-            Some(EntryKind::File) => Ok(true),
-            Some(_) => self.meet_trouble(irregular(path)).map(|()| false),
+            Some(FileKind::File) => Ok(true),
+            Some(_) => self.report_error(irregular(path)).map(|()| false),
             None => Ok(false),
         }
     }
@@ -110,7 +110,7 @@ pub trait Snapshot: Sync {
     }
 
     /// Fails with trouble that concerns one file. A search for files to check notes it instead, and goes on.
-    fn meet_trouble(&self, trouble: Error) -> Result<()> {
+    fn report_error(&self, trouble: Error) -> Result<()> {
         Err(trouble)
     }
 }

@@ -5,19 +5,19 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::{WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{Entry, EntryKind, Snapshot, irregular};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot, irregular};
 use crate::text::{LARGEST, paths};
 
-impl From<fs::FileType> for EntryKind {
-    fn from(kind: fs::FileType) -> EntryKind {
+impl From<fs::FileType> for FileKind {
+    fn from(kind: fs::FileType) -> FileKind {
         match kind {
-            _ if kind.is_file() => EntryKind::File,
-            _ if kind.is_dir() => EntryKind::Folder,
-            _ if kind.is_symlink() => EntryKind::Link,
-            _ => EntryKind::Other,
+            _ if kind.is_file() => FileKind::File,
+            _ if kind.is_dir() => FileKind::Folder,
+            _ if kind.is_symlink() => FileKind::Link,
+            _ => FileKind::Other,
         }
     }
 }
@@ -32,13 +32,13 @@ pub fn read_bounded(source: impl Read, expected_size: u64) -> io::Result<Vec<u8>
 pub struct Disk;
 
 impl Snapshot for Disk {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         fs::metadata(path).ok().map(|metadata| metadata.file_type().into())
     }
 
-    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+    fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
         fs::read_dir(folder)?
-            .map(|entry| entry.and_then(|entry| Ok(Entry { path: entry.path(), kind: entry.file_type()?.into() })))
+            .map(|entry| entry.and_then(|entry| Ok(DirEntry { path: entry.path(), kind: entry.file_type()?.into() })))
             .collect()
     }
 
@@ -51,22 +51,23 @@ impl Snapshot for Disk {
         path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
     }
 
-    fn search(&self, top: &Path, _starts: &[&str]) -> Result<Vec<Entry>> {
+    fn search(&self, top: &Path, _starts: &[&str]) -> Result<Vec<DirEntry>> {
         if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
             return Err(irregular(&path));
         }
         let (sender, found) = mpsc::channel();
-        let troubles = sender.clone();
+        let file_errors = sender.clone();
         let mut walk = WalkBuilder::new(top);
         walk.hidden(false).ignore(false).filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let blocker = is_folder.then(|| blocking_ignore_file(entry.path())).flatten();
-            blocker.inspect(|path| drop(troubles.send(Err(irregular(path))))).is_none() && entry.file_name() != ".git"
+            blocker.inspect(|path| drop(file_errors.send(Err(irregular(path))))).is_none()
+                && entry.file_name() != ".git"
         });
-        let visit = |entry: Result<DirEntry, ignore::Error>| {
+        let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
             let _ = sender.send(match entry {
-                Ok(entry) if entry.depth() > 0 => Ok(Entry {
-                    kind: entry.file_type().map_or(EntryKind::Other, EntryKind::from),
+                Ok(entry) if entry.depth() > 0 => Ok(DirEntry {
+                    kind: entry.file_type().map_or(FileKind::Other, FileKind::from),
                     path: entry.into_path(),
                 }),
                 Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
@@ -83,7 +84,7 @@ impl Snapshot for Disk {
 
 /// The walker opens each folder's `.gitignore`, and would wait for ever on a pipe.
 pub(super) fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
-    Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(EntryKind::Other))
+    Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(FileKind::Other))
 }
 
 /// `path` from `base` as the system takes it, where `..` after a symbolic link leaves the folder that it points to.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::model::error::Result;
-use crate::model::snapshot::{Entry, EntryKind, Snapshot};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 
 /// Another snapshot with some files replaced or added.
 pub struct Overlay<'a> {
@@ -20,22 +20,22 @@ impl Overlay<'_> {
 }
 
 impl Snapshot for Overlay<'_> {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         if self.files.contains_key(path) {
-            return Some(EntryKind::File);
+            return Some(FileKind::File);
         }
-        self.below.kind(path).or_else(|| self.files_below(path).next().map(|_| EntryKind::Folder))
+        self.below.kind(path).or_else(|| self.files_below(path).next().map(|_| FileKind::Folder))
     }
 
-    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+    fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
         let mut entries = if self.below.is_folder(folder) { self.below.entries(folder)? } else { Vec::new() };
         let mut listed: HashSet<PathBuf> = entries.iter().map(|entry| entry.path.clone()).collect();
         for file in self.files_below(folder) {
             let Some(path) = file.ancestors().find(|path| path.parent() == Some(folder)) else { continue };
             if listed.insert(path.into()) {
-                entries.push(Entry {
+                entries.push(DirEntry {
                     path: path.into(),
-                    kind: if path == file { EntryKind::File } else { EntryKind::Folder },
+                    kind: if path == file { FileKind::File } else { FileKind::Folder },
                 });
             }
         }
@@ -50,7 +50,7 @@ impl Snapshot for Overlay<'_> {
         self.below.leads_out_of(folder, path)
     }
 
-    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<Entry>> {
+    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<DirEntry>> {
         self.below.search(folder, starts)
     }
 }
@@ -62,11 +62,11 @@ pub struct Without<'a> {
 }
 
 impl Snapshot for Without<'_> {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         self.below.kind(path).filter(|_| !self.deleted.contains(path))
     }
 
-    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+    fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
         Ok(self.below.entries(folder)?.into_iter().filter(|entry| !self.deleted.contains(&entry.path)).collect())
     }
 

@@ -12,7 +12,7 @@ use crate::model::error::{Error, Result};
 use crate::text::{Secrets, paths};
 
 /// One file before and after. None stands for no file.
-pub struct Change {
+pub struct FileChange {
     pub path: PathBuf,
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
@@ -28,14 +28,14 @@ pub struct Change {
     pub secrets: Arc<Secrets>,
 }
 
-impl Change {
-    pub fn new(home: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Change {
+impl FileChange {
+    pub fn new(home: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> FileChange {
         let (path, home, secrets) = (path.into(), home.into(), Arc::default());
-        Change { path, before, after, home, is_named: false, is_executable: false, predecessor: None, secrets }
+        FileChange { path, before, after, home, is_named: false, is_executable: false, predecessor: None, secrets }
     }
 
-    pub fn creating(home: &Path, path: &Path, content: impl Into<Vec<u8>>) -> Change {
-        Change::new(home, path, None, Some(content.into()))
+    pub fn creating(home: &Path, path: &Path, content: impl Into<Vec<u8>>) -> FileChange {
+        FileChange::new(home, path, None, Some(content.into()))
     }
 
     /// The text before and after, with secrets masked. None unless both are UTF-8.

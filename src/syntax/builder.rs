@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
         }
         let lender = &mut self.tree.slots[id as usize];
         lender.origin = Origin::Lent;
-        let slot = Slot { span, is_decorated: true, origin: Origin::Borrowed, ..*lender };
+        let slot = Slot { span, is_decorated: true, origin: Origin::ViaAlias, ..*lender };
         self.attach(slot, 0, Size::default(), height);
         Ok(())
     }
@@ -231,8 +231,8 @@ impl<'a> Builder<'a> {
         }
         let mut merged: Vec<NodeId> = merged.into_iter().flatten().copied().collect();
         for id in &mut merged[own..] {
-            let slot = Slot { origin: Origin::Borrowed, ..*self.tree.slot(*id) };
-            if self.tree.slot(*id).origin != Origin::Borrowed {
+            let slot = Slot { origin: Origin::ViaAlias, ..*self.tree.slot(*id) };
+            if self.tree.slot(*id).origin != Origin::ViaAlias {
                 *id = self.tree.slots.len() as NodeId;
                 self.tree.slots.push(slot);
             }

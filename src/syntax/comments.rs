@@ -62,6 +62,6 @@ mod tests {
     fn a_node_knows_whether_its_text_is_shared() {
         let document = read(SAMPLE, Syntax::Yaml);
         let origin = |path| document.root().unwrap().at(path).unwrap().origin();
-        assert_eq!(["a.k", "h.k", "h.i"].map(origin), [Origin::Lent, Origin::Borrowed, Origin::Own]);
+        assert_eq!(["a.k", "h.k", "h.i"].map(origin), [Origin::Lent, Origin::ViaAlias, Origin::Own]);
     }
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::{Document, slips};
+use super::{Document, recovery};
 use crate::text::lines;
 
 /// The two lines of a code fence that was left around the whole file.
 pub(super) fn fence(document: &Document) -> Option<[Range<usize>; 2]> {
-    document.syntax.is_prose().then(|| slips::fence_around(document.text(), document.body_start()))?
+    document.syntax.is_prose().then(|| recovery::fence_around(document.text(), document.body_start()))?
 }
 
 /// All of the file that is meant as Markdown.

@@ -15,7 +15,7 @@ mod node;
 pub mod page;
 mod phrases;
 mod quoting;
-mod slips;
+mod recovery;
 mod stray;
 mod tree;
 mod yaml;
@@ -107,16 +107,16 @@ impl Document {
         }
         let whole = self.body_start()..self.text.len();
         let (tree, mut faults) = match self.syntax {
-            Syntax::Yaml | Syntax::Json => slips::read(self, whole, is_field),
+            Syntax::Yaml | Syntax::Json => recovery::read(self, whole, is_field),
             Syntax::FrontMatter => match markdown::front_matter(self) {
-                Some(matter) => slips::read(self, matter, is_field),
+                Some(matter) => recovery::read(self, matter, is_field),
                 None => (Some(Tree::default()), Vec::new()),
             },
             Syntax::Markdown | Syntax::Unread => (Some(Tree::default()), Vec::new()),
         };
         let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(faults, |marker| vec![marker]) };
         self.tree = tree;
-        faults.extend(markdown::fence(self).and_then(|lines| slips::wrapped(self, lines)));
+        faults.extend(markdown::fence(self).and_then(|lines| recovery::wrapped(self, lines)));
         if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
             return vec![
                 Fault::new(Cause::EmptyFile, self.start(), "the file holds no document")
@@ -131,7 +131,7 @@ impl Document {
     pub fn remarks(&self) -> Vec<Fault> {
         let mut remarks = if self.readable { stray::outside_values(self) } else { Vec::new() };
         if self.syntax != Syntax::Json {
-            remarks.extend(slips::unportable(self));
+            remarks.extend(recovery::unportable(self));
         }
         remarks
     }

@@ -24,7 +24,7 @@ pub enum Origin {
     /// Written here, and repeated elsewhere by an alias.
     Lent,
     /// Written elsewhere, and brought here by an alias or a `<<` key.
-    Borrowed,
+    ViaAlias,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +77,7 @@ impl Tree {
     pub fn scalars(&self) -> impl Iterator<Item = &Slot> {
         self.slots
             .iter()
-            .filter(|slot| slot.origin != Origin::Borrowed && !matches!(slot.shape, Shape::List | Shape::Map))
+            .filter(|slot| slot.origin != Origin::ViaAlias && !matches!(slot.shape, Shape::List | Shape::Map))
     }
 
     pub fn text<'a>(&'a self, id: NodeId, source: &'a str) -> Option<&'a str> {

@@ -1,4 +1,4 @@
-//! A deed tried on one unit: its format gives the change, which is refused if it would add an error.
+//! A request tried on one unit: its format gives the change, which is refused if it would add an error.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,12 +7,12 @@ use super::check::{Checker, Diagnostic, Outcome};
 use super::commit::Planned;
 use super::draft::Draft;
 use super::select::Job;
-use crate::formats::recording::{Deed, Entry, Occasion, Refusal, Write, has_work_left};
+use crate::formats::recording::{Entry, RecordRequest, Refusal, Write, WriteContext, has_work_left};
 use crate::formats::{Context, Member, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::syntax::Fidelity;
 
 pub enum Verdict {
@@ -40,31 +40,31 @@ pub struct Attempt {
     pub outcome: Result<Planned<Verdict>>,
 }
 
-pub fn occasion(root: &Path) -> Occasion<'_> {
-    Occasion { root, snapshot: &Disk, now: chrono::Local::now().naive_local(), random: Default::default() }
+pub fn write_context(root: &Path) -> WriteContext<'_> {
+    WriteContext { root, snapshot: &Disk, now: chrono::Local::now().naive_local(), random: Default::default() }
 }
 
-pub fn attempt(checker: &Checker, contents: Vec<Vec<u8>>, root: &Path, deed: &Deed) -> Attempt {
+pub fn attempt(checker: &Checker, contents: Vec<Vec<u8>>, root: &Path, request: &RecordRequest) -> Attempt {
     let format = checker.job.unit.format;
     let ask = |context: &Context| {
-        let mut answer = format.record(context, deed, &occasion(root));
+        let mut answer = format.record(context, request, &write_context(root));
         if let Ok((Write::Edit(index, _) | Write::Move(index, ..), _)) = answer {
             let document = &context.files[index].document;
             if context.syntax_errors.contains_key(&index) || document.fidelity() != Fidelity::Exact {
                 answer = Err(Refusal::Unreadable(index));
             }
         }
-        (answer, format.agendas(context))
+        (answer, format.schedules(context))
     };
-    let (mut examined, (answer, agendas)) = checker.examine_all(contents.clone(), ask);
+    let (mut examined, (answer, schedules)) = checker.examine_all(contents.clone(), ask);
     let with_tasks = checker.members().iter().filter(|member| member.kind.has_tasks);
-    let plan = agendas.first().map(|agenda| &checker.members()[agenda.file]).into_iter().chain(with_tasks).next();
+    let plan = schedules.first().map(|schedule| &checker.members()[schedule.file]).into_iter().chain(with_tasks).next();
     let plan = plan.map_or(root, |member| &member.path).to_path_buf();
     let fit = match &answer {
         Err(Refusal::Unsupported(_)) => Fit::Unsupported,
-        _ if agendas.iter().any(has_work_left) => Fit::WorkLeft,
-        // Without an agenda a plan is in doubt, and so may have work left.
-        Ok(_) | Err(Refusal::Declined(_) | Refusal::Unreadable(_)) if agendas.is_empty() => Fit::WorkLeft,
+        _ if schedules.iter().any(has_work_left) => Fit::WorkLeft,
+        // Without a schedule a plan is in doubt, and so may have work left.
+        Ok(_) | Err(Refusal::Declined(_) | Refusal::Unreadable(_)) if schedules.is_empty() => Fit::WorkLeft,
         _ => Fit::Finished,
     };
     let outcome = match answer {
@@ -81,7 +81,7 @@ pub fn attempt(checker: &Checker, contents: Vec<Vec<u8>>, root: &Path, deed: &De
             let mut draft = |index| Draft::of_file(examined.files.swap_remove(index), checker.config);
             match write {
                 Write::Create(path, kind, text) => {
-                    let change = Change::creating(root, &path, text);
+                    let change = FileChange::creating(root, &path, text);
                     Ok(trial.judge(Member::new(path, kind), Some(change)))
                 }
                 Write::Edit(index, edit) => {
@@ -114,7 +114,7 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     /// Checks the unit as it would be after the change of `member`.
-    fn judge(mut self, member: Member, change: Option<Change>) -> Planned<Verdict> {
+    fn judge(mut self, member: Member, change: Option<FileChange>) -> Planned<Verdict> {
         let path = member.path.clone();
         let Some(change) = change else { return Planned::unchanged(Verdict::Recorded(path, self.entry)) };
         let (mut members, after) = (self.checker.members().to_vec(), change.after.clone().unwrap_or_default());
@@ -125,12 +125,12 @@ impl Trial<'_> {
                 self.contents.push(after);
             }
         }
-        let Job { surroundings, unit } = self.checker.job;
-        let job = Job { surroundings: surroundings.clone(), unit: Unit::new(unit.format, members) };
+        let Job { roots, unit } = self.checker.job;
+        let job = Job { roots: roots.clone(), unit: Unit::new(unit.format, members) };
         let checker = Checker { job: &job, ..*self.checker };
         let (mut examined, ()) = checker.examine_all(self.contents, |_| ());
 
-        // An old fault may show on another entry once entries have come or gone. Only the deed's own entry is held to
+        // An old fault may show on another entry once entries have come or gone. Only the request's own entry is held to
         // what it had itself.
         let is_ours = |finding: &Finding| finding.subject == self.entry.subject;
         let kind = |finding: &Finding, is_ours| (finding.place.file, finding.rule, finding.field.clone(), is_ours);

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::model::error::{Error, Result};
 use crate::store::lock::Lock;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 
 /// What an operation found, and the changes that it wants, in the order in which they are to be made.
 pub struct Planned<T> {
     pub result: T,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
 }
 
 impl<T> Planned<T> {
@@ -44,7 +44,7 @@ pub fn commit<T>(
     }
     let held = project.map(Lock::take).transpose()?;
     let planned = operation()?;
-    planned.changes.iter().try_for_each(Change::confine)?;
+    planned.changes.iter().try_for_each(FileChange::confine)?;
     let mut written: Vec<PathBuf> = Vec::new();
     for change in &planned.changes {
         let outcome = match &held {

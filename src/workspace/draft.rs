@@ -9,7 +9,7 @@ use crate::formats::{File, Member};
 use crate::model::Finding;
 use crate::model::error::{Error, Result};
 use crate::model::schema::Record;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::text::{Place, paths};
 
 pub struct Draft<'a> {
@@ -73,22 +73,22 @@ impl<'a> Draft<'a> {
     }
 
     /// The copy comes first, so that the file is never in neither place.
-    pub fn move_to(&self, home: &Path, destination: &Path) -> [Change; 2] {
-        let removal = Change::new(home, self.file.path(), Some(self.original.to_vec()), None);
-        let copy = Change::creating(home, destination, self.file.document.text());
+    pub fn move_to(&self, home: &Path, destination: &Path) -> [FileChange; 2] {
+        let removal = FileChange::new(home, self.file.path(), Some(self.original.to_vec()), None);
+        let copy = FileChange::creating(home, destination, self.file.document.text());
         [
-            Change { predecessor: Some(removal.path.clone()), ..copy },
-            Change { is_named: self.file.member.is_named, ..removal },
+            FileChange { predecessor: Some(removal.path.clone()), ..copy },
+            FileChange { is_named: self.file.member.is_named, ..removal },
         ]
     }
 
     /// None if the bytes are as they were read.
-    pub fn change(&self) -> Option<Change> {
+    pub fn change(&self) -> Option<FileChange> {
         let (path, after) = (self.file.path(), self.file.document.text().as_bytes());
         let project = self.config.project.as_deref();
-        let change = || Change {
+        let change = || FileChange {
             is_named: self.file.member.is_named || project.is_none(),
-            ..Change::new(
+            ..FileChange::new(
                 project.unwrap_or(paths::parent(path)),
                 path,
                 Some(self.original.to_vec()),

@@ -42,7 +42,7 @@ pub fn selection(root: &Path) -> Result<Selection> {
     let holds_cycles = |member: &Member| *member.kind == PROGRESS || member.path.ends_with(entities::MARKER_FILE);
     let found = Agentera.discover(root, &Disk)?.into_iter().find(|unit| unit.members.iter().any(holds_cycles));
     let unit = found.unwrap_or_else(|| Unit::new(&Agentera, Vec::new()));
-    let job = Job { surroundings: Selector::new(&Disk).surroundings(root), unit };
+    let job = Job { roots: Selector::new(&Disk).roots(root), unit };
     Ok(Selection { jobs: vec![job], ..Selection::default() })
 }
 

@@ -1,6 +1,5 @@
 //! The operations. Each returns a typed result and the changes that it wants, and prints nothing.
 
-pub mod agenda;
 pub mod attempt;
 pub mod backfill;
 pub mod check;
@@ -15,6 +14,7 @@ pub mod lint;
 pub mod log;
 pub mod merge;
 pub mod record;
+pub mod schedule;
 mod schemas;
 pub mod select;
 mod settings_file;
@@ -57,6 +57,6 @@ impl Workspace {
         if !Disk.is_folder(&folder) {
             return Err(Error::about(&folder, "is not a folder"));
         }
-        Ok(Selector::new(&Disk).surroundings(&folder).project.unwrap_or(folder))
+        Ok(Selector::new(&Disk).roots(&folder).project.unwrap_or(folder))
     }
 }

@@ -1,4 +1,4 @@
-//! Recording work: finds the plan or log that a deed is meant for.
+//! Recording work: finds the plan or log that a request is meant for.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use super::{Workspace, backfill, log};
 use crate::formats;
 use crate::formats::agentera::FOLDER;
 use crate::formats::agentera::backfill::PENDING;
-use crate::formats::recording::Deed;
+use crate::formats::recording::RecordRequest;
 use crate::model::error::{Error, Result, refuse};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
@@ -29,19 +29,25 @@ pub fn commit_of(workspace: &Workspace, revision: &str) -> Result<String> {
     if is_no_revision { Ok(revision.into()) } else { Ok(backfill::resolve(&workspace.folder, revision)?.1) }
 }
 
-/// Of several plans, the deed goes to the one that can be written, and of several such to the one with work left.
-pub fn record(workspace: &Workspace, root: &Path, plan: Option<&Path>, deed: &Deed) -> Result<Planned<Verdict>> {
+/// Of several plans, the request goes to the one that can be written, and of several such to the one with work left.
+pub fn record(
+    workspace: &Workspace,
+    root: &Path,
+    plan: Option<&Path>,
+    request: &RecordRequest,
+) -> Result<Planned<Verdict>> {
     let holds = |marker| Disk.kind(&root.join(marker)).is_some();
-    let selection = match deed {
-        Deed::AddCycle(_) if !holds(FOLDER) && formats::markers().any(holds) => refuse!(
+    let selection = match request {
+        RecordRequest::AddCycle(_) if !holds(FOLDER) && formats::markers().any(holds) => refuse!(
             "this project's state is written by its own harness; to keep a log beside it, make the folder {FOLDER}"
         ),
-        Deed::AddCycle(_) => log::selection(root)?,
+        RecordRequest::AddCycle(_) => log::selection(root)?,
         _ => plans(workspace, root, plan)?,
     };
     let engine = Engine::new(workspace, &Disk, &selection, Options::default())?;
-    let attempts = engine
-        .each_unit(&Disk, &selection, Options::default(), |checker, contents| attempt(checker, contents, root, deed));
+    let attempts = engine.each_unit(&Disk, &selection, Options::default(), |checker, contents| {
+        attempt(checker, contents, root, request)
+    });
     let mut attempts: Vec<Attempt> = attempts.into_iter().collect::<Result<_>>()?;
     let Some(best) = attempts.iter().map(|attempt| attempt.fit).max() else {
         refuse!("there is no plan here; name one with --plan, or start one with `agentera init`")
@@ -62,7 +68,7 @@ fn plans(workspace: &Workspace, root: &Path, named: Option<&Path>) -> Result<Sel
     let mut selection = targets.select(&Disk, |_| false)?;
     selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.kind.has_tasks));
     // The lock does not cover a project further down.
-    selection.jobs.retain(|job| job.surroundings.project.as_deref().is_none_or(|project| project == root));
+    selection.jobs.retain(|job| job.roots.project.as_deref().is_none_or(|project| project == root));
     // The plan that is meant may be the one that could not be found.
-    selection.troubles.pop().filter(|_| selection.jobs.is_empty()).map_or(Ok(selection), Err)
+    selection.file_errors.pop().filter(|_| selection.jobs.is_empty()).map_or(Ok(selection), Err)
 }

@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 use super::survey::survey;
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::Repository;
 use crate::text::paths;
 
 /// Where a folder lies.
 #[derive(Clone, Default)]
-pub struct Surroundings {
+pub struct Roots {
     pub project: Option<PathBuf>,
     pub repository: Option<Repository>,
 }
 
 pub struct Job {
-    pub surroundings: Surroundings,
+    pub roots: Roots,
     pub unit: Unit,
 }
 
@@ -28,7 +28,7 @@ pub struct Selection {
     /// The projects of which every file is wanted.
     pub whole_projects: HashSet<PathBuf>,
     /// What kept some of the wanted files from being found. The others are there all the same.
-    pub troubles: Vec<Error>,
+    pub file_errors: Vec<Error>,
 }
 
 impl Selection {
@@ -43,7 +43,7 @@ impl Selection {
         let is_covered = |job: &&Job| job.unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
         let members = self.jobs.iter().filter(|job| !is_covered(job)).flat_map(|job| &job.unit.members);
         for member in members.filter(|member| member.is_wanted) {
-            let is_file = || snapshot.kind(&member.path) == Some(EntryKind::File);
+            let is_file = || snapshot.kind(&member.path) == Some(FileKind::File);
             if !selector.member(&member.path, Some(member.kind)) && is_file() {
                 selector.single(&member.path, Unit::single(&member.path, member.kind));
             }
@@ -63,12 +63,12 @@ impl Selection {
 struct Discovered {
     jobs: std::ops::Range<usize>,
     /// These only matter when more is wanted than single files.
-    troubles: Vec<Error>,
+    file_errors: Vec<Error>,
 }
 
 pub struct Selector<'a> {
     snapshot: &'a dyn Snapshot,
-    surroundings_by_folder: HashMap<PathBuf, Surroundings>,
+    roots_by_folder: HashMap<PathBuf, Roots>,
     projects: HashMap<PathBuf, Discovered>,
     /// The job and member that answer for each path.
     members: HashMap<PathBuf, (usize, usize)>,
@@ -80,7 +80,7 @@ impl<'a> Selector<'a> {
         let selection = Selection::default();
         Selector {
             snapshot,
-            surroundings_by_folder: HashMap::new(),
+            roots_by_folder: HashMap::new(),
             projects: HashMap::new(),
             members: HashMap::new(),
             selection,
@@ -97,38 +97,36 @@ impl<'a> Selector<'a> {
     }
 
     /// The nearest project at or above `folder`, not past the root of its repository.
-    pub fn surroundings(&mut self, folder: &Path) -> Surroundings {
-        if let Some(known) = self.surroundings_by_folder.get(folder) {
+    pub fn roots(&mut self, folder: &Path) -> Roots {
+        if let Some(known) = self.roots_by_folder.get(folder) {
             return known.clone();
         }
         let repository = Repository::around(folder);
         let mut candidates = folder
             .ancestors()
             .take_while(|candidate| repository.as_ref().is_none_or(|git| candidate.starts_with(&git.root)));
-        let surroundings = Surroundings {
-            project: candidates.find(|candidate| self.is_project(candidate)).map(Into::into),
-            repository,
-        };
-        self.surroundings_by_folder.insert(folder.into(), surroundings.clone());
-        surroundings
+        let roots =
+            Roots { project: candidates.find(|candidate| self.is_project(candidate)).map(Into::into), repository };
+        self.roots_by_folder.insert(folder.into(), roots.clone());
+        roots
     }
 
-    fn add(&mut self, surroundings: Surroundings, unit: Unit) {
+    fn add(&mut self, roots: Roots, unit: Unit) {
         for (index, member) in unit.members.iter().enumerate().filter(|(_, member)| member.role != Role::Context) {
             self.members.insert(member.path.clone(), (self.selection.jobs.len(), index));
         }
-        self.selection.jobs.push(Job { surroundings, unit });
+        self.selection.jobs.push(Job { roots, unit });
     }
 
     fn discover(&mut self, root: &Path) -> std::ops::Range<usize> {
         if let Some(known) = self.projects.get(root) {
             return known.jobs.clone();
         }
-        let (surroundings, first) = (self.surroundings(root), self.selection.jobs.len());
-        let (units, troubles) = survey(root, self.snapshot);
-        units.into_iter().for_each(|unit| self.add(surroundings.clone(), Unit { project: Some(root.into()), ..unit }));
+        let (roots, first) = (self.roots(root), self.selection.jobs.len());
+        let (units, file_errors) = survey(root, self.snapshot);
+        units.into_iter().for_each(|unit| self.add(roots.clone(), Unit { project: Some(root.into()), ..unit }));
         let jobs = first..self.selection.jobs.len();
-        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), troubles });
+        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), file_errors });
         jobs
     }
 
@@ -140,8 +138,8 @@ impl<'a> Selector<'a> {
             .filter(|member| member.role == Role::Checked && member.path.starts_with(folder))
             .for_each(|member| member.is_wanted = true);
         self.selection
-            .troubles
-            .extend(self.projects.get_mut(root).into_iter().flat_map(|found| found.troubles.drain(..)));
+            .file_errors
+            .extend(self.projects.get_mut(root).into_iter().flat_map(|found| found.file_errors.drain(..)));
     }
 
     pub fn project(&mut self, root: &Path) {
@@ -151,13 +149,13 @@ impl<'a> Selector<'a> {
 
     /// Wants the project around `folder`, and returns its root.
     pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
-        self.surroundings(folder).project.inspect(|root| self.project(root))
+        self.roots(folder).project.inspect(|root| self.project(root))
     }
 
     /// Wants a file, or all that is below a folder.
     pub fn path(&mut self, path: &Path, kind: Option<&'static Kind>) -> Result<()> {
         match self.snapshot.kind(path) {
-            Some(EntryKind::Folder) => self.folder(path),
+            Some(FileKind::Folder) => self.folder(path),
             Some(_) => self.file(path, kind),
             None => self.snapshot.read(path).map(drop),
         }
@@ -166,7 +164,7 @@ impl<'a> Selector<'a> {
     fn folder(&mut self, top: &Path) -> Result<()> {
         // First, so that git searches its index while it also compares it with HEAD.
         let found = self.snapshot.search(top, &formats::sought_names())?;
-        match self.surroundings(top).project {
+        match self.roots(top).project {
             Some(root) if root == top => self.project(top),
             Some(root)
                 if formats::folders()
@@ -184,8 +182,8 @@ impl<'a> Selector<'a> {
         let mut loose = Vec::new();
         for entry in found.into_iter().filter(|entry| !in_project_folder(&entry.path)) {
             match entry.kind {
-                EntryKind::Folder if self.is_project(&entry.path) => self.project(&entry.path),
-                EntryKind::File => loose.extend(formats::loose_kind(&entry.path).map(|kind| (entry.path, kind))),
+                FileKind::Folder if self.is_project(&entry.path) => self.project(&entry.path),
+                FileKind::File => loose.extend(formats::loose_kind(&entry.path).map(|kind| (entry.path, kind))),
                 _ => {}
             }
         }
@@ -199,7 +197,7 @@ impl<'a> Selector<'a> {
 
     /// Wants `path` if it is one of its project's files, and, if a kind is given, has that kind.
     pub fn member(&mut self, path: &Path, kind: Option<&Kind>) -> bool {
-        if let Some(root) = self.surroundings(paths::parent(path)).project {
+        if let Some(root) = self.roots(paths::parent(path)).project {
             self.discover(&root);
         }
         let Some(&(job, index)) = self.members.get(path) else { return false };
@@ -224,7 +222,7 @@ impl<'a> Selector<'a> {
 
     fn single(&mut self, path: &Path, mut unit: Unit) {
         unit.members.iter_mut().for_each(|member| member.is_wanted = true);
-        let surroundings = self.surroundings(paths::parent(path));
-        self.add(surroundings, unit);
+        let roots = self.roots(paths::parent(path));
+        self.add(roots, unit);
     }
 }

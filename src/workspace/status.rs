@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use super::check::{self, Options, Outcome, Source};
 use super::targets::Targets;
-use super::{Workspace, agenda, log};
+use super::{Workspace, log, schedule};
 use crate::formats::agentera;
-use crate::formats::recording::Logged;
+use crate::formats::recording::CycleSummary;
 use crate::model::error::{Result, refuse};
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::store::disk::Disk;
 
 const CYCLES_SHOWN: usize = 3;
 
 pub struct Overview {
-    pub plans: Vec<(Arc<Source>, Agenda)>,
+    pub plans: Vec<(Arc<Source>, Schedule)>,
     /// The files whose faults keep other plans from being shown.
     pub in_doubt: Vec<String>,
     /// Newest first.
-    pub cycles: Vec<Logged>,
+    pub cycles: Vec<CycleSummary>,
     pub checked: Outcome,
 }
 
@@ -29,10 +29,10 @@ pub fn status(workspace: &Workspace) -> Result<Overview> {
         refuse!("{}; `agentera init` starts one", targets.nothing_found());
     }
     let checked = check::examine(workspace, &Disk, &selection, Options::default())?;
-    let agendas = agenda::of_selection(workspace, &Disk, selection, agenda::Request::default())?;
-    let mut in_doubt = Vec::from_iter(agendas.doubts.errors().map(|error| error.location.source.shown.clone()));
+    let schedules = schedule::of_selection(workspace, &Disk, selection, schedule::Request::default())?;
+    let mut in_doubt = Vec::from_iter(schedules.doubts.errors().map(|error| error.location.source.shown.clone()));
     in_doubt.dedup();
     let mut cycles = log::ask(workspace, &workspace.project_root(None)?, agentera::cycles)?;
     cycles.truncate(CYCLES_SHOWN);
-    Ok(Overview { plans: agendas.plans, in_doubt, cycles, checked })
+    Ok(Overview { plans: schedules.plans, in_doubt, cycles, checked })
 }

@@ -6,11 +6,11 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::formats::{self, Unit};
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{Entry, EntryKind, Snapshot};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 
 /// The units that were found, and the troubles met on the way. Trouble with one file hides no other.
 pub fn survey(root: &Path, snapshot: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
-    let survey = Survey { snapshot, troubles: Mutex::default() };
+    let survey = Survey { snapshot, file_errors: Mutex::default() };
     let (mut units, mut failures) = (Vec::new(), Vec::new());
     for format in formats::ALL {
         if format.marker().is_some_and(|marker| snapshot.kind(&root.join(marker)).is_some()) {
@@ -20,23 +20,23 @@ pub fn survey(root: &Path, snapshot: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
             }
         }
     }
-    let mut troubles = survey.troubles.into_inner().unwrap_or_else(PoisonError::into_inner);
-    troubles.append(&mut failures);
-    (units, troubles)
+    let mut file_errors = survey.file_errors.into_inner().unwrap_or_else(PoisonError::into_inner);
+    file_errors.append(&mut failures);
+    (units, file_errors)
 }
 
 /// A snapshot that notes trouble with one file, so that the search for the others goes on.
 struct Survey<'a> {
     snapshot: &'a dyn Snapshot,
-    troubles: Mutex<Vec<Error>>,
+    file_errors: Mutex<Vec<Error>>,
 }
 
 impl Snapshot for Survey<'_> {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         self.snapshot.kind(path)
     }
 
-    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+    fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
         self.snapshot.entries(folder)
     }
 
@@ -48,8 +48,8 @@ impl Snapshot for Survey<'_> {
         self.snapshot.leads_out_of(folder, path)
     }
 
-    fn meet_trouble(&self, trouble: Error) -> Result<()> {
-        self.troubles.lock().unwrap_or_else(PoisonError::into_inner).push(trouble);
+    fn report_error(&self, trouble: Error) -> Result<()> {
+        self.file_errors.lock().unwrap_or_else(PoisonError::into_inner).push(trouble);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::Workspace;
 use super::select::{Selection, Selector};
 use crate::formats::Kind;
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::disk::{Disk, read_bounded};
 use crate::store::overlay::Overlay;
 use crate::text::{paths, words};
@@ -29,7 +29,7 @@ impl<'a> Targets<'a> {
 
     /// Standard input and the pipes that are named. These can be read only once, and never written.
     pub fn streams(&self) -> impl Iterator<Item = &PathBuf> {
-        self.paths.iter().filter(|path| path.ends_with(paths::STDIN) || Disk.kind(path) == Some(EntryKind::Other))
+        self.paths.iter().filter(|path| path.ends_with(paths::STDIN) || Disk.kind(path) == Some(FileKind::Other))
     }
 
     /// `below` with each stream read into a file.

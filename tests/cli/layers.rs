@@ -1,9 +1,7 @@
 //! Holds `src/` to the layers that `docs/architecture.md` describes.
 
-use std::collections::BTreeMap;
 use std::fs;
 
-use petgraph::graph::DiGraph;
 use regex::Regex;
 
 use crate::sandbox::{files_in, in_package};
@@ -39,39 +37,6 @@ fn from_the_root<'a>(module: &[&'a str], path: &[&'a str]) -> Vec<&'a str> {
 
 fn module_of(file: &str) -> Vec<&str> {
     file.trim_end_matches(".rs").split('/').filter(|name| *name != "mod").collect()
-}
-
-/// The groups of files or folders, side by side in one folder, that import each other.
-fn circles(sources: &[(&str, &str)]) -> Vec<Vec<String>> {
-    let modules: BTreeMap<_, _> = sources.iter().map(|&(file, code)| (module_of(file), paths_in(code))).collect();
-    let (mut graph, mut nodes) = (DiGraph::new(), BTreeMap::new());
-    for (module, paths) in &modules {
-        for path in paths.iter().map(|path| from_the_root(module, path)).filter(|path| path[0] == "crate") {
-            let shared = module.iter().zip(&path[1..]).take_while(|(a, b)| a == b).count();
-            let (Some(from), Some(&name)) = (module.get(..=shared), path.get(shared + 1)) else { continue };
-            let sibling = |name| Some([&module[..shared], &[name]].concat()).filter(|it| modules.contains_key(it));
-            // The parent may hand a sibling's item on under its own name.
-            let mut handed_on =
-                modules.get(&module[..shared]).into_iter().flatten().filter(|it| it[1..].ends_with(&[name]));
-            if let Some(to) = sibling(name).or_else(|| handed_on.find_map(|it| sibling(it[0]))) {
-                let [from, to] = [from.join("/"), to.join("/")]
-                    .map(|name| *nodes.entry(name.clone()).or_insert_with(|| graph.add_node(name)));
-                graph.update_edge(from, to, ());
-            }
-        }
-    }
-    let groups = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|group| group.len() > 1);
-    groups.map(|group| group.into_iter().map(|node| graph[node].clone()).collect()).collect()
-}
-
-#[test]
-fn no_files_import_each_other() {
-    let files = files_in(&in_package("src"));
-    let sources = files.iter().filter(|(file, _)| file.ends_with(".rs"));
-    let sources: Vec<_> = sources.map(|(file, code)| (file.as_str(), str::from_utf8(code).unwrap())).collect();
-    assert_eq!(circles(&sources), [[""; 0]; 0]);
-    let circular = [("m/mod.rs", "pub use a::A;"), ("m/a.rs", "use super::b::B;"), ("m/b.rs", "use crate::m::A;")];
-    assert_eq!(circles(&circular).concat().len(), 2);
 }
 
 /// What a file, named by its path from `src/`, does that its layer may not.

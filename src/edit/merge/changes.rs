@@ -8,7 +8,7 @@ use crate::text::{Splice, lines, words};
 impl Edit {
     /// Takes a key and its value out of a map, with the comments within and beside them.
     pub(super) fn remove(map: Node, name: &str) -> Option<Edit> {
-        let (key, value) = map.entry(name).filter(|(key, _)| key.origin() != Origin::Borrowed)?;
+        let (key, value) = map.entry(name).filter(|(key, _)| key.origin() != Origin::ViaAlias)?;
         let (text, start) = (map.document().text(), key.span().start());
         let next = map.entries().map(|(key, _)| key.span().start()).find(|&other| other > start);
         let before = text[..start].trim_end();

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Versions;
-use crate::edit::{Edit, Item};
+use super::ThreeWay;
+use crate::edit::{Edit, ListItem};
 use crate::syntax::{Data, Node};
 
 /// The edit that gives our map their changes, apart from those under `skipped` keys.
 /// Fails with the key that both sides changed in different ways, or whose change cannot be written.
-pub fn fields(Versions { base, ours, theirs }: Versions, skipped: &[&str]) -> Result<Edit, String> {
+pub fn fields(ThreeWay { base, ours, theirs }: ThreeWay, skipped: &[&str]) -> Result<Edit, String> {
     let only_theirs = theirs.entries().filter(|(key, _)| key.text().is_none_or(|name| ours.get(name).is_none()));
     let mut edits = Vec::new();
     for (key, _) in ours.entries().chain(only_theirs) {
@@ -20,7 +20,7 @@ pub fn fields(Versions { base, ours, theirs }: Versions, skipped: &[&str]) -> Re
         }
         let edit = match values {
             [base, Some(ours), Some(theirs)] if ours.is_map() && theirs.is_map() && !ours.is_empty() => {
-                Some(fields(Versions { base, ours, theirs }, &[])?)
+                Some(fields(ThreeWay { base, ours, theirs }, &[])?)
             }
             _ if our_data != was => None,
             [_, Some(old), Some(new)] if old.items().len() > 0 && new.items().len() > 0 => {
@@ -35,9 +35,9 @@ pub fn fields(Versions { base, ours, theirs }: Versions, skipped: &[&str]) -> Re
 }
 
 /// The items of `new`. Those that `old` has too are kept, with their comments.
-pub(super) fn items_like(old: Node, new: Node) -> Vec<Item> {
+pub(super) fn items_like(old: Node, new: Node) -> Vec<ListItem> {
     let mut unused: HashMap<Data, VecDeque<usize>> = HashMap::new();
     old.items().enumerate().for_each(|(index, item)| unused.entry(item.data()).or_default().push_back(index));
-    let item = |data| unused.get_mut(&data).and_then(VecDeque::pop_front).map_or(Item::New(data), Item::Kept);
+    let item = |data| unused.get_mut(&data).and_then(VecDeque::pop_front).map_or(ListItem::New(data), ListItem::Kept);
     new.items().map(Node::data).map(item).collect()
 }

@@ -2,18 +2,18 @@
 
 mod changes;
 mod fields;
-mod manner;
+mod formatting;
 mod markers;
 
 pub use fields::fields;
-pub use manner::{Counterparts, has_new_comments_of};
+pub use formatting::{Counterparts, has_new_comments_of};
 pub use markers::{first_new_line, with_markers};
 
 use crate::syntax::Node;
 
 /// One node in the version that both sides began with, and in each of theirs.
 #[derive(Clone, Copy)]
-pub struct Versions<'a> {
+pub struct ThreeWay<'a> {
     pub base: Option<Node<'a>>,
     pub ours: Node<'a>,
     pub theirs: Node<'a>,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::log_rules;
 use super::progress::{Cycle, Progress};
-use crate::edit::{Edit, Item};
+use crate::edit::{Edit, ListItem};
 use crate::model::schema::DateForm;
 use crate::syntax::Data;
 use crate::text::{Place, words};
@@ -63,18 +63,18 @@ pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compactio
         log.archive.iter().find(|row| row.number.is_some()).is_some_and(|row| row.record.node.text().is_some());
     let new_row = |cycle| {
         let text = Data::Text(summary(cycle, log.record.limit("summary_words").value));
-        Item::New(if are_rows_bare { text } else { Data::map([("summary", text)]) })
+        ListItem::New(if are_rows_bare { text } else { Data::map([("summary", text)]) })
     };
     let (mut rows, mut unplaced) = (Vec::new(), shortened.clone().peekable());
     for (index, row) in log.archive.iter().enumerate().filter(|(_, row)| survives(row.number)) {
         rows.extend(std::iter::from_fn(|| unplaced.next_if(|cycle| cycle.number > row.number)).map(new_row));
-        rows.push(Item::Kept(index));
+        rows.push(ListItem::Kept(index));
     }
     rows.extend(unplaced.map(new_row));
 
     let mut kept = recent.to_vec();
     kept.sort_unstable();
-    let cycles = newest.map(Item::New).into_iter().chain(kept.into_iter().map(Item::Kept));
+    let cycles = newest.map(ListItem::New).into_iter().chain(kept.into_iter().map(ListItem::Kept));
     let lists = [("cycles", cycles.collect()), ("archive", rows)];
     let edit =
         lists.into_iter().map(|(name, items)| Edit::revise(log.record.node, name, items)).collect::<Option<_>>()?;

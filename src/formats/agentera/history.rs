@@ -7,7 +7,7 @@ use super::plan::{Plan, Task};
 use super::progress::Progress;
 use super::progress_rules::subject;
 use super::{ABSENT_LOG, PLAN, PROGRESS, layout};
-use crate::formats::{Context, Earlier, File, Member, Unit, Version, losses};
+use crate::formats::{BaseFiles, Context, File, Member, Unit, Version, losses};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Rule};
@@ -123,7 +123,7 @@ fn work(cycle: Record<'_>) -> [Option<&str>; 2] {
 /// The cycles whose id stands for other work in the base. `cycles_in` gives those of an earlier file, with their ids.
 pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<'a>)>>(
     now: &[(Id, Record<'a>)],
-    earlier: &'a Earlier<'a>,
+    earlier: &'a BaseFiles<'a>,
     cycles_in: impl Fn(&'a File<'a>) -> Cycles,
     field: &str,
 ) -> Vec<Finding> {

@@ -6,7 +6,7 @@ use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION};
 use super::{ABSENT_LOG, Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
 use crate::formats::{Kind, Member, Unit, plain};
 use crate::model::error::{Error, Result, refuse};
-use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
 
@@ -30,7 +30,7 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
 
 fn holds_a_file(folder: &Path, snapshot: &dyn Snapshot) -> bool {
     let entries = snapshot.entries(folder).unwrap_or_default();
-    entries.iter().any(|entry| entry.kind != EntryKind::Folder || holds_a_file(&entry.path, snapshot))
+    entries.iter().any(|entry| entry.kind != FileKind::Folder || holds_a_file(&entry.path, snapshot))
 }
 
 /// Each objective has a folder, which also holds its experiments.
@@ -95,7 +95,7 @@ impl<'a> Mapping<'a> {
                 }
                 // A mapping to nothing must not hide the file in the usual place.
                 Ok(_) => {}
-                Err(trouble) => self.snapshot.meet_trouble(trouble)?,
+                Err(trouble) => self.snapshot.report_error(trouble)?,
             }
         }
         let at_home =

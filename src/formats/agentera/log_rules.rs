@@ -1,7 +1,7 @@
 //! The rules that all logs share: numbers, order and size.
 
 use super::log::{Log, Row};
-use crate::edit::{Edit, Fix, Item, Safety};
+use crate::edit::{Applicability, Edit, Fix, ListItem};
 use crate::formats::ids;
 use crate::model::schema::End;
 use crate::model::{Finding, Rule};
@@ -35,8 +35,9 @@ fn order(log: &Log) -> Option<Finding> {
     let message = format!("{noun} {below} stands below {noun} {above}, but the {first} must come first");
     // With a number repeated, the order may be right and the number wrong.
     let edit = sort(log).filter(|_| ids::repeats(log.entries.iter().map(|entry| (entry.number, ()))).next().is_none());
-    let finding =
-        lower.finding(Rule::LogOrder, "number", message).fix(edit.map(|edit| Fix { safety: Safety::Safe, edit }));
+    let finding = lower
+        .finding(Rule::LogOrder, "number", message)
+        .fix(edit.map(|edit| Fix { applicability: Applicability::Safe, edit }));
     Some(
         finding
             .related(upper.place("number"), format!("{label} {noun}"))
@@ -46,7 +47,7 @@ fn order(log: &Log) -> Option<Finding> {
 
 /// Moves whole entries into their order.
 pub fn sort(log: &Log) -> Option<Edit> {
-    let items = log.in_order()?.into_iter().map(Item::Kept).collect();
+    let items = log.in_order()?.into_iter().map(ListItem::Kept).collect();
     Edit::revise(log.record.node, log.record.spelling(&log.form.list), items)
 }
 

@@ -22,11 +22,11 @@ mod references;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::recording::{Answer, Deed, Logged, Occasion};
+use super::recording::{Answer, CycleSummary, RecordRequest, WriteContext};
 use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
@@ -42,7 +42,7 @@ static ABSENT_LOG: Kind = Kind { schema: None, ..Kind::new("absent", Syntax::Unr
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
 
 /// The cycles of either layout, newest first.
-pub fn cycles(context: &Context) -> Vec<Logged> {
+pub fn cycles(context: &Context) -> Vec<CycleSummary> {
     if entities::is_whole_tree(context) { entities::cycles(context) } else { logging::cycles(context) }
 }
 
@@ -98,16 +98,19 @@ impl Format for Agentera {
         findings
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
         let plans = context.records_of(&PLAN).map(|(file, record)| (file.index, plan::Plan::new(record)));
-        plans.filter_map(|(file, plan)| plan.agenda(file, &plan.graph().0)).chain(entities::agendas(context)).collect()
+        plans
+            .filter_map(|(file, plan)| plan.schedule(file, &plan.graph().0))
+            .chain(entities::schedules(context))
+            .collect()
     }
 
-    fn record(&self, context: &Context, deed: &Deed, occasion: &Occasion) -> Answer {
-        match deed {
-            _ if entities::is_whole_tree(context) => entities::record_deed(context, deed, occasion),
-            Deed::AddCycle(cycle) => logging::add_cycle(context, occasion, cycle),
-            _ => recording::in_plan(context, deed, occasion),
+    fn record(&self, context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
+        match request {
+            _ if entities::is_whole_tree(context) => entities::record_deed(context, request, write_context),
+            RecordRequest::AddCycle(cycle) => logging::add_cycle(context, write_context, cycle),
+            _ => recording::in_plan(context, request, write_context),
         }
     }
 

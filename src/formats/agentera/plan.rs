@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::model::Finding;
-use crate::model::graph::agenda::Agenda;
 use crate::model::graph::resolve::number_in;
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::schema::Record;
 use crate::text::words;
@@ -70,12 +70,12 @@ impl<'a> Plan<'a> {
         (graph, findings)
     }
 
-    pub fn agenda(&self, file: usize, graph: &Graph) -> Option<Agenda> {
-        let mut agenda = Agenda::new(file, self.title(), graph)?;
+    pub fn schedule(&self, file: usize, graph: &Graph) -> Option<Schedule> {
+        let mut schedule = Schedule::new(file, self.title(), graph)?;
         if self.status() == Some("archived") {
-            agenda.hold("The plan is archived.".into());
+            schedule.hold("The plan is archived.".into());
         }
-        Some(agenda)
+        Some(schedule)
     }
 
     pub fn is_full(&self) -> bool {

@@ -5,7 +5,7 @@ use chrono::{NaiveDateTime, TimeDelta};
 use super::log::Row;
 use super::progress::{Cycle, Progress};
 use super::{budget, log_rules};
-use crate::edit::{Fix, Safety};
+use crate::edit::{Applicability, Fix};
 use crate::formats::{Context, ids};
 use crate::model::schema::{DateForm, is_in_future};
 use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
@@ -110,7 +110,7 @@ fn ambiguous_hash(cycle: &Cycle) -> Option<Finding> {
     Some(
         finding
             .help("put it in quotes, or the next tool to rewrite the log may change it")
-            .fix(Fix::quote_node(Safety::Safe, node)),
+            .fix(Fix::quote_node(Applicability::Safe, node)),
     )
 }
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::PLAN;
 use super::plan::{Plan, Task};
-use crate::edit::{Edit, Item};
+use crate::edit::{Edit, ListItem};
 use crate::formats::recording::{
-    Answer, Deed, Entry, NewTask, Occasion, Refusal, SetStatus, Write, decline, find_task, status_of,
+    Answer, Entry, NewTask, RecordRequest, Refusal, SetStatus, Write, WriteContext, decline, find_task, status_of,
 };
 use crate::formats::{Context, File};
 use crate::model::graph::{Graph, State};
@@ -18,18 +18,18 @@ pub const ARCHIVE: &str = ".agentera/archive";
 /// With room to spare in the longest name that a file system takes.
 const LONGEST_SLUG: usize = 120;
 
-/// For any deed but a new cycle.
-pub fn in_plan(context: &Context, deed: &Deed, occasion: &Occasion) -> Answer {
+/// For any request but a new cycle.
+pub fn in_plan(context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
     let file = context.files_of(&PLAN).next().ok_or(Refusal::Unsupported("lies in no project"))?;
     let plan = Plan::new(root_of(file, &["header", "tasks"])?);
     let graph = plan.graph().0;
-    let (edit, entry) = match deed {
-        Deed::SetStatus(change) => {
+    let (edit, entry) = match request {
+        RecordRequest::SetStatus(change) => {
             let (_, edit, entry) = set_status(&plan, &graph, change)?;
             (edit, entry)
         }
-        Deed::AddTask(task) => add_task(&plan, &graph, task)?,
-        _ => return archive(file, &plan, &graph, deed, occasion),
+        RecordRequest::AddTask(task) => add_task(&plan, &graph, task)?,
+        _ => return archive(file, &plan, &graph, request, write_context),
     };
     Ok((Write::Edit(file.index, edit), entry))
 }
@@ -56,7 +56,7 @@ pub fn refuse_archived(plan: &Plan) -> Answer<()> {
 /// The task's position in the plan, and the edit of the file that holds it.
 pub fn set_status(plan: &Plan, graph: &Graph, change: &SetStatus) -> Answer<(usize, Edit, Entry)> {
     refuse_archived(plan)?;
-    let index = change.choose(graph, || plan.agenda(0, graph))?;
+    let index = change.choose(graph, || plan.schedule(0, graph))?;
     let Task { record, state, .. } = plan.tasks[index];
     let edit =
         if state == change.state { Edit::default() } else { set_word(record, "status", &status_of(change.state))? };
@@ -94,46 +94,46 @@ fn add_task(plan: &Plan, graph: &Graph, task: &NewTask) -> Answer<(Edit, Entry)>
         ("status", Data::text(status_of(State::Pending))),
     ];
     fields.extend((!task.acceptance.is_empty()).then(|| ("acceptance", task.criteria())));
-    let items = (0..plan.tasks.len()).map(Item::Kept).chain([Item::New(Data::map(fields))]).collect();
+    let items = (0..plan.tasks.len()).map(ListItem::Kept).chain([ListItem::New(Data::map(fields))]).collect();
     let edit = Edit::revise(plan.record.node, plan.record.spelling("tasks"), items);
     let entry = Entry { subject: format!("task {id}"), id, name: task.name.clone(), note: None };
     Ok((edit.ok_or_else(|| uneditable(plan.record, "tasks"))?, entry))
 }
 
 /// Whether all its tasks are finished. A plan with open ones is archived only by force.
-pub fn may_archive(graph: &Graph, deed: &Deed) -> Answer<bool> {
+pub fn may_archive(graph: &Graph, request: &RecordRequest) -> Answer<bool> {
     let open: Vec<usize> = graph.indices().filter(|&task| !graph.task(task).state.is_finished()).collect();
-    if !open.is_empty() && !matches!(deed, Deed::ArchivePlan { is_forced: true }) {
+    if !open.is_empty() && !matches!(request, RecordRequest::ArchivePlan { is_forced: true }) {
         let (count, names) = (plural(open.len(), "unfinished task"), open.iter().map(|&task| graph.name(task)));
         decline!("the plan has {count}: {}; `--force` archives it as it is", words::list(names, "and"));
     }
     Ok(open.is_empty())
 }
 
-fn archive(file: &File, plan: &Plan, graph: &Graph, deed: &Deed, occasion: &Occasion) -> Answer {
+fn archive(file: &File, plan: &Plan, graph: &Graph, request: &RecordRequest, write_context: &WriteContext) -> Answer {
     if !plan.record.get("tasks").is_none_or(|tasks| tasks.is_list()) {
         return Err(Refusal::Unreadable(file.index));
     }
-    if file.path().starts_with(occasion.root.join(ARCHIVE)) {
+    if file.path().starts_with(write_context.root.join(ARCHIVE)) {
         return Ok((Write::Edit(file.index, Edit::default()), Entry::default()));
     }
-    let is_finished = may_archive(graph, deed)?;
+    let is_finished = may_archive(graph, request)?;
     let header = plan.header.filter(|_| is_finished && !matches!(plan.status(), Some("complete" | "archived")));
     let edit = header.map(|header| set_word(header, "status", "complete")).transpose()?.unwrap_or_default();
     let entry = Entry { name: plan.title().into(), ..Entry::default() };
-    Ok((Write::Move(file.index, edit, free_archive_path(plan.title(), occasion)), entry))
+    Ok((Write::Move(file.index, edit, free_archive_path(plan.title(), write_context)), entry))
 }
 
-fn free_archive_path(title: &str, occasion: &Occasion) -> PathBuf {
+fn free_archive_path(title: &str, write_context: &WriteContext) -> PathBuf {
     let title = words::after("plan:", title).unwrap_or(title).to_lowercase();
     let runs: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty()).collect();
     let mut slug = if runs.is_empty() { "plan".into() } else { runs.join("-") };
     slug.truncate(LONGEST_SLUG);
-    let stem = format!("PLAN-{}-{}", occasion.now.date(), slug.trim_end_matches('-'));
+    let stem = format!("PLAN-{}-{}", write_context.now.date(), slug.trim_end_matches('-'));
     let (mut name, mut number) = (format!("{stem}.yaml"), 1);
-    while occasion.snapshot.kind(&occasion.root.join(ARCHIVE).join(&name)).is_some() {
+    while write_context.snapshot.kind(&write_context.root.join(ARCHIVE).join(&name)).is_some() {
         number += 1;
         name = format!("{stem}-{number}.yaml");
     }
-    occasion.root.join(ARCHIVE).join(name)
+    write_context.root.join(ARCHIVE).join(name)
 }

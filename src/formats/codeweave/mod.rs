@@ -12,7 +12,7 @@ use std::path::Path;
 use super::{Context, File, Format, Kind, Starter, Unit, credentials};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
@@ -75,7 +75,10 @@ impl Format for CodeWeave {
         context.records_of(&STATE).flat_map(|(_, record)| rules::check(&State::new(record))).collect()
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
-        context.records_of(&STATE).filter_map(|(file, record)| route::agenda(file.index, &State::new(record))).collect()
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
+        context
+            .records_of(&STATE)
+            .filter_map(|(file, record)| route::schedule(file.index, &State::new(record)))
+            .collect()
     }
 }

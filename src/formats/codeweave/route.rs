@@ -3,12 +3,12 @@
 use super::control::RunState;
 use super::gate::{self, Gap};
 use super::state::{CHAIN, Freshness, Halt, QA, REQUIREMENTS, REVIEW, State, is_grave, is_open};
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, Task, Terms};
 use crate::model::schema::Record;
 use crate::text::words::plural;
 
-pub fn agenda(file: usize, state: &State) -> Option<Agenda> {
+pub fn schedule(file: usize, state: &State) -> Option<Schedule> {
     let (route, reason) = route(state, &gate::gaps(state));
     let mut graph = Graph::new(Terms { noun: "artifact", field: "based_on", ids: Ids::Named });
     for artifact in &state.artifacts {
@@ -28,12 +28,12 @@ pub fn agenda(file: usize, state: &State) -> Option<Agenda> {
     }
     let title =
         state.current(REQUIREMENTS).and_then(|requirements| requirements.text("product_goal")).unwrap_or("CodeWeave");
-    let mut agenda = Agenda::new(file, title, &graph)?;
-    agenda.hold(reason);
+    let mut schedule = Schedule::new(file, title, &graph)?;
+    schedule.hold(reason);
     if let Some(position) = CHAIN.iter().position(|link| Some(link.owner) == route) {
-        agenda.items[position].standing = graph::agenda::Standing::Ready;
+        schedule.tasks[position].readiness = graph::schedule::Readiness::Ready;
     }
-    Some(Agenda { route: route.map(Into::into), ..agenda })
+    Some(Schedule { route: route.map(Into::into), ..schedule })
 }
 
 /// The first case that fits wins.

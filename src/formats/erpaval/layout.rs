@@ -8,7 +8,7 @@ use super::{
 };
 use crate::formats::{Context, File, Kind, Member};
 use crate::model::error::Result;
-use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::model::{Condition, Finding, Rule};
 use crate::text::{paths, words};
 
@@ -100,7 +100,7 @@ fn strays(
 ) -> Result<Vec<Member>> {
     let mut members = Vec::new();
     for folder in folders {
-        let files = snapshot.list(folder)?.into_iter().filter(|entry| entry.kind == EntryKind::File);
+        let files = snapshot.list(folder)?.into_iter().filter(|entry| entry.kind == FileKind::File);
         members.extend(files.filter(|file| is_stray(&file.path)).map(|file| Member::new(file.path, kind)));
     }
     Ok(members)

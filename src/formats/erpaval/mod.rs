@@ -1,12 +1,12 @@
 //! ERPAVal: sessions, specs with their task lists, lessons and the index, under `.erpaval/`.
 
-mod agenda;
 mod layout;
 mod lessons;
 mod notation;
 mod order;
 mod packets;
 mod references;
+mod schedule;
 mod session;
 mod specs;
 mod starter;
@@ -17,7 +17,7 @@ use std::path::Path;
 use super::{Context, Format, Kind, Member, Role, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 
@@ -80,7 +80,7 @@ impl Format for Erpaval {
     }
 
     /// Sessions with tasks stand in for the specs, and share one reading of them.
-    fn regroup_for_agendas(&self, units: Vec<Unit>, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    fn regroup_for_schedules(&self, units: Vec<Unit>, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         let (sessions, others): (Vec<_>, Vec<_>) =
             units.into_iter().partition(|unit| unit.members.iter().any(|member| *member.kind == TASK));
         let mut members: Vec<Member> = sessions.into_iter().flat_map(|unit| unit.members).collect();
@@ -105,18 +105,18 @@ impl Format for Erpaval {
         findings
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
         let specs = order::Specs::new(context);
         layout::sessions(context)
-            .filter_map(|session| agenda::of_session(&session, &specs))
-            .chain(specs::agenda(context))
+            .filter_map(|session| schedule::of_session(&session, &specs))
+            .chain(specs::schedule(context))
             .collect()
     }
 
     fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
         let of_sessions = layout::sessions(context).flat_map(|session| {
             let treatment =
-                agenda::shown_file(&session).map_or(Treatment::Unscheduled, |file| Treatment::InPlan(file.index));
+                schedule::shown_file(&session).map_or(Treatment::Unscheduled, |file| Treatment::InPlan(file.index));
             session.files.iter().map(move |file| (file.index, treatment))
         });
         context.files_of(&LESSON).map(|file| (file.index, Treatment::LooseFrontMatter)).chain(of_sessions).collect()

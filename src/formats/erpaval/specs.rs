@@ -6,7 +6,7 @@ use super::notation::{self, Item};
 use super::references::MOST_IMPLIED;
 use super::{SPEC, TASK_LIST};
 use crate::formats::{Context, File, Role};
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::{Finding, Rule};
 use crate::syntax::markdown::{self, Aside};
@@ -33,14 +33,14 @@ pub fn check(context: &Context) -> Vec<Finding> {
 }
 
 /// The task list is the nearer guide to the work, if it gives an order.
-pub fn agenda(context: &Context) -> Option<Agenda> {
+pub fn schedule(context: &Context) -> Option<Schedule> {
     let filled =
         graphs(context).map(|(file, (graph, _))| (file, graph)).filter(|(_, graph)| !graph.indices().is_empty());
     let (file, graph) = filled.reduce(|spec, list| {
         if !spec.0.member.is_named && (list.1.has_edges() || list.0.member.is_named) { list } else { spec }
     })?;
-    let agenda = Agenda::new(file.index, paths::name(paths::parent(file.path())), &graph)?;
-    Some(Agenda { goes_wave_by_wave: true, ..agenda })
+    let schedule = Schedule::new(file.index, paths::name(paths::parent(file.path())), &graph)?;
+    Some(Schedule { goes_wave_by_wave: true, ..schedule })
 }
 
 /// The items that a file states. None if it implies too many references.

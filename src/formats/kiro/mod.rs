@@ -11,13 +11,13 @@ mod waves;
 use std::path::Path;
 
 use self::tasks::Tasks;
-use super::recording::{Answer, Deed, Occasion};
+use super::recording::{Answer, RecordRequest, WriteContext};
 use super::task_list::{self, history, ticking};
 use super::{Context, Format, Kind, Member, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
-use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::graph::schedule::Schedule;
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::syntax::Syntax;
 use crate::text::paths;
 
@@ -52,11 +52,11 @@ impl Format for Kiro {
             let mut members = Vec::new();
             for entry in snapshot.list(&folder)? {
                 match kind_of(&entry.path) {
-                    Some(kind) if entry.kind == EntryKind::File || snapshot.has_file(&entry.path)? => {
+                    Some(kind) if entry.kind == FileKind::File || snapshot.has_file(&entry.path)? => {
                         members.push(Member::new(entry.path, kind));
                     }
                     // A link is not followed this deep, as it may lead in a circle.
-                    None if entry.kind == EntryKind::Folder => folders.push(entry.path),
+                    None if entry.kind == FileKind::Folder => folders.push(entry.path),
                     _ => {}
                 }
             }
@@ -84,12 +84,12 @@ impl Format for Kiro {
         history::earlier(unit, revision)
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
-        context.files_of(&TASKS).filter_map(|file| plan::read(file, &Tasks::read(&file.document)).agenda()).collect()
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
+        context.files_of(&TASKS).filter_map(|file| plan::read(file, &Tasks::read(&file.document)).schedule()).collect()
     }
 
-    fn record(&self, context: &Context, deed: &Deed, _occasion: &Occasion) -> Answer {
-        let (file, change) = ticking::status_change(context.files_of(&TASKS).next(), deed)?;
+    fn record(&self, context: &Context, request: &RecordRequest, _occasion: &WriteContext) -> Answer {
+        let (file, change) = ticking::status_change(context.files_of(&TASKS).next(), request)?;
         let tasks = Tasks::read(&file.document);
         let is_same = |own: &str, given: &str| Some(own) == id::whole(given);
         let named = change.task.as_deref().map(|task| ticking::named(&tasks.list, task, is_same)).transpose()?;

@@ -10,7 +10,7 @@ use std::path::Path;
 use super::{Context, File, Format, Kind, Member, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::paths;
@@ -85,15 +85,15 @@ impl Format for Pi {
         context.files_of(&PLAN).map(|file| (file.index, treatment(file))).collect()
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
         let plans = context
             .records_of(&PLAN)
             .filter(|(file, _)| file.member.is_wanted)
-            .map(|(file, plan)| plan::agenda(file.index, plan));
-        let packets = context.records_of(&PACKET).map(|(file, packet)| packet::agenda(file.index, packet));
+            .map(|(file, plan)| plan::schedule(file.index, plan));
+        let packets = context.records_of(&PACKET).map(|(file, packet)| packet::schedule(file.index, packet));
         let dags = context
             .records_of(&DAG)
-            .map(|(file, dag)| Agenda::new(file.index, paths::stem(file.path()), &DAG_TASKS.graph(dag).0));
+            .map(|(file, dag)| Schedule::new(file.index, paths::stem(file.path()), &DAG_TASKS.graph(dag).0));
         plans.chain(packets).chain(dags).flatten().collect()
     }
 }

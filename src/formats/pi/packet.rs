@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::tasks::WORK_ITEMS;
 use crate::formats::ids;
 use crate::model::graph::Graph;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
@@ -47,9 +47,9 @@ pub fn check(packet: Record) -> Vec<Finding> {
     findings
 }
 
-pub fn agenda(file: usize, packet: Record) -> Option<Agenda> {
+pub fn schedule(file: usize, packet: Record) -> Option<Schedule> {
     let (graph, _) = WORK_ITEMS.graph(packet.record("execution_plan")?);
-    Agenda::new(file, packet.text("plan_id").unwrap_or_default(), &graph)
+    Schedule::new(file, packet.text("plan_id").unwrap_or_default(), &graph)
 }
 
 fn unknown(record: Record, field: &str, node: Node, noun: &str) -> Finding {

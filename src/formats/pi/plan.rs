@@ -6,7 +6,7 @@ use super::SPEC;
 use super::tasks::NODES;
 use crate::formats::{Context, File, ids};
 use crate::model::graph::State;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::{Record, WordList};
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
@@ -53,14 +53,14 @@ pub fn check(specs: &Specs, file: &File, plan: Record) -> Vec<Finding> {
     findings
 }
 
-pub fn agenda(file: usize, plan: Record) -> Option<Agenda> {
-    let mut agenda = Agenda::new(file, plan.text("id").unwrap_or_default(), &NODES.graph(plan).0)?;
+pub fn schedule(file: usize, plan: Record) -> Option<Schedule> {
+    let mut schedule = Schedule::new(file, plan.text("id").unwrap_or_default(), &NODES.graph(plan).0)?;
     match plan.choice("review_status") {
         Some("approved") => {}
-        Some("rejected") => agenda.hold("The plan was rejected, so it must be generated again.".into()),
-        _ => agenda.hold("The plan is not approved yet, so the next step is its review.".into()),
+        Some("rejected") => schedule.hold("The plan was rejected, so it must be generated again.".into()),
+        _ => schedule.hold("The plan is not approved yet, so the next step is its review.".into()),
     }
-    Some(agenda)
+    Some(schedule)
 }
 
 fn review(plan: Record, is_sound: bool) -> [Option<Finding>; 2] {

@@ -17,7 +17,7 @@ use std::path::Path;
 use super::{Context, File, Format, Kind, Member, Role, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::{Place, paths};
@@ -100,7 +100,7 @@ impl Format for Regression {
         context.files_of(&CONTRACT).map(|file| (file.index, Treatment::InPlan(file.index))).collect()
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
-        package::gather(context.files).iter().filter_map(steps::agenda).collect()
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
+        package::gather(context.files).iter().filter_map(steps::schedule).collect()
     }
 }

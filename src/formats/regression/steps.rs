@@ -3,7 +3,7 @@
 use super::CONTRACT;
 use super::package::Package;
 use crate::formats::ids;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
@@ -38,13 +38,13 @@ pub fn check(contract: Record) -> Vec<Finding> {
     findings
 }
 
-pub fn agenda(package: &Package) -> Option<Agenda> {
+pub fn schedule(package: &Package) -> Option<Schedule> {
     let mut graph = Graph::new(Terms { noun: "step", field: "order", ids: Ids::Named });
     for step in in_order(package.contract?) {
         let [id, protocol] = ["id", "protocol"].map(|key| step.text(key).unwrap_or_default());
         graph.append(Task::new(id, protocol, State::Unknown, step.head()));
     }
-    Agenda::new(package.file(&CONTRACT)?.index, package.name, &graph)
+    Schedule::new(package.file(&CONTRACT)?.index, package.name, &graph)
 }
 
 fn numbering(contract: Record) -> Vec<Finding> {

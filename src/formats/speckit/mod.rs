@@ -10,12 +10,12 @@ mod tasks;
 use std::path::Path;
 
 use self::tasks::Tasks;
-use super::recording::{Answer, Deed, Occasion};
+use super::recording::{Answer, RecordRequest, WriteContext};
 use super::task_list::{self, history, ticking};
 use super::{Context, Format, Kind, Member, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::paths;
@@ -74,12 +74,12 @@ impl Format for SpecKit {
         history::earlier(unit, revision)
     }
 
-    fn agendas(&self, context: &Context) -> Vec<Agenda> {
-        context.files_of(&TASKS).filter_map(|file| plan::read(file, &Tasks::read(&file.document)).agenda()).collect()
+    fn schedules(&self, context: &Context) -> Vec<Schedule> {
+        context.files_of(&TASKS).filter_map(|file| plan::read(file, &Tasks::read(&file.document)).schedule()).collect()
     }
 
-    fn record(&self, context: &Context, deed: &Deed, _occasion: &Occasion) -> Answer {
-        let (file, change) = ticking::status_change(context.files_of(&TASKS).next(), deed)?;
+    fn record(&self, context: &Context, request: &RecordRequest, _occasion: &WriteContext) -> Answer {
+        let (file, change) = ticking::status_change(context.files_of(&TASKS).next(), request)?;
         let tasks = Tasks::read(&file.document);
         let named =
             change.task.as_deref().map(|task| ticking::named(&tasks.list, task, id::is_typed_as)).transpose()?;

@@ -6,7 +6,7 @@ pub mod ticking;
 use std::borrow::Cow;
 
 use super::File;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::steps::Turn;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::{Finding, Rule};
@@ -90,10 +90,11 @@ impl<'a> Plan<'a> {
     }
 
     /// It is named for its folder, as the headings of these files all say much the same.
-    pub fn agenda(&self) -> Option<Agenda> {
+    pub fn schedule(&self) -> Option<Schedule> {
         let title = paths::name(paths::parent(self.file.path()));
-        let agenda = Agenda::new(self.file.index, title, &self.graph).filter(|agenda| !agenda.items.is_empty())?;
-        Some(agenda.in_steps(&self.graph, &self.turns))
+        let schedule =
+            Schedule::new(self.file.index, title, &self.graph).filter(|schedule| !schedule.tasks.is_empty())?;
+        Some(schedule.in_steps(&self.graph, &self.turns))
     }
 }
 

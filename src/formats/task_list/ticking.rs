@@ -3,15 +3,18 @@
 use super::Plan;
 use crate::edit::Edit;
 use crate::formats::File;
-use crate::formats::recording::{Answer, Deed, Entry, Refusal, SetStatus, Write, decline};
+use crate::formats::recording::{Answer, Entry, RecordRequest, Refusal, SetStatus, Write, decline};
 use crate::model::graph::State;
 use crate::syntax::checklist::{Checklist, Mark};
 use crate::text::words::{after, quoted};
 
-/// The file to change, and the change of status that the deed is.
-pub fn status_change<'a, 'd>(file: Option<&'a File<'a>>, deed: &'d Deed) -> Answer<(&'a File<'a>, &'d SetStatus)> {
-    match (file, deed) {
-        (Some(file), Deed::SetStatus(change)) if change.state != State::Blocked => {
+/// The file to change, and the change of status that the request is.
+pub fn status_change<'a, 'd>(
+    file: Option<&'a File<'a>>,
+    request: &'d RecordRequest,
+) -> Answer<(&'a File<'a>, &'d SetStatus)> {
+    match (file, request) {
+        (Some(file), RecordRequest::SetStatus(change)) if change.state != State::Blocked => {
             file.document.is_readable().then_some((file, change)).ok_or(Refusal::Unreadable(file.index))
         }
         _ => Err(Refusal::Unsupported("is a list of checkboxes, which only `task start`, `done` and `reopen` change")),
@@ -39,7 +42,7 @@ impl Plan<'_> {
             return Err(Refusal::Unreadable(self.file.index));
         }
         let change = SetStatus { task: named.map(|entry| list.entries[entry].id.to_string()), ..*change };
-        let index = change.choose(&self.graph, || self.agenda())?;
+        let index = change.choose(&self.graph, || self.schedule())?;
         let task = self.graph.task(index);
         let checkbox = list.entries[list.entries.partition_point(|entry| entry.place < task.place)].checkbox;
         let sign = match change.state {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice, Subcommand};
 
 use super::{KindParser, Status, backfill, compact, edition_parser, lint, validate};
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::front::report::terminal::{Terminal, complain, print};
 use crate::front::report::{Report, ReportForm, diff, summary};
 use crate::model::error::Result;
@@ -97,7 +97,7 @@ pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<Status> {
 
 fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let mode = Mode::writing_if(arguments.fix && !arguments.diff);
-    let riskiest = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let riskiest = if arguments.unsafe_fixes { Applicability::Unsafe } else { Applicability::Safe };
     let is_on_disk = arguments.fix && arguments.fix_on_disk;
     let kind = arguments.kind.map(|name| kinds::named(workspace, &name, arguments.config.as_deref())).transpose()?;
     let request = Request {
@@ -119,7 +119,7 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         is_strict: arguments.strict,
         is_quiet: arguments.quiet,
     };
-    let status = match outcome.troubles.is_empty() {
+    let status = match outcome.file_errors.is_empty() {
         true => Status::failed_if(report.fails() || (arguments.diff && !changes.is_empty())),
         false => Status::CouldNotRun,
     };
@@ -130,7 +130,7 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         // A run that could not check everything prints no clean report.
         print(|out| report.write(arguments.format, out))?;
     }
-    outcome.troubles.iter().for_each(|trouble| super::complain_of(workspace, trouble));
+    outcome.file_errors.iter().for_each(|trouble| super::complain_of(workspace, trouble));
     // The process is about to end, and freeing a large report piece by piece would only delay that.
     std::mem::forget(outcome);
     Ok(status)

@@ -166,9 +166,9 @@ fn log_row(path: &Path, shown: &str, compaction: &Compaction, mode: Mode) -> Row
 pub fn deeds(compacted: &Compacted, mode: Mode) -> String {
     let [sort, shorten, drop] =
         if mode == Mode::Write { ["sorted", "shortened", "dropped"] } else { ["sort", "shorten", "drop"] };
-    let deed = |verb, numbers: &[i64]| (!numbers.is_empty()).then(|| format!("{verb} {}", cycles(numbers)));
+    let request = |verb, numbers: &[i64]| (!numbers.is_empty()).then(|| format!("{verb} {}", cycles(numbers)));
     let sorting = compacted.is_reordered.then(|| format!("{sort} it newest first"));
-    let deeds = [sorting, deed(shorten, &compacted.shortened), deed(drop, &compacted.dropped)];
+    let deeds = [sorting, request(shorten, &compacted.shortened), request(drop, &compacted.dropped)];
     words::list(deeds.into_iter().flatten(), "and")
 }
 

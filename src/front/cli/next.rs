@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice, ValueEnum};
 
 use super::{Status, edition_parser, upstream};
-use crate::front::report::agenda::Plans;
+use crate::front::report::schedule::Plans;
 use crate::front::report::terminal::{Terminal, print};
-use crate::front::report::{Report, ReportForm, agenda, drawing};
+use crate::front::report::{Report, ReportForm, drawing, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::workspace::Workspace;
-use crate::workspace::agenda::{Agendas, Request, agendas};
+use crate::workspace::schedule::{Request, Schedules, schedules};
 
 /// Show the tasks that are ready, running, blocked and waiting
 #[derive(Args)]
@@ -64,15 +64,17 @@ struct Common {
 
 pub fn next(workspace: &Workspace, NextArguments { format, common }: NextArguments) -> Result<Status> {
     show(workspace, common, |plans, doubts, out| match format {
-        upstream::Output::Text => write_with(doubts, plans, out, |out| agenda::write_next(plans, doubts.terminal, out)),
-        upstream::Output::Json => agenda::write_next_as_json(plans, doubts, out),
+        upstream::Output::Text => {
+            write_with(doubts, plans, out, |out| schedule::write_next(plans, doubts.terminal, out))
+        }
+        upstream::Output::Json => schedule::write_next_as_json(plans, doubts, out),
     })
 }
 
 pub fn graph(workspace: &Workspace, GraphArguments { format, common }: GraphArguments) -> Result<Status> {
     show(workspace, common, |plans, doubts, out| {
         write_with(doubts, plans, out, |out| match format {
-            Drawing::Text => agenda::write_graph(plans, doubts.terminal, out),
+            Drawing::Text => schedule::write_graph(plans, doubts.terminal, out),
             Drawing::Mermaid => drawing::write_mermaid(plans, out),
             Drawing::Dot => drawing::write_dot(plans, out),
         })
@@ -86,7 +88,7 @@ fn show(
 ) -> Result<Status> {
     let Common { path, max_parallel, edition, config, color } = common;
     let request = Request { path: path.as_deref(), edition, config: config.as_deref(), max_parallel };
-    let Agendas { plans, doubts } = agendas(workspace, request)?;
+    let Schedules { plans, doubts } = schedules(workspace, request)?;
     let report = Report { outcome: &doubts, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
     print(|out| write(&plans, &report, out))?;
     Ok(Status::failed_if(report.fails()))

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 
 use super::Status;
 use super::upstream::Output;
-use crate::formats::recording::{Deed, NewCycle, NewTask, SetStatus};
+use crate::formats::recording::{NewCycle, NewTask, RecordRequest, SetStatus};
 use crate::front::report::terminal::{complain, print};
 use crate::front::report::{diff, recorded, write_json};
 use crate::model::error::Result;
@@ -159,17 +159,17 @@ pub enum Plan {
 }
 
 pub fn task(workspace: &Workspace, command: Task) -> Result<Status> {
-    let set = |task, state, is_forced| Deed::SetStatus(SetStatus { task, state, is_forced });
-    let (deed, in_plan) = match command {
+    let set = |task, state, is_forced| RecordRequest::SetStatus(SetStatus { task, state, is_forced });
+    let (request, in_plan) = match command {
         Task::Start { id, force, in_plan, .. } => (set(id, State::Running, force), in_plan),
         Task::Done { task, force } => (set(Some(task.id), State::Complete, force), task.in_plan),
         Task::Block(task) => (set(Some(task.id), State::Blocked, false), task.in_plan),
         Task::Reopen(task) => (set(Some(task.id), State::Pending, false), task.in_plan),
         Task::Add { name, depends_on, acceptance, in_plan } => {
-            (Deed::AddTask(NewTask { name, depends_on, acceptance }), in_plan)
+            (RecordRequest::AddTask(NewTask { name, depends_on, acceptance }), in_plan)
         }
     };
-    run(workspace, in_plan.plan.as_deref(), &deed, &in_plan.writing)
+    run(workspace, in_plan.plan.as_deref(), &request, &in_plan.writing)
 }
 
 pub fn log(workspace: &Workspace, Log::Add(cycle): Log) -> Result<Status> {
@@ -192,18 +192,19 @@ pub fn log(workspace: &Workspace, Log::Add(cycle): Log) -> Result<Status> {
         ("unknowns", cycle.unknowns),
         ("scope", cycle.scope),
     ]);
-    let deed = Deed::AddCycle(NewCycle { fields, context, commit, compacts: !cycle.no_compact });
-    run(workspace, None, &deed, &cycle.writing)
+    let request = RecordRequest::AddCycle(NewCycle { fields, context, commit, compacts: !cycle.no_compact });
+    run(workspace, None, &request, &cycle.writing)
 }
 
 pub fn plan(workspace: &Workspace, Plan::Archive { force, in_plan }: Plan) -> Result<Status> {
-    run(workspace, in_plan.plan.as_deref(), &Deed::ArchivePlan { is_forced: force }, &in_plan.writing)
+    run(workspace, in_plan.plan.as_deref(), &RecordRequest::ArchivePlan { is_forced: force }, &in_plan.writing)
 }
 
-fn run(workspace: &Workspace, plan: Option<&Path>, deed: &Deed, writing: &Writing) -> Result<Status> {
+fn run(workspace: &Workspace, plan: Option<&Path>, request: &RecordRequest, writing: &Writing) -> Result<Status> {
     let root = record::home(workspace, plan)?;
-    let done = commit(Mode::writing_if(!writing.diff), Some(&root), || record::record(workspace, &root, plan, deed))?;
-    let report = recorded::Report { workspace, deed, verdict: &done.result, has_changed: !done.changes.is_empty() };
+    let done =
+        commit(Mode::writing_if(!writing.diff), Some(&root), || record::record(workspace, &root, plan, request))?;
+    let report = recorded::Report { workspace, request, verdict: &done.result, has_changed: !done.changes.is_empty() };
     let is_refused = !matches!(done.result, Verdict::Recorded(..));
     if is_refused {
         report.lines().iter().for_each(|line| complain(printable(line)));

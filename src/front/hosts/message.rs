@@ -28,7 +28,7 @@ impl Message {
             return Message::Nothing;
         }
         let trouble = |error| format!("agentera could not check everything: {}", printable(&workspace.describe(error)));
-        let mut lines: Vec<String> = verdict.troubles.iter().take(MOST_TROUBLES).map(trouble).collect();
+        let mut lines: Vec<String> = verdict.file_errors.iter().take(MOST_TROUBLES).map(trouble).collect();
         let counts = [(errors.len(), "error"), (warnings.len(), "warning")].into_iter().filter(|(count, _)| *count > 0);
         let counts: Vec<_> = counts.map(|(count, noun)| plural(count, noun)).collect();
         let (verb, advice) = match verdict.moment {

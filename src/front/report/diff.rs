@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use similar::{Algorithm, TextDiff};
 
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 
 /// After this long, a diff that is correct but not the shortest will do.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-pub fn write(workspace: &Workspace, changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
+pub fn write(workspace: &Workspace, changes: &[FileChange], out: &mut dyn Write) -> io::Result<()> {
     for change in changes {
         let path = printable(&workspace.shown(&change.path)).into_owned();
         let Some((before, after)) = change.shown() else {

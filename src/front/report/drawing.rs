@@ -2,32 +2,32 @@
 
 use std::io::{self, Write};
 
-use super::agenda::Plans;
-use crate::model::graph::agenda::{Agenda, Item, Standing};
+use super::schedule::Plans;
+use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
 use crate::text::words::{clipped, printable};
 
 /// A node's two lines of text.
-fn label(agenda: &Agenda, item: &Item, escape: fn(&str) -> String, line_break: &str) -> String {
+fn label(schedule: &Schedule, item: &ScheduledTask, escape: fn(&str) -> String, line_break: &str) -> String {
     let name = if item.name.is_empty() { item.id.clone() } else { format!("{}: {}", item.id, clipped(&item.name)) };
-    let status = if agenda.has_status { format!("{line_break}{}", item.status) } else { String::new() };
+    let status = if schedule.has_status { format!("{line_break}{}", item.status) } else { String::new() };
     escape(&printable(&name)) + &status
 }
 
-fn fill(standing: Standing) -> &'static str {
-    match standing {
-        Standing::Finished => "#e4e4e4",
-        Standing::Running => "#cfe6ff",
-        Standing::Ready => "#d2f2d2",
-        Standing::Blocked => "#ffd6d6",
-        Standing::Queued | Standing::Waiting | Standing::Idle => "#ffffff",
+fn fill(readiness: Readiness) -> &'static str {
+    match readiness {
+        Readiness::Finished => "#e4e4e4",
+        Readiness::Running => "#cfe6ff",
+        Readiness::Ready => "#d2f2d2",
+        Readiness::Blocked => "#ffd6d6",
+        Readiness::Queued | Readiness::Waiting | Readiness::Idle => "#ffffff",
     }
 }
 
 /// Each edge in the order of work, and whether it is on the longest chain.
-fn edges(agenda: &Agenda) -> impl Iterator<Item = (usize, usize, bool)> {
-    let chain = agenda.longest_chain();
-    let edges = agenda
-        .items
+fn edges(schedule: &Schedule) -> impl Iterator<Item = (usize, usize, bool)> {
+    let chain = schedule.longest_chain();
+    let edges = schedule
+        .tasks
         .iter()
         .enumerate()
         .flat_map(|(to, item)| item.dependencies.iter().map(move |&from| (from, to, item.wave)));
@@ -46,14 +46,14 @@ pub fn write_mermaid(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
         escaped
     }
     writeln!(out, "flowchart TD")?;
-    for (plan, (source, agenda)) in plans.iter().enumerate() {
-        let title = if agenda.title.is_empty() { &source.shown } else { &agenda.title };
+    for (plan, (source, schedule)) in plans.iter().enumerate() {
+        let title = if schedule.title.is_empty() { &source.shown } else { &schedule.title };
         writeln!(out, "  subgraph p{plan}[\"{}\"]\n    direction TB", escape(&printable(title)))?;
-        for (index, item) in agenda.items.iter().enumerate() {
-            writeln!(out, "    p{plan}t{index}[\"{}\"]", label(agenda, item, escape, "<br>"))?;
-            writeln!(out, "    style p{plan}t{index} fill:{},color:#000", fill(item.standing))?;
+        for (index, item) in schedule.tasks.iter().enumerate() {
+            writeln!(out, "    p{plan}t{index}[\"{}\"]", label(schedule, item, escape, "<br>"))?;
+            writeln!(out, "    style p{plan}t{index} fill:{},color:#000", fill(item.readiness))?;
         }
-        for (from, to, is_longest) in edges(agenda) {
+        for (from, to, is_longest) in edges(schedule) {
             writeln!(out, "    p{plan}t{from} {} p{plan}t{to}", if is_longest { "==>" } else { "-->" })?;
         }
         writeln!(out, "  end")?;
@@ -66,23 +66,23 @@ pub fn write_dot(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
     }
     writeln!(out, "digraph plans {{\n  node [shape=box, style=\"rounded,filled\"];")?;
-    for (plan, (source, agenda)) in plans.iter().enumerate() {
-        let title = if agenda.title.is_empty() { &source.shown } else { &agenda.title };
+    for (plan, (source, schedule)) in plans.iter().enumerate() {
+        let title = if schedule.title.is_empty() { &source.shown } else { &schedule.title };
         writeln!(out, "  subgraph cluster_{plan} {{\n    label=\"{}\";", escape(&printable(title)))?;
-        for wave in agenda.waves() {
+        for wave in schedule.waves() {
             writeln!(out, "    {{\n      rank=same;")?;
             for index in wave {
-                let item = &agenda.items[index];
+                let item = &schedule.tasks[index];
                 writeln!(
                     out,
                     "      p{plan}t{index} [label=\"{}\", fillcolor=\"{}\"];",
-                    label(agenda, item, escape, "\\n"),
-                    fill(item.standing)
+                    label(schedule, item, escape, "\\n"),
+                    fill(item.readiness)
                 )?;
             }
             writeln!(out, "    }}")?;
         }
-        for (from, to, is_longest) in edges(agenda) {
+        for (from, to, is_longest) in edges(schedule) {
             writeln!(out, "    p{plan}t{from} -> p{plan}t{to}{};", if is_longest { " [penwidth=3]" } else { "" })?;
         }
         writeln!(out, "  }}")?;

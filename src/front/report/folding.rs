@@ -7,11 +7,11 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::{cut, padded};
 use super::terminal::{Ink, Terminal};
-use crate::model::graph::agenda::{Agenda, Standing};
+use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::text::words::{clipped, plural, printable};
 use crate::workspace::check::Source;
 
-pub type Plan = (Arc<Source>, Agenda);
+pub type Plan = (Arc<Source>, Schedule);
 
 /// With more finished plans than this, they share lines.
 const MOST_FINISHED_LINES: usize = 10;
@@ -19,44 +19,44 @@ const MOST_OPEN_LINES: usize = 20;
 
 /// A plan that is alone, or has a remark to make, counts as open.
 pub fn open_and_finished(plans: &[Plan]) -> (Vec<&Plan>, Vec<&Plan>) {
-    plans.iter().partition(|(_, agenda)| {
-        let has_work = agenda.items.iter().any(|item| item.standing != Standing::Finished);
-        plans.len() == 1 || has_work || agenda.note.is_some() || agenda.route.is_some()
+    plans.iter().partition(|(_, schedule)| {
+        let has_work = schedule.tasks.iter().any(|item| item.readiness != Readiness::Finished);
+        plans.len() == 1 || has_work || schedule.note.is_some() || schedule.route.is_some()
     })
 }
 
-pub fn title<'a>(source: &'a Source, agenda: &'a Agenda) -> &'a str {
-    if agenda.title.is_empty() { source.kind.name } else { &agenda.title }
+pub fn title<'a>(source: &'a Source, schedule: &'a Schedule) -> &'a str {
+    if schedule.title.is_empty() { source.kind.name } else { &schedule.title }
 }
 
-fn progress(agenda: &Agenda) -> String {
-    match agenda.has_status {
-        true => format!("{}/{} done", agenda.with(Standing::Finished).count(), agenda.items.len()),
-        false => plural(agenda.items.len(), "task"),
+fn progress(schedule: &Schedule) -> String {
+    match schedule.has_status {
+        true => format!("{}/{} done", schedule.with(Readiness::Finished).count(), schedule.tasks.len()),
+        false => plural(schedule.tasks.len(), "task"),
     }
 }
 
-pub fn heading(source: &Source, agenda: &Agenda, terminal: Terminal) -> String {
-    format!("{} ({})", terminal.paint(Ink::Bold, printable(title(source, agenda))), progress(agenda))
+pub fn heading(source: &Source, schedule: &Schedule, terminal: Terminal) -> String {
+    format!("{} ({})", terminal.paint(Ink::Bold, printable(title(source, schedule))), progress(schedule))
 }
 
 pub fn write_finished(plans: &[&Plan], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     if plans.len() <= MOST_FINISHED_LINES {
-        for (index, (source, agenda)) in plans.iter().enumerate() {
+        for (index, (source, schedule)) in plans.iter().enumerate() {
             let path = terminal.paint(Ink::Faint, printable(&source.shown));
             writeln!(
                 out,
                 "{}  {}  {path}",
                 if index == 0 { "Finished\n" } else { "" },
-                heading(source, agenda, terminal)
+                heading(source, schedule, terminal)
             )?;
         }
         return Ok(());
     }
     write!(out, "Finished: {}", plural(plans.len(), "plan"))?;
     let mut room = 0;
-    for (index, (source, agenda)) in plans.iter().enumerate() {
-        let name = format!(" {}{}", printable(title(source, agenda)), if index + 1 < plans.len() { "," } else { "" });
+    for (index, (source, schedule)) in plans.iter().enumerate() {
+        let name = format!(" {}{}", printable(title(source, schedule)), if index + 1 < plans.len() { "," } else { "" });
         if name.width() > room {
             write!(out, "\n ")?;
             room = terminal.width().saturating_sub(1);
@@ -72,19 +72,19 @@ pub fn write_open(mut plans: Vec<&Plan>, terminal: Terminal, out: &mut dyn Write
     if plans.is_empty() {
         return Ok(());
     }
-    plans.sort_by_cached_key(|(_, agenda)| agenda.with(Standing::Running).next().is_none());
+    plans.sort_by_cached_key(|(_, schedule)| schedule.with(Readiness::Running).next().is_none());
     let folded = plans.split_off(MOST_OPEN_LINES.min(plans.len()));
-    let name = |(source, agenda): &Plan| printable(&clipped(title(source, agenda))).into_owned();
+    let name = |(source, schedule): &Plan| printable(&clipped(title(source, schedule))).into_owned();
     let name_width = plans.iter().map(|plan| name(plan).width()).max().unwrap_or(0);
-    let progress_width = plans.iter().map(|(_, agenda)| progress(agenda).len()).max().unwrap_or(0);
+    let progress_width = plans.iter().map(|(_, schedule)| progress(schedule).len()).max().unwrap_or(0);
     writeln!(out, "{}", terminal.paint(Ink::Bold, "Open"))?;
-    for plan @ (_, agenda) in plans {
+    for plan @ (_, schedule) in plans {
         let task =
-            [(Standing::Running, "running"), (Standing::Ready, "ready")].into_iter().find_map(|(standing, word)| {
-                agenda.with(standing).next().map(|item| format!("{word} {}: {}", item.id, item.name))
+            [(Readiness::Running, "running"), (Readiness::Ready, "ready")].into_iter().find_map(|(readiness, word)| {
+                schedule.with(readiness).next().map(|item| format!("{word} {}: {}", item.id, item.name))
             });
         let (name, task) = (padded(&name(plan), name_width), task.unwrap_or_default());
-        let line = format!("  {name}  {:>progress_width$}  {task}", progress(agenda));
+        let line = format!("  {name}  {:>progress_width$}  {task}", progress(schedule));
         writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
     }
     if !folded.is_empty() {

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::Report;
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::model::Level;
 use crate::workspace::check::{Diagnostic, Location, Outcome};
 
@@ -75,7 +75,7 @@ fn finding(Diagnostic { finding, level, location, related, .. }: &Diagnostic) ->
         subject: &finding.subject,
         field: finding.field.as_deref(),
         schema_id: finding.schema_id.as_deref(),
-        fix: finding.fix.as_ref().map(|fix| if fix.safety == Safety::Safe { "safe" } else { "unsafe" }),
+        fix: finding.fix.as_ref().map(|fix| if fix.applicability == Applicability::Safe { "safe" } else { "unsafe" }),
         related: finding
             .related
             .iter()

@@ -1,6 +1,5 @@
 //! One file for each way of printing a result.
 
-pub mod agenda;
 mod columns;
 pub mod concise;
 pub mod diff;
@@ -12,6 +11,7 @@ mod json;
 mod pretty;
 pub mod recorded;
 mod sarif;
+pub mod schedule;
 pub mod status;
 pub mod summary;
 pub mod terminal;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::formats::recording::{Deed, status_of};
+use crate::formats::recording::{RecordRequest, status_of};
 use crate::model::graph::State;
 use crate::workspace::Workspace;
 use crate::workspace::attempt::Verdict;
@@ -10,7 +10,7 @@ use crate::workspace::check::Diagnostic;
 
 pub struct Report<'a> {
     pub workspace: &'a Workspace,
-    pub deed: &'a Deed,
+    pub request: &'a RecordRequest,
     pub verdict: &'a Verdict,
     pub has_changed: bool,
 }
@@ -25,15 +25,17 @@ impl Report<'_> {
             Verdict::Faulty(errors) => return refusal("this would add an error", errors, false),
         };
         let (id, name) = (&entry.id, &entry.name);
-        let line = match (self.deed, self.has_changed) {
-            (Deed::SetStatus(change), true) => format!("Task {id} is now {}: {name}", change.state.word()),
-            (Deed::SetStatus(change), false) => format!("Task {id} was {} already: {name}", change.state.word()),
-            (Deed::AddTask(_), _) => format!("Added task {id}: {name}"),
-            (Deed::AddCycle(_), _) => format!("Added cycle {id} to {path}."),
-            (Deed::ArchivePlan { .. }, true) => {
+        let line = match (self.request, self.has_changed) {
+            (RecordRequest::SetStatus(change), true) => format!("Task {id} is now {}: {name}", change.state.word()),
+            (RecordRequest::SetStatus(change), false) => {
+                format!("Task {id} was {} already: {name}", change.state.word())
+            }
+            (RecordRequest::AddTask(_), _) => format!("Added task {id}: {name}"),
+            (RecordRequest::AddCycle(_), _) => format!("Added cycle {id} to {path}."),
+            (RecordRequest::ArchivePlan { .. }, true) => {
                 format!("Archived the plan in {path}. `agentera init` starts the next.")
             }
-            (Deed::ArchivePlan { .. }, false) => format!("The plan in {path} was archived already."),
+            (RecordRequest::ArchivePlan { .. }, false) => format!("The plan in {path} was archived already."),
         };
         [line].into_iter().chain(entry.note.clone()).collect()
     }
@@ -44,11 +46,11 @@ impl Report<'_> {
         };
         let mut json = json!({"version": 1, "path": self.workspace.shown(path)});
         let task = |state: State| json!({"id": entry.id, "name": entry.name, "status": status_of(state)});
-        match self.deed {
-            Deed::SetStatus(change) => json["task"] = task(change.state),
-            Deed::AddTask(_) => json["task"] = task(State::Pending),
-            Deed::AddCycle(_) => json["cycle"] = json!({"id": entry.id}),
-            Deed::ArchivePlan { .. } => {}
+        match self.request {
+            RecordRequest::SetStatus(change) => json["task"] = task(change.state),
+            RecordRequest::AddTask(_) => json["task"] = task(State::Pending),
+            RecordRequest::AddCycle(_) => json["cycle"] = json!({"id": entry.id}),
+            RecordRequest::ArchivePlan { .. } => {}
         }
         json["note"] = entry.note.clone().into();
         json

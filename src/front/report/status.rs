@@ -4,12 +4,12 @@ use std::io::{self, IsTerminal, Write};
 
 use serde_json::{Value, json};
 
-use super::agenda::{self, ink};
 use super::columns::{cut, padded};
+use super::schedule::{self, ink};
 use super::terminal::{Ink, Terminal};
 use super::{folding, json, summary, write_json};
-use crate::formats::recording::Logged;
-use crate::model::graph::agenda::{Agenda, Standing};
+use crate::formats::recording::CycleSummary;
+use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::text::words::{self, plural, printable};
 use crate::workspace::status::Overview;
 
@@ -19,8 +19,9 @@ const LINES_OF_NEXT: usize = 3;
 const CELLS_IN_THE_BAR: usize = 24;
 
 pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
-    let cycle = |Logged { id, timestamp, r#type, what, next }: &Logged| json!({"id": id, "timestamp": timestamp, "type": r#type, "what": what, "next": next});
-    let (plans, cycles) = (agenda::plans_as_json(&overview.plans), Value::from_iter(overview.cycles.iter().map(cycle)));
+    let cycle = |CycleSummary { id, timestamp, r#type, what, next }: &CycleSummary| json!({"id": id, "timestamp": timestamp, "type": r#type, "what": what, "next": next});
+    let (plans, cycles) =
+        (schedule::plans_as_json(&overview.plans), Value::from_iter(overview.cycles.iter().map(cycle)));
     write_json(
         out,
         &json!({"version": 1, "plans": plans, "cycles": cycles, "summary": json::summary(&overview.checked)}),
@@ -31,10 +32,10 @@ pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io
     let (open, finished) = folding::open_and_finished(&overview.plans);
     let (in_full, in_brief) = if open.len() > PLANS_IN_FULL { (Vec::new(), open) } else { (open, Vec::new()) };
     folding::write_open(in_brief, terminal, out)?;
-    for (source, agenda) in in_full {
-        writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(folding::title(source, agenda), terminal.width())))?;
+    for (source, schedule) in in_full {
+        writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(folding::title(source, schedule), terminal.width())))?;
         writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
-        plan(agenda, terminal, out)?;
+        plan(schedule, terminal, out)?;
         writeln!(out)?;
     }
     if !finished.is_empty() {
@@ -53,9 +54,9 @@ pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io
     writeln!(out, "{}{advice}", summary::totals(&overview.checked))
 }
 
-fn plan(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    let (done, total) = (agenda.with(Standing::Finished).count(), agenda.items.len());
-    if !agenda.has_status {
+fn plan(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let (done, total) = (schedule.with(Readiness::Finished).count(), schedule.tasks.len());
+    if !schedule.has_status {
         return writeln!(out, "{}", plural(total, "task"));
     }
     if terminal.has_color || io::stdout().is_terminal() {
@@ -64,24 +65,24 @@ fn plan(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<
         write!(out, "{}{rest} ", terminal.paint(Ink::Green, "█".repeat(filled)))?;
     }
     write!(out, "{done}/{total} done")?;
-    for (standing, word) in [(Standing::Queued, "queued"), (Standing::Waiting, "waiting")] {
-        match agenda.with(standing).count() {
+    for (readiness, word) in [(Readiness::Queued, "queued"), (Readiness::Waiting, "waiting")] {
+        match schedule.with(readiness).count() {
             0 => {}
             count => write!(out, ", {count} {word}")?,
         }
     }
     writeln!(out)?;
 
-    let id_width = agenda::widest(agenda, |item| &item.id);
-    for (standing, heading) in
-        [(Standing::Running, "Running"), (Standing::Ready, "Ready"), (Standing::Blocked, "Blocked")]
+    let id_width = schedule::widest(schedule, |item| &item.id);
+    for (readiness, heading) in
+        [(Readiness::Running, "Running"), (Readiness::Ready, "Ready"), (Readiness::Blocked, "Blocked")]
     {
-        let count = agenda.with(standing).count();
+        let count = schedule.with(readiness).count();
         let shown = if count > LINES_IN_A_SECTION { LINES_IN_A_SECTION - 1 } else { count };
         if count > 0 {
-            writeln!(out, "\n{}", terminal.paint(ink(standing), heading))?;
+            writeln!(out, "\n{}", terminal.paint(ink(readiness), heading))?;
         }
-        for item in agenda.with(standing).take(shown) {
+        for item in schedule.with(readiness).take(shown) {
             let line = format!("  {}  {}", padded(&item.id, id_width), one_line(&item.name, terminal.width()));
             writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
         }
@@ -89,14 +90,14 @@ fn plan(agenda: &Agenda, terminal: Terminal, out: &mut dyn Write) -> io::Result<
             writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", count - shown)))?;
         }
     }
-    agenda::write_remark(agenda, terminal, out)
+    schedule::write_remark(schedule, terminal, out)
 }
 
-fn cycles(cycles: &[Logged], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+fn cycles(cycles: &[CycleSummary], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let Some(newest) = cycles.first() else { return Ok(()) };
     writeln!(out, "{}", terminal.paint(Ink::Bold, "Last cycles"))?;
     let id_width = cycles.iter().map(|cycle| cycle.id.len()).max().unwrap_or(0);
-    for Logged { id, timestamp, r#type, what, .. } in cycles {
+    for CycleSummary { id, timestamp, r#type, what, .. } in cycles {
         let kind = r#type.as_ref().map(|kind| format!("{kind}:"));
         let told = [timestamp, &kind, what].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ");
         let line = format!("  {}  {}", padded(id, id_width), one_line(&told, terminal.width()));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::Report;
 use super::terminal::Ink;
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::model::{Level, Rule};
 use crate::text::words::{plural, printable};
 use crate::workspace::check::Outcome;
@@ -30,13 +30,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "Broken syntax may hide more in {}.", plural(unread.len(), "file"))?;
     }
 
-    let fixable = |safety| {
+    let fixable = |applicability| {
         report
             .listed()
-            .filter(|diagnostic| diagnostic.finding.fix.as_ref().is_some_and(|fix| fix.safety == safety))
+            .filter(|diagnostic| diagnostic.finding.fix.as_ref().is_some_and(|fix| fix.applicability == applicability))
             .count()
     };
-    match (fixable(Safety::Safe), fixable(Safety::Unsafe)) {
+    match (fixable(Applicability::Safe), fixable(Applicability::Unsafe)) {
         (0, 0) => Ok(()),
         (safe, 0) => writeln!(out, "`--fix` repairs {safe}."),
         (0, guessed) => {

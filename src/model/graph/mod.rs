@@ -1,8 +1,8 @@
 //! The task graph that every format shares.
 
-pub mod agenda;
 pub mod resolve;
 mod rules;
+pub mod schedule;
 pub mod steps;
 
 use std::borrow::Cow;

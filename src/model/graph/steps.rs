@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::agenda::{Agenda, Standing};
+use super::schedule::{Readiness, Schedule};
 use super::{Graph, State};
 use crate::model::{Finding, Rule};
 
@@ -41,15 +41,15 @@ impl Graph<'_> {
     }
 }
 
-impl Agenda {
+impl Schedule {
     /// Makes each task wait for the steps before its own.
-    pub fn in_steps(mut self, graph: &Graph, turns: &[Turn]) -> Agenda {
+    pub fn in_steps(mut self, graph: &Graph, turns: &[Turn]) -> Schedule {
         let mut order: Vec<usize> = graph.indices().collect();
-        order.sort_by_key(|&task| self.items[task].wave);
+        order.sort_by_key(|&task| self.tasks[task].wave);
         // The latest step that each task needs, by any chain of dependencies.
         let mut needs: Vec<usize> = turns.iter().map(|turn| turn.step).collect();
         for &task in &order {
-            needs[task] = self.items[task].dependencies.iter().fold(needs[task], |most, &other| most.max(needs[other]));
+            needs[task] = self.tasks[task].dependencies.iter().fold(needs[task], |most, &other| most.max(needs[other]));
         }
         // A task that needs a later step holds nothing up, or it would wait on itself.
         let mut steps = vec![Vec::new(); needs.iter().max().map_or(0, |last| last + 1)];
@@ -67,18 +67,18 @@ impl Agenda {
         order.sort_by_key(|&task| needs[task]);
         for task in order {
             let step = turns[task].step;
-            let last_wave = |tasks: &[usize]| tasks.iter().map(|&task| self.items[task].wave).max().unwrap_or(0);
+            let last_wave = |tasks: &[usize]| tasks.iter().map(|&task| self.tasks[task].wave).max().unwrap_or(0);
             let floor = *last_waves[step].get_or_insert_with(|| last_wave(&before[step]));
-            self.items[task].wave = 1 + floor.max(last_wave(&self.items[task].dependencies));
-            let item = &mut self.items[task];
+            self.tasks[task].wave = 1 + floor.max(last_wave(&self.tasks[task].dependencies));
+            let item = &mut self.tasks[task];
             for (list, earlier) in [(&mut item.dependencies, &before[step]), (&mut item.awaited, &holding[step])] {
                 list.extend(earlier.iter().take(most_listed));
                 list.sort_unstable();
                 list.dedup();
             }
             match graph.task(task).state {
-                State::Blocked => item.standing = Standing::Blocked,
-                State::Pending if !holding[step].is_empty() => item.standing = Standing::Waiting,
+                State::Blocked => item.readiness = Readiness::Blocked,
+                State::Pending if !holding[step].is_empty() => item.readiness = Readiness::Waiting,
                 _ => {}
             }
         }

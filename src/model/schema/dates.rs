@@ -4,7 +4,7 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike}
 
 use super::site::Site;
 use super::{DateForm, Fault};
-use crate::edit::{Fix, Safety};
+use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
 
@@ -37,7 +37,9 @@ pub fn check(site: Site, form: DateForm, text: &str, now: NaiveDateTime) -> Opti
     let misspelt = invalid(Fault::Value, &format!("is not {}", form.described()));
     Some(match &form.readings(text)[..] {
         [] => misspelt.help(format!("write it in the form of `{}`", form.example())),
-        [(meant, safety)] => misspelt.help(format!("write `{meant}`")).fix(Fix::respell(*safety, site.node, meant)),
+        [(meant, applicability)] => {
+            misspelt.help(format!("write `{meant}`")).fix(Fix::respell(*applicability, site.node, meant))
+        }
         [(first, _), (second, _), ..] => {
             invalid(Fault::Value, "has two readings").help(format!("write `{first}` or `{second}`, whichever is meant"))
         }
@@ -90,7 +92,7 @@ impl DateForm {
     }
 
     /// What a text in another spelling may mean, in this form. A reading that drops part of the text is unsafe.
-    fn readings(self, text: &str) -> Vec<(String, Safety)> {
+    fn readings(self, text: &str) -> Vec<(String, Applicability)> {
         let text = simplified(text);
         let mut readings = Vec::new();
         for spelling in DAY_SPELLINGS {
@@ -105,7 +107,10 @@ impl DateForm {
             };
             // After a time, what is left is a fraction of a second or a zone.
             if day.year() >= 1000 && (dropped.is_empty() || time.is_some() && !dropped.trim().contains(' ')) {
-                readings.push((meant, if drops_time || !dropped.is_empty() { Safety::Unsafe } else { Safety::Safe }));
+                readings.push((
+                    meant,
+                    if drops_time || !dropped.is_empty() { Applicability::Unsafe } else { Applicability::Safe },
+                ));
             }
         }
         readings.dedup();

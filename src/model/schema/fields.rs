@@ -6,7 +6,7 @@ use super::flat::Flattened;
 use super::site::{Site, described};
 use super::wording::{self, Kind};
 use super::{DateForm, Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, dates, values};
-use crate::edit::{Fix, Safety};
+use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Node, Shape};
 use crate::text::Place;
@@ -118,7 +118,7 @@ impl<'a> Walk<'a, '_> {
                     unknown = Site { record, field, node: key, is_item: false }.finding(Fault::Absent, message);
                 }
                 unknown.help(format!("did you mean `{}`?", field.name)).fix(Fix::respell(
-                    Safety::Unsafe,
+                    Applicability::Unsafe,
                     key,
                     &field.name,
                 ))
@@ -284,20 +284,21 @@ fn has_named_keys(node: Node) -> bool {
 fn not_text(site: Site, shape: &Field) -> Finding {
     let node = site.node;
     let finding = site.wrong_type("text");
-    let quote = |safety| Fix::quote_node(safety, node).filter(|_| shape.r#type != Type::Token || site.is_item);
+    let quote =
+        |applicability| Fix::quote_node(applicability, node).filter(|_| shape.r#type != Type::Token || site.is_item);
     if node.split_text().is_some() && !node.source().starts_with('{') {
         let finding = finding.label("`: ` makes this a key and a value");
         match strayed_field(site) {
             Some(field) => finding
                 .help(format!("quote this value; if `{field}` is a key, line it up with the other keys"))
-                .fix(quote(Safety::Unsafe)),
-            None => finding.help("quote this value").fix(quote(Safety::Safe)),
+                .fix(quote(Applicability::Unsafe)),
+            None => finding.help("quote this value").fix(quote(Applicability::Safe)),
         }
     } else if node.is_list() && node.is_flow() && !node.is_json() {
         let is_one_phrase =
             shape.r#type != Type::Token && node.items().len() == 1 && !node.source().contains(['"', '\'']);
-        let safety = if is_one_phrase { Safety::Safe } else { Safety::Unsafe };
-        finding.label("`[` makes this a list").help("quote this value, or drop the brackets").fix(quote(safety))
+        let applicability = if is_one_phrase { Applicability::Safe } else { Applicability::Unsafe };
+        finding.label("`[` makes this a list").help("quote this value, or drop the brackets").fix(quote(applicability))
     } else if node.is_null() {
         finding.help("fill it in or remove it")
     } else {

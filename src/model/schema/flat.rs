@@ -2,7 +2,7 @@
 
 use super::site::Site;
 use super::{Fault, Field, Record, Required, Type};
-use crate::edit::{Edit, Fix, Safety};
+use crate::edit::{Applicability, Edit, Fix};
 use crate::model::Finding;
 use crate::syntax::Node;
 use crate::text::words::{self, quoted};
@@ -41,6 +41,6 @@ impl<'a> Flattened<'a> {
         let edit = Edit::nest(outer.node, outer.spelling(name), &self.entries);
         site.finding(Fault::Absent, format!("{} has {keys} outside `{name}`", outer.name()))
             .help(format!("put them under a line `{name}:`, and indent them"))
-            .fix(edit.map(|edit| Fix { safety: Safety::Unsafe, edit }))
+            .fix(edit.map(|edit| Fix { applicability: Applicability::Unsafe, edit }))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::site::Site;
 use super::{Edition, Fault, Field, Type};
-use crate::edit::{Fix, Safety};
+use crate::edit::{Applicability, Fix};
 use crate::model::Finding;
 use crate::syntax::Shape;
 use crate::text::words::{self, quoted};
@@ -48,23 +48,23 @@ pub fn text(site: Site, shape: &Field, text: &str, edition: Edition) -> Option<F
 fn choice(site: Site, shape: &Field, text: &str, edition: Edition, finding: Finding) -> Option<Finding> {
     let allowed = shape.values(edition);
     let choices = format!("use {}", shape.expects.clone().unwrap_or_else(|| words::list(allowed.clone(), "or")));
-    let (meant, safety) = match (shape.meaning(text), &shape.later) {
+    let (meant, applicability) = match (shape.meaning(text), &shape.later) {
         (Some(meant), Some(later)) if later.since > edition && later.values.iter().any(|value| value == meant) => {
             return Some(finding.help(format!("{choices}. Otherwise, {}", later.since.advice())));
         }
         (Some(_), _) if site.record.schema.loose_spelling => return None,
-        (Some(meant), _) => (Some(meant), Safety::Safe),
+        (Some(meant), _) => (Some(meant), Applicability::Safe),
         (None, _) => {
             let hinted =
                 shape.suggest.iter().find(|(other, _)| words::alike(text, other)).map(|(_, value)| value.as_str());
-            (hinted.or_else(|| words::near_miss(text, allowed.clone())), Safety::Unsafe)
+            (hinted.or_else(|| words::near_miss(text, allowed.clone())), Applicability::Unsafe)
         }
     };
     Some(match meant.filter(|meant| allowed.clone().any(|value| value == *meant)) {
         Some(meant) => finding
             .label(format!("did you mean `{meant}`?"))
             .help(format!("{choices}; the nearest is `{meant}`"))
-            .fix(Fix::respell(safety, site.node, meant)),
+            .fix(Fix::respell(applicability, site.node, meant)),
         None => finding.help(choices),
     })
 }
@@ -86,20 +86,21 @@ pub fn number(site: Site, shape: &Field) -> Option<Finding> {
         && (shape.r#type == Type::Number
             || text.parse::<i64>().is_ok()
             || (node.is_json() && node.integer().is_some()));
-    let unquoted =
-        |safety| Fix::make_bare(safety, node, &node.integer().filter(|&value| in_range(value as f64))?.to_string());
+    let unquoted = |applicability| {
+        Fix::make_bare(applicability, node, &node.integer().filter(|&value| in_range(value as f64))?.to_string())
+    };
     match node.shape() {
         Shape::Plain if is_valid => None,
         Shape::Quoted if is_valid && site.record.schema.loose_spelling => None,
         Shape::Quoted if is_valid => {
-            Some(site.wrong_type(&wanted()).help("remove the quotes").fix(unquoted(Safety::Safe)))
+            Some(site.wrong_type(&wanted()).help("remove the quotes").fix(unquoted(Applicability::Safe)))
         }
         Shape::Plain if real.is_some() || !(node.is_json() || node.is_null()) => {
             let message = format!("{} is {}, which is not {}", site.name(), quoted(text), wanted());
             Some(
                 site.finding(Fault::Value, message)
                     .help(format!("write {} in digits", wanted()))
-                    .fix(unquoted(Safety::Unsafe)),
+                    .fix(unquoted(Applicability::Unsafe)),
             )
         }
         _ => Some(site.wrong_type(&wanted()).help("write it in digits, without quotes")),
@@ -109,9 +110,13 @@ pub fn number(site: Site, shape: &Field) -> Option<Finding> {
 pub fn boolean(site: Site, shape: &Field) -> Option<Finding> {
     let node = site.node;
     match node.boolean().map(|value| value.to_string()) {
-        Some(value) if node.shape() != Shape::Plain => Some(
-            site.wrong_type("true or false").help("remove the quotes").fix(Fix::make_bare(Safety::Safe, node, &value)),
-        ),
+        Some(value) if node.shape() != Shape::Plain => {
+            Some(site.wrong_type("true or false").help("remove the quotes").fix(Fix::make_bare(
+                Applicability::Safe,
+                node,
+                &value,
+            )))
+        }
         Some(value) if shape.values.is_empty() || shape.values.contains(&value) => None,
         Some(value) => Some(
             site.finding(Fault::Value, format!("{} may not be {value}", site.name()))

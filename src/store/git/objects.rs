@@ -10,7 +10,7 @@ use sha2::Digest;
 use super::process::{self, Process};
 use super::repository::Repository;
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::EntryKind;
+use crate::model::snapshot::FileKind;
 use crate::store::disk::read_bounded;
 
 const COMMAND: [&str; 2] = ["cat-file", "--batch"];
@@ -54,11 +54,11 @@ impl Object {
         }
     }
 
-    pub fn kind(&self) -> EntryKind {
+    pub fn kind(&self) -> FileKind {
         match self {
-            Object::File(_) | Object::Unmerged => EntryKind::File,
-            Object::Link(_) => EntryKind::Link,
-            Object::Folder(_) => EntryKind::Folder,
+            Object::File(_) | Object::Unmerged => FileKind::File,
+            Object::Link(_) => FileKind::Link,
+            Object::Folder(_) => FileKind::Folder,
         }
     }
 }

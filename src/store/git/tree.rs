@@ -9,7 +9,7 @@ use super::index::{self, Changes};
 use super::objects::{Id, Object, Objects};
 use super::process::Process;
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{Entry, EntryKind, Snapshot};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 use crate::store::disk::Disk;
 use crate::text::paths;
 
@@ -76,7 +76,7 @@ impl GitTree {
                 }
                 (Some((name, _)), None) => {
                     // A folder goes with its last file.
-                    let folder = children.get(name).filter(|child| child.object.kind() == EntryKind::Folder);
+                    let folder = children.get(name).filter(|child| child.object.kind() == FileKind::Folder);
                     if folder.is_some_and(|folder| self.children(folder, &format!("{prefix}{name}/")).is_empty()) {
                         children.remove(name);
                     }
@@ -113,9 +113,9 @@ impl GitTree {
     }
 
     /// The entry itself, even if it is a symbolic link.
-    fn entry(&self, path: PathBuf) -> Option<Entry> {
+    fn entry(&self, path: PathBuf) -> Option<DirEntry> {
         let Target::Inside(folder, prefix) = self.follow(path.parent()?).ok()? else { return None };
-        Some(Entry { kind: self.children(folder, &prefix).get(paths::name(&path))?.object.kind(), path })
+        Some(DirEntry { kind: self.children(folder, &prefix).get(paths::name(&path))?.object.kind(), path })
     }
 }
 
@@ -124,15 +124,15 @@ fn or_noted<T: Default>(objects: &Objects, result: Result<T, Error>) -> T {
 }
 
 impl Snapshot for GitTree {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         match self.follow(path).ok()? {
             Target::Outside(path) => Disk.kind(&path),
             Target::Inside(node, _) => Some(node.object.kind()),
         }
     }
 
-    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
-        let entry = |(name, node): (&String, &Node)| Entry { path: folder.join(name), kind: node.object.kind() };
+    fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
+        let entry = |(name, node): (&String, &Node)| DirEntry { path: folder.join(name), kind: node.object.kind() };
         match self.follow(folder)? {
             Target::Outside(_) => Disk.entries(folder),
             Target::Inside(node, prefix) => Ok(self.children(node, &prefix).iter().map(entry).collect()),
@@ -149,7 +149,7 @@ impl Snapshot for GitTree {
             },
         };
         // The disk mostly has the same bytes, and reading and hashing them is several times quicker than asking git.
-        let on_disk = (Disk.kind(path) == Some(EntryKind::File)).then(|| Disk.bytes(path).ok()).flatten();
+        let on_disk = (Disk.kind(path) == Some(FileKind::File)).then(|| Disk.bytes(path).ok()).flatten();
         match on_disk.filter(|bytes| id.names_blob(bytes)) {
             Some(bytes) => Ok(bytes),
             None => Ok(self.objects.content(id).map_err(io::Error::other)?.to_vec()),
@@ -161,7 +161,7 @@ impl Snapshot for GitTree {
     }
 
     /// Only what the index has too is found.
-    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<Entry>> {
+    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<DirEntry>> {
         let prefix = match self.follow(folder) {
             Ok(Target::Inside(_, prefix)) => prefix,
             _ => return Disk.search(folder, starts),

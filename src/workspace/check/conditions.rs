@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Diagnostic;
-use super::dangling::Absences;
+use super::dangling::MissingPathCache;
 use crate::formats::agentera::PROGRESS;
 use crate::model::Condition;
 use crate::model::snapshot::Snapshot;
@@ -13,7 +13,7 @@ use crate::workspace::select::{Job, Selection};
 /// Starts git for the first log in a repository, so that it is ready by the time the log has been read.
 pub fn prepare(selection: &Selection) -> Option<Ancestry> {
     let has_log = |job: &&Job| job.unit.members.iter().any(|member| *member.kind == PROGRESS);
-    selection.jobs.iter().filter(has_log).find_map(|job| job.surroundings.repository.as_ref()).map(Repository::ancestry)
+    selection.jobs.iter().filter(has_log).find_map(|job| job.roots.repository.as_ref()).map(Repository::ancestry)
 }
 
 pub struct Facts {
@@ -26,7 +26,7 @@ impl Facts {
         let mut hashes: HashMap<&Repository, Vec<&str>> = HashMap::new();
         for diagnostic in diagnostics {
             if let (Some(Condition::StaleCommit(hash)), Some(repository)) =
-                (&diagnostic.finding.condition, &diagnostic.location.source.surroundings.repository)
+                (&diagnostic.finding.condition, &diagnostic.location.source.roots.repository)
             {
                 hashes.entry(repository).or_default().push(hash);
             }
@@ -41,9 +41,9 @@ impl Facts {
 
     /// Tells whether a finding stands in one state of the files.
     pub fn judge<'a>(&'a self, snapshot: &'a dyn Snapshot) -> impl FnMut(&Diagnostic) -> bool + 'a {
-        let mut absences = Absences::default();
+        let mut absences = MissingPathCache::default();
         move |Diagnostic { finding, location, .. }| {
-            let repository = location.source.surroundings.repository.as_ref();
+            let repository = location.source.roots.repository.as_ref();
             match &finding.condition {
                 None => true,
                 Some(Condition::Absent(path)) => snapshot.kind(path).is_none(),

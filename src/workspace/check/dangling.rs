@@ -13,18 +13,18 @@ use crate::text::paths;
 
 /// The reasons that a path may have to be absent, by project. They are looked up when the first one is.
 #[derive(Default)]
-pub struct Absences(HashMap<PathBuf, Excuses>);
+pub struct MissingPathCache(HashMap<PathBuf, AllowedMissing>);
 
-struct Excuses {
+struct AllowedMissing {
     /// There is no plan between one plan and the next.
     plan: Option<PathBuf>,
     ignored: Ignored,
 }
 
-impl Absences {
+impl MissingPathCache {
     /// `places` start from the project of `source`.
     pub fn is_dangling(&mut self, source: &Source, places: &[PathBuf], snapshot: &dyn Snapshot) -> bool {
-        let Some(root) = source.surroundings.project.as_ref().filter(|_| !source.path.ends_with(paths::STDIN)) else {
+        let Some(root) = source.roots.project.as_ref().filter(|_| !source.path.ends_with(paths::STDIN)) else {
             return false;
         };
         let mut places = places.iter().map(|place| paths::resolve(root, place));
@@ -33,7 +33,7 @@ impl Absences {
         if places.clone().any(|path| !path.starts_with(root) || exists(&path)) {
             return false;
         }
-        let excuses = self.0.entry(root.clone()).or_insert_with(|| Excuses {
+        let excuses = self.0.entry(root.clone()).or_insert_with(|| AllowedMissing {
             plan: Mapping::read(root, snapshot).and_then(|mapping| mapping.path(PLAN.name)).ok(),
             ignored: Ignored::below(root),
         });

@@ -33,7 +33,7 @@ impl<'a> Engine<'a> {
         let roots = selection
             .jobs
             .iter()
-            .map(|job| job.surroundings.project.as_ref())
+            .map(|job| job.roots.project.as_ref())
             .chain(selection.whole_projects.iter().map(Some));
         for root in roots {
             if let std::collections::hash_map::Entry::Vacant(vacant) = configs.entry(root.cloned()) {
@@ -45,7 +45,7 @@ impl<'a> Engine<'a> {
     }
 
     pub fn config(&self, job: &Job) -> Option<&Config> {
-        self.configs.get(&job.surroundings.project)
+        self.configs.get(&job.roots.project)
     }
 
     /// Hands the bytes of each unit's files to `work`.
@@ -70,11 +70,11 @@ impl<'a> Engine<'a> {
             Some(riskiest) => repair::repair(checker, contents, riskiest),
             None => Outcome { unchanged: checker.unchanged(&contents), ..checker.conclude(checker.examine(contents)) },
         });
-        let mut outcome = Outcome { troubles: selection.troubles.clone(), ..Outcome::default() };
+        let mut outcome = Outcome { file_errors: selection.file_errors.clone(), ..Outcome::default() };
         for part in parts {
             match part {
                 Ok(part) => outcome.absorb(part),
-                Err(trouble) => outcome.troubles.push(trouble),
+                Err(trouble) => outcome.file_errors.push(trouble),
             }
         }
         outcome

@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
             syntax_errors: &syntax_errors,
             earlier: &self.read_earlier(&chosen, &files),
             edition: self.config.edition,
-            is_in_repository: self.job.surroundings.repository.is_some(),
+            is_in_repository: self.job.roots.repository.is_some(),
             now,
         };
         findings.extend(format.check(&context));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::baseline::Baseline;
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::model::schema::Edition;
 
 #[derive(Clone, Copy, Default)]
@@ -15,7 +15,7 @@ pub struct Options<'a> {
     /// Whether to hide the findings that the baseline has too.
     pub is_only_new: bool,
     /// The riskiest kind of fix to make.
-    pub fix: Option<Safety>,
+    pub fix: Option<Applicability>,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
 }

@@ -7,17 +7,17 @@ use std::sync::Arc;
 use crate::formats::Kind;
 use crate::model::error::Error;
 use crate::model::{Finding, Level, Rule};
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::text::lines::{LineIndex, Position};
 use crate::text::{Span, paths};
-use crate::workspace::select::Surroundings;
+use crate::workspace::select::Roots;
 
 pub struct Source {
     pub path: PathBuf,
     /// The path as reports give it.
     pub shown: String,
     pub kind: &'static Kind,
-    pub surroundings: Surroundings,
+    pub roots: Roots,
     pub is_readable: bool,
     /// Empty unless the report shows source lines.
     pub text: String,
@@ -26,7 +26,7 @@ pub struct Source {
 impl Source {
     /// The path from the root of the repository, which is how code hosts know the file.
     pub fn path_in_repository(&self) -> String {
-        let Some(repository) = &self.surroundings.repository else { return self.shown.clone() };
+        let Some(repository) = &self.roots.repository else { return self.shown.clone() };
         let real = self
             .path
             .canonicalize()
@@ -72,9 +72,9 @@ pub struct Outcome {
     pub(super) unchanged: HashSet<PathBuf>,
     /// The path and rule of each fix made.
     pub fixed: Vec<(String, Rule)>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
     /// What kept some files from being checked. A run with any must not pass.
-    pub troubles: Vec<Error>,
+    pub file_errors: Vec<Error>,
 }
 
 impl Outcome {
@@ -98,8 +98,8 @@ impl Outcome {
         });
         self.files.sort_by(|a, b| a.shown.cmp(&b.shown));
         self.fixed.sort();
-        self.troubles.sort_by_cached_key(Error::to_string);
-        self.troubles.dedup_by_key(|trouble| trouble.to_string());
+        self.file_errors.sort_by_cached_key(Error::to_string);
+        self.file_errors.dedup_by_key(|trouble| trouble.to_string());
         self.changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.diagnostics.sort_by(|a, b| {
             a.location.source.shown.cmp(&b.location.source.shown).then(a.location.start.cmp(&b.location.start))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::examine::Checker;
 use super::parallel::in_parallel;
-use crate::formats::{Earlier, File, Member, Version};
+use crate::formats::{BaseFiles, File, Member, Version};
 use crate::model::Finding;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
@@ -55,8 +55,8 @@ impl<'a> Checker<'a> {
             .map(|state| state.map(|state| (state as &dyn Snapshot, unit.format.earlier(unit, state))))
     }
 
-    pub(super) fn read_earlier<'b>(&'b self, chosen: &'b [Chosen; 3], files: &'b [File<'b>]) -> Earlier<'b> {
-        let Some(baseline) = self.options.baseline else { return Earlier::default() };
+    pub(super) fn read_earlier<'b>(&'b self, chosen: &'b [Chosen; 3], files: &'b [File<'b>]) -> BaseFiles<'b> {
+        let Some(baseline) = self.options.baseline else { return BaseFiles::default() };
         let present: HashMap<&Path, &File> = files.iter().map(|file| (file.path(), file)).collect();
         let [fork, tip, before_tip] = chosen.each_ref().map(|chosen| {
             let (state, members) = chosen.as_ref()?;
@@ -73,6 +73,6 @@ impl<'a> Checker<'a> {
         });
         let is_changed = |file: &Version| matches!(file, Version::Changed(_));
         let fork = fork.filter(|fork| tip.is_some() || fork.iter().any(is_changed)).unwrap_or_default();
-        Earlier { fork, tip, before_tip: before_tip.unwrap_or_default(), is_merging: baseline.is_merging }
+        BaseFiles { fork, tip, before_tip: before_tip.unwrap_or_default(), is_merging: baseline.is_merging }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::examine::{Checker, Examined};
 use super::outcome::Outcome;
-use crate::edit::{Fix, Safety};
+use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
 use crate::workspace::draft::Draft;
@@ -14,7 +14,7 @@ const MOST_ROUNDS: usize = 10;
 /// How often a file may be read again in one round, in search of the fixes that hold.
 const MOST_TRIALS: usize = 32;
 
-pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Safety) -> Outcome {
+pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicability) -> Outcome {
     let (mut drafts, mut fixed) = (BTreeMap::new(), Vec::new());
     let mut examined = checker.examine(contents.clone());
     for _ in 0..MOST_ROUNDS {
@@ -37,7 +37,7 @@ pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Safety) -
 
     // What is still there was tried, so the report must not offer it again.
     for finding in &mut examined.findings {
-        finding.fix.take_if(|fix| fix.safety <= riskiest);
+        finding.fix.take_if(|fix| fix.applicability <= riskiest);
     }
     let mut changes: Vec<_> = drafts.values().filter_map(Draft::change).collect();
     let outcome = checker.conclude_with(examined, &mut changes);
@@ -48,7 +48,7 @@ pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Safety) -
 fn fixable_by_file<'a>(
     checker: &Checker,
     examined: &'a Examined,
-    riskiest: Safety,
+    riskiest: Applicability,
 ) -> BTreeMap<usize, Vec<(Rule, &'a Fix)>> {
     let is_reported = |finding: &&Finding| {
         let file = &examined.files[finding.place.file];
@@ -57,7 +57,7 @@ fn fixable_by_file<'a>(
     };
     let mut by_file: BTreeMap<usize, Vec<(Rule, &Fix)>> = BTreeMap::new();
     for finding in examined.findings.iter().filter(|finding| finding.fix.is_some()).filter(is_reported) {
-        let fix = finding.fix.as_deref().filter(|fix| fix.safety <= riskiest);
+        let fix = finding.fix.as_deref().filter(|fix| fix.applicability <= riskiest);
         by_file.entry(finding.place.file).or_default().extend(fix.map(|fix| (finding.rule, fix)));
     }
     for (&index, fixes) in &mut by_file {

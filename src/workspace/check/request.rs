@@ -6,7 +6,7 @@ use super::baseline::Baseline;
 use super::engine::Engine;
 use super::options::Options;
 use super::outcome::Outcome;
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::formats::Kind;
 use crate::model::error::{Error, Result, refuse};
 use crate::model::schema::Edition;
@@ -25,7 +25,7 @@ pub struct Request<'a> {
     pub edition: Option<Edition>,
     pub config: Option<&'a Path>,
     /// The riskiest kind of fix to make, and whether it is going to be written.
-    pub fix: Option<(Safety, Mode)>,
+    pub fix: Option<(Applicability, Mode)>,
     /// Whether to read git's index in place of the disk, with HEAD as the base.
     pub is_staged: bool,
     pub base: Option<&'a str>,
@@ -81,8 +81,8 @@ pub fn check(workspace: &Workspace, request: &Request) -> Result<Planned<Outcome
         keeps_text: request.keeps_text,
     };
     let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
-    outcome.troubles.extend(baseline.as_ref().and_then(|baseline| baseline.fork.failure()));
-    if outcome.has_checked_nothing() && outcome.troubles.is_empty() && !request.allows_empty && !request.is_staged {
+    outcome.file_errors.extend(baseline.as_ref().and_then(|baseline| baseline.fork.failure()));
+    if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !request.allows_empty && !request.is_staged {
         let lack = targets.nothing_found();
         refuse!("nothing to check: {lack}. Name a path, run `agentera init`, or pass --allow-empty");
     }
@@ -97,5 +97,5 @@ pub fn examine(
     options: Options,
 ) -> Result<Outcome> {
     let outcome = Engine::new(workspace, snapshot, selection, options)?.run(snapshot, selection);
-    outcome.troubles.first().cloned().map_or(Ok(outcome), Err)
+    outcome.file_errors.first().cloned().map_or(Ok(outcome), Err)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::formats::{Context, Format, Treatment};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
@@ -22,7 +22,7 @@ pub fn apply(format: &dyn Format, context: &Context, findings: &mut Vec<Finding>
         if has(Treatment::LooseFrontMatter) && is_about_front_matter(finding) {
             // It stays only to carry its repair.
             finding.level = Some(Level::Advisory);
-            return finding.fix.as_ref().is_some_and(|fix| fix.safety == Safety::Safe);
+            return finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe);
         }
         !has(Treatment::ErrorsOnly) || file.level(finding) == Level::Error
     });

@@ -10,7 +10,7 @@ use crate::model::{Finding, Rule};
 use crate::text::lines::LineIndex;
 use crate::text::paths;
 use crate::workspace::config::Config;
-use crate::workspace::select::{Selection, Surroundings};
+use crate::workspace::select::{Roots, Selection};
 
 /// An entry is only judged when every finding that it could match has been looked for.
 pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
@@ -19,10 +19,7 @@ pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
     }
     // Under `--config`, one file serves several projects, and a match in any of them counts.
     let config_of = |source: &Source| {
-        engine
-            .configs
-            .get(&source.surroundings.project)
-            .and_then(|config| Some((config.source.as_ref()?.0.as_path(), config)))
+        engine.configs.get(&source.roots.project).and_then(|config| Some((config.source.as_ref()?.0.as_path(), config)))
     };
     let mut files: BTreeMap<&Path, (&Config, Vec<_>)> = BTreeMap::new();
     for source in &outcome.files {
@@ -69,7 +66,7 @@ fn diagnose(engine: &Engine, config: &Config, unused: impl Iterator<Item = usize
         path: path.clone(),
         shown: engine.workspace.shown(path),
         kind: &plain::YAML,
-        surroundings: Surroundings::default(),
+        roots: Roots::default(),
         is_readable: true,
         text,
     });

@@ -35,7 +35,7 @@ pub fn judge(workspace: &Workspace, event: Event) -> Verdict {
     let moment =
         event.moment.unwrap_or_else(|| if written.is_yet_to_come() { Moment::BeforeWrite } else { Moment::AfterWrite });
 
-    let mut verdict = Verdict { moment, diagnostics: Vec::new(), troubles: Vec::new() };
+    let mut verdict = Verdict { moment, diagnostics: Vec::new(), file_errors: Vec::new() };
     match moment {
         Moment::BeforeWrite => {
             for root in written.projects() {
@@ -67,7 +67,7 @@ pub fn judge(workspace: &Workspace, event: Event) -> Verdict {
 fn projects_at(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
     let mut selector = Selector::new(&Disk);
     for folder in folders {
-        if selector.nearest_project(folder).is_none() && selector.surroundings(folder).repository.is_some() {
+        if selector.nearest_project(folder).is_none() && selector.roots(folder).repository.is_some() {
             // A folder that cannot be searched is not known to hold any project.
             let _ = selector.path(folder, None);
         }

@@ -29,13 +29,13 @@ pub struct Verdict {
     /// Those that the baseline does not have.
     pub diagnostics: Vec<Diagnostic>,
     /// What kept some files from being checked, or from being checked by their own configuration.
-    pub troubles: Vec<Error>,
+    pub file_errors: Vec<Error>,
 }
 
 impl Verdict {
     /// Trouble never stops a write, which may be the very repair.
     pub fn objects(&self) -> bool {
-        self.at(Level::Error).next().is_some() || (self.moment != Moment::BeforeWrite && !self.troubles.is_empty())
+        self.at(Level::Error).next().is_some() || (self.moment != Moment::BeforeWrite && !self.file_errors.is_empty())
     }
 
     pub fn at(&self, level: Level) -> impl Iterator<Item = &Diagnostic> {
@@ -58,9 +58,9 @@ impl Verdict {
     /// Compares files on the disk with HEAD. Where git gives none, every finding counts.
     pub(super) fn add_present(&mut self, workspace: &Workspace, root: &Path, mut files: Selection) {
         let history = Repository::around(root).and_then(|repository| repository.history("HEAD").ok());
-        if let Some(history) = history.as_ref().filter(|_| !files.troubles.is_empty()) {
-            let old: HashSet<_> = whole_project(&history.fork, root).troubles.iter().map(Error::to_string).collect();
-            files.troubles.retain(|trouble| !old.contains(&trouble.to_string()));
+        if let Some(history) = history.as_ref().filter(|_| !files.file_errors.is_empty()) {
+            let old: HashSet<_> = whole_project(&history.fork, root).file_errors.iter().map(Error::to_string).collect();
+            files.file_errors.retain(|trouble| !old.contains(&trouble.to_string()));
         }
         self.add(workspace, &Disk, root, &files, history.map(Baseline::from));
     }
@@ -76,16 +76,16 @@ impl Verdict {
         // The defaults stand in for a broken configuration, so that it does not turn the gate off.
         let mut settings = Overlay { below: now, files: BTreeMap::new() };
         if let Err(trouble) = Config::load(workspace, now, Some(root), None) {
-            self.troubles.push(trouble);
+            self.file_errors.push(trouble);
             settings.files.insert(root.join(config::FILE), Vec::new());
         }
         let options = Options { baseline: base.as_ref(), is_only_new: true, ..Options::default() };
         match Engine::new(workspace, &settings, files, options).map(|engine| engine.run(now, files)) {
             Ok(outcome) => {
                 self.diagnostics.extend(outcome.diagnostics);
-                self.troubles.extend(outcome.troubles);
+                self.file_errors.extend(outcome.file_errors);
             }
-            Err(trouble) => self.troubles.push(trouble),
+            Err(trouble) => self.file_errors.push(trouble),
         }
     }
 
@@ -96,10 +96,10 @@ impl Verdict {
                 (&location.source.path, finding.rule.name(), &finding.subject, &finding.field)
             })
             .collect();
-        let troubles: Vec<_> = self.troubles.iter().map(Error::to_string).collect();
-        if self.objects() && !cache::is_first_time((session, errors, troubles)) {
+        let file_errors: Vec<_> = self.file_errors.iter().map(Error::to_string).collect();
+        if self.objects() && !cache::is_first_time((session, errors, file_errors)) {
             self.diagnostics.clear();
-            self.troubles.clear();
+            self.file_errors.clear();
         }
     }
 }

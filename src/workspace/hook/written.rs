@@ -109,7 +109,7 @@ pub fn whole_project(snapshot: &dyn Snapshot, root: &Path) -> Selection {
 fn project_of(selector: &mut Selector, path: &Path) -> Option<PathBuf> {
     for step in path.ancestors() {
         if Disk.is_folder(step) {
-            return selector.surroundings(step).project;
+            return selector.roots(step).project;
         }
         if let Some(marker) = formats::markers().find(|marker| step.ends_with(marker)) {
             return step.ancestors().nth(Path::new(marker).components().count()).map(Into::into);

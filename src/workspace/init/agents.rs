@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::edit::{Edit, Item};
+use crate::edit::{Edit, ListItem};
 use crate::formats::{Member, plain};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::syntax::{Document, Node};
 use crate::text::{BOM, Place, Splice, lines, words};
 use crate::workspace::config::Config;
@@ -44,7 +44,7 @@ pub enum Effect {
     NameTaken,
 }
 
-pub fn install(root: &Path, file: &HookFile) -> Result<(Installed, Option<Change>)> {
+pub fn install(root: &Path, file: &HookFile) -> Result<(Installed, Option<FileChange>)> {
     let path = root.join(file.path);
     let wanted = match &file.content {
         Content::Settings(settings) => format!("{settings:#}\n"),
@@ -62,7 +62,7 @@ pub fn install(root: &Path, file: &HookFile) -> Result<(Installed, Option<Change
         (Content::Plugin(_), Some(_)) => (Effect::NameTaken, None),
         _ => (Effect::Created, Some(wanted.into())),
     };
-    let change = after.map(|after| Change::new(root, &path, present, Some(after)));
+    let change = after.map(|after| FileChange::new(root, &path, present, Some(after)));
     Ok((Installed { path, effect }, change))
 }
 
@@ -110,7 +110,7 @@ fn first_gap(path: &Path, own: Node, wanted: Node) -> Result<Option<Option<Edit>
             Some(map) if part.is_map() => first_gap(path, map, part)?,
             Some(list) if part.is_list() && !list.is_list() => return unexpected(list, &words::quoted(key), "a list"),
             Some(list) => part.items().find(|hook| !list.items().any(|own| stands_for(own, *hook))).map(|hook| {
-                let items = (0..list.items().len()).map(Item::Kept).chain([Item::New(hook.data())]);
+                let items = (0..list.items().len()).map(ListItem::Kept).chain([ListItem::New(hook.data())]);
                 Edit::revise(own, key, items.collect())
             }),
         };

@@ -6,7 +6,7 @@ use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 
 /// A merge without conflicts runs only the second.
 const NAMES: [&str; 2] = ["pre-commit", "pre-merge-commit"];
@@ -33,7 +33,7 @@ pub enum State {
     NotExecutable,
 }
 
-pub fn install(repository: &Repository, root: &Path) -> Result<Vec<(GitHook, Option<Change>)>> {
+pub fn install(repository: &Repository, root: &Path) -> Result<Vec<(GitHook, Option<FileChange>)>> {
     let folder = repository.hooks_folder()?;
     Ok(NAMES.iter().map(|name| install_one(root, folder.join(name), repository.root != root)).collect())
 }
@@ -42,7 +42,7 @@ fn script(command: &str) -> String {
     format!("#!/bin/sh\nexec {command}\n")
 }
 
-fn install_one(root: &Path, path: PathBuf, is_below_top: bool) -> (GitHook, Option<Change>) {
+fn install_one(root: &Path, path: PathBuf, is_below_top: bool) -> (GitHook, Option<FileChange>) {
     let is_file = Disk.has_file(&path).unwrap_or(false);
     let present = is_file.then(|| Disk.bytes(&path).ok()).flatten();
     let text = crate::text::decode(present.clone().unwrap_or_default()).0;
@@ -58,10 +58,10 @@ fn install_one(root: &Path, path: PathBuf, is_below_top: bool) -> (GitHook, Opti
         _ if runs(FORMER_COMMAND) => State::RunsOtherCheck,
         _ => State::RunsNoCheck,
     };
-    let change = matches!(state, State::Created | State::Updated).then(|| Change {
+    let change = matches!(state, State::Created | State::Updated).then(|| FileChange {
         is_executable: true,
         is_named: true,
-        ..Change::new(root, &path, present, Some(script(&command).into()))
+        ..FileChange::new(root, &path, present, Some(script(&command).into()))
     });
     (GitHook { path, command, state }, change)
 }

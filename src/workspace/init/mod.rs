@@ -23,7 +23,7 @@ use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 
 pub struct Request {
     /// Another system's files to start, in place of agentera's own.
@@ -95,16 +95,17 @@ pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Pla
     Ok(Planned { result, changes: changes.into_iter().flatten().collect() })
 }
 
-fn start(root: &Path, path: PathBuf, text: &str) -> (Step, Option<Change>) {
+fn start(root: &Path, path: PathBuf, text: &str) -> (Step, Option<FileChange>) {
     if path.symlink_metadata().is_ok() {
         return (Step::StarterKept(path), None);
     }
-    let change = Change::creating(root, &path, text.replace("TODAY", &chrono::Local::now().date_naive().to_string()));
+    let change =
+        FileChange::creating(root, &path, text.replace("TODAY", &chrono::Local::now().date_naive().to_string()));
     (Step::Starter(path), Some(change))
 }
 
 /// Chooses the earliest edition under which the files have the fewest faults.
-fn configure(workspace: &Workspace, root: &Path, selection: &Selection) -> Result<(Step, Option<Change>)> {
+fn configure(workspace: &Workspace, root: &Path, selection: &Selection) -> Result<(Step, Option<FileChange>)> {
     let faults = |edition| {
         let options = Options { edition: Some(edition), ..Options::default() };
         let outcome = check::examine(workspace, &Disk, selection, options)?;
@@ -115,6 +116,6 @@ fn configure(workspace: &Workspace, root: &Path, selection: &Selection) -> Resul
     if present.source.is_some() {
         return Ok((Step::ConfigurationKept { path, lacks: Some(needed).filter(|_| present.edition < needed) }, None));
     }
-    let change = Change::creating(root, &path, format!("edition: \"{}\"\n", needed.name()));
+    let change = FileChange::creating(root, &path, format!("edition: \"{}\"\n", needed.name()));
     Ok((Step::Configuration { path, edition: needed }, Some(change)))
 }

@@ -8,10 +8,10 @@ use crate::formats::recording::Write;
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::syntax::double_quoted;
 use crate::text::{paths, words};
-use crate::workspace::attempt::occasion;
+use crate::workspace::attempt::write_context;
 use crate::workspace::{Workspace, log};
 
 const STARTER_PLAN: &str = "\
@@ -36,14 +36,14 @@ tasks:
 ";
 const STARTER_LOG: &str = "cycles: []\narchive: []\n";
 
-pub fn starters(workspace: &Workspace, root: &Path, is_project_new: bool) -> Result<Vec<Change>> {
+pub fn starters(workspace: &Workspace, root: &Path, is_project_new: bool) -> Result<Vec<FileChange>> {
     if entities::is_in_use(root, &Disk)? {
         let creation = |write| match write {
-            Write::Create(path, _, text) => Some(Change::creating(root, &path, text)),
+            Write::Create(path, _, text) => Some(FileChange::creating(root, &path, text)),
             Write::Edit(..) | Write::Move(..) => None,
         };
         return log::ask(workspace, root, |context| {
-            entities::next_plan(context, &occasion(root)).into_iter().flatten().filter_map(creation).collect()
+            entities::next_plan(context, &write_context(root)).into_iter().flatten().filter_map(creation).collect()
         });
     }
     let (mut changes, previous) = (Vec::new(), last_archived(root)?);
@@ -52,10 +52,10 @@ pub fn starters(workspace: &Workspace, root: &Path, is_project_new: bool) -> Res
         let previous = previous.map(|path| double_quoted(&paths::relative(&path, root)));
         plan.extend(previous.map(|path| format!("previous_plan_archived: {path}\n")));
         let path = layout::locate(root, &Disk, &PLAN)?;
-        changes.extend(Disk.kind(&path).is_none().then(|| Change::creating(root, &path, plan)));
+        changes.extend(Disk.kind(&path).is_none().then(|| FileChange::creating(root, &path, plan)));
     }
     if is_project_new {
-        changes.push(Change::creating(root, &layout::locate(root, &Disk, &PROGRESS)?, STARTER_LOG));
+        changes.push(FileChange::creating(root, &layout::locate(root, &Disk, &PROGRESS)?, STARTER_LOG));
     }
     Ok(changes)
 }

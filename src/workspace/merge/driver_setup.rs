@@ -7,7 +7,7 @@ use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::text::{lines, paths};
 
 /// The settings of git's own configuration, which a clone does not inherit.
@@ -25,7 +25,7 @@ pub fn register(repository: &Repository) -> Result<bool> {
 }
 
 /// Adds the lines that the project's `.gitattributes` lacks. None if it has them.
-pub fn attributes(root: &Path) -> Result<Option<Change>> {
+pub fn attributes(root: &Path) -> Result<Option<FileChange>> {
     let path = root.join(ATTRIBUTES_FILE);
     let before = Disk.has_file(&path)?.then(|| Disk.read(&path)).transpose()?;
     let present = str::from_utf8(before.as_deref().unwrap_or_default());
@@ -43,7 +43,7 @@ pub fn attributes(root: &Path) -> Result<Option<Change>> {
             text.extend([gap, &pattern, " ", ATTRIBUTE, &line_break]);
         }
     }
-    let change = Change::new(root, &path, before, Some(text.into()));
+    let change = FileChange::new(root, &path, before, Some(text.into()));
     Ok((change.before != change.after).then_some(change))
 }
 

@@ -20,7 +20,7 @@ use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
-use crate::store::writer::Change;
+use crate::store::writer::FileChange;
 use crate::text::{LARGEST, paths};
 
 pub enum Resolution {
@@ -48,8 +48,8 @@ pub fn drive(workspace: &Workspace, sides: &Sides) -> Result<Planned<Resolution>
         Ok(merged) => (merged, Resolution::Merged),
         Err(conflict) => (with_markers(&base, &ours, &theirs), Resolution::Unresolved(conflict)),
     };
-    let change = Change::new(paths::parent(&sides.ours), &sides.ours, Some(ours), Some(after));
-    let changes = Vec::from_iter((change.before != change.after).then_some(Change { is_named: true, ..change }));
+    let change = FileChange::new(paths::parent(&sides.ours), &sides.ours, Some(ours), Some(after));
+    let changes = Vec::from_iter((change.before != change.after).then_some(FileChange { is_named: true, ..change }));
     Ok(Planned { result, changes })
 }
 
@@ -88,7 +88,7 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
                 let merged = Versions { base: &base, ours: &ours, theirs: &theirs }.merge(workspace, member);
                 match merged.and_then(|merged| keeping_edits(&before, merged, [&base, &ours, &theirs])) {
                     Ok(merged) if !is_finished && merged != before => {
-                        (Resolution::Merged, Some(Change::new(&repository.root, &path, Some(before), Some(merged))))
+                        (Resolution::Merged, Some(FileChange::new(&repository.root, &path, Some(before), Some(merged))))
                     }
                     Err(conflict) if !is_finished => (Resolution::Unresolved(conflict), None),
                     _ => (Resolution::AlreadyResolved, None),

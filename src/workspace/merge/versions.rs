@@ -108,6 +108,6 @@ fn error_counts(outcome: &Outcome) -> HashMap<(Rule, Option<&str>), usize> {
 }
 
 fn config_of(workspace: &Workspace, path: &Path) -> Result<Config> {
-    let project = Selector::new(&Disk).surroundings(paths::parent(path)).project;
+    let project = Selector::new(&Disk).roots(paths::parent(path)).project;
     Config::load(workspace, &Disk, project.as_deref(), None)
 }

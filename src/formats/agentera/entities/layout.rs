@@ -8,7 +8,7 @@ use crate::formats::agentera::layout::{Mapping, objectives, yaml_files};
 use crate::formats::agentera::{Agentera, FOLDER};
 use crate::formats::{Context, Member, Role, Unit, plain};
 use crate::model::error::Result;
-use crate::model::snapshot::{EntryKind, Snapshot};
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::model::{Finding, Rule};
 use crate::text::{paths, words};
 
@@ -59,20 +59,20 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     let entries = [snapshot.list(root)?, snapshot.list(&root.join(FOLDER))?];
     let entry = |path| entries.iter().flatten().find(|entry| entry.path.ends_with(path)).map(|entry| entry.kind);
     let marker = match entry(MARKER_FILE) {
-        Some(EntryKind::File) => &MARKER,
-        Some(EntryKind::Link) => &LINK,
+        Some(FileKind::File) => &MARKER,
+        Some(FileKind::Link) => &LINK,
         _ => &ABSENT_MARKER,
     };
     let mut members = vec![Member::new(root.join(MARKER_FILE), marker)];
     members.extend(
         [FOLDER, TREE]
             .into_iter()
-            .filter(|path| entry(path) == Some(EntryKind::Link))
+            .filter(|path| entry(path) == Some(FileKind::Link))
             .map(|path| Member::new(root.join(path), &LINK)),
     );
     match entry(TREE) {
-        Some(EntryKind::Folder) => members.extend(tree(&root.join(TREE), snapshot)?),
-        Some(EntryKind::File | EntryKind::Other) => members.push(Member::new(root.join(TREE), &STRAY)),
+        Some(FileKind::Folder) => members.extend(tree(&root.join(TREE), snapshot)?),
+        Some(FileKind::File | FileKind::Other) => members.push(Member::new(root.join(TREE), &STRAY)),
         _ => {}
     }
 
@@ -83,7 +83,7 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         .filter(|path| !path.ends_with(MARKER_FILE))
         .partition(|path| is_retired(path));
     for moved in RETIRED.iter().filter_map(|name| mapping.mapped(name).ok()?) {
-        retired.extend((!retired.contains(&moved) && snapshot.kind(&moved) == Some(EntryKind::File)).then_some(moved));
+        retired.extend((!retired.contains(&moved) && snapshot.kind(&moved) == Some(FileKind::File)).then_some(moved));
     }
     retired.extend(objectives(root, snapshot)?.into_iter().map(|member| member.path));
     let live = mapping.members(&[&VISION], others)?.into_iter().filter(|member| !retired.contains(&member.path));
@@ -99,12 +99,12 @@ pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
     while let Some((folder, depth)) = folders.pop() {
         for entry in snapshot.list(&folder)? {
             let kind = match (entry.kind, paths::name(&folder)) {
-                (EntryKind::Folder, _) if depth < 3 => {
+                (FileKind::Folder, _) if depth < 3 => {
                     folders.push((entry.path, depth + 1));
                     continue;
                 }
-                (EntryKind::Link, _) => &LINK,
-                (kind, _) if kind != EntryKind::File || depth != 3 || !paths::name(&entry.path).ends_with(".yaml") => {
+                (FileKind::Link, _) => &LINK,
+                (kind, _) if kind != FileKind::File || depth != 3 || !paths::name(&entry.path).ends_with(".yaml") => {
                     &STRAY
                 }
                 (_, boundary) => super::kind_in(boundary),

@@ -18,7 +18,7 @@ pub use recording::{cycles, next_plan, record_deed};
 
 use crate::formats::{Context, Kind, Treatment};
 use crate::model::Finding;
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::syntax::Syntax;
 
 const fn kind(name: &'static str, syntax: Syntax) -> Kind {
@@ -97,10 +97,10 @@ pub fn check(context: &Context) -> Vec<Finding> {
     findings
 }
 
-pub fn agendas(context: &Context) -> Vec<Agenda> {
+pub fn schedules(context: &Context) -> Vec<Schedule> {
     let index = Index::new(context.files);
     let (families, _) = plans::gather(context, &index);
-    families.iter().filter(|_| is_whole_tree(context)).filter_map(|family| family.agenda(&index)).collect()
+    families.iter().filter(|_| is_whole_tree(context)).filter_map(|family| family.schedule(&index)).collect()
 }
 
 pub fn treatments(context: &Context) -> Vec<(usize, Treatment)> {

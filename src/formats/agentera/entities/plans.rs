@@ -7,7 +7,7 @@ use super::{PLAN, TASK, tasks};
 use crate::formats::agentera::plan::{Plan, Task};
 use crate::formats::agentera::{budget, plan_rules};
 use crate::formats::{Context, Treatment, ids};
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
@@ -53,8 +53,8 @@ impl<'a> Family<'a> {
         Plan { record: self.plan.record, header: header(&self.plan), tasks }
     }
 
-    pub fn agenda(&self, index: &Index<'a>) -> Option<Agenda> {
-        self.is_shown.then(|| self.typed().agenda(self.plan.file.index, &tasks::graph(index, &self.tasks).0))?
+    pub fn schedule(&self, index: &Index<'a>) -> Option<Schedule> {
+        self.is_shown.then(|| self.typed().schedule(self.plan.file.index, &tasks::graph(index, &self.tasks).0))?
     }
 
     pub fn treatments(&self) -> impl Iterator<Item = (usize, Treatment)> {

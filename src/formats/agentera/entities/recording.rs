@@ -9,7 +9,7 @@ use super::{CYCLE, PLAN, TASK, TREE, tasks};
 use crate::edit::{self, Edit};
 use crate::formats::agentera::recording::{may_archive, refuse_archived, set_status, set_word};
 use crate::formats::recording::{
-    Answer, Deed, Entry, Logged, NewCycle, NewTask, Occasion, Refusal, SetStatus, Write, status_of,
+    Answer, CycleSummary, Entry, NewCycle, NewTask, RecordRequest, Refusal, SetStatus, Write, WriteContext, status_of,
 };
 use crate::formats::{Context, Kind};
 use crate::model::graph::State;
@@ -19,26 +19,26 @@ use crate::text::{paths, words};
 const ORDER: &str = "publication_order";
 const LETTERS_IN_AN_ID: usize = 10;
 
-pub fn record_deed(context: &Context, deed: &Deed, occasion: &Occasion) -> Answer {
-    let writer = Writer { context, occasion, index: Index::new(context.files) };
-    if let Deed::AddCycle(cycle) = deed {
+pub fn record_deed(context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
+    let writer = Writer { context, write_context, index: Index::new(context.files) };
+    if let RecordRequest::AddCycle(cycle) = request {
         return Ok(writer.add_cycle(cycle));
     }
-    let family = writer.plan_meant(deed)?;
+    let family = writer.plan_meant(request)?;
     let (plan, graph) = (family.typed(), tasks::graph(&writer.index, &family.tasks).0);
-    match deed {
-        Deed::SetStatus(change) => {
+    match request {
+        RecordRequest::SetStatus(change) => {
             let (task, edit, entry) = set_status(&plan, &graph, change)?;
             Ok((Write::Edit(family.tasks[task].file.index, edit), entry))
         }
-        Deed::AddTask(task) => {
+        RecordRequest::AddTask(task) => {
             refuse_archived(&plan)?;
             Ok(writer.add_task(family.plan.id, task.dependencies(&graph)?, task))
         }
         _ => {
             let edit = match plan.header.ok_or(Refusal::Unreadable(family.plan.file.index))? {
                 header if header.is("status", "archived") => Edit::default(),
-                header => may_archive(&graph, deed).and_then(|_| set_word(header, "status", "archived"))?,
+                header => may_archive(&graph, request).and_then(|_| set_word(header, "status", "archived"))?,
             };
             Ok((Write::Edit(family.plan.file.index, edit), Entry { name: plan.title().into(), ..Entry::default() }))
         }
@@ -46,18 +46,18 @@ pub fn record_deed(context: &Context, deed: &Deed, occasion: &Occasion) -> Answe
 }
 
 /// Newest first, as upstream lists them.
-pub fn cycles(context: &Context) -> Vec<Logged> {
+pub fn cycles(context: &Context) -> Vec<CycleSummary> {
     let mut cycles = Vec::from_iter(Index::new(context.files).all(&CYCLE));
     cycles.sort_by_cached_key(|Entity { id, record, .. }| {
         (Reverse((record.text("timestamp"), record.integer(ORDER))), *id)
     });
-    cycles.iter().map(|cycle| Logged::new(cycle.id, cycle.record)).collect()
+    cycles.iter().map(|cycle| CycleSummary::new(cycle.id, cycle.record)).collect()
 }
 
 /// A starter plan and its one task, if no plan is open and the latest is archived.
-pub fn next_plan(context: &Context, occasion: &Occasion) -> Option<[Write; 2]> {
+pub fn next_plan(context: &Context, write_context: &WriteContext) -> Option<[Write; 2]> {
     const PREVIOUS: &str = "previous_plan_archived";
-    let writer = Writer { context, occasion, index: Index::new(context.files) };
+    let writer = Writer { context, write_context, index: Index::new(context.files) };
     let plans = writer.index.all(&PLAN).filter_map(|plan| Some((plan, plan.record.record("header")?)));
     let followed: HashSet<&str> = plans.clone().filter_map(|(plan, _)| plan.record.text(PREVIOUS)).collect();
     let last = plans.filter(|(plan, _)| !followed.contains(plan.id));
@@ -67,7 +67,7 @@ pub fn next_plan(context: &Context, occasion: &Occasion) -> Option<[Write; 2]> {
     }
     let header = [
         ("title", "Plan: Name the work"),
-        ("created", &occasion.now.date().to_string()),
+        ("created", &write_context.now.date().to_string()),
         ("status", "open"),
         ("level", "light"),
     ]
@@ -87,16 +87,16 @@ pub fn next_plan(context: &Context, occasion: &Occasion) -> Option<[Write; 2]> {
 
 struct Writer<'a> {
     context: &'a Context<'a>,
-    occasion: &'a Occasion<'a>,
+    write_context: &'a WriteContext<'a>,
     index: Index<'a>,
 }
 
 impl<'a> Writer<'a> {
     /// The plan whose file was named, else that of the task whose id was given, else the one that is open.
-    fn plan_meant(&self, deed: &Deed) -> Answer<Family<'a>> {
+    fn plan_meant(&self, request: &RecordRequest) -> Answer<Family<'a>> {
         let (mut families, _) = plans::gather(self.context, &self.index);
-        let task_id = match deed {
-            Deed::SetStatus(SetStatus { task, .. }) => task.as_deref(),
+        let task_id = match request {
+            RecordRequest::SetStatus(SetStatus { task, .. }) => task.as_deref(),
             _ => None,
         };
         let position = |is_meant: &dyn Fn(&Entity) -> bool| {
@@ -120,13 +120,13 @@ impl<'a> Writer<'a> {
         let stems = self.context.files.iter().map(|file| paths::stem(file.path()));
         let taken: HashSet<&str> =
             stems.chain(self.context.files.iter().filter_map(|file| Some(Entity::new(file)?.id))).collect();
-        let (mut random, mut id) = (self.occasion.random.borrow_mut(), String::new());
+        let (mut random, mut id) = (self.write_context.random.borrow_mut(), String::new());
         while id.is_empty() || taken.contains(&*id) {
             id = (0..LETTERS_IN_AN_ID).map(|_| random.lowercase()).collect();
         }
         let data = Data::map([("id", Data::text(&id)), ("artifact", Data::text(artifact)), ("record", record)]);
         let model = self.index.all(kind).last().map(|entity| &entity.file.document);
-        let path = self.occasion.root.join(TREE).join(artifact).join(folder).join(format!("{id}.yaml"));
+        let path = self.write_context.root.join(TREE).join(artifact).join(folder).join(format!("{id}.yaml"));
         (Write::Create(path, kind, edit::new_file(&data, model)), Entry { subject: id.clone(), id, ..Entry::default() })
     }
 
@@ -145,7 +145,7 @@ impl<'a> Writer<'a> {
     fn add_cycle(&self, cycle: &NewCycle) -> (Write, Entry) {
         let highest = self.index.all(&CYCLE).filter_map(|cycle| cycle.record.integer(ORDER)).fold(0, i64::max);
         let order = (ORDER, Data::Literal(highest.saturating_add(1).to_string()));
-        let record = Data::map(cycle.entries(self.occasion).into_iter().chain([order]));
+        let record = Data::map(cycle.entries(self.write_context).into_iter().chain([order]));
         let (write, entry) = self.create(&CYCLE, ["progress", "progress_cycle"], record);
         let note = cycle.commit.as_ref().map(|_| "The commit was left out, as this layout keeps none.".into());
         (write, Entry { note, ..entry })

@@ -9,12 +9,12 @@ mod threads;
 use std::collections::{HashMap, HashSet};
 
 use entries::{List, entries};
-use threads::{Position, Thread};
+use threads::{MatchedEntry, Position};
 
 use super::plan::Plan;
 use super::{PLAN, PROGRESS};
-use crate::edit::merge::{Counterparts, Versions, fields};
-use crate::edit::{Edit, Item};
+use crate::edit::merge::{Counterparts, ThreeWay, fields};
+use crate::edit::{Edit, ListItem};
 use crate::formats::File;
 use crate::model::Rule;
 use crate::model::graph::resolve::number_in;
@@ -42,7 +42,7 @@ pub struct Files<'a> {
 
 /// Which entries of the three versions are the same. It holds for them as long as their lists keep their items.
 pub struct Merge {
-    threads: Vec<Thread>,
+    threads: Vec<MatchedEntry>,
     lists: &'static [List],
 }
 
@@ -106,7 +106,7 @@ impl Merge {
         let (Some(ours), Some(theirs)) = (files.ours.document.root(), files.theirs.document.root()) else {
             return Ok(Edit::default());
         };
-        let roots = Versions { base: files.base.and_then(|base| base.document.root()), ours, theirs };
+        let roots = ThreeWay { base: files.base.and_then(|base| base.document.root()), ours, theirs };
         let mut edits = vec![fields(roots, &self.list_keys()).map_err(changed_twice("the file".into()))?];
         let items = files.items();
         for thread in &self.threads {
@@ -116,7 +116,7 @@ impl Merge {
             let base = node(Side::Base);
             // Two rows for one newly compacted cycle say the same in other words.
             if ours.is_map() && theirs.is_map() && (list != Some(List::Archive) || base.is_some()) {
-                edits.push(fields(Versions { base, ours, theirs }, &[]).map_err(changed_twice(name(thread)))?);
+                edits.push(fields(ThreeWay { base, ours, theirs }, &[]).map_err(changed_twice(name(thread)))?);
             } else if base.is_some_and(|base| [ours, theirs].iter().all(|side| side.data() != base.data()))
                 && ours.data() != theirs.data()
             {
@@ -147,10 +147,10 @@ impl Merge {
             }));
             ranked.sort_by_key(|(rank, _)| *rank);
             let item = |&(_, &(_, side, at)): &(_, &(usize, Side, Position))| match side {
-                Side::Ours => Some(Item::Kept(at.index)),
-                _ => Some(Item::New(items[side as usize].at(Some(at))?.data())),
+                Side::Ours => Some(ListItem::Kept(at.index)),
+                _ => Some(ListItem::New(items[side as usize].at(Some(at))?.data())),
             };
-            let revised: Option<Vec<Item>> = ranked.iter().map(item).collect();
+            let revised: Option<Vec<ListItem>> = ranked.iter().map(item).collect();
             edits.push(revised.and_then(|revised| Edit::revise(ours.document.root()?, list.key(), revised)));
             arrangement.push((list, ranked.iter().map(|(_, member)| member.0).collect()));
         }
@@ -218,14 +218,14 @@ fn is_another_plan(base: &File, side: &File) -> bool {
     })
 }
 
-fn name(thread: &Thread) -> String {
+fn name(thread: &MatchedEntry) -> String {
     let at = thread.on(Side::Ours).or(thread.on(Side::Theirs));
     let noun = if at.is_some_and(|at| at.list == List::Tasks) { "task" } else { "cycle" };
     at.and_then(|at| at.number).map_or_else(|| format!("a {noun}"), |number| format!("{noun} {number}"))
 }
 
 /// The side whose version of an entry the merged list gets. None if the entry goes.
-fn survivor(thread: &Thread, items: &[Items; 3]) -> Result<Option<Side>, Conflict> {
+fn survivor(thread: &MatchedEntry, items: &[Items; 3]) -> Result<Option<Side>, Conflict> {
     let list = |side| thread.on(side).map(|at| at.list);
     // What follows the `#` marks on its lines stands for its comments.
     let written = |side: Side| {

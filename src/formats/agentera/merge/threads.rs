@@ -14,14 +14,14 @@ pub struct Position {
 }
 
 /// One task or cycle.
-pub struct Thread {
+pub struct MatchedEntry {
     /// By [`Side`].
     positions: [Option<Position>; 3],
     /// The number that it gets. One that goes gets a number of its own too, so that nothing comes to refer to another.
     pub number: Option<i64>,
 }
 
-impl Thread {
+impl MatchedEntry {
     pub fn on(&self, side: Side) -> Option<Position> {
         self.positions[side as usize]
     }
@@ -37,7 +37,7 @@ impl Thread {
 }
 
 /// `default` holds the entries of the default branch, which keep their numbers.
-pub fn threads(versions: [&[Entry]; 3], default: &[Entry]) -> Vec<Thread> {
+pub fn threads(versions: [&[Entry]; 3], default: &[Entry]) -> Vec<MatchedEntry> {
     let [base, ours, theirs] = versions.map(Vec::from_iter);
     let [with_ours, with_theirs] = [&ours, &theirs].map(|side| Pairing::by_content(&base, side).and_by_number());
     let old = base.iter().zip(with_ours.partners.iter().zip(&with_theirs.partners));
@@ -54,8 +54,8 @@ pub fn threads(versions: [&[Entry]; 3], default: &[Entry]) -> Vec<Thread> {
 
     let position = |entry: &Entry| Position { list: entry.list, index: entry.index, number: entry.number };
     let thread =
-        |found: [Option<&Entry>; 3]| Thread { positions: found.map(|entry| entry.map(position)), number: None };
-    let mut threads: Vec<Thread> = old.chain(by_us).chain(by_them).map(thread).collect();
+        |found: [Option<&Entry>; 3]| MatchedEntry { positions: found.map(|entry| entry.map(position)), number: None };
+    let mut threads: Vec<MatchedEntry> = old.chain(by_us).chain(by_them).map(thread).collect();
 
     let default = Vec::from_iter(default);
     let [our_claim, their_claim] = [&our_new, &their_new].map(|new| {
@@ -64,7 +64,7 @@ pub fn threads(versions: [&[Entry]; 3], default: &[Entry]) -> Vec<Thread> {
     });
     let has_moved_none = |side| {
         let is_still =
-            |thread: &Thread| thread.on(side).is_none() || thread.number_on(side) == thread.number_on(Side::Base);
+            |thread: &MatchedEntry| thread.on(side).is_none() || thread.number_on(side) == thread.number_on(Side::Base);
         threads.iter().all(is_still)
     };
     let is_theirs = their_claim > our_claim;
@@ -75,12 +75,12 @@ pub fn threads(versions: [&[Entry]; 3], default: &[Entry]) -> Vec<Thread> {
 }
 
 /// The keeper's entries keep their numbers. The others move up in their order, as far as they must.
-fn number(threads: &mut [Thread], keeper: Side, mover: Side) {
+fn number(threads: &mut [MatchedEntry], keeper: Side, mover: Side) {
     threads.iter_mut().for_each(|thread| thread.number = thread.number_on(keeper));
     let mut taken: HashSet<i64> = threads.iter().filter_map(|thread| thread.number).collect();
     let is_plan = threads.iter().flat_map(|thread| thread.positions).flatten().any(|at| at.list == List::Tasks);
 
-    let mut moving: Vec<&mut Thread> = threads.iter_mut().filter(|thread| thread.on(keeper).is_none()).collect();
+    let mut moving: Vec<&mut MatchedEntry> = threads.iter_mut().filter(|thread| thread.on(keeper).is_none()).collect();
     moving.sort_by_key(|thread| (thread.on(Side::Base).is_some(), thread.number_on(mover)));
     let mut floor = 0;
     for thread in moving {

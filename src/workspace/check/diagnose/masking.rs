@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::formats::File;
 use crate::model::Finding;
-use crate::model::graph::agenda::Agenda;
-use crate::store::writer::Change;
+use crate::model::graph::schedule::Schedule;
+use crate::store::writer::FileChange;
 use crate::text::{Place, Secrets};
 use crate::workspace::check::Checker;
 
@@ -38,16 +38,16 @@ impl Shown for Finding {
     }
 }
 
-impl Shown for Agenda {
+impl Shown for Schedule {
     fn mask(&mut self, secrets: &Arc<Secrets>) {
-        let Agenda { title, note, route, items, .. } = self;
+        let Schedule { title, note, route, tasks, .. } = self;
         let of_items =
-            items.iter_mut().flat_map(|item| [&mut item.id, &mut item.name].into_iter().chain(&mut item.gates));
+            tasks.iter_mut().flat_map(|item| [&mut item.id, &mut item.name].into_iter().chain(&mut item.gates));
         of_items.chain([title]).chain(note).chain(route).for_each(|text| secrets.mask(text));
     }
 }
 
-impl Shown for Change {
+impl Shown for FileChange {
     /// Its bytes are to be written as they are, so only [`Change::shown`] applies the mask.
     fn mask(&mut self, secrets: &Arc<Secrets>) {
         self.secrets = secrets.clone();

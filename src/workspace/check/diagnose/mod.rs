@@ -40,7 +40,7 @@ impl Checker<'_> {
             path: file.path().into(),
             shown: self.workspace.shown(file.path()),
             kind: file.kind,
-            surroundings: self.job.surroundings.clone(),
+            roots: self.job.roots.clone(),
             is_readable: file.document.is_readable(),
             text: String::new(),
         }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::fields::items_like;
 use crate::edit::render::column;
-use crate::edit::{Edit, Item};
+use crate::edit::{Edit, ListItem};
 use crate::syntax::{Document, Node, NodeId, Origin, Shape};
 use crate::text::{Span, Splice, lines};
 
@@ -32,7 +32,7 @@ impl<'a> Counterparts<'a> {
     /// `columns` are those of the keys that the two nodes stand under.
     fn descend(&mut self, ours: Option<Node>, pair: [Node<'a>; 2], columns: [usize; 2], skipped: &[&str]) {
         let [theirs, merged] = pair;
-        if pair.iter().any(|node| node.origin() == Origin::Borrowed) {
+        if pair.iter().any(|node| node.origin() == Origin::ViaAlias) {
             return;
         }
         let is_token = theirs.text().is_some() || (theirs.is_flow() && theirs.is_empty());
@@ -66,8 +66,8 @@ impl<'a> Counterparts<'a> {
         let merged_items: Vec<Node> = merged.items().collect();
         let was_ours = Vec::from_iter(ours.into_iter().flat_map(|ours| items_like(ours, merged)));
         for (item, counterpart) in theirs.items().zip(items_like(merged, theirs)) {
-            let Item::Kept(index) = counterpart else { continue };
-            let ours = matches!(was_ours.get(index), Some(Item::Kept(_))).then_some(merged_items[index]);
+            let ListItem::Kept(index) = counterpart else { continue };
+            let ours = matches!(was_ours.get(index), Some(ListItem::Kept(_))).then_some(merged_items[index]);
             self.descend(ours, [item, merged_items[index]], columns, &[]);
         }
     }

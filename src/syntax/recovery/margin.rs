@@ -10,7 +10,7 @@ pub fn unportable(document: &Document) -> Vec<Fault> {
     // Quoted text over several lines is always folded, and so cooked.
     let may_go_on =
         |slot: &&Slot| (slot.is_flow || (slot.is_cooked && slot.shape == Shape::Quoted)) && !slot.is_inside_flow;
-    let written = document.tree.slots.iter().filter(may_go_on).filter(|slot| slot.origin != Origin::Borrowed);
+    let written = document.tree.slots.iter().filter(may_go_on).filter(|slot| slot.origin != Origin::ViaAlias);
     written.filter_map(|slot| fault(document, slot)).collect()
 }
 

@@ -12,7 +12,7 @@ impl<'a> Extents<'a> {
 
     /// The outermost collections in brackets.
     pub fn of_brackets(tree: &'a Tree) -> Self {
-        let is_outermost = |slot: &&Slot| slot.is_flow && !slot.is_inside_flow && slot.origin != Origin::Borrowed;
+        let is_outermost = |slot: &&Slot| slot.is_flow && !slot.is_inside_flow && slot.origin != Origin::ViaAlias;
         Extents(tree.slots.iter().filter(is_outermost).collect())
     }
 

@@ -7,7 +7,7 @@ use super::packets::{self, Packet};
 use super::validation::{self, Outcome};
 use super::{SESSION, TASK, VALIDATION};
 use crate::formats::{Context, File};
-use crate::model::graph::agenda::{Agenda, Standing};
+use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::model::graph::{Graph, State};
 use crate::text::{paths, words};
 
@@ -20,25 +20,27 @@ pub fn shown_file<'a>(session: &Context<'a>) -> Option<&'a File<'a>> {
     (!is_over || session.files.iter().any(|file| file.member.is_named)).then_some(file)
 }
 
-pub fn of_session(session: &Context, specs: &Specs) -> Option<Agenda> {
+pub fn of_session(session: &Context, specs: &Specs) -> Option<Schedule> {
     let (file, packets) = (shown_file(session)?.index, packets::read(session));
     let tasks: Vec<&Packet> = packets.iter().filter(|packet| packet.is_task()).collect();
     let title = paths::name(paths::parent(paths::parent(tasks.first()?.file.path())));
     let mut graph = by_own_lists(&tasks);
     let has_order = specs.link(&tasks, &mut graph) || tasks.iter().any(|task| task.blockers.is_some());
-    let (mut agenda, doubt) = match Agenda::new(file, title, &graph) {
-        Some(agenda) => (agenda, (!has_order).then_some("no packet has `blocked_by`, and no one spec fits them best")),
+    let (mut schedule, doubt) = match Schedule::new(file, title, &graph) {
+        Some(schedule) => {
+            (schedule, (!has_order).then_some("no packet has `blocked_by`, and no one spec fits them best"))
+        }
         None => {
-            (Agenda::new(file, title, &by_own_lists(&tasks))?, Some("the dependencies from the spec run in a circle"))
+            (Schedule::new(file, title, &by_own_lists(&tasks))?, Some("the dependencies from the spec run in a circle"))
         }
     };
-    wait_on_phases(&mut agenda, &packets);
-    agenda.most_parallel = packets::most_parallel(&packets);
-    agenda.note = match tasks.iter().all(|task| task.state == State::Complete) {
+    wait_on_phases(&mut schedule, &packets);
+    schedule.most_parallel = packets::most_parallel(&packets);
+    schedule.note = match tasks.iter().all(|task| task.state == State::Complete) {
         true => Some(after_the_tasks(session).into()),
         false => doubt.map(|doubt| format!("The order is unknown: {doubt}.")),
     };
-    Some(agenda)
+    Some(schedule)
 }
 
 fn by_own_lists<'a>(tasks: &[&Packet<'a>]) -> Graph<'a> {
@@ -50,15 +52,15 @@ fn by_own_lists<'a>(tasks: &[&Packet<'a>]) -> Graph<'a> {
     graph
 }
 
-fn wait_on_phases(agenda: &mut Agenda, packets: &[Packet]) {
+fn wait_on_phases(schedule: &mut Schedule, packets: &[Packet]) {
     let open = packets.iter().filter(|packet| !packet.is_task() && packet.state != State::Complete);
     let open: HashMap<&str, &str> = open.flat_map(|phase| [(phase.stem(), phase.id), (phase.id, phase.id)]).collect();
     let plan = packets::open_plan(packets).map(|plan| plan.id);
-    for (item, task) in agenda.items.iter_mut().zip(packets.iter().filter(|packet| packet.is_task())) {
+    for (item, task) in schedule.tasks.iter_mut().zip(packets.iter().filter(|packet| packet.is_task())) {
         let named = task.blockers().iter().filter_map(|blocker| open.get(blocker.id).copied());
         let gates: BTreeSet<&str> = named.chain(plan).collect();
-        if !gates.is_empty() && matches!(item.standing, Standing::Ready | Standing::Waiting) {
-            (item.standing, item.gates) = (Standing::Waiting, gates.into_iter().map(Into::into).collect());
+        if !gates.is_empty() && matches!(item.readiness, Readiness::Ready | Readiness::Waiting) {
+            (item.readiness, item.gates) = (Readiness::Waiting, gates.into_iter().map(Into::into).collect());
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{Graph, Ids, State};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum Readiness {
     Finished,
     Running,
     Ready,
@@ -17,11 +17,11 @@ pub enum Standing {
     Idle,
 }
 
-pub struct Item {
+pub struct ScheduledTask {
     pub id: String,
     pub name: String,
     pub status: String,
-    pub standing: Standing,
+    pub readiness: Readiness,
     /// From 1.
     pub wave: usize,
     /// The tasks that the graph draws before it.
@@ -32,8 +32,8 @@ pub struct Item {
     pub gates: Vec<String>,
 }
 
-/// A sound task graph with each task's standing. It owns its text, so it outlives the files.
-pub struct Agenda {
+/// A sound task graph with each task's readiness. It owns its text, so it outlives the files.
+pub struct Schedule {
     /// The file that stands for the plan.
     pub file: usize,
     pub title: String,
@@ -43,7 +43,7 @@ pub struct Agenda {
     pub has_status: bool,
     /// Whether only its first wave is of use to someone about to start.
     pub goes_wave_by_wave: bool,
-    pub items: Vec<Item>,
+    pub tasks: Vec<ScheduledTask>,
     /// What a reader must know besides the tasks: why nothing is ready, or what comes after them.
     pub note: Option<String>,
     pub route: Option<String>,
@@ -51,42 +51,42 @@ pub struct Agenda {
     pub most_parallel: Option<usize>,
 }
 
-impl Agenda {
+impl Schedule {
     /// None if the graph has a cycle.
-    pub fn new(file: usize, title: &str, graph: &Graph) -> Option<Agenda> {
+    pub fn new(file: usize, title: &str, graph: &Graph) -> Option<Schedule> {
         let waves = graph.waves()?;
         let item = |index| {
             let task = graph.task(index);
             let dependencies: Vec<usize> =
                 graph.dependencies(index).into_iter().map(|(dependency, _)| dependency).collect();
-            let standing = match task.state {
-                State::Complete | State::Superseded => Standing::Finished,
-                State::Running => Standing::Running,
-                State::Skipped | State::Unknown => Standing::Idle,
-                State::Failed => Standing::Blocked,
+            let readiness = match task.state {
+                State::Complete | State::Superseded => Readiness::Finished,
+                State::Running => Readiness::Running,
+                State::Skipped | State::Unknown => Readiness::Idle,
+                State::Failed => Readiness::Blocked,
                 _ if dependencies.iter().any(|&dependency| !graph.task(dependency).state.is_finished()) => {
-                    Standing::Waiting
+                    Readiness::Waiting
                 }
-                State::Blocked => Standing::Blocked,
-                State::Pending => Standing::Ready,
+                State::Blocked => Readiness::Blocked,
+                State::Pending => Readiness::Ready,
             };
-            Item {
+            ScheduledTask {
                 id: task.id.to_string(),
                 name: task.name.to_string(),
                 status: task.status.into(),
-                standing,
+                readiness,
                 gates: Vec::new(),
                 wave: waves[index],
                 awaited: dependencies.clone(),
                 dependencies,
             }
         };
-        Some(Agenda {
+        Some(Schedule {
             file,
             title: title.into(),
             has_status: graph.indices().any(|task| graph.task(task).state != State::Unknown),
             has_opaque_ids: graph.terms.ids == Ids::Opaque,
-            items: graph.indices().map(item).collect(),
+            tasks: graph.indices().map(item).collect(),
             goes_wave_by_wave: false,
             note: None,
             route: None,
@@ -96,40 +96,41 @@ impl Agenda {
 
     /// Keeps every task from being ready.
     pub fn hold(&mut self, reason: String) {
-        self.items
+        self.tasks
             .iter_mut()
-            .filter(|item| item.standing == Standing::Ready)
-            .for_each(|item| item.standing = Standing::Waiting);
+            .filter(|item| item.readiness == Readiness::Ready)
+            .for_each(|item| item.readiness = Readiness::Waiting);
         self.note = Some(reason);
     }
 
     /// Queues the ready tasks that do not fit beside the running ones. Earlier waves go first.
     pub fn limit_parallel(&mut self, most: usize) {
-        let free = most.saturating_sub(self.with(Standing::Running).count());
-        let mut ready: Vec<&mut Item> = self.items.iter_mut().filter(|item| item.standing == Standing::Ready).collect();
+        let free = most.saturating_sub(self.with(Readiness::Running).count());
+        let mut ready: Vec<&mut ScheduledTask> =
+            self.tasks.iter_mut().filter(|item| item.readiness == Readiness::Ready).collect();
         ready.sort_by_key(|item| item.wave);
-        ready.into_iter().skip(free).for_each(|item| item.standing = Standing::Queued);
+        ready.into_iter().skip(free).for_each(|item| item.readiness = Readiness::Queued);
     }
 
-    pub fn with(&self, standing: Standing) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(move |item| item.standing == standing)
+    pub fn with(&self, readiness: Readiness) -> impl Iterator<Item = &ScheduledTask> {
+        self.tasks.iter().filter(move |item| item.readiness == readiness)
     }
 
     /// The id and name of everything open that the item waits on.
-    pub fn waits_on<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pub fn waits_on<'a>(&'a self, item: &'a ScheduledTask) -> impl Iterator<Item = (&'a str, &'a str)> {
         let open = item
             .awaited
             .iter()
-            .map(|&index| &self.items[index])
-            .filter(|dependency| dependency.standing != Standing::Finished);
+            .map(|&index| &self.tasks[index])
+            .filter(|dependency| dependency.readiness != Readiness::Finished);
         open.map(|dependency| (&*dependency.id, &*dependency.name))
             .chain(item.gates.iter().map(|gate| (&**gate, &**gate)))
     }
 
     /// The indices of the items in each wave.
     pub fn waves(&self) -> Vec<Vec<usize>> {
-        let mut waves = vec![Vec::new(); self.items.iter().map(|item| item.wave).max().unwrap_or(0)];
-        self.items.iter().enumerate().for_each(|(index, item)| waves[item.wave - 1].push(index));
+        let mut waves = vec![Vec::new(); self.tasks.iter().map(|item| item.wave).max().unwrap_or(0)];
+        self.tasks.iter().enumerate().for_each(|(index, item)| waves[item.wave - 1].push(index));
         waves
     }
 
@@ -137,8 +138,8 @@ impl Agenda {
     pub fn longest_chain(&self) -> Vec<usize> {
         let last = self.waves().last().and_then(|wave| wave.first().copied());
         let step = |&index: &usize| {
-            let item = &self.items[index];
-            item.dependencies.iter().copied().find(|&dependency| self.items[dependency].wave + 1 == item.wave)
+            let item = &self.tasks[index];
+            item.dependencies.iter().copied().find(|&dependency| self.tasks[dependency].wave + 1 == item.wave)
         };
         let mut chain: Vec<usize> = std::iter::successors(last, step).collect();
         chain.reverse();

@@ -8,10 +8,10 @@ use super::Workspace;
 use super::check::{Checker, Engine, Options, Outcome, Source};
 use super::select::{Job, Selection};
 use super::targets::Targets;
-use crate::edit::Safety;
+use crate::edit::Applicability;
 use crate::formats::{File, Treatment};
 use crate::model::error::{Result, refuse};
-use crate::model::graph::agenda::Agenda;
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule};
@@ -28,44 +28,44 @@ pub struct Request<'a> {
 }
 
 #[derive(Default)]
-pub struct Agendas {
+pub struct Schedules {
     /// Each with the file that stands for it, in the order of their paths.
-    pub plans: Vec<(Arc<Source>, Agenda)>,
+    pub plans: Vec<(Arc<Source>, Schedule)>,
     /// The files that were read, and the faults that keep other plans from being shown.
     pub doubts: Outcome,
 }
 
-pub fn agendas(workspace: &Workspace, request: Request) -> Result<Agendas> {
+pub fn schedules(workspace: &Workspace, request: Request) -> Result<Schedules> {
     let targets = Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), None);
     let snapshot = targets.with_streams(&Disk)?;
-    let agendas = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
-    if agendas.doubts.has_checked_nothing() {
+    let schedules = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
+    if schedules.doubts.has_checked_nothing() {
         let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));
         refuse!("there is no plan {place}");
     }
-    Ok(agendas)
+    Ok(schedules)
 }
 
-/// As [`agendas`], for files that are selected already. To find no plan is no error here.
+/// As [`schedules`], for files that are selected already. To find no plan is no error here.
 pub fn of_selection(
     workspace: &Workspace,
     snapshot: &dyn Snapshot,
     selection: Selection,
     request: Request,
-) -> Result<Agendas> {
+) -> Result<Schedules> {
     let selection = with_tasks(selection, snapshot)?;
     let config = request.config.map(|path| workspace.absolute(path));
     let options =
         Options { edition: request.edition, config: config.as_deref(), keeps_text: true, ..Options::default() };
-    let mut all = Agendas::default();
+    let mut all = Schedules::default();
     for part in Engine::new(workspace, snapshot, &selection, options)?.each_unit(snapshot, &selection, options, of_unit)
     {
-        let Agendas { plans, doubts } = part?;
+        let Schedules { plans, doubts } = part?;
         all.plans.extend(plans);
         all.doubts.absorb(doubts);
     }
-    for (_, agenda) in &mut all.plans {
-        agenda.limit_parallel(request.max_parallel.or(agenda.most_parallel).unwrap_or(usize::MAX));
+    for (_, schedule) in &mut all.plans {
+        schedule.limit_parallel(request.max_parallel.or(schedule.most_parallel).unwrap_or(usize::MAX));
     }
     all.plans.sort_by(|(a, _), (b, _)| a.shown.cmp(&b.shown));
     all.doubts.settle();
@@ -74,25 +74,25 @@ pub fn of_selection(
 
 /// The units that have tasks, grouped as each project's formats want them.
 fn with_tasks(mut selection: Selection, snapshot: &dyn Snapshot) -> Result<Selection> {
-    selection.troubles.first().cloned().map_or(Ok(()), Err)?;
+    selection.file_errors.first().cloned().map_or(Ok(()), Err)?;
     let mut groups = HashMap::new();
-    for Job { surroundings, unit } in std::mem::take(&mut selection.jobs) {
+    for Job { roots, unit } in std::mem::take(&mut selection.jobs) {
         if unit.members.iter().any(|member| member.kind.has_tasks) {
-            let origin = (surroundings.project.clone(), surroundings.repository.clone(), unit.format.marker());
-            groups.entry(origin).or_insert((surroundings, unit.format, Vec::new())).2.push(unit);
+            let origin = (roots.project.clone(), roots.repository.clone(), unit.format.marker());
+            groups.entry(origin).or_insert((roots, unit.format, Vec::new())).2.push(unit);
         }
     }
-    for (surroundings, format, units) in groups.into_values() {
-        let units = format.regroup_for_agendas(units, snapshot)?.into_iter();
-        selection.jobs.extend(units.map(|unit| Job { surroundings: surroundings.clone(), unit }));
+    for (roots, format, units) in groups.into_values() {
+        let units = format.regroup_for_schedules(units, snapshot)?.into_iter();
+        selection.jobs.extend(units.map(|unit| Job { roots: roots.clone(), unit }));
     }
     Ok(selection)
 }
 
-fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Agendas {
+fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
     let format = checker.job.unit.format;
-    let (mut examined, (mut agendas, treatments)) =
-        checker.examine_all(contents, |context| (format.agendas(context), format.treatments(context)));
+    let (mut examined, (mut schedules, treatments)) =
+        checker.examine_all(contents, |context| (format.schedules(context), format.treatments(context)));
     let (mut unscheduled, mut plan_of) = (HashSet::new(), HashMap::new());
     for (file, treatment) in treatments {
         match treatment {
@@ -103,29 +103,29 @@ fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Agendas {
     }
     let files = &examined.files;
     examined.findings.retain(|finding| {
-        !unscheduled.contains(&finding.place.file) && casts_doubt(finding, &files[finding.place.file])
+        !unscheduled.contains(&finding.place.file) && breaks_schedule(finding, &files[finding.place.file])
     });
     // A fault in a file of no known plan may be any plan's.
     let doubted: HashSet<Option<&usize>> =
         examined.findings.iter().map(|finding| plan_of.get(&finding.place.file)).collect();
-    agendas.retain(|Agenda { file, .. }| {
+    schedules.retain(|Schedule { file, .. }| {
         !doubted.contains(&None) && !doubted.contains(&Some(file)) && !examined.foreign.contains(file)
     });
-    let sources = Vec::from_iter(agendas.iter().map(|agenda| Arc::new(checker.source(&files[agenda.file]))));
+    let sources = Vec::from_iter(schedules.iter().map(|schedule| Arc::new(checker.source(&files[schedule.file]))));
 
-    let mut doubts = checker.conclude_with(examined, &mut agendas);
-    let plans = sources.into_iter().zip(agendas).collect();
+    let mut doubts = checker.conclude_with(examined, &mut schedules);
+    let plans = sources.into_iter().zip(schedules).collect();
     // No setting makes a broken graph schedulable.
     for diagnostic in &mut doubts.diagnostics {
         (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());
     }
-    Agendas { plans, doubts }
+    Schedules { plans, doubts }
 }
 
-fn casts_doubt(finding: &Finding, file: &File) -> bool {
+fn breaks_schedule(finding: &Finding, file: &File) -> bool {
     // A slip with one reading has been read as meant.
-    let is_understood =
-        finding.fix.as_ref().is_some_and(|fix| fix.safety == Safety::Safe) && !finding.rule.is_about_reading();
+    let is_understood = finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
+        && !finding.rule.is_about_reading();
     let is_grave = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;
     finding.breaks_graph && file.member.kind.has_tasks && is_grave && !is_understood
 }
