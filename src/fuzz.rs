@@ -22,7 +22,7 @@ use crate::workspace::draft::Draft;
 use crate::workspace::hook::{self, Event, Moment, Proposal};
 use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
-use crate::workspace::{Workspace, compact};
+use crate::workspace::{Workspace, agentera::compact};
 
 const PLAN: &str = "fixtures/examples/sound/.agentera/plan.yaml";
 const CONFIG: &str = "fixtures/examples/sound/.agentera/check.yaml";

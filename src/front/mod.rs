@@ -3,3 +3,4 @@
 pub mod cli;
 pub mod hosts;
 pub mod report;
+mod upstream;

@@ -1,16 +1,14 @@
 //! The operations. Each returns a typed result and the changes that it wants, and prints nothing.
 
+pub mod agentera;
 pub mod attempt;
-pub mod backfill;
 pub mod check;
 pub mod commit;
-pub mod compact;
 pub mod config;
 pub mod draft;
 pub mod hook;
 pub mod init;
 pub mod kinds;
-pub mod lint;
 pub mod log;
 pub mod merge;
 pub mod record;
@@ -21,7 +19,6 @@ mod settings_file;
 pub mod status;
 mod survey;
 pub mod targets;
-pub mod validate;
 
 use std::path::{Path, PathBuf};
 

@@ -7,7 +7,7 @@ use super::check::{Engine, Options};
 use super::commit::Planned;
 use super::select::Selection;
 use super::targets::Targets;
-use super::{Workspace, backfill, log};
+use super::{Workspace, agentera::backfill, log};
 use crate::formats;
 use crate::formats::agentera::FOLDER;
 use crate::formats::agentera::backfill::PENDING;

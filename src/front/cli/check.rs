@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ColorChoice, Subcommand};
+use clap::{Args, ColorChoice};
 
-use super::{KindParser, Status, backfill, compact, edition_parser, lint, validate};
+use super::{KindParser, Status, edition_parser};
 use crate::edit::Applicability;
 use crate::front::report::terminal::{Terminal, complain, print};
 use crate::front::report::{Report, ReportForm, diff, summary};
+use crate::front::upstream;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::plural;
@@ -24,7 +25,7 @@ use crate::workspace::kinds;
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Arguments {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<upstream::Command>,
     /// Files, folders to search, or - for standard input [default: the nearest project]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -77,20 +78,9 @@ pub struct Arguments {
     only_new: bool,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    Compact(compact::Arguments),
-    Backfill(backfill::Arguments),
-    Validate(validate::Arguments),
-    Lint(lint::Arguments),
-}
-
 pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<Status> {
     match arguments.command.take() {
-        Some(Command::Compact(arguments)) => compact::run(workspace, arguments),
-        Some(Command::Backfill(arguments)) => backfill::run(workspace, arguments),
-        Some(Command::Validate(arguments)) => validate::run(workspace, arguments),
-        Some(Command::Lint(arguments)) => lint::run(workspace, arguments),
+        Some(command) => upstream::run(workspace, command),
         None => check_and_report(workspace, arguments),
     }
 }

@@ -1,21 +1,15 @@
 //! The command line, with one file for each command.
 
-mod backfill;
 mod check;
-mod compact;
 mod explain;
 mod hook;
 mod init;
-mod lint;
 mod merge;
 mod next;
 mod record;
 mod schema;
 mod status;
-mod stdin;
-mod upstream;
-mod validate;
-mod validate_state;
+pub mod stdin;
 
 use std::ffi::OsStr;
 use std::process::ExitCode;
@@ -73,7 +67,7 @@ enum Command {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Status {
+pub enum Status {
     Passed = 0,
     Failed = 1,
     CouldNotRun = 2,
@@ -81,9 +75,9 @@ enum Status {
 
 impl Status {
     /// Coding agents and upstream's validator both take 2, not 1, for a rejection.
-    const REJECTED: Status = Status::CouldNotRun;
+    pub const REJECTED: Status = Status::CouldNotRun;
 
-    fn failed_if(has_failed: bool) -> Status {
+    pub fn failed_if(has_failed: bool) -> Status {
         if has_failed { Status::Failed } else { Status::Passed }
     }
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::{Status, edition_parser, upstream};
+use super::{Status, edition_parser};
+use crate::front::report::OutputFormat;
 use crate::front::report::schedule::Plans;
 use crate::front::report::terminal::{Terminal, print};
 use crate::front::report::{Report, ReportForm, drawing, schedule};
@@ -20,7 +21,7 @@ use crate::workspace::schedule::{Request, Schedules, schedules};
 pub struct NextArguments {
     /// How to print them
     #[arg(long, value_enum, default_value_t)]
-    format: upstream::Output,
+    format: OutputFormat,
     #[command(flatten)]
     common: Common,
 }
@@ -64,10 +65,8 @@ struct Common {
 
 pub fn next(workspace: &Workspace, NextArguments { format, common }: NextArguments) -> Result<Status> {
     show(workspace, common, |plans, doubts, out| match format {
-        upstream::Output::Text => {
-            write_with(doubts, plans, out, |out| schedule::write_next(plans, doubts.terminal, out))
-        }
-        upstream::Output::Json => schedule::write_next_as_json(plans, doubts, out),
+        OutputFormat::Text => write_with(doubts, plans, out, |out| schedule::write_next(plans, doubts.terminal, out)),
+        OutputFormat::Json => schedule::write_next_as_json(plans, doubts, out),
     })
 }
 

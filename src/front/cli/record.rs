@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 
 use super::Status;
-use super::upstream::Output;
 use crate::formats::recording::{NewCycle, NewTask, RecordRequest, SetStatus};
+use crate::front::report::OutputFormat;
 use crate::front::report::terminal::{complain, print};
 use crate::front::report::{diff, recorded, write_json};
 use crate::model::error::Result;
@@ -24,7 +24,7 @@ pub struct Writing {
     diff: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Output,
+    format: OutputFormat,
 }
 
 #[derive(Args)]
@@ -210,9 +210,9 @@ fn run(workspace: &Workspace, plan: Option<&Path>, request: &RecordRequest, writ
         report.lines().iter().for_each(|line| complain(printable(line)));
     }
     print(|out| match writing.format {
-        Output::Json => write_json(out, &report.json()),
-        Output::Text if is_refused || writing.diff => diff::write(workspace, &done.changes, out),
-        Output::Text => report.lines().iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
+        OutputFormat::Json => write_json(out, &report.json()),
+        OutputFormat::Text if is_refused || writing.diff => diff::write(workspace, &done.changes, out),
+        OutputFormat::Text => report.lines().iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
     })?;
     Ok(Status::failed_if(is_refused || (writing.diff && report.has_changed)))
 }

@@ -3,7 +3,7 @@
 use clap::{Args, ColorChoice};
 
 use super::Status;
-use super::upstream::Output;
+use crate::front::report::OutputFormat;
 use crate::front::report::status;
 use crate::front::report::terminal::{Terminal, print};
 use crate::model::error::Result;
@@ -15,7 +15,7 @@ use crate::workspace::{self, Workspace};
 pub struct Arguments {
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
-    format: Output,
+    format: OutputFormat,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
@@ -24,8 +24,8 @@ pub struct Arguments {
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let overview = workspace::status::status(workspace)?;
     print(|out| match arguments.format {
-        Output::Text => status::write(&overview, Terminal::new(arguments.color), out),
-        Output::Json => status::write_as_json(&overview, out),
+        OutputFormat::Text => status::write(&overview, Terminal::new(arguments.color), out),
+        OutputFormat::Json => status::write_as_json(&overview, out),
     })?;
     Ok(Status::Passed)
 }

@@ -20,9 +20,12 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 pub use json::write_json;
+use serde::Serialize;
 use terminal::Terminal;
 
 use crate::model::Level;
+use crate::model::error::Result;
+use crate::text::words::printable;
 use crate::workspace::check::Outcome;
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -39,6 +42,24 @@ pub enum ReportForm {
     Github,
     /// SARIF 2.1.0, for code scanning
     Sarif,
+}
+
+/// The `--format` of the commands that print a result and not a list of findings.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum OutputFormat {
+    #[default]
+    #[value(alias = "pretty")]
+    Text,
+    Json,
+}
+
+impl OutputFormat {
+    pub fn print(self, json: &impl Serialize, lines: &[String]) -> Result<()> {
+        terminal::print(|out| match self {
+            OutputFormat::Json => write_json(out, json),
+            OutputFormat::Text => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
+        })
+    }
 }
 
 pub struct Report<'a> {

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::commit::Planned;
-use super::log::Log;
 use crate::formats::agentera::backfill::PENDING;
 use crate::formats::agentera::progress::{Cycle, Progress};
 use crate::model::error::{Error, Result, refuse};
 use crate::store::git::Repository;
 use crate::text::words;
+use crate::workspace::commit::Planned;
+use crate::workspace::log::Log;
 
 pub struct Request<'a> {
     /// The commit to record. With none, the stale commits are replaced.

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::commit::Planned;
-use super::draft::Draft;
-use super::log::Log;
 use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::progress::Progress;
 use crate::formats::agentera::{compaction, log_rules};
 use crate::model::error::Result;
 use crate::store::disk::Disk;
 use crate::text::paths;
+use crate::workspace::commit::Planned;
+use crate::workspace::draft::Draft;
+use crate::workspace::log::Log;
 
 pub enum Compaction {
     NoLog,

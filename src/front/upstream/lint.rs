@@ -6,13 +6,14 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::upstream::{self, Output, verdict};
-use super::{Status, stdin};
+use super::verdict;
 use crate::formats::agentera::SINGLE_FILES;
+use crate::front::cli::{Status, stdin};
+use crate::front::report::OutputFormat;
 use crate::model::error::Result;
 use crate::text::words::plural;
 use crate::workspace::Workspace;
-use crate::workspace::lint::{self, Lint, Prose};
+use crate::workspace::agentera::lint::{self, Lint, Prose};
 
 /// Upstream's checks of prose: its length, whether it is concrete, and filler
 #[derive(Args)]
@@ -32,7 +33,7 @@ pub struct Arguments {
     strict: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Output,
+    format: OutputFormat,
 }
 
 #[derive(Serialize)]
@@ -55,7 +56,7 @@ impl Check {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let kind = upstream::artifact_kind(&arguments.artifact, &SINGLE_FILES)?;
+    let kind = super::artifact_kind(&arguments.artifact, &SINGLE_FILES)?;
     let piped = if arguments.text.is_none() && arguments.file.is_none() { stdin::if_piped() } else { Vec::new() };
     let (prose, origin) = match arguments.text {
         Some(text) => (Prose::Entry(text.into_bytes()), "text"),

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use regex::bytes::RegexBuilder;
 
-use super::Workspace;
-use super::config::Config;
 use crate::formats::Kind;
 use crate::formats::agentera::{PLAN, layout};
 use crate::model::error::{Result, refuse};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::text::words;
+use crate::workspace::Workspace;
+use crate::workspace::config::Config;
 
 /// A path, a file name, a line number, a hash, a number with a unit, or a quoted span.
 const ANCHOR: &str = concat!(

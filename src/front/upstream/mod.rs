@@ -1,23 +1,37 @@
 //! What the commands that keep upstream's flags and JSON have in common.
 
+mod backfill;
+mod compact;
+mod lint;
+mod validate;
+mod validate_state;
+
 use std::path::Path;
 
-use clap::ValueEnum;
-use serde_json::Value;
+use clap::{Subcommand, ValueEnum};
 
 use crate::formats::Kind;
-use crate::front::report::terminal::print;
-use crate::front::report::write_json;
+use crate::front::cli::Status;
 use crate::model::error::{Result, refuse};
 use crate::text::paths;
-use crate::text::words::{self, printable};
+use crate::text::words;
+use crate::workspace::Workspace;
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Output {
-    #[default]
-    #[value(alias = "pretty")]
-    Text,
-    Json,
+#[derive(Subcommand)]
+pub enum Command {
+    Compact(compact::Arguments),
+    Backfill(backfill::Arguments),
+    Validate(validate::Arguments),
+    Lint(lint::Arguments),
+}
+
+pub fn run(workspace: &Workspace, command: Command) -> Result<Status> {
+    match command {
+        Command::Compact(arguments) => compact::run(workspace, arguments),
+        Command::Backfill(arguments) => backfill::run(workspace, arguments),
+        Command::Validate(arguments) => validate::run(workspace, arguments),
+        Command::Lint(arguments) => lint::run(workspace, arguments),
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum, strum::IntoStaticStr)]
@@ -33,15 +47,6 @@ pub enum RunMode {
 /// Why the log of a project in the entity layout is left alone.
 pub const RETIREMENT: &str =
     "this project keeps its state in entities, and their summaries are bound to the retired log by hash";
-
-impl Output {
-    pub fn print(self, json: &Value, lines: &[String]) -> Result<()> {
-        print(|out| match self {
-            Output::Json => write_json(out, json),
-            Output::Text => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
-        })
-    }
-}
 
 /// The one of the `covered` kinds that a name such as `plan`, `PLAN.md` or `plan.yaml` stands for.
 pub fn artifact_kind(name: &str, covered: &[&'static Kind]) -> Result<&'static Kind> {

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::upstream::{self, Output, verdict};
-use super::{Status, validate_state};
+use super::validate_state;
+use super::verdict;
 use crate::formats::Kind;
 use crate::formats::agentera::{SINGLE_FILES, artifacts};
+use crate::front::cli::Status;
+use crate::front::report::OutputFormat;
 use crate::front::report::terminal::complain;
 use crate::model::error::{Result, refuse};
 use crate::text::words::printable;
 use crate::workspace::check::{Diagnostic, Outcome};
-use crate::workspace::{Workspace, validate};
+use crate::workspace::{Workspace, agentera::validate};
 
 /// Upstream's validators, with its flags, exit codes and JSON keys
 #[derive(Args)]
@@ -46,7 +48,7 @@ struct Artifact {
     cwd: Option<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Output,
+    format: OutputFormat,
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
@@ -63,7 +65,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 }
 
 fn artifact(workspace: &Workspace, Artifact { artifact, file, cwd, format }: Artifact) -> Result<Status> {
-    let kind = upstream::artifact_kind(&artifact, &[&SINGLE_FILES[..], &artifacts::KINDS].concat())?;
+    let kind = super::artifact_kind(&artifact, &[&SINGLE_FILES[..], &artifacts::KINDS].concat())?;
     let default = validate::locate(&workspace.project_root(cwd.as_deref())?, kind);
     let (path, default, path_source) = match file {
         Some(file) => (workspace.absolute(cwd.unwrap_or_default().join(file)), default.ok(), "provided"),
@@ -86,7 +88,7 @@ fn artifact(workspace: &Workspace, Artifact { artifact, file, cwd, format }: Art
         "engine": {"command": "validate-artifact", "exit_code": exit as u8},
     });
     format.print(&report, &[line])?;
-    violations.iter().filter(|_| format == Output::Text).for_each(|violation| complain(printable(violation)));
+    violations.iter().filter(|_| format == OutputFormat::Text).for_each(|violation| complain(printable(violation)));
     Ok(exit)
 }
 

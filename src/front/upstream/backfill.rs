@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::Status;
-use super::upstream::{Output, RETIREMENT, RunMode};
+use super::{RETIREMENT, RunMode};
+use crate::front::cli::Status;
+use crate::front::report::OutputFormat;
 use crate::front::report::diff;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
 use crate::text::words;
 use crate::workspace::Workspace;
-use crate::workspace::backfill::{self, Action, Backfill, Entry, Request, Standing};
+use crate::workspace::agentera::backfill::{self, Action, Backfill, Entry, Request, Standing};
 use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::log::Log;
 
@@ -42,7 +43,7 @@ pub struct Arguments {
     project: Option<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Output,
+    format: OutputFormat,
 }
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -78,7 +79,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 
     match &outcome {
         Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
-        Err(_) if arguments.diff || arguments.format == Output::Text => {}
+        Err(_) if arguments.diff || arguments.format == OutputFormat::Text => {}
         _ => {
             let change = |entry: &Entry| {
                 let number = entry.number.map_or_else(|| "?".into(), |number| number.to_string());

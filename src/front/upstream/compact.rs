@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::Status;
-use super::upstream::{Output, RETIREMENT, RunMode, verdict};
+use super::{RETIREMENT, RunMode, verdict};
 use crate::formats::agentera::entities;
+use crate::front::cli::Status;
+use crate::front::report::OutputFormat;
 use crate::front::report::diff;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
 use crate::text::words::{self, plural};
 use crate::workspace::Workspace;
+use crate::workspace::agentera::compact::{self, Compacted, Compaction, Counts};
 use crate::workspace::commit::{Mode, commit};
-use crate::workspace::compact::{self, Compacted, Compaction, Counts};
 use crate::workspace::log::Log;
 
 /// Keep the progress log short: 10 cycles in full, 40 as one line, none beyond
@@ -35,7 +36,7 @@ pub struct Arguments {
     project: Option<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Output,
+    format: OutputFormat,
 }
 
 /// Upstream's other artifacts, in its order: name, default path, and its word for why they are not compacted here.
@@ -132,7 +133,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 
     match &outcome {
         Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
-        Err(_) if arguments.format == Output::Text => {}
+        Err(_) if arguments.format == OutputFormat::Text => {}
         _ => arguments.format.print(&report(&root, mode, &rows), &lines)?,
     }
     outcome.map(|_| status)

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
-use super::check::{self, Options, Outcome};
-use super::select::Selector;
 use crate::formats::Kind;
 use crate::formats::agentera::{FOLDER, entities, layout};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
+use crate::workspace::Workspace;
+use crate::workspace::check::{self, Options, Outcome};
+use crate::workspace::select::Selector;
 
 /// Where the project's artifact of this kind is, or would be.
 pub fn locate(root: &Path, kind: &Kind) -> Result<PathBuf> {

@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::Status;
-use super::upstream::{Output, verdict};
+use super::verdict;
 use crate::formats::agentera::entities::{self, ARTIFACTS, Address};
+use crate::front::cli::Status;
+use crate::front::report::OutputFormat;
 use crate::front::report::concise::Line;
 use crate::front::report::terminal::Terminal;
 use crate::model::error::Result;
 use crate::text::paths;
 use crate::text::words::plural;
 use crate::workspace::Workspace;
+use crate::workspace::agentera::validate::{self, Migration};
 use crate::workspace::check::{Diagnostic, Outcome};
-use crate::workspace::validate::{self, Migration};
 
 const MOST_ISSUES: usize = 100;
 
@@ -27,8 +28,8 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
     /// How to print the result
-    #[arg(long, value_enum, default_value_t = Output::Json)]
-    format: Output,
+    #[arg(long, value_enum, default_value_t = OutputFormat::Json)]
+    format: OutputFormat,
 }
 
 pub fn run(workspace: &Workspace, Arguments { cwd, format }: Arguments) -> Result<Status> {
