@@ -86,7 +86,7 @@ fn told_of_git_hook(path: &str, GitHook { command, state, .. }: &GitHook) -> Str
         State::Created => format!("Created {path}, which runs `{command}`."),
         State::Updated => format!("Updated {path}, which `init` wrote earlier, to run `{command}`."),
         State::RunsCommand => format!("Left {path} as it is: it already runs `{command}`."),
-        State::RunsOtherCheck => format!("Left {path} as it is. FileChange its check to `{command}`."),
+        State::RunsOtherCheck => format!("Left {path} as it is. Change its check to `{command}`."),
         State::RunsNoCheck => {
             format!("Installed no hook, because {path} exists. Add this line to it: {command} || exit 1")
         }

@@ -3,33 +3,33 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use super::{RETIREMENT, RunMode};
+use super::{LOG_IS_RETIRED, RunMode};
 use crate::front::cli::Status;
-use crate::front::report::OutputFormat;
-use crate::front::report::diff;
 use crate::front::report::terminal::print;
+use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
 use crate::text::words;
 use crate::workspace::Workspace;
-use crate::workspace::agentera::backfill::{self, Action, Backfill, Entry, Request, Standing};
-use crate::workspace::commit::{Mode, Planned, commit};
+use crate::workspace::agentera::backfill::{self, Backfill, BackfillRequest, CommitState, CommitUpdate, CycleCommit};
+use crate::workspace::commit::{Mode, commit};
 use crate::workspace::log::Log;
 
-/// Reset the commits that HEAD no longer has to `pending`, or record a commit in a cycle
+/// Record a commit in a cycle, or reset stale commits to `pending`
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  agentera check backfill\n  agentera check backfill --mode fix --commit HEAD\n  agentera check backfill --mode fix --relink"
 )]
 pub struct Arguments {
-    /// Whether to write
+    /// Report what would change, or write it
     #[arg(long, value_enum, default_value_t)]
     mode: RunMode,
     /// The commit to record, in the newest cycle that is pending or stale
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
-    /// Replace a stale commit by its twin in the history of HEAD, as a rebase leaves it
+    /// Replace each stale commit with its rebased copy in the history of HEAD
     #[arg(long, conflicts_with = "commit")]
     relink: bool,
     /// Change this cycle only
@@ -38,7 +38,7 @@ pub struct Arguments {
     /// Print the change as a diff and write nothing
     #[arg(long)]
     diff: bool,
-    /// Where to look for the project [default: here]
+    /// The folder to find the project from [default: the current one]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// How to print the result
@@ -46,9 +46,22 @@ pub struct Arguments {
     format: OutputFormat,
 }
 
-#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-enum Verdict {
+#[derive(Serialize)]
+struct BackfillReport<'a> {
+    command: &'static str,
+    status: BackfillStatus,
+    project: String,
+    mode: RunMode,
+    path: String,
+    operations: Vec<CycleOperation<'a>>,
+    /// The new `commit` of each changed cycle, by cycle number.
+    changes: Map<String, Value>,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum BackfillStatus {
     Clean,
     Noop,
     ActionNeeded,
@@ -56,81 +69,92 @@ enum Verdict {
     Error,
 }
 
+#[derive(Serialize)]
+struct CycleOperation<'a> {
+    cycle: Option<i64>,
+    commit: Option<&'a str>,
+    state: &'static str,
+    action: &'static str,
+}
+
+impl<'a> From<&'a CycleCommit> for CycleOperation<'a> {
+    fn from(cycle: &'a CycleCommit) -> Self {
+        let state = match cycle.state {
+            CommitState::NoHash => "exempt",
+            CommitState::Stale => "stale",
+            CommitState::Ancestor => "ancestor",
+            CommitState::Unknown => "unknown",
+        };
+        let action = match cycle.update {
+            Some(CommitUpdate::Record(_)) => "set-commit",
+            Some(CommitUpdate::Relink(_)) => "relink",
+            Some(CommitUpdate::Reset) => "reset-to-pending",
+            None => "none",
+        };
+        CycleOperation { cycle: cycle.number, commit: cycle.commit.as_deref(), state, action }
+    }
+}
+
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let root = workspace.project_root(arguments.project.as_deref())?;
     let log = Log::of(workspace, &root)?;
     let mode = Mode::writing_if(arguments.mode == RunMode::Fix && !arguments.diff);
-    let request = Request { commit: arguments.commit.as_deref(), cycle: arguments.cycle, relinks: arguments.relink };
-    let outcome = match log.is_retired {
-        true => Ok(Planned::unchanged(None)),
-        false => commit(mode, Some(&root), || backfill::backfill(&log, &request)),
+    let request =
+        BackfillRequest { commit: arguments.commit.as_deref(), cycle: arguments.cycle, relink: arguments.relink };
+    let outcome = commit(mode, Some(&root), || backfill::backfill(&log, &request));
+
+    let result = outcome.as_ref().map(|planned| &planned.result);
+    let (status, headline) = match result {
+        Ok(backfill) => headline(backfill, mode, &workspace.shown(&log.member.path)),
+        Err(error) => (BackfillStatus::Error, workspace.describe(error)),
     };
-    let shown = workspace.shown(&log.member.path);
-    let (verdict, mut lines, entries) = match outcome.as_ref().map(|planned| &planned.result) {
-        Err(error) => (Verdict::Error, vec![workspace.describe(error)], &[][..]),
-        Ok(None) if log.is_retired => (Verdict::Noop, vec![format!("Nothing to backfill: {RETIREMENT}.")], &[][..]),
-        Ok(None) => (Verdict::Noop, vec![format!("There is no {shown}.")], &[][..]),
-        Ok(Some(backfill)) => {
-            let (verdict, line) = headline(backfill, mode, &shown);
-            (verdict, vec![line], &backfill.entries[..])
-        }
+    let cycles = result.map_or(&[][..], Backfill::cycles);
+    let lines: Vec<String> = [headline].into_iter().chain(cycles.iter().filter_map(describe_update)).collect();
+    let change = |cycle: &CycleCommit| {
+        let number = cycle.number.map_or_else(|| "?".into(), |number| number.to_string());
+        Some((number, cycle.update.as_ref()?.value().into()))
     };
-    lines.extend(entries.iter().filter_map(line));
+    let report = BackfillReport {
+        command: "backfill",
+        status,
+        project: root.display().to_string(),
+        mode: arguments.mode,
+        path: log.member.path.display().to_string(),
+        operations: cycles.iter().map(CycleOperation::from).collect(),
+        changes: cycles.iter().filter_map(change).collect(),
+        message: lines.join(" "),
+    };
 
     match &outcome {
         Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
+        // The caller prints the error to standard error. Only JSON repeats it.
         Err(_) if arguments.diff || arguments.format == OutputFormat::Text => {}
-        _ => {
-            let change = |entry: &Entry| {
-                let number = entry.number.map_or_else(|| "?".into(), |number| number.to_string());
-                Some((number, entry.action.as_ref()?.value().into()))
-            };
-            let report = json!({
-                "command": "backfill", "status": <&str>::from(verdict), "project": root.display().to_string(),
-                "mode": <&str>::from(arguments.mode), "path": log.member.path.display().to_string(),
-                "operations": Value::from_iter(entries.iter().map(operation)),
-                "changes": Map::from_iter(entries.iter().filter_map(change)), "message": lines.join(" "),
-            });
-            arguments.format.print(&report, &lines)?;
-        }
+        _ => arguments.format.print(&report, &lines)?,
     }
-    outcome.map(|_| Status::failed_if(verdict == Verdict::ActionNeeded))
+    outcome.map(|_| Status::failed_if(status == BackfillStatus::ActionNeeded))
 }
 
-fn headline(Backfill { entries, offered }: &Backfill, mode: Mode, shown: &str) -> (Verdict, String) {
-    match (entries.iter().any(|entry| entry.action.is_some()), offered, mode) {
-        (true, _, Mode::Write) => (Verdict::Fixed, format!("Changed {shown}:")),
-        (true, _, Mode::Preview) => (Verdict::ActionNeeded, format!("`--mode fix` would change {shown}:")),
-        (false, Some(hash), _) => {
-            let has_stale = entries.iter().any(|entry| entry.standing == Standing::Stale);
+fn headline(backfill: &Backfill, mode: Mode, path: &str) -> (BackfillStatus, String) {
+    match backfill {
+        Backfill::NoLog => (BackfillStatus::Noop, format!("There is no {path}.")),
+        Backfill::Retired => (BackfillStatus::Noop, format!("Nothing to backfill: {LOG_IS_RETIRED}.")),
+        Backfill::Updated(_) if mode == Mode::Write => (BackfillStatus::Fixed, format!("Changed {path}:")),
+        Backfill::Updated(_) => (BackfillStatus::ActionNeeded, format!("`--mode fix` would change {path}:")),
+        Backfill::CommitNotNeeded { hash, cycles } => {
+            let has_stale = cycles.iter().any(|cycle| cycle.state == CommitState::Stale);
             let advice = if has_stale { " To give it to a cycle that is still stale, add `--cycle N`." } else { "" };
-            (Verdict::Noop, format!("No cycle of {shown} is waiting for commit {hash}, or one has it already.{advice}"))
+            let message = format!("No cycle of {path} is waiting for commit {hash}, or one has it already.{advice}");
+            (BackfillStatus::Noop, message)
         }
-        (false, None, _) => (
-            if mode == Mode::Write { Verdict::Noop } else { Verdict::Clean },
-            format!("No commit in {shown} is stale."),
-        ),
+        Backfill::NoneStale(_) => {
+            let status = if mode == Mode::Write { BackfillStatus::Noop } else { BackfillStatus::Clean };
+            (status, format!("No commit in {path} is stale."))
+        }
     }
 }
 
-fn line(entry: &Entry) -> Option<String> {
-    let old = entry.commit.as_deref().map_or_else(|| "no commit".into(), words::quoted);
-    let why = if entry.standing == Standing::Stale { ", which is not in the history of HEAD," } else { "" };
-    Some(format!("  {}: {old}{why} to `{}`", entry.name, entry.action.as_ref()?.value()))
-}
-
-fn operation(entry: &Entry) -> Value {
-    let state = match entry.standing {
-        Standing::Exempt => "exempt",
-        Standing::Stale => "stale",
-        Standing::Ancestor => "ancestor",
-        Standing::Unknown => "unknown",
-    };
-    let action = match entry.action {
-        Some(Action::Record(_)) => "set-commit",
-        Some(Action::Relink(_)) => "relink",
-        Some(Action::Reset) => "reset-to-pending",
-        None => "none",
-    };
-    json!({"cycle": entry.number, "commit": entry.commit, "state": state, "action": action})
+fn describe_update(cycle: &CycleCommit) -> Option<String> {
+    let old = cycle.commit.as_deref().map_or_else(|| "no commit".into(), words::quoted);
+    let why = if cycle.state == CommitState::Stale { ", which is not in the history of HEAD," } else { "" };
+    Some(format!("  {}: {old}{why} to `{}`", cycle.name, cycle.update.as_ref()?.value()))
 }

@@ -3,26 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use super::{RETIREMENT, RunMode, verdict};
+use super::{LOG_IS_RETIRED, RunMode, pass_or_fail};
 use crate::formats::agentera::entities;
 use crate::front::cli::Status;
-use crate::front::report::OutputFormat;
-use crate::front::report::diff;
 use crate::front::report::terminal::print;
+use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
 use crate::text::words::{self, plural};
 use crate::workspace::Workspace;
-use crate::workspace::agentera::compact::{self, Compacted, Compaction, Counts};
+use crate::workspace::agentera::compact::{self, Compacted, Compaction, LogSize};
 use crate::workspace::commit::{Mode, commit};
 use crate::workspace::log::Log;
 
-/// Keep the progress log short: 10 cycles in full, 40 as one line, none beyond
+/// Shorten the progress log to 10 full cycles and 40 one-line summaries
 #[derive(Args)]
 #[command(after_help = "Examples:\n  agentera check compact --diff\n  agentera check compact --apply")]
 pub struct Arguments {
-    /// Whether to write
+    /// Report what would change, or write it
     #[arg(long, value_enum, default_value_t)]
     mode: RunMode,
     /// The same as --mode fix
@@ -31,7 +31,7 @@ pub struct Arguments {
     /// Print the change as a diff and write nothing
     #[arg(long)]
     diff: bool,
-    /// Where to look for the project [default: here]
+    /// The folder to find the project from [default: the current one]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// How to print the result
@@ -39,8 +39,8 @@ pub struct Arguments {
     format: OutputFormat,
 }
 
-/// Upstream's other artifacts, in its order: name, default path, and its word for why they are not compacted here.
-const OTHERS: [(&str, &str, &str); 8] = [
+/// The other artifacts that upstream reports on, in its order: name, default path and classification.
+const OTHER_ARTIFACTS: [(&str, &str, &str); 8] = [
     ("TODO.md#Resolved", "TODO.md", "unsupported"),
     ("DECISIONS.md", ".agentera/decisions.yaml", "unsupported"),
     ("HEALTH.md", ".agentera/health.yaml", "unsupported"),
@@ -54,9 +54,68 @@ const OTHERS: [(&str, &str, &str); 8] = [
 const LOG: &str = "PROGRESS.md";
 const ONLY_THE_LOG: &str = "only the progress log is compacted";
 
-#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[derive(Serialize)]
+struct CompactReport {
+    command: &'static str,
+    status: &'static str,
+    project: String,
+    summary: CompactSummary,
+    operations: Vec<ArtifactOperation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct CompactSummary {
+    status: &'static str,
+    mode: RunMode,
+    artifact_count: usize,
+    over_limit_count: usize,
+    protected_overflow_count: usize,
+    error_count: usize,
+    changed_count: usize,
+    action_counts: Map<String, Value>,
+    guidance: &'static str,
+}
+
+impl CompactReport {
+    fn new(root: &Path, mode: RunMode, operations: Vec<ArtifactOperation>) -> CompactReport {
+        let count = |action| operations.iter().filter(|operation| operation.action == action).count();
+        let (over_limit_count, error_count) = (count(Action::OverLimit), count(Action::Error));
+        let action_count =
+            |operation: &ArtifactOperation| (operation.action.to_string(), count(operation.action).into());
+        let summary = CompactSummary {
+            status: pass_or_fail(over_limit_count + error_count == 0),
+            mode,
+            artifact_count: operations.len(),
+            over_limit_count,
+            protected_overflow_count: 0,
+            error_count,
+            changed_count: count(Action::Compacted),
+            action_counts: operations.iter().map(action_count).collect(),
+            guidance: match (error_count, over_limit_count) {
+                (0, 0) => "Nothing more to do.",
+                (0, _) => "Run `agentera check compact --apply`.",
+                _ => "Run `agentera check`, and fix what it finds.",
+            },
+        };
+        let (command, gate) = if mode == RunMode::Fix { ("compact", None) } else { ("gate", Some("compaction")) };
+        CompactReport {
+            command,
+            status: summary.status,
+            project: root.display().to_string(),
+            summary,
+            operations,
+            gate,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 enum Action {
+    #[default]
     Missing,
     Skipped,
     Ok,
@@ -65,145 +124,160 @@ enum Action {
     Error,
 }
 
-/// One row of upstream's report.
-struct Row {
+/// What was done with one artifact. The counts describe the file before any change.
+#[derive(Default, Serialize)]
+struct ArtifactOperation {
     artifact: &'static str,
-    path: PathBuf,
+    path: String,
+    exists: bool,
     classification: &'static str,
+    active_count: Option<usize>,
+    archive_count: Option<usize>,
+    total_count: Option<usize>,
+    over_limit_count: Option<usize>,
+    protected_overflow_count: usize,
+    mode: RunMode,
     action: Action,
+    changed: bool,
     message: String,
-    /// Of the file before any change.
-    counts: Option<Counts>,
-    result: Option<Value>,
+    reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<CompactionResult>,
 }
 
-impl Row {
-    fn new(artifact: &'static str, path: &Path, classification: &'static str, action: Action, message: String) -> Row {
-        Row { artifact, path: path.into(), classification, action, message, counts: None, result: None }
+impl ArtifactOperation {
+    fn new(artifact: &'static str, path: &Path, classification: &'static str, mode: RunMode) -> Self {
+        ArtifactOperation { artifact, path: path.display().to_string(), classification, mode, ..Self::default() }
     }
 
-    fn json(&self, mode: &str) -> Value {
-        let (action, counts) = (<&str>::from(self.action), self.counts);
-        let mut row = json!({
-            "artifact": self.artifact, "path": self.path.display().to_string(), "exists": self.action != Action::Missing,
-            "classification": self.classification, "active_count": counts.map(|counts| counts.full),
-            "archive_count": counts.map(|counts| counts.archived),
-            "total_count": counts.map(|counts| counts.full + counts.archived),
-            "over_limit_count": counts.map(|counts| counts.excess), "protected_overflow_count": 0, "mode": mode,
-            "action": action, "changed": self.action == Action::Compacted, "message": self.message,
-            "reason": if self.artifact == LOG { "uniform_10_40_50" } else { action },
-        });
-        if let Some(result) = &self.result {
-            row["result"] = result.clone();
+    fn with_action(self, action: Action, message: String) -> Self {
+        let reason = if self.artifact == LOG { "uniform_10_40_50".into() } else { action.to_string() };
+        let (exists, changed) = (action != Action::Missing, action == Action::Compacted);
+        ArtifactOperation { action, message, reason, exists, changed, ..self }
+    }
+
+    fn with_size(self, size: LogSize) -> Self {
+        ArtifactOperation {
+            active_count: Some(size.full),
+            archive_count: Some(size.archived),
+            total_count: Some(size.full + size.archived),
+            over_limit_count: Some(size.excess),
+            ..self
         }
-        row
+    }
+}
+
+#[derive(Serialize)]
+struct CompactionResult {
+    active_before: usize,
+    archive_before: usize,
+    active_after: usize,
+    archive_after: usize,
+    dropped: usize,
+    changed: bool,
+    shortened_cycles: Vec<i64>,
+    dropped_cycles: Vec<i64>,
+}
+
+impl From<&Compacted> for CompactionResult {
+    fn from(Compacted { before, after, shortened, dropped, .. }: &Compacted) -> Self {
+        CompactionResult {
+            active_before: before.full,
+            archive_before: before.archived,
+            active_after: after.full,
+            archive_after: after.archived,
+            dropped: dropped.len(),
+            changed: true,
+            shortened_cycles: shortened.clone(),
+            dropped_cycles: dropped.clone(),
+        }
     }
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let mode = Mode::writing_if((arguments.apply || arguments.mode == RunMode::Fix) && !arguments.diff);
+    let is_writing = (arguments.apply || arguments.mode == RunMode::Fix) && !arguments.diff;
+    let mode = if is_writing { RunMode::Fix } else { RunMode::Check };
     let root = workspace.project_root(arguments.project.as_deref())?;
     let log = Log::of(workspace, &root)?;
     if log.is_retired {
-        let message = format!("Nothing to compact: {RETIREMENT}.");
-        let row = Row::new("entity_state", &root.join(entities::TREE), "exempt", Action::Skipped, message.clone());
-        return arguments.format.print(&report(&root, mode, &[row]), &[message]).map(|()| Status::Passed);
+        let message = format!("Nothing to compact: {LOG_IS_RETIRED}.");
+        let operation = ArtifactOperation::new("entity_state", &root.join(entities::TREE), "exempt", mode)
+            .with_action(Action::Skipped, message.clone());
+        arguments.format.print(&CompactReport::new(&root, mode, vec![operation]), &[message])?;
+        return Ok(Status::Passed);
     }
-    let others = compact::locate_others(&root, OTHERS.map(|(_, usual_path, _)| usual_path))?;
-    let outcome = commit(mode, Some(&root), || compact::compact(&log));
-    let main = match &outcome {
-        Ok(planned) => log_row(&log.member.path, &workspace.shown(&log.member.path), &planned.result, mode),
-        Err(error) => Row::new(LOG, &log.member.path, "error", Action::Error, workspace.describe(error)),
-    };
 
-    let skipped =
-        words::list(others.iter().filter(|(_, exists)| *exists).map(|(path, _)| workspace.shown(path)), "and");
-    let mut lines = vec![main.message.clone()];
-    lines.extend((!skipped.is_empty()).then(|| format!("Skipped {skipped}: {ONLY_THE_LOG}.")));
-    let status = Status::failed_if(main.action == Action::OverLimit);
-    let mut rows =
-        Vec::from_iter(OTHERS.iter().zip(&others).map(|(&(artifact, _, classification), (path, exists))| {
-            let (action, message) = match exists {
-                true => (Action::Skipped, format!("Skipped {}: {ONLY_THE_LOG}.", workspace.shown(path))),
-                false => (Action::Missing, format!("There is no {}.", workspace.shown(path))),
-            };
-            Row::new(artifact, path, classification, action, message)
-        }));
-    rows.insert(1, main);
+    let (mut operations, mut skipped) = (Vec::new(), Vec::new());
+    for (artifact, default_path, classification) in OTHER_ARTIFACTS {
+        let (path, exists) = compact::locate_artifact(&root, default_path)?;
+        let (operation, shown) =
+            (ArtifactOperation::new(artifact, &path, classification, mode), workspace.shown(&path));
+        if exists {
+            operations.push(operation.with_action(Action::Skipped, format!("Skipped {shown}: {ONLY_THE_LOG}.")));
+            skipped.push(shown);
+        } else {
+            operations.push(operation.with_action(Action::Missing, format!("There is no {shown}.")));
+        }
+    }
+
+    let outcome = commit(Mode::writing_if(is_writing), Some(&root), || compact::compact(&log));
+    let log_operation = match &outcome {
+        Ok(planned) => log_operation(workspace, &log.member.path, &planned.result, mode),
+        Err(error) => ArtifactOperation::new(LOG, &log.member.path, "error", mode)
+            .with_action(Action::Error, workspace.describe(error)),
+    };
+    let status = Status::failed_if(log_operation.action == Action::OverLimit);
+    let mut lines = vec![log_operation.message.clone()];
+    if !skipped.is_empty() {
+        lines.push(format!("Skipped {}: {ONLY_THE_LOG}.", words::list(skipped, "and")));
+    }
+    // Upstream lists the log second.
+    operations.insert(1, log_operation);
 
     match &outcome {
         Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
+        // The caller prints the error to standard error. Only JSON repeats it.
         Err(_) if arguments.format == OutputFormat::Text => {}
-        _ => arguments.format.print(&report(&root, mode, &rows), &lines)?,
+        _ => arguments.format.print(&CompactReport::new(&root, mode, operations), &lines)?,
     }
     outcome.map(|_| status)
 }
 
-fn log_row(path: &Path, shown: &str, compaction: &Compaction, mode: Mode) -> Row {
-    let row = |action, counts, message| Row { counts, ..Row::new(LOG, path, "compactable", action, message) };
-    let size = |counts: &Counts| format!("{} in full and {} archived", plural(counts.full, "cycle"), counts.archived);
+fn log_operation(workspace: &Workspace, path: &Path, compaction: &Compaction, mode: RunMode) -> ArtifactOperation {
+    let (operation, path) = (ArtifactOperation::new(LOG, path, "compactable", mode), workspace.shown(path));
+    let describe = |size: &LogSize| format!("{} in full and {} archived", plural(size.full, "cycle"), size.archived);
     match compaction {
-        Compaction::NoLog => row(Action::Missing, None, format!("There is no {shown}.")),
-        Compaction::WithinLimits(counts) => {
-            row(Action::Ok, Some(*counts), format!("{shown} is within its limits, with {}.", size(counts)))
+        Compaction::NoLog => operation.with_action(Action::Missing, format!("There is no {path}.")),
+        Compaction::WithinLimits(size) => {
+            let message = format!("{path} is within its limits, with {}.", describe(size));
+            operation.with_size(*size).with_action(Action::Ok, message)
         }
-        Compaction::Due(due) if mode == Mode::Preview => {
-            let (size, deeds) = (size(&due.before), deeds(due, mode));
-            let message = format!("{shown} is over its limits, with {size}. `--apply` would {deeds}.");
-            row(Action::OverLimit, Some(due.before), message)
+        Compaction::Due(due) if mode == RunMode::Check => {
+            let (size, steps) = (describe(&due.before), describe_steps(due, ["sort", "shorten", "drop"]));
+            let message = format!("{path} is over its limits, with {size}. `--apply` would {steps}.");
+            operation.with_size(due.before).with_action(Action::OverLimit, message)
         }
-        Compaction::Due(done @ Compacted { before, after, shortened, dropped, .. }) => Row {
-            result: Some(json!({
-                "active_before": before.full, "archive_before": before.archived, "active_after": after.full,
-                "archive_after": after.archived, "dropped": dropped.len(), "changed": true,
-                "shortened_cycles": shortened, "dropped_cycles": dropped,
-            })),
-            ..row(Action::Compacted, Some(*before), format!("Compacted {shown}: {}.", deeds(done, mode)))
-        },
+        Compaction::Due(done) => {
+            let message = format!("Compacted {path}: {}.", describe_steps(done, ["sorted", "shortened", "dropped"]));
+            let operation = operation.with_size(done.before).with_action(Action::Compacted, message);
+            ArtifactOperation { result: Some(done.into()), ..operation }
+        }
     }
 }
 
-/// What a compaction did, or in a preview would do.
-pub fn deeds(compacted: &Compacted, mode: Mode) -> String {
-    let [sort, shorten, drop] =
-        if mode == Mode::Write { ["sorted", "shortened", "dropped"] } else { ["sort", "shorten", "drop"] };
-    let request = |verb, numbers: &[i64]| (!numbers.is_empty()).then(|| format!("{verb} {}", cycles(numbers)));
+/// For example `shortened cycles 41-43 and dropped cycle 1`. The caller gives the verbs in the tense that it needs.
+fn describe_steps(compacted: &Compacted, [sort, shorten, drop]: [&str; 3]) -> String {
+    let step = |verb, numbers: &[i64]| (!numbers.is_empty()).then(|| format!("{verb} {}", cycle_ranges(numbers)));
     let sorting = compacted.is_reordered.then(|| format!("{sort} it newest first"));
-    let deeds = [sorting, request(shorten, &compacted.shortened), request(drop, &compacted.dropped)];
-    words::list(deeds.into_iter().flatten(), "and")
+    let steps = [sorting, step(shorten, &compacted.shortened), step(drop, &compacted.dropped)];
+    words::list(steps.into_iter().flatten(), "and")
 }
 
-/// `cycles 1-4, 7`, from numbers in falling order.
-fn cycles(numbers: &[i64]) -> String {
-    let runs = numbers.chunk_by(|above, below| above - 1 == *below).rev().map(|run| match run {
+/// Turns numbers in descending order into text such as `cycles 1-4, 7`.
+fn cycle_ranges(numbers: &[i64]) -> String {
+    let ranges = numbers.chunk_by(|above, below| above - 1 == *below).rev().map(|run| match run {
         [highest, .., lowest] => format!("{lowest}-{highest}"),
         _ => run[0].to_string(),
     });
-    format!("cycle{} {}", if numbers.len() == 1 { "" } else { "s" }, runs.collect::<Vec<_>>().join(", "))
-}
-
-fn report(root: &Path, mode: Mode, rows: &[Row]) -> Value {
-    let (command, mode_name) = if mode == Mode::Write { ("compact", "fix") } else { ("gate", "check") };
-    let count = |action| rows.iter().filter(|row| row.action == action).count();
-    let actions: Map<_, _> =
-        rows.iter().map(|row| (<&str>::from(row.action).into(), count(row.action).into())).collect();
-    let status = verdict(count(Action::OverLimit) + count(Action::Error) == 0);
-    let guidance = match (count(Action::Error), count(Action::OverLimit)) {
-        (0, 0) => "Nothing more to do.",
-        (0, _) => "Run `agentera check compact --apply`.",
-        _ => "Run `agentera check`, and repair what it finds.",
-    };
-    let mut report = json!({
-        "command": command, "status": status, "project": root.display().to_string(),
-        "summary": {
-            "status": status, "mode": mode_name, "artifact_count": rows.len(), "over_limit_count": count(Action::OverLimit),
-            "protected_overflow_count": 0, "error_count": count(Action::Error), "changed_count": count(Action::Compacted),
-            "action_counts": actions, "guidance": guidance,
-        },
-        "operations": Value::from_iter(rows.iter().map(|row| row.json(mode_name))),
-    });
-    if mode == Mode::Preview {
-        report["gate"] = "compaction".into();
-    }
-    report
+    format!("cycle{} {}", if numbers.len() == 1 { "" } else { "s" }, ranges.collect::<Vec<_>>().join(", "))
 }

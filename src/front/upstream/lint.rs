@@ -4,25 +4,24 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::Serialize;
-use serde_json::json;
 
-use super::verdict;
+use super::{artifact_kind, pass_or_fail};
 use crate::formats::agentera::SINGLE_FILES;
 use crate::front::cli::{Status, stdin};
 use crate::front::report::OutputFormat;
 use crate::model::error::Result;
 use crate::text::words::plural;
 use crate::workspace::Workspace;
-use crate::workspace::agentera::lint::{self, Lint, Prose};
+use crate::workspace::agentera::lint::{self, LintInput};
 
-/// Upstream's checks of prose: its length, whether it is concrete, and filler
+/// Check that a text is short, concrete and free of filler
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera check lint --artifact plan --text 'Split src/main.rs in two.' --strict")]
 pub struct Arguments {
     /// plan or progress; PLAN.md and plan.yaml work too
     #[arg(long, value_name = "NAME")]
     artifact: String,
-    /// The file to read [default: piped input, or else the project's]
+    /// The file to read [default: piped input, or else the project's file]
     #[arg(long, value_name = "PATH", conflicts_with = "text")]
     file: Option<PathBuf>,
     /// The text of one task or cycle
@@ -37,66 +36,60 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Check {
+struct LintReport<'a> {
+    command: &'static str,
+    status: &'static str,
+    artifact: &'a str,
+    source: String,
+    strict: bool,
+    checks: Vec<CheckResult>,
+    summary: LintSummary,
+}
+
+#[derive(Serialize)]
+struct LintSummary {
+    failed: usize,
+    passed: usize,
+    advisory: bool,
+}
+
+#[derive(Serialize)]
+struct CheckResult {
     name: &'static str,
     status: &'static str,
     detail: String,
     action: &'static str,
 }
 
-impl Check {
-    fn new(name: &'static str, fault: Option<String>, action: &'static str) -> Check {
-        Check {
-            name,
-            status: verdict(fault.is_none()),
-            action: if fault.is_some() { action } else { "" },
-            detail: fault.unwrap_or_default(),
-        }
-    }
-}
-
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let kind = super::artifact_kind(&arguments.artifact, &SINGLE_FILES)?;
-    let piped = if arguments.text.is_none() && arguments.file.is_none() { stdin::if_piped() } else { Vec::new() };
-    let (prose, origin) = match arguments.text {
-        Some(text) => (Prose::Entry(text.into_bytes()), "text"),
-        None if !piped.trim_ascii().is_empty() => (Prose::Entry(piped), "stdin"),
-        None => (Prose::File(arguments.file.as_deref()), "file"),
+pub fn run(workspace: &Workspace, Arguments { artifact, file, text, strict, format }: Arguments) -> Result<Status> {
+    let kind = artifact_kind(&artifact, &SINGLE_FILES)?;
+    let piped = if text.is_none() && file.is_none() { stdin::if_piped() } else { Vec::new() };
+    let (input, origin) = match text {
+        Some(text) => (LintInput::Entry(text.into_bytes()), "text"),
+        None if !piped.trim_ascii().is_empty() => (LintInput::Entry(piped), "stdin"),
+        None => (LintInput::File(file.as_deref()), "file"),
     };
-    let Lint { file, words: count, budget: most, anchor, filler } = lint::lint(workspace, kind, prose)?;
-    let source = file.map_or_else(|| origin.into(), |path| path.display().to_string());
-    let mut checks = [
-        Check::new(
-            "verbosity",
-            (count > most).then(|| format!("{count} words, over the budget of {most}")),
-            "Cut it down.",
-        ),
-        Check::new(
-            "abstraction",
-            anchor.is_none().then(|| "nothing concrete is named".into()),
-            "Name a path, line, hash, measurement or command.",
-        ),
-        Check::new("filler", filler.map(|phrase| format!("the phrase `{phrase}` says nothing")), "Delete it."),
-    ];
-    if let Some(anchor) = anchor {
-        checks[1].detail = anchor;
-    }
+    let (path, checks) = lint::lint(workspace, kind, input)?;
 
-    let failed: Vec<&Check> = checks.iter().filter(|check| !check.action.is_empty()).collect();
-    let (status, passed) = (verdict(failed.is_empty()), checks.len() - failed.len());
+    let failed = checks.iter().filter(|check| !check.has_passed).count();
+    let (status, passed) = (pass_or_fail(failed == 0), checks.len() - failed);
+    let source = path.map_or_else(|| origin.into(), |path| path.display().to_string());
     let mut lines = vec![
-        format!("lint {status}: {} ({source})", arguments.artifact),
-        format!("{} passed, {} failed", plural(passed, "check"), failed.len()),
+        format!("lint {status}: {artifact} ({source})"),
+        format!("{} passed, {failed} failed", plural(passed, "check")),
     ];
-    lines.extend(
-        failed
-            .iter()
-            .flat_map(|check| [format!("- {}: {}", check.name, check.detail), format!("  action: {}", check.action)]),
-    );
-    let report = json!({
-        "command": "lint", "status": status, "artifact": arguments.artifact, "source": source, "strict": arguments.strict, "checks": checks,
-        "summary": {"failed": failed.len(), "passed": passed, "advisory": !arguments.strict},
+    for check in checks.iter().filter(|check| !check.has_passed) {
+        lines.extend([format!("- {}: {}", check.name, check.detail), format!("  action: {}", check.help)]);
+    }
+    let checks = checks.map(|check| CheckResult {
+        name: check.name,
+        status: pass_or_fail(check.has_passed),
+        detail: check.detail,
+        action: if check.has_passed { "" } else { check.help },
     });
-    arguments.format.print(&report, &lines)?;
-    Ok(Status::failed_if(arguments.strict && !failed.is_empty()))
+    let summary = LintSummary { failed, passed, advisory: !strict };
+    let report =
+        LintReport { command: "lint", status, artifact: &artifact, source, strict, checks: checks.into(), summary };
+    format.print(&report, &lines)?;
+    Ok(Status::failed_if(strict && failed > 0))
 }

@@ -1,20 +1,20 @@
-//! What the commands that keep upstream's flags and JSON have in common.
+//! The subcommands of `check` that come from upstream, the original agentera. They keep its flags, exit codes and JSON
+//! keys, so that scripts written for it still work.
 
 mod backfill;
 mod compact;
 mod lint;
 mod validate;
-mod validate_state;
 
 use std::path::Path;
 
 use clap::{Subcommand, ValueEnum};
+use serde::Serialize;
 
 use crate::formats::Kind;
 use crate::front::cli::Status;
 use crate::model::error::{Result, refuse};
-use crate::text::paths;
-use crate::text::words;
+use crate::text::{paths, words};
 use crate::workspace::Workspace;
 
 #[derive(Subcommand)]
@@ -34,9 +34,9 @@ pub fn run(workspace: &Workspace, command: Command) -> Result<Status> {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum RunMode {
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum RunMode {
     /// Report only
     #[default]
     Check,
@@ -44,23 +44,22 @@ pub enum RunMode {
     Fix,
 }
 
-/// Why the log of a project in the entity layout is left alone.
-pub const RETIREMENT: &str =
-    "this project keeps its state in entities, and their summaries are bound to the retired log by hash";
+/// Why `compact` and `backfill` do not edit the log of a project that uses the entity layout.
+const LOG_IS_RETIRED: &str = "this project uses the entity layout, and its summaries hold a hash of the old log";
 
-/// The one of the `covered` kinds that a name such as `plan`, `PLAN.md` or `plan.yaml` stands for.
-pub fn artifact_kind(name: &str, covered: &[&'static Kind]) -> Result<&'static Kind> {
+/// Finds the kind that a name such as `plan`, `PLAN.md` or `plan.yaml` means.
+fn artifact_kind(name: &str, supported: &[&'static Kind]) -> Result<&'static Kind> {
     let path = Path::new(name);
-    let is_spelling = path.extension().is_none() || paths::has_extension(path, "md") || paths::is_yaml(path);
-    match covered.iter().find(|kind| is_spelling && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
+    let has_known_extension = path.extension().is_none() || paths::has_extension(path, "md") || paths::is_yaml(path);
+    match supported.iter().find(|kind| has_known_extension && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
         Some(kind) => Ok(kind),
         None => refuse!(
             "the artifact `{name}` is not covered: this agentera checks {}, so use upstream's for the others",
-            words::list(covered.iter().map(|kind| words::quoted(kind.name)), "and")
+            words::list(supported.iter().map(|kind| words::quoted(kind.name)), "and")
         ),
     }
 }
 
-pub fn verdict(has_passed: bool) -> &'static str {
+fn pass_or_fail(has_passed: bool) -> &'static str {
     if has_passed { "pass" } else { "fail" }
 }

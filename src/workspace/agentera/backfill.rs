@@ -1,4 +1,4 @@
-//! Setting the `commit` of cycles.
+//! Sets the `commit` field of the cycles in the progress log.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -11,57 +11,79 @@ use crate::text::words;
 use crate::workspace::commit::Planned;
 use crate::workspace::log::Log;
 
-pub struct Request<'a> {
-    /// The commit to record. With none, the stale commits are replaced.
+pub struct BackfillRequest<'a> {
+    /// The commit to record. Without one, stale commits are replaced.
     pub commit: Option<&'a str>,
     pub cycle: Option<i64>,
-    /// Whether a stale commit gives way to its twin, where it has one.
-    pub relinks: bool,
+    /// Replace a stale commit with its rebased copy, where it has one, and not with `pending`.
+    pub relink: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
-    /// The cycle names no hash.
-    Exempt,
+pub enum CommitState {
+    /// The field is absent, or says `pending` or `N/A`.
+    NoHash,
+    /// The commit is in this clone, but not in the history of HEAD.
     Stale,
     Ancestor,
+    /// This clone has no such commit.
     Unknown,
 }
 
 #[derive(Clone)]
-pub enum Action {
+pub enum CommitUpdate {
     Record(String),
     Relink(String),
     Reset,
 }
 
-impl Action {
+impl CommitUpdate {
     pub fn value(&self) -> &str {
         match self {
-            Action::Record(hash) | Action::Relink(hash) => hash,
-            Action::Reset => PENDING,
+            CommitUpdate::Record(hash) | CommitUpdate::Relink(hash) => hash,
+            CommitUpdate::Reset => PENDING,
         }
     }
 }
 
-pub struct Entry {
+/// The `commit` field of one cycle.
+pub struct CycleCommit {
     pub name: String,
     pub number: Option<i64>,
     pub commit: Option<String>,
-    pub standing: Standing,
-    pub action: Option<Action>,
+    pub state: CommitState,
+    pub update: Option<CommitUpdate>,
 }
 
-pub struct Backfill {
-    /// Every full cycle, in the order of the file.
-    pub entries: Vec<Entry>,
-    /// The short hash of the request's commit.
-    pub offered: Option<String>,
+/// The lists hold every full cycle, changed or not, in file order.
+pub enum Backfill {
+    NoLog,
+    Retired,
+    Updated(Vec<CycleCommit>),
+    NoneStale(Vec<CycleCommit>),
+    /// No cycle is waiting for the requested commit, or one has it already.
+    CommitNotNeeded {
+        hash: String,
+        cycles: Vec<CycleCommit>,
+    },
 }
 
-/// The result is None if there is no log.
-pub fn backfill(log: &Log, request: &Request) -> Result<Planned<Option<Backfill>>> {
-    let Some(draft) = log.open()? else { return Ok(Planned::unchanged(None)) };
+impl Backfill {
+    pub fn cycles(&self) -> &[CycleCommit] {
+        match self {
+            Backfill::NoLog | Backfill::Retired => &[],
+            Backfill::Updated(cycles) | Backfill::NoneStale(cycles) | Backfill::CommitNotNeeded { cycles, .. } => {
+                cycles
+            }
+        }
+    }
+}
+
+pub fn backfill(log: &Log, request: &BackfillRequest) -> Result<Planned<Backfill>> {
+    if log.is_retired {
+        return Ok(Planned::unchanged(Backfill::Retired));
+    }
+    let Some(draft) = log.open()? else { return Ok(Planned::unchanged(Backfill::NoLog)) };
     let progress = Progress::new(draft.record()?);
     if progress.record.get("cycles").is_some_and(|cycles| !cycles.is_list() && !cycles.is_empty()) {
         return Err(draft.obstacle(progress.record.place("cycles"), "`cycles` must be a list"));
@@ -71,50 +93,55 @@ pub fn backfill(log: &Log, request: &Request) -> Result<Planned<Option<Backfill>
     let (stale, known): (HashSet<_>, HashSet<_>) =
         repository.as_ref().map(|git| (git.ancestry().stale(&hashes), git.known(&hashes))).unwrap_or_default();
 
-    let is_meant = |cycle: &&Cycle| request.cycle.is_none() || cycle.number == request.cycle;
-    let mut candidates: Vec<&Cycle> = progress.entries.iter().filter(is_meant).collect();
+    let is_requested = |cycle: &&Cycle| request.cycle.is_none() || cycle.number == request.cycle;
+    let mut candidates: Vec<&Cycle> = progress.entries.iter().filter(is_requested).collect();
     candidates.sort_by_key(|cycle| std::cmp::Reverse(cycle.number));
     if let Some(number) = request.cycle.filter(|_| candidates.len() != 1) {
         let cycles = words::plural(candidates.len(), "full cycle");
         return Err(Error::about(&log.member.path, format!("has {cycles} with the number {number}")));
     }
-    let offered = request.commit.map(|revision| resolve(&log.config.root, revision)).transpose()?;
-    let targets: Vec<(&Cycle, Action)> = match &offered {
+    let requested = request.commit.map(|revision| resolve(&log.config.root, revision)).transpose()?;
+    let targets: Vec<(&Cycle, CommitUpdate)> = match &requested {
         Some((full, short)) => {
-            let cycle = recipient(&candidates, full, request.cycle.is_some(), &stale)?;
-            Vec::from_iter(cycle.map(|cycle| (cycle, Action::Record(short.clone()))))
+            let cycle = cycle_for_commit(&candidates, full, request.cycle.is_some(), &stale)?;
+            Vec::from_iter(cycle.map(|cycle| (cycle, CommitUpdate::Record(short.clone()))))
         }
         None => {
-            let twins = match repository.filter(|_| request.relinks && !stale.is_empty()) {
+            let rebased = match repository.filter(|_| request.relink && !stale.is_empty()) {
                 Some(git) => git.twins(&Vec::from_iter(stale.iter().copied()))?,
                 None => HashMap::new(),
             };
-            let action = |hash| twins.get(hash).cloned().map_or(Action::Reset, Action::Relink);
-            candidates.into_iter().filter_map(|cycle| Some((cycle, action(*stale.get(cycle.hash()?)?)))).collect()
+            let update = |hash| rebased.get(hash).cloned().map_or(CommitUpdate::Reset, CommitUpdate::Relink);
+            candidates.into_iter().filter_map(|cycle| Some((cycle, update(*stale.get(cycle.hash()?)?)))).collect()
         }
     };
-    let edited = draft.edited(targets.iter().map(|(cycle, action)| cycle.set_commit(action.value())).collect())?;
+    let edited = draft.edited(targets.iter().map(|(cycle, update)| cycle.set_commit(update.value())).collect())?;
 
-    let mut actions: HashMap<_, _> =
-        targets.into_iter().map(|(cycle, action)| (cycle.record.node.id(), action)).collect();
-    let entry = |cycle: &Cycle| Entry {
+    let has_updates = !targets.is_empty();
+    let mut updates: HashMap<_, _> =
+        targets.into_iter().map(|(cycle, update)| (cycle.record.node.id(), update)).collect();
+    let describe = |cycle: &Cycle| CycleCommit {
         name: cycle.record.name(),
         number: cycle.number,
         commit: cycle.record.text("commit").map(Into::into),
-        standing: match cycle.hash() {
-            None => Standing::Exempt,
-            Some(hash) if stale.contains(hash) => Standing::Stale,
-            Some(hash) if known.contains(hash) => Standing::Ancestor,
-            Some(_) => Standing::Unknown,
+        state: match cycle.hash() {
+            None => CommitState::NoHash,
+            Some(hash) if stale.contains(hash) => CommitState::Stale,
+            Some(hash) if known.contains(hash) => CommitState::Ancestor,
+            Some(_) => CommitState::Unknown,
         },
-        action: actions.remove(&cycle.record.node.id()),
+        update: updates.remove(&cycle.record.node.id()),
     };
-    let backfill =
-        Backfill { entries: progress.entries.iter().map(entry).collect(), offered: offered.map(|(_, short)| short) };
-    Ok(Planned { result: Some(backfill), changes: Vec::from_iter(edited.change()) })
+    let cycles = progress.entries.iter().map(describe).collect();
+    let result = match requested {
+        _ if has_updates => Backfill::Updated(cycles),
+        Some((_, hash)) => Backfill::CommitNotNeeded { hash, cycles },
+        None => Backfill::NoneStale(cycles),
+    };
+    Ok(Planned { result, changes: Vec::from_iter(edited.change()) })
 }
 
-/// The full and the short hash of a commit that HEAD can reach.
+/// Resolves a revision in the history of HEAD to its full and its short hash.
 pub fn resolve(root: &Path, revision: &str) -> Result<(String, String)> {
     let repository = Repository::required_by("--commit", root)?;
     let full = repository
@@ -127,8 +154,8 @@ pub fn resolve(root: &Path, revision: &str) -> Result<(String, String)> {
     Ok((full, short))
 }
 
-/// The cycle that is to record the commit. None if that is done already, so that a second run changes nothing.
-fn recipient<'a>(
+/// Picks the cycle that gets `commit`. Returns `None` if a cycle has it already, so that a second run changes nothing.
+fn cycle_for_commit<'a>(
     newest_first: &[&'a Cycle<'a>],
     commit: &str,
     is_named: bool,

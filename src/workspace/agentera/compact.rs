@@ -1,4 +1,4 @@
-//! Compaction of the progress log.
+//! Compacts the progress log: old cycles become one-line summaries, and the oldest are dropped.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +6,7 @@ use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::progress::Progress;
 use crate::formats::agentera::{compaction, log_rules};
 use crate::model::error::Result;
+use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::text::paths;
 use crate::workspace::commit::Planned;
@@ -14,30 +15,31 @@ use crate::workspace::log::Log;
 
 pub enum Compaction {
     NoLog,
-    WithinLimits(Counts),
+    WithinLimits(LogSize),
     Due(Compacted),
 }
 
 #[derive(Clone, Copy)]
-pub struct Counts {
+pub struct LogSize {
     pub full: usize,
     pub archived: usize,
-    /// By how many entries the log is over its limits.
+    /// The number of entries over the limits.
     pub excess: usize,
 }
 
 pub struct Compacted {
-    pub before: Counts,
-    pub after: Counts,
+    pub before: LogSize,
+    pub after: LogSize,
     pub is_reordered: bool,
-    /// The numbers of the cycles that became a line, and of those that are gone. Both are falling.
+    /// The cycles that became one-line summaries, highest number first.
     pub shortened: Vec<i64>,
+    /// The cycles that were removed, highest number first.
     pub dropped: Vec<i64>,
 }
 
-impl Counts {
-    fn of(log: &Progress) -> Counts {
-        Counts { full: log.entries.len(), archived: log.archive.len(), excess: log.excess() }
+impl LogSize {
+    fn of(log: &Progress) -> LogSize {
+        LogSize { full: log.entries.len(), archived: log.archive.len(), excess: log.excess() }
     }
 }
 
@@ -52,7 +54,7 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
     if let Some((place, message)) = compaction::obstacle(&log) {
         return Err(draft.obstacle(place, &message));
     }
-    let before = Counts::of(&log);
+    let before = LogSize::of(&log);
     if before.excess == 0 {
         return Ok((draft, Compaction::WithinLimits(before)));
     }
@@ -62,16 +64,14 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
     let (shortened, dropped) =
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();
     let compacted = sorted.edited(plan.map(|plan| plan.edit))?;
-    let after = Counts::of(&Progress::new(compacted.record()?));
+    let after = LogSize::of(&Progress::new(compacted.record()?));
     Ok((compacted, Compaction::Due(Compacted { before, after, is_reordered, shortened, dropped })))
 }
 
-/// Where the project keeps the artifacts that lie at `usual_paths` unless they are mapped, and whether each is there.
-pub fn locate_others<const N: usize>(root: &Path, usual_paths: [&str; N]) -> Result<[(PathBuf, bool); N]> {
-    let mapping = Mapping::read(root, &Disk)?;
-    Ok(usual_paths.map(|usual| {
-        let path = mapping.mapped(paths::stem(Path::new(usual))).ok().flatten().unwrap_or_else(|| root.join(usual));
-        let exists = path.exists();
-        (path, exists)
-    }))
+/// Finds an artifact, which `docs.yaml` may have moved from its default path, and says whether it exists.
+pub fn locate_artifact(root: &Path, default_path: &str) -> Result<(PathBuf, bool)> {
+    let mapped = Mapping::read(root, &Disk)?.mapped(paths::stem(Path::new(default_path)));
+    let path = mapped.ok().flatten().unwrap_or_else(|| root.join(default_path));
+    let exists = Disk.kind(&path).is_some();
+    Ok((path, exists))
 }
