@@ -1,55 +1,56 @@
-//! What must hold before a run is finalized.
+//! The conditions that a run must meet before it is finalized. CodeWeave calls them the gate.
 
 use std::collections::HashSet;
 
-use super::state::{QA, REVIEW, State, criterion_id, is_grave, is_open};
+use super::state::{ProjectState, QA, REVIEW, criterion_id, is_open, is_severe};
 use crate::model::schema::Record;
 use crate::text::Place;
 use crate::text::words::{self, quoted};
 
-/// A condition that does not hold, or that the file has no data for.
-pub struct Gap {
+/// A condition that is not met.
+pub struct GateFailure {
     pub reason: String,
     pub place: Place,
+    /// False if the file only lacks the data that would show the condition is met.
     pub is_certain: bool,
 }
 
-fn failed(reason: impl Into<String>, place: Place) -> Gap {
-    Gap { reason: reason.into(), place, is_certain: true }
+fn failed(reason: impl Into<String>, place: Place) -> GateFailure {
+    GateFailure { reason: reason.into(), place, is_certain: true }
 }
 
-fn unconfirmed(reason: impl Into<String>, place: Place) -> Gap {
-    Gap { is_certain: false, ..failed(reason, place) }
+fn unconfirmed(reason: impl Into<String>, place: Place) -> GateFailure {
+    GateFailure { is_certain: false, ..failed(reason, place) }
 }
 
-/// With none, the run may be finalized.
-pub fn gaps(state: &State) -> Vec<Gap> {
-    let mut gaps = Vec::new();
+/// The run may be finalized if this is empty.
+pub fn failures(state: &ProjectState) -> Vec<GateFailure> {
+    let mut failures = Vec::new();
     if let Some((_, artifact)) = state.first_outdated() {
         let place = artifact
             .record
-            .map_or(state.record.place(artifact.link.key), |record| record.place(artifact.link.based_on));
-        gaps.push(failed(format!("`{}` is {}", artifact.link.key, <&str>::from(artifact.freshness)), place));
+            .map_or(state.record.place(artifact.stage.key), |record| record.place(artifact.stage.based_on));
+        failures.push(failed(format!("`{}` is {}", artifact.stage.key, <&str>::from(artifact.freshness)), place));
     }
-    gaps.extend(state.halted().map(|(halt, artifact)| {
-        failed(format!("the status of {} is {}", artifact.name(), <&str>::from(halt)), artifact.place("status"))
+    failures.extend(state.stopped().map(|(stop, artifact)| {
+        failed(format!("the status of {} is {}", artifact.name(), <&str>::from(stop)), artifact.place("status"))
     }));
     if let Some(qa) = state.current(QA) {
-        gaps.extend(verdict(qa, "PASS").into_iter().chain(against_pass(qa)).chain(coverage(state, qa)));
+        failures.extend(verdict(qa, "PASS").into_iter().chain(evidence_against_pass(qa)).chain(coverage(state, qa)));
     }
     if let Some(review) = state.current(REVIEW) {
-        gaps.extend(verdict(review, "APPROVE").into_iter().chain(unmet_criteria(review)));
-        gaps.extend(
+        failures.extend(verdict(review, "APPROVE").into_iter().chain(unmet_criteria(review)));
+        failures.extend(
             review
                 .is("security_gate", "blocked")
                 .then(|| failed("the security gate is blocked", review.place("security_gate"))),
         );
     }
-    gaps.extend(grave_findings(state.open_findings()));
-    gaps
+    failures.extend(severe_findings(state.open_findings()));
+    failures
 }
 
-fn verdict(artifact: Record, wanted: &str) -> Option<Gap> {
+fn verdict(artifact: Record, wanted: &str) -> Option<GateFailure> {
     match artifact.choice("verdict") {
         Some(verdict) => (verdict != wanted)
             .then(|| failed(format!("the verdict of {} is {verdict}", artifact.name()), artifact.place("verdict"))),
@@ -57,7 +58,7 @@ fn verdict(artifact: Record, wanted: &str) -> Option<Gap> {
     }
 }
 
-fn criteria_not(artifact: Record, list: &str, good: &str) -> impl Iterator<Item = Gap> {
+fn criteria_not(artifact: Record, list: &str, good: &str) -> impl Iterator<Item = GateFailure> {
     artifact.records(list).filter_map(move |entry| {
         let status = entry.choice("status").filter(|&status| status != good)?;
         Some(failed(
@@ -67,15 +68,15 @@ fn criteria_not(artifact: Record, list: &str, good: &str) -> impl Iterator<Item 
     })
 }
 
-pub fn against_pass(qa: Record) -> impl Iterator<Item = Gap> {
-    let failures = qa.records("tests_run").filter(|test| test.is("result", "fail"));
-    let failures = failures.map(|test| {
+pub fn evidence_against_pass(qa: Record) -> impl Iterator<Item = GateFailure> {
+    let failed_tests = qa.records("tests_run").filter(|test| test.is("result", "fail"));
+    let failed_tests = failed_tests.map(|test| {
         failed(format!("the test {} failed", quoted(test.text("name").unwrap_or_default())), test.place("result"))
     });
-    criteria_not(qa, "acceptance_coverage", "verified").chain(failures).chain(untested(qa))
+    criteria_not(qa, "acceptance_coverage", "verified").chain(failed_tests).chain(untested(qa))
 }
 
-pub fn untested(qa: Record) -> Option<Gap> {
+pub fn untested(qa: Record) -> Option<GateFailure> {
     const LIST: &str = "tests_run";
     match qa.get(LIST) {
         None => Some(unconfirmed("no tests are recorded", qa.place(LIST))),
@@ -85,22 +86,22 @@ pub fn untested(qa: Record) -> Option<Gap> {
     }
 }
 
-pub fn unmet_criteria(review: Record) -> impl Iterator<Item = Gap> {
+pub fn unmet_criteria(review: Record) -> impl Iterator<Item = GateFailure> {
     criteria_not(review, "acceptance_gate", "satisfied")
 }
 
-pub fn grave_findings<'a>(findings: impl IntoIterator<Item = Record<'a>>) -> impl Iterator<Item = Gap> {
-    let gap = |finding: Record| {
+pub fn severe_findings<'a>(findings: impl IntoIterator<Item = Record<'a>>) -> impl Iterator<Item = GateFailure> {
+    let failure = |finding: Record| {
         failed(
             format!("a {} finding is open", finding.choice("severity").unwrap_or_default()),
             finding.place("severity"),
         )
     };
-    findings.into_iter().filter(is_grave).filter(is_open).map(gap)
+    findings.into_iter().filter(is_severe).filter(is_open).map(failure)
 }
 
 /// The criteria that the entries of `list` leave out.
-pub fn left_out(state: &State, artifact: Record, list: &str) -> Vec<String> {
+pub fn uncovered(state: &ProjectState, artifact: Record, list: &str) -> Vec<String> {
     let mut covered: HashSet<String> = artifact
         .records(list)
         .filter(|entry| entry.has("status"))
@@ -109,7 +110,7 @@ pub fn left_out(state: &State, artifact: Record, list: &str) -> Vec<String> {
     state.criteria().into_iter().map(|(id, _)| id).filter(|id| covered.insert(id.clone())).collect()
 }
 
-fn coverage(state: &State, qa: Record) -> Option<Gap> {
+fn coverage(state: &ProjectState, qa: Record) -> Option<GateFailure> {
     const LIST: &str = "acceptance_coverage";
     if state.criteria().is_empty() {
         return Some(unconfirmed("the requirements list no acceptance criteria", state.record.place("requirements")));
@@ -117,9 +118,9 @@ fn coverage(state: &State, qa: Record) -> Option<Gap> {
     if !qa.records(LIST).any(|entry| entry.has("status")) {
         return Some(unconfirmed("the QA run lists no coverage", qa.place(LIST)));
     }
-    let left_out = left_out(state, qa, LIST);
-    // Criteria without ids may be covered in other words.
-    let is_certain = left_out.iter().any(|id| id.starts_with("AC-"));
-    let reason = format!("the QA run does not cover {}", words::list(left_out.iter().map(|id| quoted(id)), "or"));
-    (!left_out.is_empty()).then(|| Gap { reason, place: qa.place(LIST), is_certain })
+    let uncovered = uncovered(state, qa, LIST);
+    // A criterion without an id is matched by its text, and the QA run may have reworded it.
+    let is_certain = uncovered.iter().any(|id| id.starts_with("AC-"));
+    let reason = format!("the QA run does not cover {}", words::list(uncovered.iter().map(|id| quoted(id)), "or"));
+    (!uncovered.is_empty()).then(|| GateFailure { reason, place: qa.place(LIST), is_certain })
 }

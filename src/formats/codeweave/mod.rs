@@ -17,7 +17,7 @@ use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
 use crate::text::{Place, paths};
-use state::{CHAIN, State};
+use state::{ProjectState, STAGES};
 
 const FILE: &str = "workspace/project_state.json";
 
@@ -52,9 +52,9 @@ impl Format for CodeWeave {
     }
 
     fn recognises(&self, _kind: &Kind, root: Node, _schema: &Schema) -> bool {
-        let artifacts = CHAIN.iter().filter_map(|link| Some((link, root.get(link.key)?)));
+        let artifacts = STAGES.iter().filter_map(|stage| Some((stage, root.get(stage.key)?)));
         root.at("requirements.version").is_some()
-            || artifacts.clone().any(|(link, node)| node.get(link.based_on).is_some())
+            || artifacts.clone().any(|(stage, node)| node.get(stage.based_on).is_some())
             || artifacts.count() >= 3
     }
 
@@ -72,13 +72,13 @@ impl Format for CodeWeave {
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
-        context.records_of(&STATE).flat_map(|(_, record)| rules::check(&State::new(record))).collect()
+        context.records_of(&STATE).flat_map(|(_, record)| rules::check(&ProjectState::new(record))).collect()
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {
         context
             .records_of(&STATE)
-            .filter_map(|(file, record)| route::schedule(file.index, &State::new(record)))
+            .filter_map(|(file, record)| route::schedule(file.index, &ProjectState::new(record)))
             .collect()
     }
 }

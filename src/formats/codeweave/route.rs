@@ -1,25 +1,25 @@
-//! The one specialist that runs next, and why.
+//! Decides which specialist runs next, for `agentera next`.
 
 use super::control::RunState;
-use super::gate::{self, Gap};
-use super::state::{CHAIN, Freshness, Halt, QA, REQUIREMENTS, REVIEW, State, is_grave, is_open};
+use super::gate::{self, GateFailure};
+use super::state::{Freshness, ProjectState, QA, REQUIREMENTS, REVIEW, STAGES, StopStatus, is_open, is_severe};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, Task, Terms};
 use crate::model::schema::Record;
 use crate::text::words::plural;
 
-pub fn schedule(file: usize, state: &State) -> Option<Schedule> {
-    let (route, reason) = route(state, &gate::gaps(state));
+pub fn schedule(file: usize, state: &ProjectState) -> Option<Schedule> {
+    let (route, reason) = route(state, &gate::failures(state));
     let mut graph = Graph::new(Terms { noun: "artifact", field: "based_on", ids: Ids::Named });
     for artifact in &state.artifacts {
-        let is_done = artifact.freshness == Freshness::Current && route != Some(artifact.link.owner);
+        let is_done = artifact.freshness == Freshness::Current && route != Some(artifact.stage.owner);
         let name = if artifact.revision == 0 {
-            artifact.link.owner.into()
+            artifact.stage.owner.into()
         } else {
-            format!("{}, revision {}", artifact.link.owner, artifact.revision)
+            format!("{}, revision {}", artifact.stage.owner, artifact.revision)
         };
         let task = Task::new(
-            artifact.link.key,
+            artifact.stage.key,
             name,
             if is_done { graph::State::Complete } else { graph::State::Pending },
             state.record.head(),
@@ -30,42 +30,44 @@ pub fn schedule(file: usize, state: &State) -> Option<Schedule> {
         state.current(REQUIREMENTS).and_then(|requirements| requirements.text("product_goal")).unwrap_or("CodeWeave");
     let mut schedule = Schedule::new(file, title, &graph)?;
     schedule.hold(reason);
-    if let Some(position) = CHAIN.iter().position(|link| Some(link.owner) == route) {
+    if let Some(position) = STAGES.iter().position(|stage| Some(stage.owner) == route) {
         schedule.tasks[position].readiness = graph::schedule::Readiness::Ready;
     }
     Some(Schedule { route: route.map(Into::into), ..schedule })
 }
 
-/// The first case that fits wins.
-fn route<'a>(state: &State<'a>, gaps: &[Gap]) -> (Option<&'a str>, String) {
+/// Returns the next route and the reason for it. The cases are in order of priority.
+fn route<'a>(state: &ProjectState<'a>, failures: &[GateFailure]) -> (Option<&'a str>, String) {
     let to = |route, reason: &str| (Some(route), reason.to_owned());
     if state.control.state != RunState::Active {
         return to(state.control.state.into(), "The run is not active.");
     }
-    let Some(gap) = gaps.first() else { return to("finalize", "Every artifact is current, verified and approved.") };
-    if let Some(spent) = state.spending().into_iter().find(|spending| spending.used >= spending.most) {
-        return to(spent.stop.into(), &format!("The budget of {} is used up.", plural(spent.most, spent.noun)));
+    let Some(failure) = failures.first() else {
+        return to("finalize", "Every artifact is current, verified and approved.");
+    };
+    if let Some(spent) = state.budget_usage().into_iter().find(|usage| usage.used >= usage.limit) {
+        return to(spent.stop.into(), &format!("The budget of {} is used up.", plural(spent.limit, spent.noun)));
     }
-    let halted = |wanted| state.halted().find(|&(halt, _)| halt == wanted).map(|(_, artifact)| artifact);
-    if let Some(artifact) = halted(Halt::NeedsUserInput) {
+    let stopped = |wanted| state.stopped().find(|&(stop, _)| stop == wanted).map(|(_, artifact)| artifact);
+    if let Some(artifact) = stopped(StopStatus::NeedsUserInput) {
         return to(
             RunState::NeedsUserInput.into(),
             &format!("Work on {} waits for an answer from the user.", artifact.name()),
         );
     }
     if state.criteria().is_empty() {
-        return to(CHAIN[REQUIREMENTS].owner, "There are no acceptance criteria yet.");
+        return to(STAGES[REQUIREMENTS].owner, "There are no acceptance criteria yet.");
     }
-    if let Some(blocked) = halted(Halt::Blocked) {
+    if let Some(blocked) = stopped(StopStatus::Blocked) {
         return suggestion(&[], blocked, &format!("{} is blocked", blocked.name()));
     }
     if let Some(untested) = state.current(QA).filter(|qa| qa.is("verdict", "PASS")).and_then(gate::untested) {
-        return to(CHAIN[QA].owner, &format!("Evidence is lacking: {}.", untested.reason));
+        return to(STAGES[QA].owner, &format!("Evidence is missing: {}.", untested.reason));
     }
     let outdated = state.first_outdated().map(|(position, artifact)| {
         (
             position,
-            to(artifact.link.owner, &format!("`{}` is {}.", artifact.link.key, <&str>::from(artifact.freshness))),
+            to(artifact.stage.owner, &format!("`{}` is {}.", artifact.stage.key, <&str>::from(artifact.freshness))),
         )
     });
     match (outdated, state.current(QA).filter(|qa| qa.is("verdict", "FAIL")), state.current(REVIEW)) {
@@ -74,30 +76,30 @@ fn route<'a>(state: &State<'a>, gaps: &[Gap]) -> (Option<&'a str>, String) {
         (.., Some(review)) if review.is("verdict", "REVISE") => {
             suggestion(&state.open_findings(), review, "the review asks for a revision")
         }
-        (.., Some(review)) if state.open_findings().iter().any(is_grave) => {
+        (.., Some(review)) if state.open_findings().iter().any(is_severe) => {
             suggestion(&state.open_findings(), review, "a critical or high finding is open")
         }
         (.., Some(review)) if review.is("security_gate", "blocked") => {
             suggestion(&state.open_findings(), review, "the security gate is blocked")
         }
         (.., Some(review)) if review.choice("verdict").is_none() => {
-            to(CHAIN[REVIEW].owner, "The review has no verdict.")
+            to(STAGES[REVIEW].owner, "The review has no verdict.")
         }
-        _ => to(CHAIN[QA].owner, &format!("Evidence is lacking: {}.", gap.reason)),
+        _ => to(STAGES[QA].owner, &format!("Evidence is missing: {}.", failure.reason)),
     }
 }
 
-/// The earliest owner among the gravest findings, or else what the artifact recommends.
+/// Suggests the earliest stage that owns one of the most severe findings, or else the route that the artifact recommends.
 fn suggestion<'a>(findings: &[Record], artifact: Record<'a>, cause: &str) -> (Option<&'a str>, String) {
-    let has_grave = findings.iter().any(is_grave);
+    let has_severe = findings.iter().any(is_severe);
     let owns_one =
-        |owner: &&str| findings.iter().any(|finding| (is_grave(finding) || !has_grave) && finding.is("owner", owner));
+        |owner: &&str| findings.iter().any(|finding| (is_severe(finding) || !has_severe) && finding.is("owner", owner));
     let recommended = artifact.choice("recommended_route").filter(|&route| route != "finalize");
-    match (CHAIN.iter().map(|link| link.owner).find(owns_one), recommended) {
+    match (STAGES.iter().map(|stage| stage.owner).find(owns_one), recommended) {
         (Some(owner), _) => {
-            (Some(owner), format!("Suggested, as {cause} and this is the earliest owner of a finding."))
+            (Some(owner), format!("Suggested because {cause}, and this is the earliest owner of a finding."))
         }
-        (None, Some(route)) => (Some(route), format!("Suggested, as {cause} and this is the recommended route.")),
-        (None, None) => (None, format!("Judgement is needed: {cause}, and no owner or route is named.")),
+        (None, Some(route)) => (Some(route), format!("Suggested because {cause}, and this is the recommended route.")),
+        (None, None) => (None, format!("You must choose the route: {cause}, and no owner or route is named.")),
     }
 }

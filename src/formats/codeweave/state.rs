@@ -1,41 +1,43 @@
-//! The state file as typed data: five artifacts, each made from the one before, and the control of the run.
+//! The state file as typed data: five artifacts, each built on the one before, and the status of the run.
 
 use strum::IntoEnumIterator;
 
-use super::control::{Control, Spending};
+use super::control::{BudgetUsage, RunControl};
 use crate::model::schema::Record;
 use crate::syntax::Node;
 use crate::text::words;
 
-pub struct Link {
+/// One of the five steps of a run: the key of its artifact, and the specialist that owns it.
+pub struct Stage {
     pub key: &'static str,
     pub owner: &'static str,
-    /// The counter's name in the state, and in a specialist's result.
+    /// The two names of its revision counter: one from the state file, one from a specialist's result.
     pub counters: [&'static str; 2],
+    /// The key that records which revision of the previous artifact this one was built on.
     pub based_on: &'static str,
 }
 
-pub const CHAIN: [Link; 5] = [
-    Link { key: "requirements", owner: "product-owner", counters: ["version", "requirements_version"], based_on: "" },
-    Link {
+pub const STAGES: [Stage; 5] = [
+    Stage { key: "requirements", owner: "product-owner", counters: ["version", "requirements_version"], based_on: "" },
+    Stage {
         key: "architecture",
         owner: "system-architect",
         counters: ["revision", "architecture_revision"],
         based_on: "based_on_requirements_version",
     },
-    Link {
+    Stage {
         key: "implementation",
         owner: "coder",
         counters: ["revision", "implementation_revision"],
         based_on: "based_on_architecture_revision",
     },
-    Link {
+    Stage {
         key: "qa",
         owner: "qa-tester",
         counters: ["revision", "qa_revision"],
         based_on: "based_on_implementation_revision",
     },
-    Link {
+    Stage {
         key: "review",
         owner: "code-reviewer",
         counters: ["revision", "review_revision"],
@@ -56,39 +58,39 @@ pub enum Freshness {
 
 #[derive(Clone, Copy, PartialEq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Halt {
+pub enum StopStatus {
     Blocked,
     NeedsUserInput,
 }
 
 pub struct Artifact<'a> {
-    pub link: &'static Link,
+    pub stage: &'static Stage,
     pub record: Option<Record<'a>>,
-    /// 0 while it is missing.
+    /// Zero if the artifact is missing.
     pub revision: i64,
     pub freshness: Freshness,
 }
 
-pub struct State<'a> {
+pub struct ProjectState<'a> {
     pub record: Record<'a>,
     pub artifacts: Vec<Artifact<'a>>,
-    pub control: Control<'a>,
+    pub control: RunControl<'a>,
 }
 
-impl Link {
+impl Stage {
     pub fn counter<'a>(&self, record: Record<'a>) -> Option<Node<'a>> {
         self.counters.iter().find_map(|key| record.get(key))
     }
 }
 
-impl<'a> State<'a> {
+impl<'a> ProjectState<'a> {
     pub fn new(record: Record<'a>) -> Self {
         let mut artifacts: Vec<Artifact> = Vec::new();
-        for link in &CHAIN {
-            let revision_of = |version: &Record| link.counter(*version).and_then(Node::integer).unwrap_or(0).max(0);
-            let newest = record.record(link.key).into_iter().chain(record.records(link.key)).max_by_key(revision_of);
+        for stage in &STAGES {
+            let revision_of = |version: &Record| stage.counter(*version).and_then(Node::integer).unwrap_or(0).max(0);
+            let newest = record.record(stage.key).into_iter().chain(record.records(stage.key)).max_by_key(revision_of);
             let revision = newest.as_ref().map_or(0, revision_of);
-            let based_on = newest.and_then(|artifact| artifact.integer(link.based_on));
+            let based_on = newest.and_then(|artifact| artifact.integer(stage.based_on));
             let freshness = match artifacts.last() {
                 _ if revision == 0 => Freshness::Missing,
                 Some(upstream) if upstream.freshness != Freshness::Current || based_on != Some(upstream.revision) => {
@@ -96,20 +98,25 @@ impl<'a> State<'a> {
                 }
                 _ => Freshness::Current,
             };
-            artifacts.push(Artifact { link, record: newest, revision, freshness });
+            artifacts.push(Artifact { stage, record: newest, revision, freshness });
         }
-        State { record, artifacts, control: Control::new(record, |key| CHAIN.iter().any(|link| link.key == key)) }
+        ProjectState {
+            record,
+            artifacts,
+            control: RunControl::new(record, |key| STAGES.iter().any(|stage| stage.key == key)),
+        }
     }
 
     /// The current artifacts whose specialist could not finish.
-    pub fn halted(&self) -> impl Iterator<Item = (Halt, Record<'a>)> {
-        let halt = |artifact: Record<'a>| {
+    pub fn stopped(&self) -> impl Iterator<Item = (StopStatus, Record<'a>)> {
+        let stop = |artifact: Record<'a>| {
             let status = artifact.text("status")?;
-            Some((Halt::iter().find(|&halt| words::alike(status, halt.into()))?, artifact))
+            Some((StopStatus::iter().find(|&stop| words::alike(status, stop.into()))?, artifact))
         };
-        (0..CHAIN.len()).filter_map(|position| self.current(position)).filter_map(halt)
+        (0..STAGES.len()).filter_map(|position| self.current(position)).filter_map(stop)
     }
 
+    /// The artifact of a stage, unless it is missing or stale.
     pub fn current(&self, position: usize) -> Option<Record<'a>> {
         self.artifacts[position].record.filter(|_| self.artifacts[position].freshness == Freshness::Current)
     }
@@ -136,12 +143,12 @@ impl<'a> State<'a> {
         of_artifacts.chain(holders.flat_map(|holder| holder.records("unresolved_issues"))).filter(is_open).collect()
     }
 
-    pub fn spending(&self) -> [Spending; 2] {
+    pub fn budget_usage(&self) -> [BudgetUsage; 2] {
         let revision = |artifact: &Artifact| usize::try_from(artifact.revision).unwrap_or(usize::MAX);
         let review = &self.artifacts[REVIEW];
-        let counter = review.record.and_then(|record| review.link.counter(record));
+        let counter = review.record.and_then(|record| review.stage.counter(record));
         let all = self.artifacts.iter().map(revision).fold(0, usize::saturating_add);
-        self.control.spending(all, counter.map(|counter| (revision(review), counter.place())))
+        self.control.budget_usage(all, counter.map(|counter| (revision(review), counter.place())))
     }
 }
 
@@ -150,11 +157,11 @@ pub fn is_open(finding: &Record) -> bool {
         && !finding.text("status").is_some_and(|status| finding.words("resolved").include(status))
 }
 
-pub fn is_grave(finding: &Record) -> bool {
+pub fn is_severe(finding: &Record) -> bool {
     matches!(finding.choice("severity"), Some("critical" | "high"))
 }
 
-/// The `AC-n` that a criterion or an entry about one starts with, or else its whole text.
+/// Identifies a criterion, or an entry that cites one: by the `AC-n` that it starts with, or else by its whole text.
 pub fn criterion_id(node: Node) -> Option<String> {
     let text = ["id", "criterion"].iter().find_map(|key| node.get(key)).unwrap_or(node).filled()?;
     let number =
