@@ -1,4 +1,4 @@
-//! Changes as a unified diff.
+//! Prints file changes as a unified diff.
 
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
@@ -9,8 +9,8 @@ use crate::store::writer::FileChange;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 
-/// After this long, a diff that is correct but not the shortest will do.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// After this long, the diff is still correct but may not be the shortest.
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 pub fn write(workspace: &Workspace, changes: &[FileChange], out: &mut dyn Write) -> io::Result<()> {
     for change in changes {
@@ -19,11 +19,11 @@ pub fn write(workspace: &Workspace, changes: &[FileChange], out: &mut dyn Write)
             writeln!(out, "Binary files a/{path} and b/{path} differ: the file becomes UTF-8")?;
             continue;
         };
-        let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(PATIENCE).diff_lines(&before, &after);
+        let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(TIMEOUT).diff_lines(&before, &after);
         let name =
             |side, bytes: &Option<_>| if bytes.is_some() { format!("{side}/{path}") } else { "/dev/null".into() };
         let text = diff.unified_diff().header(&name("a", &change.before), &name("b", &change.after)).to_string();
-        // Into a pipe go the exact bytes, which `git apply` needs.
+        // A terminal gets control characters replaced. A pipe gets the exact bytes, which `git apply` needs.
         if io::stdout().is_terminal() {
             text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         } else {

@@ -11,7 +11,8 @@ use crate::text::lines::{self, Position};
 use crate::text::words::{self, printable};
 use crate::workspace::check::{Diagnostic, Location};
 
-const MOST_RELATED: usize = 10;
+const MAX_RELATED: usize = 10;
+/// The columns that miette uses for line numbers and borders.
 const GUTTER: usize = 12;
 
 #[derive(Debug, Default)]
@@ -30,7 +31,7 @@ struct Window {
 }
 
 #[derive(Clone, Copy)]
-struct Mark<'a> {
+struct Annotation<'a> {
     location: &'a Location,
     text: Option<&'a str>,
     is_primary: bool,
@@ -39,33 +40,33 @@ struct Mark<'a> {
 impl Excerpt {
     pub fn new(diagnostic: &Diagnostic, width: usize) -> Excerpt {
         let Diagnostic { finding, location, related, .. } = diagnostic;
-        let mut marks = vec![Mark { location, text: finding.label.as_deref(), is_primary: true }];
-        for ((place, text), location) in finding.related.iter().zip(related).take(MOST_RELATED) {
-            match &mut marks[0].text {
+        let mut annotations = vec![Annotation { location, text: finding.label.as_deref(), is_primary: true }];
+        for ((place, text), location) in finding.related.iter().zip(related).take(MAX_RELATED) {
+            match &mut annotations[0].text {
                 unlabelled @ None if *place == finding.place => *unlabelled = Some(text),
-                _ => marks.push(Mark { location, text: Some(text), is_primary: false }),
+                _ => annotations.push(Annotation { location, text: Some(text), is_primary: false }),
             }
         }
-        marks.retain(|mark| !mark.location.source.text.trim().is_empty());
-        let paths: Vec<&str> = marks.iter().map(|mark| mark.location.source.shown.as_str()).collect();
-        marks.sort_by_key(|mark| {
-            (paths.iter().position(|&path| path == mark.location.source.shown), mark.location.start)
+        annotations.retain(|annotation| !annotation.location.source.text.trim().is_empty());
+        let paths: Vec<&str> = annotations.iter().map(|annotation| annotation.location.source.shown.as_str()).collect();
+        annotations.sort_by_key(|annotation| {
+            (paths.iter().position(|&path| path == annotation.location.source.shown), annotation.location.start)
         });
 
-        let room = width.saturating_sub(GUTTER);
-        let is_beside = |a: &Mark, b: &Mark| {
+        let columns = width.saturating_sub(GUTTER);
+        let shares_window = |a: &Annotation, b: &Annotation| {
             let (a, b) = (a.location, b.location);
             a.source.shown == b.source.shown
                 && b.start.line <= a.start.line + 3
-                && (a.start.line < b.start.line || b.start.column + GUTTER < room)
+                && (a.start.line < b.start.line || b.start.column + GUTTER < columns)
         };
         let mut excerpt = Excerpt::default();
-        marks.chunk_by(is_beside).for_each(|marks| excerpt.add_window(marks, room));
+        annotations.chunk_by(shares_window).for_each(|annotations| excerpt.add_window(annotations, columns));
         excerpt
     }
 
-    fn add_window(&mut self, marks: &[Mark], room: usize) {
-        let (first, last) = (marks[0].location, marks[marks.len() - 1].location);
+    fn add_window(&mut self, annotations: &[Annotation], columns: usize) {
+        let (first, last) = (annotations[0].location, annotations[annotations.len() - 1].location);
         let text = first.source.text.as_str();
         let own_start = lines::start(text, first.span.start());
         let line_above =
@@ -76,8 +77,9 @@ impl Excerpt {
             if number > last.start.line && at == text.len() {
                 break;
             }
-            let on_line: Vec<Mark> = marks.iter().copied().filter(|mark| mark.location.start.line == number).collect();
-            self.add_line(text, at..lines::end(text, at), &on_line, room);
+            let on_line: Vec<Annotation> =
+                annotations.iter().copied().filter(|annotation| annotation.location.start.line == number).collect();
+            self.add_line(text, at..lines::end(text, at), &on_line, columns);
             at = lines::next(text, at);
         }
         self.windows.push(Window {
@@ -87,17 +89,19 @@ impl Excerpt {
         });
     }
 
-    fn add_line(&mut self, text: &str, line: Range<usize>, marks: &[Mark], room: usize) {
+    fn add_line(&mut self, text: &str, line: Range<usize>, annotations: &[Annotation], columns: usize) {
         let mut from = line.start;
-        if let Some(mark) = marks.first().filter(|mark| mark.location.start.column + GUTTER >= room) {
-            let before = &text[line.start..mark.location.span.start().clamp(line.start, line.end)];
-            from += before.char_indices().nth_back(room / 2).map_or(0, |(at, _)| at);
+        if let Some(annotation) =
+            annotations.first().filter(|annotation| annotation.location.start.column + GUTTER >= columns)
+        {
+            let before = &text[line.start..annotation.location.span.start().clamp(line.start, line.end)];
+            from += before.char_indices().nth_back(columns / 2).map_or(0, |(at, _)| at);
             self.text.push('…');
         }
-        // Where each character of the source went.
+        // The offset of each character in the source, and in the excerpt.
         let mut offsets = Vec::new();
         let mut characters = text[from..line.end].char_indices();
-        for (at, c) in characters.by_ref().take(room) {
+        for (at, c) in characters.by_ref().take(columns) {
             offsets.push((from + at, self.text.len()));
             self.text.push(match c {
                 '\t' => '→',
@@ -106,10 +110,10 @@ impl Excerpt {
             });
         }
         let end = self.text.len();
-        // The space gives a mark at the end of the line something to stand under.
+        // miette drops a label at the very end of the text, so each line gets a trailing space.
         self.text.push_str(if characters.next().is_some() { "…\n" } else { " \n" });
         let moved = |offset| offsets.iter().find(|&&(source, _)| source >= offset).map_or(end, |&(_, shown)| shown);
-        for Mark { location, text, is_primary } in marks {
+        for Annotation { location, text, is_primary } in annotations {
             let (label, span) =
                 (text.map(|text| printable(text).into()), moved(location.span.start())..moved(location.span.end()));
             let label = if *is_primary {

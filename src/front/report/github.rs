@@ -7,12 +7,12 @@ use crate::model::Level;
 use crate::text::words::printable;
 use crate::workspace::check::Diagnostic;
 
-fn data(text: &str) -> String {
+fn escape_message(text: &str) -> String {
     printable(text).replace('%', "%25")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -28,18 +28,18 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             } else {
                 String::new()
             };
-            let (file, title) = (property(&path), finding.rule.name());
-            // The log shows the message alone, so it repeats the place.
-            let message = data(&format!("{path}:{}:{}: {}", start.line, start.column, finding.message));
+            let (file, title) = (escape_property(&path), finding.rule.name());
+            // The job's log shows only the message, so the message repeats the location.
+            let message = escape_message(&format!("{path}:{}:{}: {}", start.line, start.column, finding.message));
             writeln!(
                 out,
                 "::{command} file={file},line={},endLine={}{columns},title={title}::{message}%0Ahelp: {}",
                 start.line,
                 end.line,
-                data(&finding.help)
+                escape_message(&finding.help)
             )?;
         }
     }
-    // A step shows only ten annotations of each level.
+    // GitHub shows only ten annotations of each level for a step, so the totals are printed too.
     writeln!(out, "{}", summary::totals(report.outcome))
 }

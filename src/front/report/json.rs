@@ -11,7 +11,7 @@ use crate::model::Level;
 use crate::workspace::check::{Diagnostic, Location, Outcome};
 
 #[derive(Serialize)]
-struct Document<F, D> {
+struct JsonReport<F, D> {
     version: u32,
     status: &'static str,
     files: F,
@@ -22,7 +22,7 @@ struct Document<F, D> {
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+struct JsonFinding<'a> {
     rule: &'static str,
     severity: &'static str,
     message: &'a str,
@@ -52,7 +52,7 @@ struct Region<'a> {
     end_column: usize,
 }
 
-/// A list that is written as it is made, so that a large report is never in memory twice.
+/// Serializes an iterator as a list without collecting it, so that a large report is not in memory twice.
 pub struct Streamed<I>(pub I);
 
 impl<I: Iterator<Item: Serialize> + Clone> Serialize for Streamed<I> {
@@ -65,8 +65,8 @@ fn region(Location { source, start, end, .. }: &Location) -> Region<'_> {
     Region { path: &source.shown, line: start.line, column: start.column, end_line: end.line, end_column: end.column }
 }
 
-fn finding(Diagnostic { finding, level, location, related, .. }: &Diagnostic) -> Finding<'_> {
-    Finding {
+fn finding(Diagnostic { finding, level, location, related, .. }: &Diagnostic) -> JsonFinding<'_> {
+    JsonFinding {
         rule: finding.rule.name(),
         severity: level.name(),
         message: &finding.message,
@@ -87,7 +87,7 @@ fn finding(Diagnostic { finding, level, location, related, .. }: &Diagnostic) ->
 
 pub(super) fn write(report: &Report, plans: Option<serde_json::Value>, out: &mut dyn Write) -> io::Result<()> {
     let outcome = report.outcome;
-    let document = Document {
+    let document = JsonReport {
         version: 1,
         status: if report.fails() { "fail" } else { "pass" },
         files: Streamed(outcome.files.iter().map(|file| json!({"path": file.shown, "kind": file.kind.name}))),

@@ -14,11 +14,12 @@ use crate::model::{Finding, Level, Rule, WHOLE_FILE};
 use crate::text::words::printable;
 use crate::workspace::check::Diagnostic;
 
-/// Further faults get a line each, up to the second limit, and the rest are counted.
+/// This many findings are shown with their source lines.
 const DRAWN_PER_RULE_AND_FILE: usize = 10;
+/// Later findings get one line each, up to this number in all. The rest are only counted.
 const LISTED_PER_RULE_AND_FILE: usize = 60;
-/// Up to this many findings of one fault are each shown on their own.
-const FEW: usize = 3;
+/// Findings that differ only in location are grouped once there are more than this many.
+const MAX_UNGROUPED: usize = 3;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let width = report.terminal.width();
@@ -38,7 +39,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         if count <= DRAWN_PER_RULE_AND_FILE {
             let mut text = String::new();
-            handler.render_report(&mut text, &Drawn::new(diagnostic, width)).map_err(io::Error::other)?;
+            handler.render_report(&mut text, &MietteDiagnostic::new(diagnostic, width)).map_err(io::Error::other)?;
             text.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
         } else {
             writeln!(out, "{}", Line(diagnostic, report.terminal))?;
@@ -54,19 +55,19 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     summary::write(report, out)
 }
 
-/// The findings to show, each with the later ones that differ from it only in place.
+/// Returns the findings to show, each with the later ones that differ from it only in location.
 fn grouped<'a>(listed: impl Iterator<Item = &'a Diagnostic>) -> Vec<(&'a Diagnostic, Vec<&'a Diagnostic>)> {
     let mut groups: HashMap<_, Vec<(usize, &Diagnostic)>> = HashMap::new();
     for (order, diagnostic) in listed.enumerate() {
         let Diagnostic { finding, level, location, .. } = diagnostic;
-        // Advice is the same whatever it counted.
-        let fault = (*level > Level::Advisory).then(|| without_subject(finding));
-        let key = (location.source.kind.name, level.name(), finding.rule, &finding.field, fault);
+        // Advisories are grouped whatever their messages say, because those differ only in a count.
+        let message = (*level > Level::Advisory).then(|| without_subject(finding));
+        let key = (location.source.kind.name, level.name(), finding.rule, &finding.field, message);
         groups.entry(key).or_default().push((order, diagnostic));
     }
     let mut shown = Vec::new();
     for group in groups.into_values() {
-        match group.split_first().filter(|_| group.len() > FEW) {
+        match group.split_first().filter(|_| group.len() > MAX_UNGROUPED) {
             Some((&(order, first), rest)) => shown.push((order, first, rest.iter().map(|&(_, other)| other).collect())),
             None => shown.extend(group.into_iter().map(|(order, diagnostic)| (order, diagnostic, Vec::new()))),
         }
@@ -75,7 +76,7 @@ fn grouped<'a>(listed: impl Iterator<Item = &'a Diagnostic>) -> Vec<(&'a Diagnos
     shown.into_iter().map(|(_, first, repeats)| (first, repeats)).collect()
 }
 
-/// The message, less the first mention of the item that it is about and that item's title.
+/// Cuts the subject and its title, such as `task 3 ("Add a button")`, out of the message.
 fn without_subject(finding: &Finding) -> [&str; 2] {
     match finding.message.split_once(&finding.subject).filter(|_| finding.subject != WHOLE_FILE) {
         Some((before, after)) => [
@@ -86,21 +87,22 @@ fn without_subject(finding: &Finding) -> [&str; 2] {
     }
 }
 
-/// The first few places, as in `lines 9, 17, 25, …`.
+/// Lists the first few locations, as in `lines 9, 17, 25, …`.
 fn places(first: &Diagnostic, repeats: &[&Diagnostic]) -> String {
-    let (path, named) = (&first.location.source.shown, &repeats[..repeats.len().min(FEW)]);
+    let (path, named) = (&first.location.source.shown, &repeats[..repeats.len().min(MAX_UNGROUPED)]);
     let is_one_file = named.iter().all(|other| other.location.source.shown == *path);
     let place = |other: &&Diagnostic| match (is_one_file, other.location.start.line) {
         (true, line) => line.to_string(),
         (false, line) => format!("{}:{line}", other.location.source.shown),
     };
-    let places: Vec<String> = named.iter().map(place).chain((repeats.len() > FEW).then(|| "…".into())).collect();
+    let places: Vec<String> =
+        named.iter().map(place).chain((repeats.len() > MAX_UNGROUPED).then(|| "…".into())).collect();
     format!("{}{}", if is_one_file { "lines " } else { "" }, places.join(", "))
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-struct Drawn {
+struct MietteDiagnostic {
     message: String,
     code: String,
     help: String,
@@ -108,13 +110,13 @@ struct Drawn {
     excerpt: Excerpt,
 }
 
-impl Drawn {
-    fn new(diagnostic: &Diagnostic, width: usize) -> Drawn {
+impl MietteDiagnostic {
+    fn new(diagnostic: &Diagnostic, width: usize) -> MietteDiagnostic {
         let Diagnostic { finding, level, location, .. } = diagnostic;
         let excerpt = Excerpt::new(diagnostic, width);
         let schema_id = finding.schema_id.as_ref().map(|id| format!(" {}", printable(id))).unwrap_or_default();
         let path = if excerpt.labels.is_empty() { format!("{}: ", location.source.shown) } else { String::new() };
-        Drawn {
+        MietteDiagnostic {
             message: printable(&(path + &finding.message)).into(),
             code: format!("{}[{}]{schema_id}", level.name(), finding.rule.name()),
             help: printable(&finding.help).into(),
@@ -128,7 +130,7 @@ impl Drawn {
     }
 }
 
-impl miette::Diagnostic for Drawn {
+impl miette::Diagnostic for MietteDiagnostic {
     fn code(&self) -> Option<Box<dyn Display + '_>> {
         Some(Box::new(&self.code))
     }

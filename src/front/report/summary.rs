@@ -1,4 +1,4 @@
-//! The closing lines of a report for people.
+//! The summary at the end of the `pretty` and `concise` reports.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -27,7 +27,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         .map(|source| &source.path)
         .collect();
     if !unread.is_empty() {
-        writeln!(out, "Broken syntax may hide more in {}.", plural(unread.len(), "file"))?;
+        writeln!(out, "Syntax errors may hide more findings in {}.", plural(unread.len(), "file"))?;
     }
 
     let fixable = |applicability| {
