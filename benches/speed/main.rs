@@ -1,5 +1,6 @@
 //! `cargo bench` prints the tables of `docs/performance.md`.
 
+mod changes;
 mod gate;
 mod git;
 mod growth;
@@ -20,6 +21,8 @@ use timing::Run;
 enum Part {
     /// The commit gate, against git and a plain check
     Gate,
+    /// The gate, the agent hooks and `status` among 1,000 specs
+    Changes,
     /// `log add` and `task done`, against a check
     Recording,
     /// One plan and many files, against ryl
@@ -34,7 +37,7 @@ enum Part {
 
 #[derive(Parser)]
 struct Arguments {
-    /// With none, all
+    /// The tables to print [default: all]
     parts: Vec<Part>,
     /// A folder of plan*.yaml and progress*.yaml files, in place of generated ones
     #[arg(long)]
@@ -42,6 +45,9 @@ struct Arguments {
     /// The .agentera folder of a project in the entity layout, in place of a generated one
     #[arg(long)]
     entities: Option<PathBuf>,
+    /// A Spec Kit feature's folder, to copy 1,000 times in place of a generated one
+    #[arg(long)]
+    feature: Option<PathBuf>,
     /// The program to time, such as a wheel's
     #[arg(long, default_value = env!("CARGO_BIN_EXE_agentera"))]
     program: PathBuf,
@@ -59,7 +65,7 @@ fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let scratch = scratch.path();
 
-    // First, because a child's peak starts from its parent's.
+    // Memory is measured first, because a child process inherits its parent's peak.
     if wants(Part::Growth) {
         growth::memory(&check, scratch)?;
         growth::tables(&check, scratch)?;
@@ -69,6 +75,9 @@ fn main() -> Result<()> {
     }
     if wants(Part::Gate) {
         gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;
+    }
+    if wants(Part::Changes) {
+        changes::table(&arguments.program.canonicalize()?, scratch, arguments.feature.as_deref())?;
     }
     if wants(Part::Recording) {
         recording::table(&arguments.program.canonicalize()?)?;

@@ -74,7 +74,7 @@ fn kiro(spec: usize) -> [(String, String); 2] {
         .map(|(name, text)| (format!(".kiro/specs/{spec}/{name}.md"), text))
 }
 
-fn spec_kit(spec: usize) -> [(String, String); 2] {
+pub fn spec_kit(spec: usize) -> [(String, String); 2] {
     let stories = each(5, |story| {
         let scenarios =
             each(4, |item| format!("{item}. **Given** {}, **Then** {}\n", prose(item, 14), prose(story, 14)));

@@ -1,7 +1,7 @@
 //! Whole processes, timed in turns so that a busy moment slows all of them alike.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -17,16 +17,18 @@ pub struct Run {
     program: PathBuf,
     arguments: Vec<OsString>,
     folder: PathBuf,
-    /// Any other status means that it gave up, and its time says nothing.
+    /// The file to give as standard input.
+    input: Option<PathBuf>,
+    /// The exit codes of a complete run. With any other, the time would be meaningless.
     statuses: &'static [i32],
-    /// Put back before each run, for a command that changes them.
+    /// Files to write again before each run, for a command that changes them.
     pub restores: Vec<(PathBuf, Vec<u8>)>,
 }
 
 impl Run {
     pub fn new(program: impl Into<PathBuf>, words: &str, statuses: &'static [i32]) -> Run {
         let arguments = words.split_whitespace().map(Into::into).collect();
-        Run { program: program.into(), arguments, folder: ".".into(), statuses, restores: Vec::new() }
+        Run { program: program.into(), arguments, folder: ".".into(), input: None, statuses, restores: Vec::new() }
     }
 
     pub fn with(&self, more: impl IntoIterator<Item: AsRef<OsStr>>) -> Run {
@@ -43,15 +45,20 @@ impl Run {
         Run { folder: folder.into(), ..self }
     }
 
+    pub fn reading(self, input: PathBuf) -> Run {
+        Run { input: Some(input), ..self }
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.args(&self.arguments).current_dir(&self.folder);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // Cargo sets this, and the loader would search it at every start.
         command.env_remove("LD_LIBRARY_PATH");
         command
     }
 
-    fn judge(&self, status: ExitStatus) -> Result<()> {
+    fn check_status(&self, status: ExitStatus) -> Result<()> {
         match status.code().is_some_and(|code| self.statuses.contains(&code)) {
             true => Ok(()),
             false => Err(Error::other(format!("{:.300} ended with {status}", format!("{:?}", self.command())))),
@@ -60,18 +67,18 @@ impl Run {
 
     pub fn milliseconds(&self) -> Result<f64> {
         self.restores.iter().try_for_each(|(path, bytes)| std::fs::write(path, bytes))?;
-        // With `Command::current_dir`, a static benchmark forks, and that time would pull each ratio towards 1.
-        let home = env::current_dir()?;
-        env::set_current_dir(&self.folder)?;
-        let (mut command, start) = (self.command(), Instant::now());
+        let mut command = self.command();
+        if let Some(input) = &self.input {
+            command.stdin(File::open(input)?);
+        }
+        let start = Instant::now();
         let (status, taken) = (command.status(), start.elapsed());
-        env::set_current_dir(home)?;
-        self.judge(status?).map(|()| taken.as_secs_f64() * 1e3)
+        self.check_status(status?).map(|()| taken.as_secs_f64() * 1e3)
     }
 
     pub fn peak_megabytes(&self) -> Result<f64> {
-        let used = self.command().current_dir(&self.folder).spawn()?.wait4()?;
-        self.judge(used.status).map(|()| used.rusage.maxrss as f64 / 1e6)
+        let used = self.command().spawn()?.wait4()?;
+        self.check_status(used.status).map(|()| used.rusage.maxrss as f64 / 1e6)
     }
 }
 
@@ -88,7 +95,7 @@ impl Times {
         median(self.0.clone())
     }
 
-    /// Round by round, since two medians may come from a fast and a slow spell of the machine.
+    /// The median of each round's ratio. A ratio of two medians could compare a quiet moment with a busy one.
     pub fn ratio_to(&self, other: &Times) -> f64 {
         median(self.0.iter().zip(&other.0).map(|(own, other)| own / other).collect())
     }
