@@ -18,6 +18,7 @@ pub mod progress;
 pub mod progress_rules;
 pub mod recording;
 mod references;
+pub mod starter;
 
 use std::path::Path;
 use std::sync::LazyLock;

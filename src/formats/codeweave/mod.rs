@@ -4,7 +4,6 @@ mod control;
 mod gate;
 mod route;
 mod rules;
-mod starter;
 mod state;
 
 use std::path::Path;
@@ -68,7 +67,8 @@ impl Format for CodeWeave {
     }
 
     fn starter(&self) -> Option<Starter> {
-        Some(starter::STARTER)
+        let files = &[("workspace/project_state.json", include_str!("starter/state.json"))];
+        Some(Starter { name: "codeweave", files })
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

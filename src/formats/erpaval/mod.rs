@@ -9,7 +9,6 @@ mod references;
 mod schedule;
 mod session;
 mod specs;
-mod starter;
 mod validation;
 
 use std::path::Path;
@@ -91,8 +90,13 @@ impl Format for Erpaval {
         Ok(vec![Unit::new(&Erpaval, members)])
     }
 
+    /// ERPAVal creates its sessions itself, so the starter has none.
     fn starter(&self) -> Option<Starter> {
-        Some(starter::STARTER)
+        let files = &[
+            (".erpaval/INDEX.md", include_str!("starter/index.md")),
+            (".erpaval/specs/001-starter/spec.md", include_str!("starter/spec.md")),
+        ];
+        Some(Starter { name: "erpaval", files })
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

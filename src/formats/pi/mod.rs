@@ -2,7 +2,6 @@
 
 mod packet;
 mod plan;
-mod starter;
 mod tasks;
 
 use std::path::Path;
@@ -66,7 +65,11 @@ impl Format for Pi {
     }
 
     fn starter(&self) -> Option<Starter> {
-        Some(starter::STARTER)
+        let files = &[
+            (".pi/harness/specs/starter.json", include_str!("starter/spec.json")),
+            (".pi/harness/plans/starter.json", include_str!("starter/plan.json")),
+        ];
+        Some(Starter { name: "pi", files })
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

@@ -7,7 +7,6 @@ mod expectations;
 mod package;
 mod prose;
 mod secrets;
-mod starter;
 mod steps;
 mod supplies;
 mod targets;
@@ -74,7 +73,12 @@ impl Format for Regression {
     }
 
     fn starter(&self) -> Option<Starter> {
-        Some(starter::STARTER)
+        let files = &[
+            (".mcpjvm/project/plans/regression/starter/metadata.json", include_str!("starter/metadata.json")),
+            (".mcpjvm/project/plans/regression/starter/contract.json", include_str!("starter/contract.json")),
+            (".mcpjvm/project/plans/regression/starter/plan.md", include_str!("starter/plan.md")),
+        ];
+        Some(Starter { name: "regression", files })
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

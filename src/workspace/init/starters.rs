@@ -3,38 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::agentera::recording::ARCHIVE;
-use crate::formats::agentera::{PLAN, PROGRESS, entities, layout};
+use crate::formats::agentera::{PLAN, PROGRESS, entities, layout, starter};
 use crate::formats::recording::Write;
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::writer::FileChange;
-use crate::syntax::double_quoted;
 use crate::text::{paths, words};
 use crate::workspace::attempt::write_context;
 use crate::workspace::{Workspace, log};
-
-const STARTER_PLAN: &str = "\
-header:
-  level: light
-  created: \"TODAY\"
-  status: active
-  title: \"Plan: Name the work\"
-what: Say what will be built.
-why: Say why it is needed.
-scope:
-  included:
-    - Name something that the plan covers
-  excluded: []
-tasks:
-  - number: 1
-    name: Name the first step
-    depends_on: []
-    status: pending
-    acceptance:
-      - GIVEN a state WHEN something happens THEN a result can be seen
-";
-const STARTER_LOG: &str = "cycles: []\narchive: []\n";
 
 pub fn starters(workspace: &Workspace, root: &Path, is_project_new: bool) -> Result<Vec<FileChange>> {
     if entities::is_in_use(root, &Disk)? {
@@ -48,14 +25,13 @@ pub fn starters(workspace: &Workspace, root: &Path, is_project_new: bool) -> Res
     }
     let (mut changes, previous) = (Vec::new(), last_archived(root)?);
     if is_project_new || previous.is_some() {
-        let mut plan = STARTER_PLAN.replace("TODAY", &chrono::Local::now().date_naive().to_string());
-        let previous = previous.map(|path| double_quoted(&paths::relative(&path, root)));
-        plan.extend(previous.map(|path| format!("previous_plan_archived: {path}\n")));
+        let previous = previous.map(|path| paths::relative(&path, root));
+        let plan = starter::plan(chrono::Local::now().date_naive(), previous.as_deref());
         let path = layout::locate(root, &Disk, &PLAN)?;
         changes.extend(Disk.kind(&path).is_none().then(|| FileChange::creating(root, &path, plan)));
     }
     if is_project_new {
-        changes.push(FileChange::creating(root, &layout::locate(root, &Disk, &PROGRESS)?, STARTER_LOG));
+        changes.push(FileChange::creating(root, &layout::locate(root, &Disk, &PROGRESS)?, starter::LOG));
     }
     Ok(changes)
 }

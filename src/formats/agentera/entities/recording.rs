@@ -8,12 +8,13 @@ use super::plans::{self, Family};
 use super::{CYCLE, PLAN, TASK, TREE, tasks};
 use crate::edit::{self, Edit};
 use crate::formats::agentera::recording::{may_archive, refuse_archived, set_status, set_word};
+use crate::formats::agentera::starter;
 use crate::formats::recording::{
     Answer, CycleSummary, Entry, NewCycle, NewTask, RecordRequest, Refusal, SetStatus, Write, WriteContext, status_of,
 };
 use crate::formats::{Context, Kind};
 use crate::model::graph::State;
-use crate::syntax::Data;
+use crate::syntax::{Data, Document, Syntax};
 use crate::text::{paths, words};
 
 const ORDER: &str = "publication_order";
@@ -65,23 +66,15 @@ pub fn next_plan(context: &Context, write_context: &WriteContext) -> Option<[Wri
     if !header.is("status", "archived") {
         return None;
     }
-    let header = [
-        ("title", "Plan: Name the work"),
-        ("created", &write_context.now.date().to_string()),
-        ("status", "open"),
-        ("level", "light"),
-    ]
-    .map(|(key, text)| (key, Data::text(text)));
-    let included = Data::List(vec![Data::text("Name something that the plan covers")]);
-    let record = Data::map([
-        ("header", Data::map(header)),
-        ("what", Data::text("Say what will be built.")),
-        ("why", Data::text("Say why it is needed.")),
-        ("scope", Data::map([("included", included), ("excluded", Data::List(Vec::new()))])),
-        (PREVIOUS, Data::text(previous.id)),
-    ]);
+    // In this layout an active plan is called open, and each task is a file of its own.
+    let text = starter::plan(write_context.now.date(), Some(previous.id)).replace("status: active", "status: open");
+    let (document, _) = Document::read(0, text.into(), Syntax::Yaml, &|_| false);
+    let root = document.root()?;
+    let fields = root.entries().filter(|(key, _)| key.text() != Some("tasks"));
+    let record = Data::Map(fields.map(|(key, value)| (key.data(), value.data())).collect());
     let (plan, Entry { id, .. }) = writer.create(&PLAN, ["plan", "plan"], record);
-    let first = NewTask { name: "Name the first step".into(), depends_on: Vec::new(), acceptance: Vec::new() };
+    let name = root.get("tasks")?.items().next()?.get("name")?.text()?;
+    let first = NewTask { name: name.into(), depends_on: Vec::new(), acceptance: Vec::new() };
     Some([plan, writer.add_task(&id, Vec::new(), &first).0])
 }
 

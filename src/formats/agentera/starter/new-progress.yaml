@@ -1,0 +1,2 @@
+cycles: []
+archive: []
