@@ -1,52 +1,117 @@
-//! Git conflict markers.
+//! Finds the conflict markers that git leaves in a file.
 
-use super::{Cause, Document, Fault, Syntax};
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::fence::{self, Block};
+use super::page::range_in;
+use super::{Cause, Document, Fault};
 use crate::text::lines::{self, Line};
 
-pub const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+pub const CONFLICT_MARKERS: [&str; 4] = [START, "|||||||", DIVIDER, END];
+const START: &str = "<<<<<<<";
+const DIVIDER: &str = "=======";
+const END: &str = ">>>>>>>";
 const HELP: &str = "keep the lines that belong, and delete the markers";
 
-fn is_marker(line: Line, marker: &str) -> bool {
-    line.content().strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+/// The length of the marker on this line. It is over seven if the repository sets `conflict-marker-size`.
+fn marker_length(line: Line, marker: &str) -> Option<usize> {
+    let rest = line.content().strip_prefix(marker)?.trim_start_matches(&marker[..1]);
+    (rest.is_empty() || rest.starts_with(' ')).then(|| line.content().len() - rest.len())
 }
 
-/// Conflicts with all three markers. Indented ones count in YAML, where a block of text would swallow them.
-pub fn whole_conflicts(document: &Document) -> Vec<Fault> {
-    let text = document.text();
-    if memchr::memmem::find(text.as_bytes(), b"<<<<<<<").is_none() {
-        return Vec::new();
-    }
-    let is_prose = document.syntax.is_prose();
-    let place = |line: Line| document.place(line.start + line.indent()..line.end());
-    let (mut faults, mut opened, mut divided, mut in_fence) = (Vec::new(), None, false, false);
-    for line in lines::within(text, document.body_start()..text.len()) {
-        in_fence ^= is_prose && line.content().starts_with("```");
-        if is_marker(line, "<<<<<<<") && !(is_prose && (in_fence || line.indent() > 0)) {
-            (opened, divided) = (Some(line), false);
-        } else if line.content() == "=======" {
-            divided = true;
-        } else if is_marker(line, ">>>>>>>")
-            && let Some(first) = opened.take().filter(|_| divided)
-        {
-            let fault = Fault::new(Cause::MergeConflict, place(first), "a merge conflict was left unresolved");
-            faults.push(fault.label("it starts here").related(place(line), "and ends here").help(HELP));
+/// The first and the last line of each conflict that has all three of its markers among `lines`.
+fn complete_conflicts<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<[Line<'a>; 2]> {
+    let mut conflicts = Vec::new();
+    let mut open: Option<(Line, usize)> = None;
+    let mut has_divider = false;
+    for line in lines {
+        if let Some(length) = marker_length(line, START) {
+            (open, has_divider) = (Some((line, length)), false);
+        } else if let Some((first, length)) = open {
+            has_divider |= marker_length(line, DIVIDER) == Some(length);
+            if has_divider && marker_length(line, END) == Some(length) {
+                conflicts.push([first, line]);
+                open = None;
+            }
         }
     }
-    faults
+    conflicts
 }
 
-/// A marker from a half-resolved conflict, to explain why a file does not parse.
-pub fn leftover_marker(document: &Document) -> Option<Fault> {
+/// The conflicts that make a document unreadable.
+pub fn find(document: &Document) -> Vec<Fault> {
     let text = document.text();
-    let line = lines::within(text, document.body_start()..text.len())
-        .find(|&line| line.indent() == 0 && CONFLICT_MARKERS.iter().any(|marker| is_marker(line, marker)))
-        .filter(|_| document.syntax != Syntax::FrontMatter)?;
-    Some(
-        Fault::new(
-            Cause::MergeConflict,
-            document.place(line.start..line.end()),
-            "a merge conflict marker was left behind",
-        )
-        .help(HELP),
-    )
+    let contains = |marker: &str| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
+    if document.syntax.is_prose() {
+        return if contains(START) || contains(END) { in_markdown(document) } else { Vec::new() };
+    }
+    // Indented markers count too: a YAML block of text would silently take them in.
+    if contains(START) { document.conflicts_in(&text[document.body_start()..]) } else { Vec::new() }
+}
+
+/// Git writes markers at the start of the line, so indented ones are examples. So are those in a code fence.
+fn in_markdown(document: &Document) -> Vec<Fault> {
+    let examples = possible_examples(document);
+    let example_around = |line: Line| {
+        let index = examples.partition_point(|body| body.end <= line.start);
+        examples.get(index).filter(|body| body.contains(&line.start))
+    };
+    let text = document.text();
+    let at_margin = lines::within(text, document.body_start()..text.len()).filter(|line| line.indent() == 0);
+
+    let mut conflicts = complete_conflicts(at_margin.clone());
+    conflicts.retain(|&[first, last]| !example_around(first).is_some_and(|body| body.contains(&last.start)));
+    if !conflicts.is_empty() {
+        return conflicts.into_iter().map(|lines| unresolved(document, lines)).collect();
+    }
+    // A row of `=` underlines a heading, and a bare row of `<` or `>` is decoration. Git's markers have a label.
+    let is_labelled =
+        |line: Line, marker| marker_length(line, marker) == Some(marker.len()) && line.content() != marker;
+    let mut leftovers = at_margin.filter(|&line| is_labelled(line, START) || is_labelled(line, END));
+    Vec::from_iter(leftovers.find(|&line| example_around(line).is_none()).map(|line| leftover(document, line)))
+}
+
+/// The code blocks in which a marker at the start of a line may be an example. In an indented block, an example would
+/// be indented too. A block that is never closed is probably a mistake, and must not hide a conflict.
+fn possible_examples(document: &Document) -> Vec<Range<usize>> {
+    let bodies = fence::blocks(document.text(), document.prose_range()).filter_map(|block| match block {
+        Block::Code { fence, body, is_closed: true } if fence.line.text.starts_with(['`', '~']) => Some(body),
+        _ => None,
+    });
+    bodies.collect()
+}
+
+impl Document {
+    /// The conflicts in `part`, which is a slice of this document's text. A format calls this for a code block that it
+    /// reads as data, where markers cannot be an example.
+    pub fn conflicts_in(&self, part: &str) -> Vec<Fault> {
+        let lines = lines::within(self.text(), range_in(self.text(), part));
+        complete_conflicts(lines).into_iter().map(|lines| unresolved(self, lines)).collect()
+    }
+}
+
+/// A single marker from a half-resolved conflict. It explains why a YAML or JSON file does not parse.
+pub fn leftover_marker(document: &Document) -> Option<Fault> {
+    if document.syntax.is_prose() {
+        return None;
+    }
+    let is_marker = |line: &Line| CONFLICT_MARKERS.iter().any(|marker| marker_length(*line, marker).is_some());
+    let text = document.text();
+    let mut at_margin = lines::within(text, document.body_start()..text.len()).filter(|line| line.indent() == 0);
+    at_margin.find(is_marker).map(|line| leftover(document, line))
+}
+
+fn unresolved(document: &Document, [first, last]: [Line; 2]) -> Fault {
+    let place = |line: Line| document.place(line.start + line.indent()..line.end());
+    Fault::new(Cause::MergeConflict, place(first), "a merge conflict was left unresolved")
+        .label("it starts here")
+        .related(place(last), "and ends here")
+        .help(HELP)
+}
+
+fn leftover(document: &Document, line: Line) -> Fault {
+    let place = document.place(line.start..line.end());
+    Fault::new(Cause::MergeConflict, place, "a merge conflict marker was left behind").help(HELP)
 }

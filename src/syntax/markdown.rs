@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::{Document, recovery};
+use super::{Document, fence};
 use crate::text::lines;
 
 /// The two lines of a code fence that was left around the whole file.
-pub(super) fn fence(document: &Document) -> Option<[Range<usize>; 2]> {
-    document.syntax.is_prose().then(|| recovery::fence_around(document.text(), document.body_start()))?
+pub(super) fn wrapping_fence(document: &Document) -> Option<[Range<usize>; 2]> {
+    document.syntax.is_prose().then(|| fence::around_file(document.text(), document.body_start()))?
 }
 
 /// All of the file that is meant as Markdown.
 pub(super) fn content(document: &Document) -> Range<usize> {
-    fence(document).map_or(document.body_start()..document.text.len(), |[opening, closing]| opening.end..closing.start)
+    wrapping_fence(document)
+        .map_or(document.body_start()..document.text.len(), |[opening, closing]| opening.end..closing.start)
 }
 
 /// The YAML between a `---` on the first line and the next one.

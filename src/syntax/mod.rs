@@ -8,6 +8,7 @@ mod data;
 mod decode;
 mod escapes;
 mod fault;
+mod fence;
 mod json;
 pub mod markdown;
 mod misreading;
@@ -101,7 +102,7 @@ impl Document {
     }
 
     fn parse(&mut self, is_field: &dyn Fn(&str) -> bool) -> Vec<Fault> {
-        let conflicts = conflict::whole_conflicts(self);
+        let conflicts = conflict::find(self);
         if !conflicts.is_empty() {
             return conflicts;
         }
@@ -116,7 +117,7 @@ impl Document {
         };
         let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(faults, |marker| vec![marker]) };
         self.tree = tree;
-        faults.extend(markdown::fence(self).and_then(|lines| recovery::wrapped(self, lines)));
+        faults.extend(markdown::wrapping_fence(self).and_then(|lines| recovery::wrapped(self, lines)));
         if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
             return vec![
                 Fault::new(Cause::EmptyFile, self.start(), "the file holds no document")

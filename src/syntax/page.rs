@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::fence::{self, Block};
 use super::{Document, markdown};
-use crate::text::{Place, lines};
+use crate::text::Place;
 
 #[derive(Default)]
 pub struct Page<'a> {
@@ -11,31 +12,36 @@ pub struct Page<'a> {
     pub lines: Vec<&'a str>,
     /// What each code fence holds.
     pub fenced: Vec<&'a str>,
-    /// Whether a fence or comment is never closed, and so may hide what was meant to be read.
-    pub is_cut_short: bool,
+    /// The opening line of a fence or comment that is never closed. It hides every line below it.
+    pub unclosed: Option<&'a str>,
 }
 
 impl<'a> Page<'a> {
     /// Empty if the document could not be read.
     pub fn read(document: &'a Document) -> Page<'a> {
         let (text, mut page) = (document.text(), Page::default());
-        let Range { start, end } = if document.is_readable() { markdown::content(document) } else { 0..0 };
-        let mut rest = lines::within(text, start..end);
-        while let Some(line) = rest.next() {
-            let content = line.text.trim_ascii();
-            if let Some(fence) = opening_fence(content) {
-                let closing = rest.find(|line| closes(fence, line.text.trim_ascii()));
-                page.fenced.push(&text[line.end()..closing.map_or(end, |closing| closing.start)]);
-                page.is_cut_short = closing.is_none();
-            } else if content.starts_with("<!--") {
-                page.is_cut_short = !content.contains("-->") && !rest.any(|line| line.text.contains("-->"));
-            } else if !content.is_empty() {
-                let comment = content.ends_with("-->").then(|| line.text.rfind("<!--")).flatten();
-                page.lines.push(line.text[..comment.unwrap_or(line.text.len())].trim_ascii_end());
+        if !document.is_readable() {
+            return page;
+        }
+        for block in fence::blocks(text, markdown::content(document)) {
+            match block {
+                Block::Text(line) if line.text.trim_ascii().is_empty() => {}
+                Block::Text(line) => page.lines.push(without_final_comment(line.text)),
+                Block::Code { fence, body, is_closed } => {
+                    page.fenced.push(&text[body]);
+                    page.unclosed = (!is_closed).then(|| fence.line.content());
+                }
+                Block::Comment { first_line, is_closed } => page.unclosed = (!is_closed).then(|| first_line.content()),
             }
         }
         page
     }
+}
+
+fn without_final_comment(line: &str) -> &str {
+    let line = line.trim_ascii_end();
+    let comment = if line.ends_with("-->") { line.rfind("<!--") } else { None };
+    line[..comment.unwrap_or(line.len())].trim_ascii_end()
 }
 
 impl Document {
@@ -49,17 +55,6 @@ impl Document {
 pub fn range_in(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     start..start + part.len()
-}
-
-fn opening_fence(content: &str) -> Option<&str> {
-    let content = after_bullet(content).unwrap_or(content);
-    let mark = content.bytes().next().filter(|mark| matches!(mark, b'`' | b'~'))?;
-    let (fence, info) = content.split_at(content.bytes().take_while(|&byte| byte == mark).count());
-    (fence.len() >= 3 && !info.contains(char::from(mark))).then_some(fence)
-}
-
-fn closes(fence: &str, content: &str) -> bool {
-    content.starts_with(fence) && content.bytes().all(|byte| byte == fence.as_bytes()[0])
 }
 
 /// The text of a list item.

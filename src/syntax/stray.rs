@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::fence::{self, Block};
 use super::{Cause, Document, Fault, Syntax};
 use crate::text::lines::{self, Line};
 use crate::text::words;
@@ -75,10 +76,11 @@ pub fn outside_values(document: &Document) -> Vec<Fault> {
         comments.filter(|comment| is_note(document.text()[comment.clone()].trim_start_matches('#'), Setting::Comment));
     let mut faults: Vec<Fault> = notes.map(|comment| fault(Stray::Note, comment)).collect();
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
-        let (text, mut is_in_code) = (document.text(), false);
-        for line in lines::within(text, document.prose_range()) {
-            is_in_code ^= line.content().starts_with("```") || line.content().starts_with("~~~");
-            if !is_in_code && is_note_line(line) {
+        let text = document.text();
+        for block in fence::blocks(text, document.prose_range()) {
+            if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
+                && is_note_line(line)
+            {
                 faults.push(fault(Stray::Note, line.start + line.indent()..line.end()));
             }
         }

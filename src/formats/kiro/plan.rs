@@ -100,7 +100,7 @@ fn wave_faults(tasks: &Tasks, named: &[(&str, usize)]) -> Vec<Finding> {
     let place = |id| tasks.list.document.place_of(id);
     let (known, unknown): (Vec<&str>, Vec<&str>) =
         named.iter().map(|&(id, _)| id).partition(|id| tasks.branch(id).is_some());
-    let unknown = unknown.into_iter().filter(|_| !tasks.list.page.is_cut_short).map(|id| {
+    let unknown = unknown.into_iter().filter(|_| tasks.list.page.unclosed.is_none()).map(|id| {
         let message = format!("a wave names task {}, which does not exist", clipped(id));
         let finding = Finding::new(Rule::UnknownDependency, place(id), message).subject(id).breaking_graph();
         finding.help("give the id of a task in this list, or take it out of the wave")

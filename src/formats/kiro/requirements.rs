@@ -39,7 +39,7 @@ impl Requirements {
     pub fn read<'a>(documents: impl Iterator<Item = &'a Document>) -> Option<Requirements> {
         let mut all = Requirements::default();
         for document in documents {
-            let page = Some(Page::read(document)).filter(|page| document.is_readable() && !page.is_cut_short)?;
+            let page = Some(Page::read(document)).filter(|page| document.is_readable() && page.unclosed.is_none())?;
             let mut open = Vec::new();
             page.lines.iter().for_each(|line| all.read_line(document, line, &mut open));
             all.close(&mut open, 0);

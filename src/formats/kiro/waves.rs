@@ -7,10 +7,18 @@ use crate::text::Place;
 
 pub const FIELD: &str = "waves";
 
+/// A conflict marker may come before the opening brace.
+fn starts_as_json(block: &str) -> bool {
+    block.starts_with('{') || block.starts_with("<<<<<<<")
+}
+
 /// The entries of each wave, as they are written. None if the list has no waves.
 pub fn read<'a>(list: &Checklist<'a>) -> Option<Result<Vec<Vec<&'a str>>, Box<Finding>>> {
     let mut blocks = list.page.fenced.iter().map(|block| block.trim()).filter(|_| list.is_numbered);
-    let block = blocks.find(|block| block.starts_with('{') && block.contains("\"waves\""))?;
+    let block = blocks.find(|block| starts_as_json(block) && block.contains("\"waves\""))?;
+    if let Some(conflict) = list.document.conflicts_in(block).into_iter().next() {
+        return Some(Err(Box::new(conflict.into())));
+    }
     let refused = |place: Place, cause: &str| {
         let at = block.get(place.span.range()).unwrap_or(&block[..1]);
         let finding = Finding::new(Rule::Syntax, list.document.place_of(at), format!("the waves {cause}"));

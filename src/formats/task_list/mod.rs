@@ -65,7 +65,7 @@ impl<'a> Plan<'a> {
         let finding = Finding::new(Rule::UnknownDependency, list.document.place_of(id), message)
             .help("give the id of a task in this list, or drop the dependency");
         let finding = finding.subject(&*entry.id).field(DEPENDENCIES).breaking_graph();
-        self.faults.extend((!list.page.is_cut_short).then_some(finding));
+        self.faults.extend(list.page.unclosed.is_none().then_some(finding));
     }
 
     /// Reports a task that is not in the graph, and that names itself as a dependency.

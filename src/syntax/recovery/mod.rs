@@ -22,7 +22,7 @@ use extents::Extents;
 pub use margin::unportable;
 use rewrite::Rewrite;
 use source::Source;
-pub use transport::{fence_around, wrapped};
+pub use transport::wrapped;
 
 use super::tree::Tree;
 use super::yaml::Stop;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::source::Source;
+use crate::syntax::fence::Fence;
 use crate::syntax::{Cause, Document, Fault, Repair, stray};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};
@@ -58,11 +59,7 @@ pub fn escaped_breaks(source: &Source) -> Option<Fault> {
 }
 
 pub fn is_fence(line: Line) -> bool {
-    let is_language = |rest: &str| !rest.trim().contains([' ', '`']);
-    ['`', '~'].into_iter().any(|mark| {
-        let rest = line.text.trim_start_matches(mark);
-        line.text.len() - rest.len() >= 3 && is_language(rest)
-    })
+    Fence::at_margin(line).is_some()
 }
 
 fn is_tag(line: Line) -> bool {
@@ -93,18 +90,6 @@ pub fn wrapping(source: &Source) -> Option<Fault> {
     let whole = |line: &Line| line.start..lines::next(text, line.start);
     let parts = above.iter().map(whole).chain(glued).chain(below.iter().map(whole));
     wrapped(source.document, parts)
-}
-
-/// The lines of a fence around a whole Markdown file, which may also start and end with honest blocks of code.
-pub fn fence_around(text: &str, start: usize) -> Option<[Range<usize>; 2]> {
-    let mut lines = lines::within(text, start..text.len());
-    let opening = lines.next().filter(|&line| is_fence(line))?;
-    let is_markdown = matches!(opening.content().trim_start_matches(['`', '~']), "markdown" | "md");
-    let holds_front_matter = lines.clone().next()?.content() == "---";
-    let closing = lines.filter(|line| !line.content().is_empty()).last()?;
-    let is_closed = is_fence(closing) && closing.content().ends_with(['`', '~']);
-    (is_closed && (is_markdown || holds_front_matter))
-        .then(|| [start..lines::next(text, start), closing.start..text.len()])
 }
 
 /// The fault of a file that has `parts` around its content.

@@ -1,0 +1,96 @@
+//! Finds Markdown code fences, line by line.
+//!
+//! A fence counts at any indentation, and ends only at its closing line. That is looser than CommonMark, because task
+//! lists are often indented in ways that CommonMark would read as something else.
+
+use std::ops::Range;
+
+use super::page::after_bullet;
+use crate::text::lines::{self, Line};
+use crate::text::words;
+
+/// The line that opens a block of code.
+#[derive(Clone, Copy)]
+pub struct Fence<'a> {
+    pub line: Line<'a>,
+    /// The run of backticks or tildes.
+    marks: &'a str,
+    /// What follows the marks, such as `json`.
+    pub language: &'a str,
+}
+
+impl<'a> Fence<'a> {
+    /// The fence that this line opens, either alone or after the bullet or number of a list item.
+    fn opened_by(line: Line<'a>) -> Option<Fence<'a>> {
+        let content = line.text.trim_ascii();
+        let content = after_bullet(content).or_else(|| after_item_number(content)).unwrap_or(content);
+        let mark = content.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+        let rest = content.trim_start_matches(mark);
+        let marks = &content[..content.len() - rest.len()];
+        // With more marks on the line, it is inline code or struck-through text.
+        (marks.len() >= 3 && !rest.contains(mark)).then_some(Fence { line, marks, language: rest.trim() })
+    }
+
+    /// A fence as a chat puts it around a whole file: not indented, and followed by one word at most.
+    pub fn at_margin(line: Line<'a>) -> Option<Fence<'a>> {
+        Fence::opened_by(line).filter(|fence| line.text.starts_with(fence.marks) && !fence.language.contains(' '))
+    }
+
+    pub fn is_closed_by(&self, line: Line) -> bool {
+        let content = line.text.trim_ascii();
+        content.starts_with(self.marks) && content.bytes().all(|byte| byte == self.marks.as_bytes()[0])
+    }
+}
+
+/// The text of a numbered list item, as in `1. text` or `1) text`.
+fn after_item_number(content: &str) -> Option<&str> {
+    let (digits, rest) = words::split_digits(content);
+    let text = rest.strip_prefix(['.', ')'])?.strip_prefix([' ', '\t'])?;
+    (!digits.is_empty()).then(|| text.trim_start())
+}
+
+/// One part of a Markdown text. A block that is never closed runs to the end of the text.
+pub enum Block<'a> {
+    /// A line outside fences and comments.
+    Text(Line<'a>),
+    /// `body` is everything between the opening line and the closing line.
+    Code { fence: Fence<'a>, body: Range<usize>, is_closed: bool },
+    /// An HTML comment that starts a line. Only such a comment can hide the lines below it.
+    Comment { first_line: Line<'a>, is_closed: bool },
+}
+
+/// Splits `range`, which starts at the start of a line, into blocks.
+pub fn blocks(text: &str, range: Range<usize>) -> impl Iterator<Item = Block<'_>> {
+    let end = range.end;
+    let mut rest = lines::within(text, range);
+    std::iter::from_fn(move || {
+        let line = rest.next()?;
+        if let Some(fence) = Fence::opened_by(line) {
+            let closing = rest.find(|&line| fence.is_closed_by(line));
+            let body = line.end()..closing.map_or(end, |closing| closing.start);
+            return Some(Block::Code { fence, body, is_closed: closing.is_some() });
+        }
+        if line.text.trim_ascii_start().starts_with("<!--") {
+            let is_closed = line.text.contains("-->") || rest.any(|line| line.text.contains("-->"));
+            return Some(Block::Comment { first_line: line, is_closed });
+        }
+        Some(Block::Text(line))
+    })
+}
+
+/// The opening and closing lines of a fence that wraps a whole Markdown file, whose text starts at `start`.
+pub fn around_file(text: &str, start: usize) -> Option<[Range<usize>; 2]> {
+    let mut rest = lines::within(text, start..text.len());
+    let fence = Fence::at_margin(rest.next()?)?;
+    let holds_front_matter = rest.clone().next()?.content() == "---";
+    if !holds_front_matter && !matches!(fence.language, "markdown" | "md") {
+        return None;
+    }
+    let last = rest.filter(|line| !line.content().is_empty()).last()?;
+    let inside = lines::next(text, start)..last.start;
+    // If the file merely starts with one block of code and ends with another, the fences between them do not pair up.
+    let fences_pair_up =
+        blocks(text, inside.clone()).all(|block| !matches!(block, Block::Code { is_closed: false, .. }));
+    let is_closed = last.indent() == 0 && fence.is_closed_by(last);
+    (is_closed && fences_pair_up).then_some([start..inside.start, inside.end..text.len()])
+}
