@@ -68,4 +68,10 @@ impl Repository {
         let pointer = folder.is_file().then(|| fs::read_to_string(&folder).ok()).flatten().unwrap_or_default();
         pointer.strip_prefix("gitdir: ").map_or(folder, |target| self.root.join(target.trim_end()))
     }
+
+    /// The git folder that all the repository's worktrees share.
+    pub fn common_folder(&self) -> PathBuf {
+        let own = self.state_folder();
+        fs::read_to_string(own.join("commondir")).map_or(own.clone(), |relative| own.join(relative.trim_end()))
+    }
 }
