@@ -1,18 +1,99 @@
-//! Work that the base has, and that is gone or undone now. Every format that keeps a list of work is judged here.
+//! The rules for work that the base has, and that is gone or undone now. Every format with a list of work uses them.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
+use super::{BaseFiles, Version};
 use crate::model::graph::State;
+use crate::model::matching::{Identity, Match, Matching};
 use crate::model::{Finding, Rule};
 use crate::text::{Place, words};
 
-/// A record with fewer lost entries is not wiped, however short it was.
+/// Fewer lost entries than this never make a `record-wiped`, however short the list was.
 const FEWEST_WIPED: usize = 3;
 
-/// A task of a plan, now or in the base. It is known by its name, because numbers move.
-pub struct Task<'a> {
-    /// What a finding about it has as its subject.
+/// A list as it is now, and the earlier versions that it is compared with.
+pub struct History<V> {
+    pub now: V,
+    pub base: V,
+    pub merge: Option<Incoming<V>>,
+}
+
+/// The other side of a merge, rebase or cherry-pick that is under way.
+pub struct Incoming<V> {
+    pub ancestor: V,
+    pub theirs: V,
+}
+
+/// An entry of an earlier version that has no certain counterpart now.
+pub struct Absence<'a, V> {
+    pub version: &'a V,
+    pub index: usize,
+    /// The entry that it may have become.
+    pub counterpart: Option<usize>,
+    /// Whether one side of a merge added the entry, and the result does not have it.
+    pub is_dropped_by_merge: bool,
+}
+
+impl<V: Default> History<V> {
+    /// `read` gives None for a revision that lacks the list, or that has another list in its place.
+    pub fn new<'a>(now: V, earlier: &'a BaseFiles<'a>, read: impl Fn(&'a [Version<'a>]) -> Option<V>) -> Self {
+        let theirs = earlier.tip.as_deref().filter(|_| earlier.is_merging).and_then(&read);
+        let merge = theirs.map(|theirs| Incoming { ancestor: read(&earlier.before_tip).unwrap_or_default(), theirs });
+        History { now, base: read(&earlier.fork).unwrap_or_default(), merge }
+    }
+
+    /// The entries that are gone or in question, except those that one side of a merge removed on purpose.
+    pub fn absences(&self, compare: impl Fn(&V, &V) -> Matching) -> Vec<Absence<'_, V>> {
+        let base_to_now = compare(&self.base, &self.now);
+        let Some(Incoming { ancestor, theirs }) = &self.merge else {
+            return absent(&self.base, &base_to_now).collect();
+        };
+        let theirs_to_now = compare(theirs, &self.now);
+        let ours = (compare(ancestor, &self.base), base_to_now);
+        let incoming = (compare(ancestor, theirs), theirs_to_now);
+
+        let mut absences = Vec::new();
+        for (version, side, other_side) in [(&self.base, &ours, &incoming), (theirs, &incoming, &ours)] {
+            let ((from_ancestor, to_now), (other_from_ancestor, other_to_now)) = (side, other_side);
+            for mut absence in absent(version, to_now) {
+                let origin = from_ancestor.in_old[absence.index];
+                if origin.likeliest().is_some_and(|old| other_from_ancestor.in_new[old].same().is_none()) {
+                    // The other side removed or rewrote the entry, and the merge took that change.
+                    continue;
+                }
+                // A counterpart that is certainly one of the other side's entries cannot be this entry too.
+                let is_replaced = absence.counterpart.is_none_or(|now| other_to_now.in_old[now].same().is_some());
+                absence.is_dropped_by_merge = origin.same().is_none() && is_replaced;
+                // An entry that both sides have is reported once, from our side.
+                if std::ptr::eq(version, &self.base) || absence.is_dropped_by_merge {
+                    absences.push(absence);
+                }
+            }
+        }
+        absences
+    }
+}
+
+fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Absence<'a, V>> {
+    let uncertain = to_now.in_new.iter().enumerate().filter(|(_, found)| found.same().is_none());
+    uncertain.map(move |(index, found)| Absence {
+        version,
+        index,
+        counterpart: found.likeliest(),
+        is_dropped_by_merge: false,
+    })
+}
+
+/// One version of the tasks of a plan or a Markdown list.
+#[derive(Default)]
+pub struct TaskList<'a> {
+    pub title: &'a str,
+    tasks: Vec<ListedTask<'a>>,
+    identities: Vec<Identity<'a>>,
+}
+
+pub struct ListedTask<'a> {
+    /// The subject of a finding about the task.
     pub subject: String,
     /// Empty if it cannot be read.
     pub name: Cow<'a, str>,
@@ -21,37 +102,134 @@ pub struct Task<'a> {
     pub place: Place,
 }
 
-impl Task<'_> {
-    fn key(&self) -> String {
-        self.name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
-    }
-
+impl ListedTask<'_> {
     fn described(&self) -> String {
         format!("task {} ({})", words::clipped(self.subject.trim_start_matches("task ")), words::quoted(&self.name))
     }
 }
 
-/// Compares two states of one plan. What is lost is reported at `list`.
-pub fn of_tasks(now: &[Task], before: &[Task], list: Place) -> Vec<Finding> {
-    let lost = lost_tasks(now, before).into_iter().map(|task| {
-        let message = format!("{} is in the base, but gone from this plan", task.described());
-        let help = "put it back, unless it was dropped on purpose";
-        Finding::new(Rule::EntryLost, list, message).subject(&task.subject).help(help)
+impl<'a> TaskList<'a> {
+    pub fn new(title: &'a str, tasks: impl IntoIterator<Item = (ListedTask<'a>, Identity<'a>)>) -> Self {
+        let (tasks, identities) = tasks.into_iter().unzip();
+        TaskList { title, tasks, identities }
+    }
+
+    pub fn compare(old: &TaskList, new: &TaskList) -> Matching {
+        Matching::new(&old.identities, &new.identities)
+    }
+
+    pub fn has_title_of(&self, other: &TaskList) -> bool {
+        self.title.is_empty() || other.title.is_empty() || words::alike(self.title, other.title)
+    }
+
+    /// Whether this list has another title than `old`, and mostly other tasks.
+    pub fn replaces(&self, old: &TaskList) -> bool {
+        let known_tasks = || TaskList::compare(old, self).in_old.iter().filter_map(|found| found.same()).count();
+        !self.has_title_of(old) && 2 * known_tasks() <= self.tasks.len()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ListKind {
+    /// A replan moves the numbers of its tasks. Under another title, it has lost nothing.
+    Plan,
+    /// A Markdown list. A task keeps its id, however it is reworded.
+    Checkboxes,
+}
+
+/// Reports the tasks that are lost at `list`, and those that are pending again at their status.
+pub fn of_tasks(history: &History<TaskList>, kind: ListKind, list: Place) -> Vec<Finding> {
+    let History { now, base, .. } = history;
+    let base_to_now = TaskList::compare(base, now);
+    let has_fewer_tasks = now.tasks.len() < base.tasks.len();
+    let has_lost_all_progress = has_lost_all_progress(base, now, &base_to_now);
+    let is_lost = |absence: &Absence<TaskList>| {
+        let old = &absence.version.identities[absence.index];
+        // A task whose name cannot be read has a finding of its own.
+        let may_remain = absence.counterpart.map(|index| &now.identities[index]).is_some_and(|new| {
+            !new.has_text() || new.has_text_of(old) || (kind == ListKind::Checkboxes && new.has_id_of(old))
+        });
+        // In a list that is no shorter, a name that is gone has usually just been changed.
+        let was_finished = absence.version.tasks[absence.index].state == State::Complete;
+        let is_missed = has_fewer_tasks || (has_lost_all_progress && was_finished);
+        let is_same_list = kind == ListKind::Checkboxes || now.has_title_of(base);
+        old.has_text() && (absence.is_dropped_by_merge || (is_missed && is_same_list && !may_remain))
+    };
+    let lost = history.absences(TaskList::compare).into_iter().filter(is_lost).map(|absence| {
+        let task = &absence.version.tasks[absence.index];
+        let finding = match absence.is_dropped_by_merge {
+            true => dropped_by_merge(&task.described(), list),
+            false => {
+                let message = format!("{} is in the base, but gone from this plan", task.described());
+                Finding::new(Rule::EntryLost, list, message).help("put it back, unless it was dropped on purpose")
+            }
+        };
+        finding.subject(&task.subject)
     });
-    let mut findings = summed_up(lost.collect(), before.len(), "task");
-    findings.extend(reopened_tasks(now, before).into_iter().map(|task| {
+    let mut findings: Vec<Finding> = lost.collect();
+    let has_own_tasks = base_to_now.in_old.iter().any(|found| found.same().is_none());
+    let may_be_new_plan = !now.has_title_of(base) && has_own_tasks;
+    if has_fewer_tasks && !may_be_new_plan {
+        findings = summed_up(findings, base.tasks.len(), "task");
+    }
+    findings.extend(reopened(history, &base_to_now, kind).into_iter().map(|task| {
         let message = format!("{} is complete in the base, but pending here", task.described());
-        let help = "if the file was written from an old copy, restore the status, and look for what else was undone";
+        let help = "if the file was written from an old copy, restore the status and check what else was undone";
         Finding::new(Rule::StatusRegressed, task.place, message).subject(&task.subject).field("status").help(help)
     }));
     findings
 }
 
-/// The findings for the entries that are `lost` out of `total`, or one in their place if the record is wiped.
+/// Whether the base had several complete tasks and none of them is complete now, as when a list is generated again.
+fn has_lost_all_progress(base: &TaskList, now: &TaskList, base_to_now: &Matching) -> bool {
+    let finished: Vec<usize> = (0..base.tasks.len()).filter(|&old| base.tasks[old].state == State::Complete).collect();
+    let is_still_finished =
+        |&old: &usize| base_to_now.in_new[old].likeliest().is_some_and(|new| !now.tasks[new].state.is_open());
+    finished.len() > 1 && !finished.iter().any(is_still_finished)
+}
+
+/// The pending tasks that were complete. In a merge, a task that one side reopened on purpose is not among them.
+fn reopened<'a>(history: &'a History<TaskList>, base_to_now: &Matching, kind: ListKind) -> Vec<&'a ListedTask<'a>> {
+    let History { now, base, merge } = history;
+    let states_in = |old: &TaskList, to_now: &Matching| -> Vec<Option<State>> {
+        let state = |(new, found): (&Identity, &Match)| {
+            let index = found.likeliest()?;
+            let is_known_by_id = kind == ListKind::Checkboxes && new.has_id_of(&old.identities[index]);
+            (found.same().is_some() || is_known_by_id).then_some(old.tasks[index].state)
+        };
+        now.identities.iter().zip(&to_now.in_old).map(state).collect()
+    };
+    let in_base = states_in(base, base_to_now);
+    let in_merge = merge.as_ref().map(|Incoming { ancestor, theirs }| {
+        [ancestor, theirs].map(|old| states_in(old, &TaskList::compare(old, now)))
+    });
+    let was_complete = |index: usize| {
+        let is_complete = |states: &[Option<State>]| states[index] == Some(State::Complete);
+        match &in_merge {
+            None => is_complete(&in_base),
+            Some([ancestor, theirs]) if is_complete(ancestor) => {
+                is_complete(&in_base) && theirs[index] != Some(State::Pending)
+            }
+            Some([_, theirs]) => is_complete(&in_base) || is_complete(theirs),
+        }
+    };
+    let pending = now.tasks.iter().enumerate().filter(|(_, task)| task.state == State::Pending);
+    pending.filter(|&(index, _)| was_complete(index)).map(|(_, task)| task).collect()
+}
+
+/// `entry` is the task or cycle as a message calls it.
+pub fn dropped_by_merge(entry: &str, list: Place) -> Finding {
+    let message = format!("{entry} was added by one side of this merge, but is not in the result");
+    let help = "run `git checkout -m` on this file and then `agentera merge`, which keeps the work of both sides";
+    Finding::new(Rule::EntryLost, list, message).help(help)
+}
+
+/// Replaces the findings for the `lost` entries with one `record-wiped`, if most of the `total` are lost.
 pub fn summed_up(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Finding> {
     match lost.first() {
         Some(first) if lost.len() >= FEWEST_WIPED && lost.len() * 2 > total => {
-            vec![wiped(first.place, format!("{} of the base's {} are gone", lost.len(), words::plural(total, noun)))]
+            let count = lost.len().min(total);
+            vec![wiped(first.place, format!("{count} of the base's {} are gone", words::plural(total, noun)))]
         }
         _ => lost,
     }
@@ -60,39 +238,4 @@ pub fn summed_up(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Finding> {
 pub fn wiped(place: Place, message: String) -> Finding {
     let help = "start again from the version that has them, and change only what you mean to";
     Finding::new(Rule::RecordWiped, place, message).help(help)
-}
-
-/// In a list that is no shorter, a name that is gone has only been changed.
-fn lost_tasks<'a>(now: &[Task], before: &'a [Task]) -> Vec<&'a Task<'a>> {
-    if now.len() >= before.len() {
-        return Vec::new();
-    }
-    let mut kept: HashMap<String, usize> = HashMap::new();
-    now.iter().for_each(|task| *kept.entry(task.key()).or_default() += 1);
-    // A task whose name is broken has a finding of its own.
-    let nameless: HashSet<_> = now.iter().filter(|task| task.name.is_empty()).map(|task| &task.subject).collect();
-    let mut is_kept =
-        |task: &Task| kept.get_mut(&task.key()).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-    before.iter().filter(|task| !task.name.is_empty() && !is_kept(task) && !nameless.contains(&task.subject)).collect()
-}
-
-fn reopened_tasks<'a>(now: &'a [Task], before: &[Task]) -> Vec<&'a Task<'a>> {
-    // Tasks may share a name, so each name is counted: how many fewer are complete, and how many more are pending.
-    let mut shifts: HashMap<String, (isize, isize)> = HashMap::new();
-    for (task, sign) in before.iter().map(|task| (task, 1)).chain(now.iter().map(|task| (task, -1))) {
-        match task.state {
-            State::Complete => shifts.entry(task.key()).or_default().0 += sign,
-            State::Pending => shifts.entry(task.key()).or_default().1 -= sign,
-            _ => {}
-        }
-    }
-    let was_complete: HashSet<_> =
-        before.iter().filter(|task| task.state == State::Complete).map(|task| &task.subject).collect();
-    let mut pending: Vec<_> = now.iter().filter(|task| task.state == State::Pending && !task.name.is_empty()).collect();
-    pending.sort_by_key(|task| !was_complete.contains(&task.subject));
-    pending.retain(|task| {
-        let shift = shifts.get_mut(&task.key()).filter(|(fewer, more)| *fewer > 0 && *more > 0);
-        shift.map(|shift| *shift = (shift.0 - 1, shift.1 - 1)).is_some()
-    });
-    pending
 }

@@ -3,6 +3,7 @@
 pub mod error;
 mod finding;
 pub mod graph;
+pub mod matching;
 mod rule;
 pub mod schema;
 pub mod snapshot;

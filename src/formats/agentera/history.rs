@@ -1,126 +1,192 @@
-//! What a plan or a progress log has lost or overwritten since the base.
+//! The rules that compare a plan or a log with the base: what it has lost, undone or overwritten.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
+use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
+use super::log::{self, Log};
 use super::plan::{Plan, Task};
-use super::progress::Progress;
-use super::progress_rules::subject;
 use super::{ABSENT_LOG, PLAN, PROGRESS, layout};
-use crate::formats::{BaseFiles, Context, File, Member, Unit, Version, losses};
+use crate::formats::losses::{self, Absence, History, ListKind, ListedTask, TaskList};
+use crate::formats::{BaseFiles, Context, File, Kind, Member, Unit, Version};
+use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Rule};
 use crate::text::words;
 
+/// The kinds of file that hold numbered entries and an archive.
+pub static LOGS: [&Kind; 4] = [&PROGRESS, &DECISIONS, &HEALTH, &EXPERIMENTS];
+
 /// The plan or log of a unit as a revision has it: at the same path, or where the project kept it then.
 pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
     let [member] = &unit.members[..] else { return None };
-    let kind = [&PLAN, &PROGRESS].into_iter().find(|kind| *kind == member.kind);
+    let kind = LOGS.into_iter().chain([&PLAN]).find(|kind| *kind == member.kind);
     let kind = kind.or((*member.kind == ABSENT_LOG).then_some(&PROGRESS))?;
     let path = match revision.kind(&member.path) {
         Some(_) => member.path.clone(),
+        // Each objective has its own experiments, so another file of this kind is not an earlier version.
+        None if *kind == EXPERIMENTS => return None,
         None => layout::locate(unit.project.as_ref()?, revision, kind).ok()?,
     };
     revision.kind(&path).map(|_| Member::new(path, kind))
 }
 
-fn is_list(record: Record, key: &str) -> bool {
-    record.get(key).is_none_or(|list| list.is_list() || list.is_empty())
-}
-
 pub fn check(context: &Context) -> Vec<Finding> {
     let ([file], earlier) = (context.files, context.earlier) else { return Vec::new() };
-    // A file that does not parse has a finding of its own, and may hold all that seems lost.
-    let Some(record) = file.record().filter(|_| !earlier.is_empty() && context.syntax_errors.is_empty()) else {
+    if file.is(&ABSENT_LOG) {
         return lost_log(file, &earlier.fork).into_iter().collect();
-    };
-    let base = earlier.fork.first().and_then(|base| base.record());
-    if !file.is(&PROGRESS) {
-        let base = base.filter(|_| file.is(&PLAN));
-        return base.map(|base| of_plan(&Plan::new(record), &Plan::new(base))).unwrap_or_default();
     }
-    let log = Progress::new(record);
-    let mut findings = base.map(|base| lost_cycles(&log, &Progress::new(base))).unwrap_or_default();
-    let in_base = |file| File::record(file).map(|base| numbered(&Progress::new(base))).unwrap_or_default();
-    let reuse = reused(&numbered(&log), earlier, in_base, "number");
-    findings.extend(
-        reuse.into_iter().map(|finding| finding.help("keep the base's cycle, and give this one the next free number")),
-    );
-    findings
-}
-
-/// A plan of another title is another plan, and so is one that follows a plan that has been archived since.
-fn of_plan(plan: &Plan, base: &Plan) -> Vec<Finding> {
-    let [predecessor, earlier] = [plan, base].map(|plan| plan.record.text("previous_plan_archived"));
-    let is_successor = predecessor.is_some() && predecessor != earlier;
-    if !words::alike(plan.title(), base.title()) || is_successor || !is_list(plan.record, "tasks") {
+    let Some(record) = file.record().filter(|_| !earlier.is_empty()) else { return Vec::new() };
+    let is_log = LOGS.iter().any(|kind| file.is(kind));
+    let lists = if is_log { [record.log_form().list.as_str(), "archive"] } else { ["tasks"; 2] };
+    // A list of the wrong type has a finding of its own, and may hold all that seems lost.
+    if lists.iter().any(|key| record.get(key).is_some_and(|list| !list.is_list() && !list.is_empty())) {
         return Vec::new();
     }
-    let [now, before] = [plan, base].map(|plan| plan.tasks.iter().map(tracked).collect::<Vec<_>>());
-    losses::of_tasks(&now, &before, plan.record.place("tasks"))
+    // The tree of a file with a syntax error is a guess, in which one value may have swallowed the entries after it.
+    let unparsed = (!context.syntax_errors.is_empty()).then(|| file.document.text());
+    match is_log {
+        true => of_log(file, Log::new(record), earlier, unparsed),
+        false if file.is(&PLAN) => of_plan(&Plan::new(record), earlier, unparsed),
+        false => Vec::new(),
+    }
 }
 
-pub fn tracked<'a>(task: &Task<'a>) -> losses::Task<'a> {
+/// Those of `texts` that occur in a file that does not parse.
+fn still_written<'a>(unparsed: Option<&'a str>, texts: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
+    unparsed.map(|file| words::mentions(file, texts).into_keys().collect()).unwrap_or_default()
+}
+
+fn of_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
+    let predecessor = plan.record.text("previous_plan_archived");
+    let now = task_list(plan);
+    let history = History::new(task_list(plan), earlier, |files| {
+        let mut old = Plan::new(files.first()?.record()?);
+        if unparsed.is_some() {
+            let written = still_written(unparsed, old.tasks.iter().map(|task| &*task.name));
+            let matches = TaskList::compare(&task_list(&old), &now).in_new;
+            let unread: HashSet<usize> =
+                unmatched(&matches).filter(|&it| written.contains(&*old.tasks[it].name)).collect();
+            old.tasks =
+                old.tasks.into_iter().enumerate().filter(|(it, _)| !unread.contains(it)).map(|it| it.1).collect();
+        }
+        // A plan that names a newly archived plan is that plan's successor, even under the same title.
+        let is_archived = predecessor.is_some() && predecessor != old.record.text("previous_plan_archived");
+        Some(task_list(&old)).filter(|old| !is_archived && !now.replaces(old))
+    });
+    losses::of_tasks(&history, ListKind::Plan, plan.record.place("tasks"))
+}
+
+pub fn task_list<'a>(plan: &Plan<'a>) -> TaskList<'a> {
+    TaskList::new(plan.title(), plan.tasks.iter().map(listed))
+}
+
+pub fn listed<'a>(task: &Task<'a>) -> (ListedTask<'a>, Identity<'a>) {
     let Task { record, name, state, .. } = task;
-    losses::Task { subject: record.subject(), name: name.clone(), state: *state, place: record.place("status") }
+    let place = record.place("status");
+    (ListedTask { subject: record.subject(), name: name.clone(), state: *state, place }, task.identity())
 }
 
-/// The base may have kept its cycles in either layout. A log with none is no loss.
+/// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.
 fn lost_log(file: &File, base: &[Version]) -> Option<Finding> {
-    let has_cycles = |base: &Version| match base.record().filter(|_| base.is(&PROGRESS)).map(Progress::new) {
-        Some(log) => !log.entries.is_empty() || !log.archive.is_empty(),
+    let has_cycles = |base: &Version| match base.record().filter(|_| base.is(&PROGRESS)) {
+        Some(record) => Log::new(record).len() > 0,
         None => true,
     };
-    (file.is(&ABSENT_LOG) && base.iter().any(has_cycles)).then(|| {
+    base.iter().any(has_cycles).then(|| {
         let finding = losses::wiped(file.document.start(), "the base has a progress log, but it is gone".into());
         finding.help("restore it from git; if it has moved, say where in the `mapping` of .agentera/docs.yaml")
     })
 }
 
-fn lost_cycles(log: &Progress, base: &Progress) -> Vec<Finding> {
-    // A cycle whose number is broken has a finding of its own, and may be the one that seems lost.
-    let is_broken = log.entries.iter().any(|cycle| cycle.number.is_none());
-    if is_broken || !is_list(log.record, "cycles") || !is_list(log.record, "archive") {
-        return Vec::new();
+fn of_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if file.is(&PROGRESS) {
+        let in_base = |file| File::record(file).map(|base| numbered(&Log::new(base))).unwrap_or_default();
+        let reuse = reused(&numbered(&log), earlier, in_base, "number").into_iter();
+        findings.extend(reuse.map(|it| it.help("keep the base's cycle, and give this one the next free number")));
     }
-    let kept: HashSet<i64> = log.numbers().map(|(number, _)| number).collect();
-    let renumbered = renumbered(log, base);
-    let in_full: HashSet<i64> = base.entries.iter().filter_map(|cycle| cycle.number).collect();
-    let (most, lowest) = (log.thresholds(), kept.iter().min());
-    // Compaction drops the oldest entries from a full log, and the oldest rows from a full archive.
-    let is_compacted = |number: &i64| {
-        lowest.is_some_and(|lowest| number < lowest)
-            && (log.entries.len() + log.archive.len() >= most.all
-                || (log.archive.len() >= most.archived && !in_full.contains(number)))
+    let overwritten: HashSet<String> = findings.iter().map(|finding| finding.subject.clone()).collect();
+    let history = History::new(Some(log), earlier, |files| Some(Some(Log::new(files.first()?.record()?))));
+    let Some(log) = &history.now else { return findings };
+
+    let mut lost = Vec::new();
+    for (old, index, is_dropped_by_merge) in lost_entries(&history, unparsed) {
+        let Some(subject) = old.number_at(index).map(|number| log.subject(number)) else { continue };
+        let place = log.record.place(&log.form.list);
+        let finding = if overwritten.contains(&subject) {
+            continue;
+        } else if is_dropped_by_merge {
+            let work = old.entries.get(index).map(|entry| format!(" ({})", words::quoted(&log::work(entry.record))));
+            losses::dropped_by_merge(&format!("{subject}{}", work.unwrap_or_default()), place)
+        } else {
+            let finding =
+                Finding::new(Rule::EntryLost, place, format!("{subject} is in the base, but gone from this log"));
+            finding.help("restore it from git, in full or as an archive row")
+        };
+        lost.push(finding.subject(subject));
+    }
+    let in_base: HashSet<i64> = history.base.iter().flat_map(Log::numbers).map(|(number, _)| number).collect();
+    let in_theirs = history.merge.iter().flat_map(|merge| &merge.theirs).map(Log::len).sum();
+    findings.extend(losses::summed_up(lost, in_base.len().max(in_theirs), &log.form.entry));
+    findings
+}
+
+/// Each lost entry: the version that has it, its index there, and whether a merge dropped it.
+fn lost_entries<'h, 'a>(
+    history: &'h History<Option<Log<'a>>>,
+    unparsed: Option<&str>,
+) -> Vec<(&'h Log<'a>, usize, bool)> {
+    let Some(log) = &history.now else { return Vec::new() };
+    let compare = |old: &Option<Log>, new: &Option<Log>| match (old, new) {
+        (Some(old), Some(new)) => with_unreadable(old.find_in(new), new),
+        _ => Matching::unmatched(old.as_ref().map_or(0, Log::len), new.as_ref().map_or(0, Log::len)),
     };
-    let before: BTreeSet<i64> = base.numbers().map(|(number, _)| number).collect();
-    let is_lost = |number: &&i64| !kept.contains(number) && !renumbered.contains(number) && !is_compacted(number);
-    let lost = before.iter().rev().filter(is_lost).map(|&number| {
-        let message = format!("cycle {number} is in the base, but gone from this log");
-        let finding = Finding::new(Rule::EntryLost, log.record.place("cycles"), message);
-        finding.subject(subject(number)).help("restore it from git, in full or as an archive row")
-    });
-    losses::summed_up(lost.collect(), before.len(), "cycle")
+    let absences = history.absences(compare);
+    let work =
+        |absence: &Absence<Option<Log>>| Some(log::work(absence.version.as_ref()?.entries.get(absence.index)?.record));
+    let works: Vec<String> = absences.iter().map(|absence| work(absence).unwrap_or_default()).collect();
+    let written = still_written(unparsed, works.iter().map(String::as_str));
+
+    let archived: HashSet<i64> = log.archive.iter().filter_map(|row| row.number).collect();
+    let kept: HashSet<i64> = log.numbers().map(|(number, _)| number).collect();
+    let (most, lowest) = (log.thresholds(), kept.iter().min());
+    let mut lost = Vec::new();
+    for (absence, work) in absences.iter().zip(&works) {
+        let Some(old) = absence.version else { continue };
+        let Some(number) = old.number_at(absence.index) else { continue };
+        let is_row = old.row_at(absence.index).is_some();
+        // Compaction drops the oldest entries from a full log, and the oldest rows from a full archive.
+        let is_compacted = lowest.is_some_and(|&lowest| number < lowest)
+            && (log.len() >= most.all || (log.archive.len() >= most.archived && is_row));
+        // A row may sum up its entry in any words, so its number is enough.
+        let has_row = archived.contains(&number) || (is_row && kept.contains(&number));
+        let may_remain = absence.counterpart.is_some() || has_row || is_compacted;
+        if (absence.is_dropped_by_merge && !is_row || !may_remain) && !written.contains(work.as_str()) {
+            lost.push((old, absence.index, absence.is_dropped_by_merge));
+        }
+    }
+    lost
 }
 
-/// The base's numbers of the cycles whose work now stands under another number.
-fn renumbered(log: &Progress, base: &Progress) -> HashSet<i64> {
-    let [now, before] = [log, base]
-        .map(|log| numbered(log).into_iter().map(|(number, cycle)| (number, work(cycle))).collect::<HashSet<_>>());
-    let arrived: HashSet<_> = now.difference(&before).map(|(_, work)| work).collect();
-    before.iter().filter(|(_, work)| arrived.contains(work)).map(|&(number, _)| number).collect()
+/// An entry without a number has a finding of its own. It may be the old entry that stood at its place.
+fn with_unreadable(mut matching: Matching, new: &Log) -> Matching {
+    let mut next_old = 0;
+    for (index, entry) in new.entries.iter().enumerate() {
+        if entry.number.is_none() && next_old < matching.in_new.len() {
+            matching.pair(next_old, Match::Unsure(index));
+        }
+        next_old = matching.in_old[index].likeliest().map_or(next_old, |old| old + 1);
+    }
+    matching
 }
 
-fn numbered<'a>(log: &Progress<'a>) -> Vec<(i64, Record<'a>)> {
+fn numbered<'a>(log: &Log<'a>) -> Vec<(i64, Record<'a>)> {
     log.entries.iter().filter_map(|cycle| Some((cycle.number?, cycle.record))).collect()
 }
 
-fn work(cycle: Record<'_>) -> [Option<&str>; 2] {
-    ["timestamp", "what"].map(|key| cycle.text(key))
-}
-
-/// The cycles whose id stands for other work in the base. `cycles_in` gives those of an earlier file, with their ids.
+/// Reports the cycles whose id the base uses for other work. `cycles_in` gives an earlier file's cycles and their ids.
 pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<'a>)>>(
     now: &[(Id, Record<'a>)],
     earlier: &'a BaseFiles<'a>,
@@ -128,34 +194,27 @@ pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<
     field: &str,
 ) -> Vec<Finding> {
     let all = |files: &'a [Version<'a>]| files.iter().flat_map(|file| cycles_in(file)).collect::<Vec<_>>();
-    let works = |cycles: &[(Id, Record<'a>)]| cycles.iter().map(|&(_, cycle)| work(cycle)).collect::<HashSet<_>>();
-    let mut taken = all(earlier.tip.as_ref().filter(|_| !earlier.is_merging).unwrap_or(&earlier.fork));
-    if earlier.is_merging {
-        let incoming = all(earlier.tip.as_deref().unwrap_or_default());
-        let (after, before, present) = (works(&incoming), works(&all(&earlier.before_tip)), works(now));
-        // Of a single commit, only what it adds comes in, and what it takes away may go.
-        taken.retain(|&(_, cycle)| !before.contains(&work(cycle)) || after.contains(&work(cycle)));
-        taken.extend(incoming.into_iter().filter(|&(_, cycle)| !before.contains(&work(cycle))));
+    let taken = if earlier.is_merging {
         // When two branches took one number, a merge has to give one of the cycles another.
-        taken.retain(|&(_, cycle)| !present.contains(&work(cycle)));
+        let identities = |cycles: &Vec<(Id, Record)>| Vec::from_iter(cycles.iter().map(|&(_, it)| log::identity(it)));
+        let history = History::new(now.to_vec(), earlier, |files| Some(all(files)));
+        let absences = history.absences(|old, new| Matching::new(&identities(old), &identities(new)));
+        absences.iter().map(|absence| absence.version[absence.index]).collect()
+    } else {
+        all(earlier.tip.as_ref().unwrap_or(&earlier.fork))
+    };
+    let mut by_id: HashMap<Id, Vec<Record>> = HashMap::new();
+    for (id, cycle) in taken {
+        by_id.entry(id).or_default().push(cycle);
     }
-    // A base that holds a number twice has not had it overwritten by either cycle.
-    let unchanged: HashSet<_> = taken.iter().map(|&(id, cycle)| (id, work(cycle))).collect();
-    let taken: HashMap<Id, Record> = taken.into_iter().collect();
-    let changed = now.iter().filter(|&&(id, cycle)| !unchanged.contains(&(id, work(cycle))));
-    changed.filter_map(|(id, cycle)| other_work(*cycle, *taken.get(id)?, field)).collect()
-}
-
-/// A finding if the cycle differs from its earlier self in both its time and its work.
-fn other_work(cycle: Record, before: Record, field: &str) -> Option<Finding> {
-    let differs = |key| matches!((cycle.text(key), before.text(key)), (Some(now), Some(then)) if now != then);
-    (differs("timestamp") && differs("what")).then(|| {
-        let (then, what) =
-            (before.text("timestamp").unwrap_or_default(), words::quoted(before.text("what").unwrap_or_default()));
-        cycle.finding(
-            Rule::IdReused,
-            field,
-            format!("{} is other work in the base revision: {what}, at {}", cycle.name(), words::clipped(then)),
-        )
-    })
+    let overwritten = now.iter().filter_map(|&(id, cycle)| {
+        // A base that has a number twice already has a finding for it.
+        let &[before] = &by_id.get(&id)?[..] else { return None };
+        log::identity(cycle).is_other_work_than(&log::identity(before)).then_some((cycle, before))
+    });
+    let finding = |(cycle, before): (Record, Record)| {
+        let (what, time) = (words::quoted(&log::work(before)), words::clipped(log::time(before).unwrap_or_default()));
+        cycle.fault(Rule::IdReused, field, format!("is other work in the base revision: {what}, at {time}"))
+    };
+    overwritten.map(finding).collect()
 }

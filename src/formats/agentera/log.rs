@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use crate::model::matching::{self, Identity, Match, Matching};
 use crate::model::schema::{LogForm, Record};
 use crate::syntax::Node;
 use crate::text::{Place, words};
@@ -54,6 +55,59 @@ impl<'a> Log<'a> {
         full.chain(self.archive.iter().filter_map(|row| Some((row.number?, row.place()))))
     }
 
+    /// The number of entries in full and archive rows. An index below it counts the entries first, then the rows.
+    pub fn len(&self) -> usize {
+        self.entries.len() + self.archive.len()
+    }
+
+    pub fn row_at(&self, index: usize) -> Option<&Row<'a>> {
+        self.archive.get(index.checked_sub(self.entries.len())?)
+    }
+
+    pub fn number_at(&self, index: usize) -> Option<i64> {
+        self.row_at(index).map_or_else(|| self.entries[index].number, |row| row.number)
+    }
+
+    /// Finds this log's entries and rows in another version, also where one version has compacted them.
+    pub fn find_in(&self, new: &Log) -> Matching {
+        let mut matching = Matching::unmatched(self.len(), new.len());
+        let [old_rows, new_rows] = [self, new].map(|log| log.entries.len());
+        // Entries are compared in full, then rows with rows, and last what is left over in either form with the other.
+        for (is_old_row, is_new_row) in [(false, false), (true, true), (false, true), (true, false)] {
+            let left_over = |matches: &[Match], first_row: usize, is_row: bool| -> Vec<usize> {
+                matching::unmatched(matches).filter(|&index| (index >= first_row) == is_row).collect()
+            };
+            let old_indices = left_over(&matching.in_new, old_rows, is_old_row);
+            let new_indices = left_over(&matching.in_old, new_rows, is_new_row);
+            if old_indices.is_empty() || new_indices.is_empty() {
+                continue;
+            }
+            let as_row = is_old_row || is_new_row;
+            let old_identities = Vec::from_iter(old_indices.iter().map(|&index| self.identity(index, as_row)));
+            let new_identities = Vec::from_iter(new_indices.iter().map(|&index| new.identity(index, as_row)));
+            matching.add(&Matching::new(&old_identities, &new_identities), &old_indices, &new_indices);
+        }
+        matching
+    }
+
+    /// With `as_row`, an entry is identified by what a row keeps of it: the day and the first words.
+    fn identity(&self, index: usize, as_row: bool) -> Identity<'a> {
+        let identity = match self.row_at(index) {
+            Some(row) => row.identity(self.form),
+            None if as_row => {
+                let record = self.entries[index].record;
+                let description = work(record);
+                let first_words: Vec<&str> = description.split_whitespace().take(ROW_WORDS).collect();
+                let kind = record.text("type").filter(|kind| words::after(kind, &description).is_none());
+                let text =
+                    format!("{}{}", kind.map(|kind| format!("{kind}: ")).unwrap_or_default(), first_words.join(" "));
+                Identity::new(&text).with_time(time(record).map(day))
+            }
+            None => identity(self.entries[index].record),
+        };
+        identity.with_id(self.number_at(index).map(|number| number.to_string()))
+    }
+
     /// What findings call the entry of this number.
     pub fn subject(&self, number: i64) -> String {
         format!("{} {number}", self.form.entry)
@@ -86,8 +140,16 @@ impl<'a> Row<'a> {
         let is_sentence = |node: &Node| node.entries().all(|(key, _)| key.source().contains(' '));
         let holder = record.get("summary").or(Some(record.node).filter(is_sentence));
         let summary = holder.and_then(|node| Some((node.meant_text()?, node)));
-        let number = record.integer("number").or_else(|| leading_number(&summary.as_ref()?.0, form));
+        let number = record.integer("number").or_else(|| Some(split_number(&summary.as_ref()?.0, form)?.0));
         Row { record, summary, number }
+    }
+
+    fn identity(&self, form: &LogForm) -> Identity<'a> {
+        let summary = self.summary.as_ref().map_or(self.record.node.source(), |(text, _)| text);
+        let after_number = split_number(summary, form).map_or(summary, |(_, rest)| rest);
+        let dated = after_number.strip_prefix(" (").and_then(|rest| rest.split_once(')'));
+        let (date, description) = dated.map_or((time(self.record), after_number), |(date, rest)| (Some(date), rest));
+        Identity::new(description.trim_start_matches(':')).with_time(date.map(day))
     }
 
     pub fn place(&self) -> Place {
@@ -95,10 +157,37 @@ impl<'a> Row<'a> {
     }
 }
 
-/// The 7 of `Audit 7: …`, but not the year of `Audit 2026-05-08: …`.
-fn leading_number(summary: &str, form: &LogForm) -> Option<i64> {
+/// How many words of an entry are compared with an archive row. A row has about as many.
+const ROW_WORDS: usize = 14;
+
+/// What a cycle, decision, experiment or audit is about.
+pub fn work(entry: Record) -> String {
+    let fields = ["what", "question", "label", "dimensions", "trajectory"].into_iter();
+    let known = fields.filter(|name| entry.fields().iter().any(|field| field.name == *name));
+    let mut texts = Vec::new();
+    for value in known.filter_map(|name| entry.get(name)) {
+        texts.extend(value.meant_text().into_iter().chain(value.items().filter_map(Node::meant_text)));
+    }
+    texts.join(" ")
+}
+
+pub fn time(entry: Record<'_>) -> Option<&str> {
+    entry.text("timestamp").or_else(|| entry.text("date"))
+}
+
+/// The identity of an entry in full, without its number.
+pub fn identity<'a>(entry: Record) -> Identity<'a> {
+    Identity::new(&work(entry)).with_time(time(entry))
+}
+
+fn day(time: &str) -> &str {
+    time.get(.."2026-05-08".len()).unwrap_or(time)
+}
+
+/// Splits `Audit 7: …` after the 7. The year in `Audit 2026-05-08: …` is not a number.
+pub fn split_number<'a>(summary: &'a str, form: &LogForm) -> Option<(i64, &'a str)> {
     let rest = [&form.entry].into_iter().chain(&form.other_labels).find_map(|label| words::after(label, summary))?;
     let (digits, after) = words::split_digits(rest.trim_start());
     let is_year = digits.len() == 4 && after.strip_prefix('-').is_some_and(|month| month.starts_with(['0', '1']));
-    digits.parse().ok().filter(|_| !is_year)
+    digits.parse().ok().filter(|_| !is_year).map(|number| (number, after))
 }

@@ -6,6 +6,7 @@ use crate::model::Finding;
 use crate::model::graph::resolve::number_in;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
+use crate::model::matching::Identity;
 use crate::model::schema::Record;
 use crate::text::words;
 
@@ -91,6 +92,13 @@ impl<'a> Task<'a> {
             name: record.get("name").and_then(|name| name.meant_text()).unwrap_or_default(),
             state: State::named(record.choice("status")),
         }
+    }
+
+    pub fn identity(&self) -> Identity<'a> {
+        let acceptance: Vec<_> = self.record.texts("acceptance").map(|(text, _)| text).collect();
+        Identity::new(&self.name)
+            .with_id(self.number.map(|number| number.to_string()))
+            .with_details(acceptance.join("\n"))
     }
 }
 

@@ -1,10 +1,12 @@
 //! What a task list has lost or undone since the base.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::formats::{Context, Member, Unit, losses};
+use crate::formats::losses::{self, History, ListKind, ListedTask, TaskList};
+use crate::formats::{Context, Member, Unit};
 use crate::model::Finding;
 use crate::model::graph::Task;
+use crate::model::matching::Identity;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Document;
 use crate::syntax::checklist::Checklist;
@@ -20,41 +22,30 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
 type Reader = fn(&Document) -> (Checklist<'_>, Vec<Task<'_>>);
 
 pub fn check(context: &Context, document: &Document, read: Reader) -> Vec<Finding> {
-    let Some(base) = context.earlier.fork.first().filter(|_| document.is_readable()) else { return Vec::new() };
-    let ((list, now), (old_list, mut before)) = (read(document), read(&base.document));
-    let is_retitled = title(&list.page).zip(title(&old_list.page)).is_some_and(|(new, old)| new != old);
-    // The first id makes other boxes stop counting as tasks, although they are still there.
-    if is_retitled || (list.is_numbered && !old_list.is_numbered) {
+    if context.earlier.is_empty() || !document.is_readable() {
         return Vec::new();
     }
-    // To strike a task through is the way to drop it on purpose.
+    let (list, tasks) = read(document);
+    // Striking a task through is the way to drop it on purpose.
     let struck: HashSet<&str> = list.struck.iter().copied().collect();
-    before.retain(|task| !struck.contains(&*task.id));
-    if list.is_numbered {
-        follow_rewording(&now, &mut before);
-    }
-    losses::of_tasks(&comparable(now), &comparable(before), document.start())
+    let history = History::new(comparable(&list, tasks), context.earlier, |files| {
+        let (old_list, mut old_tasks) = read(&files.first()?.document);
+        old_tasks.retain(|task| !struck.contains(&*task.id));
+        // The first id makes other boxes stop counting as tasks, although they are still there.
+        (old_list.is_numbered || !list.is_numbered).then(|| comparable(&old_list, old_tasks))
+    });
+    losses::of_tasks(&history, ListKind::Checkboxes, document.start())
 }
 
 fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
     page.lines.iter().find_map(|line| page::heading(line)).filter(|&(level, _)| level == 1).map(|(_, title)| title)
 }
 
-/// Agents add notes to a task as they tick it. One whose id now has words that are new is still the same task.
-fn follow_rewording<'a>(now: &[Task<'a>], before: &mut [Task<'a>]) {
-    let names = |tasks: &[Task<'a>]| tasks.iter().map(|task| task.name.clone()).collect::<HashSet<_>>();
-    let (old_names, new_names) = (names(before), names(now));
-    let reworded: HashMap<_, _> =
-        now.iter().filter(|task| !old_names.contains(&task.name)).map(|task| (&task.id, task)).collect();
-    for old in before.iter_mut().filter(|task| !new_names.contains(&task.name)) {
-        if let Some(new) = reworded.get(&old.id) {
-            // The id may as well have gone to other work, so its status is not held against it.
-            (old.name, old.state) = (new.name.clone(), new.state);
-        }
-    }
-}
-
-fn comparable(tasks: Vec<Task<'_>>) -> Vec<losses::Task<'_>> {
-    let convert = |Task { id, name, state, place, .. }| losses::Task { subject: id.into(), name, state, place };
-    tasks.into_iter().map(convert).collect()
+fn comparable<'a>(list: &Checklist<'a>, tasks: Vec<Task<'a>>) -> TaskList<'a> {
+    let listed = tasks.into_iter().map(|Task { id, name, state, place, .. }| {
+        // An id that is only the task's position does not identify it.
+        let identity = Identity::new(&name).with_id(list.is_numbered.then(|| id.clone()));
+        (ListedTask { subject: id.into(), name, state, place }, identity)
+    });
+    TaskList::new(title(&list.page).unwrap_or_default(), listed)
 }

@@ -16,7 +16,7 @@ pub struct History {
     pub fork: GitTree,
     /// The base itself, if it has moved on since; or what is being merged into it.
     pub tip: Option<GitTree>,
-    /// Where only the change from this state to the tip is being merged, as in a cherry-pick.
+    /// The change from this state to the tip is being merged: the merge base, or a cherry-picked commit's parent.
     pub before_tip: Option<GitTree>,
     /// Whether git is bringing in other work, by any of its commands.
     pub is_merging: bool,
@@ -75,7 +75,8 @@ fn fork_and_tip(objects: &Objects, base: &str) -> Result<[Id; 2]> {
 fn incoming(objects: &Objects) -> Result<Option<[Option<Id>; 2]>> {
     for head in merge_heads() {
         if let Some(tree) = objects.tree_of(&head)? {
-            return Ok(Some([Some(tree), None]));
+            let ancestor = objects.repository.line(&["merge-base", "--end-of-options", &head, "HEAD"])?;
+            return Ok(Some([Some(tree), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
         }
     }
     let state = objects.repository.state_folder();

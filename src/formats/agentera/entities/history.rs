@@ -6,7 +6,9 @@ use super::envelope::{Entity, Index};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
 use crate::formats::agentera::plan::Task;
 use crate::formats::agentera::{ABSENT_LOG, history};
-use crate::formats::{Context, File, Kind, Member, Unit, losses};
+use crate::formats::losses::{self, History, ListKind, ListedTask, TaskList};
+use crate::formats::{Context, File, Kind, Member, Unit};
+use crate::model::matching::Identity;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Rule};
 use crate::text::paths;
@@ -56,18 +58,19 @@ fn lost_cycles(marker: &File, before: &[&File], present: &HashSet<&str>) -> Vec<
 }
 
 /// A plan that is gone may take its tasks with it.
-fn of_plans(index: &Index, before: &[&File], present: &HashSet<&str>) -> Vec<Finding> {
-    let now = by_plan(index.all(&TASK));
+fn of_plans<'a>(index: &Index<'a>, before: &[&'a File<'a>], present: &HashSet<&str>) -> Vec<Finding> {
+    let mut now = by_plan(index.all(&TASK));
     let homes: HashSet<_> = index.all(&TASK).map(|task| (paths::stem(task.file.path()), plan_of(&task))).collect();
     // A record that is still there is not lost, though it may be broken or have gone to another plan.
     let is_comparable = |task: &Entity| {
         let stem = paths::stem(task.file.path());
         !present.contains(stem) || homes.contains(&(stem, plan_of(task)))
     };
-    let before = by_plan(before.iter().filter_map(|file| Entity::new(file)).filter(is_comparable));
-    let compare = |plan: Entity| {
-        let [now, before] = [&now, &before].map(|tasks| tasks.get(&Some(plan.id)).map_or(&[][..], Vec::as_slice));
-        losses::of_tasks(now, before, plan.envelope.place("id"))
+    let mut before = by_plan(before.iter().filter_map(|file| Entity::new(file)).filter(is_comparable));
+    let compare = |plan: Entity<'a>| {
+        let [now, base] =
+            [&mut now, &mut before].map(|tasks| TaskList::new("", tasks.remove(&Some(plan.id)).unwrap_or_default()));
+        losses::of_tasks(&History { now, base, merge: None }, ListKind::Plan, plan.envelope.place("id"))
     };
     index.all(&PLAN).flat_map(compare).collect()
 }
@@ -76,8 +79,13 @@ fn plan_of<'a>(task: &Entity<'a>) -> Option<&'a str> {
     task.record.text("plan")
 }
 
-fn by_plan<'a>(tasks: impl Iterator<Item = Entity<'a>>) -> HashMap<Option<&'a str>, Vec<losses::Task<'a>>> {
+fn by_plan<'a>(
+    tasks: impl Iterator<Item = Entity<'a>>,
+) -> HashMap<Option<&'a str>, Vec<(ListedTask<'a>, Identity<'a>)>> {
     let mut by_plan: HashMap<_, Vec<_>> = HashMap::new();
-    tasks.for_each(|task| by_plan.entry(plan_of(&task)).or_default().push(history::tracked(&Task::new(task.record))));
+    for task in tasks {
+        let (listed, identity) = history::listed(&Task::new(task.record));
+        by_plan.entry(plan_of(&task)).or_default().push((listed, identity.with_id(Some(task.id))));
+    }
     by_plan
 }
