@@ -19,7 +19,7 @@ use crate::text::paths;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
-use crate::workspace::hook::{self, Event, Moment, Proposal};
+use crate::workspace::hook::{self, HookEvent, Proposal, Stage};
 use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
 use crate::workspace::{Workspace, agentera::compact};
@@ -112,14 +112,16 @@ pub fn configuration(input: &[u8]) {
 /// Each write is aimed at the sound plan, where it must be refused if a check of its result finds an error.
 pub fn hook_payload(input: &[u8]) {
     let (workspace, plan) = (workspace(), in_package(PLAN));
-    for (_, proposal) in hosts::parse(&workspace, input.into(), None).1.into_iter().flat_map(|event| event.proposals) {
+    for (_, proposal) in
+        hosts::Payload::parse(&workspace, input.into(), None).event.into_iter().flat_map(|event| event.proposals)
+    {
         let proposal = Proposal { moved_from: None, ..proposal };
-        let Some(text) = proposal.text(&plan, &Disk).filter(|_| !proposal.deletes()) else { continue };
+        let Some(text) = proposal.new_text(&plan, &Disk).filter(|_| !proposal.deletes()) else { continue };
         let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");
         let proposals = BTreeMap::from([(plan.clone(), proposal)]);
         let event =
-            Event { moment: Some(Moment::BeforeWrite), folders: Vec::new(), proposals, unguarded_session: None };
-        assert!(outcome.errors().next().is_none() || hook::judge(&workspace, event).objects(), "a fault passed");
+            HookEvent { stage: Some(Stage::BeforeWrite), folders: Vec::new(), proposals, session_to_remember: None };
+        assert!(outcome.errors().next().is_none() || hook::check(&workspace, event).blocks(), "a fault passed");
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads a configuration or a schema into its typed form.
+//! Parses a user's configuration or schema file into its struct.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::syntax::{Cause, Document, Syntax};
 use crate::text::lines::Position;
 
-/// serde_yaml has no limits on depth or aliases, so the bounded reader sees the file first.
+/// serde_yaml has no limits on depth or aliases, so our own reader, which has, parses the file first.
 pub fn parse<T: DeserializeOwned>(path: &Path, bytes: Vec<u8>) -> Result<(T, Document)> {
     let (document, faults) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
     if let Some(fault) = faults.into_iter().find(|fault| fault.cause != Cause::EmptyFile) {

@@ -3,15 +3,16 @@
 use clap::{Args, Subcommand};
 
 use super::{Status, stdin};
-use crate::front::hosts::{self, Host, Message, Reply};
+use crate::front::hosts::{Host, Message, Payload, Reply};
 use crate::front::report::terminal::{complain, print};
 use crate::model::error::Result;
-use crate::workspace::Workspace;
-use crate::workspace::hook::{self, Event, Moment};
+use crate::workspace::hook::{self, HookEvent, Stage};
+use crate::workspace::{Workspace, status};
 
-/// Check what a coding agent writes, from the hook payload on standard input
+/// Run as a coding agent's hook, reading its JSON payload from standard input
 #[derive(Args)]
-#[command(after_help = "Example:\n  agentera hook validate-artifact --host claude < payload.json")]
+#[command(after_help = "Example:\n  agentera hook validate-artifact --host claude < payload.json\n\n\
+    `agentera init --agent HOST` installs the hooks.")]
 pub struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -19,38 +20,48 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Object to new errors, before a write, after it, or at the end of a turn
-    #[command(
-        after_help = "Example:\n  echo '{\"tool_input\": {\"file_path\": \".agentera/plan.yaml\"}}' | agentera hook validate-artifact"
-    )]
+    /// Report new errors before a write, after it, or at the end of a turn. At the start of a session, report the status
+    #[command(after_help = "Example:\n  agentera hook validate-artifact --host claude < payload.json")]
     ValidateArtifact {
-        /// Answer as this host expects. Without it: exit 2 with the errors on standard error, or 0 in silence
+        /// Reply in this agent's protocol. Without it, exit 2 with the errors on standard error, or exit 0 silently
         #[arg(long)]
         host: Option<Host>,
     },
-    /// Exit 0, with the verdict as Cursor's permission JSON
+    /// Allow or deny a write with Cursor's permission JSON, and always exit 0
     #[command(after_help = "Example:\n  agentera hook cursor-pre-tool-use < payload.json")]
     CursorPreToolUse,
 }
 
 pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Status> {
-    let (named, asked_at) = match command {
+    let (named_host, named_stage) = match command {
         Command::ValidateArtifact { host } => (host, None),
-        Command::CursorPreToolUse => (Some(Host::Cursor), Some(Moment::BeforeWrite)),
+        Command::CursorPreToolUse => (Some(Host::Cursor), Some(Stage::BeforeWrite)),
     };
-    let (host, event) = hosts::parse(workspace, stdin::json_if_piped(), named);
-    let verdict = event.map(|event| hook::judge(workspace, Event { moment: event.moment.or(asked_at), ..event }));
-    let moment = asked_at.or(verdict.as_ref().map(|verdict| verdict.moment)).unwrap_or(Moment::AfterWrite);
-    // At any other moment, text for the model holds the agent up.
-    let tells_warnings = host.is_some() && moment == Moment::AfterWrite;
-    let message = verdict.map_or(Message::Nothing, |verdict| Message::new(workspace, &verdict, tells_warnings));
-    match Reply::new(host, moment, message) {
+    let Payload { host, event, is_duplicate } = Payload::parse(workspace, stdin::json_if_piped(), named_host);
+    let (stage, message) = match event {
+        Some(event) if is_duplicate => (event.stage.unwrap_or(Stage::AfterWrite), Message::Nothing),
+        Some(event) => respond(workspace, HookEvent { stage: event.stage.or(named_stage), ..event }, host),
+        None => (Stage::AfterWrite, Message::Nothing),
+    };
+    match Reply::new(host, named_stage.unwrap_or(stage), message) {
         Reply::Silence => {}
-        Reply::Json(reply) => print(|out| writeln!(out, "{reply}"))?,
+        Reply::Output(text) => print(|out| writeln!(out, "{text}"))?,
         Reply::Rejection(text) => {
             complain(text);
             return Ok(Status::REJECTED);
         }
     }
     Ok(Status::Passed)
+}
+
+fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (Stage, Message) {
+    if event.stage == Some(Stage::SessionStart) {
+        // `status` fails outside a project, and the hook then says nothing.
+        let overview = event.folders.into_iter().find_map(|folder| status::status(&Workspace { folder }).ok());
+        return (Stage::SessionStart, overview.map_or(Message::Nothing, |overview| Message::status(&overview)));
+    }
+    let report = hook::check(workspace, event);
+    // At any other stage, text for the model would refuse the write or start another turn.
+    let includes_warnings = host.is_some() && report.stage == Stage::AfterWrite;
+    (report.stage, Message::findings(workspace, &report, includes_warnings))
 }

@@ -11,7 +11,7 @@ use crate::model::error::Result;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, commit};
-use crate::workspace::init::agents::Effect;
+use crate::workspace::init::agents::AgentHooksState;
 use crate::workspace::init::git_hooks::{GitHook, State};
 use crate::workspace::init::{self, Request, Step};
 
@@ -49,7 +49,11 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         if arguments.git_hook || !arguments.agents.is_empty() {
             writeln!(out, "The hooks need `agentera` on the PATH.")?;
         }
-        arguments.agents.iter().filter_map(|host| host.caveat()).try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        arguments
+            .agents
+            .iter()
+            .filter_map(|host| host.setup_note())
+            .try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out, "Next, run `agentera check`.")
     })?;
     Ok(Status::Passed)
@@ -77,7 +81,7 @@ fn told(workspace: &Workspace, step: &Step) -> String {
             "Git already merges the plan and the log with `agentera merge`.".into()
         }
         Step::GitHook(hook) => told_of_git_hook(&shown(&hook.path), hook),
-        Step::AgentHooks(installed) => told_of_agent(&shown(&installed.path), &installed.effect),
+        Step::AgentHooks(installed) => describe_agent_hooks(&shown(&installed.path), &installed.state),
     }
 }
 
@@ -96,14 +100,16 @@ fn told_of_git_hook(path: &str, GitHook { command, state, .. }: &GitHook) -> Str
     }
 }
 
-fn told_of_agent(path: &str, effect: &Effect) -> String {
-    match effect {
-        Effect::Created => format!("Created {path}."),
-        Effect::Extended { has_older_hook: false } => format!("Added hooks to {path}."),
-        Effect::Extended { has_older_hook: true } => {
-            format!("Added hooks to {path}. You can remove those that run `agentera hook` without `--host`.")
+fn describe_agent_hooks(path: &str, state: &AgentHooksState) -> String {
+    match state {
+        AgentHooksState::Created => format!("Created {path}."),
+        AgentHooksState::Updated { has_hook_without_host: false } => format!("Updated the hooks in {path}."),
+        AgentHooksState::Updated { has_hook_without_host: true } => {
+            format!("Updated the hooks in {path}. You can remove those that run `agentera hook` without `--host`.")
         }
-        Effect::AlreadyThere => format!("Left {path} as it is: it already has the hooks."),
-        Effect::NameTaken => format!("Installed no plugin, because {path} exists. Move it away, and run this again."),
+        AgentHooksState::UpToDate => format!("The hooks in {path} are up to date."),
+        AgentHooksState::UsersPlugin => format!(
+            "Did not install the plugin, because {path} has other content. Move that file away and run this again."
+        ),
     }
 }

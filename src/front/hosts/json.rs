@@ -1,57 +1,60 @@
-//! JSON that is read only as far as it is asked about. So no depth, number or half of a character can spoil the rest.
+//! Reads a payload one value at a time.
+//!
+//! Parsing it into a `serde_json::Value` would fail on a part that the hook never looks at, such as a tool's output
+//! that was cut in the middle of an emoji, and the write would then go unchecked.
 
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::de::{Deserializer, IgnoredAny, Visitor};
+use serde::de::{Deserialize, Deserializer, Visitor};
+use serde_json::value::RawValue;
 
-/// One value, as it is written.
+/// The source text of one value.
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a str);
 
-/// Anything but an object has no keys.
-pub struct Object<'a>(HashMap<String, Json<'a>>);
+pub struct Object<'a>(HashMap<LossyString, &'a RawValue>);
 
 impl<'a> Json<'a> {
-    fn children(self, opening: char) -> impl Iterator<Item = Json<'a>> {
-        let mut rest = self.0.trim_start().strip_prefix(opening).unwrap_or_default();
-        std::iter::from_fn(move || {
-            rest = rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-            values.next()?.ok()?;
-            let child;
-            (child, rest) = rest.split_at_checked(values.byte_offset())?;
-            Some(Json(child))
-        })
+    fn parse<T: Deserialize<'a>>(self) -> Option<T> {
+        T::deserialize(&mut serde_json::Deserializer::from_str(self.0)).ok()
     }
 
+    /// Empty if the value is not an array.
     pub fn items(self) -> impl Iterator<Item = Json<'a>> {
-        self.children('[')
+        self.parse::<Vec<&RawValue>>().unwrap_or_default().into_iter().map(|item| Json(item.get()))
     }
 
+    /// Empty if the value is not an object.
     pub fn object(self) -> Object<'a> {
-        let mut children = self.children('{');
-        Object(std::iter::from_fn(|| Some((children.next()?.text()?, children.next()?))).collect())
+        Object(self.parse().unwrap_or_default())
     }
 
     pub fn text(self) -> Option<String> {
-        let mut string = serde_json::Deserializer::from_str(Some(self.0).filter(|json| json.starts_with('"'))?);
-        string.deserialize_bytes(AnyText).ok()
+        self.parse::<LossyString>().map(|string| string.0)
     }
 }
 
+/// Hosts use different keys for the same thing, so each method takes the keys to try, in order.
 impl<'a> Object<'a> {
-    /// The value under the first of `keys` that has one.
+    fn values(&self, keys: &[&str]) -> impl Iterator<Item = Json<'a>> {
+        keys.iter().filter_map(|&key| self.0.get(&LossyString(key.into()))).map(|&value| Json(value.get()))
+    }
+
     pub fn get(&self, keys: &[&str]) -> Option<Json<'a>> {
-        keys.iter().find_map(|key| self.0.get(*key).copied().filter(|value| value.0 != "null"))
+        self.values(keys).find(|value| value.0 != "null")
+    }
+
+    pub fn has(&self, keys: &[&str]) -> bool {
+        self.get(keys).is_some()
     }
 
     pub fn text(&self, keys: &[&str]) -> Option<String> {
-        keys.iter().find_map(|key| self.0.get(*key)?.text())
+        self.values(keys).find_map(Json::text)
     }
 
     pub fn count(&self, keys: &[&str]) -> Option<usize> {
-        // The cast makes a number that is too large the largest.
+        // The cast saturates, so a number that is too large becomes `usize::MAX`.
         self.get(keys)?.0.parse::<f64>().ok().map(|number| number as usize)
     }
 
@@ -60,17 +63,26 @@ impl<'a> Object<'a> {
     }
 }
 
-/// serde_json takes half of a surrogate pair only when it is asked for bytes.
-struct AnyText;
+/// A string that may contain half of a surrogate pair. serde_json accepts that only when it is asked for bytes.
+#[derive(PartialEq, Eq, Hash)]
+struct LossyString(String);
 
-impl Visitor<'_> for AnyText {
-    type Value = String;
+impl<'de> Deserialize<'de> for LossyString {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(LossyStringVisitor)
+    }
+}
+
+struct LossyStringVisitor;
+
+impl Visitor<'_> for LossyStringVisitor {
+    type Value = LossyString;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a string")
     }
 
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(crate::text::decode(bytes.into()).0)
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<LossyString, E> {
+        Ok(LossyString(String::from_utf8_lossy(bytes).into()))
     }
 }

@@ -1,15 +1,24 @@
-//! Coding agents: what they send to a hook, what they take for an answer, and where their hooks are set up.
+//! Coding agents: what they send to a hook, which replies they understand, and where their hooks are configured.
 
-mod host;
 mod json;
-mod message;
-mod patch;
 mod payload;
 mod reply;
 mod setup;
 mod tools;
 
-pub use host::Host;
-pub use message::Message;
-pub use payload::parse;
-pub use reply::Reply;
+pub use payload::Payload;
+pub use reply::{Message, Reply};
+
+/// A coding agent with a hook protocol of its own.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Host {
+    Claude,
+    Codex,
+    Cursor,
+    Copilot,
+    Vscode,
+    Gemini,
+    Kiro,
+    Opencode,
+}

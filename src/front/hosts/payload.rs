@@ -1,76 +1,123 @@
-//! The hosts' payloads. They say the same things under different names, and keep changing, so keys are looked for.
+//! Reads the JSON that a host sends to a hook.
+//!
+//! The hosts say the same things under different keys, change them between versions, and run each other's hooks. So
+//! every known key is tried, whichever host `--host` names.
 
-use super::host::Host;
+use std::path::PathBuf;
+
 use super::json::{Json, Object};
-use super::tools;
+use super::{Host, tools};
 use crate::text::{self, BOM};
 use crate::workspace::Workspace;
-use crate::workspace::hook::{Event, Moment};
+use crate::workspace::hook::{HookEvent, Stage};
+use crate::workspace::init::agents;
 
-const ARGUMENTS: [&str; 5] = ["tool_input", "toolArgs", "toolInput", "args", "input"];
-const RESULT: [&str; 4] = ["tool_response", "toolResult", "tool_output", "tool_result"];
-const STOPS: [&str; 4] = ["stop", "subagentstop", "agentstop", "afteragent"];
-/// In the names of events that bring no write.
-const OTHER_EVENTS: [&str; 6] = ["read", "failure", "shell", "mcp", "prompt", "compact"];
+const ARGUMENT_KEYS: [&str; 5] = ["tool_input", "toolArgs", "toolInput", "args", "input"];
+const RESULT_KEYS: [&str; 4] = ["tool_response", "toolResult", "tool_output", "tool_result"];
+const START_EVENTS: [&str; 3] = ["sessionstart", "subagentstart", "agentspawn"];
+const STOP_EVENTS: [&str; 4] = ["stop", "subagentstop", "agentstop", "afteragent"];
+/// An event with one of these in its name is not about a write, such as Cursor's `beforeReadFile`.
+const IGNORED_EVENT_WORDS: [&str; 6] = ["read", "failure", "shell", "mcp", "prompt", "compact"];
 
-/// No system opens a longer path, and each of its folders would be looked for.
-const LONGEST_PATH: usize = 4096;
+/// No system can open a longer path, and looking for a project in each of its folders would be slow.
+const MAX_PATH_LENGTH: usize = 4096;
 
-/// The host that is to be answered, and what it asks about. No event, if that is neither a write nor a stop.
-pub fn parse(workspace: &Workspace, bytes: Vec<u8>, named: Option<Host>) -> (Option<Host>, Option<Event>) {
-    let (text, _) = text::decode(bytes);
-    let written = Json(text.trim_start_matches(BOM));
-    let payload = written.object();
-    let host = named.map(|named| sender(&payload, named));
-    (host, event(workspace, &payload, payload.get(&ARGUMENTS).unwrap_or(written), host))
+pub struct Payload {
+    /// The host to reply to, which is not always the one that `--host` names.
+    pub host: Option<Host>,
+    /// None if the hook has nothing to do.
+    pub event: Option<HookEvent>,
+    /// Whether another host runs Claude Code's hook, and also has a hook of its own for the same event.
+    pub is_duplicate: bool,
 }
 
-/// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings, but do not read all its replies.
+impl Payload {
+    pub fn parse(workspace: &Workspace, bytes: Vec<u8>, named: Option<Host>) -> Payload {
+        let (text, _) = text::decode(bytes);
+        let source = Json(text.trim_start_matches(BOM));
+        let payload = source.object();
+        let host = named.map(|named| sender(&payload, named));
+        let event = event(workspace, &payload, payload.get(&ARGUMENT_KEYS).unwrap_or(source), host);
+        let is_duplicate = match (host, &event) {
+            (Some(host), Some(event)) if Some(host) != named => {
+                agents::are_installed(&event.folders[0], host.settings_path())
+            }
+            _ => false,
+        };
+        Payload { host, event, is_duplicate }
+    }
+}
+
+/// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings, but do not understand all its replies.
 fn sender(payload: &Object, named: Host) -> Host {
     match named {
-        Host::Claude if payload.get(&["cursor_version"]).is_some() => Host::Cursor,
-        Host::Claude if payload.get(&["timestamp"]).is_some() => Host::Copilot,
+        Host::Claude if payload.has(&["cursor_version"]) => Host::Cursor,
+        Host::Claude if payload.has(&["timestamp"]) => Host::Copilot,
         _ => named,
     }
 }
 
-fn event(workspace: &Workspace, payload: &Object, arguments: Json, host: Option<Host>) -> Option<Event> {
+fn event(workspace: &Workspace, payload: &Object, arguments: Json, host: Option<Host>) -> Option<HookEvent> {
     let name = payload.text(&["hook_event_name", "hookEventName", "event"]).unwrap_or_default().to_ascii_lowercase();
-    let moment = match name {
-        _ if STOPS.contains(&name.as_str()) => Some(Moment::Stop),
-        _ if OTHER_EVENTS.iter().any(|word| name.contains(word)) => return None,
-        _ if name.starts_with("pre") || name.contains("before") => Some(Moment::BeforeWrite),
-        _ if name.starts_with("post") || name.contains("after") => Some(Moment::AfterWrite),
-        _ if payload.get(&RESULT).is_some() => Some(Moment::AfterWrite),
-        _ if payload.get(&["stopReason"]).is_some() => Some(Moment::Stop),
-        _ => payload.get(&["toolArgs"]).map(|_| Moment::BeforeWrite),
-    };
-    if moment == Some(Moment::Stop) && must_let_go(payload) {
+    if IGNORED_EVENT_WORDS.iter().any(|word| name.contains(word)) {
         return None;
     }
-
-    let roots = payload.get(&["workspace_roots"]).into_iter().flat_map(Json::items).filter_map(Json::text);
-    let given = payload.text(&["cwd"]).into_iter().chain(roots).filter(|path| (1..=LONGEST_PATH).contains(&path.len()));
-    let mut folders: Vec<_> = given.map(|folder| workspace.absolute(folder)).collect();
-    if folders.is_empty() {
-        folders.push(workspace.folder.clone());
+    let stage = stage_by_name(&name).or_else(|| stage_by_keys(payload));
+    if stage == Some(Stage::Stop) && must_allow_stop(payload) {
+        return None;
     }
-    let resolve = |path: &str| (path.len() <= LONGEST_PATH).then(|| workspace.absolute(folders[0].join(path)));
-    let tool = payload.text(&["tool_name", "toolName", "tool"]).unwrap_or_default().to_ascii_lowercase();
+    let folders = folders(workspace, payload);
+    let resolve = |path: &str| (path.len() <= MAX_PATH_LENGTH).then(|| workspace.absolute(folders[0].join(path)));
+    let tool = payload.text(&["tool_name", "toolName", "tool"]).unwrap_or_default();
     let proposals = tools::proposals(&tool, arguments, &resolve);
-    Some(Event { moment, folders, proposals, unguarded_session: unguarded_session(payload, host) })
+    Some(HookEvent { stage, folders, proposals, session_to_remember: session_to_remember(payload, host) })
 }
 
-/// Once a hook has kept the agent going it lets go, or a fault that cannot be repaired would loop.
-fn must_let_go(payload: &Object) -> bool {
+fn stage_by_name(name: &str) -> Option<Stage> {
+    match name {
+        _ if START_EVENTS.contains(&name) => Some(Stage::SessionStart),
+        _ if STOP_EVENTS.contains(&name) => Some(Stage::Stop),
+        _ if name.starts_with("pre") || name.contains("before") => Some(Stage::BeforeWrite),
+        _ if name.starts_with("post") || name.contains("after") => Some(Stage::AfterWrite),
+        _ => None,
+    }
+}
+
+/// Copilot's payloads do not name their event.
+fn stage_by_keys(payload: &Object) -> Option<Stage> {
+    match payload {
+        _ if payload.has(&RESULT_KEYS) => Some(Stage::AfterWrite),
+        _ if payload.has(&["stopReason"]) => Some(Stage::Stop),
+        _ if payload.has(&["toolArgs"]) => Some(Stage::BeforeWrite),
+        _ if payload.has(&["source"]) && !payload.has(&ARGUMENT_KEYS) => Some(Stage::SessionStart),
+        _ => None,
+    }
+}
+
+fn folders(workspace: &Workspace, payload: &Object) -> Vec<PathBuf> {
+    let roots = payload.get(&["workspace_roots"]).into_iter().flat_map(Json::items).filter_map(Json::text);
+    let given = payload.text(&["cwd"]).into_iter().chain(roots);
+    let usable = given.filter(|folder| (1..=MAX_PATH_LENGTH).contains(&folder.len()));
+    let folders: Vec<_> = usable.map(|folder| workspace.absolute(folder)).collect();
+    if folders.is_empty() { vec![workspace.folder.clone()] } else { folders }
+}
+
+/// A hook blocks a stop only once, or an agent that cannot fix an error would never finish. Nor does it block a turn
+/// that the user aborted.
+fn must_allow_stop(payload: &Object) -> bool {
     payload.is_true(&["stop_hook_active"])
         || payload.count(&["loop_count"]) > Some(0)
         || payload.text(&["status"]).is_some_and(|status| status != "completed")
 }
 
-/// Kiro never says that a hook has kept it going before.
-fn unguarded_session(payload: &Object, host: Option<Host>) -> Option<String> {
-    let session = payload.text(&["session_id"]).filter(|_| payload.get(&["stop_hook_active", "loop_count"]).is_none());
-    let session = session.or_else(|| (host == Some(Host::Kiro)).then(String::new))?;
-    Some(host.map_or_else(String::new, |host| host.to_string()) + &session)
+/// Kiro never says that a hook has already blocked the stop, and Gemini forgets it at the next tool call.
+fn session_to_remember(payload: &Object, host: Option<Host>) -> Option<String> {
+    let session = payload.text(&["session_id"]);
+    let has_loop_flag = payload.has(&["stop_hook_active", "loop_count"]);
+    let session = match host {
+        Some(Host::Kiro) => session.unwrap_or_default(),
+        Some(Host::Gemini) => session?,
+        _ => session.filter(|_| !has_loop_flag)?,
+    };
+    Some(host.map(|host| host.to_string()).unwrap_or_default() + &session)
 }

@@ -1,57 +1,176 @@
-//! How each host is answered, so that the text reaches its model.
+//! What the hook tells the model, and the form in which each host passes that on.
 
 use serde_json::{Value, json};
 
-use super::host::Host::{self, Claude, Codex, Copilot, Cursor, Gemini, Kiro, Opencode, Vscode};
-use super::message::Message::{self, Advice, Nothing, Objection};
-use crate::workspace::hook::Moment::{self, AfterWrite, BeforeWrite, Stop};
+use super::Host;
+use crate::front::report::concise::Line;
+use crate::front::report::status;
+use crate::front::report::terminal::Terminal;
+use crate::model::{Level, Rule};
+use crate::text::words::{plural, printable};
+use crate::workspace::Workspace;
+use crate::workspace::hook::{HookReport, Stage};
+use crate::workspace::status::Overview;
 
-pub enum Reply {
-    Silence,
-    /// Status 2, with the text on standard error.
-    Rejection(String),
-    /// Status 0, with this on standard output.
-    Json(Value),
+// Hosts pass on at most 10,000 bytes, and these limits keep a message below that.
+const MAX_FINDINGS: usize = 10;
+const MAX_FILE_ERRORS: usize = 3;
+const MAX_LINE_BYTES: usize = 400;
+const MAX_STATUS_BYTES: usize = 8000;
+
+const TASK_COMMANDS: &str = "\
+Record work with these commands instead of editing statuses by hand:
+  agentera task start --next   (or an ID; prints what the task requires)
+  agentera task done ID";
+const LOG_COMMAND: &str = "  agentera log add --type feat --phase build --what TEXT --intent TEXT";
+
+pub enum Message {
+    Nothing,
+    /// Information that must not stop the agent.
+    Context(String),
+    /// Errors that the agent has to fix.
+    Block(String),
 }
 
-impl Reply {
-    pub fn new(host: Option<Host>, moment: Moment, message: Message) -> Reply {
-        Reply::Json(match (host, moment, message) {
-            // Cursor takes silence for a refusal. Other hosts take `allow` for the user's approval.
-            (Some(Cursor), BeforeWrite, Nothing) => json!({"permission": "allow"}),
-            (_, _, Nothing) | (None, _, Advice(_)) | (Some(Kiro), AfterWrite, _) => return Reply::Silence,
+impl Message {
+    /// The output of `status`, followed by the commands that record work in this kind of project. Every conversation
+    /// pays for this text, so it is kept short.
+    pub fn status(overview: &Overview) -> Message {
+        let mut printed = Vec::new();
+        if status::write(overview, Terminal::PLAIN, &mut printed).is_err() {
+            return Message::Nothing;
+        }
+        let printed = String::from_utf8_lossy(&printed);
+        let mut lines = vec!["Output of `agentera status`:", truncate(printed.trim_end(), MAX_STATUS_BYTES), ""];
+        let has_kind = |names: &[&str]| overview.checked.files.iter().any(|file| names.contains(&file.kind.name));
+        let has_log = has_kind(&["plan", "progress", "state-mode"]);
+        if has_log || has_kind(&["kiro-tasks", "speckit-tasks", "openspec-tasks", "checklist"]) {
+            lines.push(TASK_COMMANDS);
+        }
+        if has_log {
+            lines.push(LOG_COMMAND);
+        }
+        lines.push("After editing a plan or a task list, run `agentera check`.");
+        Message::Context(lines.join("\n"))
+    }
 
-            (Some(Cursor), BeforeWrite, Objection(text)) => {
-                json!({"permission": "deny", "user_message": text, "agent_message": text})
+    pub fn findings(workspace: &Workspace, report: &HookReport, includes_warnings: bool) -> Message {
+        let errors: Vec<_> = report.with_level(Level::Error).collect();
+        let warnings: Vec<_> = report.with_level(Level::Warning).filter(|_| includes_warnings).collect();
+        if !report.blocks() && warnings.is_empty() {
+            return Message::Nothing;
+        }
+        let mut lines = Vec::new();
+        for error in report.file_errors.iter().take(MAX_FILE_ERRORS) {
+            lines.push(format!("agentera could not check everything: {}", printable(&workspace.describe(error))));
+        }
+        let total = errors.len() + warnings.len();
+        if total > 0 {
+            let verb = if report.stage == Stage::BeforeWrite { "this edit would add" } else { "found" };
+            let counts = [(errors.len(), "error"), (warnings.len(), "warning")].into_iter();
+            let counts: Vec<_> =
+                counts.filter(|(count, _)| *count > 0).map(|(count, noun)| plural(count, noun)).collect();
+            lines.push(format!("agentera: {verb} {}.", counts.join(" and ")));
+            for diagnostic in errors.iter().chain(&warnings).take(MAX_FINDINGS) {
+                lines.push(Line(diagnostic, Terminal::PLAIN).to_string());
+                lines.push(format!("  help: {}", printable(&diagnostic.finding.help)));
             }
-            (Some(Cursor), Stop, Objection(text)) => json!({"followup_message": text}),
-            (Some(Cursor), _, Advice(text) | Objection(text)) => json!({"additional_context": text}),
-
-            (Some(Copilot | Vscode), BeforeWrite, Objection(text)) => {
-                for_both("PreToolUse", json!({"permissionDecision": "deny", "permissionDecisionReason": text}))
+            if total > MAX_FINDINGS {
+                lines.push(format!("And {} more.", total - MAX_FINDINGS));
             }
-            (Some(Copilot | Vscode), Stop, Objection(text)) => for_both("Stop", block(text)),
-            (Some(Copilot | Vscode), AfterWrite, Objection(text)) => {
-                json!({"additionalContext": text, "decision": "block", "reason": text})
+            let advice = match report.stage {
+                Stage::BeforeWrite => "Nothing was written. Correct the edit and try again.",
+                _ if errors.is_empty() => "Warnings do not block your work. Fix any that is a mistake.",
+                _ if warnings.is_empty() => "Fix them before you continue.",
+                _ => "Fix the errors before you continue.",
+            };
+            lines.push(advice.into());
+            if errors.iter().any(|error| error.finding.rule == Rule::StatusRegressed) {
+                lines.push("To reopen a task on purpose (status-regressed), run `agentera task reopen ID`.".into());
             }
-            (Some(Copilot | Vscode), _, Advice(text)) => for_both("PostToolUse", context(text)),
-
-            (Some(Kiro), Stop, Objection(text)) => block(text),
-            (Some(Gemini), _, Advice(text)) => nested("AfterTool", context(text)),
-            (Some(Claude | Codex | Kiro | Opencode), _, Advice(text)) => nested("PostToolUse", context(text)),
-            (None | Some(Claude | Codex | Gemini | Kiro | Opencode), _, Objection(text)) => {
-                return Reply::Rejection(text);
-            }
-        })
+        }
+        let text = lines.iter().map(|line| truncate(line, MAX_LINE_BYTES)).collect::<Vec<_>>().join("\n");
+        if report.blocks() { Message::Block(text) } else { Message::Context(text) }
     }
 }
 
-fn block(reason: String) -> Value {
-    json!({"decision": "block", "reason": reason})
+fn truncate(text: &str, max_bytes: usize) -> &str {
+    (0..=max_bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
-fn context(text: String) -> Value {
-    json!({"additionalContext": text})
+pub enum Reply {
+    /// Status 0 and no output.
+    Silence,
+    /// Status 0, with this on standard output.
+    Output(String),
+    /// Status 2, with this on standard error.
+    Rejection(String),
+}
+
+impl Reply {
+    /// Where `init` ends a hook's command with `; exit 0`, the reply must not depend on the exit status.
+    pub fn new(host: Option<Host>, stage: Stage, message: Message) -> Reply {
+        match (host, message) {
+            // Cursor takes silence for a refusal. Other hosts would take `allow` for the user's approval.
+            (Some(Host::Cursor), Message::Nothing) if stage == Stage::BeforeWrite => {
+                json!({"permission": "allow"}).into()
+            }
+            (_, Message::Nothing) | (None, Message::Context(_)) => Reply::Silence,
+            (None, Message::Block(text)) => Reply::Rejection(text),
+            (Some(host), Message::Context(text)) => Reply::context(host, stage, text),
+            (Some(host), Message::Block(text)) => Reply::block(host, stage, text),
+        }
+    }
+
+    fn context(host: Host, stage: Stage, text: String) -> Reply {
+        let event = match (host, stage) {
+            (_, Stage::SessionStart) => "SessionStart",
+            (Host::Gemini, _) => "AfterTool",
+            _ => "PostToolUse",
+        };
+        match host {
+            Host::Kiro if stage == Stage::SessionStart => Reply::Output(text),
+            // Nothing that a hook prints after a write reaches Kiro's model.
+            Host::Kiro => Reply::Silence,
+            Host::Cursor => json!({"additional_context": text}).into(),
+            Host::Copilot | Host::Vscode => flat_and_nested(event, json!({"additionalContext": text})).into(),
+            Host::Claude | Host::Codex | Host::Gemini | Host::Opencode => {
+                nested(event, json!({"additionalContext": text})).into()
+            }
+        }
+    }
+
+    fn block(host: Host, stage: Stage, text: String) -> Reply {
+        let deny = || json!({"permissionDecision": "deny", "permissionDecisionReason": text});
+        let block = || json!({"decision": "block", "reason": text});
+        match (host, stage) {
+            (Host::Claude, Stage::BeforeWrite) => nested("PreToolUse", deny()).into(),
+
+            (Host::Cursor, Stage::BeforeWrite) => {
+                json!({"permission": "deny", "user_message": text, "agent_message": text}).into()
+            }
+            (Host::Cursor, Stage::Stop) => json!({"followup_message": text}).into(),
+
+            (Host::Copilot | Host::Vscode, Stage::BeforeWrite) => flat_and_nested("PreToolUse", deny()).into(),
+            (Host::Copilot | Host::Vscode, Stage::Stop) => flat_and_nested("Stop", block()).into(),
+            (Host::Copilot | Host::Vscode, _) => {
+                json!({"additionalContext": text, "decision": "block", "reason": text}).into()
+            }
+
+            (Host::Gemini, Stage::BeforeWrite | Stage::Stop) => json!({"decision": "deny", "reason": text}).into(),
+            (Host::Kiro, Stage::Stop) => block().into(),
+            // These cannot block after a write. Gemini would tell the model that the write had failed.
+            (Host::Cursor | Host::Gemini | Host::Kiro, Stage::AfterWrite) => Reply::context(host, stage, text),
+
+            _ => Reply::Rejection(text),
+        }
+    }
+}
+
+impl From<Value> for Reply {
+    fn from(json: Value) -> Reply {
+        Reply::Output(json.to_string())
+    }
 }
 
 fn nested(event: &str, mut keys: Value) -> Value {
@@ -59,8 +178,8 @@ fn nested(event: &str, mut keys: Value) -> Value {
     json!({"hookSpecificOutput": keys})
 }
 
-/// Copilot and VS Code share their hooks. One reads the keys at the top, and the other the nested ones.
-fn for_both(event: &str, mut keys: Value) -> Value {
+/// Copilot and VS Code share one hooks file. Copilot reads the keys at the top level, and VS Code the nested ones.
+fn flat_and_nested(event: &str, mut keys: Value) -> Value {
     keys["hookSpecificOutput"] = nested(event, keys.clone())["hookSpecificOutput"].take();
     keys
 }

@@ -1,74 +1,114 @@
-//! The hooks that each host is given, before a write, after it and at a stop.
+//! The hooks that `init --agent` installs for each host.
 
 use serde_json::{Map, Value, json};
 
-use super::host::Host;
-use crate::workspace::init::agents::{COMMAND, Content, HookFile};
+use super::Host;
+use crate::workspace::hook::Stage;
+use crate::workspace::init::agents::{COMMAND, HookFile, HookFileContent};
 
-/// An event, and the tools that it is wanted for. A stop concerns no tool.
-type Trigger = (&'static str, Option<&'static str>);
+/// The SHA-256 of each released version of the plugin, with LF line ends. `init` replaces a file that has one of these.
+/// When you change the plugin after a release, add the released version here and to `fixtures/released`.
+const FORMER_PLUGINS: [&str; 1] = ["da0307335c68b3e4701ed916a7d0e6584af44fc810bb0cde5bab4c2827c2aca8"];
 
-fn triggers([before, after, stop]: [&'static str; 3], tools: &'static str) -> [Trigger; 3] {
-    [(before, Some(tools)), (after, Some(tools)), (stop, None)]
-}
+/// The matchers that earlier releases wrote and that have changed since.
+const FORMER_MATCHERS: [&str; 2] = ["Write|Delete", "write|fs_write|str_replace|fs_append"];
 
 impl Host {
-    pub fn hook_file(self) -> HookFile {
-        let command = format!("{COMMAND} {self}");
-        let action = json!({"type": "command", "command": command});
-        let grouped = |triggers| json!({"hooks": by_event(triggers, json!({"hooks": [action]}))});
-        let flat = |triggers, entry| json!({"version": 1, "hooks": by_event(triggers, entry)});
-        let usual = ["PreToolUse", "PostToolUse", "Stop"];
-        let (path, settings) = match self {
-            Host::Claude => (".claude/settings.json", grouped(triggers(usual, "Edit|MultiEdit|Write"))),
-            Host::Codex => (".codex/hooks.json", grouped(triggers(usual, "apply_patch|Edit|Write"))),
-            Host::Gemini => {
-                let events = ["BeforeTool", "AfterTool", "AfterAgent"];
-                (".gemini/settings.json", grouped(triggers(events, "write_file|replace")))
-            }
-            Host::Cursor => {
-                let triggers = triggers(["preToolUse", "postToolUse", "stop"], "Write|Delete");
-                (".cursor/hooks.json", flat(triggers, json!({"command": command})))
-            }
-            // Both run every file in this folder, so one file for each would have every edit checked twice.
-            Host::Copilot | Host::Vscode => {
-                let tools = "create|edit|str_replace_editor|apply_patch";
-                let triggers = triggers(["preToolUse", "postToolUse", "agentStop"], tools);
-                (".github/hooks/agentera.json", flat(triggers, action))
-            }
-            // Nothing that a hook says after a write reaches Kiro's model.
-            Host::Kiro => {
-                let [before, _, stop] = triggers(usual, "write|fs_write|str_replace|fs_append");
-                let hooks = [before, stop].map(|(event, tools)| {
-                    limited_to(tools, json!({"name": format!("agentera {event}"), "trigger": event, "action": action}))
-                });
-                (".kiro/hooks/agentera.json", json!({"version": "v1", "hooks": hooks}))
-            }
-            Host::Opencode => {
-                let content = Content::Plugin(include_str!("opencode.mjs"));
-                return HookFile { path: ".opencode/plugins/agentera.js", content };
-            }
-        };
-        HookFile { path, content: Content::Settings(settings) }
+    /// The file with this host's hooks, relative to the project's root.
+    pub fn settings_path(self) -> &'static str {
+        match self {
+            Host::Claude => ".claude/settings.json",
+            Host::Codex => ".codex/hooks.json",
+            Host::Cursor => ".cursor/hooks.json",
+            // Both run every file in this folder, so a file for each would check every edit twice.
+            Host::Copilot | Host::Vscode => ".github/hooks/agentera.json",
+            Host::Gemini => ".gemini/settings.json",
+            Host::Kiro => ".kiro/hooks/agentera.json",
+            Host::Opencode => ".opencode/plugins/agentera.js",
+        }
     }
 
-    /// What the user must know before the hooks work.
-    pub fn caveat(self) -> Option<&'static str> {
+    /// The name of each event that the host gets a hook for.
+    fn events(self) -> Vec<(Stage, &'static str)> {
+        let names = match self {
+            Host::Claude | Host::Codex => ["SessionStart", "PreToolUse", "PostToolUse", "Stop"],
+            Host::Cursor => ["sessionStart", "preToolUse", "postToolUse", "stop"],
+            Host::Copilot | Host::Vscode => ["sessionStart", "preToolUse", "postToolUse", "agentStop"],
+            Host::Gemini => ["SessionStart", "BeforeTool", "AfterTool", "AfterAgent"],
+            // Nothing that a hook prints after a write reaches Kiro's model.
+            Host::Kiro => return vec![(Stage::BeforeWrite, "PreToolUse"), (Stage::Stop, "Stop")],
+            Host::Opencode => return Vec::new(),
+        };
+        [Stage::SessionStart, Stage::BeforeWrite, Stage::AfterWrite, Stage::Stop].into_iter().zip(names).collect()
+    }
+
+    /// The matcher for the host's tools that write files.
+    fn writing_tools(self) -> &'static str {
         match self {
-            Host::Codex => Some("Codex skips a new hook until you trust it: type /hooks in Codex."),
-            Host::Copilot => Some("Copilot refuses every write where `agentera` is missing, as in its cloud agent."),
+            Host::Claude => "Edit|MultiEdit|Write",
+            Host::Codex => "apply_patch|Edit|Write",
+            Host::Cursor => "Write|Delete|StrReplace|ApplyPatch",
+            Host::Copilot | Host::Vscode => "create|edit|str_replace_editor|apply_patch",
+            Host::Gemini => "write_file|replace",
+            Host::Kiro => "write|fs_write|str_replace|fs_append|delete_file",
+            Host::Opencode => "",
+        }
+    }
+
+    /// The settings are committed, so the command must not block a teammate who has not installed agentera.
+    fn command(self, stage: Stage) -> String {
+        let command = format!("{COMMAND} {self}");
+        match (self, stage) {
+            // Copilot and Gemini take the shell's status 127 for a refusal, and Copilot runs Claude Code's hooks too.
+            // `; exit 0` works in both sh and PowerShell.
+            (Host::Copilot | Host::Vscode | Host::Gemini, _)
+            | (Host::Claude, Stage::SessionStart | Stage::BeforeWrite) => format!("{command}; exit 0"),
+            // Kiro refuses a write on any status but 0, and has no other way to refuse one.
+            (Host::Kiro, _) => format!("command -v agentera >/dev/null || exit 0; {command}"),
+            _ => command,
+        }
+    }
+
+    /// One item of the host's list of hooks.
+    fn hook_entry(self, stage: Stage, event: &str) -> Value {
+        let action = json!({"type": "command", "command": self.command(stage)});
+        let mut entry = match self {
+            Host::Claude | Host::Codex | Host::Gemini => json!({"hooks": [action]}),
+            Host::Cursor => json!({"command": self.command(stage)}),
+            Host::Kiro => json!({"name": format!("agentera {event}"), "trigger": event, "action": action}),
+            _ => action,
+        };
+        if let (Stage::BeforeWrite | Stage::AfterWrite, Some(keys)) = (stage, entry.as_object_mut()) {
+            keys.shift_insert(0, "matcher".into(), self.writing_tools().into());
+        }
+        entry
+    }
+
+    pub fn hook_file(self) -> HookFile {
+        let path = self.settings_path();
+        let entries = self.events().into_iter().map(|(stage, event)| (event, self.hook_entry(stage, event)));
+        let by_event: Map<_, _> = entries.clone().map(|(event, entry)| (event.into(), json!([entry]))).collect();
+        let wanted = match self {
+            Host::Claude | Host::Codex | Host::Gemini => json!({"hooks": by_event}),
+            Host::Cursor | Host::Copilot | Host::Vscode => json!({"version": 1, "hooks": by_event}),
+            Host::Kiro => json!({"version": "v1", "hooks": Value::from_iter(entries.map(|(_, entry)| entry))}),
+            Host::Opencode => {
+                let source = include_str!("opencode.mjs");
+                return HookFile { path, content: HookFileContent::Plugin { source, former_hashes: &FORMER_PLUGINS } };
+            }
+        };
+        // Release 0.1.0 wrote the bare command. In the file that Copilot and VS Code share, it may name either.
+        let hosts = <Host as clap::ValueEnum>::value_variants().iter().filter(|host| host.settings_path() == path);
+        let former_values = hosts.map(|host| format!("{COMMAND} {host}")).chain(FORMER_MATCHERS.map(String::from));
+        HookFile { path, content: HookFileContent::Settings { wanted, former_values: former_values.collect() } }
+    }
+
+    /// What the user has to do before the hooks run.
+    pub fn setup_note(self) -> Option<&'static str> {
+        match self {
+            Host::Codex => Some("Codex skips a new or changed hook until you trust it: type /hooks in Codex."),
+            Host::Copilot => Some("Copilot skips the hooks until you trust this folder."),
             _ => None,
         }
     }
-}
-
-fn by_event(triggers: [Trigger; 3], entry: Value) -> Map<String, Value> {
-    triggers.into_iter().map(|(event, tools)| (event.into(), json!([limited_to(tools, entry.clone())]))).collect()
-}
-
-fn limited_to(tools: Option<&str>, mut entry: Value) -> Value {
-    if let Some((tools, keys)) = tools.zip(entry.as_object_mut()) {
-        keys.shift_insert(0, "matcher".into(), tools.into());
-    }
-    entry
 }

@@ -1,76 +1,180 @@
-//! Judges what a coding agent is about to write, or has written.
+//! Checks what a coding agent is about to write, or has written.
 
-mod hunks;
 mod proposal;
-mod verdict;
-mod written;
+mod touched;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
-pub use hunks::Hunk;
-pub use proposal::{Proposal, Rewrite};
-pub use verdict::{Moment, Verdict};
-use written::{Written, whole_project};
+pub use proposal::{Hunk, Proposal, ToolEdit};
+use touched::{TouchedFiles, whole_project};
 
 use super::Workspace;
-use super::select::Selector;
+use super::check::{Baseline, Diagnostic, Engine, Options};
+use super::config::{self, Config};
+use super::select::{Selection, Selector};
+use crate::model::error::Error;
+use crate::model::snapshot::Snapshot;
+use crate::model::{Level, Rule};
+use crate::store::cache;
 use crate::store::disk::Disk;
+use crate::store::git::Repository;
+use crate::store::overlay::Overlay;
 
-pub struct Event {
-    /// None if the payload does not say.
-    pub moment: Option<Moment>,
-    /// Where the agent works.
+/// A write that reopens this many tasks of one plan was almost certainly made from an old copy, so it is refused.
+const REOPENED_TASKS_TO_REFUSE: usize = 3;
+
+/// The point in the agent's work at which a hook runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    /// A session starts, or its context was compacted. Nothing is checked.
+    SessionStart,
+    BeforeWrite,
+    AfterWrite,
+    /// The agent is ending its turn, and may have written any file through a shell.
+    Stop,
+}
+
+pub struct HookEvent {
+    /// None if the payload does not say. The stage is then inferred from whether the files already have the new text.
+    pub stage: Option<Stage>,
+    /// The agent's working directories. There is at least one.
     pub folders: Vec<PathBuf>,
     pub proposals: BTreeMap<PathBuf, Proposal>,
-    /// Set if the host would let a hook keep this session from ever stopping.
-    pub unguarded_session: Option<String>,
+    /// The session's id, if the host does not reliably say that a hook has already blocked this stop.
+    pub session_to_remember: Option<String>,
 }
 
-pub fn judge(workspace: &Workspace, event: Event) -> Verdict {
-    let mut written = Written::new(event.proposals);
-    if matches!(event.moment, None | Some(Moment::BeforeWrite)) {
-        written.work_out_texts();
-    }
-    let moment =
-        event.moment.unwrap_or_else(|| if written.is_yet_to_come() { Moment::BeforeWrite } else { Moment::AfterWrite });
+pub struct HookReport {
+    pub stage: Stage,
+    /// The findings that the baseline does not have.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Errors that kept a file from being checked, or a configuration from being loaded.
+    pub file_errors: Vec<Error>,
+}
 
-    let mut verdict = Verdict { moment, diagnostics: Vec::new(), file_errors: Vec::new() };
-    match moment {
-        Moment::BeforeWrite => {
-            for root in written.projects() {
-                let (proposed, is_whole) = (written.proposed(), written.deletes_from(root));
-                let files = if is_whole { whole_project(&proposed, root) } else { written.select_proposed(root) };
-                verdict.add_proposed(workspace, &proposed, root, files);
+pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
+    let mut touched = TouchedFiles::new(event.proposals);
+    if matches!(event.stage, None | Some(Stage::BeforeWrite)) {
+        touched.apply_proposals();
+    }
+    let stage = match event.stage {
+        Some(stage) => stage,
+        None if touched.differs_from_disk() => Stage::BeforeWrite,
+        None => Stage::AfterWrite,
+    };
+
+    let mut report = HookReport { stage, diagnostics: Vec::new(), file_errors: Vec::new() };
+    match stage {
+        Stage::SessionStart => {}
+        Stage::BeforeWrite => {
+            for root in touched.projects() {
+                let baseline = Baseline::before_write(Disk);
+                report.run_check(workspace, &touched.proposed(), root, &touched.select_proposed(root), Some(baseline));
+            }
+            // An agent can only write one file at a time, so a file that belongs with this one may not exist yet.
+            report.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
+            report.refuse_many_reopened_tasks();
+        }
+        Stage::AfterWrite => {
+            for root in touched.projects() {
+                report.compare_with_head(workspace, root, touched.select_on_disk(root));
             }
         }
-        Moment::AfterWrite => {
-            for root in written.projects() {
-                let is_whole = written.deletes_from(root);
-                let files = if is_whole { whole_project(&Disk, root) } else { written.select(&Disk, root) };
-                verdict.add_present(workspace, root, files);
-            }
-        }
-        Moment::Stop => {
+        Stage::Stop => {
             for root in &projects_at(&event.folders) {
-                verdict.add_present(workspace, root, whole_project(&Disk, root));
+                report.compare_with_head(workspace, root, whole_project(&Disk, root));
             }
-            if let Some(session) = &event.unguarded_session {
-                verdict.object_only_once(session);
+            if let Some(session) = &event.session_to_remember {
+                report.block_only_once(session);
             }
         }
     }
-    verdict
+    report
 }
 
-/// The nearest project to each folder. Failing that, in a repository, those below it.
+/// The nearest project at or above each folder. For a folder in a repository that has none, the projects below it.
 fn projects_at(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
     let mut selector = Selector::new(&Disk);
     for folder in folders {
         if selector.nearest_project(folder).is_none() && selector.roots(folder).repository.is_some() {
-            // A folder that cannot be searched is not known to hold any project.
+            // If the search fails, no project is known there, which is no reason to block the agent.
             let _ = selector.path(folder, None);
         }
     }
     selector.finish().whole_projects.into_iter().collect()
+}
+
+impl HookReport {
+    /// Whether the agent has to fix something. A file error never blocks a write, because the write may be its fix.
+    pub fn blocks(&self) -> bool {
+        let has_errors = self.with_level(Level::Error).next().is_some();
+        has_errors || (self.stage != Stage::BeforeWrite && !self.file_errors.is_empty())
+    }
+
+    pub fn with_level(&self, level: Level) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(move |diagnostic| diagnostic.level == level)
+    }
+
+    /// Checks files on the disk against HEAD. Outside git, or before the first commit, every finding is new.
+    fn compare_with_head(&mut self, workspace: &Workspace, root: &Path, mut files: Selection) {
+        let history = Repository::around(root).and_then(|repository| repository.history("HEAD").ok());
+        if let Some(history) = history.as_ref().filter(|_| !files.file_errors.is_empty()) {
+            let old: HashSet<_> = whole_project(&history.fork, root).file_errors.iter().map(Error::to_string).collect();
+            files.file_errors.retain(|error| !old.contains(&error.to_string()));
+        }
+        self.run_check(workspace, &Disk, root, &files, history.map(Baseline::from));
+    }
+
+    /// Adds the findings in one project that the baseline does not have.
+    fn run_check(
+        &mut self,
+        workspace: &Workspace,
+        snapshot: &dyn Snapshot,
+        root: &Path,
+        files: &Selection,
+        baseline: Option<Baseline>,
+    ) {
+        // A broken configuration must not turn the hook off, so the check goes on with the default one.
+        let mut settings = Overlay { below: snapshot, files: BTreeMap::new() };
+        if let Err(error) = Config::load(workspace, snapshot, Some(root), None) {
+            self.file_errors.push(error);
+            settings.files.insert(root.join(config::FILE), Vec::new());
+        }
+        let options = Options { baseline: baseline.as_ref(), is_only_new: true, ..Options::default() };
+        match Engine::new(workspace, &settings, files, options).map(|engine| engine.run(snapshot, files)) {
+            Ok(outcome) => {
+                self.diagnostics.extend(outcome.diagnostics);
+                self.file_errors.extend(outcome.file_errors);
+            }
+            Err(error) => self.file_errors.push(error),
+        }
+    }
+
+    /// Raises `status-regressed` to an error in each file that has too many of them.
+    fn refuse_many_reopened_tasks(&mut self) {
+        let mut by_file: HashMap<PathBuf, Vec<&mut Diagnostic>> = HashMap::new();
+        for diagnostic in &mut self.diagnostics {
+            if diagnostic.finding.rule == Rule::StatusRegressed {
+                by_file.entry(diagnostic.location.source.path.clone()).or_default().push(diagnostic);
+            }
+        }
+        for diagnostic in by_file.into_values().filter(|found| found.len() >= REOPENED_TASKS_TO_REFUSE).flatten() {
+            diagnostic.level = Level::Error;
+        }
+    }
+
+    /// Empties the report if this session was already blocked for the same errors. Errors are identified by path,
+    /// rule, subject and field, not by line.
+    fn block_only_once(&mut self, session: &str) {
+        let mut errors = BTreeSet::new();
+        for Diagnostic { finding, location, .. } in self.with_level(Level::Error) {
+            errors.insert((&location.source.path, finding.rule.name(), &finding.subject, &finding.field));
+        }
+        let file_errors: Vec<_> = self.file_errors.iter().map(Error::to_string).collect();
+        if self.blocks() && !cache::is_first_time((session, errors, file_errors)) {
+            self.diagnostics.clear();
+            self.file_errors.clear();
+        }
+    }
 }

@@ -1,15 +1,18 @@
-//! Adds hooks to a coding agent's settings, and keeps all else in them.
+//! Adds hooks to a coding agent's settings, without changing anything else in them.
 
 use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
 
 use crate::edit::{Edit, ListItem};
 use crate::formats::{Member, plain};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
+use crate::store::git::Repository;
 use crate::store::writer::FileChange;
-use crate::syntax::{Document, Node};
-use crate::text::{BOM, Place, Splice, lines, words};
+use crate::syntax::{Data, Document, Node};
+use crate::text::{self, BOM, Place, Splice, lines, words};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
 
@@ -17,120 +20,191 @@ use crate::workspace::draft::Draft;
 pub const COMMAND: &str = "agentera hook validate-artifact --host";
 
 pub struct HookFile {
-    /// From the project's root.
+    /// Relative to the project's root.
     pub path: &'static str,
-    pub content: Content,
+    pub content: HookFileContent,
 }
 
-pub enum Content {
-    /// All that the file holds if it is new.
-    Settings(serde_json::Value),
-    Plugin(&'static str),
-}
-
-pub struct Installed {
-    pub path: PathBuf,
-    pub effect: Effect,
-}
-
-pub enum Effect {
-    Created,
-    /// `has_older_hook` tells of an entry that runs agentera for no host, and is no longer needed.
-    Extended {
-        has_older_hook: bool,
+pub enum HookFileContent {
+    Settings {
+        /// The whole content of a new file.
+        wanted: serde_json::Value,
+        /// The commands and matchers that earlier releases wrote. Only these are replaced, so a user's changes stay.
+        former_values: Vec<String>,
     },
-    AlreadyThere,
-    /// Another plugin has the name.
-    NameTaken,
+    Plugin {
+        source: &'static str,
+        former_hashes: &'static [&'static str],
+    },
 }
 
-pub fn install(root: &Path, file: &HookFile) -> Result<(Installed, Option<FileChange>)> {
+pub struct AgentHooks {
+    pub path: PathBuf,
+    pub state: AgentHooksState,
+}
+
+pub enum AgentHooksState {
+    Created,
+    Updated {
+        /// Whether the file also has a hook that runs agentera without `--host`, which is no longer needed.
+        has_hook_without_host: bool,
+    },
+    UpToDate,
+    /// The file is a plugin that the user wrote or edited.
+    UsersPlugin,
+}
+
+/// Whether the settings file at `path`, in `folder` or above it in the same repository, runs agentera's hook.
+pub fn are_installed(folder: &Path, path: &str) -> bool {
+    let top = Repository::around(folder).map_or(folder.into(), |repository| repository.root);
+    let files = folder.ancestors().take_while(|folder| folder.starts_with(&top)).map(|folder| folder.join(path));
+    let mut files = files.filter(|file| Disk.has_file(file).unwrap_or(false));
+    files.any(|file| Disk.bytes(&file).is_ok_and(|bytes| runs_hook(&text::decode(bytes).0)))
+}
+
+/// The user may have given the program's full path, so its name is not compared.
+fn runs_hook(settings: &str) -> bool {
+    settings.contains(COMMAND.trim_start_matches("agentera"))
+}
+
+pub fn install(root: &Path, file: &HookFile) -> Result<(AgentHooks, Option<FileChange>)> {
     let path = root.join(file.path);
-    let wanted = match &file.content {
-        Content::Settings(settings) => format!("{settings:#}\n"),
-        Content::Plugin(source) => source.to_string(),
-    };
-    let present = Disk.has_file(&path)?.then(|| Disk.read(&path)).transpose()?;
-    let text = present.clone().map(|bytes| crate::text::decode(bytes).0).unwrap_or_default();
-    let (effect, after) = match (&file.content, &present) {
-        (Content::Settings(_), Some(bytes)) if !is_blank(&text) => {
-            let has_older_hook = text.matches("agentera hook ").count() > text.matches(COMMAND).count();
-            let after = extended(&path, bytes.clone(), wanted)?;
-            (if after.is_some() { Effect::Extended { has_older_hook } } else { Effect::AlreadyThere }, after)
+    let before = Disk.has_file(&path)?.then(|| Disk.read(&path)).transpose()?;
+    let text = text::decode(before.clone().unwrap_or_default()).0;
+    let has_hook_without_host = text.matches("agentera hook ").count() > text.matches(COMMAND).count();
+    let updated = AgentHooksState::Updated { has_hook_without_host };
+    let (state, after) = match (&file.content, &before) {
+        (HookFileContent::Settings { wanted, former_values }, Some(bytes)) if !is_blank(&text) => {
+            match update_settings(&path, bytes.clone(), wanted, former_values)? {
+                Some(after) => (updated, Some(after)),
+                None => (AgentHooksState::UpToDate, None),
+            }
         }
-        (Content::Plugin(_), Some(_)) if text.lines().eq(wanted.lines()) => (Effect::AlreadyThere, None),
-        (Content::Plugin(_), Some(_)) => (Effect::NameTaken, None),
-        _ => (Effect::Created, Some(wanted.into())),
+        (HookFileContent::Settings { wanted, .. }, _) => {
+            (AgentHooksState::Created, Some(format!("{wanted:#}\n").into()))
+        }
+        (HookFileContent::Plugin { source, .. }, None) => (AgentHooksState::Created, Some(source.as_bytes().into())),
+        (HookFileContent::Plugin { source, former_hashes }, Some(_)) => match hash(&text) {
+            present if present == hash(source) => (AgentHooksState::UpToDate, None),
+            present if former_hashes.contains(&present.as_str()) => (updated, Some(source.as_bytes().into())),
+            _ => (AgentHooksState::UsersPlugin, None),
+        },
     };
-    let change = after.map(|after| FileChange::new(root, &path, present, Some(after)));
-    Ok((Installed { path, effect }, change))
+    let change = after.map(|after| FileChange::new(root, &path, before, Some(after)));
+    Ok((AgentHooks { path, state }, change))
+}
+
+/// Git may have converted the line ends, so they do not count.
+fn hash(source: &str) -> String {
+    let source = source.trim_start_matches(BOM).replace("\r\n", "\n");
+    Sha256::digest(source).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn is_blank(settings: &str) -> bool {
     matches!(settings.trim_start_matches(BOM).split_whitespace().collect::<String>().as_str(), "" | "{}")
 }
 
-/// None if the settings lack nothing of `wanted`.
-fn extended(path: &Path, bytes: Vec<u8>, wanted: String) -> Result<Option<Vec<u8>>> {
+/// The new content of a settings file, or None if it is up to date.
+fn update_settings(
+    path: &Path,
+    bytes: Vec<u8>,
+    wanted: &serde_json::Value,
+    former_values: &[String],
+) -> Result<Option<Vec<u8>>> {
     let (member, config) = (Member::new(path, &plain::JSON), Config::default());
-    let (wanted, _) = Draft::new(&member, wanted.into(), &config);
+    let (wanted, _) = Draft::new(&member, format!("{wanted:#}").into(), &config);
     let (mut draft, faults) = Draft::new(&member, bytes, &config);
     if let Some(fault) = faults.first() {
-        return Err(refusal(path, &draft.file().document, fault.place, &fault.message));
+        return Err(invalid_settings(path, &draft.file().document, fault.place, &fault.message));
     }
-    while let Some((own, wanted)) = draft.file().document.root().zip(wanted.file().document.root())
-        && let Some(edit) = first_gap(path, own, wanted)?
+    while let Some((present, wanted)) = draft.file().document.root().zip(wanted.file().document.root())
+        && let Some(update) = next_update(path, present, wanted, former_values)?
     {
-        let start = edit.as_ref().map_or(0, |edit| edit.extent().start);
-        draft = draft.edited(edit)?;
-        if let Some(layout) = laid_out(&draft.file().document, start) {
-            draft = draft.edited(Some(layout))?;
-        }
+        draft = match update {
+            Update::Replace(edit) => draft.edited(edit)?,
+            Update::Add(edit) => {
+                let start = edit.as_ref().map_or(0, |edit| edit.extent().start);
+                let added = draft.edited(edit)?;
+                match pretty_print_added(&added.file().document, start) {
+                    Some(layout) => added.edited(Some(layout))?,
+                    None => added,
+                }
+            }
+        };
     }
     Ok(draft.change().and_then(|change| change.after))
 }
 
-fn refusal(path: &Path, document: &Document, place: Place, cause: &str) -> Error {
-    Error::at(path, document.text(), place.span, format!("{cause}. Nothing was written; repair it, and run this again"))
+fn invalid_settings(path: &Path, document: &Document, place: Place, cause: &str) -> Error {
+    Error::at(path, document.text(), place.span, format!("{cause}. Nothing was written; fix it and run this again"))
 }
 
-/// The edit that adds the first part of `wanted` that `own` lacks. It is None itself if it cannot be made.
-fn first_gap(path: &Path, own: Node, wanted: Node) -> Result<Option<Option<Edit>>> {
-    let unexpected = |node: Node, name: &str, shape: &str| {
-        Err(refusal(path, node.document(), node.head(), &format!("{name} must be {shape} to take a hook")))
+/// One change to the settings. The edit is None if the file's layout does not allow it, which `Draft::edited` reports.
+enum Update {
+    Add(Option<Edit>),
+    Replace(Option<Edit>),
+}
+
+/// The update for the first part of `wanted` that is missing or out of date in `present`.
+fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String]) -> Result<Option<Update>> {
+    let wrong_type = |node: Node, name: &str, shape: &str| {
+        Err(invalid_settings(path, node.document(), node.head(), &format!("{name} must be {shape} to take a hook")))
     };
-    if !own.is_map() {
-        return unexpected(own, "this value", "an object");
+    if !present.is_map() {
+        return wrong_type(present, "this value", "an object");
     }
     for (key, part) in wanted.entries() {
         let key = key.text().unwrap_or_default();
-        let gap = match own.get(key) {
-            None => Some(Edit::set(own, key, part.data())),
-            Some(map) if part.is_map() && map.is_map() && map.is_empty() => Some(Edit::set(own, key, part.data())),
-            Some(map) if part.is_map() => first_gap(path, map, part)?,
-            Some(list) if part.is_list() && !list.is_list() => return unexpected(list, &words::quoted(key), "a list"),
-            Some(list) => part.items().find(|hook| !list.items().any(|own| stands_for(own, *hook))).map(|hook| {
+        let add_whole = || Some(Update::Add(Edit::set(present, key, part.data())));
+        let update = match present.get(key) {
+            None => add_whole(),
+            Some(map) if part.is_map() && map.is_map() && map.is_empty() => add_whole(),
+            Some(map) if part.is_map() => next_update(path, map, part, former_values)?,
+            Some(list) if part.is_list() && !list.is_list() => return wrong_type(list, &words::quoted(key), "a list"),
+            Some(list) => part.items().find_map(|hook| {
+                let mut installed = list.items().filter(|entry| is_same_hook(*entry, hook)).peekable();
+                if installed.peek().is_some() {
+                    return installed.find_map(|entry| replace_former_value(entry, hook, former_values));
+                }
                 let items = (0..list.items().len()).map(ListItem::Kept).chain([ListItem::New(hook.data())]);
-                Edit::revise(own, key, items.collect())
+                Some(Update::Add(Edit::revise(present, key, items.collect())))
             }),
         };
-        if gap.is_some() {
-            return Ok(gap);
+        if update.is_some() {
+            return Ok(update);
         }
     }
     Ok(None)
 }
 
-/// The user may have narrowed an entry, or given the program's path. Kiro keeps all events in one list.
-fn stands_for(own: Node, wanted: Node) -> bool {
-    let [own_trigger, trigger] = [own, wanted].map(|entry| entry.get("trigger").and_then(Node::text));
-    own.source().contains(COMMAND.trim_start_matches("agentera")) && own_trigger == trigger
+/// The matcher is not compared, because the user may have narrowed it. Kiro keeps the hooks of all events in one list.
+fn is_same_hook(entry: Node, wanted: Node) -> bool {
+    let trigger = |entry: Node| entry.get("trigger").and_then(Node::text).map(String::from);
+    runs_hook(entry.source()) && trigger(entry) == trigger(wanted)
 }
 
-/// Spreads the value that was added after `start` over lines, indented as the file is. None for a file of one line.
-fn laid_out(document: &Document, start: usize) -> Option<Edit> {
+/// Finds a value in a hook's entry that an earlier release wrote and that `wanted` now has differently.
+fn replace_former_value(entry: Node, wanted: Node, former_values: &[String]) -> Option<Update> {
+    if let Some(wanted) = wanted.items().next() {
+        return entry.items().find_map(|item| replace_former_value(item, wanted, former_values));
+    }
+    wanted.entries().find_map(|(key, wanted)| {
+        let key = key.text()?;
+        let value = entry.get(key)?;
+        match value.text().zip(wanted.text()) {
+            Some((old, new)) if old != new && former_values.iter().any(|former| former == old) => {
+                Some(Update::Replace(Edit::set(entry, key, Data::text(new))))
+            }
+            Some(_) => None,
+            None => replace_former_value(value, wanted, former_values),
+        }
+    })
+}
+
+/// Breaks the value that was added at `start` into lines, with the file's indentation. None for a one-line file.
+fn pretty_print_added(document: &Document, start: usize) -> Option<Edit> {
     let (text, root) = (document.text(), document.root()?);
-    let step = lines::margin(text, root.entries().next()?.0.span().start())?;
+    let indent = lines::margin(text, root.entries().next()?.0.span().start())?;
     let mut added = None;
     root.walk(&mut |node| added = added.or(Some(node).filter(|node| node.span().start() >= start)));
     let range = added?.span().range();
@@ -138,7 +212,7 @@ fn laid_out(document: &Document, start: usize) -> Option<Edit> {
     let margin = &line[..line.len() - line.trim_start().len()];
 
     let mut source = Vec::new();
-    let style = serde_json::ser::PrettyFormatter::with_indent(step.as_bytes());
+    let style = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
     let value: serde_json::Value = serde_json::from_str(&text[range.clone()]).ok()?;
     serde::Serialize::serialize(&value, &mut serde_json::Serializer::with_formatter(&mut source, style)).ok()?;
     let text = String::from_utf8(source).ok()?.replace('\n', &[lines::line_break(text), margin].concat());

@@ -48,7 +48,7 @@ pub enum Step {
         lacks: Option<Edition>,
     },
     GitHook(git_hooks::GitHook),
-    AgentHooks(agents::Installed),
+    AgentHooks(agents::AgentHooks),
     MergeDriver {
         attributes: PathBuf,
         is_new: bool,

@@ -1,0 +1,147 @@
+//! Which project files a tool call touches, and what they would contain after it.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::proposal::Proposal;
+use crate::formats;
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::store::overlay::{Overlay, Without};
+use crate::workspace::config;
+use crate::workspace::select::{Selection, Selector};
+
+pub struct TouchedFiles {
+    proposals: BTreeMap<PathBuf, Proposal>,
+    /// The touched files that agentera checks, by the root of their project. The hook ignores all other files.
+    by_project: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+    new_texts: Overlay<'static>,
+    deleted: HashSet<PathBuf>,
+    /// The files whose new text cannot be computed from the payload.
+    unknown: HashSet<PathBuf>,
+}
+
+impl TouchedFiles {
+    pub fn new(proposals: BTreeMap<PathBuf, Proposal>) -> TouchedFiles {
+        let mut selector = Selector::new(&Disk);
+        let mut touched = TouchedFiles {
+            proposals: BTreeMap::new(),
+            by_project: BTreeMap::new(),
+            new_texts: Overlay { below: &Disk, files: BTreeMap::new() },
+            deleted: HashSet::new(),
+            unknown: HashSet::new(),
+        };
+        for (path, proposal) in proposals {
+            let path = path_in_project(&mut selector, path);
+            // An empty placeholder is enough to find out whether a new file would belong to a project.
+            if Disk.kind(&path).is_none() {
+                touched.new_texts.files.insert(path.clone(), Vec::new());
+            }
+            if proposal.deletes() {
+                touched.deleted.insert(path.clone());
+            }
+            if let Some(root) = project_of(&mut selector, &path) {
+                touched.by_project.entry(root).or_default();
+            }
+            touched.proposals.insert(path, proposal);
+        }
+        touched.find_project_files();
+        touched
+    }
+
+    /// Adds the touched project files to `by_project`, and returns those that were not in it yet.
+    fn find_project_files(&mut self) -> Vec<PathBuf> {
+        let mut added = Vec::new();
+        for (root, known) in &mut self.by_project {
+            let members = whole_project(&self.new_texts, root).jobs.into_iter().flat_map(|job| job.unit.members);
+            let files = members.map(|member| member.path).chain([root.join(config::FILE)]);
+            added.extend(files.filter(|path| self.proposals.contains_key(path) && known.insert(path.clone())));
+        }
+        added
+    }
+
+    /// Computes the new text of each touched project file.
+    pub fn apply_proposals(&mut self) {
+        let mut pending: Vec<PathBuf> = self.by_project.values().flatten().cloned().collect();
+        while !pending.is_empty() {
+            for path in pending.into_iter().filter(|path| !self.deleted.contains(path)) {
+                if let Some(text) = self.proposals[&path].new_text(&path, &Disk) {
+                    self.new_texts.files.insert(path, text.into());
+                } else {
+                    self.new_texts.files.remove(&path);
+                    self.unknown.insert(path);
+                }
+            }
+            // A new text can make another touched file a project file, for example a mapping in `docs.yaml`.
+            pending = self.find_project_files();
+        }
+    }
+
+    /// The files as they would be after the tool call.
+    pub fn proposed(&self) -> Without<'_> {
+        Without { below: &self.new_texts, deleted: &self.deleted }
+    }
+
+    pub fn differs_from_disk(&self) -> bool {
+        self.by_project.values().flatten().any(|path| self.proposed().bytes(path).ok() != Disk.bytes(path).ok())
+    }
+
+    pub fn projects(&self) -> impl Iterator<Item = &PathBuf> {
+        self.by_project.iter().filter(|(_, files)| !files.is_empty()).map(|(root, _)| root)
+    }
+
+    /// The files to check after the write.
+    pub fn select_on_disk(&self, root: &Path) -> Selection {
+        if self.needs_whole_project(root) { whole_project(&Disk, root) } else { self.select(&Disk, root) }
+    }
+
+    /// The files to check before the write: the touched ones and those that are checked together with them. A group
+    /// with a file whose new text is unknown is left out.
+    pub fn select_proposed(&self, root: &Path) -> Selection {
+        if self.needs_whole_project(root) {
+            return whole_project(&self.proposed(), root);
+        }
+        let mut selection = self.select(&self.proposed(), root).with_related_files();
+        selection.jobs.retain(|job| job.unit.members.iter().all(|member| !self.unknown.contains(&member.path)));
+        selection
+    }
+
+    /// Only a check of the whole project shows what a deletion removed. If some file's new text is unknown, the
+    /// content may have moved there, so the deletion is left to the hook that runs after the write.
+    fn needs_whole_project(&self, root: &Path) -> bool {
+        self.unknown.is_empty() && self.by_project[root].iter().any(|path| self.deleted.contains(path))
+    }
+
+    fn select(&self, snapshot: &dyn Snapshot, root: &Path) -> Selection {
+        let mut selector = Selector::new(snapshot);
+        for path in &self.by_project[root] {
+            selector.member(path, None);
+        }
+        selector.finish()
+    }
+}
+
+pub fn whole_project(snapshot: &dyn Snapshot, root: &Path) -> Selection {
+    let mut selector = Selector::new(snapshot);
+    selector.project(root);
+    selector.finish()
+}
+
+/// The project that writing `path` would create, or else the one around its nearest existing folder.
+fn project_of(selector: &mut Selector, path: &Path) -> Option<PathBuf> {
+    for ancestor in path.ancestors() {
+        if Disk.is_folder(ancestor) {
+            return selector.roots(ancestor).project;
+        }
+        if let Some(marker) = formats::markers().find(|marker| ancestor.ends_with(marker)) {
+            return ancestor.ancestors().nth(Path::new(marker).components().count()).map(Into::into);
+        }
+    }
+    None
+}
+
+/// The project file that `path` points to, if `path` is a symbolic link and no project file itself. Otherwise `path`.
+fn path_in_project(selector: &mut Selector, path: PathBuf) -> PathBuf {
+    let target = path.canonicalize().ok().filter(|target| *target != path);
+    target.filter(|target| !selector.member(&path, None) && selector.member(target, None)).unwrap_or(path)
+}
