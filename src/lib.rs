@@ -1,6 +1,9 @@
 //! The `agentera` command. This library exists for its `main` and its fuzz targets, and is no API.
 
+#![allow(clippy::useless_conversion)]
+
 mod edit;
+mod finding;
 mod formats;
 mod front;
 #[cfg(any(fuzzing, test))]

@@ -1,14 +1,10 @@
 //! Changing the mark of one Markdown checkbox.
 
-use super::Edit;
+use crate::finding::{Edit, Tick};
 use crate::syntax::Document;
 use crate::syntax::checklist::Checkbox;
 use crate::syntax::page::Page;
-use crate::text::{Span, Splice};
-
-/// The checkbox whose brackets have this span holds this sign.
-#[derive(Debug)]
-pub(super) struct Tick(Span, char);
+use crate::text::Splice;
 
 impl Edit {
     pub fn tick(document: &Document, checkbox: Checkbox, sign: char) -> Edit {

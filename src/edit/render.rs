@@ -1,16 +1,17 @@
-//! Writes new data as its neighbours are written, so that any text is read back exactly.
+//! Writes new data in the style of the data around it. Text is quoted where needed, so it reads back exactly.
 
 use crate::syntax::{Data, Document, Node, Shape, double_quoted};
 use crate::text::{lines, words};
 
 const USUAL_STEP: usize = 2;
 
-/// A document's habits, for what no neighbour shows. A `model` is a neighbour at the same depth as the new data.
+/// How a document is formatted. The methods also take a `model`: an existing node at the same depth as the new data,
+/// whose formatting takes priority.
 pub struct Style<'a> {
     text: &'a str,
-    /// As JSON does.
+    /// True for JSON, and for YAML that is written like it.
     quotes_all_text: bool,
-    /// How far a nested map's keys, and a nested list's dashes, stand to the right of their own key.
+    /// How far the keys of a nested map, and the dashes of a nested list, are indented from their parent key.
     map_step: usize,
     list_step: usize,
 }
@@ -19,7 +20,7 @@ pub struct Style<'a> {
 pub fn new_file(data: &Data, model: Option<&Document>) -> String {
     let usual = Style { text: "", quotes_all_text: false, map_step: USUAL_STEP, list_step: USUAL_STEP };
     let (style, root) = (model.map_or(usual, Style::of), model.and_then(Document::root));
-    let text = if wants_lines(data, root) { style.block(data, root, 0) } else { style.inline(data, root, false) };
+    let text = if needs_block_style(data, root) { style.block(data, root, 0) } else { style.inline(data, root, false) };
     text + style.line_break()
 }
 
@@ -31,7 +32,7 @@ fn is_block(node: &Node) -> bool {
     node.text().is_none() && !node.is_flow() && !node.is_alias()
 }
 
-/// The column of a block list's dashes. Its own span may start after the first.
+/// The column of a block list's dashes. The list's span may start after its first dash.
 fn dash_column(list: Node) -> usize {
     let text = list.document().text();
     let line = &text[lines::start(text, list.span().start())..];
@@ -54,7 +55,7 @@ impl<'a> Style<'a> {
         }
     }
 
-    /// Looked for only when needed, as a whole file may be one line.
+    /// This is searched for only when needed, because the whole file may be one long line.
     pub fn line_break(&self) -> &'a str {
         lines::line_break(self.text)
     }
@@ -63,14 +64,14 @@ impl<'a> Style<'a> {
         self.line_break().to_owned() + &" ".repeat(column)
     }
 
-    /// `key: value`, for a key at `column`, or with None for one in brackets.
+    /// Writes `key: value`. `column` is the column of the key, or None inside brackets.
     pub fn entry(&self, key: &Data, value: &Data, model: Option<Node>, column: Option<usize>) -> String {
         format!("{}:{}", self.inline(key, None, column.is_none()), self.value(value, model, column))
     }
 
-    /// All that follows the colon of such a key.
+    /// Writes what follows the colon of a key.
     pub fn value(&self, data: &Data, model: Option<Node>, key_column: Option<usize>) -> String {
-        let Some(key_column) = key_column.filter(|_| wants_lines(data, model)) else {
+        let Some(key_column) = key_column.filter(|_| needs_block_style(data, model)) else {
             return format!(" {}", self.inline(data, model, key_column.is_none()));
         };
         let model = model.filter(is_block);
@@ -84,8 +85,11 @@ impl<'a> Style<'a> {
     /// A dash at `dash_column`, and the item after it.
     pub fn item(&self, data: &Data, model: Option<Node>, dash_column: usize) -> String {
         let column = model.filter(is_block).map_or(0, column).max(dash_column + "- ".len());
-        let source =
-            if wants_lines(data, model) { self.block(data, model, column) } else { self.inline(data, model, false) };
+        let source = if needs_block_style(data, model) {
+            self.block(data, model, column)
+        } else {
+            self.inline(data, model, false)
+        };
         format!("-{}{source}", " ".repeat(column - dash_column - 1))
     }
 
@@ -145,13 +149,13 @@ impl<'a> Style<'a> {
     }
 }
 
-fn wants_lines(data: &Data, model: Option<Node>) -> bool {
+fn needs_block_style(data: &Data, model: Option<Node>) -> bool {
     let has_children = matches!(data, Data::List(items) if !items.is_empty())
         || matches!(data, Data::Map(entries) if !entries.is_empty());
     has_children && !model.is_some_and(Node::is_flow)
 }
 
-/// What stands before the children and before the closing bracket, where each starts a line.
+/// The indentation of the first child and of the closing bracket, if each starts a line.
 fn margins_within_brackets(model: Node<'_>) -> Option<[&str; 2]> {
     let text = model.document().text();
     let first = model.items().chain(model.entries().map(|(key, _)| key)).next().filter(|_| model.is_flow())?;

@@ -1,4 +1,4 @@
-//! Where the items of a collection are written, with the comments that go with each.
+//! Finds the text of each item of a collection, together with its comments.
 
 use std::ops::Range;
 
@@ -6,16 +6,17 @@ use crate::syntax::{Node, Shape};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};
 
+/// The text of one item of a list, or one entry of a map.
 pub struct Row<'a> {
-    /// The start of the comments directly above it, or else of its line, or else of its body.
+    /// Where the comments directly above the item start. Without any, where its line starts, or else its body.
     pub start: usize,
-    /// From its dash to the end of its last line, or in brackets the item alone.
+    /// From the item's dash to the end of its last line. Inside brackets, it is just the item.
     pub body: Range<usize>,
-    /// The indentation, if it starts a line.
+    /// The indentation, if the item starts a line.
     pub margin: Option<&'a str>,
-    /// In brackets, the comma after it and the comment after that. Either may be empty.
+    /// Inside brackets, the comma after the item and the comment after that comma. Either may be empty.
     pub comma: Range<usize>,
-    pub remark: Range<usize>,
+    pub comment: Range<usize>,
 }
 
 fn is_comment(line: &Line) -> bool {
@@ -23,7 +24,7 @@ fn is_comment(line: &Line) -> bool {
 }
 
 impl<'a> Row<'a> {
-    /// Comments before `floor` belong to something else.
+    /// `floor` is the end of the previous row or key. Comments before it do not belong to this row.
     pub fn new(text: &'a str, floor: usize, body: Range<usize>) -> Row<'a> {
         let margin = lines::margin(text, body.start);
         let mut start = body.start - margin.map_or(0, str::len);
@@ -31,16 +32,16 @@ impl<'a> Row<'a> {
             let above: Vec<Line> = lines::within(text, lines::next(text, floor).min(start)..start).collect();
             start = above.into_iter().rev().take_while(is_comment).last().map_or(start, |line| line.start);
         }
-        Row { start, margin, comma: body.end..body.end, remark: body.end..body.end, body }
+        Row { start, margin, comma: body.end..body.end, comment: body.end..body.end, body }
     }
 
     pub fn in_brackets(text: &'a str, floor: usize, body: Range<usize>) -> Row<'a> {
         let after_blanks = |at: usize| text.len() - text[at..].trim_start_matches([' ', '\t']).len();
         let next = after_blanks(body.end);
         let comma = body.end..if text[next..].starts_with(',') { next + 1 } else { body.end };
-        let has_remark = text[after_blanks(comma.end)..].starts_with('#');
-        let remark = comma.end..if has_remark { lines::end(text, comma.end) } else { comma.end };
-        Row { comma, remark, ..Row::new(text, floor, body) }
+        let has_comment = text[after_blanks(comma.end)..].starts_with('#');
+        let comment = comma.end..if has_comment { lines::end(text, comma.end) } else { comma.end };
+        Row { comma, comment, ..Row::new(text, floor, body) }
     }
 
     pub fn with_comma(&self, is_wanted: bool) -> Option<Splice> {
@@ -49,7 +50,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn end(&self) -> usize {
-        self.remark.end
+        self.comment.end
     }
 }
 
@@ -81,7 +82,7 @@ pub fn end_of_block(node: Node, column: usize) -> usize {
         .map_or(end, Line::end)
 }
 
-/// Whether the node ends in a text under `|+`, of which any blank lines that follow are part.
+/// Whether the node ends in a `|+` block, whose text includes the blank lines after it.
 pub fn keeps_blank_lines(node: Node) -> bool {
     let mut last = node;
     while let Some(child) =

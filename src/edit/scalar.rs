@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Applicability, Edit, Fix, Intent};
+use crate::finding::{Applicability, Edit, Fix, Intent};
 use crate::syntax::{Data, Misreading, Node, Shape, quoted_source};
 use crate::text::Splice;
 
@@ -21,7 +21,7 @@ impl Fix {
         is_editable.then_some(Fix { applicability, edit: Edit { sheds_comments_in, ..edit } })
     }
 
-    /// Puts quotes around a node's source, so that it is read as the text that it looks like.
+    /// Puts quotes around a node, so that YAML reads all of it as text.
     pub fn quote_node(applicability: Applicability, node: Node) -> Option<Fix> {
         let source = node.source();
         let text = node.split_text().or_else(|| Some(source.to_owned()).filter(|_| !source.contains(['\n', '\r'])))?;
@@ -31,7 +31,7 @@ impl Fix {
         Fix::replacing(applicability, node, node.span().range(), quoted_source(source), Data::Text(text))
     }
 
-    /// Replaces a scalar by `word`, which needs no escapes, in the quotes that it had.
+    /// Replaces a scalar with `word`, which must need no escapes. The scalar keeps its quotes.
     pub fn respell(applicability: Applicability, node: Node, word: &str) -> Option<Fix> {
         let quote = node.source().get(..1).filter(|_| node.shape() == Shape::Quoted).unwrap_or_default();
         let data = if quote.is_empty() { Data::unquoted(word) } else { Data::text(word) };
@@ -56,7 +56,7 @@ impl Fix {
             .filter(|_| is_text)
     }
 
-    /// Makes a scalar say what was written.
+    /// Quotes or escapes a scalar that YAML misreads.
     pub fn restore(node: Node, Misreading { splice, meant, .. }: Misreading) -> Fix {
         Fix {
             applicability: Applicability::Unsafe,
@@ -64,7 +64,7 @@ impl Fix {
         }
     }
 
-    /// Takes the comment after an unquoted value into the value.
+    /// Quotes a value together with the comment after it.
     pub fn absorb_comment(node: Node, comment: &str) -> Option<Fix> {
         let range = node.span().start()..node.span().end() + comment.len();
         let source = quoted_source(&node.document().text()[range.clone()]);

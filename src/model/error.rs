@@ -13,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("cannot {action} {path}: {source}")]
     File { action: &'static str, path: PathBuf, source: Arc<io::Error> },
-    /// `predicate` goes on from the path to make a sentence.
+    /// `predicate` is the rest of a sentence that starts with the path.
     #[error("{path} {predicate}")]
     About { path: PathBuf, predicate: String },
     #[error("{path}:{}:{}: {message}", position.line, position.column)]
@@ -41,7 +41,7 @@ impl Error {
         Error::At { path: path.into(), position: LineIndex::new(text).position(span.start()), message }
     }
 
-    /// The message, with its paths given from `folder`.
+    /// The message, with its paths relative to `folder`.
     pub fn seen_from(&self, folder: &Path) -> String {
         let mut error = self.clone();
         error.shorten_paths(folder);

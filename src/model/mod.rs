@@ -1,13 +1,9 @@
-//! What every format is made of: findings, rules, the schema language and the task graph.
+//! What all formats build on: the schema language, the task graph, and the matching of entries between versions.
 
 pub mod error;
-mod finding;
 pub mod graph;
 pub mod matching;
-mod rule;
 pub mod schema;
 pub mod snapshot;
-pub mod word;
 
-pub use finding::{Condition, Finding, WHOLE_FILE};
-pub use rule::{Level, Rule};
+pub use crate::finding::{Condition, Finding, Level, Rule, WHOLE_FILE};

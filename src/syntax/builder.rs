@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Document;
 use super::tree::{FEW_KEYS, NodeId, Origin, Shape, Slot, Tree};
-use super::{Cause, Document, Fault};
+use crate::finding::{Finding, Rule};
 use crate::text::{LARGEST, Span, words};
 
 const DEEPEST: usize = 64;
@@ -42,11 +43,11 @@ pub struct Builder<'a> {
     anchors: HashMap<usize, Anchored>,
     /// What aliases have added so far.
     added: Size,
-    faults: Vec<Fault>,
+    faults: Vec<Finding>,
 }
 
 /// A fault that ends the reading.
-pub type Fatal = Box<Fault>;
+pub type Fatal = Box<Finding>;
 
 impl<'a> Builder<'a> {
     pub fn new(document: &'a Document) -> Self {
@@ -69,8 +70,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn finish(self) -> (Tree, Vec<Fault>) {
-        let duplicate_keys = self.faults.iter().filter(|fault| fault.cause == Cause::DuplicateKey).count();
+    pub fn finish(self) -> (Tree, Vec<Finding>) {
+        let duplicate_keys = self.faults.iter().filter(|fault| fault.rule == Rule::DuplicateKey).count();
         (Tree { duplicate_keys, ..self.tree }, self.faults)
     }
 
@@ -129,7 +130,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Fatal> {
-        let exceeded = |message: String| Fault::new(Cause::LimitExceeded, self.document.place(span.range()), message);
+        let exceeded = |message: String| Finding::new(Rule::LimitExceeded, self.document.place(span.range()), message);
         let Some(&Anchored { id, size, height }) = self.anchors.get(&anchor) else {
             return Err(exceeded("this alias stands inside the value that it names, so it never ends".into())
                 .help("remove the alias")
@@ -190,8 +191,8 @@ impl<'a> Builder<'a> {
             if let Some(first) = first {
                 let place = |id| document.place(tree.slot(id).span.range());
                 self.faults.push(
-                    Fault::new(
-                        Cause::DuplicateKey,
+                    Finding::new(
+                        Rule::DuplicateKey,
                         place(key),
                         format!("the key {} is given twice", words::quoted(name)),
                     )
@@ -218,7 +219,7 @@ impl<'a> Builder<'a> {
         for value in merges.iter().map(|[_, value]| value).filter(|value| !is_map(value)) {
             if tree.slot(*value).shape != Shape::List || !tree.children(*value, Shape::List).iter().all(is_map) {
                 let place = self.document.place(tree.slot(*value).span.range());
-                let fault = Fault::new(Cause::Syntax, place, "`<<` merges maps, and this is not one");
+                let fault = Finding::new(Rule::Syntax, place, "`<<` merges maps, and this is not one");
                 self.faults.push(fault.help("name the map by its anchor, as in `<<: *defaults`"));
             }
         }
@@ -243,7 +244,11 @@ impl<'a> Builder<'a> {
 }
 
 pub fn too_deep(document: &Document, offset: usize) -> Fatal {
-    Fault::new(Cause::LimitExceeded, document.character(offset), format!("the file nests deeper than {DEEPEST} levels"))
-        .help("look for brackets that are never closed")
-        .into()
+    Finding::new(
+        Rule::LimitExceeded,
+        document.character(offset),
+        format!("the file nests deeper than {DEEPEST} levels"),
+    )
+    .help("look for brackets that are never closed")
+    .into()
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::Document;
 use super::fence::{self, Block};
 use super::page::range_in;
-use super::{Cause, Document, Fault};
+use crate::finding::{Finding, Rule};
 use crate::text::lines::{self, Line};
 
 pub const CONFLICT_MARKERS: [&str; 4] = [START, "|||||||", DIVIDER, END];
@@ -41,7 +42,7 @@ fn complete_conflicts<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<[Line<'a
 }
 
 /// The conflicts that make a document unreadable.
-pub fn find(document: &Document) -> Vec<Fault> {
+pub fn find(document: &Document) -> Vec<Finding> {
     let text = document.text();
     let contains = |marker: &str| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
     if document.syntax.is_prose() {
@@ -52,7 +53,7 @@ pub fn find(document: &Document) -> Vec<Fault> {
 }
 
 /// Git writes markers at the start of the line, so indented ones are examples. So are those in a code fence.
-fn in_markdown(document: &Document) -> Vec<Fault> {
+fn in_markdown(document: &Document) -> Vec<Finding> {
     let examples = possible_examples(document);
     let example_around = |line: Line| {
         let index = examples.partition_point(|body| body.end <= line.start);
@@ -86,14 +87,14 @@ fn possible_examples(document: &Document) -> Vec<Range<usize>> {
 impl Document {
     /// The conflicts in `part`, which is a slice of this document's text. A format calls this for a code block that it
     /// reads as data, where markers cannot be an example.
-    pub fn conflicts_in(&self, part: &str) -> Vec<Fault> {
+    pub fn conflicts_in(&self, part: &str) -> Vec<Finding> {
         let lines = lines::within(self.text(), range_in(self.text(), part));
         complete_conflicts(lines).into_iter().map(|lines| unresolved(self, lines)).collect()
     }
 }
 
 /// A single marker from a half-resolved conflict. It explains why a YAML or JSON file does not parse.
-pub fn leftover_marker(document: &Document) -> Option<Fault> {
+pub fn leftover_marker(document: &Document) -> Option<Finding> {
     if document.syntax.is_prose() {
         return None;
     }
@@ -103,15 +104,15 @@ pub fn leftover_marker(document: &Document) -> Option<Fault> {
     at_margin.find(is_marker).map(|line| leftover(document, line))
 }
 
-fn unresolved(document: &Document, [first, last]: [Line; 2]) -> Fault {
+fn unresolved(document: &Document, [first, last]: [Line; 2]) -> Finding {
     let place = |line: Line| document.place(line.start + line.indent()..line.end());
-    Fault::new(Cause::MergeConflict, place(first), "a merge conflict was left unresolved")
+    Finding::new(Rule::MergeConflict, place(first), "a merge conflict was left unresolved")
         .label("it starts here")
         .related(place(last), "and ends here")
         .help(HELP)
 }
 
-fn leftover(document: &Document, line: Line) -> Fault {
+fn leftover(document: &Document, line: Line) -> Finding {
     let place = document.place(line.start..line.end());
-    Fault::new(Cause::MergeConflict, place, "a merge conflict marker was left behind").help(HELP)
+    Finding::new(Rule::MergeConflict, place, "a merge conflict marker was left behind").help(HELP)
 }

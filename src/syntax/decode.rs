@@ -2,23 +2,24 @@
 
 use std::ops::Range;
 
-use super::{Cause, Fault, Fidelity, Repair, Syntax};
-use crate::text::{self, Flaw, LARGEST, Place};
+use super::{Fidelity, Syntax};
+use crate::finding::{Applicability, Finding, Fix, Rule};
+use crate::text::{self, EncodingError, LARGEST, Place};
 
 pub struct Decoded {
     pub text: String,
     pub fidelity: Fidelity,
-    pub fault: Option<Fault>,
+    pub fault: Option<Finding>,
     pub is_text: bool,
 }
 
 pub fn decode(file: usize, bytes: Vec<u8>, syntax: Syntax) -> Decoded {
     let place = |range: Range<usize>| Place { file, span: range.into() };
-    let encoding = |range, message: &str| Fault::new(Cause::Encoding, place(range), message);
+    let encoding = |range, message: &str| Finding::new(Rule::Encoding, place(range), message);
     let unreadable = |text, fault| Decoded { text, fidelity: Fidelity::Lossy, fault: Some(fault), is_text: false };
     if bytes.len() > LARGEST {
         let message = format!("the file is larger than {} MiB", LARGEST >> 20);
-        let fault = Fault::new(Cause::LimitExceeded, place(0..0), message).help("move finished work to another file");
+        let fault = Finding::new(Rule::LimitExceeded, place(0..0), message).help("move finished work to another file");
         return unreadable(String::new(), fault);
     }
     let (text, flaw) = text::decode(bytes);
@@ -31,15 +32,15 @@ pub fn decode(file: usize, bytes: Vec<u8>, syntax: Syntax) -> Decoded {
     }
     let (fidelity, fault) = match flaw {
         None => (Fidelity::Exact, None),
-        Some(Flaw::Utf16) => {
+        Some(EncodingError::Utf16) => {
             let fault = encoding(0..0, "the file is UTF-16, not UTF-8").help("save the file as UTF-8");
-            (Fidelity::Transcoded, Some(fault.repair(Repair::new(Vec::new(), true))))
+            (Fidelity::Transcoded, Some(fault.fix(Fix::respelling(Applicability::Safe, Vec::new()))))
         }
-        Some(Flaw::DamagedUtf16) => {
+        Some(EncodingError::DamagedUtf16) => {
             let fault = encoding(0..0, "the file is damaged UTF-16, not UTF-8");
             (Fidelity::Lossy, Some(fault.help("save the file as UTF-8, or restore it from version control")))
         }
-        Some(Flaw::BadByte { byte, at }) => {
+        Some(EncodingError::BadByte { byte, at }) => {
             let replacement = at..at + char::REPLACEMENT_CHARACTER.len_utf8();
             let fault = encoding(replacement, &format!("byte 0x{byte:02X} is not UTF-8"));
             (Fidelity::Lossy, Some(fault.help("the file may be Latin-1 or Windows-1252; save it as UTF-8")))

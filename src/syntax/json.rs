@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use super::Document;
 use super::builder::{Builder, Fatal};
 use super::tree::{Shape, Slot, Tree};
-use super::{Cause, Document, Fault};
+use crate::finding::{Finding, Rule};
 
-pub fn parse(document: &Document, range: Range<usize>) -> (Option<Tree>, Vec<Fault>) {
+pub fn parse(document: &Document, range: Range<usize>) -> (Option<Tree>, Vec<Finding>) {
     let input = &document.text[range.clone()];
     let outcome = match serde_json::from_str::<IgnoredAny>(input) {
         Ok(_) => build(document, range.start),
@@ -21,7 +22,7 @@ pub fn parse(document: &Document, range: Range<usize>) -> (Option<Tree>, Vec<Fau
     }
 }
 
-fn build(document: &Document, mut at: usize) -> Result<(Tree, Vec<Fault>), Fatal> {
+fn build(document: &Document, mut at: usize) -> Result<(Tree, Vec<Finding>), Fatal> {
     let text = document.text();
     let mut builder = Builder::new(document);
     while let Some(&byte) = text.as_bytes().get(at) {
@@ -89,5 +90,5 @@ fn explain(document: &Document, base: usize, error: &serde_json::Error) -> Fatal
             "look for a missing comma, quote or bracket just before this place",
         ),
     };
-    Fault::new(Cause::Syntax, place, format!("not valid JSON: {cause}")).help(help).into()
+    Finding::new(Rule::Syntax, place, format!("not valid JSON: {cause}")).help(help).into()
 }

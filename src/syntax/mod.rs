@@ -4,10 +4,8 @@ mod builder;
 pub mod checklist;
 mod comments;
 mod conflict;
-mod data;
 mod decode;
 mod escapes;
-mod fault;
 mod fence;
 mod json;
 pub mod markdown;
@@ -24,8 +22,6 @@ mod yaml;
 use std::ops::Range;
 
 pub use conflict::CONFLICT_MARKERS;
-pub use data::Data;
-pub use fault::{Cause, Fault, Repair};
 pub use misreading::{Loss, Misreading};
 pub use node::Node;
 #[cfg(any(fuzzing, test))]
@@ -35,6 +31,8 @@ pub use stray::Stray;
 use tree::Tree;
 pub use tree::{NodeId, Origin, Shape};
 
+use crate::finding::{Finding, Rule};
+pub use crate::text::Data;
 use crate::text::{BOM, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +79,7 @@ impl Document {
         bytes: Vec<u8>,
         syntax: Syntax,
         is_field: &dyn Fn(&str) -> bool,
-    ) -> (Document, Vec<Fault>) {
+    ) -> (Document, Vec<Finding>) {
         let decoded = decode::decode(file, bytes, syntax);
         let mut document = Document {
             file,
@@ -101,7 +99,7 @@ impl Document {
         (document, faults)
     }
 
-    fn parse(&mut self, is_field: &dyn Fn(&str) -> bool) -> Vec<Fault> {
+    fn parse(&mut self, is_field: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         let conflicts = conflict::find(self);
         if !conflicts.is_empty() {
             return conflicts;
@@ -120,7 +118,7 @@ impl Document {
         faults.extend(markdown::wrapping_fence(self).and_then(|lines| recovery::wrapped(self, lines)));
         if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
             return vec![
-                Fault::new(Cause::EmptyFile, self.start(), "the file holds no document")
+                Finding::new(Rule::EmptyFile, self.start(), "the file holds no document")
                     .help("restore it from version control, or delete it"),
             ];
         }
@@ -129,7 +127,7 @@ impl Document {
     }
 
     /// What is amiss in how the text is written, though it kept nothing from being read.
-    pub fn remarks(&self) -> Vec<Fault> {
+    pub fn remarks(&self) -> Vec<Finding> {
         let mut remarks = if self.readable { stray::outside_values(self) } else { Vec::new() };
         if self.syntax != Syntax::Json {
             remarks.extend(recovery::unportable(self));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::tree::{NodeId, Origin, Shape, Slot};
 use super::{Document, Syntax, quoting};
-use crate::text::{Place, Span, lines, words};
+use crate::text::{Data, Place, Span, lines, words};
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -89,6 +89,15 @@ impl<'a> Node<'a> {
     /// Any scalar's text, so that `No` and `2026` are read as they are written.
     pub fn text(self) -> Option<&'a str> {
         self.document.tree.text(self.id, &self.document.text)
+    }
+
+    pub fn data(self) -> Data {
+        match (self.plain(), self.text()) {
+            (Some(source), _) => Data::unquoted(source),
+            (_, Some(text)) => Data::text(text),
+            _ if self.is_list() => Data::List(self.items().map(Node::data).collect()),
+            _ => Data::Map(self.entries().map(|(key, value)| (key.data(), value.data())).collect()),
+        }
     }
 
     /// The text of a scalar that is neither null nor blank, trimmed.

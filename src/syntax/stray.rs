@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::fence::{self, Block};
-use super::{Cause, Document, Fault, Syntax};
+use super::{Document, Syntax};
+use crate::finding::{Finding, Rule};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -66,15 +67,15 @@ impl Stray {
 }
 
 /// The comments of YAML and the lines of Markdown that are stray. Values are judged with their fields.
-pub fn outside_values(document: &Document) -> Vec<Fault> {
+pub fn outside_values(document: &Document) -> Vec<Finding> {
     let fault = |stray: Stray, range: Range<usize>| {
         let message = stray.message(&document.text()[range.clone()]);
-        Fault::new(Cause::StrayText, document.place(range), message).help(stray.help())
+        Finding::new(Rule::StrayText, document.place(range), message).help(stray.help())
     };
     let comments = document.comments().into_iter().map(|span| span.range());
     let notes =
         comments.filter(|comment| is_note(document.text()[comment.clone()].trim_start_matches('#'), Setting::Comment));
-    let mut faults: Vec<Fault> = notes.map(|comment| fault(Stray::Note, comment)).collect();
+    let mut faults: Vec<Finding> = notes.map(|comment| fault(Stray::Note, comment)).collect();
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let text = document.text();
         for block in fence::blocks(text, document.prose_range()) {

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
+use super::Document;
 use super::builder::{Builder, Fatal};
 use super::phrases::Phrases;
 use super::tree::{Shape, Slot, Tree};
-use super::{Cause, Document, Fault};
+use crate::finding::{Finding, Rule};
 use crate::text::lines;
 
 pub enum Stop {
@@ -17,7 +18,7 @@ pub enum Stop {
 }
 
 /// The tree of the YAML in `range`, and the faults that did not stop the parser.
-pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Fault>), Stop> {
+pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Finding>), Stop> {
     let (text, base) = (document.text(), range.start);
     let input = &text[range];
     let mut builder = Builder::new(document);
@@ -65,7 +66,7 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Faul
             }
             Event::Alias { anchor_id, .. } => builder.alias(anchor_id, range.clone().into()).map_err(Stop::Fatal)?,
             Event::DocumentStart { .. } if has_content => {
-                let fault = Fault::new(Cause::Syntax, document.place(range), "the file holds more than one document");
+                let fault = Finding::new(Rule::Syntax, document.place(range), "the file holds more than one document");
                 return Err(Stop::Fatal(
                     fault.label("a second one starts here").help("join the documents and delete this line").into(),
                 ));

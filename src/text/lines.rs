@@ -6,7 +6,7 @@ use super::BOM;
 
 const BLOCK: usize = 2048;
 
-/// Counted from 1, in characters.
+/// Lines and columns start at 1. Columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub line: usize,
@@ -30,7 +30,7 @@ pub fn next(text: &str, offset: usize) -> usize {
     text.len().min(end + if text[end..].starts_with("\r\n") { 2 } else { 1 })
 }
 
-/// The blanks before `offset`, if nothing else stands before it on its line.
+/// The indentation before `offset`. None if there is other text before it on its line.
 pub fn margin(text: &str, offset: usize) -> Option<&str> {
     let before = text[..offset].trim_end_matches([' ', '\t']);
     (before.ends_with(['\n', '\r']) || before.is_empty() || before == BOM).then(|| &text[before.len()..offset])
@@ -57,12 +57,13 @@ impl<'a> Line<'a> {
         self.text.bytes().take_while(|&byte| byte == b' ').count()
     }
 
+    /// The line without the spaces and tabs around it.
     pub fn content(self) -> &'a str {
         self.text.trim_matches([' ', '\t'])
     }
 }
 
-/// The lines of a part of `text` that starts at a line's start.
+/// The lines in `range`. The first line starts where the range does.
 pub fn within(text: &str, range: Range<usize>) -> impl Iterator<Item = Line<'_>> + Clone {
     let (text, mut at) = (&text[..range.end], range.start);
     std::iter::from_fn(move || {
@@ -73,7 +74,7 @@ pub fn within(text: &str, range: Range<usize>) -> impl Iterator<Item = Line<'_>>
     })
 }
 
-/// Turns offsets into positions without reading the text over and over.
+/// Turns offsets into positions. It stores the position of every block of bytes, so a lookup reads only one block.
 pub struct LineIndex<'a> {
     /// Without the byte-order mark, which takes no column.
     body: &'a [u8],
@@ -98,7 +99,7 @@ impl<'a> LineIndex<'a> {
 }
 
 impl Position {
-    /// Where a part of `text` ends that starts here.
+    /// The position at the end of `part`, if `self` is the position at its start.
     fn after(self, text: &[u8], part: Range<usize>) -> Position {
         let bytes = &text[part.clone()];
         let is_break = |&at: &usize| !text[part.start + at..].starts_with(b"\r\n");

@@ -1,17 +1,18 @@
-//! Decoding, spans, lines, words and paths. Knows no format.
+//! Helpers for text that every layer uses: decoding, spans, lines, words, paths and plain values.
 
+mod data;
 mod decode;
+pub mod keyword;
 pub mod lines;
 pub mod paths;
 mod secrets;
 mod span;
-mod splice;
 pub mod words;
 
-pub use decode::{Flaw, decode};
+pub use data::Data;
+pub use decode::{EncodingError, decode};
 pub use secrets::Secrets;
-pub use span::{Place, Span};
-pub use splice::Splice;
+pub use span::{Place, Span, Splice};
 
 /// The most bytes that a file may hold, before or after its aliases are expanded.
 pub const LARGEST: usize = 16 << 20;

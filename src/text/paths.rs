@@ -1,4 +1,4 @@
-//! Paths are absolute inside the program, and relative with `/` in all that it prints.
+//! Paths are absolute inside the program. When printed, they are relative and use `/`.
 
 use std::ffi::OsStr;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 /// The name under which standard input appears in the working directory.
 pub const STDIN: &str = "<stdin>";
 
-/// `path` as seen from `base`, with `.` and `..` worked out. Symbolic links are left as they are.
+/// Joins `path` to `base` and removes `.` and `..`. Symbolic links are not followed.
 pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     let mut resolved = base.to_path_buf();
     for component in path.as_ref().components() {
@@ -19,10 +19,10 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     resolved
 }
 
-/// The way from `base` to `path`, with `/`.
+/// `path` relative to `base`, with `/` as the separator.
 pub fn relative(path: &Path, base: &Path) -> String {
-    let way = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into());
-    if way.as_os_str().is_empty() { ".".into() } else { way.to_string_lossy().replace(MAIN_SEPARATOR, "/") }
+    let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into());
+    if relative.as_os_str().is_empty() { ".".into() } else { relative.to_string_lossy().replace(MAIN_SEPARATOR, "/") }
 }
 
 pub fn name(path: &Path) -> &str {
@@ -37,7 +37,7 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// In any letter case.
+/// Ignores letter case.
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

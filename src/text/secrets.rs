@@ -1,19 +1,19 @@
-//! Texts that must never be shown, and how they are written over in any other text.
+//! Masks known secrets wherever they appear in a text.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use super::words;
 
-/// A run of this many bytes of a secret is masked wherever it stands, so quoting, escaping or cutting does not help it out.
+/// Any run of this many bytes from a secret is masked, so the secret stays hidden if it is quoted, escaped or cut.
 const FRAGMENT: usize = 10;
-/// The least of a secret's start that is masked before an ellipsis.
+/// A message may cut a secret short with `…`. What is left of it is masked if it has at least this many bytes.
 const SHORTEST_START: usize = 3;
 
 #[derive(Default)]
 pub struct Secrets {
     fragments: HashSet<[u8; FRAGMENT]>,
-    /// Those too short to have a fragment. They are masked where they stand as a word.
+    /// Secrets shorter than a fragment. They are masked only where they appear as a whole word.
     short: HashSet<String>,
     starts: HashSet<Vec<u8>>,
 }
@@ -41,8 +41,9 @@ impl Secrets {
         self.fragments.is_empty() && self.short.is_empty()
     }
 
-    /// Writes over each secret in `text`. Offsets, columns and line breaks stay as they are.
+    /// Masks each secret in `text`. Offsets, columns and line breaks stay as they are.
     pub fn mask(&self, text: &mut String) {
+        // A mask for each length of UTF-8 character.
         const BY_LENGTH: [char; 4] = ['*', '·', '•', '𝄇'];
         if self.is_empty() {
             return;
@@ -58,14 +59,20 @@ impl Secrets {
 
     fn occurrences(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let windows = text.as_bytes().windows(FRAGMENT).enumerate();
-        let long = windows.filter(|(_, run)| self.fragments.contains(*run)).map(|(at, _)| at..at + FRAGMENT);
-        let cut =
-            text.match_indices('…').flat_map(|(end, _)| (end.saturating_sub(FRAGMENT)..end).map(move |at| at..end));
-        let starts = text.char_indices().map(|(at, _)| at).filter(|_| !self.short.is_empty());
-        let runs = starts.flat_map(|at| (1..FRAGMENT).map(move |length| at..at + length));
-        let is_short = |run: &Range<usize>| text.get(run.clone()).is_some_and(|run| self.short.contains(run));
-        long.chain(cut.filter(|run| self.starts.contains(&text.as_bytes()[run.clone()])))
-            .chain(runs.filter(move |run| is_short(run) && words::stands_alone(text, run)))
+        let fragments = windows.filter(|(_, run)| self.fragments.contains(*run)).map(|(at, _)| at..at + FRAGMENT);
+
+        let cut_short = text
+            .match_indices('…')
+            .flat_map(|(end, _)| (end.saturating_sub(FRAGMENT)..end).map(move |at| at..end))
+            .filter(|run| self.starts.contains(&text.as_bytes()[run.clone()]));
+
+        let offsets = text.char_indices().map(|(at, _)| at).filter(|_| !self.short.is_empty());
+        let short = offsets
+            .flat_map(|at| (1..FRAGMENT).map(move |length| at..at + length))
+            .filter(|run| text.get(run.clone()).is_some_and(|run| self.short.contains(run)))
+            .filter(|run| words::is_whole_word(text, run));
+
+        fragments.chain(cut_short).chain(short)
     }
 }
 

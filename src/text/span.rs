@@ -1,4 +1,4 @@
-//! Where something stands in a text.
+//! Ranges of bytes in a file, and replacements for them.
 
 use std::ops::Range;
 
@@ -30,9 +30,22 @@ impl From<Range<usize>> for Span {
     }
 }
 
-/// A span in one of the files that are checked together.
+/// A span in one of the files that are checked together. `file` is its index among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub file: usize,
     pub span: Span,
+}
+
+/// Replaces the bytes in `range` with `text`.
+#[derive(Clone, Debug)]
+pub struct Splice {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Splice {
+    pub fn new(range: Range<usize>, text: impl Into<String>) -> Splice {
+        Splice { range, text: text.into() }
+    }
 }

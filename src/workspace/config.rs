@@ -11,10 +11,10 @@ use crate::formats::{File, Kind, Member, Role, plain};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Level, Rule, word};
+use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
 use crate::syntax::{Document, Node, Syntax};
-use crate::text::paths;
+use crate::text::{keyword, paths};
 
 use super::Workspace;
 use super::schemas::Schemas;
@@ -58,7 +58,7 @@ struct Glob(GlobMatcher);
 
 impl<'de> Deserialize<'de> for Glob {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        word::read(deserializer, |word| {
+        keyword::read(deserializer, |word| {
             let mut glob = GlobBuilder::new(word.trim_start_matches("./").trim_end_matches('/'));
             Ok(Glob(glob.literal_separator(true).build().map_err(|error| error.to_string())?.compile_matcher()))
         })
@@ -138,6 +138,6 @@ impl Config {
         let schema = self.schemas.of(kind);
         let (document, faults) =
             Document::read(index, bytes, member.kind.syntax, &|key| schema.is_some_and(|schema| schema.has_field(key)));
-        (File { index, member, kind, document, schema }, faults.into_iter().map(Finding::from).collect())
+        (File { index, member, kind, document, schema }, faults)
     }
 }

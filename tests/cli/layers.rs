@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::sandbox::{files_in, in_package};
 
 /// Each may use only those before it.
-const LAYERS: [&str; 8] = ["text", "syntax", "edit", "model", "formats", "store", "workspace", "front"];
+const LAYERS: [&str; 9] = ["text", "finding", "syntax", "edit", "model", "formats", "store", "workspace", "front"];
 
 /// Every name and path in the code, with the groups of a `use` spelled out. A macro keeps its `!`.
 fn paths_in(code: &str) -> Vec<Vec<&str>> {

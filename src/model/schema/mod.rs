@@ -28,8 +28,9 @@ use serde::{Deserialize, Deserializer};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 pub use word_list::WordList;
 
-use crate::model::{Level, Rule, word};
+use crate::model::{Level, Rule};
 use crate::syntax::Node;
+use crate::text::keyword;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
 pub enum Edition {
@@ -42,7 +43,7 @@ pub enum Edition {
 
 impl<'de> Deserialize<'de> for Edition {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        word::read(deserializer, |word| word::one_of("edition", word))
+        keyword::read(deserializer, |word| keyword::one_of("edition", word))
     }
 }
 

@@ -5,14 +5,15 @@ use granit_parser::{ErrorKind, ScanError};
 use super::entries::head;
 use super::source::{Source, Wording};
 use super::{flow, indentation, quotes, transport};
+use crate::finding::Finding;
+use crate::syntax::builder;
 use crate::syntax::stray::{self, Stray};
-use crate::syntax::{Fault, builder};
 use crate::text::lines;
 
 const UNCLOSED_BRACKET: Wording =
     ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text");
 
-pub fn explain(source: &Source, error: &ScanError) -> Fault {
+pub fn explain(source: &Source, error: &ScanError) -> Finding {
     let reported = source.range.start + error.marker().byte_offset().unwrap_or(0);
     let offset = source.document.character(reported).span.start().min(source.range.end);
     if *error.kind() == ErrorKind::RecursionLimitExceeded {
@@ -28,7 +29,7 @@ pub fn explain(source: &Source, error: &ScanError) -> Fault {
 }
 
 /// The parser often stops at a later place than the character that misled it.
-fn culprit_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Fault> {
+fn culprit_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Finding> {
     let text = source.text();
     let line = lines::start(text, offset).max(source.range.start)..lines::end(text, offset);
     if let ErrorKind::UnexpectedCharacter { character } = *kind

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::quotes::{self, Quoted};
 use super::source::Source;
-use crate::syntax::{Fault, quoted_source};
+use crate::finding::Finding;
+use crate::syntax::quoted_source;
 use crate::text::lines;
 
 /// Bounds the search for the end of one item on a long line.
@@ -23,7 +24,7 @@ pub fn length(value: &str) -> Option<usize> {
 }
 
 /// The slips in the items of the collection that starts `range`.
-pub fn slips(source: &Source, range: Range<usize>) -> Vec<Fault> {
+pub fn slips(source: &Source, range: Range<usize>) -> Vec<Finding> {
     let (text, mut slips) = (&source.text()[..range.end], Vec::new());
     scan(text, range.start, &mut |item| match item {
         Item::Quoted(token) if !source.is_json() || text[token.start..].starts_with('"') => {
@@ -46,7 +47,7 @@ pub fn starts_with_indicator(text: &str) -> bool {
 }
 
 /// The slip of a value that starts with such a character.
-pub fn quoted(source: &Source, value: Range<usize>, is_certain: bool) -> Fault {
+pub fn quoted(source: &Source, value: Range<usize>, is_certain: bool) -> Finding {
     let text = &source.text()[value.clone()];
     let message = match &text[..1] {
         "`" => "an unquoted value starts with a backtick".into(),
@@ -56,7 +57,7 @@ pub fn quoted(source: &Source, value: Range<usize>, is_certain: bool) -> Fault {
 }
 
 /// The slip of a value that lacks its closing quote. Where it should end is a guess.
-pub fn closed(source: &Source, value: Range<usize>) -> Fault {
+pub fn closed(source: &Source, value: Range<usize>) -> Finding {
     let text = &source.text()[value.clone()];
     source.slip(value.start, quotes::UNCLOSED, value, [text, &text[..1]].concat(), false)
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::entries::head;
 use super::extents::Extents;
 use super::source::Source;
+use crate::finding::{Applicability, Finding, Fix};
 use crate::syntax::tree::{Shape, Tree};
-use crate::syntax::{Fault, Repair};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};
 
@@ -30,14 +30,14 @@ enum Role {
 }
 
 /// The repair of every such line, if a tab reaches to the next multiple of `tab_width`.
-pub fn respaced(source: &Source, tab_width: usize) -> Option<Fault> {
+pub fn respaced(source: &Source, tab_width: usize) -> Option<Finding> {
     let lines = has_odd_blank(source).then(|| respaced_lines(source, tab_width))?;
     let fault = fault(source, lines.iter().find(|line| line.role != Role::Blank)?.culprit);
-    Some(fault.repair(Repair::new(lines.into_iter().map(|line| line.splice).collect(), true)))
+    Some(fault.fix(Fix::respelling(Applicability::Safe, lines.into_iter().map(|line| line.splice).collect())))
 }
 
 /// The parser takes a no-break space for a letter and forgives some tabs, so such a file may parse into the wrong shape.
-pub fn misleading(source: &Source, tree: &Tree) -> Option<Fault> {
+pub fn misleading(source: &Source, tree: &Tree) -> Option<Finding> {
     if source.is_json() || !has_odd_blank(source) {
         return None;
     }
@@ -58,7 +58,7 @@ pub fn misleading(source: &Source, tree: &Tree) -> Option<Fault> {
 }
 
 /// The first such line that starts before `end`.
-pub fn first_before(source: &Source, end: usize) -> Option<Fault> {
+pub fn first_before(source: &Source, end: usize) -> Option<Finding> {
     let above = Source { range: source.range.start..lines::end(source.text(), end), ..*source };
     respaced_lines(&above, 2).iter().find(|line| line.role != Role::Blank).map(|line| fault(source, line.culprit))
 }
@@ -68,7 +68,7 @@ fn has_odd_blank(source: &Source) -> bool {
     memchr::memchr2_iter(b'\t', 0xa0, bytes).any(|at| bytes[at] == b'\t' || bytes[..=at].ends_with("\u{a0}".as_bytes()))
 }
 
-fn fault(source: &Source, culprit: usize) -> Fault {
+fn fault(source: &Source, culprit: usize) -> Finding {
     let wording = match source.text()[culprit..].starts_with('\t') {
         true => ("a tab is used for indentation", "indent with spaces; YAML allows no tabs there"),
         false => (

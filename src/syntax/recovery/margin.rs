@@ -1,12 +1,13 @@
 //! Text in quotes or brackets that goes on with less indentation than YAML asks for. Our parser forgives it; others do not.
 
 use super::entries::head;
+use crate::finding::{Applicability, Finding, Fix, Rule};
+use crate::syntax::Document;
 use crate::syntax::tree::{Origin, Shape, Slot};
-use crate::syntax::{Cause, Document, Fault, Repair};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};
 
-pub fn unportable(document: &Document) -> Vec<Fault> {
+pub fn unportable(document: &Document) -> Vec<Finding> {
     // Quoted text over several lines is always folded, and so cooked.
     let may_go_on =
         |slot: &&Slot| (slot.is_flow || (slot.is_cooked && slot.shape == Shape::Quoted)) && !slot.is_inside_flow;
@@ -14,7 +15,7 @@ pub fn unportable(document: &Document) -> Vec<Fault> {
     written.filter_map(|slot| fault(document, slot)).collect()
 }
 
-fn fault(document: &Document, slot: &Slot) -> Option<Fault> {
+fn fault(document: &Document, slot: &Slot) -> Option<Finding> {
     let text = &document.text()[..slot.span.end()];
     let below = lines::within(text, lines::next(text, slot.span.start())..text.len());
     below.clone().next()?;
@@ -33,9 +34,13 @@ fn fault(document: &Document, slot: &Slot) -> Option<Fault> {
     };
     let indented = |line: &Line| Splice { range: line.start..line.start, text: " ".repeat(owner + 2 - line.indent()) };
     let message = format!("a {what} goes on with too little indentation");
-    let fault = Fault::new(Cause::UnportableYaml, document.character(first.start + first.indent()), message)
+    let fault = Finding::new(Rule::UnportableYaml, document.character(first.start + first.indent()), message)
         .related(document.character(slot.span.start()), "it opens here");
-    Some(fault.help(help).repair(Repair::new(shallow.iter().map(indented).collect(), is_certain)))
+    Some(
+        fault
+            .help(help)
+            .fix(Fix::respelling(Applicability::safe_if(is_certain), shallow.iter().map(indented).collect())),
+    )
 }
 
 /// The column of the key or dash whose value starts at `start`. None for the root.

@@ -26,11 +26,12 @@ pub use transport::wrapped;
 
 use super::tree::Tree;
 use super::yaml::Stop;
-use super::{Cause, Data, Document, Fault, Node, Repair, json, yaml};
+use super::{Data, Document, Node, json, yaml};
+use crate::finding::{Finding, Rule};
 use crate::text::Splice;
 
 /// The tree, if the text could be read, and what was wrong with it. Without a tree, the last fault stopped the parser.
-pub type Parsed = (Option<Tree>, Vec<Fault>);
+pub type Parsed = (Option<Tree>, Vec<Finding>);
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -68,7 +69,7 @@ impl<'a> Source<'a> {
                 None => return parsed,
                 fault => fault,
             },
-            (_, faults) if faults.iter().any(|fault| fault.cause == Cause::LimitExceeded) => return parsed,
+            (_, faults) if faults.iter().any(|fault| fault.rule == Rule::LimitExceeded) => return parsed,
             _ => None,
         };
         let mut readings =
@@ -85,7 +86,7 @@ impl<'a> Source<'a> {
             Stage::Indentation => return self.mend_indentation(later),
             Stage::Values => return self.mend_values(),
         }?;
-        let is_certain = slip.repair.as_ref().is_some_and(|repair| repair.is_certain);
+        let is_certain = slip.has_safe_fix();
         Some(Reading { is_certain, ..self.try_reading(vec![slip], later) }.into_parsed())
     }
 
@@ -128,7 +129,7 @@ impl<'a> Source<'a> {
         None
     }
 
-    fn try_reading(&self, slips: Vec<Fault>, later: &[Stage]) -> Reading<'a> {
+    fn try_reading(&self, slips: Vec<Finding>, later: &[Stage]) -> Reading<'a> {
         let (rewrite, text) = Rewrite::new(self.document, slips.iter().flat_map(splices));
         let range = self.range.start..self.range.end + text.len() - self.document.text.len();
         let mut copy = Document { text, tree: Tree::default(), ..*self.document };
@@ -138,18 +139,18 @@ impl<'a> Source<'a> {
     }
 }
 
-fn splices(slip: &Fault) -> impl Iterator<Item = &Splice> {
-    slip.repair.iter().flat_map(|repair| &repair.splices)
+fn splices(slip: &Finding) -> impl Iterator<Item = &Splice> {
+    slip.fix.iter().flat_map(|fix| &fix.edit.splices)
 }
 
 /// A copy of the text with some slips repaired, and what is still wrong in the copy.
 struct Reading<'a> {
-    slips: Vec<Fault>,
+    slips: Vec<Finding>,
     /// False where the slips are a guess, which makes every repair found in the copy a guess too.
     is_certain: bool,
     rewrite: Rewrite<'a>,
     copy: Document,
-    faults: Vec<Fault>,
+    faults: Vec<Finding>,
 }
 
 impl Reading<'_> {
@@ -165,10 +166,10 @@ impl Reading<'_> {
 
     fn into_parsed(self) -> Parsed {
         let Reading { slips, is_certain, rewrite, copy, faults } = self;
-        let weighed = |mut fault: Fault| {
+        let weighed = |mut fault: Finding| {
             // Without a tree no repair can be proved, so none is offered.
-            let repair = fault.repair.take().filter(|_| copy.readable);
-            fault.repair(repair.map(|repair| Repair { is_certain: repair.is_certain && is_certain, ..repair }))
+            fault.fix.take_if(|_| !copy.readable);
+            if is_certain { fault } else { fault.with_unsafe_fix() }
         };
         let moved = faults.into_iter().map(|fault| rewrite.fault_in_original(fault));
         let faults = slips.into_iter().chain(moved).map(weighed).collect();

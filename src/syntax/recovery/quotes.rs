@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::source::{Source, Wording};
-use crate::syntax::Fault;
+use crate::finding::Finding;
 use crate::syntax::escapes::{self, Escape};
 
 pub const UNCLOSED: Wording = ("a quote is not closed", "close it at the end of this value");
@@ -50,7 +50,7 @@ pub fn looks_closing(text: &str, at: usize) -> bool {
 /// What an enclosed token turns out to be.
 pub enum Quoted {
     Sound,
-    Slipped(Box<Fault>),
+    Slipped(Box<Finding>),
     /// As in `"a" and "b"`, the first and the last quote may belong to different quotations.
     Several,
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::finding::Finding;
+use crate::syntax::Document;
 use crate::syntax::tree::{Shape, Tree};
-use crate::syntax::{Document, Fault};
 use crate::text::{Span, Splice};
 
 struct Replaced {
@@ -49,12 +50,15 @@ impl<'a> Rewrite<'a> {
         (start..end).into()
     }
 
-    pub fn fault_in_original(&self, mut fault: Fault) -> Fault {
+    pub fn fault_in_original(&self, mut fault: Finding) -> Finding {
         for place in fault.related.iter_mut().map(|(place, _)| place).chain([&mut fault.place]) {
             place.span = self.in_original(place.span);
         }
-        for splice in fault.repair.iter_mut().flat_map(|repair| &mut repair.splices) {
+        for splice in fault.fix.iter_mut().flat_map(|fix| &mut fix.edit.splices) {
             splice.range = self.in_original(splice.range.clone().into()).range();
+        }
+        for range in fault.fix.iter_mut().flat_map(|fix| &mut fix.edit.sheds_comments_in) {
+            *range = self.in_original(range.clone().into()).range();
         }
         fault
     }

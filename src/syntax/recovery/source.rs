@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::syntax::{Cause, Document, Fault, Repair, Syntax};
+use crate::finding::{Applicability, Finding, Fix, Rule};
+use crate::syntax::{Document, Syntax};
 use crate::text::Splice;
 
 /// The YAML or JSON in a part of a document.
@@ -25,12 +26,20 @@ impl<'a> Source<'a> {
         self.document.syntax == Syntax::Json
     }
 
-    pub fn fault(&self, culprit: usize, (message, help): Wording) -> Fault {
-        Fault::new(Cause::Syntax, self.document.character(culprit), message).help(help)
+    pub fn fault(&self, culprit: usize, (message, help): Wording) -> Finding {
+        Finding::new(Rule::Syntax, self.document.character(culprit), message).help(help)
     }
 
     /// A fault at the character at `culprit`, which `text` in place of `range` repairs.
-    pub fn slip(&self, culprit: usize, wording: Wording, range: Range<usize>, text: String, is_certain: bool) -> Fault {
-        self.fault(culprit, wording).repair(Repair::new(vec![Splice { range, text }], is_certain))
+    pub fn slip(
+        &self,
+        culprit: usize,
+        wording: Wording,
+        range: Range<usize>,
+        text: String,
+        is_certain: bool,
+    ) -> Finding {
+        self.fault(culprit, wording)
+            .fix(Fix::respelling(Applicability::safe_if(is_certain), vec![Splice { range, text }]))
     }
 }

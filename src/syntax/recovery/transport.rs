@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::source::Source;
+use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::syntax::fence::Fence;
-use crate::syntax::{Cause, Document, Fault, Repair, stray};
+use crate::syntax::{Document, stray};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};
 
@@ -14,7 +15,14 @@ fn deletion(range: Range<usize>) -> Splice {
     Splice { range, text: String::new() }
 }
 
-pub fn colours(source: &Source) -> Option<Fault> {
+/// An unsafe fix for damage that may also be inside comments, so that comments are allowed to change.
+fn whole_file_guess(source: &Source, splices: Vec<Splice>) -> Fix {
+    let mut fix = Fix::respelling(Applicability::Unsafe, splices);
+    fix.edit.sheds_comments_in.push(source.range.clone());
+    fix
+}
+
+pub fn colours(source: &Source) -> Option<Finding> {
     let bytes = source.text().as_bytes();
     let code = |at: usize| {
         let rest = bytes[at + 1..].strip_prefix(b"[")?;
@@ -24,16 +32,16 @@ pub fn colours(source: &Source) -> Option<Fault> {
     let escapes = memchr::memchr_iter(ESCAPE, bytes).filter(|&at| at >= source.range.start);
     let splices: Vec<Splice> = escapes.filter_map(code).collect();
     let place = source.document.place(splices.first()?.range.clone());
-    let fault = Fault::new(Cause::Syntax, place, "the file holds a terminal's colour codes");
+    let fault = Finding::new(Rule::Syntax, place, "the file holds a terminal's colour codes");
     Some(
         fault
             .help("delete the codes, and turn colour off in the command that wrote them")
-            .repair(Repair { alters_comments: true, ..Repair::new(splices, false) }),
+            .fix(whole_file_guess(source, splices)),
     )
 }
 
 /// A file on one line, which was written as the inside of a string.
-pub fn escaped_breaks(source: &Source) -> Option<Fault> {
+pub fn escaped_breaks(source: &Source) -> Option<Finding> {
     let line = source.text()[source.range.start..].trim_end();
     let first = line.find("\\n")?;
     let has_bare_quotes = line.matches('"').count() > line.matches("\\\"").count();
@@ -54,8 +62,8 @@ pub fn escaped_breaks(source: &Source) -> Option<Fault> {
         splices.push(Splice { range: start..start + 2, text: meant.into() });
     }
     let place = source.document.place(source.range.start + first..source.range.start + first + 2);
-    let fault = Fault::new(Cause::Syntax, place, "the file is one line, with each line break written as `\\n`");
-    Some(fault.help("write real line breaks").repair(Repair { alters_comments: true, ..Repair::new(splices, false) }))
+    let fault = Finding::new(Rule::Syntax, place, "the file is one line, with each line break written as `\\n`");
+    Some(fault.help("write real line breaks").fix(whole_file_guess(source, splices)))
 }
 
 pub fn is_fence(line: Line) -> bool {
@@ -68,7 +76,7 @@ fn is_tag(line: Line) -> bool {
 }
 
 /// Fences and a tool call's markup, above and below all the content.
-pub fn wrapping(source: &Source) -> Option<Fault> {
+pub fn wrapping(source: &Source) -> Option<Finding> {
     let text = source.text();
     let is_filled = |line: &Line| !line.content().is_empty() && !line.content().starts_with('#');
     let filled: Vec<Line> = lines::within(text, source.range.clone()).filter(is_filled).collect();
@@ -93,13 +101,13 @@ pub fn wrapping(source: &Source) -> Option<Fault> {
 }
 
 /// The fault of a file that has `parts` around its content.
-pub fn wrapped(document: &Document, parts: impl IntoIterator<Item = Range<usize>>) -> Option<Fault> {
+pub fn wrapped(document: &Document, parts: impl IntoIterator<Item = Range<usize>>) -> Option<Finding> {
     let splices: Vec<Splice> = parts.into_iter().map(deletion).collect();
     let start = splices.first()?.range.start;
     let (message, help) = match document.text()[start..].starts_with(['`', '~']) {
         true => ("the file is wrapped in a Markdown code fence", "delete the fence's lines"),
         false => ("a tool call's markup stands outside the content", "delete the tags"),
     };
-    let fault = Fault::new(Cause::Syntax, document.place(start..lines::end(document.text(), start)), message);
-    Some(fault.help(help).repair(Repair::new(splices, true)))
+    let fault = Finding::new(Rule::Syntax, document.place(start..lines::end(document.text(), start)), message);
+    Some(fault.help(help).fix(Fix::respelling(Applicability::Safe, splices)))
 }

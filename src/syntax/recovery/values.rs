@@ -5,7 +5,8 @@ use super::flow::{self, colons};
 use super::quotes::{self, Quoted};
 use super::source::{Source, Wording};
 use super::transport;
-use crate::syntax::{Fault, Repair, quoted_source, stray};
+use crate::finding::Finding;
+use crate::syntax::{quoted_source, stray};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -14,13 +15,13 @@ const HASH: Wording = ("` #` starts a comment in the middle of an unquoted value
 const TEXT_AFTER_QUOTES: Wording =
     ("text follows the quotes that this value starts with", "quote this value as a whole");
 
-pub fn slips(source: &Source) -> Vec<Fault> {
+pub fn slips(source: &Source) -> Vec<Finding> {
     let entries = Entries::new(source.text(), source.range.clone(), source.is_field);
     let candidates = entries.all.iter().filter(|entry| entry.key != Some("<<") && !is_legal_map(entry));
     candidates.flat_map(|entry| in_entry(source, &entries, entry)).collect()
 }
 
-fn in_entry(source: &Source, entries: &Entries, entry: &Entry) -> Vec<Fault> {
+fn in_entry(source: &Source, entries: &Entries, entry: &Entry) -> Vec<Finding> {
     let Entry { start, value, .. } = *entry;
     let length = value.starts_with(['"', '\'', '[', '{']).then(|| flow::length(value));
     let whole = length.flatten().filter(|&length| is_all_comment(&value[length..]));
@@ -49,7 +50,7 @@ fn in_entry(source: &Source, entries: &Entries, entry: &Entry) -> Vec<Fault> {
 }
 
 /// The slip that keeps all of a value from being one text. `opening` is the length of the quotes or brackets that it starts with.
-fn as_one_text(source: &Source, entry: &Entry, opening: Option<usize>) -> Option<Fault> {
+fn as_one_text(source: &Source, entry: &Entry, opening: Option<usize>) -> Option<Finding> {
     let Entry { start, value, .. } = *entry;
     let text = without_comment(value);
     let (range, hash) = (start..start + text.len(), text.find(" #"));
@@ -93,7 +94,7 @@ fn as_one_text(source: &Source, entry: &Entry, opening: Option<usize>) -> Option
 }
 
 /// Quotes must not turn a field into part of a text, so where one may be in the value, the repair is only a guess.
-fn doubted(source: &Source, entries: &Entries, entry: &Entry, mut slip: Fault) -> Fault {
+fn doubted(source: &Source, entries: &Entries, entry: &Entry, mut slip: Finding) -> Finding {
     let inside = entries.key_inside(entry);
     if let Some((at, key)) = inside {
         if entry.key.is_some() && entry.has_gap_before(at) && at < lines::end(entry.value, 0) {
@@ -110,8 +111,7 @@ fn doubted(source: &Source, entries: &Entries, entry: &Entry, mut slip: Fault) -
     } else {
         return slip;
     }
-    let repair = slip.repair.take().map(|repair| Repair { is_certain: false, ..repair });
-    slip.repair(repair)
+    slip.with_unsafe_fix()
 }
 
 fn is_all_comment(rest: &str) -> bool {

@@ -1,12 +1,10 @@
-//! What a node says, apart from how it is written.
-
-use super::Node;
+//! A YAML or JSON value, without its formatting or its position in a file.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Data {
     Null,
     Text(String),
-    /// An unquoted scalar that some YAML reader takes for a number, a truth value or a date.
+    /// An unquoted scalar that some YAML reader takes for a number, a boolean or a date.
     Literal(String),
     List(Vec<Data>),
     Map(Vec<(Data, Data)>),
@@ -17,7 +15,7 @@ impl Data {
         Data::Text(text.into())
     }
 
-    /// What `source` says when it stands without quotes.
+    /// The value that `source` has if it is written without quotes.
     pub fn unquoted(source: &str) -> Data {
         match source {
             "" | "~" | "null" | "Null" | "NULL" => Data::Null,
@@ -31,7 +29,7 @@ impl Data {
     }
 }
 
-/// By YAML 1.1 or 1.2. In doubt it says yes, which only costs a pair of quotes.
+/// Whether YAML 1.1 or 1.2 may read `source` as something other than text. A wrong `true` only costs a pair of quotes.
 fn is_literal(source: &str) -> bool {
     let unsigned = source.trim_start_matches(['+', '-']);
     let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(unsigned));
@@ -45,15 +43,4 @@ fn is_literal(source: &str) -> bool {
         || unsigned.replace('_', "").parse::<f64>().is_ok()
         || [("0x", "_abcdefABCDEF"), ("0o", "_"), ("0b", "_")].into_iter().any(has_radix)
         || (unsigned.matches(':').count() > 1 && is_made_of(unsigned, ".:+- TtZ"))
-}
-
-impl Node<'_> {
-    pub fn data(self) -> Data {
-        match (self.plain(), self.text()) {
-            (Some(source), _) => Data::unquoted(source),
-            (_, Some(text)) => Data::text(text),
-            _ if self.is_list() => Data::List(self.items().map(Node::data).collect()),
-            _ => Data::Map(self.entries().map(|(key, value)| (key.data(), value.data())).collect()),
-        }
-    }
 }

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Deserializer};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
-use super::word;
-use crate::text::words;
+use crate::text::{keyword, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -17,7 +16,7 @@ pub enum Level {
 
 impl<'de> Deserialize<'de> for Level {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        word::read(deserializer, |word| word::one_of("level", word))
+        keyword::read(deserializer, |word| keyword::one_of("level", word))
     }
 }
 
@@ -35,7 +34,7 @@ macro_rules! rules {
         pub enum Rule { $($rule,)* }
 
         impl Rule {
-            /// The level where neither the format nor the configuration sets one.
+            /// The level that applies if neither the format nor the configuration sets one.
             pub fn default_level(self) -> Level {
                 match self { $(Rule::$rule => Level::$level,)* }
             }
@@ -119,7 +118,7 @@ const EXPLANATIONS: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/rules
 
 impl<'de> Deserialize<'de> for Rule {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        word::read(deserializer, Rule::named)
+        keyword::read(deserializer, Rule::named)
     }
 }
 
@@ -135,13 +134,13 @@ impl Rule {
         self.into()
     }
 
-    /// Whether the fault is in how the file is written, whatever it holds.
+    /// Whether the rule reports a file that cannot be decoded or parsed correctly.
     pub fn is_about_reading(self) -> bool {
         use Rule::*;
         matches!(self, Encoding | EmptyFile | Syntax | MergeConflict | DuplicateKey | LimitExceeded)
     }
 
-    /// Whether it compares the files with a base, and so is silent without one.
+    /// Whether the rule compares the files with a base revision, and so reports nothing without one.
     pub fn needs_base(self) -> bool {
         matches!(self, Rule::EntryLost | Rule::IdReused | Rule::RecordWiped | Rule::StatusRegressed)
     }

@@ -1,10 +1,15 @@
-//! What a rule returns.
+//! Findings, the rules that they belong to, and the fixes that they offer.
+//!
+//! These are plain data. They lie below `syntax/` so that the parsers report findings in the same way as the rules do.
+
+mod fix;
+mod rule;
 
 use std::path::PathBuf;
 
-use super::{Level, Rule};
-use crate::edit::Fix;
-use crate::syntax::{Cause, Fault};
+pub use fix::{Applicability, Edit, Fix, Intent, ListItem, NodeKey, Tick};
+pub use rule::{Level, Rule};
+
 use crate::text::Place;
 
 /// The subject of a finding that is about no particular item.
@@ -19,46 +24,30 @@ pub struct Finding {
     /// The text under the underline.
     pub label: Option<String>,
     pub related: Vec<(Place, String)>,
-    /// The item at fault, named so that it stays the same when lines move.
+    /// The item that the finding is about, such as `task 3`. It stays the same when lines move.
     pub subject: String,
     pub field: Option<String>,
-    /// Set where this case is graver or milder than its rule.
+    /// Overrides the rule's level for this finding.
     pub level: Option<Level>,
-    /// Set where this case has another stable id than the schema gives its rule.
+    /// Overrides the id that the schema gives the rule, such as `PV4`.
     pub schema_id: Option<String>,
     pub fix: Option<Box<Fix>>,
-    /// Whether the task graph cannot be trusted while this stands.
+    /// Whether the task graph is unreliable until this is fixed.
     pub breaks_graph: bool,
     pub condition: Option<Condition>,
 }
 
-/// A fact outside the files, without which a finding is dropped. Rules state it, and the engine looks it up.
+/// A fact that a rule cannot look up itself, because rules do no I/O. The finding is dropped unless it holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     /// The hash names a commit in this clone that is no ancestor of HEAD.
     StaleCommit(String),
     /// Nothing is at the path.
     Absent(PathBuf),
-    /// None of these paths, which start from the project, names anything or has a reason not to.
+    /// None of these paths, which are relative to the project, exists or is allowed to be missing.
     Dangling(Vec<PathBuf>),
     /// The path lies in a repository that does not ignore it.
     NotIgnored(PathBuf),
-}
-
-impl From<Fault> for Finding {
-    fn from(Fault { cause, place, message, help, label, related, field, repair }: Fault) -> Finding {
-        let rule = match cause {
-            Cause::Encoding => Rule::Encoding,
-            Cause::EmptyFile => Rule::EmptyFile,
-            Cause::Syntax => Rule::Syntax,
-            Cause::MergeConflict => Rule::MergeConflict,
-            Cause::DuplicateKey => Rule::DuplicateKey,
-            Cause::LimitExceeded => Rule::LimitExceeded,
-            Cause::UnportableYaml => Rule::UnportableYaml,
-            Cause::StrayText => Rule::StrayText,
-        };
-        Finding { help, label, related, field, ..Finding::new(rule, place, message).fix(repair.map(Fix::from)) }
-    }
 }
 
 impl Finding {
@@ -114,8 +103,20 @@ impl Finding {
         Finding { level: Some(Level::Warning), ..self }
     }
 
-    pub fn warning_if(self, is_mild: bool) -> Finding {
-        if is_mild { self.warning() } else { self }
+    pub fn warning_if(self, is_warning: bool) -> Finding {
+        if is_warning { self.warning() } else { self }
+    }
+
+    /// Marks the fix as unsafe, if there is one.
+    pub fn with_unsafe_fix(mut self) -> Finding {
+        if let Some(fix) = &mut self.fix {
+            fix.applicability = Applicability::Unsafe;
+        }
+        self
+    }
+
+    pub fn has_safe_fix(&self) -> bool {
+        self.fix.as_deref().is_some_and(Fix::is_safe)
     }
 
     pub fn schema_id(self, id: &str) -> Finding {

@@ -1,4 +1,4 @@
-//! Settings that are written as one word.
+//! Deserializes settings that are written as one word, such as a level or an edition.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,11 +7,11 @@ use serde::Deserializer;
 use serde::de::{self, Visitor};
 use strum::IntoEnumIterator;
 
-use crate::text::words;
+use super::words;
 
-struct Word<T>(fn(&str) -> Result<T, String>);
+struct KeywordVisitor<T>(fn(&str) -> Result<T, String>);
 
-impl<T> Visitor<'_> for Word<T> {
+impl<T> Visitor<'_> for KeywordVisitor<T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -25,7 +25,7 @@ impl<T> Visitor<'_> for Word<T> {
 
 /// Parses inside serde's visitor, so that an error has the word's own position.
 pub fn read<'de, D: Deserializer<'de>, T>(from: D, parse: fn(&str) -> Result<T, String>) -> Result<T, D::Error> {
-    from.deserialize_str(Word(parse))
+    from.deserialize_str(KeywordVisitor(parse))
 }
 
 pub fn one_of<T: FromStr + IntoEnumIterator + Into<&'static str>>(noun: &str, word: &str) -> Result<T, String> {

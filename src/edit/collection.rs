@@ -1,23 +1,17 @@
-//! Edits of maps and lists. Each gives None where the collection is written in a way that cannot be edited.
-
-use std::ops::Range;
+//! Edits of maps and lists. Each returns None if the collection is written in a way that cannot be edited.
 
 use super::render::{Style, column};
 use super::rows::{self, Row};
-use super::{Edit, Intent, ListItem};
+use crate::finding::{Edit, Intent, ListItem};
 use crate::syntax::{Data, Node, Origin, Shape};
 use crate::text::{Splice, lines};
-
-fn splice(range: Range<usize>, text: impl Into<String>) -> Splice {
-    Splice { range, text: text.into() }
-}
 
 fn is_written_here((key, _): &(Node, Node)) -> bool {
     key.origin() != Origin::ViaAlias
 }
 
 impl Edit {
-    /// Gives the key a value. A key that is absent, or only brought by `<<`, is added after the others.
+    /// Sets the value of a key. If the key is absent, or only merged in by `<<`, it is added after the other keys.
     pub fn set(map: Node, name: &str, data: Data) -> Option<Edit> {
         let (text, style) = (map.document().text(), Style::of(map.document()));
         let written = map.entries().filter(is_written_here);
@@ -33,7 +27,7 @@ impl Edit {
             (Some((key, old)), _) => replace_value(key, old, &style.value(&data, model, key_column))?,
             (None, Some(column)) => {
                 let end = rows::end_of_block(map, column);
-                vec![splice(end..end, [style.line_break(), &" ".repeat(column), &added()].concat())]
+                vec![Splice::new(end..end, [style.line_break(), &" ".repeat(column), &added()].concat())]
             }
             (None, None) => {
                 let (key, value) = written.last()?;
@@ -47,8 +41,8 @@ impl Edit {
         Some(Edit::intending(map, Intent::Sets(name.into(), Some(data)), splices))
     }
 
-    /// Makes `items` the list under the key, which may be absent or empty so far. Comments within or beside an item
-    /// move and go with it. Those directly above it move with it, but never go.
+    /// Sets the items of the list under a key, which may be absent or empty. Comments inside or beside an item are moved
+    /// or deleted with it. Comments directly above an item are moved with it, but are never deleted.
     pub fn revise(map: Node, name: &str, items: Vec<ListItem>) -> Option<Edit> {
         let Some((key, list)) = map.entry(name).filter(|(_, list)| !list.is_empty()) else {
             let new = |item| if let ListItem::New(data) = item { Some(data) } else { None };
@@ -58,55 +52,101 @@ impl Edit {
         if !list.is_list() || list.origin() == Origin::ViaAlias {
             return None;
         }
-        let revision = Revision { list, rows: rows::of_list(key, list)?, style: Style::of(list.document()) };
+        let editor = ListEditor { list, rows: rows::of_list(key, list)?, style: Style::of(list.document()) };
         let mut slots = Vec::from_iter(items.iter().filter_map(|item| match item {
             ListItem::Kept(index) => Some(*index),
             ListItem::New(_) => None,
         }));
         slots.sort_unstable();
-        let dropped = (0..revision.rows.len()).filter(|index| slots.binary_search(index).is_err());
-        let mut splices = revision.arrange(&items, &slots)?;
-        splices.extend(dropped.clone().map(|index| revision.removal(index, slots.first())));
-        let sheds_comments_in =
-            dropped.map(|index| &revision.rows[index]).map(|row| row.body.start..row.end()).collect();
-        Some(Edit { sheds_comments_in, ..Edit::intending(list, Intent::Holds(items), splices) })
+        let dropped = (0..editor.rows.len()).filter(|index| slots.binary_search(index).is_err());
+        let mut splices = editor.arrange(&items, &slots)?;
+        splices.extend(dropped.clone().map(|index| editor.removal(index, slots.first())));
+        let sheds_comments_in = dropped.map(|index| &editor.rows[index]).map(|row| row.body.start..row.end()).collect();
+        Some(Edit { sheds_comments_in, ..Edit::intending(list, Intent::SetItems(items), splices) })
+    }
+
+    /// Moves `entries` and their comments into a new map under the key `name`, which is absent or has no value.
+    pub fn nest(map: Node, name: &str, entries: &[(Node, Node)]) -> Option<Edit> {
+        let (text, line_break) = (map.document().text(), Style::of(map.document()).line_break());
+        if map.is_flow() || map.entries().any(|(key, _)| key.origin() == Origin::ViaAlias) {
+            return None;
+        }
+        let (margin, existing_key) = (" ".repeat(column(map)), map.entry(name).map(|(key, _)| key));
+        let is_moved = |key: Node| entries.iter().any(|(moved, _)| moved.id() == key.id());
+        let position_key = existing_key.or(entries.first().map(|&(key, _)| key))?;
+
+        let (mut moved, mut splices, mut kept) = (String::new(), Vec::new(), Vec::new());
+        let (mut floor, mut target) = (None, 0..0);
+        for (key, value) in map.entries() {
+            let body =
+                key.span().start()..rows::end_of_block(value, margin.len()).max(lines::end(text, key.span().end()));
+            // The comments above the first key are about the whole map.
+            let row = Row::new(text, floor.unwrap_or(body.start), body);
+            floor = Some(row.end());
+            if key.id() == position_key.id() {
+                target = if existing_key.is_some() { row.end()..row.end() } else { row.start..row.end() };
+                let inner = entries.iter().map(|(key, value)| (key.data(), value.data()));
+                kept.push((Data::text(name), Data::Map(inner.collect())));
+            } else if is_moved(key) {
+                let start = text[..row.start].trim_end_matches(['\r', '\n']).len();
+                splices.push(Splice { range: start..row.end(), text: String::new() });
+            } else {
+                kept.push((key.data(), value.data()));
+            }
+            if is_moved(key) {
+                row.margin?;
+                moved += line_break;
+                moved.extend(text[row.start..row.end()].split_inclusive('\n').flat_map(indented));
+            }
+        }
+        let heading = if existing_key.is_some() { String::new() } else { format!("{margin}{name}:") };
+        splices.push(Splice { range: target, text: heading + &moved });
+        Some(Edit::intending(map, Intent::Becomes(Data::Map(kept)), splices))
     }
 }
 
-/// `source` is all that is to follow the colon. A comment on the key's line stays there.
+fn indented(line: &str) -> [&str; 2] {
+    [if line.trim_end_matches(['\r', '\n']).is_empty() { "" } else { "  " }, line]
+}
+
+/// Replaces everything after the colon of `key` with `source`. A comment on the key's line stays there.
 fn replace_value(key: Node, old: Node, source: &str) -> Option<Vec<Splice>> {
     let (text, end) = (key.document().text(), old.span().end());
     let is_bare = !old.is_decorated() && !old.source().is_empty() && old.shape() != Shape::Block;
     let is_inline = source.starts_with(' ');
     if is_inline && is_bare && (old.text().is_some() || old.is_flow()) {
-        return Some(vec![splice(old.span().range(), &source[1..])]);
+        return Some(vec![Splice::new(old.span().range(), &source[1..])]);
     }
     let after_colon = key.span().end() + text[key.span().end()..].find(':')? + 1;
     if old.is_inside_flow() {
-        return Some(vec![splice(after_colon..end.max(after_colon), source)]);
+        return Some(vec![Splice::new(after_colon..end.max(after_colon), source)]);
     }
     let line = &text[after_colon..lines::end(text, after_colon)];
     let (code, line_end) = (line.split(" #").next()?.trim_end(), after_colon + line.len());
     let (beside, below) = if is_inline { (source, "") } else { ("", source) };
-    Some(vec![splice(after_colon..after_colon + code.len(), beside), splice(line_end..end.max(line_end), below)])
+    Some(vec![
+        Splice::new(after_colon..after_colon + code.len(), beside),
+        Splice::new(line_end..end.max(line_end), below),
+    ])
 }
 
-/// Puts `sources` after `last`, with a comma at the very end only if there was one.
+/// Adds items after the last one in brackets. A trailing comma is written only if the collection had one.
 fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, style: &Style) -> Splice {
     let gap = last.margin.map_or_else(|| " ".into(), |margin| [style.line_break(), margin].concat());
     let first_gap = if is_first && last.margin.is_none() { "" } else { &gap };
     let final_comma = if last.comma.is_empty() { "" } else { "," };
-    splice(last.end()..last.end(), [first_gap, &sources.join(&format!(",{gap}")), final_comma].concat())
+    Splice::new(last.end()..last.end(), [first_gap, &sources.join(&format!(",{gap}")), final_comma].concat())
 }
 
-struct Revision<'a> {
+/// A list whose items are being changed.
+struct ListEditor<'a> {
     list: Node<'a>,
     rows: Vec<Row<'a>>,
     style: Style<'a>,
 }
 
-impl Revision<'_> {
-    /// Deals the kept items out to `slots`, which are the rows that stay, and puts the new ones between them.
+impl ListEditor<'_> {
+    /// Writes the kept items, in their new order, into the rows that stay (`slots`), and inserts the new items.
     fn arrange(&self, items: &[ListItem], slots: &[usize]) -> Option<Vec<Splice>> {
         let (text, line_break) = (self.list.document().text(), self.style.line_break());
         let nodes: Vec<Node> = self.list.items().collect();
@@ -134,15 +174,15 @@ impl Revision<'_> {
                         Some(margin) => [margin, &source, comma, &gap].concat(),
                         None => source + ", ",
                     };
-                    splices.push(splice(row.start..row.start, added));
+                    splices.push(Splice::new(row.start..row.start, added));
                 }
                 (&ListItem::Kept(index), _) => {
                     let slot = *free.split_off_first()?;
                     let (from, to) = (self.rows.get(index)?, self.rows.get(slot)?);
                     if index != slot {
                         let start = |row: &Row| if from.margin == to.margin { row.start } else { row.body.start };
-                        splices.push(splice(start(to)..to.body.end, &text[start(from)..from.body.end]));
-                        splices.push(splice(to.remark.clone(), &text[from.remark.clone()]));
+                        splices.push(Splice::new(start(to)..to.body.end, &text[start(from)..from.body.end]));
+                        splices.push(Splice::new(to.comment.clone(), &text[from.comment.clone()]));
                     }
                 }
             }
@@ -150,14 +190,14 @@ impl Revision<'_> {
         if !self.list.is_flow() {
             let gap = if rows::keeps_blank_lines(*nodes.last()?) { line_break } else { &gap };
             let added = appended.iter().flat_map(|source| [gap, last.margin.unwrap_or_default(), source]);
-            splices.push(splice(last.end()..last.end(), added.collect::<String>()));
+            splices.push(Splice::new(last.end()..last.end(), added.collect::<String>()));
         } else if !appended.is_empty() {
             splices.push(append_in_brackets(last, &appended, slots.is_empty(), &self.style));
         }
         Some(splices)
     }
 
-    /// With the blanks before the row, so that a file with no final line break keeps none.
+    /// Deletes a row and the white space before it, so a file without a final line break does not gain one.
     fn removal(&self, index: usize, first_kept: Option<&usize>) -> Splice {
         let (text, row) = (self.list.document().text(), &self.rows[index]);
         let floor = index.checked_sub(1).map_or(0, |previous| self.rows[previous].end());
@@ -165,8 +205,8 @@ impl Revision<'_> {
         let opens_brackets = row.margin.is_none() && first_kept.is_none_or(|&first| index < first);
         let next = self.rows.get(index + 1).filter(|next| next.margin.is_none());
         match opens_brackets {
-            true => splice(row.body.start..next.map_or(row.end(), |next| next.start), ""),
-            false => splice(start..row.end(), ""),
+            true => Splice::new(row.body.start..next.map_or(row.end(), |next| next.start), ""),
+            false => Splice::new(start..row.end(), ""),
         }
     }
 }

@@ -1,0 +1,213 @@
+//! Applies edits, reads the result again, and compares it with what they intend.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::{checkbox, key_of};
+use crate::finding::{Edit, Intent, ListItem, NodeKey};
+use crate::syntax::{Data, Document, Node, NodeId, Origin};
+use crate::text::{Span, Splice, lines};
+
+/// Applies edits that do not overlap, and parses the result with `read`. Returns None if the data, the types of the
+/// scalars, the comments or the Markdown changed in a way that no edit intended.
+pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Document) -> Option<Document> {
+    let original = document.text();
+    let edited = read(spliced(original, edits)?);
+
+    let mut comparison = Comparison::default();
+    for (target, intent) in edits.iter().flat_map(|edit| &edit.intents) {
+        comparison.intents.entry(*target).or_default().push(intent);
+    }
+    if comparison.intents.is_empty() && edited.text() == original {
+        return Some(edited);
+    }
+    let has_intended_data = match (document.root(), edited.root()) {
+        (Some(old), Some(new)) => comparison.agrees(old, new),
+        (old, new) => old.is_none() && new.is_none(),
+    };
+    let droppable = edits.iter().flat_map(|edit| edit.sheds_comments_in.iter().cloned()).collect();
+    // Two renames can each be correct, and yet give one map the same key twice.
+    let is_verified = has_intended_data
+        && edited.is_readable()
+        && edited.duplicate_keys() <= document.duplicate_keys()
+        && checkbox::is_prose_kept(document, &edited, &Vec::from_iter(edits.iter().flat_map(|edit| &edit.ticks)))
+        && are_comments_kept(document, &edited, droppable, &comparison.successors);
+    is_verified.then_some(edited)
+}
+
+/// The text after the splices of `edits`. None if they overlap.
+fn spliced(original: &str, edits: &[&Edit]) -> Option<String> {
+    let mut splices: Vec<&Splice> = edits.iter().flat_map(|edit| &edit.splices).collect();
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+    let (mut text, mut at) = (String::with_capacity(original.len()), 0);
+    for splice in splices {
+        text.extend([original.get(at..splice.range.start)?, &splice.text]);
+        at = splice.range.end;
+    }
+    Some(text + original.get(at..)?)
+}
+
+/// Walks the old and the new tree side by side.
+#[derive(Default)]
+struct Comparison<'a> {
+    intents: HashMap<NodeKey, Vec<&'a Intent>>,
+    /// For each old node that the edits keep, the node that it is in the new tree.
+    successors: HashMap<NodeId, NodeId>,
+}
+
+impl Comparison<'_> {
+    fn agrees(&mut self, old: Node, new: Node) -> bool {
+        let is_via_alias = old.origin() == Origin::ViaAlias;
+        if !is_via_alias {
+            self.successors.insert(old.id(), new.id());
+        }
+        let mut set = HashMap::new();
+        for &intent in self.intents.get(&key_of(old)).into_iter().flatten() {
+            match intent {
+                Intent::Becomes(data) => return has_value(new, data),
+                _ if is_via_alias => {}
+                Intent::Sets(key, data) => drop(set.insert(key.as_str(), data.as_ref())),
+                Intent::SetItems(items) => return self.lists_agree(old, new, items),
+            }
+        }
+        match old.text() {
+            Some(_) => new.text().is_some() && old.data() == new.data() && (old.is_decorated() || !new.is_decorated()),
+            None if old.is_list() => {
+                new.is_list()
+                    && old.items().len() == new.items().len()
+                    && old.items().zip(new.items()).all(|(old, new)| self.agrees(old, new))
+            }
+            None => new.is_map() && self.maps_agree(old, new, &set),
+        }
+    }
+
+    fn maps_agree(&mut self, old: Node, new: Node, set: &HashMap<&str, Option<&Data>>) -> bool {
+        for (name, data) in set {
+            let key = match (new.entry(name), data) {
+                (Some((key, value)), Some(data)) if has_value(value, data) => key,
+                (None, None) => continue,
+                _ => return false,
+            };
+            let old_key = old.entry(name).map(|(key, _)| key).filter(|key| key.origin() != Origin::ViaAlias);
+            self.successors.extend(old_key.map(|old_key| (old_key.id(), key.id())));
+        }
+        let is_untouched = |(key, _): &(Node, Node)| key.text().is_none_or(|name| !set.contains_key(name));
+        let (old, new) = (old.entries().filter(is_untouched), new.entries().filter(is_untouched));
+        old.clone().count() == new.clone().count()
+            && old.zip(new).all(|(old, new)| self.agrees(old.0, new.0) && self.agrees(old.1, new.1))
+    }
+
+    fn lists_agree(&mut self, old: Node, new: Node, items: &[ListItem]) -> bool {
+        let old: Vec<Node> = old.items().collect();
+        (new.is_list() || new.is_null())
+            && new.items().len() == items.len()
+            && new.items().zip(items).all(|(new, item)| match item {
+                ListItem::Kept(index) => old.get(*index).is_some_and(|&old| self.agrees(old, new)),
+                ListItem::New(data) => has_value(new, data),
+            })
+    }
+}
+
+/// The node may not have a tag left over from its old value, because that would change its type.
+fn has_value(node: Node, data: &Data) -> bool {
+    !node.is_decorated() && node.data() == *data
+}
+
+/// Whether every comment outside `droppable` is still there, on the same entry. If its entry was removed, a comment
+/// only has to be somewhere in the file.
+fn are_comments_kept(
+    old: &Document,
+    new: &Document,
+    mut droppable: Vec<Range<usize>>,
+    successors: &HashMap<NodeId, NodeId>,
+) -> bool {
+    let (before, after) = (owned_comments(old), owned_comments(new));
+    let mut unclaimed: HashMap<&str, usize> = HashMap::new();
+    after.iter().for_each(|&(_, text, _)| *unclaimed.entry(text).or_default() += 1);
+    let placed: HashSet<_> = after.iter().map(|&(_, text, owner)| (text, owner)).collect();
+
+    droppable.sort_by_key(|range| range.start);
+    let is_droppable = |span: Span| {
+        droppable[..droppable.partition_point(|range| range.start <= span.start())]
+            .last()
+            .is_some_and(|range| range.contains(&span.start()))
+    };
+    for (_, text, owner) in before.into_iter().filter(|&(span, ..)| !is_droppable(span)) {
+        match unclaimed.get_mut(text) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => return false,
+        }
+        let successor = owner.and_then(|owner| successors.get(&owner));
+        if successor.is_some_and(|&successor| !placed.contains(&(text, Some(successor)))) {
+            return false;
+        }
+    }
+    true
+}
+
+/// Each comment, with the key or item that it belongs to: the one before it on its line, or the one directly below it.
+fn owned_comments(document: &Document) -> Vec<(Span, &str, Option<NodeId>)> {
+    let (text, comments) = (document.text(), document.comments());
+    let mut tokens = Vec::new();
+    if let Some(root) = document.root().filter(|_| !comments.is_empty()) {
+        collect_tokens(root, root.id(), &mut tokens);
+    }
+    let owner = |comment: Span| {
+        let (before, after) = tokens.split_at(tokens.partition_point(|(token, _)| token.end() <= comment.start()));
+        let line = lines::start(text, comment.start());
+        if !text[line..comment.start()].trim().is_empty() {
+            return before.last().filter(|(token, _)| token.end() > line);
+        }
+        let below = lines::within(text, lines::next(text, comment.end())..text.len()).next()?;
+        let is_aligned = comment.start() - line <= below.indent();
+        after.first().filter(|(token, _)| is_aligned && (below.start..below.end()).contains(&token.start()))
+    };
+    comments.into_iter().map(|span| (span, &text[span.range()], owner(span).map(|&(_, entry)| entry))).collect()
+}
+
+/// The scalars and bracketed collections in the order in which they end, each with the key or item that it is part of.
+fn collect_tokens(node: Node, entry: NodeId, tokens: &mut Vec<(Span, NodeId)>) {
+    let is_via_alias = |node: Node| node.origin() == Origin::ViaAlias;
+    if !is_via_alias(node) {
+        node.items().for_each(|item| collect_tokens(item, item.id(), tokens));
+        for (key, value) in node.entries().filter(|&(key, _)| !is_via_alias(key)) {
+            collect_tokens(key, key.id(), tokens);
+            collect_tokens(value, key.id(), tokens);
+        }
+    }
+    if is_via_alias(node) || node.is_flow() || node.text().is_some() {
+        tokens.push((node.span(), entry));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::Syntax;
+
+    const PAGE: &str = "---\na: 0123456  # on a\n# above b\nb: true\nc: x\n---\nProse.\n";
+
+    fn is_accepted(old: &str, new: &str) -> bool {
+        let read = |text: String| Document::read(0, text.into_bytes(), Syntax::FrontMatter, &|_| false).0;
+        let start = PAGE.find(old).unwrap();
+        let edit = Edit::respelling(vec![Splice { range: start..start + old.len(), text: new.into() }]);
+        apply(&read(PAGE.into()), &[&edit], read).is_some()
+    }
+
+    #[test]
+    fn a_splice_may_change_only_the_spelling_unless_more_is_intended() {
+        assert!(is_accepted("x", "'x'"));
+        for (old, new) in [
+            ("x", "z"),
+            ("0123456", "'0123456'"),
+            ("true", "'true'"),
+            ("x", "!!null x"),
+            ("  # on a", ""),
+            ("  # on a\n# above b\nb: true", "\n# above b\nb: true  # on a"),
+            ("# above b\nb: true\n", "b: true\n# above b\n"),
+            ("Prose", "Verse"),
+        ] {
+            assert!(!is_accepted(old, new), "{old:?} to {new:?}");
+        }
+    }
+}
