@@ -1,4 +1,4 @@
-//! Rules about identifiers, which every format needs in some form.
+//! Rules about ids that several formats share.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -8,7 +8,7 @@ use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words;
 
-/// Each item whose key an earlier one has, as `(first, repeat)`.
+/// Returns `(first, repeat)` for each item whose key an earlier item has.
 pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -> impl Iterator<Item = (T, T)> {
     let items = items.into_iter();
     let mut seen = HashMap::with_capacity(items.size_hint().1.unwrap_or(0));
@@ -21,7 +21,7 @@ pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -
     })
 }
 
-/// Reports an id that is not the name of its file or folder.
+/// Reports an id that differs from the name of its file or folder. `holder` is "file" or "folder".
 pub fn mismatch(record: Record, field: &str, expected: &str, holder: &str) -> Option<Finding> {
     let written = record.text(field).filter(|&written| written != expected && record.is_well_formed(field, written))?;
     let message =

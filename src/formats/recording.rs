@@ -136,7 +136,7 @@ impl SetStatus {
             let described = open.iter().map(|&other| format!("{} ({})", graph.name(other), graph.task(other).status));
             decline!("{name} waits on {}; `--force` goes ahead all the same", words::list(described, "and"));
         }
-        if task.has_loose_end {
+        if task.has_unresolved_link {
             decline!("what {name} waits on is in doubt, as `agentera check` shows; `--force` goes ahead all the same");
         }
         Ok(index)
@@ -146,7 +146,7 @@ impl SetStatus {
 fn first_ready(graph: &Graph, schedule: Option<Schedule>) -> Answer<usize> {
     let Some(schedule) = schedule else { decline!("the order of the tasks is in doubt; `agentera check` says why") };
     let mut ready = schedule.with(Readiness::Ready).filter_map(|item| find_task(graph, &item.id).ok());
-    match ready.find(|&task| !graph.task(task).has_loose_end) {
+    match ready.find(|&task| !graph.task(task).has_unresolved_link) {
         Some(task) => Ok(task),
         None if !has_work_left(&schedule) => decline!("no task is ready: all of them are finished"),
         None => decline!("no task is ready; `agentera next` shows what they wait on"),

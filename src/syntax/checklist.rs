@@ -1,13 +1,15 @@
-//! The checkboxes of a Markdown task list. Each format says what an id looks like.
+//! Reads the checkboxes of a Markdown task list. The caller says what an id looks like.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Document;
 use super::page::{Page, after_bullet, heading};
 use crate::text::Place;
+use crate::text::words::{after, split_digits};
 
-/// What may stand around an id to make it bold, or to star it.
+/// The characters that make an id bold, or mark it with a star.
 pub const STARS: [char; 2] = ['*', '\\'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,40 +17,76 @@ pub enum Mark {
     Open,
     Done,
     Running,
-    /// `~`, whose meaning is the format's.
+    /// `~`, which means something different in each system.
     Tilde,
     Unknown,
+}
+
+/// What a line with a checkbox starts with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Marker {
+    /// `-`, `*` or `+`.
+    Bullet,
+    /// `1.` or `1)`, or an id in its place.
+    Number,
+    Heading,
 }
 
 #[derive(Clone, Copy)]
 pub struct Checkbox<'a> {
     pub indent: usize,
-    /// The brackets and what they hold.
+    pub marker: Marker,
+    /// The number or id before the box, as in `1. [ ]` or `- T001 [ ]`. Empty if there is none.
+    pub label: &'a str,
+    /// The brackets and what is between them.
     pub brackets: &'a str,
+    /// Whether `*` follows the box.
     pub is_starred: bool,
     pub text: &'a str,
 }
 
 impl<'a> Checkbox<'a> {
+    /// The checkbox of a list item or a heading. A number, an id or an emoji may come before it.
     pub fn on(line: &'a str) -> Option<Checkbox<'a>> {
-        let indent = line.len() - line.trim_ascii_start().len();
-        Some(Checkbox { indent, ..Checkbox::opening(after_bullet(line)?)? })
+        let (marker, item) = match (after_bullet(line), heading(line)) {
+            (Some(item), _) => (Marker::Bullet, item),
+            (None, Some((_, title))) => (Marker::Heading, after_bullet(title).unwrap_or(title)),
+            (None, None) => (Marker::Number, line.trim_ascii_start()),
+        };
+        let (label, rest) = split_label(item.trim_start_matches(is_decoration));
+        let checkbox = Checkbox::opening(rest.trim_start_matches(is_decoration))?;
+        let is_list_item = match marker {
+            Marker::Bullet => item.starts_with('['),
+            Marker::Number => matches!(split_digits(label).1, "." | ")"),
+            Marker::Heading => false,
+        };
+        // Anywhere else, brackets with an unknown mark are more likely a footnote or a tag.
+        let is_box =
+            is_list_item || (checkbox.mark() != Mark::Unknown && (marker != Marker::Number || !label.is_empty()));
+        is_box.then(|| Checkbox { indent: indent_of(line), marker, label, ..checkbox })
     }
 
-    /// The box that the text of a list item starts with.
+    /// The box that a text starts with.
     pub fn opening(item: &'a str) -> Option<Checkbox<'a>> {
         let inside = item.strip_prefix('[')?;
-        // `[P]` is the tag of parallel work, which notes also start with.
+        // `[P]` is the tag for parallel work.
         let mark = inside.chars().next().filter(|&mark| mark != 'P')?;
         let length = if mark == ']' { 0 } else { mark.len_utf8() };
         let rest = inside[length..].strip_prefix(']')?;
         let after_star = rest.strip_prefix('*').or_else(|| rest.strip_prefix("\\*"));
         let text = after_star.unwrap_or(rest).strip_prefix(char::is_whitespace)?.trim();
-        let checkbox = Checkbox { indent: 0, brackets: &item[..length + 2], is_starred: after_star.is_some(), text };
-        (!text.is_empty()).then_some(checkbox)
+        let (brackets, is_starred) = (&item[..length + 2], after_star.is_some());
+        (!text.is_empty()).then_some(Checkbox {
+            indent: 0,
+            marker: Marker::Bullet,
+            label: "",
+            brackets,
+            is_starred,
+            text,
+        })
     }
 
-    /// What the brackets hold.
+    /// What is between the brackets.
     pub fn sign(&self) -> &'a str {
         &self.brackets[1..self.brackets.len() - 1]
     }
@@ -62,92 +100,251 @@ impl<'a> Checkbox<'a> {
             _ => Mark::Unknown,
         }
     }
+
+    /// The id that the text starts with, and the rest of the text.
+    fn id_in_text(&self, split_id: SplitId) -> Option<(&'a str, &'a str)> {
+        let text = self.text.trim_start_matches(is_decoration);
+        // In `- [ ] 1. T001 Add it`, the number only counts the items.
+        split_id(text).or_else(|| split_id(split_number(text)?.1.trim_start_matches(is_decoration)))
+    }
+
+    /// The id before the box, and the text after the box.
+    fn id_in_label(&self, split_id: SplitId) -> Option<(&'a str, &'a str)> {
+        split_id(self.label).map(|(id, _)| (id, self.text))
+    }
+
+    /// The number that a person would call this line by, even if it is no id: `3` in `3. [ ]` and in `[ ] Task 3:`.
+    fn written_number(&self, split_id: SplitId) -> Option<&'a str> {
+        let text = self.text.trim_start_matches(is_decoration);
+        let in_text = || split_number(after("task ", text).unwrap_or(text));
+        self.id_in_text(split_id).or_else(in_text).or_else(|| split_number(self.label)).map(|(number, _)| number)
+    }
 }
 
-/// A checkbox that is a task.
-pub struct Entry<'a> {
+/// Stars, spaces and emoji, which may surround a box or an id without changing its meaning.
+pub fn is_decoration(c: char) -> bool {
+    let is_emoji = matches!(c, '\u{200d}' | '\u{2190}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f000}'..='\u{1faff}');
+    c == '*' || c == '\\' || c.is_whitespace() || is_emoji
+}
+
+/// Splits off a first word that is a number or an id, such as `2.1` or `T001:`.
+fn split_label(item: &str) -> (&str, &str) {
+    let number = ["TASK-", "T-", "T"].iter().find_map(|prefix| item.strip_prefix(prefix)).unwrap_or(item);
+    if !number.starts_with(|c: char| c.is_ascii_digit()) {
+        return ("", item);
+    }
+    item.split_once([' ', '\t', '\u{a0}']).unwrap_or(("", item))
+}
+
+/// Splits a text that starts with `3.`, `3)`, `3:` or `3.1` into that number and the rest.
+fn split_number(text: &str) -> Option<(&str, &str)> {
+    let (word, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let after_sign = rest.strip_prefix([')', ':', '：']);
+    let is_number = word.starts_with(|c: char| c.is_ascii_digit()) && (word.contains('.') || after_sign.is_some());
+    is_number.then(|| (word.trim_end_matches('.'), after_sign.unwrap_or(rest)))
+}
+
+/// The width of a line's indentation. A tab counts as four spaces.
+pub fn indent_of(line: &str) -> usize {
+    let width = |byte| if byte == b'\t' { 4 } else { 1 };
+    line.bytes().take_while(u8::is_ascii_whitespace).map(width).sum()
+}
+
+/// A line with a checkbox that counts as a task.
+pub struct TaskLine<'a> {
     pub checkbox: Checkbox<'a>,
+    /// The written id, or else the task's position as `#3`.
     pub id: Cow<'a, str>,
-    /// That of its id, or else of its box.
+    /// The id or other number that is written on the line.
+    pub number: Option<&'a str>,
+    /// The place of its id, or else of its box.
     pub place: Place,
-    /// The rest of its line.
+    /// The line after the id.
     pub text: &'a str,
-    /// How many headings stand above it.
+    /// The index of its line in the page.
+    #[expect(dead_code, reason = "`unread-task` will read this")]
+    pub line: usize,
+    /// How many headings are above it. Its own line counts too.
     pub section: usize,
+    /// How many headings and unindented lines of prose are above it. The items of one Markdown list have the same.
+    pub block: usize,
     details: Range<usize>,
 }
 
-/// Gives the id that a text starts with, and what follows it.
+impl TaskLine<'_> {
+    pub fn has_written_id(&self) -> bool {
+        !self.id.starts_with('#')
+    }
+}
+
+/// Splits a text into the id that it starts with, and the rest.
 pub type SplitId = fn(&str) -> Option<(&str, &str)>;
+
+/// How a checkbox is counted.
+enum Counted<'a> {
+    /// With this id, and the text after it.
+    ById(&'a str, &'a str),
+    ByPosition,
+    No,
+}
 
 pub struct Checklist<'a> {
     pub document: &'a Document,
     pub page: Page<'a>,
-    pub entries: Vec<Entry<'a>>,
+    pub split_id: SplitId,
+    pub tasks: Vec<TaskLine<'a>>,
     /// The ids that are struck through.
     pub struck: Vec<&'a str>,
-    /// False if the ids are made up from the order of the boxes.
+    /// Whether a box needs an id to be a task.
     pub is_numbered: bool,
 }
 
 impl<'a> Checklist<'a> {
+    /// The boxes that have an id are the tasks. If none has, the list is read as [`Checklist::unnumbered`].
     pub fn read(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
+        let mut list = Checklist::without_tasks(document, split_id);
+        list.tasks = list.find_tasks(|checkbox| {
+            let id = checkbox.id_in_text(split_id).or_else(|| checkbox.id_in_label(split_id));
+            id.map_or(Counted::No, |(id, text)| Counted::ById(id, text))
+        });
+        let others = list.lines_that_only_look_numbered();
+        if !others.is_empty() {
+            let is_other = |checkbox: &Checkbox| others.contains(&document.place_of(checkbox.brackets));
+            list.tasks = list.find_tasks(|checkbox| {
+                let id = checkbox.id_in_text(split_id).or_else(|| checkbox.id_in_label(split_id));
+                id.filter(|_| !is_other(&checkbox)).map_or(Counted::No, |(id, text)| Counted::ById(id, text))
+            });
+        }
+        if list.tasks.is_empty() { list.unnumbered() } else { list }
+    }
+
+    /// Every box with a known mark is a task, and its id is its position.
+    pub fn unnumbered(self) -> Checklist<'a> {
+        let count =
+            |checkbox: Checkbox| if checkbox.mark() == Mark::Unknown { Counted::No } else { Counted::ByPosition };
+        Checklist { tasks: self.find_tasks(count), is_numbered: false, ..self }
+    }
+
+    /// Every box is a task, with the id that is written on its line or else with its position.
+    #[expect(dead_code, reason = "the `checklist` kind will call this")]
+    pub fn read_every_box(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
+        let list = Checklist::without_tasks(document, split_id);
+        let tasks = list.find_tasks(|checkbox| {
+            let in_label = || checkbox.id_in_label(split_id).filter(|_| !is_item_number(&checkbox));
+            checkbox
+                .id_in_text(split_id)
+                .or_else(in_label)
+                .map_or(Counted::ByPosition, |(id, text)| Counted::ById(id, text))
+        });
+        Checklist { tasks, is_numbered: false, ..list }
+    }
+
+    fn without_tasks(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
         let page = Page::read(document);
         let struck = page.lines.iter().filter_map(|line| Some(split_id(struck_text(line)?)?.0)).collect();
-        let entries = entries(&page, |checkbox, _| {
-            let (id, text) = split_id(checkbox.text.trim_start_matches(STARS))?;
-            Some((id.into(), document.place_of(id), text))
-        });
-        let list = Checklist { document, page, entries, struck, is_numbered: true };
-        if list.entries.is_empty() { list.unnumbered() } else { list }
+        Checklist { document, page, split_id, tasks: Vec::new(), struck, is_numbered: true }
     }
 
-    /// The list with every box as a task, whatever its text starts with.
-    pub fn unnumbered(self) -> Checklist<'a> {
-        let entries = entries(&self.page, |checkbox, number| {
-            let place = self.document.place_of(checkbox.brackets);
-            (checkbox.mark() != Mark::Unknown).then(|| (format!("#{number}").into(), place, checkbox.text))
-        });
-        Checklist { entries, is_numbered: false, ..self }
+    /// The lines below a task that belong to it.
+    pub fn details(&self, task: &TaskLine) -> &[&'a str] {
+        &self.page.lines[task.details.clone()]
     }
 
-    /// The indented lines below a task.
-    pub fn details(&self, entry: &Entry) -> &[&'a str] {
-        &self.page.lines[entry.details.clone()]
-    }
-}
-
-/// `identify` is given each box with the number that it would have, and returns a task's id, place and text.
-fn entries<'a>(
-    page: &Page<'a>,
-    identify: impl Fn(Checkbox<'a>, usize) -> Option<(Cow<'a, str>, Place, &'a str)>,
-) -> Vec<Entry<'a>> {
-    let (mut entries, mut section) = (Vec::<Entry>::new(), 0);
-    for (index, line) in page.lines.iter().enumerate() {
-        section += usize::from(heading(line).is_some());
-        let checkbox = Checkbox::on(line);
-        if let Some(checkbox) = checkbox
-            && let Some((id, place, text)) = identify(checkbox, entries.len() + 1)
-        {
-            entries.push(Entry { checkbox, id, place, text, section, details: index + 1..index + 1 });
-        } else if let Some(open) = entries.last_mut().filter(|entry| entry.details.end == index) {
-            // What stands below a neighbouring item is about that item, even if it is no task.
-            let indent = line.len() - line.trim_ascii_start().len();
-            let is_neighbour = indent <= open.checkbox.indent && (checkbox.is_some() || struck_text(line).is_some());
-            let is_struck_task = checkbox.is_some_and(|checkbox| checkbox.text.starts_with("~~"));
-            open.details.end += usize::from(indent > 0 && !is_neighbour && !is_struck_task);
+    /// For each task, the index of the task that it is indented under.
+    pub fn parents(&self) -> Vec<Option<usize>> {
+        let contains = |outer: &TaskLine, inner: &TaskLine| match outer.checkbox.marker {
+            Marker::Heading => outer.section == inner.section,
+            Marker::Bullet | Marker::Number => {
+                outer.block == inner.block && inner.checkbox.indent >= outer.checkbox.indent + 2
+            }
+        };
+        let (mut parents, mut open) = (Vec::with_capacity(self.tasks.len()), Vec::<usize>::new());
+        for (index, task) in self.tasks.iter().enumerate() {
+            while open.pop_if(|outer| !contains(&self.tasks[*outer], task)).is_some() {}
+            parents.push(open.last().copied());
+            open.push(index);
         }
+        parents
     }
-    entries
+
+    fn find_tasks(&self, count: impl Fn(Checkbox<'a>) -> Counted<'a>) -> Vec<TaskLine<'a>> {
+        let (mut tasks, mut section, mut block) = (Vec::<TaskLine>::new(), 0, 0);
+        for (index, line) in self.page.lines.iter().enumerate() {
+            let (checkbox, is_heading) = (Checkbox::on(line), heading(line).is_some());
+            let is_prose = checkbox.is_none() && indent_of(line) == 0 && after_bullet(line).is_none();
+            section += usize::from(is_heading);
+            block += usize::from(is_heading || is_prose);
+            let (checkbox, id, number, place, text) = match checkbox.map(|checkbox| (checkbox, count(checkbox))) {
+                Some((checkbox, Counted::ById(id, text))) => (checkbox, id.into(), Some(id), id, text),
+                Some((checkbox, Counted::ByPosition)) => {
+                    let id = format!("#{}", tasks.len() + 1);
+                    (checkbox, id.into(), checkbox.written_number(self.split_id), checkbox.brackets, checkbox.text)
+                }
+                Some((_, Counted::No)) | None => {
+                    if let Some(task) = tasks.last_mut().filter(|task| task.details.end == index) {
+                        task.details.end += usize::from(is_detail_of(task, line, checkbox));
+                    }
+                    continue;
+                }
+            };
+            let (place, details) = (self.document.place_of(place), index + 1..index + 1);
+            tasks.push(TaskLine { checkbox, id, number, place, text, line: index, section, block, details });
+        }
+        tasks
+    }
+
+    /// The places of the boxes whose number is not an id after all. A heading may repeat the id of a task below it.
+    /// The numbers of `1. [ ]` items are ids only if they fill gaps among the other tasks of their section.
+    fn lines_that_only_look_numbered(&self) -> HashSet<Place> {
+        let is_regular = |task: &&TaskLine| task.checkbox.marker != Marker::Heading && task.place > self.box_of(task);
+        if self.tasks.iter().all(|task| is_regular(&task)) {
+            return HashSet::new();
+        }
+        let has_item_number = |task: &&TaskLine| is_item_number(&task.checkbox) && task.place < self.box_of(task);
+        let regular_ids: HashSet<&str> = self.tasks.iter().filter(is_regular).map(|task| &*task.id).collect();
+        let others = || self.tasks.iter().filter(|task| !has_item_number(task));
+        let sections: HashSet<usize> = others().map(|task| task.section).collect();
+        let mut taken: HashSet<&str> = others().map(|task| &*task.id).collect();
+        let is_among_tasks = |task: &TaskLine| task.checkbox.indent < 2 && sections.contains(&task.section);
+        let mut candidates = self.tasks.iter().filter(has_item_number).filter(|task| is_among_tasks(task));
+        let numbers_fill_gaps = candidates.all(|task| taken.insert(&task.id));
+        let is_no_task = |task: &&TaskLine| match has_item_number(task) {
+            true => !numbers_fill_gaps || !is_among_tasks(task),
+            false => task.checkbox.marker == Marker::Heading && regular_ids.contains(&*task.id),
+        };
+        self.tasks.iter().filter(is_no_task).map(|task| self.box_of(task)).collect()
+    }
+
+    fn box_of(&self, task: &TaskLine) -> Place {
+        self.document.place_of(task.checkbox.brackets)
+    }
 }
 
-/// What a line strikes through from its start, whether the stroke takes in the bullet and the box or not.
-fn struck_text(line: &str) -> Option<&str> {
+/// Whether the box is in an item of a numbered Markdown list.
+fn is_item_number(checkbox: &Checkbox) -> bool {
+    checkbox.marker == Marker::Number && matches!(split_digits(checkbox.label).1, "." | ")")
+}
+
+/// Whether a line that is no task continues the details of the task above it. `checkbox` is the line's own.
+fn is_detail_of(task: &TaskLine, line: &str, checkbox: Option<Checkbox>) -> bool {
+    if task.checkbox.marker == Marker::Heading {
+        return heading(line).is_none();
+    }
+    // The lines below another item are about that item, even if it is no task.
+    let indent = indent_of(line);
+    let is_neighbour = indent <= task.checkbox.indent && (checkbox.is_some() || struck_text(line).is_some());
+    let is_struck_task = checkbox.is_some_and(|checkbox| checkbox.text.starts_with("~~"));
+    indent > 0 && !is_neighbour && !is_struck_task
+}
+
+/// The text that a line strikes through from its start. The bullet and the box may be inside or outside the `~~`.
+pub fn struck_text(line: &str) -> Option<&str> {
     fn item_text(line: &str) -> &str {
         let text = Checkbox::on(line).map(|checkbox| checkbox.text).or_else(|| after_bullet(line));
-        text.unwrap_or(line).trim_start_matches(STARS)
+        text.or_else(|| Some(heading(line)?.1)).unwrap_or(line).trim_start_matches(is_decoration)
     }
+    memchr::memchr(b'~', line.as_bytes())?;
     let struck = item_text(line.trim_ascii_start()).strip_prefix("~~")?.split("~~").next()?;
     let after_box = struck.strip_prefix('[').and_then(|boxed| Some(boxed.split_once(']')?.1));
-    Some(after_box.unwrap_or(item_text(struck)).trim_start_matches(['*', '\\', ' ']))
+    Some(after_box.unwrap_or(item_text(struck)).trim_start_matches(is_decoration))
 }

@@ -55,7 +55,7 @@ impl<'a> Plan<'a> {
         for (index, Task { record, .. }) in self.tasks.iter().enumerate() {
             let is_list = record.get("depends_on").is_none_or(|value| value.is_list() || value.is_empty());
             if !is_list || !record.node.is_map() {
-                graph.note_loose_end(index);
+                graph.mark_unresolved(index);
             }
             for node in record.items("depends_on") {
                 match node.meant_text().or_else(|| node.text().filter(|_| !node.is_null()).map(Into::into)) {
@@ -64,7 +64,7 @@ impl<'a> Plan<'a> {
                         let is_news = is_list || number_in(&reference).is_some();
                         findings.extend(graph.link_named(index, &reference, node.place()).filter(|_| is_news));
                     }
-                    None => graph.note_loose_end(index),
+                    None => graph.mark_unresolved(index),
                 }
             }
         }

@@ -1,15 +1,15 @@
-//! The requirements that tasks cite, against those that the spec defines.
+//! Compares the requirements that tasks cite with those that the spec defines.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::labels;
+use super::labels::RequirementLabel;
 use super::requirements::{Requirements, split_number};
 use crate::formats::task_list;
 use crate::model::{Finding, Rule};
-use crate::syntax::Document;
-use crate::syntax::checklist::{Checklist, Entry};
+use crate::syntax::checklist::{Checklist, TaskLine};
 use crate::text::words::{self, clipped};
 
+/// `3` or `3.2`.
 #[derive(Clone, Copy)]
 struct Citation<'a> {
     written: &'a str,
@@ -17,40 +17,68 @@ struct Citation<'a> {
     criterion: Option<u32>,
 }
 
-pub fn check<'a>(list: &Checklist, documents: impl Iterator<Item = &'a Document>) -> Vec<Finding> {
-    let cited: Vec<(&Entry, Vec<Citation>)> = list
-        .entries
-        .iter()
-        .map(|entry| (entry, cited_by(list, entry)))
-        .filter(|(_, cited)| !cited.is_empty())
-        .collect();
-    let Some(defined) = (!cited.is_empty()).then(|| Requirements::read(documents)).flatten() else { return Vec::new() };
-    let mut findings = uncovered(list, &defined).unwrap_or_default();
-    for (entry, mut citations) in cited {
-        let mut seen = HashSet::new();
-        citations.retain(|cited| !is_defined(cited, &defined) && seen.insert((cited.requirement, cited.criterion)));
-        findings.extend(citations.iter().filter_map(|citation| unknown(list, entry, citation, &defined)));
+pub fn check(checklist: &Checklist, defined: &Requirements) -> Vec<Finding> {
+    if !defined.can_judge() {
+        return Vec::new();
+    }
+    let (mut findings, mut is_any_cited, label) = (Vec::new(), false, defined.label());
+    for task in &checklist.tasks {
+        let mut reported = HashSet::new();
+        for cited in cited_by(checklist, task, label).flatten() {
+            is_any_cited = true;
+            if !is_defined(&cited, defined) && reported.insert((cited.requirement, cited.criterion)) {
+                findings.extend(unknown(checklist, task, &cited, defined));
+            }
+        }
+    }
+    if is_any_cited {
+        findings.extend(uncovered(checklist, defined).unwrap_or_default());
     }
     findings
 }
 
-/// A line is read up to its first piece of another form, after which the numbers may be about anything.
-fn cited_by<'a>(list: &Checklist<'a>, entry: &Entry) -> Vec<Citation<'a>> {
-    let lines = list.details(entry).iter().filter_map(|line| labels::requirements(line));
-    lines.flat_map(|pieces| pieces.map_while(range).flatten()).collect()
+/// The number and text of each criterion that a task cites. A requirement without criteria gives its title.
+pub fn criteria(checklist: &Checklist, task: &TaskLine, defined: &Requirements) -> Vec<String> {
+    let mut texts = BTreeMap::new();
+    for [first, last] in cited_by(checklist, task, defined.label()) {
+        let start = (first.requirement, first.criterion.unwrap_or(0));
+        let end = (last.requirement, last.criterion.unwrap_or(u32::MAX));
+        for (&number, requirement) in defined.by_number.range(start.0..).take_while(|&(&number, _)| number <= end.0) {
+            if let Some(title) = requirement.title.filter(|_| requirement.criteria.is_empty()) {
+                texts.insert((number, 0), title.to_owned());
+            }
+            for (&part, criterion) in &requirement.criteria {
+                if (start..=end).contains(&(number, part)) {
+                    texts.entry((number, part)).or_insert_with(|| format!("{number}.{part} {}", criterion.text(part)));
+                }
+            }
+        }
+    }
+    texts.into_values().collect()
 }
 
-/// The first and last of what a piece cites: `3`, `3.2`, `Requirement 3.2` or `3.1-3.4`.
-fn range(piece: &str) -> Option<[Citation<'_>; 2]> {
-    let (first, rest) = citation(labels::after_requirement(piece).unwrap_or(piece).trim_start())?;
+/// The ranges that a task cites. A line is read up to its first piece of another form, such as `All`, because the
+/// numbers after that may be about anything.
+fn cited_by<'a>(
+    checklist: &Checklist<'a>,
+    task: &TaskLine,
+    label: RequirementLabel,
+) -> impl Iterator<Item = [Citation<'a>; 2]> {
+    let lines = checklist.details(task).iter().filter_map(move |line| label.pieces(line));
+    lines.flat_map(move |pieces| pieces.map_while(move |piece| range(piece, label)))
+}
+
+/// The first and last citation of `3`, `3.2`, `Requirement 3.2` or `3.1-3.4`. They differ only for a range.
+fn range<'a>(piece: &'a str, label: RequirementLabel) -> Option<[Citation<'a>; 2]> {
+    let (first, rest) = split_citation(label.after_word(piece).unwrap_or(piece).trim_start())?;
     if rest.is_empty() {
         return Some([first, first]);
     }
-    let (last, rest) = citation(rest.trim_start().strip_prefix(['-', '–'])?.trim_start())?;
+    let (last, rest) = split_citation(rest.trim_start().strip_prefix(['-', '–'])?.trim_start())?;
     (rest.is_empty() && first.criterion.is_some() && last.criterion.is_some()).then_some([first, last])
 }
 
-fn citation(text: &str) -> Option<(Citation<'_>, &str)> {
+fn split_citation(text: &str) -> Option<(Citation<'_>, &str)> {
     let (requirement, rest) = split_number(text)?;
     let criterion = rest.strip_prefix('.').and_then(split_number);
     let rest = criterion.map_or(rest, |(_, rest)| rest);
@@ -59,52 +87,48 @@ fn citation(text: &str) -> Option<(Citation<'_>, &str)> {
 }
 
 fn is_defined(citation: &Citation, defined: &Requirements) -> bool {
-    defined.by_number.get(&citation.requirement).is_some_and(|requirement| {
-        requirement.has_any_criterion || citation.criterion.is_none_or(|number| requirement.criteria.contains(&number))
-    })
+    let Some(requirement) = defined.by_number.get(&citation.requirement) else { return false };
+    requirement.accepts_any_criterion
+        || citation.criterion.is_none_or(|number| requirement.criteria.contains_key(&number))
 }
 
-/// It also points into the requirements, so that it is reported when only they are edited.
-fn unknown(list: &Checklist, entry: &Entry, citation: &Citation, defined: &Requirements) -> Option<Finding> {
+/// The finding also points into the requirements, so that it is reported when only that file is edited.
+fn unknown(checklist: &Checklist, task: &TaskLine, citation: &Citation, defined: &Requirements) -> Option<Finding> {
     let (all, number) = (&defined.by_number, citation.requirement);
     let (noun, help, nearest, label) = match all.get(&number) {
         Some(requirement) => {
-            let criteria = extent(requirement.criteria.iter(), "criterion", "criteria");
+            let criteria = describe_numbers(&requirement.criteria, "criterion", "criteria");
             ("criterion", format!("requirement {number} has {criteria}"), requirement, "its requirement")
         }
         None => {
-            let requirements = extent(all.keys(), "requirement", "requirements");
+            let requirements = describe_numbers(all, "requirement", "requirements");
             ("requirement", format!("this spec has {requirements}"), all.values().next_back()?, "the last requirement")
         }
     };
-    let message =
-        format!("{} cites {noun} {}, which does not exist", task_list::name(entry), clipped(citation.written));
-    let finding = Finding::new(Rule::UnknownReference, list.document.place_of(citation.written), message);
-    Some(finding.related(nearest.place?, label).help(help).subject(&*entry.id).field("requirements"))
+    let message = format!("{} cites {noun} {}, which does not exist", task_list::name(task), clipped(citation.written));
+    let finding = Finding::new(Rule::UnknownReference, checklist.document.place_of(citation.written), message);
+    Some(finding.related(nearest.place?, label).help(help).subject(&*task.id).field("requirements"))
 }
 
-/// `criteria 1 to 4`, for numbers in rising order.
-fn extent<'a>(
-    numbers: impl DoubleEndedIterator<Item = &'a u32> + ExactSizeIterator + Clone,
-    one: &str,
-    many: &str,
-) -> String {
+/// Describes the keys of a map, as in "criteria 1 to 4".
+fn describe_numbers<T>(numbered: &BTreeMap<u32, T>, singular: &str, plural: &str) -> String {
     const MOST_LISTED: usize = 10;
-    let (first, last) = (*numbers.clone().next().unwrap_or(&0), *numbers.clone().next_back().unwrap_or(&0));
-    match numbers.len() {
-        1 => format!("only {one} {first}"),
-        count @ 3.. if count - 1 == (last - first) as usize => format!("{many} {first} to {last}"),
-        count if count <= MOST_LISTED => format!("{many} {}", words::list(numbers, "and")),
-        count => format!("{count} {many} between {first} and {last}"),
+    let (first, last) = (*numbered.keys().next().unwrap_or(&0), *numbered.keys().next_back().unwrap_or(&0));
+    match numbered.len() {
+        1 => format!("only {singular} {first}"),
+        count @ 3.. if count - 1 == (last - first) as usize => format!("{plural} {first} to {last}"),
+        count if count <= MOST_LISTED => format!("{plural} {}", words::list(numbered.keys(), "and")),
+        count => format!("{count} {plural} between {first} and {last}"),
     }
 }
 
-/// None if some piece has another form, as that may cite anything. A line counts wherever it stands.
-fn uncovered(list: &Checklist, defined: &Requirements) -> Option<Vec<Finding>> {
+/// Reports the requirements that no line of the list cites. None if a piece such as `All` could cite anything.
+fn uncovered(checklist: &Checklist, defined: &Requirements) -> Option<Vec<Finding>> {
+    let label = defined.label();
     let mut uncited: BTreeMap<u32, _> =
         defined.by_number.iter().filter_map(|(&number, requirement)| Some((number, requirement.heading?))).collect();
-    for piece in list.page.lines.iter().filter_map(|line| labels::requirements(line)).flatten() {
-        let [first, last] = range(piece)?.map(|citation| citation.requirement);
+    for piece in checklist.page.lines.iter().filter_map(|line| label.pieces(line)).flatten() {
+        let [first, last] = range(piece, label)?.map(|citation| citation.requirement);
         while let Some((&cited, _)) = uncited.range(first.min(last)..=first.max(last)).next() {
             uncited.remove(&cited);
         }

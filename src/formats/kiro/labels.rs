@@ -1,44 +1,84 @@
-//! The detail lines that start with a label: `_Requirements: 1.1, 1.2_` and `_Depends: 2.1_`.
+//! The lines below a task that start with a label: `_Requirements: 1.1, 1.2_`, `_Depends: 2.1_` and `_Blocked: why_`.
+//!
+//! A bullet, `_` and `*` may surround any part of such a line, and letter case is ignored.
 
 use crate::syntax::page::after_bullet;
 use crate::text::words::after;
+
+/// The words for a requirement that every spec may use. Longer words come first.
+const REQUIREMENT_WORDS: [&str; 4] = ["requirements", "requirement", "需求", "要件"];
+const VALIDATES_WORDS: [&str; 2] = ["validates", "验证"];
 
 fn is_markup(c: char) -> bool {
     matches!(c, '_' | '*' | '\\') || c.is_whitespace()
 }
 
-fn bare(text: &str) -> &str {
+fn skip_markup(text: &str) -> &str {
     text.trim_start_matches(is_markup)
 }
 
+fn content(line: &str) -> &str {
+    skip_markup(after_bullet(line).unwrap_or(line))
+}
+
 fn after_colon(text: &str) -> Option<&str> {
-    bare(text).strip_prefix([':', '：']).map(bare)
+    skip_markup(text).strip_prefix([':', '：']).map(skip_markup)
 }
 
-/// The rest of a text that starts with the word for a requirement.
-pub fn after_requirement(text: &str) -> Option<&str> {
-    ["requirements", "requirement", "需求", "要件"].iter().find_map(|word| after(word, text))
+/// The label with which the tasks of one spec cite requirements.
+#[derive(Clone, Copy, Default)]
+pub struct RequirementLabel<'a> {
+    /// The word that heads the spec's requirements, such as `Requisito`.
+    pub own_word: Option<&'a str>,
 }
 
-/// The pieces of a line that cites requirements.
-pub fn requirements(line: &str) -> Option<impl Iterator<Item = &str>> {
-    let text = bare(after_bullet(line).unwrap_or(line));
-    let listed = match after("validates", text) {
-        Some(rest) => {
-            after_requirement(after_colon(rest).unwrap_or(bare(rest))).map(|rest| after_colon(rest).unwrap_or(rest))
+impl RequirementLabel<'_> {
+    /// The rest of a text that starts with the word for a requirement.
+    pub fn after_word(self, text: &str) -> Option<&str> {
+        REQUIREMENT_WORDS.iter().find_map(|word| after(word, text)).or_else(|| self.after_own_word(text))
+    }
+
+    /// Up to two more letters may follow the word, for a plural such as `Requisitos` or `Anforderungen`.
+    fn after_own_word(self, text: &str) -> Option<&str> {
+        let mut rest = text.chars();
+        for letter in self.own_word?.chars() {
+            rest.next().filter(|written| written.to_lowercase().eq(letter.to_lowercase()))?;
         }
-        None => after_colon(after_requirement(text)?),
-    };
-    listed.map(pieces)
+        let after_ending = rest.as_str().trim_start_matches(char::is_alphabetic);
+        (rest.count() - after_ending.chars().count() <= 2).then_some(after_ending)
+    }
+
+    /// The comma-separated pieces of a line that cites requirements.
+    pub fn pieces(self, line: &str) -> Option<impl Iterator<Item = &str>> {
+        let text = content(line);
+        let cited = match VALIDATES_WORDS.iter().find_map(|word| after(word, text)) {
+            // In `Validates: Requirements 1.2`, either colon may be missing.
+            Some(rest) => {
+                let rest = self.after_word(after_colon(rest).unwrap_or(skip_markup(rest)))?;
+                after_colon(rest).unwrap_or(rest)
+            }
+            None => after_colon(self.after_word(text)?)?,
+        };
+        Some(pieces(cited))
+    }
 }
 
-/// The pieces of a line that names dependencies.
+/// The comma-separated pieces of a line that starts with `Depends:` or `Depends on:`.
 pub fn dependencies(line: &str) -> Option<impl Iterator<Item = &str>> {
-    let rest = bare(after("depends", bare(after_bullet(line).unwrap_or(line)))?);
+    let rest = skip_markup(after("depends", content(line))?);
     after_colon(after("on", rest).unwrap_or(rest)).map(pieces)
 }
 
-/// What stands between the commas, less the markup and the remarks in parentheses at either end.
+/// Whether the line starts with `Blocked:`, and does not go on to deny it.
+pub fn is_blocked(line: &str) -> bool {
+    let reason = after("blocked", content(line)).and_then(after_colon);
+    reason.is_some_and(|reason| {
+        let reason = reason.trim_end_matches(is_markup);
+        !["no", "none", "false"].iter().any(|denial| reason.eq_ignore_ascii_case(denial))
+    })
+}
+
+/// Splits a text at its commas. Each piece is trimmed of markup, and of remarks in parentheses.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {

@@ -1,129 +1,227 @@
 //! The requirements and acceptance criteria that a spec defines, by number.
 //!
-//! People lay these files out in many ways, so whatever could be meant as a definition counts as one.
+//! People lay these files out in many ways. To avoid false errors, anything that could be a definition counts as one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::labels;
+use super::labels::RequirementLabel;
+use crate::formats::{File, ids};
+use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::syntax::checklist::Checkbox;
-use crate::syntax::page::{self, Page};
-use crate::text::Place;
+use crate::syntax::page::{self, Page, range_in};
 use crate::text::words::split_digits;
+use crate::text::{Place, lines};
 
 #[derive(Default)]
-pub struct Requirement {
-    pub criteria: BTreeSet<u32>,
-    /// Whether one of its sections has no numbered item, so that there is no telling how its criteria are counted.
-    pub has_any_criterion: bool,
-    /// The first line that defines it, or a criterion of it.
+pub struct Requirement<'a> {
+    pub criteria: BTreeMap<u32, Criterion<'a>>,
+    /// Whether one of its sections has no numbered item. Any criterion number is accepted then.
+    pub accepts_any_criterion: bool,
+    /// The first line that defines it, or one of its criteria.
     pub place: Option<Place>,
-    /// The first heading that calls it a requirement.
+    /// The title of the first heading that defines it.
+    pub title: Option<&'a str>,
+    /// The first heading that calls it a requirement in English, Chinese or Japanese.
     pub heading: Option<Place>,
 }
 
-#[derive(Default)]
-pub struct Requirements {
-    pub by_number: BTreeMap<u32, Requirement>,
+#[derive(Clone, Copy)]
+pub struct Criterion<'a> {
+    source: Source,
+    /// The file from the end of the criterion's number onwards.
+    rest_of_file: &'a str,
 }
 
-/// The part of a file below a numbered heading.
-struct Section {
+/// How a criterion got its number. If several places define it, the earliest kind gives its text.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    /// A line that starts with `2.1`.
+    FullNumber,
+    /// A list item that starts with `1.`.
+    ItemNumber,
+    /// The position of a list item, whatever number it is written with.
+    ItemPosition,
+    /// A `1.` in the middle of a line.
+    InlineNumber,
+}
+
+impl Criterion<'_> {
+    /// The text up to the next blank line, heading or criterion, as one line. `number` is the criterion's own.
+    pub fn text(&self, number: u32) -> String {
+        let mut lines = lines::within(self.rest_of_file, 0..self.rest_of_file.len()).map(|line| line.text);
+        let first = lines.next().unwrap_or_default();
+        let first = first.split(&format!(" {}. ", number.saturating_add(1))).next().unwrap_or(first);
+        let continues = |line: &&str| {
+            let is_new_block = line.trim().is_empty() || page::heading(line).is_some();
+            !is_new_block && numbered_item(line).is_none() && leading_criterion(line).is_none()
+        };
+        let first = first.trim_start_matches(['*', '_', ':', '.', '|', ' ']).trim_end_matches(['|', ' ']);
+        let words = [first].into_iter().chain(lines.take_while(continues)).flat_map(str::split_whitespace);
+        words.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// A heading that has a number, with the part of the file below it.
+struct Section<'a> {
     level: usize,
+    /// The words before the number.
+    words: &'a str,
     number: u32,
+    /// The heading from its start to the end of the number.
+    label: &'a str,
+    /// Whether the number is only the first part of a longer one, as in `2-1`.
+    is_partial: bool,
     items: u32,
 }
 
-impl Requirements {
-    /// None if there is nothing to judge by: no criterion is defined, or a part of the files cannot be read.
-    pub fn read<'a>(documents: impl Iterator<Item = &'a Document>) -> Option<Requirements> {
+#[derive(Default)]
+pub struct Requirements<'a> {
+    pub by_number: BTreeMap<u32, Requirement<'a>>,
+    /// One finding for each heading that repeats a requirement's number.
+    pub duplicates: Vec<Finding>,
+    /// For each word that comes before the number in a heading, how many numbered items are below such headings.
+    items_by_word: BTreeMap<&'a str, u32>,
+    has_unreadable_part: bool,
+}
+
+impl<'a> Requirements<'a> {
+    pub fn read(files: impl Iterator<Item = &'a File<'a>>) -> Requirements<'a> {
         let mut all = Requirements::default();
-        for document in documents {
-            let page = Some(Page::read(document)).filter(|page| document.is_readable() && page.unclosed.is_none())?;
-            let mut open = Vec::new();
-            page.lines.iter().for_each(|line| all.read_line(document, line, &mut open));
-            all.close(&mut open, 0);
+        for file in files {
+            let page = Page::read(&file.document);
+            all.has_unreadable_part |= !file.document.is_readable() || page.unclosed.is_some();
+            let (mut open, mut closed) = (Vec::new(), Vec::new());
+            for line in &page.lines {
+                if let Some((level, _)) = page::heading(line) {
+                    closed.extend(std::iter::from_fn(|| open.pop_if(|section: &mut Section| section.level >= level)));
+                }
+                all.read_line(&file.document, line, &mut open);
+            }
+            closed.append(&mut open);
+            for section in &closed {
+                all.requirement(section.number).accepts_any_criterion |= section.items == 0;
+                *all.items_by_word.entry(section.words).or_default() += section.items;
+            }
+            all.duplicates.extend(duplicate_headings(file, &closed));
         }
-        all.by_number.values().any(|requirement| !requirement.criteria.is_empty()).then_some(all)
+        all
     }
 
-    fn numbered(&mut self, number: u32) -> &mut Requirement {
+    /// Whether citations can be checked. They cannot if no criterion is defined, or part of the files is unreadable.
+    pub fn can_judge(&self) -> bool {
+        !self.has_unreadable_part && self.by_number.values().any(|requirement| !requirement.criteria.is_empty())
+    }
+
+    pub fn label(&self) -> RequirementLabel<'a> {
+        let most_used = self.items_by_word.iter().max_by_key(|&(_, items)| items).map(|(&word, _)| word);
+        RequirementLabel { own_word: most_used.filter(|word| !word.is_empty()) }
+    }
+
+    fn requirement(&mut self, number: u32) -> &mut Requirement<'a> {
         self.by_number.entry(number).or_default()
     }
 
-    fn read_line(&mut self, document: &Document, line: &str, open: &mut Vec<Section>) {
-        if let Some((number, criterion)) = leading_criterion(line) {
-            self.numbered(number).criteria.insert(criterion);
-            self.numbered(number).place.get_or_insert(document.place_of(line.trim_start()));
-        }
-        let heading = page::heading(line);
-        if let Some((level, _)) = heading {
-            self.close(open, level);
-        }
+    /// `open` holds the sections that the line is in.
+    fn read_line(&mut self, document: &'a Document, line: &'a str, open: &mut Vec<Section<'a>>) {
+        let mut define = |requirement: u32, number: u32, source: Source, text: &str| {
+            let criterion =
+                Criterion { source, rest_of_file: &document.text()[range_in(document.text(), text).start..] };
+            let known = self.requirement(requirement).criteria.entry(number).or_insert(criterion);
+            if source < known.source {
+                *known = criterion;
+            }
+        };
         for section in open.iter_mut() {
-            section.items += u32::from(is_numbered_item(line));
-            self.numbered(section.number).criteria.extend(item_numbers(line));
-        }
-        if let Some((level @ 2.., title)) = heading
-            && let Some((words, number)) = first_number(title)
-        {
-            open.push(Section { level, number, items: 0 });
-            self.numbered(number).place.get_or_insert(document.place_of(title));
-            if labels::after_requirement(words.trim_matches(|c: char| !c.is_alphanumeric())) == Some("") {
-                self.numbered(number).heading.get_or_insert(document.place_of(title));
+            if let Some((number, text)) = numbered_item(line) {
+                section.items += 1;
+                define(section.number, number, Source::ItemNumber, text);
+                define(section.number, section.items, Source::ItemPosition, text);
+            }
+            for (number, text) in inline_numbers(line) {
+                define(section.number, number, Source::InlineNumber, text);
             }
         }
-    }
-
-    /// Ends the sections that a heading of this level is not within.
-    fn close(&mut self, open: &mut Vec<Section>, level: usize) {
-        while let Some(section) = open.pop_if(|section| section.level >= level) {
-            let requirement = self.numbered(section.number);
-            requirement.criteria.extend(1..=section.items);
-            requirement.has_any_criterion |= section.items == 0;
+        if let Some((requirement, number, text)) = leading_criterion(line) {
+            define(requirement, number, Source::FullNumber, text);
+            self.requirement(requirement).place.get_or_insert(document.place_of(line.trim_start()));
+        }
+        if let Some((level @ 2.., title)) = page::heading(line)
+            && let Some(section) = numbered_heading(level, title)
+        {
+            let requirement = self.requirement(section.number);
+            requirement.place.get_or_insert(document.place_of(title));
+            requirement.title.get_or_insert(title);
+            if RequirementLabel::default().after_word(section.words) == Some("") {
+                requirement.heading.get_or_insert(document.place_of(title));
+            }
+            open.push(section);
         }
     }
 }
 
-/// The number that a text starts with, and what follows it.
+/// Reports two headings of one level with the same requirement word and number. `Phase 2` may well be repeated.
+fn duplicate_headings(file: &File, sections: &[Section]) -> Vec<Finding> {
+    let Some(words) = file.schema.map(|schema| schema.words("requirement_words")) else { return Vec::new() };
+    let whole = sections.iter().filter(|section| !section.is_partial);
+    let keyed = whole.map(|section| ((section.level, section.number, section.words.to_lowercase()), section));
+    let repeats = ids::repeats(keyed).filter(|(first, _)| words.include(&first.words.to_lowercase()));
+    let finding = |(first, repeat): (&Section, &Section)| {
+        let message = format!("requirement {} is defined twice", repeat.number);
+        Finding::new(Rule::DuplicateId, file.document.place_of(repeat.label), message)
+            .related(file.document.place_of(first.label), "first defined here")
+            .help("give one of them a number that is still free, and update the tasks that cite it")
+            .subject(format!("requirement {}", repeat.number))
+            .warning()
+    };
+    repeats.map(finding).collect()
+}
+
+/// Splits a text into the number that it starts with, and the rest.
 pub fn split_number(text: &str) -> Option<(u32, &str)> {
     let (digits, rest) = split_digits(text);
     Some((digits.parse().ok()?, rest))
 }
 
-/// The words before a title's first number, and that number if it is a whole one.
-fn first_number(title: &str) -> Option<(&str, u32)> {
+/// A heading defines a requirement if its first number is a whole one, so not `2a` or `2.1`.
+fn numbered_heading(level: usize, title: &str) -> Option<Section<'_>> {
     let (words, rest) = title.split_at(title.find(|c: char| c.is_ascii_digit())?);
     let (number, rest) = split_number(rest)?;
-    let goes_on =
-        rest.starts_with(|c: char| c.is_ascii_alphabetic()) || rest.strip_prefix('.').and_then(split_number).is_some();
-    (!goes_on).then_some((words, number))
+    if rest.starts_with(|c: char| c.is_ascii_alphabetic()) || rest.strip_prefix('.').and_then(split_number).is_some() {
+        return None;
+    }
+    Some(Section {
+        level,
+        words: words.trim_matches(|c: char| !c.is_alphanumeric()),
+        number,
+        label: &title[..title.len() - rest.len()],
+        is_partial: rest.strip_prefix(['-', '.', '_']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric)),
+        items: 0,
+    })
 }
 
-/// The `2.1` that a line starts with, after any marks, a checkbox and one word.
-fn leading_criterion(line: &str) -> Option<(u32, u32)> {
+/// The two numbers and the text of a line that starts with `2.1`. Marks, a checkbox and one word may come first, as
+/// in `- [ ] **AC-2.1**`.
+fn leading_criterion(line: &str) -> Option<(u32, u32, &str)> {
     let is_mark = |c: char| !c.is_alphanumeric();
     let text = Checkbox::on(line).map_or(line, |checkbox| checkbox.text);
     let text = text.trim_start_matches(is_mark).trim_start_matches(char::is_alphabetic).trim_start_matches(is_mark);
-    let (number, rest) = split_number(text)?;
-    Some((number, split_number(rest.strip_prefix('.')?)?.0))
+    let (requirement, rest) = split_number(text)?;
+    let (criterion, rest) = split_number(rest.strip_prefix('.')?)?;
+    Some((requirement, criterion, rest))
 }
 
-/// The number in the `1.` or `1)` that a text starts with.
-fn item_number(text: &str) -> Option<u32> {
-    let (number, rest) = split_number(text)?;
-    rest.trim_start_matches('\\').strip_prefix(['.', ')']).filter(|rest| split_number(rest).is_none()).map(|_| number)
+/// The number and the text of a line that starts with `1.` or `1)`.
+fn numbered_item(line: &str) -> Option<(u32, &str)> {
+    let (number, rest) = split_number(line.trim_ascii_start())?;
+    let text = rest.trim_start_matches('\\').strip_prefix(['.', ')'])?;
+    split_number(text).is_none().then_some((number, text))
 }
 
-fn is_numbered_item(line: &str) -> bool {
-    item_number(line.trim_ascii_start()).is_some()
-}
-
-/// Every `1.` or `1)` that stands as a word, as formatters join the lines of a list.
-fn item_numbers(line: &str) -> impl Iterator<Item = u32> {
+/// Each `1.` or `1)` that starts a word. These count because formatters sometimes join the lines of a list.
+fn inline_numbers(line: &str) -> impl Iterator<Item = (u32, &str)> {
     let bytes = line.as_bytes();
-    let starts_word =
-        move |at: usize| at == 0 || !(bytes[at - 1].is_ascii_alphanumeric() || b".-".contains(&bytes[at - 1]));
-    let numbers = bytes.iter().enumerate().filter(move |&(at, byte)| byte.is_ascii_digit() && starts_word(at));
-    numbers.filter_map(|(at, _)| item_number(&line[at..]))
+    let starts_word = move |at: usize| !(bytes[at - 1].is_ascii_alphanumeric() || b".-".contains(&bytes[at - 1]));
+    let starts = (1..bytes.len()).filter(move |&at| bytes[at].is_ascii_digit() && starts_word(at));
+    starts.filter_map(|at| numbered_item(&line[at..]))
 }

@@ -1,115 +1,238 @@
-//! The tasks of a `tasks.md`, as the tree that their ids make.
+//! Reads a Kiro `tasks.md`: the tree that its ids make, the order of its tasks, and their dependencies.
+//!
+//! `2` is a group if some id starts with `2.`. Any other task is a leaf, and only leaves count as work.
 
 use std::collections::HashMap;
 
-use super::id;
-use crate::formats::task_list;
-use crate::model::graph::Task;
+use super::{labels, waves};
+use crate::formats::task_list::{self, TaskList, dotted_id as id};
+use crate::formats::{File, ids};
+use crate::model::graph::steps::Step;
+use crate::model::graph::{State, Task};
 use crate::model::{Finding, Rule};
-use crate::syntax::Document;
-use crate::syntax::checklist::{Checklist, Entry, Mark, STARS};
+use crate::syntax::checklist::{Checklist, Mark, STARS, TaskLine};
 use crate::text::words::{self, clipped};
 
 const PARALLEL: &str = "(P)";
 
-/// A task with no sub-tasks. Only these are work to be done.
-pub struct Leaf<'a> {
-    /// Its index in the checklist.
-    pub entry: usize,
-    pub title: &'a str,
-    pub is_optional: bool,
-    pub is_parallel: bool,
+pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+    let mut checklist = Checklist::read(&file.document, id::split);
+    let restarts = restarts_numbers(&checklist.tasks);
+    let repeated = if restarts { repeats_among_neighbours(&checklist) } else { Vec::new() };
+    if restarts {
+        checklist = checklist.unnumbered();
+    }
+    let tree = Tree::new(&checklist);
+    let mut list = TaskList::new(file, checklist, id::key);
+    let wave_entries = waves::read(&list.checklist).unwrap_or_else(|finding| {
+        list.findings.push(*finding);
+        None
+    });
+    let steps = match &wave_entries {
+        Some(entries) => waves::steps(entries, tree.leaves.iter().map(|leaf| leaf.id)),
+        None => tree.steps_in_file_order(),
+    };
+    for (leaf, step) in tree.leaves.iter().zip(steps) {
+        list.add(leaf.line, leaf.task(&list.checklist.tasks[leaf.line]), step);
+    }
+    tree.add_groups(&mut list);
+    if list.checklist.is_numbered || restarts {
+        tree.link_dependencies(&mut list);
+    }
+
+    let mut findings = repeated;
+    findings.extend(list.duplicates().chain(list.unknown_marks("queued")));
+    findings.extend(tree.unfinished_groups(&list.checklist));
+    findings.extend(wave_entries.iter().flat_map(|entries| waves::check(entries, &list)));
+    list.findings.extend(findings);
+    list
 }
 
-/// What an id stands for.
+/// Whether the first id comes back under another heading or at another indent. The numbers are then not ids, but only
+/// count the steps within each part of the list.
+fn restarts_numbers(lines: &[TaskLine]) -> bool {
+    let position = |line: &TaskLine| (line.section, line.checkbox.indent);
+    let Some((first, others)) = lines.split_first() else { return false };
+    others.iter().any(|other| other.id == first.id && position(other) != position(first))
+}
+
+/// Where numbers restart, a number is only repeated by mistake if both tasks are items of one Markdown list.
+fn repeats_among_neighbours(checklist: &Checklist) -> Vec<Finding> {
+    let by_id = checklist.tasks.iter().zip(checklist.parents()).map(|(line, parent)| {
+        let siblings = (line.block, parent, line.checkbox.indent);
+        ((siblings, &line.id), line)
+    });
+    ids::repeats(by_id).map(|(first, repeat)| task_list::duplicate(first, repeat)).collect()
+}
+
+/// What a task's own lines say about it, and about its sub-tasks.
+#[derive(Clone, Copy, Default)]
+struct Notation {
+    is_optional: bool,
+    is_parallel: bool,
+    is_blocked: bool,
+}
+
+struct Leaf<'a> {
+    /// The index of its line in the checklist.
+    line: usize,
+    /// Empty in a list without ids.
+    id: &'a str,
+    title: &'a str,
+    notation: Notation,
+}
+
+impl<'a> Leaf<'a> {
+    fn task(&self, line: &TaskLine<'a>) -> Task<'a> {
+        let task = Task { is_optional: self.notation.is_optional, ..task_list::task(line, self.title) };
+        if self.notation.is_blocked && task.state != State::Complete {
+            return Task { state: State::Blocked, status: "blocked", ..task };
+        }
+        task
+    }
+}
+
+/// What an id refers to.
 #[derive(Default)]
-pub struct Branch {
-    /// The tasks that have the id. A group may have no line, and a struck id has no leaves either.
-    pub entries: Vec<usize>,
-    pub leaves: Vec<usize>,
-    pub is_group: bool,
-    is_starred: bool,
+struct TreeNode {
+    /// The lines that have the id. A group may have none, and a repeated id has several.
+    lines: Vec<usize>,
+    /// The leaves that have the id or are below it.
+    leaves: Vec<usize>,
+    has_sub_tasks: bool,
+    has_required_sub_task: bool,
+    notation: Notation,
 }
 
-pub struct Tasks<'a> {
-    pub list: Checklist<'a>,
-    pub leaves: Vec<Leaf<'a>>,
-    /// Empty if the list is unnumbered.
-    branches: HashMap<&'a str, Branch>,
+struct Tree<'a> {
+    /// In file order. A leaf has the same index here as in the graph.
+    leaves: Vec<Leaf<'a>>,
+    /// Empty in a list without ids.
+    nodes: HashMap<&'a str, TreeNode>,
 }
 
-impl<'a> Tasks<'a> {
-    pub fn read(document: &'a Document) -> Tasks<'a> {
-        let list = Checklist::read(document, id::split);
-        let list = if restarts_numbers(&list.entries) { list.unnumbered() } else { list };
-        let path = |entry: &Entry| {
-            let id = list.is_numbered.then(|| &document.text()[entry.place.span.range()]);
-            id.into_iter().flat_map(|id| [id].into_iter().chain(id::groups_of(id)))
+/// An id, and then the ids of its groups. Nothing for the empty id.
+fn with_groups(id: &str) -> impl Iterator<Item = &str> {
+    [id].into_iter().chain(id::groups_of(id)).filter(|id| !id.is_empty())
+}
+
+impl<'a> Tree<'a> {
+    fn new(checklist: &Checklist<'a>) -> Tree<'a> {
+        let mut candidates: Vec<Leaf> = (0..checklist.tasks.len()).map(|line| read_line(checklist, line)).collect();
+        let mut nodes: HashMap<&str, TreeNode> = HashMap::with_capacity(candidates.len());
+        for task in candidates.iter().filter(|task| !task.id.is_empty()) {
+            let node = nodes.entry(task.id).or_default();
+            node.lines.push(task.line);
+            node.notation = task.notation;
+        }
+        for task in &mut candidates {
+            for group in id::groups_of(task.id) {
+                let group = nodes.entry(group).or_default();
+                group.has_sub_tasks = true;
+                task.notation.is_optional |= group.notation.is_optional;
+                task.notation.is_blocked |= group.notation.is_blocked;
+            }
+        }
+        for task in candidates.iter().filter(|task| !task.notation.is_optional) {
+            id::groups_of(task.id).for_each(|group| nodes.entry(group).or_default().has_required_sub_task = true);
+        }
+
+        candidates.retain(|task| {
+            let Some(group) = nodes.get(task.id).filter(|node| node.has_sub_tasks) else { return true };
+            // A group with details and only optional sub-tasks is work itself. The sub-tasks are its tests.
+            let has_details = !checklist.details(&checklist.tasks[task.line]).is_empty();
+            has_details && !task.notation.is_optional && !group.has_required_sub_task
+        });
+        for (index, leaf) in candidates.iter().enumerate() {
+            with_groups(leaf.id).for_each(|id| nodes.entry(id).or_default().leaves.push(index));
+        }
+        Tree { leaves: candidates, nodes }
+    }
+
+    fn groups(&self) -> impl Iterator<Item = (&'a str, &TreeNode)> {
+        self.nodes.iter().filter(|(_, node)| node.has_sub_tasks).map(|(&id, node)| (id, node))
+    }
+
+    fn add_groups(&self, list: &mut TaskList<'a>) {
+        for (id, group) in self.groups() {
+            // An id that two lines have is reported as `duplicate-id`. Links to it would only add guesses to that.
+            let leaves = if group.lines.len() > 1 { Vec::new() } else { group.leaves.clone() };
+            list.graph.add_group(id, leaves);
+        }
+        // A dependency may name the group of a task that is not in the tree, to no effect.
+        let not_ids = list.checklist.tasks.iter().filter(|line| !line.has_written_id()).filter_map(|line| line.number);
+        for number in not_ids.chain(list.checklist.struck.iter().copied()) {
+            id::groups_of(number).for_each(|group| list.graph.add_dropped(group));
+        }
+    }
+
+    /// Each leaf is a step, except that neighbours marked `(P)` in one group share theirs. A group marked `(P)` takes
+    /// part in such a step as one lane.
+    fn steps_in_file_order(&self) -> Vec<Step> {
+        let parent = |id: &'a str| id::groups_of(id).next();
+        let lane_of = |leaf: &Leaf<'a>| {
+            let is_parallel = |id: &&str| self.nodes.get(id).is_some_and(|node| node.notation.is_parallel);
+            with_groups(leaf.id).filter(is_parallel).last().or(leaf.notation.is_parallel.then_some(leaf.id))
         };
-        let mut branches: HashMap<&str, Branch> = HashMap::with_capacity(list.entries.len());
-        for (index, entry) in list.entries.iter().enumerate() {
-            let mut ids = path(entry);
-            if let Some(own) = ids.next().map(|id| branches.entry(id).or_default()) {
-                own.entries.push(index);
-                own.is_starred |= is_starred(entry);
-            }
-            ids.for_each(|group| branches.entry(group).or_default().is_group = true);
+        let lanes: Vec<Option<&str>> = self.leaves.iter().map(lane_of).collect();
+        let mut steps = vec![Step::default(); self.leaves.len()];
+        for index in 1..steps.len() {
+            let (above, below, previous) = (&self.leaves[index - 1], &self.leaves[index], steps[index - 1]);
+            let are_parallel_leaves =
+                above.notation.is_parallel && below.notation.is_parallel && parent(above.id) == parent(below.id);
+            steps[index] = match (lanes[index - 1], lanes[index]) {
+                _ if are_parallel_leaves && !self.has_sub_tasks(below.id) && !self.has_sub_tasks(above.id) => previous,
+                (Some(a), Some(b)) if a == b => Step { substep: previous.substep + 1, ..previous },
+                (Some(a), Some(b)) if parent(a) == parent(b) => {
+                    Step { lane: previous.lane + 1, substep: 0, ..previous }
+                }
+                _ => Step::new(previous.number + 1),
+            };
         }
+        steps
+    }
 
-        let mut leaves = Vec::new();
-        for (index, entry) in list.entries.iter().enumerate() {
-            if branches.get(&*entry.id).is_some_and(|branch| branch.is_group) {
-                continue;
+    fn has_sub_tasks(&self, id: &str) -> bool {
+        self.nodes.get(id).is_some_and(|node| node.has_sub_tasks)
+    }
+
+    /// In a list whose numbers restart, the tree is empty. A dependency then links nothing, but must still exist.
+    fn link_dependencies(&self, list: &mut TaskList<'a>) {
+        let is_within = |task: &str, group: &str| id::groups_of(task).any(|above| above == group);
+        for line in &list.checklist.tasks {
+            let node = self.nodes.get(&*line.id);
+            let pieces = list.checklist.details(line).iter().filter_map(|line| labels::dependencies(line)).flatten();
+            for dependency in pieces.filter_map(id::whole) {
+                let place = list.place_of(dependency);
+                let is_related = is_within(&line.id, dependency) || is_within(dependency, &line.id);
+                let mut leaves = node.map_or(&[][..], |node| &node.leaves);
+                if node.is_some_and(|node| node.lines.len() > 1) {
+                    if list.graph.reserve_links(leaves.len()) {
+                        leaves.iter().for_each(|&leaf| list.graph.mark_unresolved(leaf));
+                    }
+                    leaves = &[];
+                }
+                if line.id == dependency && self.has_sub_tasks(dependency) && !leaves.is_empty() {
+                    list.findings.push(list.self_dependency(line, place));
+                } else if !is_related || !list.graph.knows(dependency) {
+                    let owner = line.number.unwrap_or(&line.id);
+                    list.findings.extend(list.graph.link_group(owner, leaves, dependency, place));
+                }
             }
-            let mut is_optional = entry.checkbox.is_starred;
-            for id in path(entry) {
-                let branch = branches.entry(id).or_default();
-                branch.leaves.push(leaves.len());
-                is_optional |= branch.is_starred;
-            }
-            let text =
-                if list.is_numbered { entry.text.trim_start_matches(['*', '\\', ':', '：']) } else { entry.text };
-            let text = text.trim_start();
-            let unmarked = text.strip_prefix(PARALLEL).or_else(|| text.strip_suffix(PARALLEL));
-            let title = unmarked.unwrap_or(text).trim();
-            leaves.push(Leaf { entry: index, title, is_optional, is_parallel: unmarked.is_some() });
         }
-        for id in list.struck.iter().flat_map(|&id| id::groups_of(id).chain([id])) {
-            branches.entry(id).or_default();
-        }
-        Tasks { list, leaves, branches }
     }
 
-    pub fn branch(&self, id: &str) -> Option<&Branch> {
-        self.branches.get(id)
-    }
-
-    pub fn entry(&self, leaf: &Leaf) -> &Entry<'a> {
-        &self.list.entries[leaf.entry]
-    }
-
-    /// The leaves, as the graph knows them.
-    pub fn work(&self) -> impl Iterator<Item = Task<'a>> {
-        self.leaves.iter().map(|leaf| task_list::task(self.entry(leaf), leaf.title))
-    }
-
-    pub fn duplicates(&self) -> impl Iterator<Item = Finding> {
-        let entries = &self.list.entries;
-        let shared = self.branches.values().filter_map(|branch| branch.entries.split_first());
-        shared.flat_map(move |(&first, repeats)| {
-            repeats.iter().map(move |&repeat| task_list::duplicate(&entries[first], &entries[repeat]))
-        })
-    }
-
-    pub fn unfinished_groups(&self) -> impl Iterator<Item = Finding> {
-        self.branches.values().filter(|branch| branch.is_group).filter_map(|branch| {
-            let &[group] = &branch.entries[..] else { return None };
-            let group = Some(&self.list.entries[group]).filter(|group| group.checkbox.mark() == Mark::Done)?;
-            let needed = branch.leaves.iter().map(|&leaf| &self.leaves[leaf]).filter(|leaf| !leaf.is_optional);
-            let open: Vec<&Entry> =
-                needed.map(|leaf| self.entry(leaf)).filter(|entry| entry.checkbox.mark() != Mark::Done).collect();
+    /// Reports each group that is done while one of its required leaves is not.
+    fn unfinished_groups(&self, checklist: &Checklist) -> impl Iterator<Item = Finding> {
+        let is_done = |line: &&TaskLine| line.checkbox.mark() == Mark::Done;
+        self.groups().filter_map(move |(_, node)| {
+            let &[group] = &node.lines[..] else { return None };
+            let group = Some(&checklist.tasks[group]).filter(is_done)?;
+            let required = node.leaves.iter().map(|&leaf| &self.leaves[leaf]).filter(|leaf| !leaf.notation.is_optional);
+            let open: Vec<&TaskLine> =
+                required.map(|leaf| &checklist.tasks[leaf.line]).filter(|line| !is_done(line)).collect();
             let first = open.first()?;
-            let ids = words::list(open.iter().map(|entry| clipped(&entry.id)), "and");
+            let ids = words::list(open.iter().map(|line| clipped(&line.id)), "and");
             let verb = if open.len() == 1 { "is" } else { "are" };
             let message = format!("{} is done, but {ids} {verb} not", task_list::name(group));
             let finding = Finding::new(Rule::UnfinishedTasks, group.place, message).related(first.place, "not done");
@@ -119,16 +242,25 @@ impl<'a> Tasks<'a> {
     }
 }
 
-/// Whether the numbers are only the steps within each part of the list.
-fn restarts_numbers(entries: &[Entry]) -> bool {
-    let position = |entry: &Entry| (entry.section, entry.checkbox.indent);
-    let Some((first, others)) = entries.split_first() else { return false };
-    others.iter().any(|other| other.id == first.id && position(other) != position(first))
+/// Reads a line as if it were a leaf.
+fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
+    let line = &checklist.tasks[index];
+    let (id, text) = match line.number.filter(|_| checklist.is_numbered) {
+        Some(id) => (id, line.text.trim_start_matches(['*', '\\', ':', '：']).trim_start()),
+        None => ("", line.text),
+    };
+    let unmarked = text.strip_prefix(PARALLEL).or_else(|| text.strip_suffix(PARALLEL));
+    let is_starred_id =
+        !id.is_empty() && (starts_with_lone_star(line.checkbox.text) || starts_with_lone_star(line.text));
+    let notation = Notation {
+        is_optional: line.checkbox.is_starred || is_starred_id,
+        is_parallel: unmarked.is_some(),
+        is_blocked: checklist.details(line).iter().any(|detail| labels::is_blocked(detail)),
+    };
+    Leaf { line: index, id, title: unmarked.unwrap_or(text).trim(), notation }
 }
 
-/// Two stars are bold type, so it takes an odd number beside the id.
-fn is_starred(entry: &Entry) -> bool {
-    let has_odd_stars =
-        |text: &str| text.chars().take_while(|c| STARS.contains(c)).filter(|&c| c == '*').count() % 2 == 1;
-    entry.checkbox.is_starred || has_odd_stars(entry.checkbox.text) || has_odd_stars(entry.text)
+/// Two stars make bold text, so only an odd number of them marks a task as optional.
+fn starts_with_lone_star(text: &str) -> bool {
+    text.chars().take_while(|c| STARS.contains(c)).filter(|&c| c == '*').count() % 2 == 1
 }

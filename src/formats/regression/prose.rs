@@ -34,6 +34,13 @@ fn markers<'a>(contract: Record, is_location: bool, node: Node<'a>) -> Vec<(Node
     inner.flat_map(|(is_location, value)| markers(contract, is_location, value)).collect()
 }
 
+/// In which order a section must mention its names.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Any,
+    AsListed,
+}
+
 struct Page<'a> {
     document: &'a Document,
     outline: Outline,
@@ -104,11 +111,11 @@ impl Page<'_> {
         let verb = Vec::from_iter(contract.has("watchers").then_some("WaitsFor"));
 
         let mut findings = Vec::new();
-        for (title, noun, names) in [
-            ("Targets", "class", &classes),
-            ("Prerequisites", "key", &keys),
-            ("Steps", "step", &steps),
-            ("Steps", "watchers' verb", &verb),
+        for (title, noun, names, order) in [
+            ("Targets", "class", &classes, Order::Any),
+            ("Prerequisites", "key", &keys, Order::Any),
+            ("Steps", "step", &steps, Order::AsListed),
+            ("Steps", "watchers' verb", &verb, Order::Any),
         ] {
             let Some(section) = self.section(title) else { continue };
             let finding = |name: &str, fault: String| {
@@ -124,7 +131,7 @@ impl Page<'_> {
             for name in names {
                 match (mentioned.get(name).copied(), previous) {
                     (None, _) => findings.push(finding(name, format!("does not mention the {noun} {}", quoted(name)))),
-                    (Some(at), Some((earlier_at, earlier))) if noun == "step" && at < earlier_at => {
+                    (Some(at), Some((earlier_at, earlier))) if order == Order::AsListed && at < earlier_at => {
                         findings.push(finding(
                             name,
                             format!("names {} before {}, which runs first", quoted(name), quoted(earlier)),

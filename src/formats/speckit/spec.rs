@@ -1,29 +1,51 @@
 //! A feature's `spec.md`: the stories and requirements that its tasks cite, and the questions left open in it.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::prose::requirement_ids;
-use super::tasks::Tasks;
+use super::references::{self, requirement_ids};
+use super::tasks;
 use crate::formats::task_list;
 use crate::model::{Finding, Rule};
 use crate::syntax::Document;
-use crate::syntax::page::{self, Page, code_spans};
+use crate::syntax::checklist::{Checklist, TaskLine};
+use crate::syntax::page::{self, Page, after_bullet, code_spans, range_in};
 use crate::text::words::{clipped, split_digits};
 
 const OPEN_QUESTION: &str = "[NEEDS CLARIFICATION:";
+/// The question in the advice that older templates copy into every spec.
+const SAMPLE_QUESTION: &str = "specific question";
+/// The words that come before a story's number. These may be the end of a longer word, as in `UserStory2`.
+const STORY_ENDINGS: [&str; 3] = ["Story", "ストーリー", "故事"];
+/// These count only as whole words, so that `history 2` and `STATUS 2` name no story.
+const STORY_WORDS: [&str; 3] = ["US", "story", "STORY"];
 
-pub fn check(spec: &Document, tasks: &Tasks) -> Vec<Finding> {
-    if !spec.is_readable() || tasks.list.entries.is_empty() {
+pub fn check(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
+    if !spec.is_readable() || checklist.tasks.is_empty() {
         return Vec::new();
     }
     let page = Page::read(spec);
-    let mut findings = unknown_stories(spec, &page, tasks);
-    findings.extend(unknown_requirements(spec, tasks));
+    let mut findings = unknown_stories(spec, &page, checklist);
+    findings.extend(unknown_requirements(spec, checklist));
     if memchr::memmem::find(spec.text().as_bytes(), OPEN_QUESTION.as_bytes()).is_some() {
         findings.extend(page.lines.iter().filter_map(|line| open_question(spec, line)));
     }
     findings
+}
+
+/// The line of the spec that defines each requirement that a task cites.
+pub fn criteria(spec: &Document, checklist: &Checklist, task: &TaskLine) -> Vec<String> {
+    let mut definitions = HashMap::new();
+    for line in Page::read(spec).lines {
+        // A line defines the id that it starts with. Other lines only mention it.
+        let Some(id) = requirement_ids(line).next() else { continue };
+        let start = range_in(line, id).start;
+        if !line[..start].contains(char::is_alphabetic) {
+            definitions.entry(prefix_and_number(id)).or_insert(after_bullet(line).unwrap_or(&line[start..]));
+        }
+    }
+    let cited = references::requirements(checklist, task).into_iter();
+    cited.filter_map(|id| definitions.remove(&prefix_and_number(id))).map(|line| line.replace("**", "")).collect()
 }
 
 fn without_zeros(digits: &str) -> &str {
@@ -33,41 +55,41 @@ fn without_zeros(digits: &str) -> &str {
 /// The number of each story that a text names, as in `User Story 2`, `US-2` or `故事2`.
 fn stories(text: &str) -> impl Iterator<Item = &str> {
     let bytes = text.as_bytes();
-    let starts = (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && !bytes[at - 1].is_ascii_digit());
-    starts.filter_map(|at| {
-        let words = text[..at].trim_end_matches([' ', '\u{a0}', '\u{3000}', '-', '#', '*']);
-        let is_whole = |word: &&str| {
-            words.strip_suffix(word).is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphabetic()))
-        };
-        let is_story = ["Story", "ストーリー", "故事"].iter().any(|word| words.ends_with(word))
-            || ["US", "story", "STORY"].iter().any(is_whole);
-        is_story.then(|| without_zeros(split_digits(&text[at..]).0))
-    })
+    let numbers = (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && !bytes[at - 1].is_ascii_digit());
+    numbers.filter(|&at| ends_with_story_word(&text[..at])).map(|at| without_zeros(split_digits(&text[at..]).0))
 }
 
-fn unknown_stories(spec: &Document, page: &Page, tasks: &Tasks) -> Vec<Finding> {
+fn ends_with_story_word(text: &str) -> bool {
+    let text = text.trim_end_matches([' ', '\u{a0}', '\u{3000}', '-', '#', '*']);
+    let last_word = &text[text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
+    STORY_WORDS.contains(&last_word) || STORY_ENDINGS.iter().any(|ending| text.ends_with(ending))
+}
+
+/// The number in a tag such as `US2`.
+fn story_in_tag(tag: &str) -> Option<&str> {
+    let (digits, rest) = split_digits(tag.strip_prefix("US")?);
+    // `[US0]` marks work that belongs to no story.
+    Some(without_zeros(digits)).filter(|number| !number.is_empty() && rest.is_empty())
+}
+
+/// Tags are only checked if a heading names a story. A mention on any line is then enough to define one.
+fn unknown_stories(spec: &Document, page: &Page, checklist: &Checklist) -> Vec<Finding> {
     let titles = page.lines.iter().filter_map(|line| Some(page::heading(line)?.1));
     let Some(last) = titles.clone().rfind(|title| stories(title).next().is_some()) else { return Vec::new() };
-    let headed: HashSet<&str> = titles.flat_map(stories).collect();
+    let in_headings: HashSet<&str> = titles.flat_map(stories).collect();
     let mentioned = LazyCell::new(|| stories(spec.text()).collect::<HashSet<_>>());
-    // `[US0]` is how lists mark the work that belongs to no story.
-    let is_known = |number: &str| number.is_empty() || headed.contains(number) || mentioned.contains(number);
     let mut findings = Vec::new();
-    for (entry, task) in tasks.iter() {
+    for task in &checklist.tasks {
         let mut reported = HashSet::new();
-        for tag in &task.stories {
-            let number = without_zeros(&tag["US".len()..]);
-            if !is_known(number) && reported.insert(number) {
-                let message = format!(
-                    "{} belongs to user story {}, which does not exist",
-                    task_list::name(entry),
-                    clipped(number)
-                );
-                let finding = Finding::new(Rule::UnknownReference, tasks.list.document.place_of(tag), message)
-                    .related(spec.place_of(last), "the last story");
-                findings.push(
-                    finding.help("correct the tag, or add the story to spec.md").subject(&*entry.id).field("story"),
-                );
+        for (tag, _) in tasks::tags(task) {
+            let Some(number) = story_in_tag(tag) else { continue };
+            if !in_headings.contains(number) && !mentioned.contains(number) && reported.insert(number) {
+                let (name, number) = (task_list::name(task), clipped(number));
+                let message = format!("{name} belongs to user story {number}, which does not exist");
+                let finding = Finding::new(Rule::UnknownReference, checklist.document.place_of(tag), message)
+                    .related(spec.place_of(last), "the last story")
+                    .help("correct the tag, or add the story to spec.md");
+                findings.push(finding.subject(&*task.id).field("story"));
             }
         }
     }
@@ -78,37 +100,44 @@ fn prefix_and_number(id: &str) -> (&str, &str) {
     id.split_once('-').map_or((id, ""), |(prefix, digits)| (prefix, without_zeros(digits)))
 }
 
-/// These are only warnings, as a task may mean a requirement of another feature.
-fn unknown_requirements(spec: &Document, tasks: &Tasks) -> Vec<Finding> {
+/// These are only warnings, because a task may mean a requirement of another feature.
+fn unknown_requirements(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
     let defined = LazyCell::new(|| requirement_ids(spec.text()).map(prefix_and_number).collect::<HashSet<_>>());
     let prefixes = LazyCell::new(|| defined.iter().map(|&(prefix, _)| prefix).collect::<HashSet<_>>());
     let mut findings = Vec::new();
-    for (entry, task) in tasks.iter() {
+    for task in &checklist.tasks {
         let mut reported = HashSet::new();
-        for id in &task.requirements {
+        for id in references::requirements(checklist, task) {
             let cited = prefix_and_number(id);
             if !defined.contains(&cited) && prefixes.contains(cited.0) && reported.insert(cited) {
-                let message = format!("{} cites {}, which is not in spec.md", task_list::name(entry), clipped(id));
-                let finding = Finding::new(Rule::UnknownReference, tasks.list.document.place_of(id), message).warning();
-                let help = "correct the number, or add the requirement. Put another feature's in backticks";
-                findings.push(finding.help(help).subject(&*entry.id).field("requirements"));
+                let message = format!("{} cites {}, which is not in spec.md", task_list::name(task), clipped(id));
+                let finding = Finding::new(Rule::UnknownReference, checklist.document.place_of(id), message).warning();
+                let help = "correct the number, or add the requirement. If it is another feature's, write \
+                            `from feature NAME` after it";
+                findings.push(finding.help(help).subject(&*task.id).field("requirements"));
             }
         }
     }
     findings
 }
 
+/// Reports the first question on a line that is not in code, struck through, or the template's sample.
 fn open_question(spec: &Document, line: &str) -> Option<Finding> {
     let mut code = code_spans(line).peekable();
+    let mut strokes = line.match_indices("~~").map(|(at, _)| at).peekable();
+    let mut is_stroke_open = false;
     let (start, _) = line.match_indices(OPEN_QUESTION).find(|&(at, _)| {
         while code.next_if(|span| span.end <= at).is_some() {}
-        code.peek().is_none_or(|span| at < span.start)
+        while strokes.next_if(|&stroke| stroke < at).is_some() {
+            is_stroke_open = !is_stroke_open;
+        }
+        let is_code = code.peek().is_some_and(|span| span.start <= at);
+        let is_struck = is_stroke_open && strokes.peek().is_some();
+        let after_sample = line[at + OPEN_QUESTION.len()..].trim_start().strip_prefix(SAMPLE_QUESTION);
+        !is_code && !is_struck && !after_sample.is_some_and(|rest| rest.starts_with(']'))
     })?;
     let question = line[start..].split_inclusive(']').next()?;
-    let finding = Finding::new(
-        Rule::OpenAmbiguity,
-        spec.place_of(question),
-        "this question is still open, but the feature already has tasks",
-    );
-    Some(finding.help("write the answer in its place, and see that the tasks still fit"))
+    let message = "this question is still open, but the feature already has tasks";
+    let finding = Finding::new(Rule::OpenAmbiguity, spec.place_of(question), message);
+    Some(finding.help("replace it with the answer, and check that the tasks still fit"))
 }

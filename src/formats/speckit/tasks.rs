@@ -1,86 +1,142 @@
-//! The tasks of a `tasks.md`.
+//! Reads a Spec Kit `tasks.md`, whose usual line is `- [ ] T014 [P] [US1] Add the model in src/loan.py (after T012)`.
 
-use super::id;
-use super::prose::Prose;
-use crate::formats::task_list;
-use crate::model::graph::{self, State};
-use crate::syntax::Document;
-use crate::syntax::checklist::{Checklist, Entry, Mark};
-use crate::text::words::split_digits;
+use std::cell::LazyCell;
+use std::collections::HashMap;
 
-/// What a task says besides its id and its mark. Every text is a slice of the file.
-pub struct Task<'a> {
-    pub title: &'a str,
-    pub is_parallel: bool,
-    /// Its tags of the form `US2`.
-    pub stories: Vec<&'a str>,
-    pub requirements: Vec<&'a str>,
-    /// The first and last id of each.
-    pub dependencies: Vec<[&'a str; 2]>,
-}
+use super::references;
+use crate::formats::File;
+use crate::formats::task_list::{self, TaskList, prefixed_id as id};
+use crate::model::graph::steps::Step;
+use crate::model::graph::{Graph, State, Task};
+use crate::model::{Finding, Rule};
+use crate::syntax::checklist::{Checklist, Mark, TaskLine};
+use crate::text::words::quoted;
 
-pub struct Tasks<'a> {
-    pub list: Checklist<'a>,
-    tasks: Vec<Task<'a>>,
-}
+/// `file-conflict` needs a bit of memory for each pair of tasks, so it skips a longer list that has dependencies.
+const MOST_TASKS_FOR_CONFLICTS: usize = 5_000;
 
-impl<'a> Tasks<'a> {
-    pub fn read(document: &'a Document) -> Tasks<'a> {
-        let list = Checklist::read(document, id::split);
-        let tasks = list.entries.iter().map(|entry| read_task(&list, entry)).collect();
-        Tasks { list, tasks }
+/// Every line is a task, so a task has the same index in the checklist and in the graph.
+pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+    let mut list = TaskList::new(file, Checklist::read(&file.document, id::split), id::key);
+    let steps = task_list::steps_in_file_order(&list.checklist.tasks, |above, below| {
+        above.section == below.section && is_parallel(above) && is_parallel(below)
+    });
+    for (index, step) in steps.into_iter().enumerate() {
+        list.add(index, task_on(&list.checklist.tasks[index]), Step::new(step));
     }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&Entry<'a>, &Task<'a>)> {
-        self.list.entries.iter().zip(&self.tasks)
-    }
-
-    /// The tasks as the graph knows them. A deferred one is blocked.
-    pub fn work(&self) -> impl Iterator<Item = graph::Task<'a>> {
-        self.iter().map(|(entry, task)| match task_list::task(entry, task.title) {
-            task if entry.checkbox.mark() == Mark::Tilde => {
-                graph::Task { state: State::Blocked, status: "deferred", ..task }
+    if list.checklist.is_numbered {
+        add_range_ids(&mut list);
+        for task in list.graph.indices() {
+            for range in references::dependencies(&list.checklist, list.line_of(task)) {
+                link(&mut list, task, range);
             }
-            task => task,
-        })
+        }
     }
+    let findings: Vec<Finding> = list.duplicates().chain(list.unknown_marks("deferred")).collect();
+    list.findings.extend(findings);
+    list
 }
 
-fn read_task<'a>(list: &Checklist<'a>, entry: &Entry<'a>) -> Task<'a> {
-    let prose = Prose::new(list.document.text(), entry.text, list.details(entry));
-    let mut task = Task {
-        title: entry.text,
-        is_parallel: false,
-        stories: Vec::new(),
-        requirements: prose.requirements(),
-        dependencies: if list.is_numbered { prose.dependencies() } else { Vec::new() },
-    };
-    while let Some((tag, rest)) = split_tag(task.title) {
-        let is_story = matches!(tag.strip_prefix("US").map(split_digits), Some((number, "")) if !number.is_empty());
-        task.stories.extend(is_story.then_some(tag));
-        task.is_parallel |= tag == "P";
-        task.title = rest;
-    }
-    Task { title: task.title.trim_start(), ..task }
+/// A deferred task, `[~]`, is blocked.
+fn task_on<'a>(line: &TaskLine<'a>) -> Task<'a> {
+    let title = tags(line).last().map_or(line.text, |(_, rest)| rest);
+    let task = task_list::task(line, title.trim_start());
+    if line.checkbox.mark() == Mark::Tilde { Task { state: State::Blocked, status: "deferred", ..task } } else { task }
+}
+
+/// The bracketed words straight after a task's id, each with the rest of the line.
+pub fn tags<'a>(line: &TaskLine<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+    std::iter::successors(split_tag(line.text), |(_, rest)| split_tag(rest))
 }
 
 fn split_tag(text: &str) -> Option<(&str, &str)> {
-    let (tag, rest) = text.trim_start_matches([' ', '\t', '*']).strip_prefix('[')?.split_once(']')?;
+    let (tag, rest) = text.trim_start_matches([' ', '\t', '\u{a0}', '*']).strip_prefix('[')?.split_once(']')?;
     let is_link = rest.starts_with('(') && tag != "P";
     (!is_link).then_some((tag, rest))
 }
 
-impl<'a> Task<'a> {
-    /// The first path on its line that follows the word `in`.
-    pub fn file(&self) -> Option<&'a str> {
-        let words = self.title.split_whitespace();
-        let follows_in =
-            |(word, next): (&str, &'a str)| word.trim_start_matches('(').eq_ignore_ascii_case("in").then_some(next);
-        words.clone().zip(words.skip(1)).filter_map(follows_in).find_map(path)
+fn is_parallel(line: &TaskLine) -> bool {
+    tags(line).any(|(tag, _)| tag == "P")
+}
+
+/// A task whose id is a range, such as `T045-T052`, also has each id in the range that no other task has.
+fn add_range_ids(list: &mut TaskList) {
+    for &struck in &list.checklist.struck {
+        ids_in_range(&mut list.graph, struck).into_iter().for_each(|id| list.graph.add_dropped(id));
+    }
+    for (task, line) in list.checklist.tasks.iter().enumerate() {
+        ids_in_range(&mut list.graph, &line.id).into_iter().for_each(|id| list.graph.alias(task, id));
     }
 }
 
-/// The path that a word holds, less its quotes, a line number and the punctuation after it.
+/// Empty for a single id, and for a range that is over the graph's limit.
+fn ids_in_range(graph: &mut Graph, written: &str) -> Vec<String> {
+    let Some(([first, last], _)) = id::split_range(written).filter(|([first, last], _)| first != last) else {
+        return Vec::new();
+    };
+    let between = id::numbers_between(first, last);
+    if !graph.reserve_links(between.len()) {
+        return Vec::new();
+    }
+    between.map(|number| number.to_string()).chain([first.into(), last.into()]).collect()
+}
+
+/// Both ends of a range must exist. The numbers between them count where they exist.
+fn link(list: &mut TaskList, task: usize, [first, last]: [&str; 2]) {
+    let is_range = first != last;
+    let has_range_id = id::split_single(&list.line_of(task).id).is_some_and(|(_, rest)| !rest.is_empty());
+    for end in [first].into_iter().chain(is_range.then_some(last)) {
+        // A range may include the task's own id without meaning it.
+        let is_own_by_range = (is_range || has_range_id) && list.graph.find(end) == Some(task);
+        if !is_own_by_range {
+            let place = list.place_of(end);
+            list.findings.extend(list.graph.link_named(task, end, place));
+        }
+    }
+    let (between, place) = (id::numbers_between(first, last), list.place_of(first));
+    if is_range && list.graph.knows(first) && list.graph.knows(last) && list.graph.reserve_links(between.len()) {
+        for id in between.map(|number| number.to_string()) {
+            if list.graph.find(&id).is_some_and(|other| other != task) {
+                list.findings.extend(list.graph.link_named(task, &id, place));
+            }
+        }
+    }
+}
+
+/// Reports two unfinished tasks of one step that work in the same file, unless a dependency orders them.
+pub fn file_conflicts(list: &TaskList) -> Vec<Finding> {
+    let graph = &list.graph;
+    if graph.has_edges() && graph.indices().len() > MOST_TASKS_FOR_CONFLICTS {
+        return Vec::new();
+    }
+    let reach = LazyCell::new(|| graph.reach());
+    let are_unordered = |a, b| !graph.has_edges() || reach.as_ref().is_some_and(|waits| !waits(a, b) && !waits(b, a));
+    let mut tasks_by_file: HashMap<(usize, &str), Vec<(usize, &str)>> = HashMap::new();
+    let mut findings = Vec::new();
+    for (task, line) in list.checklist.tasks.iter().enumerate() {
+        let is_unfinished = matches!(graph.task(task).state, State::Pending | State::Running);
+        let Some(file) = (is_unfinished && is_parallel(line)).then(|| file_of(line)).flatten() else { continue };
+        let earlier = tasks_by_file.entry((list.steps[task].number, file)).or_default();
+        if let Some(&(other, other_file)) = earlier.iter().find(|&&(other, _)| are_unordered(task, other)) {
+            let message =
+                format!("{} runs beside {}, and both work in {}", graph.name(task), graph.name(other), quoted(file));
+            let finding = graph.finding(Rule::FileConflict, task, list.place_of(file), message).field("file");
+            let help = "take `[P]` off one of them, or let one depend on the other";
+            findings.push(finding.related(list.place_of(other_file), graph.name(other)).help(help));
+        }
+        earlier.push((task, file));
+    }
+    findings
+}
+
+/// The first path on a task's line that follows the word `in`.
+fn file_of<'a>(line: &TaskLine<'a>) -> Option<&'a str> {
+    let words = line.text.split_whitespace();
+    let pairs = words.clone().zip(words.skip(1));
+    pairs.filter(|(word, _)| word.trim_start_matches('(').eq_ignore_ascii_case("in")).find_map(|(_, next)| path(next))
+}
+
+/// The path in a word, without backticks, a line number or punctuation. A path has a `/` and an extension.
 fn path(word: &str) -> Option<&str> {
     let path =
         word.trim_start_matches(['`', '*']).split(['`', ':']).next()?.trim_end_matches(['.', ',', ';', ')', '*']);

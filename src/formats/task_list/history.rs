@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use crate::formats::losses::{self, History, ListKind, ListedTask, TaskList};
+use super::{Dialect, TaskList};
+use crate::formats::losses::{self, History, ListKind, ListedTask};
 use crate::formats::{Context, Member, Unit};
 use crate::model::Finding;
 use crate::model::graph::Task;
-use crate::model::matching::Identity;
 use crate::model::snapshot::Snapshot;
-use crate::syntax::Document;
-use crate::syntax::checklist::Checklist;
+use crate::syntax::checklist::TaskLine;
 use crate::syntax::page::{self, Page};
 
 /// A list is compared only with the one at its own path, so a whole spec may be moved or deleted.
@@ -18,34 +17,29 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     lists.filter(|member| revision.kind(&member.path).is_some()).cloned().collect()
 }
 
-/// Gives a list, and those of its tasks that count as work.
-type Reader = fn(&Document) -> (Checklist<'_>, Vec<Task<'_>>);
-
-pub fn check(context: &Context, document: &Document, read: Reader) -> Vec<Finding> {
-    if context.earlier.is_empty() || !document.is_readable() {
+pub fn check<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
+    if context.earlier.is_empty() || !list.file.document.is_readable() {
         return Vec::new();
     }
-    let (list, tasks) = read(document);
     // Striking a task through is the way to drop it on purpose.
-    let struck: HashSet<&str> = list.struck.iter().copied().collect();
-    let history = History::new(comparable(&list, tasks), context.earlier, |files| {
-        let (old_list, mut old_tasks) = read(&files.first()?.document);
-        old_tasks.retain(|task| !struck.contains(&*task.id));
+    let struck: HashSet<&str> = list.checklist.struck.iter().map(|id| (list.id_key)(id)).collect();
+    let history = History::new(comparable(list, |_| true), context.earlier, |files| {
+        let old = D::read(files.first()?);
         // The first id makes other boxes stop counting as tasks, although they are still there.
-        (old_list.is_numbered || !list.is_numbered).then(|| comparable(&old_list, old_tasks))
+        let is_comparable = old.checklist.is_numbered || !list.checklist.is_numbered;
+        is_comparable.then(|| comparable(&old, |line| !struck.contains((list.id_key)(&line.id))))
     });
-    losses::of_tasks(&history, ListKind::Checkboxes, document.start())
+    losses::of_tasks(&history, ListKind::Checkboxes, list.file.document.start())
 }
 
 fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
     page.lines.iter().find_map(|line| page::heading(line)).filter(|&(level, _)| level == 1).map(|(_, title)| title)
 }
 
-fn comparable<'a>(list: &Checklist<'a>, tasks: Vec<Task<'a>>) -> TaskList<'a> {
-    let listed = tasks.into_iter().map(|Task { id, name, state, place, .. }| {
-        // An id that is only the task's position does not identify it.
-        let identity = Identity::new(&name).with_id(list.is_numbered.then(|| id.clone()));
-        (ListedTask { subject: id.into(), name, state, place }, identity)
+fn comparable<'a>(list: &TaskList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
+    let listed = list.graph.indices().filter(|&task| is_wanted(list.line_of(task))).map(|index| {
+        let Task { id, name, state, place, .. } = list.graph.task(index);
+        (ListedTask { subject: id.to_string(), name: name.clone(), state: *state, place: *place }, list.identity(index))
     });
-    TaskList::new(title(&list.page).unwrap_or_default(), listed)
+    losses::TaskList::new(title(&list.checklist.page).unwrap_or_default(), listed)
 }

@@ -1,18 +1,18 @@
-//! `task start`, `done` and `reopen`, which change one box.
+//! `task start`, `done` and `reopen`, which change the mark in one box.
 
-use super::Plan;
+use super::{TaskList, task};
 use crate::edit::Edit;
 use crate::formats::File;
-use crate::formats::recording::{Answer, Entry, RecordRequest, Refusal, SetStatus, Write, decline};
+use crate::formats::recording::{Answer, Entry, RecordRequest, Refusal, SetStatus, Write};
 use crate::model::graph::State;
-use crate::syntax::checklist::{Checklist, Mark};
-use crate::text::words::{after, quoted};
+use crate::model::graph::steps::Step;
+use crate::syntax::checklist::Mark;
 
-/// The file to change, and the change of status that the request is.
-pub fn status_change<'a, 'd>(
+/// The file to change and the change to make, if a list can take the request.
+pub fn status_change<'a, 'r>(
     file: Option<&'a File<'a>>,
-    request: &'d RecordRequest,
-) -> Answer<(&'a File<'a>, &'d SetStatus)> {
+    request: &'r RecordRequest,
+) -> Answer<(&'a File<'a>, &'r SetStatus)> {
     match (file, request) {
         (Some(file), RecordRequest::SetStatus(change)) if change.state != State::Blocked => {
             file.document.is_readable().then_some((file, change)).ok_or(Refusal::Unreadable(file.index))
@@ -21,43 +21,46 @@ pub fn status_change<'a, 'd>(
     }
 }
 
-/// The position in the list of the task that the user names, where `is_same` compares two ids.
-pub fn named(list: &Checklist, reference: &str, is_same: impl Fn(&str, &str) -> bool) -> Answer<usize> {
-    let id = after("task", reference.trim()).unwrap_or(reference).trim();
-    let is_meant = |&index: &usize| match &*list.entries[index].id {
-        own if list.is_numbered => is_same(own, id),
-        own => own.trim_start_matches('#') == id.trim_start_matches('#'),
-    };
-    match (0..list.entries.len()).filter(is_meant).collect::<Vec<_>>()[..] {
-        [index] => Ok(index),
-        [] => decline!("the plan has no task {}; `agentera graph` lists its tasks", quoted(reference)),
-        _ => decline!("several tasks answer to {}", quoted(reference)),
-    }
-}
-
-impl Plan<'_> {
-    /// Ticks the box of the entry that is `named`, or else of the first that is ready.
-    pub fn tick(&self, list: &Checklist, named: Option<usize>, change: &SetStatus) -> Answer {
-        if self.is_past_limit() {
+impl TaskList<'_> {
+    pub(super) fn set_status(&mut self, change: &SetStatus) -> Answer {
+        if self.graph.is_over_limit() {
             return Err(Refusal::Unreadable(self.file.index));
         }
-        let change = SetStatus { task: named.map(|entry| list.entries[entry].id.to_string()), ..*change };
-        let index = change.choose(&self.graph, || self.schedule())?;
-        let task = self.graph.task(index);
-        let checkbox = list.entries[list.entries.partition_point(|entry| entry.place < task.place)].checkbox;
-        let sign = match change.state {
-            State::Complete => usual_tick(list),
-            State::Running => '-',
-            _ => ' ',
-        };
-        let is_as_wanted = task.state == change.state && checkbox.mark() != Mark::Unknown;
-        let edit = if is_as_wanted { Edit::default() } else { Edit::tick(list.document, checkbox, sign) };
-        Ok((Write::Edit(self.file.index, edit), Entry::of_task(&self.graph, index)))
+        if let Some(reference) = &change.task {
+            self.add_group_line(reference.trim(), change.state);
+        }
+        let task = change.choose(&self.graph, || self.schedule())?;
+        Ok((Write::Edit(self.file.index, self.tick(task, change.state)), Entry::of_task(&self.graph, task)))
     }
-}
 
-/// The sign that most of the list's finished tasks have.
-fn usual_tick(list: &Checklist) -> char {
-    let count = |sign: &str| list.entries.iter().filter(|entry| entry.checkbox.sign() == sign).count();
-    if count("X") > count("x") { 'X' } else { 'x' }
+    /// If `reference` names a group that has a line, adds that line to the graph, so that a command can change its
+    /// box. To take the state `Complete`, it depends on the group's required tasks.
+    pub fn add_group_line(&mut self, reference: &str, state: State) {
+        let Some((id, members)) = self.graph.group(reference) else { return };
+        let mut required = members.to_vec();
+        required.retain(|&member| state == State::Complete && !self.graph.task(member).is_optional);
+        let lines = self.checklist.tasks.iter().enumerate().filter(|(_, line)| line.id == id);
+        let groups: Vec<_> = lines.map(|(index, line)| (index, task(line, line.text.trim_start()))).collect();
+        for (line, group) in groups {
+            let (place, group) = (group.place, self.add(line, group, Step::default()));
+            required.iter().for_each(|&member| self.graph.link(group, member, place));
+        }
+    }
+
+    /// The edit that gives a task's box the mark for `state`. It is empty if the box has that mark already.
+    pub fn tick(&self, task: usize, state: State) -> Edit {
+        let checkbox = self.line_of(task).checkbox;
+        let (mark, sign) = match state {
+            State::Complete => (Mark::Done, self.usual_done_sign()),
+            State::Running => (Mark::Running, '-'),
+            _ => (Mark::Open, ' '),
+        };
+        if checkbox.mark() == mark { Edit::default() } else { Edit::tick(&self.file.document, checkbox, sign) }
+    }
+
+    /// `x` or `X`, whichever most of the list's finished tasks have.
+    fn usual_done_sign(&self) -> char {
+        let count = |sign: &str| self.checklist.tasks.iter().filter(|line| line.checkbox.sign() == sign).count();
+        if count("X") > count("x") { 'X' } else { 'x' }
+    }
 }

@@ -56,7 +56,7 @@ impl State {
         matches!(self, State::Complete | State::Superseded)
     }
 
-    /// Known to be unfinished.
+    /// Whether the task is known to be unfinished.
     pub fn is_open(self) -> bool {
         !self.is_finished() && self != State::Unknown
     }
@@ -69,19 +69,23 @@ pub struct Task<'a> {
     /// The state in the format's own word.
     pub status: &'a str,
     pub place: Place,
-    /// Whether a dependency from or to it could not be resolved, so that having no edge says nothing.
-    pub has_loose_end: bool,
+    /// Whether the plan counts as finished without it.
+    pub is_optional: bool,
+    /// Whether a dependency from or to it could not be resolved, so that it may lack an edge.
+    pub has_unresolved_link: bool,
 }
 
 impl<'a> Task<'a> {
     pub fn new(id: impl Into<Cow<'a, str>>, name: impl Into<Cow<'a, str>>, state: State, place: Place) -> Self {
-        Task { id: id.into(), name: name.into(), state, status: state.word(), place, has_loose_end: false }
+        let (id, name) = (id.into(), name.into());
+        Task { id, name, state, status: state.word(), place, is_optional: false, has_unresolved_link: false }
     }
 }
 
-/// How a format speaks of its tasks.
+/// The words that a format's findings use, and the kind of ids that it has.
 #[derive(Clone, Copy)]
 pub struct Terms {
+    /// What the format calls a task, such as "work item".
     pub noun: &'static str,
     /// The key that holds a task's dependencies.
     pub field: &'static str,
@@ -90,30 +94,50 @@ pub struct Terms {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ids {
-    /// Numbers, which need the noun to make a subject.
+    /// Plain numbers. A finding's subject is `task 3`, and a task can also be referred to by its name.
     Numbered,
+    /// Ids that count up, such as `T014` or `2.1`. A similar id is no hint of what was meant.
+    Serial,
+    /// Ids that the author chose, such as `build-api`.
     Named,
-    /// Random letters, which need the task's name to mean anything.
+    /// Random letters. Messages add the task's name, because the id tells a reader nothing.
     Opaque,
 }
 
-/// An edge runs from a task to one that it waits on, and knows where it is written.
+/// An edge runs from a task to one that it depends on, and holds the place where that is written.
 pub struct Graph<'a> {
     terms: Terms,
     graph: DiGraph<Task<'a>, Place>,
-    directory: resolve::Directory<'a>,
+    ids: resolve::IdIndex<'a>,
+    /// How many more links groups and ranges may expand to. None once they have gone over the limit.
+    spare_links: Option<usize>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(terms: Terms) -> Self {
-        Graph { terms, graph: DiGraph::new(), directory: Default::default() }
+        Graph::with_options(terms, |id| id, usize::MAX)
     }
 
-    /// Tasks are known by the order in which they were added. One whose id is empty can be waited on by none.
+    /// `most_implied` limits the links that groups and ranges may expand to, since a short file can imply billions.
+    pub fn with_options(terms: Terms, id_key: resolve::IdKey, most_implied: usize) -> Self {
+        Graph { terms, graph: DiGraph::new(), ids: resolve::IdIndex::new(id_key), spare_links: Some(most_implied) }
+    }
+
+    /// Counts one written reference that expands to `count` links. Returns false if that is over the limit.
+    pub fn reserve_links(&mut self, count: usize) -> bool {
+        self.spare_links = self.spare_links.and_then(|spare| spare.checked_sub(count.saturating_sub(1)));
+        !self.is_over_limit()
+    }
+
+    pub fn is_over_limit(&self) -> bool {
+        self.spare_links.is_none()
+    }
+
+    /// Returns the task's index, which counts the tasks in the order they were added. An empty id cannot be referred to.
     pub fn add(&mut self, mut task: Task<'a>) -> usize {
         match task.id.is_empty() {
-            true => task.has_loose_end = true,
-            false => self.directory.add(task.id.clone(), self.graph.node_count()),
+            true => task.has_unresolved_link = true,
+            false => self.add_id(self.graph.node_count(), task.id.clone()),
         }
         self.graph.add_node(task).index()
     }
@@ -130,8 +154,9 @@ impl<'a> Graph<'a> {
         self.graph.add_edge(NodeIndex::new(task), NodeIndex::new(dependency), place);
     }
 
-    pub fn note_loose_end(&mut self, task: usize) {
-        self.graph[NodeIndex::new(task)].has_loose_end = true;
+    /// Records that a dependency from or to this task could not be resolved.
+    pub fn mark_unresolved(&mut self, task: usize) {
+        self.graph[NodeIndex::new(task)].has_unresolved_link = true;
     }
 
     pub fn task(&self, index: usize) -> &Task<'a> {
@@ -142,7 +167,7 @@ impl<'a> Graph<'a> {
         0..self.graph.node_count()
     }
 
-    /// What a task waits on, each once and in the order of the tasks, with where that is first written.
+    /// The dependencies of a task in the order of their indices, each once, with the place where it is first written.
     pub fn dependencies(&self, task: usize) -> Vec<(usize, Place)> {
         let mut edges: Vec<_> =
             self.graph.edges(NodeIndex::new(task)).map(|edge| (edge.target().index(), *edge.weight())).collect();
@@ -161,8 +186,8 @@ impl<'a> Graph<'a> {
         Some(waves)
     }
 
-    /// Tells whether one task is another, or waits on it by any path. It takes a bit for each pair of tasks.
-    /// None if there is a cycle.
+    /// Returns a function that tells whether one task is another or depends on it, directly or not. This needs one bit
+    /// of memory for each pair of tasks. None if there is a cycle.
     pub fn reach(&self) -> Option<impl Fn(usize, usize) -> bool> {
         let mut reached = vec![self.graph.visit_map(); self.graph.node_count()];
         for task in petgraph::algo::toposort(&self.graph, None).ok()?.into_iter().rev() {
@@ -174,6 +199,7 @@ impl<'a> Graph<'a> {
         Some(move |task: usize, other| reached[task].contains(other))
     }
 
+    /// The subject of a finding about the task.
     pub fn subject(&self, task: usize) -> String {
         match self.terms.ids {
             Ids::Numbered => self.name(task),
@@ -181,12 +207,12 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The task as a message calls it.
+    /// How a message refers to the task, such as "task 3".
     pub fn name(&self, task: usize) -> String {
         format!("{} {}", self.terms.noun, self.short_name(task))
     }
 
-    /// The task as a label calls it. A label is not wrapped, and the source line beside it shows the id.
+    /// How a label refers to the task. Labels are not wrapped, so this leaves out an id that the source line shows.
     fn label(&self, task: usize) -> String {
         match self.terms.ids {
             Ids::Opaque if !self.task(task).name.is_empty() => format!("\"{}\"", words::clipped(&self.task(task).name)),

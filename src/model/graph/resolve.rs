@@ -1,77 +1,148 @@
-//! From a dependency as it is written to the task that it names.
+//! Finds the task that an id or a name refers to, and reports the references that name none.
+//!
+//! A format only tells the graph its ids, aliases and groups. Dependencies and commands are both resolved here.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::{Graph, Ids, Task};
-use crate::model::Finding;
+use crate::model::{Finding, Rule};
 use crate::text::Place;
-use crate::text::words::{self, quoted};
+use crate::text::words::{self, clipped, quoted};
 
-/// In a larger graph, a search for the nearest id to every wrong one would take too long.
+/// A larger graph gets no "did you mean", because each suggestion compares the wrong id with all the others.
 const MOST_SUGGESTED_FROM: usize = 200;
 
-/// Who answers to an id or a name.
+/// The task or tasks that have an id or a name.
 #[derive(Clone, Copy)]
 pub enum Holder {
     One(usize),
-    /// The first two that do.
+    /// Two of the tasks that share it.
     Several(usize, usize),
 }
 
-type Holders<'a> = HashMap<Cow<'a, str>, Holder>;
+/// What an id refers to.
+#[derive(Clone, Copy)]
+enum Target {
+    Task(Holder),
+    /// An index into [`IdIndex::groups`].
+    Group(usize),
+    /// A task that was dropped on purpose. A dependency on it has no effect.
+    Dropped,
+    /// A task that is in the file, but could not be read.
+    Unread,
+}
 
-#[derive(Default)]
-pub(super) struct Directory<'a> {
-    by_id: Holders<'a>,
-    /// In lower case. Few dependencies give a name, so this is built on first use.
-    by_name: OnceCell<Holders<'a>>,
-    /// The numbers in use, in words.
+/// Gives the part of an id that is compared, such as `14` for `T014`.
+pub type IdKey = fn(&str) -> &str;
+
+type Targets<'a> = HashMap<Cow<'a, str>, Target>;
+
+pub(super) struct IdIndex<'a> {
+    key: IdKey,
+    by_id: Targets<'a>,
+    /// The id and the tasks of each group.
+    groups: Vec<(&'a str, Vec<usize>)>,
+    /// The names in lower case. Few dependencies give a name, so this is built on first use.
+    by_name: OnceCell<Targets<'a>>,
+    /// The sentence that lists the numbers in use. It is the same in every finding.
     numbers: OnceCell<String>,
 }
 
-impl<'a> Directory<'a> {
-    pub(super) fn add(&mut self, id: Cow<'a, str>, task: usize) {
-        enter(&mut self.by_id, id, task);
+impl<'a> IdIndex<'a> {
+    pub(super) fn new(key: IdKey) -> Self {
+        IdIndex { key, by_id: HashMap::new(), groups: Vec::new(), by_name: OnceCell::new(), numbers: OnceCell::new() }
+    }
+
+    fn key_of(&self, id: Cow<'a, str>) -> Cow<'a, str> {
+        match id {
+            Cow::Borrowed(id) => (self.key)(id).into(),
+            Cow::Owned(id) if (self.key)(&id).len() == id.len() => id.into(),
+            Cow::Owned(id) => (self.key)(&id).to_owned().into(),
+        }
+    }
+
+    fn get(&self, id: &str) -> Option<Target> {
+        self.by_id.get((self.key)(id)).copied()
+    }
+
+    /// Leaves an id that is in use as it is, unless it belongs to a dropped or unread task.
+    fn insert_if_free(&mut self, id: Cow<'a, str>, target: Target) {
+        let known = self.by_id.entry(self.key_of(id)).or_insert(target);
+        if matches!(known, Target::Dropped | Target::Unread) {
+            *known = target;
+        }
     }
 }
 
-fn enter<'a>(holders: &mut Holders<'a>, key: Cow<'a, str>, task: usize) {
-    let holder = holders.entry(key).or_insert(Holder::One(task));
-    if let Holder::One(first) = *holder
-        && first != task
-    {
-        *holder = Holder::Several(first, task);
-    }
+fn insert_task<'a>(targets: &mut Targets<'a>, key: Cow<'a, str>, task: usize) {
+    let target = targets.entry(key).or_insert(Target::Dropped);
+    *target = Target::Task(match *target {
+        Target::Task(Holder::One(first)) if first != task => Holder::Several(first, task),
+        Target::Task(holder) => holder,
+        _ => Holder::One(task),
+    });
 }
 
 /// The number in `2`, `02`, `Task 2` or `Task 2: any text`.
 pub fn number_in(reference: &str) -> Option<i64> {
     let labelled = words::after("task", reference).map(str::trim_start);
     let (digits, rest) = words::split_digits(labelled.unwrap_or(reference));
-    digits.parse().ok().filter(|_| rest.is_empty() || (labelled.is_some() && rest.trim_start().starts_with(':')))
+    let is_whole = rest.is_empty() || (labelled.is_some() && rest.trim_start().starts_with(':'));
+    digits.parse().ok().filter(|_| is_whole)
 }
 
+/// Declaring ids.
 impl<'a> Graph<'a> {
-    /// Adds a task, with a finding if its id is taken.
+    /// Adds a task, and returns a finding if another task has its id.
     pub fn add_named(&mut self, task: Task<'a>) -> (usize, Option<Finding>) {
         let index = self.add(task);
         let Task { id, place, .. } = self.task(index);
-        let Some(&Holder::Several(first, _)) = self.directory.by_id.get(id) else { return (index, None) };
+        let Some(Target::Task(Holder::Several(first, _))) = self.ids.get(id) else { return (index, None) };
         let finding = Finding::duplicate(&format!("the id {}", quoted(id)), self.task(first).place, *place);
-        [first, index].into_iter().for_each(|task| self.note_loose_end(task));
+        self.mark_unresolved(first);
+        self.mark_unresolved(index);
         (index, Some(finding.subject(self.subject(index))))
     }
 
-    /// Lets a task be referred to by a second name, unless that is an id.
-    pub fn alias(&mut self, task: usize, name: impl Into<Cow<'a, str>>) {
-        self.directory.by_id.entry(name.into()).or_insert(Holder::One(task));
+    /// Gives a task an id. If another task has it too, the id is ambiguous.
+    pub fn add_id(&mut self, task: usize, id: impl Into<Cow<'a, str>>) {
+        let key = self.ids.key_of(id.into());
+        insert_task(&mut self.ids.by_id, key, task);
     }
 
-    /// Who is meant by a reference in any spelling. Numbered tasks also answer to their whole names.
+    /// Gives a task a second name, unless that name is in use.
+    pub fn alias(&mut self, task: usize, name: impl Into<Cow<'a, str>>) {
+        self.ids.insert_if_free(name.into(), Target::Task(Holder::One(task)));
+    }
+
+    /// A dependency on a group is one on each of its tasks that is not optional.
+    pub fn add_group(&mut self, id: &'a str, tasks: Vec<usize>) {
+        self.ids.insert_if_free(id.into(), Target::Group(self.ids.groups.len()));
+        self.ids.groups.push((id, tasks));
+    }
+
+    /// Declares the id of a task that was dropped on purpose, so that a dependency on it is no error.
+    pub fn add_dropped(&mut self, id: impl Into<Cow<'a, str>>) {
+        self.ids.insert_if_free(id.into(), Target::Dropped);
+    }
+
+    /// Declares the id of a task that could not be read. That has its own finding, so a dependency on it gets none.
+    #[expect(dead_code, reason = "`unread-task` will call this")]
+    pub fn add_unread(&mut self, id: &'a str) {
+        self.ids.insert_if_free(id.into(), Target::Unread);
+    }
+}
+
+/// Looking ids up.
+impl<'a> Graph<'a> {
+    /// The task that a reference names, in any spelling that the format allows.
     pub fn resolve(&self, reference: &str) -> Option<Holder> {
-        self.by_id(reference).or_else(|| self.by_name(reference))
+        match self.target(reference)? {
+            Target::Task(holder) => Some(holder),
+            _ => None,
+        }
     }
 
     /// The first task that a reference fits.
@@ -79,79 +150,172 @@ impl<'a> Graph<'a> {
         self.resolve(reference).map(|(Holder::One(task) | Holder::Several(task, _))| task)
     }
 
-    fn by_id(&self, reference: &str) -> Option<Holder> {
-        match self.terms.ids {
-            Ids::Numbered => self.directory.by_id.get(&*number_in(reference)?.to_string()).copied(),
-            Ids::Named | Ids::Opaque => self.directory.by_id.get(reference).copied(),
+    /// The id and the tasks of the group that a reference names.
+    pub fn group(&self, reference: &str) -> Option<(&'a str, &[usize])> {
+        match self.target(reference)? {
+            Target::Group(group) => Some((self.ids.groups[group].0, &self.ids.groups[group].1)),
+            _ => None,
         }
     }
 
-    fn by_name(&self, reference: &str) -> Option<Holder> {
-        let gather = || {
-            let mut holders = Holders::new();
-            self.indices().for_each(|task| enter(&mut holders, self.task(task).name.to_lowercase().into(), task));
-            holders
-        };
-        let holders = (self.terms.ids == Ids::Numbered).then(|| self.directory.by_name.get_or_init(gather))?;
-        holders.get(&*reference.to_lowercase()).copied()
+    /// Whether a reference names a task or a group, even one that is dropped or unread.
+    pub fn knows(&self, reference: &str) -> bool {
+        self.target(reference).is_some()
     }
 
+    #[expect(dead_code, reason = "`unread-task` will call this")]
+    pub fn is_unread(&self, reference: &str) -> bool {
+        matches!(self.target(reference), Some(Target::Unread))
+    }
+
+    fn target(&self, reference: &str) -> Option<Target> {
+        self.by_id(reference).or_else(|| self.by_name(reference))
+    }
+
+    fn by_id(&self, reference: &str) -> Option<Target> {
+        match self.terms.ids {
+            Ids::Numbered => self.ids.get(&number_in(reference)?.to_string()),
+            Ids::Serial => self.ids.get(reference).or_else(|| self.ids.get(words::after("task", reference)?.trim())),
+            Ids::Named | Ids::Opaque => self.ids.get(reference),
+        }
+    }
+
+    /// Only numbered tasks can be referred to by name.
+    fn by_name(&self, reference: &str) -> Option<Target> {
+        if self.terms.ids != Ids::Numbered {
+            return None;
+        }
+        let names = self.ids.by_name.get_or_init(|| {
+            let mut names = Targets::new();
+            for task in self.indices() {
+                insert_task(&mut names, self.task(task).name.to_lowercase().into(), task);
+            }
+            names
+        });
+        names.get(&*reference.to_lowercase()).copied()
+    }
+}
+
+/// Turning written dependencies into edges.
+impl Graph<'_> {
     /// Links a task to the one that `reference` names, or returns the finding that says why it cannot.
     pub fn link_named(&mut self, task: usize, reference: &str, place: Place) -> Option<Finding> {
-        match self.resolve(reference) {
-            Some(Holder::One(dependency)) => self.link(task, dependency, place),
-            // The shared id is the one mistake, and has its own finding.
-            Some(Holder::Several(first, second)) if self.by_id(reference).is_some() => {
-                [task, first, second].into_iter().for_each(|task| self.note_loose_end(task));
-            }
-            Some(Holder::Several(first, second)) => {
-                let target = format!("{}, which is the name of several tasks", quoted(reference));
-                let finding = self.bad_dependency(task, place, &target).help("refer to the task by its number");
-                let related = [first, second].map(|task| (self.task(task).place, self.name(task))).into();
-                return Some(Finding { related, ..finding });
-            }
-            None => {
-                let (target, help) = self.explain_unknown(task, reference);
-                return Some(self.bad_dependency(task, place, &format!("{target}, which does not exist")).help(help));
-            }
+        if self.link_each(&[task], reference, place) {
+            return None;
         }
-        None
+        let Some(Holder::Several(first, second)) = self.resolve(reference) else {
+            return Some(self.unknown_dependency(&self.name(task), &self.subject(task), reference, place));
+        };
+        let target = format!("{}, which is the name of several tasks", quoted(reference));
+        let finding = self.bad_dependency(task, place, &target).help("refer to the task by its number");
+        let related = [first, second].map(|task| (self.task(task).place, self.name(task))).into();
+        Some(Finding { related, ..finding })
     }
 
-    /// What a message calls a reference that fits no task, and the help for it.
-    fn explain_unknown(&self, task: usize, reference: &str) -> (String, String) {
-        match (self.terms.ids, number_in(reference)) {
-            (Ids::Numbered, Some(number)) => (format!("task {number}"), self.numbers().into()),
+    /// As [`Graph::link_named`], for a dependency that the line with the id `owner` passes on to `tasks`.
+    pub fn link_group(&mut self, owner: &str, tasks: &[usize], reference: &str, place: Place) -> Option<Finding> {
+        if self.link_each(tasks, reference, place) {
+            return None;
+        }
+        let name = format!("{} {}", self.terms.noun, clipped(owner));
+        Some(self.unknown_dependency(&name, owner, reference, place))
+    }
+
+    /// Returns a finding if `reference` names nothing. `source` says where it is written, as in "a wave".
+    pub fn require(&self, source: &str, reference: &str, place: Place) -> Option<Finding> {
+        let finding = || self.unknown_reference(&format!("{source} names"), reference, reference, place);
+        (!self.knows(reference)).then(finding)
+    }
+
+    /// The finding for a dependency on something that exists but is not allowed. `target` says what, and why not.
+    pub fn bad_dependency(&mut self, task: usize, place: Place, target: &str) -> Finding {
+        self.mark_unresolved(task);
+        self.dependency_error(&self.subject(task), place, format!("{} depends on {target}", self.name(task)))
+    }
+
+    /// Returns false if the reference needs a finding.
+    fn link_each(&mut self, tasks: &[usize], reference: &str, place: Place) -> bool {
+        let target = self.target(reference);
+        let width = if let Some(Target::Group(group)) = target { self.ids.groups[group].1.len() } else { 1 };
+        if !self.reserve_links(tasks.len().saturating_mul(width)) {
+            return true;
+        }
+        match target {
+            Some(Target::Task(Holder::One(dependency))) => {
+                tasks.iter().for_each(|&task| self.link(task, dependency, place));
+            }
+            Some(Target::Group(group)) if !tasks.is_empty() => {
+                let mut required = self.ids.groups[group].1.clone();
+                required.retain(|&dependency| !self.task(dependency).is_optional);
+                for dependency in required {
+                    tasks.iter().for_each(|&task| self.link(task, dependency, place));
+                }
+            }
+            Some(Target::Dropped | Target::Group(_)) => {}
+            Some(Target::Task(Holder::Several(..)) | Target::Unread) | None => {
+                tasks.iter().for_each(|&task| self.mark_unresolved(task));
+            }
+        }
+        match target {
+            // A shared id is reported as `duplicate-id`, but nothing else reports a shared name.
+            Some(Target::Task(Holder::Several(first, second))) if self.by_id(reference).is_some() => {
+                self.mark_unresolved(first);
+                self.mark_unresolved(second);
+                true
+            }
+            Some(Target::Task(Holder::Several(..))) | None => false,
+            Some(_) => true,
+        }
+    }
+
+    fn unknown_dependency(&self, name: &str, subject: &str, reference: &str, place: Place) -> Finding {
+        self.unknown_reference(&format!("{name} depends on"), subject, reference, place)
+    }
+
+    /// `opening` is the start of the message, such as "task 3 depends on".
+    fn unknown_reference(&self, opening: &str, subject: &str, reference: &str, place: Place) -> Finding {
+        let (target, help) = match (self.terms.ids, number_in(reference)) {
+            (Ids::Numbered, Some(number)) => (format!("task {number}"), self.numbers_in_use().into()),
             (Ids::Numbered, None) => {
-                (quoted(reference), format!("give one task's number or whole name; {}", self.numbers()))
+                (quoted(reference), format!("give one task's number or whole name; {}", self.numbers_in_use()))
+            }
+            (Ids::Serial, _) => {
+                (format!("task {}", clipped(reference)), "give the id of a task in this list, or remove it".into())
             }
             (Ids::Opaque, _) => {
                 (format!("task {reference}"), "give the id of a task in the same plan, which is its file's name".into())
             }
-            (Ids::Named, _) => {
-                let others = self.ids().filter(|&other| other != self.task(task).id);
-                let is_small = self.indices().len() <= MOST_SUGGESTED_FROM;
-                let help = match is_small.then(|| words::near_miss(reference, others)).flatten() {
-                    Some(nearest) => format!("did you mean {}?", quoted(nearest)),
-                    None => format!("give the id of another {}", self.terms.noun),
-                };
-                (quoted(reference), help)
-            }
+            (Ids::Named, _) => (quoted(reference), self.suggestion(subject, reference)),
+        };
+        self.dependency_error(subject, place, format!("{opening} {target}, which does not exist")).help(help)
+    }
+
+    fn dependency_error(&self, subject: &str, place: Place, message: String) -> Finding {
+        Finding::new(Rule::UnknownDependency, place, message).subject(subject).field(self.terms.field).breaking_graph()
+    }
+
+    fn suggestion(&self, own_id: &str, reference: &str) -> String {
+        let others = self.all_ids().filter(|&other| other != own_id);
+        let is_small = self.indices().len() <= MOST_SUGGESTED_FROM;
+        match is_small.then(|| words::near_miss(reference, others)).flatten() {
+            Some(nearest) => format!("did you mean {}?", quoted(nearest)),
+            None => format!("give the id of another {}", self.terms.noun),
         }
     }
 
-    fn ids(&self) -> impl Iterator<Item = &str> {
+    fn all_ids(&self) -> impl Iterator<Item = &str> {
         self.indices().map(|task| &*self.task(task).id)
     }
 
-    fn numbers(&self) -> &str {
-        let by_id = &self.directory.by_id;
-        self.directory.numbers.get_or_init(|| match by_id.len() {
-            last if (1..=last).any(|number| !by_id.contains_key(&*number.to_string())) => {
-                format!("this plan has tasks {}", words::list(self.ids(), "and"))
+    fn numbers_in_use(&self) -> &str {
+        self.ids.numbers.get_or_init(|| {
+            let count = self.ids.by_id.len();
+            let has_gaps = (1..=count).any(|number| self.ids.get(&number.to_string()).is_none());
+            match count {
+                _ if has_gaps => format!("this plan has tasks {}", words::list(self.all_ids(), "and")),
+                1 => "this plan has only task 1".into(),
+                _ => format!("this plan has tasks 1 to {count}"),
             }
-            1 => "this plan has only task 1".into(),
-            last => format!("this plan has tasks 1 to {last}"),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The faults that any task graph can have.
+//! The rules that apply to any task graph.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
@@ -10,6 +10,7 @@ use crate::model::{Finding, Rule};
 use crate::text::Place;
 use crate::text::words::{self, plural};
 
+/// The message of a circular dependency shows this many edges, and counts the rest.
 const EDGES_NAMED: usize = 10;
 
 impl Graph<'_> {
@@ -17,28 +18,22 @@ impl Graph<'_> {
         Finding::new(rule, place, message).subject(self.subject(task)).field(self.terms.field)
     }
 
-    /// `target` says what the dependency names, and why that will not do.
-    pub fn bad_dependency(&mut self, task: usize, place: Place, target: &str) -> Finding {
-        self.note_loose_end(task);
-        let message = format!("{} depends on {target}", self.name(task));
-        self.finding(Rule::UnknownDependency, task, place, message).breaking_graph()
-    }
-
-    /// One finding for each knot of tasks that wait on each other.
+    /// One finding for each set of tasks that depend on each other (a strongly connected component).
     pub fn cycles(&self) -> Vec<Finding> {
-        // Unlike `tarjan_scc`, this does not recurse, and so survives a long chain.
-        let knots = petgraph::algo::kosaraju_scc(&self.graph);
-        let is_knot =
-            |knot: &&Vec<NodeIndex>| knot.len() > 1 || knot.iter().any(|&task| self.graph.contains_edge(task, task));
-        knots.iter().filter(is_knot).filter_map(|knot| self.cycle(knot)).collect()
+        // Unlike `tarjan_scc`, this does not recurse, so a long chain cannot overflow the stack.
+        let components = petgraph::algo::kosaraju_scc(&self.graph);
+        let is_circular = |component: &&Vec<NodeIndex>| {
+            component.len() > 1 || component.iter().any(|&task| self.graph.contains_edge(task, task))
+        };
+        components.iter().filter(is_circular).filter_map(|component| self.cycle(component)).collect()
     }
 
-    fn cycle(&self, knot: &[NodeIndex]) -> Option<Finding> {
-        let lowest = knot
+    fn cycle(&self, component: &[NodeIndex]) -> Option<Finding> {
+        let lowest = component
             .iter()
             .map(|task| task.index())
             .min_by(|&a, &b| words::natural_order(&self.task(a).id, &self.task(b).id))?;
-        let edges = self.shortest_loop(lowest, knot)?;
+        let edges = self.shortest_loop(lowest, component)?;
         let mut path = self.short_name(lowest);
         edges.iter().take(EDGES_NAMED).for_each(|&(_, to, _)| path.extend([" → ", &self.short_name(to)]));
         if edges.len() > EDGES_NAMED {
@@ -51,10 +46,10 @@ impl Graph<'_> {
                 "none of these can ever start; remove one of the dependencies".into(),
             ),
         };
-        if knot.len() > edges.len() {
+        if component.len() > edges.len() {
             help += &format!(
-                ". The same knot holds {} on other paths",
-                plural(knot.len() - edges.len(), &format!("more {}", self.terms.noun))
+                ". Other circular paths through these involve {}",
+                plural(component.len() - edges.len(), &format!("more {}", self.terms.noun))
             );
         }
         let related = edges
@@ -67,10 +62,10 @@ impl Graph<'_> {
         })
     }
 
-    /// The edges of a shortest way from `start` back to itself, as `(from, to, place)`.
-    fn shortest_loop(&self, start: usize, knot: &[NodeIndex]) -> Option<Vec<(usize, usize, Place)>> {
+    /// The edges of a shortest path from `start` back to itself, as `(from, to, place)`.
+    fn shortest_loop(&self, start: usize, component: &[NodeIndex]) -> Option<Vec<(usize, usize, Place)>> {
         let mut reached_by: HashMap<usize, Option<(usize, Place)>> =
-            knot.iter().map(|task| (task.index(), None)).collect();
+            component.iter().map(|task| (task.index(), None)).collect();
         let mut queue = VecDeque::from([start]);
         while reached_by.get(&start)?.is_none() {
             let task = queue.pop_front()?;
@@ -91,33 +86,31 @@ impl Graph<'_> {
         Some(edges)
     }
 
+    /// One finding for each task that is running or complete while one of its dependencies is unfinished.
     pub fn premature_starts(&self) -> impl Iterator<Item = Finding> {
-        self.indices().filter(|&task| matches!(self.task(task).state, State::Running | State::Complete)).filter_map(
-            |task| {
-                let mut open = self.dependencies(task);
-                open.retain(|&(dependency, _)| dependency != task && self.task(dependency).state.is_open());
-                let &(_, first) = open.first()?;
-                let names = words::list(open.iter().map(|&(dependency, _)| self.name(dependency)), "and");
-                let message = format!("{} is {}, but still waits on {names}", self.name(task), self.task(task).status);
-                let status = |&(dependency, _): &(usize, Place)| {
-                    (
-                        self.task(dependency).place,
-                        format!("{} is {}", self.label(dependency), self.task(dependency).status),
-                    )
-                };
-                let finding = self
-                    .finding(Rule::PrematureStart, task, first, message)
-                    .help("correct the status that is out of date, or drop the dependency");
-                Some(Finding { related: open.iter().map(status).collect(), ..finding })
-            },
-        )
+        let has_started = |&task: &usize| matches!(self.task(task).state, State::Running | State::Complete);
+        self.indices().filter(has_started).filter_map(|task| self.premature_start(task))
+    }
+
+    fn premature_start(&self, task: usize) -> Option<Finding> {
+        let mut open = self.dependencies(task);
+        open.retain(|&(dependency, _)| dependency != task && self.task(dependency).state.is_open());
+        let &(_, first_place) = open.first()?;
+        let names = words::list(open.iter().map(|&(dependency, _)| self.name(dependency)), "and");
+        let message = format!("{} is {}, but still waits on {names}", self.name(task), self.task(task).status);
+        let mut finding = self.finding(Rule::PrematureStart, task, first_place, message);
+        for (dependency, _) in open {
+            let label = format!("{} is {}", self.label(dependency), self.task(dependency).status);
+            finding = finding.related(self.task(dependency).place, label);
+        }
+        Some(finding.help("correct the status that is out of date, or drop the dependency"))
     }
 
     pub fn has_edges(&self) -> bool {
         self.graph.edge_count() > 0
     }
 
-    /// A warning for each group of tasks that has no edge to the largest one. A group of one is an orphan.
+    /// A warning for each set of linked tasks that has no edge to the largest set. [`Graph::orphans`] reports single tasks.
     pub fn islands(&self) -> Vec<Finding> {
         let mut joined = UnionFind::new(self.graph.node_count());
         for edge in self.graph.raw_edges() {
@@ -125,9 +118,9 @@ impl Graph<'_> {
         }
         let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         self.indices().for_each(|task| groups.entry(joined.find_mut(task)).or_default().push(task));
-        let is_closed =
-            |group: &Vec<usize>| group.len() > 1 && group.iter().all(|&task| !self.task(task).has_loose_end);
-        let mut groups: Vec<Vec<usize>> = groups.into_values().filter(is_closed).collect();
+        let is_island =
+            |group: &Vec<usize>| group.len() > 1 && group.iter().all(|&task| !self.task(task).has_unresolved_link);
+        let mut groups: Vec<Vec<usize>> = groups.into_values().filter(is_island).collect();
         groups.sort_by_key(|group| (std::cmp::Reverse(group.len()), group[0]));
         let island = |group: &Vec<usize>| {
             let names = words::list(group.iter().map(|&task| self.short_name(task)), "and");
@@ -138,10 +131,11 @@ impl Graph<'_> {
         groups.iter().skip(1).map(island).collect()
     }
 
+    /// One finding for each task that has no edge, in a graph where other tasks have some.
     pub fn orphans(&self) -> impl Iterator<Item = Finding> {
         let is_orphan = |&task: &usize| {
             self.has_edges()
-                && !self.task(task).has_loose_end
+                && !self.task(task).has_unresolved_link
                 && self.graph.neighbors_undirected(NodeIndex::new(task)).next().is_none()
         };
         self.indices().filter(is_orphan).map(|task| {

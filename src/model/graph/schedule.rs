@@ -1,4 +1,4 @@
-//! What may run now, for `next` and `graph`.
+//! Which tasks of a plan may run now. `next`, `graph` and `status` show this.
 
 use super::{Graph, Ids, State};
 
@@ -9,11 +9,11 @@ pub enum Readiness {
     Ready,
     /// Ready, but over the format's limit on parallel work.
     Queued,
-    /// Marked so, although nothing that it depends on is open.
+    /// Marked as blocked in the file.
     Blocked,
-    /// On something open, or held back with its whole plan.
+    /// Waits on something unfinished, or its whole plan is on hold.
     Waiting,
-    /// Skipped, or of no known status.
+    /// Skipped, or its status is not known.
     Idle,
 }
 
@@ -22,30 +22,34 @@ pub struct ScheduledTask {
     pub name: String,
     pub status: String,
     pub readiness: Readiness,
-    /// From 1.
+    #[expect(dead_code, reason = "the writers will read this")]
+    pub is_optional: bool,
+    /// One more than the highest wave of the tasks before it. The first wave is 1.
     pub wave: usize,
     /// The tasks that the graph draws before it.
     pub dependencies: Vec<usize>,
-    /// The tasks that it waits on while they are open. Only steps make them differ from its dependencies.
+    /// The tasks that must be finished first. These differ from `dependencies` only in a plan with steps.
     pub awaited: Vec<usize>,
-    /// The ids of open things that it waits on and that are no tasks.
+    /// The ids of other unfinished things that it waits on, such as a phase.
     pub gates: Vec<String>,
 }
 
-/// A sound task graph with each task's readiness. It owns its text, so it outlives the files.
+/// A valid task graph, with each task's readiness. It owns its text, so it can be kept after the files are dropped.
 pub struct Schedule {
-    /// The file that stands for the plan.
+    /// The index of the plan's main file.
     pub file: usize,
     pub title: String,
-    /// Whether ids mean so little that other tasks are better called by name.
+    /// Whether the ids are random, so that reports should refer to tasks by name.
     pub has_opaque_ids: bool,
     /// False for a plan that only gives the order of work.
     pub has_status: bool,
-    /// Whether only its first wave is of use to someone about to start.
+    /// Whether `next` should show only the first wave.
     pub goes_wave_by_wave: bool,
+    /// A task has the same index here as in the graph.
     pub tasks: Vec<ScheduledTask>,
-    /// What a reader must know besides the tasks: why nothing is ready, or what comes after them.
+    /// A sentence to show with the tasks, such as why none is ready.
     pub note: Option<String>,
+    /// CodeWeave's next specialist or stop state.
     pub route: Option<String>,
     /// The format's limit on tasks that run at once.
     pub most_parallel: Option<usize>,
@@ -55,7 +59,7 @@ impl Schedule {
     /// None if the graph has a cycle.
     pub fn new(file: usize, title: &str, graph: &Graph) -> Option<Schedule> {
         let waves = graph.waves()?;
-        let item = |index| {
+        let task = |index| {
             let task = graph.task(index);
             let dependencies: Vec<usize> =
                 graph.dependencies(index).into_iter().map(|(dependency, _)| dependency).collect();
@@ -75,6 +79,7 @@ impl Schedule {
                 name: task.name.to_string(),
                 status: task.status.into(),
                 readiness,
+                is_optional: task.is_optional,
                 gates: Vec::new(),
                 wave: waves[index],
                 awaited: dependencies.clone(),
@@ -86,7 +91,7 @@ impl Schedule {
             title: title.into(),
             has_status: graph.indices().any(|task| graph.task(task).state != State::Unknown),
             has_opaque_ids: graph.terms.ids == Ids::Opaque,
-            tasks: graph.indices().map(item).collect(),
+            tasks: graph.indices().map(task).collect(),
             goes_wave_by_wave: false,
             note: None,
             route: None,
@@ -94,12 +99,12 @@ impl Schedule {
         })
     }
 
-    /// Keeps every task from being ready.
+    /// Puts the plan on hold, so that no task is ready.
     pub fn hold(&mut self, reason: String) {
         self.tasks
             .iter_mut()
-            .filter(|item| item.readiness == Readiness::Ready)
-            .for_each(|item| item.readiness = Readiness::Waiting);
+            .filter(|task| task.readiness == Readiness::Ready)
+            .for_each(|task| task.readiness = Readiness::Waiting);
         self.note = Some(reason);
     }
 
@@ -107,39 +112,39 @@ impl Schedule {
     pub fn limit_parallel(&mut self, most: usize) {
         let free = most.saturating_sub(self.with(Readiness::Running).count());
         let mut ready: Vec<&mut ScheduledTask> =
-            self.tasks.iter_mut().filter(|item| item.readiness == Readiness::Ready).collect();
-        ready.sort_by_key(|item| item.wave);
-        ready.into_iter().skip(free).for_each(|item| item.readiness = Readiness::Queued);
+            self.tasks.iter_mut().filter(|task| task.readiness == Readiness::Ready).collect();
+        ready.sort_by_key(|task| task.wave);
+        ready.into_iter().skip(free).for_each(|task| task.readiness = Readiness::Queued);
     }
 
     pub fn with(&self, readiness: Readiness) -> impl Iterator<Item = &ScheduledTask> {
-        self.tasks.iter().filter(move |item| item.readiness == readiness)
+        self.tasks.iter().filter(move |task| task.readiness == readiness)
     }
 
-    /// The id and name of everything open that the item waits on.
-    pub fn waits_on<'a>(&'a self, item: &'a ScheduledTask) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let open = item
+    /// The id and name of everything unfinished that a task waits on.
+    pub fn waits_on<'a>(&'a self, task: &'a ScheduledTask) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let open = task
             .awaited
             .iter()
             .map(|&index| &self.tasks[index])
             .filter(|dependency| dependency.readiness != Readiness::Finished);
         open.map(|dependency| (&*dependency.id, &*dependency.name))
-            .chain(item.gates.iter().map(|gate| (&**gate, &**gate)))
+            .chain(task.gates.iter().map(|gate| (&**gate, &**gate)))
     }
 
-    /// The indices of the items in each wave.
+    /// The indices of the tasks in each wave.
     pub fn waves(&self) -> Vec<Vec<usize>> {
-        let mut waves = vec![Vec::new(); self.tasks.iter().map(|item| item.wave).max().unwrap_or(0)];
-        self.tasks.iter().enumerate().for_each(|(index, item)| waves[item.wave - 1].push(index));
+        let mut waves = vec![Vec::new(); self.tasks.iter().map(|task| task.wave).max().unwrap_or(0)];
+        self.tasks.iter().enumerate().for_each(|(index, task)| waves[task.wave - 1].push(index));
         waves
     }
 
-    /// One longest chain of dependencies: the index of an item in each wave.
+    /// One longest chain of dependencies: the index of a task in each wave.
     pub fn longest_chain(&self) -> Vec<usize> {
         let last = self.waves().last().and_then(|wave| wave.first().copied());
         let step = |&index: &usize| {
-            let item = &self.tasks[index];
-            item.dependencies.iter().copied().find(|&dependency| self.tasks[dependency].wave + 1 == item.wave)
+            let task = &self.tasks[index];
+            task.dependencies.iter().copied().find(|&dependency| self.tasks[dependency].wave + 1 == task.wave)
         };
         let mut chain: Vec<usize> = std::iter::successors(last, step).collect();
         chain.reverse();

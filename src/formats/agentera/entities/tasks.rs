@@ -36,9 +36,9 @@ pub fn graph<'a>(index: &Index<'a>, tasks: &[Entity<'a>]) -> (Graph<'a>, Vec<Fin
                     findings.push(finding.help("a task can only wait on tasks of its own plan"));
                 }
                 // One of the two has no plan, which is the one mistake.
-                Target::Found(_) if graph.find(id).is_none() => graph.note_loose_end(position),
+                Target::Found(_) if graph.find(id).is_none() => graph.mark_unresolved(position),
                 Target::Found(_) | Target::Absent => findings.extend(graph.link_named(position, id, node.place())),
-                Target::Doubtful => graph.note_loose_end(position),
+                Target::Doubtful => graph.mark_unresolved(position),
             }
         }
     }

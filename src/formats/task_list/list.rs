@@ -1,0 +1,182 @@
+//! A Markdown task list after it has been read: its lines, its task graph and the order of its tasks.
+
+use std::borrow::Cow;
+
+use crate::formats::{File, ids};
+use crate::model::graph::resolve::IdKey;
+use crate::model::graph::schedule::Schedule;
+use crate::model::graph::steps::Step;
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::matching::Identity;
+use crate::model::{Finding, Rule};
+use crate::syntax::checklist::{Checklist, Mark, TaskLine};
+use crate::text::words::{self, clipped, quoted};
+use crate::text::{Place, paths};
+
+const TERMS: Terms = Terms { noun: "task", field: "depends", ids: Ids::Serial };
+
+pub struct TaskList<'a> {
+    pub file: &'a File<'a>,
+    pub checklist: Checklist<'a>,
+    /// The tasks that count as work. A line that only groups other tasks is not one of them.
+    pub graph: Graph<'a>,
+    /// The step of each task of the graph.
+    pub steps: Vec<Step>,
+    /// What was found while the list was read.
+    pub findings: Vec<Finding>,
+    /// For each task of the graph, the index of its line in the checklist.
+    lines: Vec<usize>,
+    pub(super) id_key: IdKey,
+    /// Whether any task has an id or another number written on its line.
+    has_numbers: bool,
+}
+
+impl<'a> TaskList<'a> {
+    /// A list whose graph has no tasks yet.
+    pub fn new(file: &'a File<'a>, checklist: Checklist<'a>, id_key: IdKey) -> TaskList<'a> {
+        let mut graph = Graph::with_options(TERMS, id_key, most_implied(file));
+        checklist.struck.iter().for_each(|&id| graph.add_dropped(id));
+        let has_numbers = checklist.tasks.iter().any(|line| line.number.is_some());
+        let (steps, findings, lines) = Default::default();
+        TaskList { file, checklist, graph, steps, findings, lines, id_key, has_numbers }
+    }
+
+    /// Adds the task of the checklist's line at `line`, and returns its index in the graph.
+    pub fn add(&mut self, line: usize, task: Task<'a>, step: Step) -> usize {
+        let index = self.graph.add(task);
+        self.steps.push(step);
+        self.lines.push(line);
+        if !self.checklist.is_numbered {
+            self.add_typed_ids(index);
+        }
+        index
+    }
+
+    /// In a command, `#3` is the third task, and `3` is the task written with that number. If the list has no numbers,
+    /// `3` is the third task too.
+    fn add_typed_ids(&mut self, task: usize) {
+        let line = self.line_of(task);
+        match line.number {
+            Some(_) if line.has_written_id() => self.graph.add_id(task, format!("#{}", task + 1)),
+            Some(number) => self.graph.add_id(task, number),
+            None if self.has_numbers => {}
+            None => {
+                // `3 Cache` may or may not be task 3. Unless it is also the third task, `3` is ambiguous.
+                let (leading, _) = words::split_digits(line.text);
+                if !leading.is_empty() {
+                    self.graph.add_id(task, leading);
+                }
+                self.graph.add_id(task, (task + 1).to_string());
+            }
+        }
+    }
+
+    /// The line of a task of the graph.
+    pub fn line_of(&self, task: usize) -> &TaskLine<'a> {
+        &self.checklist.tasks[self.lines[task]]
+    }
+
+    /// What a task of the graph is recognised by in another version of the list. Its position is no part of that.
+    pub fn identity(&self, task: usize) -> Identity<'a> {
+        let line = self.line_of(task);
+        Identity::new(&self.graph.task(task).name)
+            .with_id(line.number.filter(|_| line.has_written_id()).map(self.id_key))
+    }
+
+    pub fn place_of(&self, part: &str) -> Place {
+        self.file.document.place_of(part)
+    }
+
+    /// The name of the plan. The headings of these files all say much the same, so it comes from the path.
+    pub fn plan_name(&self) -> &'a str {
+        let path = self.file.path();
+        if paths::name(path) == "tasks.md" { paths::name(paths::parent(path)) } else { paths::stem(path) }
+    }
+
+    /// None if the list has no tasks, or a circular dependency.
+    pub fn schedule(&self) -> Option<Schedule> {
+        if self.graph.indices().is_empty() {
+            return None;
+        }
+        Some(Schedule::new(self.file.index, self.plan_name(), &self.graph)?.in_steps(&self.graph, &self.steps))
+    }
+
+    /// Reports each line whose id an earlier line has.
+    pub fn duplicates(&self) -> impl Iterator<Item = Finding> {
+        let by_id = self.checklist.tasks.iter().map(|line| ((self.id_key)(&line.id), line));
+        ids::repeats(by_id).map(|(first, repeat)| duplicate(first, repeat))
+    }
+
+    /// Reports each box whose mark has no meaning. `tilde` is what the system means by `[~]`.
+    pub fn unknown_marks(&self, tilde: &str) -> impl Iterator<Item = Finding> {
+        self.checklist.tasks.iter().filter(|line| line.checkbox.mark() == Mark::Unknown).map(move |line| {
+            let brackets = line.checkbox.brackets;
+            let message = format!("{} has the unknown mark {}, and is read as open", name(line), quoted(brackets));
+            let choices = ["`[ ]` for open", "`[x]` for done", "`[-]` for running", &format!("`[~]` for {tilde}")];
+            Finding::new(Rule::InvalidValue, self.place_of(brackets), message)
+                .help(format!("write {}", words::list(choices, "or")))
+                .subject(&*line.id)
+                .field("status")
+        })
+    }
+
+    /// Reports a group that depends on itself. A group is not in the graph, so the graph cannot find this.
+    pub fn self_dependency(&self, group: &TaskLine, place: Place) -> Finding {
+        let finding = Finding::new(Rule::CircularDependency, place, format!("{} waits on itself", name(group)));
+        finding.help("remove this dependency").subject(&*group.id).field(TERMS.field).breaking_graph()
+    }
+
+    /// The findings from reading the list, and those of the rules about its graph.
+    pub(super) fn into_findings(self) -> Vec<Finding> {
+        if self.graph.is_over_limit() {
+            let limit = most_implied(self.file);
+            let message = format!("the groups and ranges here expand to more than {limit} dependencies");
+            let finding = Finding::new(Rule::LimitExceeded, self.file.document.start(), message);
+            return vec![finding.help("split the list, or let each task name only what it needs")];
+        }
+        let mut findings = self.findings;
+        if self.checklist.page.unclosed.is_some() {
+            findings.retain(|finding| finding.rule != Rule::UnknownDependency);
+        }
+        if self.graph.has_edges() {
+            findings.extend(self.graph.cycles());
+            findings.extend(self.graph.forward_references(&self.steps));
+            findings.extend(self.graph.premature_starts());
+        }
+        findings
+    }
+}
+
+fn most_implied(file: &File) -> usize {
+    file.schema.map_or(usize::MAX, |schema| schema.limit("implied_dependencies").value)
+}
+
+/// How a message refers to the task on a line.
+pub fn name(line: &TaskLine) -> String {
+    format!("task {}", clipped(&line.id))
+}
+
+pub fn duplicate(first: &TaskLine, repeat: &TaskLine) -> Finding {
+    let what = format!("the task id {}", quoted(&repeat.id));
+    Finding::duplicate(&what, first.place, repeat.place).subject(&*repeat.id)
+}
+
+/// The task on a line. `title` is its text without the system's notation. `[~]` and unknown marks are read as open.
+pub fn task<'a>(line: &TaskLine<'a>, title: &'a str) -> Task<'a> {
+    let (state, status) = match line.checkbox.mark() {
+        Mark::Done => (State::Complete, "done"),
+        Mark::Running => (State::Running, "running"),
+        Mark::Open | Mark::Tilde | Mark::Unknown => (State::Pending, "open"),
+    };
+    let title = if title.contains("**") { Cow::Owned(title.replace("**", "")) } else { title.into() };
+    Task { status, ..Task::new(line.id.clone(), title, state, line.place) }
+}
+
+/// The step number of each task, where `share_step` tells whether two neighbours run at the same time.
+pub fn steps_in_file_order<T>(tasks: &[T], share_step: impl Fn(&T, &T) -> bool) -> Vec<usize> {
+    let mut numbers = Vec::with_capacity(tasks.len());
+    for (number, step) in tasks.chunk_by(share_step).enumerate() {
+        numbers.extend(std::iter::repeat_n(number, step.len()));
+    }
+    numbers
+}
