@@ -1,5 +1,7 @@
 //! `agentera init`
 
+use std::path::Path;
+
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
@@ -8,71 +10,94 @@ use crate::formats::starters;
 use crate::front::hosts::Host;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
+use crate::text::paths;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, commit};
 use crate::workspace::init::agents::AgentHooksState;
-use crate::workspace::init::git_hooks::{GitHook, State};
-use crate::workspace::init::{self, Request, Step};
+use crate::workspace::init::git_hooks::{COMMAND, HookManager, ScriptState, guarded_command};
+use crate::workspace::init::{self, InitRequest, Step};
 
-/// Set a project up: starter files if it has none, or else its configuration. Overwrites nothing
+/// Set up a project: write starter files or a configuration, and install hooks. Never overwrites your files
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera init --git-hook --agent claude")]
 pub struct Arguments {
-    /// Write the starter files of this system
+    /// Write the starter files of this system instead of an agentera plan
     #[arg(long, value_parser = PossibleValuesParser::new(starters().map(|starter| starter.name)))]
     kind: Option<String>,
-    /// Also install git hooks that refuse a commit or a merge with new errors
+    /// Install git hooks that reject a commit or a merge with new errors
     #[arg(long)]
     git_hook: bool,
-    /// Also have git merge the plan and the log with `agentera merge`
+    /// Make git merge the project's plans, logs and task lists with `agentera merge`
     #[arg(long)]
     merge_driver: bool,
-    /// Also add hooks to this coding agent's settings in the project. May be repeated
+    /// Add hooks to this coding agent's project settings, or update them. May be repeated
     #[arg(long = "agent", value_name = "HOST")]
     agents: Vec<Host>,
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let starter = starters().find(|starter| arguments.kind.as_deref() == Some(starter.name));
     let root = workspace.project_root(None)?;
-    let agents = arguments.agents.iter().map(|host| host.hook_file()).collect();
-    let request = Request {
-        starter,
+    let request = InitRequest {
+        starter: starters().find(|starter| arguments.kind.as_deref() == Some(starter.name)),
         installs_git_hook: arguments.git_hook,
         installs_merge_driver: arguments.merge_driver,
-        agents,
+        agents: arguments.agents.iter().map(|host| host.hook_file()).collect(),
     };
     let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     print(|out| {
-        steps.iter().try_for_each(|step| writeln!(out, "{}", printable(&told(workspace, step))))?;
-        if arguments.git_hook || !arguments.agents.is_empty() {
-            writeln!(out, "The hooks need `agentera` on the PATH.")?;
+        for step in &steps {
+            writeln!(out, "{}", describe(workspace, step))?;
         }
-        arguments
-            .agents
-            .iter()
-            .filter_map(|host| host.setup_note())
-            .try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        if arguments.git_hook || !arguments.agents.is_empty() {
+            writeln!(out, "The hooks check nothing unless `agentera` is on the PATH.")?;
+        }
+        for note in arguments.agents.iter().filter_map(|host| host.setup_note()) {
+            writeln!(out, "{note}")?;
+        }
         writeln!(out, "Next, run `agentera check`.")
     })?;
     Ok(Status::Passed)
 }
 
-fn told(workspace: &Workspace, step: &Step) -> String {
-    let shown = |path: &std::path::PathBuf| workspace.shown(path);
+fn describe(workspace: &Workspace, step: &Step) -> String {
+    let shown = |path: &Path| printable(&workspace.shown(path)).to_string();
     match step {
         Step::NothingNeeded => "This project's files need no set-up.".into(),
-        Step::Starter(path) => format!("Created {}.", shown(path)),
-        Step::Configuration { path, edition } => {
+        Step::Created(path) => format!("Created {}.", shown(path)),
+        Step::Kept(path) => format!("Left {} as it is.", shown(path)),
+        Step::CreatedConfig { path, edition } => {
             format!("Created {} with `edition: \"{}\"`.", shown(path), edition.name())
         }
-        Step::StarterKept(path) | Step::ConfigurationKept { path, lacks: None } => {
-            format!("Left {} as it is.", shown(path))
-        }
-        Step::ConfigurationKept { path, lacks: Some(edition) } => {
+        Step::ConfigNeedsEdition { path, edition } => {
             format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", shown(path), edition.name())
         }
+        Step::GitHook { path, state } => describe_script(&shown(path), state),
+        Step::SharedHooksFolder { folder, own_folder } => {
+            let absolute = |path: &Path| printable(&path.to_string_lossy()).to_string();
+            let mut text =
+                format!("Did not install git hooks, because {} is outside this repository.", absolute(folder));
+            text +=
+                &format!("\nTo check every repository that uses those hooks, start them with: {}", guarded_command());
+            if let Some(own_folder) = own_folder {
+                let command = format!("git config core.hooksPath '{}'", absolute(own_folder));
+                text +=
+                    &format!("\nTo give this repository its own hooks instead, run `{command}`, then run this again.");
+            }
+            text
+        }
+        Step::Husky => "This repository uses husky, which runs its own scripts instead of git's hooks.".into(),
+        Step::HookManager { manager, config, has_check: true } => {
+            format!("This repository uses {manager}, and {} already runs agentera.", shown(config))
+        }
+        Step::HookManager { manager, config, has_check: false } => {
+            let (place, lines) = manager_config(*manager, config);
+            format!(
+                "This repository uses {manager}. Add {place} {}, then run `{manager} install`:\n\n{lines}",
+                shown(config)
+            )
+        }
+        Step::AgentHooks(hooks) => describe_agent_hooks(&shown(&hooks.path), &hooks.state),
         Step::MergeDriver { attributes, is_new: true } => format!(
             "Git now merges the plan and the log with `agentera merge`. Commit {}, and run this in every clone.",
             shown(attributes)
@@ -80,24 +105,48 @@ fn told(workspace: &Workspace, step: &Step) -> String {
         Step::MergeDriver { is_new: false, .. } => {
             "Git already merges the plan and the log with `agentera merge`.".into()
         }
-        Step::GitHook(hook) => told_of_git_hook(&shown(&hook.path), hook),
-        Step::AgentHooks(installed) => describe_agent_hooks(&shown(&installed.path), &installed.state),
     }
 }
 
-fn told_of_git_hook(path: &str, GitHook { command, state, .. }: &GitHook) -> String {
+fn describe_script(path: &str, state: &ScriptState) -> String {
+    let line = guarded_command();
     match state {
-        State::Created => format!("Created {path}, which runs `{command}`."),
-        State::Updated => format!("Updated {path}, which `init` wrote earlier, to run `{command}`."),
-        State::RunsCommand => format!("Left {path} as it is: it already runs `{command}`."),
-        State::RunsOtherCheck => format!("Left {path} as it is. Change its check to `{command}`."),
-        State::RunsNoCheck => {
-            format!("Installed no hook, because {path} exists. Add this line to it: {command} || exit 1")
+        ScriptState::Created => format!("Created {path}, which runs `{COMMAND}`."),
+        ScriptState::Updated => format!("Updated {path} to run `{COMMAND}`."),
+        ScriptState::RunsCheck => format!("{path} already runs the check."),
+        ScriptState::RunsOtherCheck => {
+            format!("Did not change {path}. Replace its check with this line, at the top below any #! line: {line}")
         }
-        State::NotExecutable => {
-            format!("Installed no hook, because {path} exists. Git skips it until you make it executable.")
+        ScriptState::MisplacedCheck => format!(
+            "The check in {path} never runs, is ignored, or hides another command's failure. \
+             Replace it with this line, at the top below any #! line: {line}"
+        ),
+        ScriptState::LacksCheck => {
+            format!("Did not change {path}. Add this line at the top, below any #! line: {line}")
+        }
+        ScriptState::Missing => format!("Create {path} with this line: {line}"),
+        ScriptState::NotShellScript => {
+            format!(
+                "Did not change {path}, which is not a shell script. Make it run `{COMMAND}` and fail if that fails."
+            )
+        }
+        ScriptState::NotExecutable => {
+            format!("Did not change {path}. Git skips it until you make it executable; then run this again.")
         }
     }
+}
+
+/// What to add to a hook manager's configuration, and words that say where it goes.
+fn manager_config(manager: HookManager, config: &Path) -> (&'static str, String) {
+    let (place, template) = match manager {
+        HookManager::Lefthook if paths::is_yaml(config) => {
+            ("these jobs to", include_str!("../hosts/managers/lefthook.yml"))
+        }
+        HookManager::Lefthook => ("the equivalent of this YAML to", include_str!("../hosts/managers/lefthook.yml")),
+        _ if paths::is_yaml(config) => ("this under `repos:` in", include_str!("../hosts/managers/pre-commit.yaml")),
+        _ => ("this to", include_str!("../hosts/managers/prek.toml")),
+    };
+    (place, template.replace("COMMAND", &guarded_command()))
 }
 
 fn describe_agent_hooks(path: &str, state: &AgentHooksState) -> String {

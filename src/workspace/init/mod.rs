@@ -1,53 +1,70 @@
-//! Setting a project up. Nothing that the user wrote is overwritten.
+//! `agentera init`: starter files, the configuration, and the integrations. Nothing that the user wrote is overwritten.
 
 pub mod agents;
 pub mod git_hooks;
-mod starters;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use starters::starters;
 use strum::IntoEnumIterator;
 
-use super::Workspace;
+use super::attempt::write_context;
 use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
-use super::merge;
 use super::select::{Selection, Selector};
+use super::{Workspace, log, merge};
 use crate::formats::Starter;
-use crate::formats::agentera::{PLAN, PROGRESS, artifacts};
+use crate::formats::agentera::recording::ARCHIVE;
+use crate::formats::agentera::{PLAN, PROGRESS, artifacts, entities, layout, starter};
+use crate::formats::recording::Write;
 use crate::model::Level;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
+use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::store::writer::FileChange;
+use crate::text::{paths, words};
 
-pub struct Request {
-    /// Another system's files to start, in place of agentera's own.
+pub struct InitRequest {
+    /// Another system's starter files, to write instead of agentera's own.
     pub starter: Option<Starter>,
     pub installs_git_hook: bool,
     pub installs_merge_driver: bool,
     pub agents: Vec<agents::HookFile>,
 }
 
-/// One thing that was set up, or needed no setting up.
+/// One thing that `init` tells the user: what it did, what needed no change, or what they have to do themselves.
 pub enum Step {
     NothingNeeded,
-    Starter(PathBuf),
-    StarterKept(PathBuf),
-    Configuration {
+    Created(PathBuf),
+    Kept(PathBuf),
+    CreatedConfig {
         path: PathBuf,
         edition: Edition,
     },
-    /// `lacks` is the edition that the files need, if it is later than the one set.
-    ConfigurationKept {
+    /// The existing configuration sets an earlier edition than the files need.
+    ConfigNeedsEdition {
         path: PathBuf,
-        lacks: Option<Edition>,
+        edition: Edition,
     },
-    GitHook(git_hooks::GitHook),
+    GitHook {
+        path: PathBuf,
+        state: git_hooks::ScriptState,
+    },
+    /// Git looks for hooks in a folder outside the repository, which other repositories may use too.
+    SharedHooksFolder {
+        folder: PathBuf,
+        /// The repository's own hooks folder, unless that is itself a link to `folder`.
+        own_folder: Option<PathBuf>,
+    },
+    Husky,
+    HookManager {
+        manager: git_hooks::HookManager,
+        config: PathBuf,
+        has_check: bool,
+    },
     AgentHooks(agents::AgentHooks),
     MergeDriver {
         attributes: PathBuf,
@@ -55,67 +72,138 @@ pub enum Step {
     },
 }
 
-pub fn init(workspace: &Workspace, root: &Path, request: &Request) -> Result<Planned<Vec<Step>>> {
-    let repository = request.installs_git_hook.then(|| Repository::required_by("--git-hook", root)).transpose()?;
+#[derive(Default)]
+pub struct Steps {
+    reported: Vec<Step>,
+    changes: Vec<FileChange>,
+}
+
+impl Steps {
+    fn report(&mut self, step: Step) {
+        self.reported.push(step);
+    }
+
+    fn create(&mut self, root: &Path, path: PathBuf, text: String) {
+        self.changes.push(FileChange::creating(root, &path, text));
+        self.report(Step::Created(path));
+    }
+}
+
+pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result<Planned<Vec<Step>>> {
+    let mut steps = Steps::default();
+    match request.starter {
+        Some(starter) => write_starter_files(root, starter, &mut steps),
+        None => set_up_project(workspace, root, request, &mut steps)?,
+    }
+    if request.installs_git_hook {
+        git_hooks::install(&Repository::required_by("--git-hook", root)?, &mut steps)?;
+    }
+    let mut seen = HashSet::new();
+    for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
+        let (hooks, change) = agents::install(root, file)?;
+        steps.changes.extend(change);
+        steps.report(Step::AgentHooks(hooks));
+    }
+    // This comes last, because git writes its configuration at once, and an earlier step may still fail.
+    if request.installs_merge_driver {
+        let (repository, change) = (Repository::required_by("--merge-driver", root)?, merge::attributes(root)?);
+        let is_new = merge::register(&repository)? || change.is_some();
+        steps.changes.extend(change);
+        steps.report(Step::MergeDriver { attributes: root.join(merge::ATTRIBUTES_FILE), is_new });
+    }
+    if steps.reported.is_empty() {
+        steps.report(Step::NothingNeeded);
+    }
+    Ok(Planned { result: steps.reported, changes: steps.changes })
+}
+
+fn write_starter_files(root: &Path, starter: Starter, steps: &mut Steps) {
+    let today = chrono::Local::now().date_naive().to_string();
+    for (path, text) in starter.files {
+        match root.join(path) {
+            path if path.symlink_metadata().is_ok() => steps.report(Step::Kept(path)),
+            path => steps.create(root, path, text.replace("TODAY", &today)),
+        }
+    }
+}
+
+/// Writes the configuration for an existing plan or log, and a starter plan if one is wanted.
+fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest, steps: &mut Steps) -> Result<()> {
     let mut selector = Selector::new(&Disk);
     selector.project(root);
     let selection = selector.finish();
     let kinds = || selection.members().map(|member| member.kind);
-
-    let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
-    // Whoever comes to install something has not asked for the next plan.
+    if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
+        write_config(workspace, root, &selection, steps)?;
+    }
+    // Someone who installs an integration has not asked for a plan, so they get one only if they have nothing else.
     let installs = request.installs_git_hook || request.installs_merge_driver || !request.agents.is_empty();
-    let wants_plan = request.starter.is_none() && (is_new || !installs);
-    let starters = if wants_plan { starters(workspace, root, is_new)? } else { Vec::new() };
-    let mut steps = Vec::new();
-    if let Some(starter) = request.starter {
-        steps.extend(starter.files.iter().map(|(path, text)| start(root, root.join(path), text)));
-    } else if kinds().any(|kind| *kind == PLAN || *kind == PROGRESS) {
-        steps.push(configure(workspace, root, &selection)?);
-    } else if starters.is_empty() {
-        steps.push((Step::NothingNeeded, None));
+    if installs && (Disk.is_folder(&root.join(".kiro")) || !projects_below(root)?.whole_projects.is_empty()) {
+        return Ok(());
     }
-    steps.extend(starters.into_iter().map(|change| (Step::Starter(change.path.clone()), Some(change))));
-    if let Some(repository) = &repository {
-        let hooks = git_hooks::install(repository, root)?;
-        steps.extend(hooks.into_iter().map(|(hook, change)| (Step::GitHook(hook), change)));
-    }
-    let mut seen = HashSet::new();
-    for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
-        let (installed, change) = agents::install(root, file)?;
-        steps.push((Step::AgentHooks(installed), change));
-    }
-    // Last, because git writes its configuration at once, and an earlier step may yet refuse.
-    if request.installs_merge_driver {
-        let (repository, change) = (Repository::required_by("--merge-driver", root)?, merge::attributes(root)?);
-        let is_new = merge::register(&repository)? || change.is_some();
-        steps.push((Step::MergeDriver { attributes: root.join(merge::ATTRIBUTES_FILE), is_new }, change));
-    }
-    let (result, changes): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
-    Ok(Planned { result, changes: changes.into_iter().flatten().collect() })
+    let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
+    write_starter_plan(workspace, root, is_new, steps)
 }
 
-fn start(root: &Path, path: PathBuf, text: &str) -> (Step, Option<FileChange>) {
-    if path.symlink_metadata().is_ok() {
-        return (Step::StarterKept(path), None);
-    }
-    let change =
-        FileChange::creating(root, &path, text.replace("TODAY", &chrono::Local::now().date_naive().to_string()));
-    (Step::Starter(path), Some(change))
+/// The project at `root` and those below it.
+fn projects_below(root: &Path) -> Result<Selection> {
+    let mut selector = Selector::new(&Disk);
+    selector.path(root, None)?;
+    Ok(selector.finish())
 }
 
-/// Chooses the earliest edition under which the files have the fewest faults.
-fn configure(workspace: &Workspace, root: &Path, selection: &Selection) -> Result<(Step, Option<FileChange>)> {
-    let faults = |edition| {
+/// Chooses the earliest edition under which the files have the fewest findings.
+fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps: &mut Steps) -> Result<()> {
+    let mut results = Vec::new();
+    for edition in Edition::iter() {
         let options = Options { edition: Some(edition), ..Options::default() };
         let outcome = check::examine(workspace, &Disk, selection, options)?;
-        Ok((outcome.count(Level::Error), outcome.count(Level::Warning), edition))
-    };
-    let (.., needed) = Edition::iter().map(faults).collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or_default();
-    let (path, present) = (root.join(config::FILE), Config::load(workspace, &Disk, Some(root), None)?);
-    if present.source.is_some() {
-        return Ok((Step::ConfigurationKept { path, lacks: Some(needed).filter(|_| present.edition < needed) }, None));
+        results.push((outcome.count(Level::Error), outcome.count(Level::Warning), edition));
     }
-    let change = FileChange::creating(root, &path, format!("edition: \"{}\"\n", needed.name()));
-    Ok((Step::Configuration { path, edition: needed }, Some(change)))
+    let (.., edition) = results.into_iter().min().unwrap_or_default();
+    let (path, config) = (root.join(config::FILE), Config::load(workspace, &Disk, Some(root), None)?);
+    if config.source.is_none() {
+        steps.changes.push(FileChange::creating(root, &path, format!("edition: \"{}\"\n", edition.name())));
+        steps.report(Step::CreatedConfig { path, edition });
+    } else if config.edition < edition {
+        steps.report(Step::ConfigNeedsEdition { path, edition });
+    } else {
+        steps.report(Step::Kept(path));
+    }
+    Ok(())
+}
+
+/// Writes a plan and a log for a new project, or the plan that follows an archived one.
+fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &mut Steps) -> Result<()> {
+    if entities::is_in_use(root, &Disk)? {
+        let writes = log::ask(workspace, root, |context| {
+            entities::next_plan(context, &write_context(root)).into_iter().flatten().collect()
+        })?;
+        for write in writes {
+            if let Write::Create(path, _, text) = write {
+                steps.create(root, path, text);
+            }
+        }
+        return Ok(());
+    }
+    let previous = last_archived_plan(root)?.map(|path| paths::relative(&path, root));
+    if is_new || previous.is_some() {
+        let path = layout::locate(root, &Disk, &PLAN)?;
+        if Disk.kind(&path).is_none() {
+            steps.create(root, path, starter::plan(chrono::Local::now().date_naive(), previous.as_deref()));
+        }
+    }
+    if is_new {
+        steps.create(root, layout::locate(root, &Disk, &PROGRESS)?, starter::LOG.into());
+    }
+    Ok(())
+}
+
+fn last_archived_plan(root: &Path) -> Result<Option<PathBuf>> {
+    let day = |path: &Path| words::after("plan-", paths::name(path))?.get(.."YYYY-MM-DD".len()).map(String::from);
+    let is_plan = |path: &Path| paths::is_yaml(path) && day(path).is_some_and(|day| day.starts_with(char::is_numeric));
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    // If two plans with the same title were archived on the same day, the second has the longer name.
+    let archived = Disk.files(&root.join(ARCHIVE), &is_plan)?;
+    Ok(archived.into_iter().max_by_key(|path| (day(path), modified(path), path.as_os_str().len())))
 }

@@ -1,0 +1,8 @@
+pre-commit:
+  commands:
+    agentera:
+      run: COMMAND
+pre-merge-commit:
+  commands:
+    agentera:
+      run: COMMAND
