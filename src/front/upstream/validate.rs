@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{artifact_kind, pass_or_fail};
-use crate::formats::agentera::entities::{self, ARTIFACTS, Address};
+use crate::formats::agentera::entities::{self, ARTIFACTS, RecordPath};
 use crate::formats::agentera::{SINGLE_FILES, artifacts};
 use crate::front::cli::Status;
 use crate::front::report::OutputFormat;
@@ -227,7 +227,7 @@ impl<'a> Issue<'a> {
             Some((_, code)) => code,
             None => "malformed_entity",
         };
-        let Address { artifact, boundary, stem } = Address::of(&source.path);
+        let RecordPath { artifact, boundary, stem } = RecordPath::of(&source.path);
         Issue {
             code,
             path: paths::relative(&source.path, root),

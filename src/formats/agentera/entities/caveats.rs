@@ -1,9 +1,9 @@
-//! The life of a glossary caveat, which is told by events in several cycles.
+//! Checks glossary caveats. An event in one cycle opens a caveat, and an event in a later cycle closes it.
 
 use std::collections::BTreeMap;
 
 use super::CYCLE;
-use super::envelope::Index;
+use super::envelope::EntityIndex;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
@@ -11,7 +11,7 @@ use crate::model::{Finding, Rule};
 const TRANSITION: &str = "transition_id";
 
 #[derive(Default)]
-struct Life<'a> {
+struct CaveatEvents<'a> {
     opening: Vec<Record<'a>>,
     closing: Vec<Record<'a>>,
 }
@@ -21,19 +21,19 @@ fn contradiction(event: Record, field: &str, fault: &str, help: &str) -> Finding
     event.finding(Rule::InconsistentState, field, message).help(help)
 }
 
-pub fn check(index: &Index) -> Vec<Finding> {
-    let mut lives: BTreeMap<&str, Life> = BTreeMap::new();
+pub fn check(index: &EntityIndex) -> Vec<Finding> {
+    let mut caveats: BTreeMap<&str, CaveatEvents> = BTreeMap::new();
     let mut findings = Vec::new();
     for event in index.all(&CYCLE).filter_map(|cycle| cycle.record.record("glossary_caveat")) {
         let (Some(id), Some(kind)) = (event.text("caveat_id"), event.choice("event")) else { continue };
-        findings.extend(event_faults(event, kind).into_iter().flatten());
-        let life = lives.entry(id).or_default();
-        if kind == "current" { life.opening.push(event) } else { life.closing.push(event) }
+        findings.extend(check_event(event, kind).into_iter().flatten());
+        let caveat = caveats.entry(id).or_default();
+        if kind == "current" { caveat.opening.push(event) } else { caveat.closing.push(event) }
     }
 
     let mut successions = Graph::new(Terms { noun: "caveat", field: TRANSITION, ids: Ids::Named });
     let mut positions = BTreeMap::new();
-    for (&id, Life { opening, closing }) in &lives {
+    for (&id, CaveatEvents { opening, closing }) in &caveats {
         for (events, fault) in [(opening, "is opened twice"), (closing, "is closed twice")] {
             let repeat = |&event: &Record| {
                 contradiction(event, "event", fault, "keep one of the events")
@@ -61,7 +61,7 @@ pub fn check(index: &Index) -> Vec<Finding> {
     }
     for &(position, end) in positions.values().filter(|(_, end)| end.is("event", "superseded")) {
         let Some(successor) = end.text(TRANSITION).filter(|id| end.is_well_formed(TRANSITION, id)) else { continue };
-        if lives.get(successor).is_none_or(|life| life.opening.is_empty()) {
+        if caveats.get(successor).is_none_or(|caveat| caveat.opening.is_empty()) {
             findings.push(contradiction(
                 end,
                 TRANSITION,
@@ -81,7 +81,7 @@ pub fn check(index: &Index) -> Vec<Finding> {
     findings
 }
 
-fn event_faults(event: Record, kind: &str) -> [Option<Finding>; 2] {
+fn check_event(event: Record, kind: &str) -> [Option<Finding>; 2] {
     let pair = event.choice("reason").zip(event.choice("ownership_state"));
     let is_mismatched =
         pair.is_some_and(|(reason, state)| (reason == "inferred_equivalence") == (state == "authority_unavailable"));

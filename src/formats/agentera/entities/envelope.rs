@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{ARTIFACTS, Address, is_record};
+use super::{ARTIFACTS, RecordPath, is_record};
 use crate::formats::{Context, File, Kind, ids};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
@@ -18,19 +18,19 @@ pub struct Entity<'a> {
     pub record: Record<'a>,
 }
 
-pub struct Index<'a> {
+pub struct EntityIndex<'a> {
     entities: Vec<Entity<'a>>,
     by_id: HashMap<&'a str, usize>,
-    /// The names of files that have a finding of their own, and that others are not blamed for naming.
-    doubtful: HashSet<&'a str>,
+    /// The ids of records that are unreadable, misnamed or repeated. A reference to one gets no second finding.
+    broken_ids: HashSet<&'a str>,
 }
 
-/// What an id in a record leads to.
-pub enum Target<'a> {
+/// The result of looking up an id that a record refers to.
+pub enum Lookup<'a> {
     Found(Entity<'a>),
     Absent,
-    /// Another finding already covers it.
-    Doubtful,
+    /// The id or its record is broken, and has a finding of its own.
+    AlreadyReported,
 }
 
 impl<'a> Entity<'a> {
@@ -49,17 +49,17 @@ impl<'a> Entity<'a> {
     }
 }
 
-impl<'a> Index<'a> {
+impl<'a> EntityIndex<'a> {
     pub fn new(files: &'a [File<'a>]) -> Self {
-        let mut index = Index { entities: Vec::new(), by_id: HashMap::new(), doubtful: HashSet::new() };
+        let mut index = EntityIndex { entities: Vec::new(), by_id: HashMap::new(), broken_ids: HashSet::new() };
         for file in files {
             let (stem, entity) = (paths::stem(file.path()), Entity::new(file).filter(|_| is_record(file.member.kind)));
             if entity.is_none_or(|entity| entity.id != stem) {
-                index.doubtful.insert(stem);
+                index.broken_ids.insert(stem);
             }
             let Some(entity) = entity else { continue };
             if index.by_id.insert(entity.id, index.entities.len()).is_some() {
-                index.doubtful.insert(entity.id);
+                index.broken_ids.insert(entity.id);
             }
             index.entities.push(entity);
         }
@@ -70,53 +70,54 @@ impl<'a> Index<'a> {
         self.entities.iter().copied().filter(move |entity| entity.file.is(kind))
     }
 
-    /// The entity of this kind that `node`, in `field` of `record`, names.
-    pub fn follow(&self, record: Record, field: &str, node: Node, kind: &Kind) -> Target<'a> {
-        let Some(id) = node.filled().filter(|id| !self.doubtful.contains(id)) else { return Target::Doubtful };
+    /// Looks up the id in `node`, which is in `field` of `record` and should name an entity of this kind.
+    pub fn follow(&self, record: Record, field: &str, node: Node, kind: &Kind) -> Lookup<'a> {
+        let Some(id) = node.filled().filter(|id| !self.broken_ids.contains(id)) else { return Lookup::AlreadyReported };
         match self.by_id.get(id).map(|&position| self.entities[position]).filter(|entity| entity.file.is(kind)) {
-            Some(entity) => Target::Found(entity),
-            None if record.is_well_formed(field, id) => Target::Absent,
-            None => Target::Doubtful,
+            Some(entity) => Lookup::Found(entity),
+            None if record.is_well_formed(field, id) => Lookup::Absent,
+            None => Lookup::AlreadyReported,
         }
     }
 }
 
-pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
     let mut findings = Vec::new();
     for file in context.files.iter().filter(|file| is_record(file.member.kind)) {
         let stem = paths::stem(file.path());
         if let Some(envelope) = file.record().filter(|_| stem != paths::STDIN) {
             findings.extend(ids::mismatch(envelope, "id", stem, "file"));
-            findings.extend(ownership(envelope, &Address::of(file.path())));
+            findings.extend(ownership(envelope, &RecordPath::of(file.path())));
         }
     }
 
     let mut reported = BTreeSet::new();
     for (first, repeat) in ids::repeats(index.entities.iter().map(|entity| (entity.id, entity))) {
-        // Upstream reports every holder, as neither is the original.
+        // Neither record is the original, so both are reported, as upstream does.
         for (holder, other) in
             [(first, repeat), (repeat, first)].into_iter().filter(|(holder, _)| reported.insert(holder.file.index))
         {
             let finding =
                 holder.envelope.finding(Rule::DuplicateId, "id", format!("the id {} is used twice", quoted(holder.id)));
-            let help = "give one of the records ten new letters, as its id and as its file name";
+            let help = "give one of the records a new id of ten letters, and rename its file to match";
             findings.push(finding.related(other.envelope.place("id"), "also used here").help(help).breaking_graph());
         }
     }
     findings
 }
 
-fn ownership(envelope: Record, address: &Address) -> Vec<Finding> {
+/// Checks that a record's `artifact` agrees with the folder that it is in.
+fn ownership(envelope: Record, path_parts: &RecordPath) -> Vec<Finding> {
     let mut findings = Vec::new();
     let is_known = |artifact| ARTIFACTS.iter().any(|(known, _)| *known == artifact);
-    match (envelope.text("artifact"), address.owner()) {
-        (Some(artifact), _) if !is_known(artifact) && artifact != address.artifact => findings.push(
+    match (envelope.text("artifact"), path_parts.owner()) {
+        (Some(artifact), _) if !is_known(artifact) && artifact != path_parts.artifact => findings.push(
             envelope
                 .finding(Rule::InvalidValue, "artifact", format!("{} is not an artifact", quoted(artifact)))
                 .help(format!("use {}", words::list(ARTIFACTS.map(|(artifact, _)| artifact), "or")))
                 .schema_id("invalid_artifact"),
         ),
-        (Some(artifact), Some(owner)) if artifact != owner && address.artifact == owner => findings.push(
+        (Some(artifact), Some(owner)) if artifact != owner && path_parts.artifact == owner => findings.push(
             envelope
                 .finding(
                     Rule::IdMismatch,
@@ -128,7 +129,7 @@ fn ownership(envelope: Record, address: &Address) -> Vec<Finding> {
         ),
         _ => {}
     }
-    if envelope.get("migration_provenance").is_some() && matches!(address.owner(), Some("plan" | "progress")) {
+    if envelope.get("migration_provenance").is_some() && matches!(path_parts.owner(), Some("plan" | "progress")) {
         let message = format!("{} may not have `migration_provenance` beside `record`", envelope.name());
         findings.push(
             envelope

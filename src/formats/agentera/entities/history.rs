@@ -1,8 +1,8 @@
-//! What the records have lost or overwritten since the base.
+//! The rules that compare the records with the base: which are lost, undone or overwritten.
 
 use std::collections::{HashMap, HashSet};
 
-use super::envelope::{Entity, Index};
+use super::envelope::{Entity, EntityIndex};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
 use crate::formats::agentera::plan::Task;
 use crate::formats::agentera::{ABSENT_LOG, history};
@@ -25,7 +25,7 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     tree.into_iter().filter(|member| kinds.contains(&member.kind)).collect()
 }
 
-pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
     let Some(marker) = context.files_of(&MARKER).next().filter(|_| !context.earlier.is_empty()) else {
         return Vec::new();
     };
@@ -57,8 +57,8 @@ fn lost_cycles(marker: &File, before: &[&File], present: &HashSet<&str>) -> Vec<
     losses::summed_up(lost, before.len(), "cycle")
 }
 
-/// A plan that is gone may take its tasks with it.
-fn of_plans<'a>(index: &Index<'a>, before: &[&'a File<'a>], present: &HashSet<&str>) -> Vec<Finding> {
+/// Compares the tasks of each plan that still exists. A plan may be deleted together with its tasks.
+fn of_plans<'a>(index: &EntityIndex<'a>, before: &[&'a File<'a>], present: &HashSet<&str>) -> Vec<Finding> {
     let mut now = by_plan(index.all(&TASK));
     let homes: HashSet<_> = index.all(&TASK).map(|task| (paths::stem(task.file.path()), plan_of(&task))).collect();
     // A record that is still there is not lost, though it may be broken or have gone to another plan.

@@ -1,4 +1,4 @@
-//! The marker, the tree of records, and the single files that they retire.
+//! Finds the files of the entity layout: the marker, the records, and the retired single files that they replace.
 
 use std::path::Path;
 
@@ -29,16 +29,20 @@ pub const ARTIFACTS: [(&str, &[&str]); 8] = [
 ];
 
 /// The parts of `<artifact>/<boundary>/<stem>.yaml`.
-pub struct Address<'a> {
+pub struct RecordPath<'a> {
     pub artifact: &'a str,
     pub boundary: &'a str,
     pub stem: &'a str,
 }
 
-impl<'a> Address<'a> {
+impl<'a> RecordPath<'a> {
     pub fn of(path: &'a Path) -> Self {
         let folder = paths::parent(path);
-        Address { artifact: paths::name(paths::parent(folder)), boundary: paths::name(folder), stem: paths::stem(path) }
+        RecordPath {
+            artifact: paths::name(paths::parent(folder)),
+            boundary: paths::name(folder),
+            stem: paths::stem(path),
+        }
     }
 
     /// The artifact that this kind of record belongs to.
@@ -47,7 +51,7 @@ impl<'a> Address<'a> {
     }
 }
 
-/// A tree without its marker counts too, so that a half-migrated project is never taken for an old one and rewritten.
+/// Records without the marker count too, so that the retired files of a half-migrated project are never rewritten.
 pub fn is_in_use(root: &Path, snapshot: &dyn Snapshot) -> Result<bool> {
     Ok(snapshot
         .list(&root.join(FOLDER))?
@@ -93,7 +97,7 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     Ok(units)
 }
 
-/// Everything in the tree, by what its place says that it is. Links are not followed.
+/// Every file under `entities/`, with the kind that its path implies. Links are not followed.
 pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
     let (mut members, mut folders) = (Vec::new(), vec![(top.to_path_buf(), 1)]);
     while let Some((folder, depth)) = folders.pop() {
@@ -119,16 +123,16 @@ pub fn check(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     for file in context.files {
         let finding = |rule, message: &str| Finding::new(rule, file.document.start(), message);
-        let address = Address::of(file.path());
-        findings.push(match address.owner() {
+        let path_parts = RecordPath::of(file.path());
+        findings.push(match path_parts.owner() {
             _ if file.is(&ABSENT_MARKER) => {
-                finding(Rule::MissingFile, "the project has `entities/`, but this marker is not there as a file")
+                finding(Rule::MissingFile, "the project has `entities/`, but this marker file is missing")
                     .help("restore it; it holds `schemaVersion: agentera.stateMode.v1` and `mode: entities`")
                     .breaking_graph()
             }
             _ if file.is(&LINK) => {
                 finding(Rule::MisplacedFile, "this is a symbolic link, which the entity layout does not follow")
-                    .help("put what it points to in its place")
+                    .help("replace the link with the file or folder that it points to")
                     .schema_id("unsafe_path")
                     .breaking_graph()
             }
@@ -136,26 +140,26 @@ pub fn check(context: &Context) -> Vec<Finding> {
                 finding(Rule::MisplacedFile, "only files named `<artifact>/<kind>/<id>.yaml` belong under `entities/`")
                     .help("move, rename or delete it")
             }
-            owner if !is_record(file.member.kind) || owner == Some(address.artifact) => continue,
-            owner => match ARTIFACTS.iter().find(|(artifact, _)| *artifact == address.artifact) {
-                None => {
-                    finding(Rule::MisplacedFile, &format!("{} is not an artifact", words::quoted(address.artifact)))
-                        .help(format!(
-                            "the artifacts are {}",
-                            words::list(ARTIFACTS.map(|(artifact, _)| artifact), "and")
-                        ))
-                        .schema_id("invalid_artifact")
+            owner if !is_record(file.member.kind) || owner == Some(path_parts.artifact) => continue,
+            owner => {
+                match ARTIFACTS.iter().find(|(artifact, _)| *artifact == path_parts.artifact) {
+                    None => finding(
+                        Rule::MisplacedFile,
+                        &format!("{} is not an artifact", words::quoted(path_parts.artifact)),
+                    )
+                    .help(format!("the artifacts are {}", words::list(ARTIFACTS.map(|(artifact, _)| artifact), "and")))
+                    .schema_id("invalid_artifact"),
+                    Some((artifact, boundaries)) => {
+                        let help = owner.map_or_else(
+                            || format!("its kinds are {}", words::list(*boundaries, "and")),
+                            |owner| format!("move it to `{owner}/{}/`", path_parts.boundary),
+                        );
+                        let message =
+                            format!("`{artifact}` has no kind of record called {}", words::quoted(path_parts.boundary));
+                        finding(Rule::MisplacedFile, &message).help(help).schema_id("conflicting_ownership")
+                    }
                 }
-                Some((artifact, boundaries)) => {
-                    let help = owner.map_or_else(
-                        || format!("its kinds are {}", words::list(*boundaries, "and")),
-                        |owner| format!("move it to `{owner}/{}/`", address.boundary),
-                    );
-                    let message =
-                        format!("`{artifact}` has no kind of record called {}", words::quoted(address.boundary));
-                    finding(Rule::MisplacedFile, &message).help(help).schema_id("conflicting_ownership")
-                }
-            },
+            }
         });
     }
     findings

@@ -1,7 +1,6 @@
 //! Agentera's entity layout: one file for each plan, task, cycle and other record under `.agentera/entities/`.
 
 mod caveats;
-mod cycles;
 mod envelope;
 mod history;
 mod layout;
@@ -9,11 +8,10 @@ mod plans;
 mod recording;
 mod records;
 mod summaries;
-mod tasks;
 
-use envelope::Index;
+use envelope::EntityIndex;
 pub use history::earlier;
-pub use layout::{ARTIFACTS, Address, MARKER_FILE, TREE, discover, is_in_use};
+pub use layout::{ARTIFACTS, MARKER_FILE, RecordPath, TREE, discover, is_in_use};
 pub use recording::{cycles, next_plan, record_deed};
 
 use crate::formats::{Context, Kind, Treatment};
@@ -35,7 +33,7 @@ static ABSENT_MARKER: Kind = kind("absent", Syntax::Unread).with_tasks();
 static LINK: Kind = kind("link", Syntax::Unread).with_tasks();
 static STRAY: Kind = kind("stray", Syntax::Unread);
 
-/// These have a schema of their own, which a project with only plans and cycles never loads.
+/// These kinds have a separate schema, so that a project with only plans and cycles never loads it.
 const fn record(name: &'static str) -> Kind {
     Kind::new(name, Syntax::Yaml, "records")
 }
@@ -82,13 +80,12 @@ pub fn is_record(kind: &Kind) -> bool {
 }
 
 pub fn check(context: &Context) -> Vec<Finding> {
-    let index = Index::new(context.files);
+    let index = EntityIndex::new(context.files);
     let mut findings = envelope::check(context, &index);
     findings.extend(records::check_each(&index));
     if is_whole_tree(context) {
         findings.extend(records::check_relations(context, &index));
         findings.extend(layout::check(context));
-        findings.extend(cycles::check(&index));
         findings.extend(history::check(context, &index));
         findings.extend(caveats::check(&index));
         findings.extend(summaries::check(context, &index));
@@ -98,19 +95,19 @@ pub fn check(context: &Context) -> Vec<Finding> {
 }
 
 pub fn schedules(context: &Context) -> Vec<Schedule> {
-    let index = Index::new(context.files);
-    let (families, _) = plans::gather(context, &index);
-    families.iter().filter(|_| is_whole_tree(context)).filter_map(|family| family.schedule(&index)).collect()
+    let index = EntityIndex::new(context.files);
+    let (plans, _) = plans::gather(context, &index);
+    plans.iter().filter(|_| is_whole_tree(context)).filter_map(|records| records.schedule(&index)).collect()
 }
 
 pub fn treatments(context: &Context) -> Vec<(usize, Treatment)> {
-    let (families, _) = plans::gather(context, &Index::new(context.files));
-    // Even a repair of spelling would part a summary from its row.
+    let (plans, _) = plans::gather(context, &EntityIndex::new(context.files));
+    // Any fix, even of spelling, would make a summary differ from the row that it copies.
     let summaries = summaries::files(context).map(|file| (file.index, Treatment::NoFixes));
-    families.iter().filter(|_| is_whole_tree(context)).flat_map(plans::Family::treatments).chain(summaries).collect()
+    plans.iter().filter(|_| is_whole_tree(context)).flat_map(plans::PlanRecords::treatments).chain(summaries).collect()
 }
 
-/// A file that was given a kind by hand has no project around it for its relations to resolve in.
+/// False for a single record that was named with `--kind`. The records that it refers to are not loaded then.
 pub fn is_whole_tree(context: &Context) -> bool {
     context.files.iter().any(|file| [&MARKER, &ABSENT_MARKER, &LINK].contains(&file.member.kind))
 }

@@ -1,13 +1,14 @@
-//! Gathers each plan with its tasks, and hands them to the rules that single files use.
+//! The rules for plan and task records. Each plan is put together with its tasks, so the rules of `plan.yaml` apply too.
 
 use std::collections::HashMap;
 
-use super::envelope::{Entity, Index, Target};
-use super::{PLAN, TASK, tasks};
+use super::envelope::{Entity, EntityIndex, Lookup};
+use super::{PLAN, TASK};
 use crate::formats::agentera::plan::{Plan, Task};
 use crate::formats::agentera::{budget, plan_rules};
 use crate::formats::{Context, Treatment, ids};
 use crate::model::graph::schedule::Schedule;
+use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
@@ -20,8 +21,8 @@ fn status<'a>(plan: &Entity<'a>) -> Option<&'a str> {
     header(plan)?.choice("status")
 }
 
-/// A plan's record with those of its tasks.
-pub struct Family<'a> {
+/// A plan's record and the records of its tasks.
+pub struct PlanRecords<'a> {
     pub plan: Entity<'a>,
     pub tasks: Vec<Entity<'a>>,
     /// Whether `next` and `graph` show it.
@@ -29,32 +30,32 @@ pub struct Family<'a> {
 }
 
 /// Each plan with its tasks, and the tasks that have no plan.
-pub fn gather<'a>(context: &Context, index: &Index<'a>) -> (Vec<Family<'a>>, Vec<Entity<'a>>) {
-    let (mut tasks_by_plan, mut homeless): (HashMap<usize, Vec<Entity>>, Vec<Entity>) = Default::default();
+pub fn gather<'a>(context: &Context, index: &EntityIndex<'a>) -> (Vec<PlanRecords<'a>>, Vec<Entity<'a>>) {
+    let (mut tasks_by_plan, mut without_plan): (HashMap<usize, Vec<Entity>>, Vec<Entity>) = Default::default();
     for task in index.all(&TASK) {
-        match tasks::plan_of(index, &task) {
-            Target::Found(plan) => tasks_by_plan.entry(plan.file.index).or_default().push(task),
-            _ => homeless.push(task),
+        match plan_of(index, &task) {
+            Lookup::Found(plan) => tasks_by_plan.entry(plan.file.index).or_default().push(task),
+            _ => without_plan.push(task),
         }
     }
     let is_one_named = context.files.iter().any(|file| file.member.is_named && (file.is(&PLAN) || file.is(&TASK)));
-    let family = |plan: Entity<'a>| {
+    let records = |plan: Entity<'a>| {
         let tasks = tasks_by_plan.remove(&plan.file.index).unwrap_or_default();
         let is_named = tasks.iter().chain([&plan]).any(|entity| entity.file.member.is_named);
         let is_live = !matches!(status(&plan), Some("complete" | "archived"));
-        Family { plan, tasks, is_shown: if is_one_named { is_named } else { is_live } }
+        PlanRecords { plan, tasks, is_shown: if is_one_named { is_named } else { is_live } }
     };
-    (index.all(&PLAN).map(family).collect(), homeless)
+    (index.all(&PLAN).map(records).collect(), without_plan)
 }
 
-impl<'a> Family<'a> {
+impl<'a> PlanRecords<'a> {
     pub fn typed(&self) -> Plan<'a> {
         let tasks = self.tasks.iter().map(|task| Task::new(task.record)).collect();
         Plan { record: self.plan.record, header: header(&self.plan), tasks }
     }
 
-    pub fn schedule(&self, index: &Index<'a>) -> Option<Schedule> {
-        self.is_shown.then(|| self.typed().schedule(self.plan.file.index, &tasks::graph(index, &self.tasks).0))?
+    pub fn schedule(&self, index: &EntityIndex<'a>) -> Option<Schedule> {
+        self.is_shown.then(|| self.typed().schedule(self.plan.file.index, &task_graph(index, &self.tasks).0))?
     }
 
     pub fn treatments(&self) -> impl Iterator<Item = (usize, Treatment)> {
@@ -67,15 +68,15 @@ impl<'a> Family<'a> {
     }
 }
 
-pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = index.all(&TASK).flat_map(|task| tasks::check(index, &task)).collect();
-    let (families, homeless) = gather(context, index);
-    let (graph, unresolved) = tasks::graph(index, &homeless);
+pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = index.all(&TASK).flat_map(|task| check_task(index, &task)).collect();
+    let (plans, without_plan) = gather(context, index);
+    let (graph, unresolved) = task_graph(index, &without_plan);
     findings.extend(unresolved.into_iter().chain(graph.cycles()));
-    for family in families {
-        let (graph, unresolved) = tasks::graph(index, &family.tasks);
-        findings.extend(plan_rules::in_any_layout(&family.typed(), &graph, context.edition));
-        let tasks = family.tasks.iter().map(|task| task.record);
+    for records in plans {
+        let (graph, unresolved) = task_graph(index, &records.tasks);
+        findings.extend(plan_rules::in_any_layout(&records.typed(), &graph, context.edition));
+        let tasks = records.tasks.iter().map(|task| task.record);
         findings.extend(
             tasks.filter_map(|task| budget::over(task, task.node.word_count(), budget::TASK)).chain(unresolved),
         );
@@ -97,7 +98,8 @@ pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
     findings
 }
 
-fn lineage(index: &Index) -> Vec<Finding> {
+/// Checks that each plan's `previous_plan_archived` names an archived plan that has no other successor.
+fn lineage(index: &EntityIndex) -> Vec<Finding> {
     const FIELD: &str = "previous_plan_archived";
     let mut successions = Vec::new();
     let mut findings = Vec::new();
@@ -107,20 +109,20 @@ fn lineage(index: &Index) -> Vec<Finding> {
             plan.record.finding(rule, FIELD, format!("{} follows {what}", plan.name())).schema_id("unresolved_relation")
         };
         match index.follow(plan.record, FIELD, node, &PLAN) {
-            Target::Doubtful => {}
-            Target::Absent => {
+            Lookup::AlreadyReported => {}
+            Lookup::Absent => {
                 let what = format!("plan {}, which does not exist", quoted(node.filled().unwrap_or_default()));
                 findings.push(
                     finding(Rule::UnknownReference, what).help("give the id of an archived plan, or remove the key"),
                 );
             }
-            Target::Found(previous) if previous.id == plan.id => {
+            Lookup::Found(previous) if previous.id == plan.id => {
                 findings.push(
                     finding(Rule::InconsistentState, "itself".into())
                         .help("give the id of the plan before it, or remove the key"),
                 );
             }
-            Target::Found(previous) => {
+            Lookup::Found(previous) => {
                 if let Some(header) =
                     header(&previous).filter(|_| matches!(status(&previous), Some("open" | "complete")))
                 {
@@ -148,4 +150,148 @@ fn lineage(index: &Index) -> Vec<Finding> {
             .schema_id("conflicting_ownership")
     }));
     findings
+}
+
+fn plan_of<'a>(index: &EntityIndex<'a>, task: &Entity) -> Lookup<'a> {
+    task.record.get("plan").map_or(Lookup::AlreadyReported, |node| index.follow(task.record, "plan", node, &PLAN))
+}
+
+fn are_in_other_plans(index: &EntityIndex, a: &Entity, b: &Entity) -> bool {
+    matches!((plan_of(index, a), plan_of(index, b)), (Lookup::Found(a), Lookup::Found(b)) if a.id != b.id)
+}
+
+/// The graph of the tasks of one plan.
+pub fn task_graph<'a>(index: &EntityIndex<'a>, tasks: &[Entity<'a>]) -> (Graph<'a>, Vec<Finding>) {
+    let mut findings = Vec::new();
+    let mut graph = Graph::new(Terms { noun: "task", field: "depends_on", ids: Ids::Opaque });
+    for entity in tasks {
+        let Task { name, state, record, .. } = Task::new(entity.record);
+        graph.add(graph::Task::new(entity.id, name, state, record.place("name")));
+    }
+    for (position, task) in tasks.iter().enumerate() {
+        for node in task.record.items("depends_on") {
+            let id = node.filled().unwrap_or_default();
+            match index.follow(task.record, "depends_on", node, &TASK) {
+                Lookup::Found(other) if are_in_other_plans(index, task, &other) => {
+                    let target = format!("{}, which belongs to another plan", other.name());
+                    let finding = graph.bad_dependency(position, node.place(), &target);
+                    let finding = finding.related(other.record.place("plan"), "its plan");
+                    findings.push(finding.help("a task can only wait on tasks of its own plan"));
+                }
+                // One of the two tasks has no plan, which is reported already.
+                Lookup::Found(_) if graph.find(id).is_none() => graph.mark_unresolved(position),
+                Lookup::Found(_) | Lookup::Absent => findings.extend(graph.link_named(position, id, node.place())),
+                Lookup::AlreadyReported => graph.mark_unresolved(position),
+            }
+        }
+    }
+    (graph, findings)
+}
+
+/// Checks a task's references to other records, and the fields that depend on its status.
+fn check_task(index: &EntityIndex, task: &Entity) -> Vec<Finding> {
+    let record = task.record;
+    let mut findings = Vec::new();
+    if let Lookup::Absent = plan_of(index, task) {
+        let message = format!(
+            "{} belongs to plan {}, which does not exist",
+            task.name(),
+            quoted(record.text("plan").unwrap_or_default())
+        );
+        findings.push(
+            record
+                .finding(Rule::UnknownReference, "plan", message)
+                .help("give the name of a file in `plan/plan/`")
+                .breaking_graph(),
+        );
+    }
+    let state = State::named(record.choice("status"));
+    for field in ["superseded_by", "superseded_reason"] {
+        if state == State::Superseded && !record.has(field) {
+            let message = format!("{} is superseded, but has no `{field}`", task.name());
+            findings
+                .push(record.finding(Rule::MissingField, field, message).help("say which tasks replace it, and why"));
+        } else if !matches!(state, State::Superseded | State::Unknown) && record.get(field).is_some() {
+            let message = format!("{} has `{field}`, but is {}", task.name(), state.word());
+            findings.push(
+                record.finding(Rule::ForbiddenField, field, message).help("remove it, or set `status: superseded`"),
+            );
+        }
+    }
+    if state == State::Superseded {
+        findings.extend(replacements(index, task));
+    }
+    findings.extend(record.record("evaluation").into_iter().flat_map(|evaluation| check_evaluation(evaluation, state)));
+    findings
+}
+
+fn replacements(index: &EntityIndex, task: &Entity) -> Vec<Finding> {
+    const FIELD: &str = "superseded_by";
+    let record = task.record;
+    let mut findings = Vec::new();
+    for (first, repeat) in ids::repeats(record.texts(FIELD)) {
+        let finding = Finding::duplicate("this replacement", first.place(), repeat.place())
+            .subject(record.subject())
+            .field(FIELD);
+        findings.push(Finding { breaks_graph: false, ..finding.help("list it once").schema_id("malformed_entity") });
+    }
+    for node in record.items(FIELD) {
+        let finding = |rule, what: String| {
+            let finding =
+                record.finding_at(rule, node.place(), format!("{} is superseded by {what}", task.name())).field(FIELD);
+            finding.help("name other tasks of the same plan that are complete").schema_id("unresolved_relation")
+        };
+        findings.push(match index.follow(record, FIELD, node, &TASK) {
+            Lookup::Absent => finding(
+                Rule::UnknownReference,
+                format!("task {}, which does not exist", node.filled().unwrap_or_default()),
+            ),
+            Lookup::Found(other) if other.id == task.id => finding(Rule::InconsistentState, "itself".into()),
+            Lookup::Found(other) if are_in_other_plans(index, task, &other) => {
+                finding(Rule::UnknownReference, format!("{}, which belongs to another plan", other.name()))
+                    .related(other.record.place("plan"), "its plan")
+            }
+            Lookup::Found(other) if other.record.choice("status").is_some_and(|status| status != "complete") => {
+                finding(Rule::InconsistentState, format!("{}, which is not complete", other.name()))
+                    .related(other.record.place("status"), "its status")
+            }
+            _ => continue,
+        });
+    }
+    findings
+}
+
+fn check_evaluation(evaluation: Record, state: State) -> impl Iterator<Item = Finding> {
+    let (name, failures) = (evaluation.name(), evaluation.integer("failure_count").unwrap_or(0));
+    let has_failed_too_often =
+        usize::try_from(failures).is_ok_and(|failures| failures >= evaluation.limit("failures_that_block").value);
+    let contradiction =
+        |field, message, help: &str| evaluation.finding(Rule::InconsistentState, field, message).help(help);
+    [
+        evaluation.integer("attempt_count").filter(|&attempts| attempts > 0 && failures > attempts).map(|attempts| {
+            contradiction(
+                "failure_count",
+                format!("{name} has more failures ({failures}) than attempts ({attempts})"),
+                "correct the counts",
+            )
+        }),
+        (evaluation.is("last_verdict", "fail")
+            && evaluation.entry("last_failure_evidence").is_some_and(|(_, evidence)| evidence.is_empty()))
+        .then(|| {
+            contradiction(
+                "last_failure_evidence",
+                format!("{name} failed its last evaluation, but gives no evidence"),
+                "say what failed",
+            )
+        }),
+        (has_failed_too_often && !matches!(state, State::Blocked | State::Superseded | State::Unknown)).then(|| {
+            contradiction(
+                "failure_count",
+                format!("{name} has failed {failures} times, but is {}", state.word()),
+                "set its status to blocked or superseded",
+            )
+        }),
+    ]
+    .into_iter()
+    .flatten()
 }

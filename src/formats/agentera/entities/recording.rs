@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::envelope::{Entity, Index};
-use super::plans::{self, Family};
-use super::{CYCLE, PLAN, TASK, TREE, tasks};
+use super::envelope::{Entity, EntityIndex};
+use super::plans::{self, PlanRecords};
+use super::{CYCLE, PLAN, TASK, TREE};
 use crate::edit::{self, Edit};
 use crate::formats::agentera::recording::{may_archive, refuse_archived, set_status, set_word};
 use crate::formats::agentera::starter;
@@ -21,12 +21,12 @@ const ORDER: &str = "publication_order";
 const LETTERS_IN_AN_ID: usize = 10;
 
 pub fn record_deed(context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
-    let writer = Writer { context, write_context, index: Index::new(context.files) };
+    let writer = Writer { context, write_context, index: EntityIndex::new(context.files) };
     if let RecordRequest::AddCycle(cycle) = request {
         return Ok(writer.add_cycle(cycle));
     }
     let family = writer.plan_meant(request)?;
-    let (plan, graph) = (family.typed(), tasks::graph(&writer.index, &family.tasks).0);
+    let (plan, graph) = (family.typed(), plans::task_graph(&writer.index, &family.tasks).0);
     match request {
         RecordRequest::SetStatus(change) => {
             let (task, edit, entry) = set_status(&plan, &graph, change)?;
@@ -48,7 +48,7 @@ pub fn record_deed(context: &Context, request: &RecordRequest, write_context: &W
 
 /// Newest first, as upstream lists them.
 pub fn cycles(context: &Context) -> Vec<CycleSummary> {
-    let mut cycles = Vec::from_iter(Index::new(context.files).all(&CYCLE));
+    let mut cycles = Vec::from_iter(EntityIndex::new(context.files).all(&CYCLE));
     cycles.sort_by_cached_key(|Entity { id, record, .. }| {
         (Reverse((record.text("timestamp"), record.integer(ORDER))), *id)
     });
@@ -58,7 +58,7 @@ pub fn cycles(context: &Context) -> Vec<CycleSummary> {
 /// A starter plan and its one task, if no plan is open and the latest is archived.
 pub fn next_plan(context: &Context, write_context: &WriteContext) -> Option<[Write; 2]> {
     const PREVIOUS: &str = "previous_plan_archived";
-    let writer = Writer { context, write_context, index: Index::new(context.files) };
+    let writer = Writer { context, write_context, index: EntityIndex::new(context.files) };
     let plans = writer.index.all(&PLAN).filter_map(|plan| Some((plan, plan.record.record("header")?)));
     let followed: HashSet<&str> = plans.clone().filter_map(|(plan, _)| plan.record.text(PREVIOUS)).collect();
     let last = plans.filter(|(plan, _)| !followed.contains(plan.id));
@@ -81,12 +81,12 @@ pub fn next_plan(context: &Context, write_context: &WriteContext) -> Option<[Wri
 struct Writer<'a> {
     context: &'a Context<'a>,
     write_context: &'a WriteContext<'a>,
-    index: Index<'a>,
+    index: EntityIndex<'a>,
 }
 
 impl<'a> Writer<'a> {
     /// The plan whose file was named, else that of the task whose id was given, else the one that is open.
-    fn plan_meant(&self, request: &RecordRequest) -> Answer<Family<'a>> {
+    fn plan_meant(&self, request: &RecordRequest) -> Answer<PlanRecords<'a>> {
         let (mut families, _) = plans::gather(self.context, &self.index);
         let task_id = match request {
             RecordRequest::SetStatus(SetStatus { task, .. }) => task.as_deref(),

@@ -1,9 +1,9 @@
-//! To-dos, decisions, audits, documents, objectives and experiments, alone and against each other.
+//! The rules for the records of cycles, to-dos, decisions, audits, documents, objectives and experiments.
 
 use std::collections::HashMap;
 
-use super::envelope::{Entity, Index, Target};
-use super::{AUDIT, DECISION, DOCUMENT, EXPERIMENT, OBJECTIVE, REVISION, SATISFACTION, TODO};
+use super::envelope::{Entity, EntityIndex, Lookup};
+use super::{AUDIT, CYCLE, DECISION, DOCUMENT, EXPERIMENT, OBJECTIVE, REVISION, SATISFACTION, TODO};
 use crate::formats::agentera::artifact_rules::{self, demand};
 use crate::formats::agentera::{budget, references};
 use crate::formats::{Context, Kind, ids};
@@ -14,10 +14,12 @@ use crate::text::words::quoted;
 /// Upstream's code for records that cannot both be right.
 const CONFLICT: &str = "conflicting_ownership";
 
-pub fn check_each(index: &Index) -> Vec<Finding> {
+/// The rules that look at one record at a time.
+pub fn check_each(index: &EntityIndex) -> Vec<Finding> {
     let all = |kind| index.all(kind).map(|entity| entity.record);
     let over = |budget| move |record: Record| budget::over(record, record.node.word_count(), budget);
     let mut findings = Vec::new();
+    findings.extend(all(&CYCLE).filter_map(over(budget::CYCLE)));
     findings.extend(all(&TODO).flat_map(todo));
     findings.extend(all(&DECISION).filter_map(artifact_rules::one_chosen));
     findings.extend(all(&DECISION).filter_map(over(budget::DECISION)));
@@ -44,8 +46,22 @@ fn todo(todo: Record) -> Vec<Finding> {
     }
 }
 
-pub fn check_relations(context: &Context, index: &Index) -> Vec<Finding> {
-    let mut findings = Vec::new();
+/// Two branches give their next cycles the same `publication_order`. That only matters if the timestamps are equal too.
+fn cycles_without_order(index: &EntityIndex) -> impl Iterator<Item = Finding> {
+    const FIELD: &str = "publication_order";
+    let cycles = index.all(&CYCLE).map(|cycle| cycle.record);
+    let by_position = cycles.filter_map(|cycle| Some(((cycle.text(FIELD)?, cycle.text("timestamp")), cycle)));
+    ids::repeats(by_position).map(|(first, repeat)| {
+        let what = format!("the {FIELD} {}", quoted(repeat.text(FIELD).unwrap_or_default()));
+        let finding = Finding::duplicate(&what, first.place(FIELD), repeat.place(FIELD)).warning();
+        let help = "the two cycles have the same timestamp too, so give the later one a higher number";
+        finding.subject(repeat.subject()).field(FIELD).help(help)
+    })
+}
+
+/// The rules that compare records with each other.
+pub fn check_relations(context: &Context, index: &EntityIndex) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = cycles_without_order(index).collect();
     let satisfactions = with_owners(index, &SATISFACTION, "decision", &DECISION, &mut findings);
     let revisions = with_owners(index, &REVISION, "decision", &DECISION, &mut findings);
     let experiments = with_owners(index, &EXPERIMENT, "objective", &OBJECTIVE, &mut findings);
@@ -62,7 +78,7 @@ pub fn check_relations(context: &Context, index: &Index) -> Vec<Finding> {
             .help("delete one, and make its change again on top of the other")
     }));
 
-    // An experiment that cannot be read or placed may be the baseline that seems to be missing.
+    // An experiment that cannot be read, or whose objective is unknown, may be the baseline that seems to be missing.
     let is_all_known = experiments.len() == context.files_of(&EXPERIMENT).count();
     let mut by_objective: HashMap<&str, Vec<Entity>> = HashMap::new();
     for (experiment, objective) in experiments {
@@ -80,9 +96,9 @@ pub fn check_relations(context: &Context, index: &Index) -> Vec<Finding> {
     findings
 }
 
-/// Each record of a kind with the one that its `field` names. Those that name none are reported.
+/// Pairs each record of a kind with the record that its `field` names, and reports the ids that name none.
 fn with_owners<'a>(
-    index: &Index<'a>,
+    index: &EntityIndex<'a>,
     kind: &'static Kind,
     field: &str,
     owner_kind: &Kind,
@@ -92,14 +108,14 @@ fn with_owners<'a>(
     for entity in index.all(kind) {
         let Some(node) = entity.record.get(field) else { continue };
         match index.follow(entity.record, field, node, owner_kind) {
-            Target::Found(owner) => owned.push((entity, owner)),
-            Target::Absent => {
+            Lookup::Found(owner) => owned.push((entity, owner)),
+            Lookup::Absent => {
                 let id = quoted(node.filled().unwrap_or_default());
                 let predicate = format!("belongs to the {field} {id}, which does not exist");
                 let help = format!("correct the id, or restore the {field}'s record");
                 findings.push(entity.record.fault(Rule::UnknownReference, field, predicate).help(help));
             }
-            Target::Doubtful => {}
+            Lookup::AlreadyReported => {}
         }
     }
     owned

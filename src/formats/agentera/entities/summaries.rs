@@ -1,11 +1,11 @@
-//! A summary is a copy of a row of the retired log, bound to it by a digest.
+//! Checks summary records. Each is a copy of a row of a retired log, and names that row by its digest.
 
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::envelope::Index;
+use super::envelope::EntityIndex;
 use super::{AUDIT_SUMMARY, DECISION_SUMMARY, SUMMARY};
 use crate::formats::{Context, File, Kind, Role};
 use crate::model::{Finding, Rule};
@@ -14,7 +14,7 @@ use crate::syntax::Node;
 const PROVENANCE: &str = "migration_provenance";
 const DIGEST: &str = "source_record_sha256";
 
-/// Each kind of summary, with the retired log that it is bound to and the key of that log's full entries.
+/// Each kind of summary, with the retired log that it is copied from and the key of that log's full entries.
 static SOURCES: [(&Kind, &str, &str); 3] = [
     (&SUMMARY, ".agentera/progress.yaml", "cycles"),
     (&DECISION_SUMMARY, ".agentera/decisions.yaml", "decisions"),
@@ -25,11 +25,11 @@ pub fn files<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a File<'a>> {
     context.files.iter().filter(|file| SOURCES.iter().any(|(kind, ..)| file.is(kind)))
 }
 
-pub fn check(context: &Context, index: &Index) -> Vec<Finding> {
+pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
     SOURCES.iter().flat_map(|&(kind, path, list)| against_log(context, index, kind, path, list)).collect()
 }
 
-fn against_log(context: &Context, index: &Index, kind: &'static Kind, path: &str, list: &str) -> Vec<Finding> {
+fn against_log(context: &Context, index: &EntityIndex, kind: &'static Kind, path: &str, list: &str) -> Vec<Finding> {
     let restore = || format!("restore {path} and the summary from git; neither may change after the migration");
     let files = context.files;
     let bound = index.all(kind).filter_map(|summary| {
@@ -43,10 +43,10 @@ fn against_log(context: &Context, index: &Index, kind: &'static Kind, path: &str
         let finding = first.finding(
             Rule::SummaryMismatch,
             "source_path",
-            format!("the retired log, which the summaries are bound to, {fault}"),
+            format!("the retired log, which the summaries are copied from, {fault}"),
         );
         let others =
-            bound.skip(1).map(|(_, provenance, _)| (provenance.place("source_path"), "also bound to it".into()));
+            bound.skip(1).map(|(_, provenance, _)| (provenance.place("source_path"), "also copied from it".into()));
         let related = log.map(|log| (log.document.start(), "the log".into())).into_iter().chain(others).collect();
         return vec![Finding { related, ..finding.help(restore()) }];
     };
@@ -85,7 +85,7 @@ fn digest(value: &Value) -> String {
     Sha256::digest(value.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The node as upstream's JavaScript reads it, with keys sorted, less the keys `left_out` at its top.
+/// The node as upstream's JavaScript reads it, with sorted keys, and without the top-level keys in `left_out`.
 fn canonical(node: Node, left_out: &[String]) -> Value {
     match (node.plain(), node.text()) {
         _ if node.is_null() => Value::Null,
