@@ -55,7 +55,7 @@ fn stand_in(extension: Option<&str>, input: &[u8]) -> &'static Path {
 
 /// Selects `wanted`, with `input` in place of the file at `path`.
 fn select(wanted: &Path, path: &Path, input: &[u8]) -> (Overlay<'static>, Selection) {
-    let snapshot = Overlay { below: &Disk, files: BTreeMap::from([(path.into(), input.into())]) };
+    let snapshot = Overlay::with_file(&Disk, path, input);
     let mut selector = Selector::new(&snapshot);
     selector.member(wanted, None);
     let selection = selector.finish().with_related_files();

@@ -23,6 +23,7 @@ use recording::{Answer, RecordRequest, Refusal, WriteContext};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
+use crate::model::matching::Identity;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Node, Syntax};
@@ -93,6 +94,12 @@ pub trait Format: Sync {
 
     /// The files of an earlier revision that a unit is compared with.
     fn earlier(&self, _unit: &Unit, _revision: &dyn Snapshot) -> Vec<Member> {
+        Vec::new()
+    }
+
+    /// The subject and identity of each task or log entry in a file, so that its findings are recognised after it is
+    /// renumbered.
+    fn entries<'a>(&self, _file: &'a File) -> Vec<(String, Identity<'a>)> {
         Vec::new()
     }
 
@@ -210,6 +217,11 @@ pub struct Unit {
 impl Unit {
     pub fn new(format: &'static dyn Format, members: Vec<Member>) -> Unit {
         Unit { format, members, is_tentative: false, project: None }
+    }
+
+    /// The path and kind of each member. Two versions of a unit with one outline consist of the same files.
+    pub fn outline(&self) -> Vec<(&Path, &str)> {
+        self.members.iter().map(|member| (member.path.as_path(), member.kind.name)).collect()
     }
 
     pub fn single(path: &Path, kind: &'static Kind) -> Unit {

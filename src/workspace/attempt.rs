@@ -74,7 +74,7 @@ pub fn attempt(checker: &Checker, contents: Vec<Vec<u8>>, root: &Path, request: 
         Err(Refusal::Declined(reason)) => Ok(Planned::unchanged(Verdict::Declined(reason))),
         Err(Refusal::Unreadable(index)) => {
             examined.findings.retain(|finding| finding.place.file == index);
-            Ok(Planned::unchanged(Verdict::Unreadable(gravest(checker.conclude(examined)))))
+            Ok(Planned::unchanged(Verdict::Unreadable(gravest(checker.report(examined)))))
         }
         Ok((write, entry)) => {
             let trial = Trial { checker, contents, old_findings: examined.findings, entry };
@@ -141,7 +141,7 @@ impl Trial<'_> {
         let is_bad_value = |new: &Finding| {
             is_ours(new) && new.level.is_some() && matches!(new.rule, Rule::InvalidValue | Rule::MissingField)
         };
-        let mut errors = checker.conclude(examined).diagnostics;
+        let mut errors = checker.report(examined).diagnostics;
         errors.retain(|new| {
             new.ignored_by.is_empty()
                 && (new.level == Level::Error || (new.level == Level::Warning && is_bad_value(&new.finding)))

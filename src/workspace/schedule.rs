@@ -62,13 +62,13 @@ pub fn of_selection(
     {
         let Schedules { plans, doubts } = part?;
         all.plans.extend(plans);
-        all.doubts.absorb(doubts);
+        all.doubts.append(doubts);
     }
     for (_, schedule) in &mut all.plans {
         schedule.limit_parallel(request.max_parallel.or(schedule.most_parallel).unwrap_or(usize::MAX));
     }
     all.plans.sort_by(|(a, _), (b, _)| a.shown.cmp(&b.shown));
-    all.doubts.settle();
+    all.doubts.filter_and_sort();
     Ok(all)
 }
 
@@ -113,7 +113,8 @@ fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
     });
     let sources = Vec::from_iter(schedules.iter().map(|schedule| Arc::new(checker.source(&files[schedule.file]))));
 
-    let mut doubts = checker.conclude_with(examined, &mut schedules);
+    checker.mask(files, &mut schedules);
+    let mut doubts = checker.report(examined);
     let plans = sources.into_iter().zip(schedules).collect();
     // No setting makes a broken graph schedulable.
     for diagnostic in &mut doubts.diagnostics {

@@ -38,7 +38,7 @@ impl<'a> Targets<'a> {
         for path in self.streams() {
             if !files.contains_key(path) {
                 let bytes = if path.ends_with(paths::STDIN) { read_bounded(io::stdin(), 0) } else { Disk.bytes(path) };
-                files.insert(path.clone(), bytes.map_err(Error::file("read", path))?);
+                files.insert(path.clone(), Some(bytes.map_err(Error::file("read", path))?));
             }
         }
         Ok(Overlay { below, files })

@@ -32,6 +32,19 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
     revision.kind(&path).map(|_| Member::new(path, kind))
 }
 
+/// The subject and identity of each task of a plan, or of each full entry of a log.
+pub fn entries<'a>(file: &'a File) -> Vec<(String, Identity<'a>)> {
+    match file.record() {
+        Some(root) if file.is(&PLAN) => {
+            Plan::new(root).tasks.iter().map(|task| (task.record.subject(), task.identity())).collect()
+        }
+        Some(root) if LOGS.iter().any(|kind| file.is(kind)) => {
+            Log::new(root).entries.iter().map(|entry| (entry.record.subject(), log::identity(entry.record))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 pub fn check(context: &Context) -> Vec<Finding> {
     let ([file], earlier) = (context.files, context.earlier) else { return Vec::new() };
     if file.is(&ABSENT_LOG) {

@@ -28,6 +28,7 @@ use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
+use crate::model::matching::Identity;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
@@ -77,6 +78,10 @@ impl Format for Agentera {
 
     fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
         history::earlier(unit, revision).into_iter().chain(entities::earlier(unit, revision)).collect()
+    }
+
+    fn entries<'a>(&self, file: &'a File) -> Vec<(String, Identity<'a>)> {
+        history::entries(file)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {

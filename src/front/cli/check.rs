@@ -13,7 +13,7 @@ use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::plural;
 use crate::workspace::Workspace;
-use crate::workspace::check::{self, Request};
+use crate::workspace::check::{self, CheckRequest};
 use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::kinds;
 
@@ -90,7 +90,7 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
     let riskiest = if arguments.unsafe_fixes { Applicability::Unsafe } else { Applicability::Safe };
     let is_on_disk = arguments.fix && arguments.fix_on_disk;
     let kind = arguments.kind.map(|name| kinds::named(workspace, &name, arguments.config.as_deref())).transpose()?;
-    let request = Request {
+    let request = CheckRequest {
         paths: &arguments.paths,
         kind: kind.map(|named| named.kind),
         edition: arguments.edition,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::commits::Ancestry;
 use super::index;
 use super::merging::merge_heads;
 use super::objects::{Id, Objects};
@@ -20,8 +19,6 @@ pub struct History {
     pub before_tip: Option<GitTree>,
     /// Whether git is bringing in other work, by any of its commands.
     pub is_merging: bool,
-    /// Started beside the other processes, as most projects have a log that will need it.
-    pub ancestry: Ancestry,
 }
 
 impl Repository {
@@ -40,7 +37,6 @@ impl Repository {
 
 impl History {
     fn new(objects: &Arc<Objects>, base: &str) -> Result<History> {
-        let ancestry = objects.repository.ancestry();
         let (fork, tip, before_tip, is_merging) = match base {
             // Before the first commit there is nothing to compare with, which is no fault.
             "HEAD" => match incoming(objects)? {
@@ -53,7 +49,7 @@ impl History {
             }
         };
         let [tip, before_tip] = [tip, before_tip].map(|tree| Some(GitTree::new(objects, Some(tree?), None)));
-        Ok(History { fork: GitTree::new(objects, fork, None), tip, before_tip, is_merging, ancestry })
+        Ok(History { fork: GitTree::new(objects, fork, None), tip, before_tip, is_merging })
     }
 }
 

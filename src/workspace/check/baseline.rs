@@ -1,61 +1,263 @@
-//! What a change is compared with. The command line, git's hooks and agents' hooks all use this one.
+//! The earlier versions that a change is compared with, and which findings they had already.
+//!
+//! `--only-new`, the agent hooks, the writers and the merge all decide here whether a finding is new.
 
-use std::sync::Mutex;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
 
+use super::conditions::Conditions;
+use super::{Diagnostic, Engine, Outcome, Source};
+use crate::formats::{Member, Role, Unit};
+use crate::model::Rule;
 use crate::model::error::Result;
+use crate::model::matching::{Match, Matching};
 use crate::model::snapshot::Snapshot;
-use crate::store::git::{Ancestry, History, Repository};
+use crate::store::git::{History, Repository};
+use crate::store::overlay::Overlay;
+use crate::workspace::select::{Job, Selection};
 
-type State<'a> = Box<dyn Snapshot + 'a>;
+type BaseVersion<'a> = Box<dyn Snapshot + 'a>;
 
 pub struct Baseline<'a> {
-    /// Where the change starts: what it must not lose, and whose faults it is not blamed for.
-    pub(super) fork: State<'a>,
-    /// The base itself, if it has moved on since; or what is being merged into it.
-    pub(super) tip: Option<State<'a>>,
-    /// Where only the change from this state to the tip is being merged.
-    pub(super) before_tip: Option<State<'a>>,
+    /// The files as they were before the change: HEAD, the merge base with `--base`, or the disk before a write.
+    fork: BaseVersion<'a>,
+    /// The other side of a merge. Outside a merge, the `--base` revision if it has moved on since the fork.
+    tip: Option<BaseVersion<'a>>,
+    /// In a merge, the version that the other side's change starts from.
+    before_tip: Option<BaseVersion<'a>>,
     pub(super) is_merging: bool,
-    /// Whether the change is one write of many, which must be free to mend a file step by step.
-    pub(super) is_one_step: bool,
-    ancestry: Mutex<Option<Ancestry>>,
+    /// Whether to run the rules that compare with a base, such as `entry-lost`.
+    pub(super) runs_base_rules: bool,
+    /// Whether the change is a single write by an agent, which must be free to repair a file step by step.
+    is_one_step: bool,
 }
 
 impl<'a> Baseline<'a> {
-    /// The files as they are before a write. The write may be the one that settles a clash of numbers, so it may
-    /// renumber as a merge may.
-    pub fn before_write(files: impl Snapshot + 'a) -> Self {
+    /// The files under an agent's proposed write. That write may be the one that resolves a clash of numbers, so it may
+    /// renumber entries as a merge does.
+    pub fn before_write(write: &Overlay<'a>) -> Self {
+        let files = Overlay::new(write.below);
+        Baseline { runs_base_rules: true, is_one_step: true, ..Baseline::of_states(files, None) }
+    }
+
+    /// The files before one of our own writes, or the two sides of a merge. These operations lose no entry by accident,
+    /// so the rules against a base are not run.
+    pub fn of_states<S: Snapshot + 'a>(ours: S, theirs: Option<S>) -> Self {
         Baseline {
-            fork: Box::new(files),
-            tip: None,
+            fork: Box::new(ours),
+            tip: theirs.map(|theirs| Box::new(theirs) as BaseVersion),
             before_tip: None,
             is_merging: true,
-            is_one_step: true,
-            ancestry: Mutex::default(),
+            runs_base_rules: false,
+            is_one_step: false,
         }
     }
 
-    /// With `HEAD`, a merge, rebase or the like that is under way is taken into account.
+    /// With `HEAD`, this takes a merge, rebase or cherry-pick that is under way into account.
     pub fn in_git(repository: &Repository, revision: &str) -> Result<Self> {
         repository.history(revision).map(Baseline::from)
     }
 
-    /// The git that was started with the baseline. It answers once.
-    pub(super) fn take_ancestry(&self) -> Option<Ancestry> {
-        self.ancestry.lock().ok()?.take()
+    pub fn fork(&self) -> &dyn Snapshot {
+        &*self.fork
+    }
+
+    /// The fork, the tip, and the version before the tip.
+    pub(super) fn versions(&self) -> [Option<&dyn Snapshot>; 3] {
+        [Some(&self.fork), self.tip.as_ref(), self.before_tip.as_ref()].map(|version| Some(&**version? as _))
     }
 }
 
 impl From<History> for Baseline<'_> {
-    fn from(History { fork, tip, before_tip, is_merging, ancestry }: History) -> Self {
-        let [tip, before_tip] = [tip, before_tip].map(|tree| Some(Box::new(tree?) as State));
-        Baseline {
-            fork: Box::new(fork),
-            tip,
-            before_tip,
-            is_merging,
-            is_one_step: false,
-            ancestry: Some(ancestry).into(),
+    fn from(History { fork, tip, before_tip, is_merging }: History) -> Self {
+        let [tip, before_tip] = [tip, before_tip].map(|tree| Some(Box::new(tree?) as BaseVersion));
+        Baseline { fork: Box::new(fork), tip, before_tip, is_merging, runs_base_rules: true, is_one_step: false }
+    }
+}
+
+/// Removes from `outcome` the findings that the fork has too. In a merge, also those that the other side has.
+pub(super) fn hide_old_findings(
+    engine: &Engine,
+    baseline: &Baseline,
+    snapshot: &dyn Snapshot,
+    selection: &Selection,
+    conditions: &Conditions,
+    outcome: &mut Outcome,
+) {
+    let none_unchanged = HashSet::new();
+    let other_side = baseline.tip.as_ref().filter(|_| baseline.is_merging).map(|tip| (tip, &none_unchanged));
+    let mut is_old = vec![false; outcome.diagnostics.len()];
+    for (base, unchanged) in [(&baseline.fork, &outcome.unchanged)].into_iter().chain(other_side) {
+        if is_old.contains(&false) {
+            let (base, is_one_step) = (&**base, baseline.is_one_step);
+            let comparison = Comparison { engine, snapshot, selection, conditions, base, unchanged, is_one_step };
+            let in_base = comparison.which_are_old(&outcome.diagnostics);
+            is_old.iter_mut().zip(in_base).for_each(|(is_old, is_in_base)| *is_old |= is_in_base);
         }
     }
+    outcome.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
+    let mut is_old = is_old.into_iter();
+    outcome.diagnostics.retain(|_| is_old.next() == Some(false));
+}
+
+/// Compares the findings in `snapshot` with those in one earlier version.
+struct Comparison<'a> {
+    engine: &'a Engine<'a>,
+    snapshot: &'a dyn Snapshot,
+    selection: &'a Selection,
+    conditions: &'a Conditions,
+    base: &'a dyn Snapshot,
+    /// The files that are known to have the same bytes in the base.
+    unchanged: &'a HashSet<PathBuf>,
+    is_one_step: bool,
+}
+
+impl<'a> Comparison<'a> {
+    fn which_are_old(&self, diagnostics: &[Diagnostic]) -> Vec<bool> {
+        let mut in_base = self.selection.as_in(self.base);
+        let untouched = self.untouched_files(&in_base);
+        // Whether an `ignore` entry is unused depends on every file. Any other finding depends on its own unit alone.
+        if diagnostics.iter().all(|diagnostic| diagnostic.finding.rule != Rule::UnusedIgnore) {
+            let to_compare = diagnostics.iter().map(path_of).filter(|path| !untouched.contains(path)).collect();
+            let needed = self.with_their_units(&to_compare);
+            in_base.jobs.retain(|job| checked_paths(job).any(|path| needed.contains(path)));
+        }
+        let before = self.engine.run_on_base(self.base, &in_base, self.conditions);
+
+        let uncovered = if self.is_one_step { self.uncovered_files(&before) } else { HashSet::new() };
+        let mut holds_in_base = self.conditions.hold_in(self.base);
+        let mut is_old = vec![false; diagnostics.len()];
+        let mut by_file: HashMap<&Path, (Vec<usize>, Vec<&Diagnostic>)> = HashMap::new();
+        for (index, diagnostic) in diagnostics.iter().enumerate().filter(|(_, it)| !it.finding.rule.needs_base()) {
+            let path = path_of(diagnostic);
+            is_old[index] = uncovered.contains(path) || (untouched.contains(path) && holds_in_base(diagnostic));
+            if !is_old[index] {
+                by_file.entry(path).or_default().0.push(index);
+            }
+        }
+        for old in &before.diagnostics {
+            by_file.entry(path_of(old)).and_modify(|(_, old_ones)| old_ones.push(old));
+        }
+        for (indices, old) in by_file.into_values() {
+            let new: Vec<&Diagnostic> = indices.iter().map(|&index| &diagnostics[index]).collect();
+            for (index, is_matched) in indices.into_iter().zip(self.match_in_file(&old, &new)) {
+                is_old[index] = is_matched;
+            }
+        }
+        is_old
+    }
+
+    /// The files of the units that have the same files and the same bytes in the base.
+    fn untouched_files(&self, in_base: &Selection) -> HashSet<&'a Path> {
+        let outlines: HashSet<_> = in_base.jobs.iter().map(|job| job.unit.outline()).collect();
+        let is_untouched = |job: &&Job| {
+            job.unit.members.iter().all(|member| self.unchanged.contains(&member.path))
+                && outlines.contains(&job.unit.outline())
+        };
+        self.selection.jobs.iter().filter(is_untouched).flat_map(checked_paths).collect()
+    }
+
+    /// The files of the units in which the change repairs a file that did not parse. That file hid the unit's other
+    /// findings, so they are not new.
+    fn uncovered_files(&self, before: &Outcome) -> HashSet<&'a Path> {
+        let had_text = |path: &&Path| self.base.bytes(path).is_ok_and(|bytes| !bytes.trim_ascii().is_empty());
+        let rewritten = before.files.iter().filter(|file| !file.is_readable && !self.unchanged.contains(&file.path));
+        self.with_their_units(&rewritten.map(|file| file.path.as_path()).filter(had_text).collect())
+    }
+
+    /// The checked files of each selected unit that has one of `paths`.
+    fn with_their_units(&self, paths: &HashSet<&Path>) -> HashSet<&'a Path> {
+        let has_one = |job: &&Job| checked_paths(job).any(|path| paths.contains(path));
+        self.selection.jobs.iter().filter(has_one).flat_map(checked_paths).collect()
+    }
+
+    /// For each new finding of one file, whether an old finding corresponds to it.
+    fn match_in_file(&self, old: &[&Diagnostic], new: &[&Diagnostic]) -> Vec<bool> {
+        let by_subject = match_findings(old, new, &OldSubjects::default());
+        if old.is_empty() || !by_subject.contains(&false) {
+            return by_subject;
+        }
+        match self.old_subjects(&old[0].location.source, &new[0].location.source) {
+            Some(subjects) => match_findings(old, new, &subjects),
+            None => by_subject,
+        }
+    }
+
+    /// Finds the tasks or cycles of a file in its old version.
+    fn old_subjects(&self, old: &Source, new: &Source) -> Option<OldSubjects> {
+        let config = self.engine.configs.get(&new.roots.project)?;
+        let format = Unit::single(&new.path, new.kind).format;
+        let (old_member, new_member) = (Member::new(&old.path, old.kind), Member::new(&new.path, new.kind));
+        let (old_file, _) = config.read(0, &old_member, self.base.bytes(&old.path).ok()?);
+        let (new_file, _) = config.read(0, &new_member, self.snapshot.bytes(&new.path).ok()?);
+        let (old_subjects, old_identities): (Vec<_>, Vec<_>) = format.entries(&old_file).into_iter().unzip();
+        let (new_subjects, new_identities): (Vec<_>, Vec<_>) = format.entries(&new_file).into_iter().unzip();
+        let mut matching = Matching::new(&old_identities, &new_identities);
+        // An entry whose text is missing can only be recognised by its position.
+        for (index, (old, new)) in old_identities.iter().zip(&new_identities).enumerate() {
+            if !old.has_text() && !new.has_text() {
+                matching.pair(index, Match::Same(index));
+            }
+        }
+
+        let pairs = old_subjects.iter().zip(&matching.in_new);
+        let still_present: HashSet<&String> =
+            pairs.filter_map(|(subject, found)| found.same().map(|_| subject)).collect();
+        let mut subjects = OldSubjects::default();
+        for (subject, found) in new_subjects.into_iter().zip(&matching.in_old) {
+            let old_subject = match found.same() {
+                Some(index) => Some(old_subjects[index].clone()),
+                // The entry took the number of an old entry that now has another.
+                None if still_present.contains(&subject) => None,
+                None => Some(subject.clone()),
+            };
+            subjects.0.entry(subject).or_default().extend(old_subject);
+        }
+        Some(subjects)
+    }
+}
+
+/// What each subject, such as `task 3`, was called in the old version. A number that two entries have has two answers.
+/// A subject that is not listed has kept its name.
+#[derive(Default)]
+struct OldSubjects(HashMap<String, Vec<String>>);
+
+/// For each new finding, whether an old one has its rule, subject and field. Each old finding is used only once.
+fn match_findings(old: &[&Diagnostic], new: &[&Diagnostic], subjects: &OldSubjects) -> Vec<bool> {
+    /// Only so many entries of one number are told apart, which keeps the time linear.
+    const MOST_SUBJECTS: usize = 8;
+
+    let (mut unused, mut unused_by_message) = (HashMap::new(), HashMap::new());
+    for Diagnostic { finding, .. } in old {
+        let key = (finding.rule, &finding.subject, &finding.field);
+        *unused.entry(key).or_default() += 1;
+        *unused_by_message.entry((key, &finding.message)).or_default() += 1;
+    }
+    let mut is_old = vec![false; new.len()];
+    // Among repeats, those with the same message are matched first, so that the one that is reported is the new one.
+    for needs_same_message in [true, false] {
+        for (Diagnostic { finding, .. }, is_old) in new.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
+            let old_subjects = subjects.0.get(&finding.subject).map_or(std::slice::from_ref(&finding.subject), |it| it);
+            *is_old = old_subjects.iter().take(MOST_SUBJECTS).any(|subject| {
+                let key = (finding.rule, subject, &finding.field);
+                (!needs_same_message || take_one(&mut unused_by_message, (key, &finding.message)))
+                    && take_one(&mut unused, key)
+            });
+        }
+    }
+    is_old
+}
+
+/// Lowers a count by one. False if it was zero.
+fn take_one<K: Hash + Eq>(counts: &mut HashMap<K, usize>, key: K) -> bool {
+    counts.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+fn path_of(diagnostic: &Diagnostic) -> &Path {
+    &diagnostic.location.source.path
+}
+
+fn checked_paths(job: &Job) -> impl Iterator<Item = &Path> {
+    job.unit.members.iter().filter(|member| member.role == Role::Checked).map(|member| member.path.as_path())
 }

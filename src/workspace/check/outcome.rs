@@ -1,20 +1,21 @@
-//! What a run found, with every place turned into a path, line and column.
+//! The result of a check, with every place turned into a path, a line and a column.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::formats::Kind;
-use crate::model::error::Error;
+use crate::model::error::{Error, Result};
 use crate::model::{Finding, Level, Rule};
 use crate::store::writer::FileChange;
 use crate::text::lines::{LineIndex, Position};
 use crate::text::{Span, paths};
 use crate::workspace::select::Roots;
 
+/// A file that was checked.
 pub struct Source {
     pub path: PathBuf,
-    /// The path as reports give it.
+    /// The path relative to the working directory, as reports print it.
     pub shown: String,
     pub kind: &'static Kind,
     pub roots: Roots,
@@ -51,13 +52,14 @@ impl Location {
     }
 }
 
+/// A finding with its final level and its location.
 pub struct Diagnostic {
     pub finding: Finding,
     pub level: Level,
     pub location: Location,
     /// The locations of the finding's related places.
     pub related: Vec<Location>,
-    /// The entries of the configuration's `ignore` that match it.
+    /// The indices of the configuration's `ignore` entries that match the finding.
     pub ignored_by: Vec<usize>,
 }
 
@@ -68,17 +70,17 @@ pub struct Outcome {
     pub ignored: usize,
     /// How many findings are hidden because the base had them too.
     pub preexisting: usize,
-    /// The files whose bytes the base has too. Only known where old findings are hidden.
+    /// The files that have the same bytes in the base. Empty without `--only-new`.
     pub(super) unchanged: HashSet<PathBuf>,
     /// The path and rule of each fix made.
     pub fixed: Vec<(String, Rule)>,
     pub changes: Vec<FileChange>,
-    /// What kept some files from being checked. A run with any must not pass.
+    /// The errors that kept some files from being checked. A run that has one must not pass.
     pub file_errors: Vec<Error>,
 }
 
 impl Outcome {
-    pub fn absorb(&mut self, mut part: Outcome) {
+    pub fn append(&mut self, mut part: Outcome) {
         self.files.append(&mut part.files);
         self.unchanged.extend(part.unchanged);
         self.fixed.append(&mut part.fixed);
@@ -90,8 +92,8 @@ impl Outcome {
         }
     }
 
-    /// Drops what the configuration hides, and puts the rest in its final order.
-    pub fn settle(&mut self) {
+    /// Drops the findings that the configuration hides, and sorts everything for the report.
+    pub fn filter_and_sort(&mut self) {
         self.diagnostics.retain(|diagnostic| {
             self.ignored += usize::from(diagnostic.level != Level::Off && !diagnostic.ignored_by.is_empty());
             diagnostic.level != Level::Off && diagnostic.ignored_by.is_empty()
@@ -99,11 +101,16 @@ impl Outcome {
         self.files.sort_by(|a, b| a.shown.cmp(&b.shown));
         self.fixed.sort();
         self.file_errors.sort_by_cached_key(Error::to_string);
-        self.file_errors.dedup_by_key(|trouble| trouble.to_string());
+        self.file_errors.dedup_by_key(|error| error.to_string());
         self.changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.diagnostics.sort_by(|a, b| {
             a.location.source.shown.cmp(&b.location.source.shown).then(a.location.start.cmp(&b.location.start))
         });
+    }
+
+    /// Fails if a file could not be checked.
+    pub fn into_result(self) -> Result<Outcome> {
+        self.file_errors.first().cloned().map_or(Ok(self), Err)
     }
 
     pub fn has_checked_nothing(&self) -> bool {

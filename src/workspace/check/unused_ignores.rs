@@ -1,4 +1,4 @@
-//! Reports the `ignore` entries that hid nothing.
+//! Reports the `ignore` entries that match no finding.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::text::paths;
 use crate::workspace::config::Config;
 use crate::workspace::select::{Roots, Selection};
 
-/// An entry is only judged when every finding that it could match has been looked for.
+/// An entry is only reported if the run has looked for every finding that it could match.
 pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
     if engine.configs.values().all(|config| config.ignores.is_empty()) {
         return;
@@ -44,12 +44,12 @@ pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
         let is_unused = |&index: &usize| {
             let ignore = &config.ignores[index];
             let mut covered = files.iter().filter(|(_, path)| ignore.covers(path));
-            let could_fire = match ignore.rule {
+            let was_looked_for = match ignore.rule {
                 Rule::StaleCommit | Rule::UnusedIgnore => false,
                 rule if rule.needs_base() => false,
                 rule => rule.is_about_reading() || covered.clone().all(|(source, _)| source.is_readable),
             };
-            could_fire
+            was_looked_for
                 && (is_whole || covered.any(|(_, path)| ignore.names_exactly(path)))
                 && !used.get(path).is_some_and(|used| used.contains(&index))
         };

@@ -69,8 +69,8 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
         Stage::SessionStart => {}
         Stage::BeforeWrite => {
             for root in touched.projects() {
-                let baseline = Baseline::before_write(Disk);
-                report.run_check(workspace, &touched.proposed(), root, &touched.select_proposed(root), Some(baseline));
+                let baseline = Baseline::before_write(touched.proposed());
+                report.run_check(workspace, touched.proposed(), root, &touched.select_proposed(root), Some(baseline));
             }
             // An agent can only write one file at a time, so a file that belongs with this one may not exist yet.
             report.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
@@ -136,10 +136,10 @@ impl HookReport {
         baseline: Option<Baseline>,
     ) {
         // A broken configuration must not turn the hook off, so the check goes on with the default one.
-        let mut settings = Overlay { below: snapshot, files: BTreeMap::new() };
+        let mut settings = Overlay::new(snapshot);
         if let Err(error) = Config::load(workspace, snapshot, Some(root), None) {
             self.file_errors.push(error);
-            settings.files.insert(root.join(config::FILE), Vec::new());
+            settings.files.insert(root.join(config::FILE), Some(Vec::new()));
         }
         let options = Options { baseline: baseline.as_ref(), is_only_new: true, ..Options::default() };
         match Engine::new(workspace, &settings, files, options).map(|engine| engine.run(snapshot, files)) {

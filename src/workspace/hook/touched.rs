@@ -7,7 +7,7 @@ use super::proposal::Proposal;
 use crate::formats;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
-use crate::store::overlay::{Overlay, Without};
+use crate::store::overlay::Overlay;
 use crate::workspace::config;
 use crate::workspace::select::{Selection, Selector};
 
@@ -27,7 +27,7 @@ impl TouchedFiles {
         let mut touched = TouchedFiles {
             proposals: BTreeMap::new(),
             by_project: BTreeMap::new(),
-            new_texts: Overlay { below: &Disk, files: BTreeMap::new() },
+            new_texts: Overlay::new(&Disk),
             deleted: HashSet::new(),
             unknown: HashSet::new(),
         };
@@ -35,7 +35,7 @@ impl TouchedFiles {
             let path = path_in_project(&mut selector, path);
             // An empty placeholder is enough to find out whether a new file would belong to a project.
             if Disk.kind(&path).is_none() {
-                touched.new_texts.files.insert(path.clone(), Vec::new());
+                touched.new_texts.files.insert(path.clone(), Some(Vec::new()));
             }
             if proposal.deletes() {
                 touched.deleted.insert(path.clone());
@@ -66,7 +66,7 @@ impl TouchedFiles {
         while !pending.is_empty() {
             for path in pending.into_iter().filter(|path| !self.deleted.contains(path)) {
                 if let Some(text) = self.proposals[&path].new_text(&path, &Disk) {
-                    self.new_texts.files.insert(path, text.into());
+                    self.new_texts.files.insert(path, Some(text.into()));
                 } else {
                     self.new_texts.files.remove(&path);
                     self.unknown.insert(path);
@@ -75,11 +75,12 @@ impl TouchedFiles {
             // A new text can make another touched file a project file, for example a mapping in `docs.yaml`.
             pending = self.find_project_files();
         }
+        self.new_texts.files.extend(self.deleted.iter().map(|path| (path.clone(), None)));
     }
 
     /// The files as they would be after the tool call.
-    pub fn proposed(&self) -> Without<'_> {
-        Without { below: &self.new_texts, deleted: &self.deleted }
+    pub fn proposed(&self) -> &Overlay<'static> {
+        &self.new_texts
     }
 
     pub fn differs_from_disk(&self) -> bool {
@@ -99,9 +100,9 @@ impl TouchedFiles {
     /// with a file whose new text is unknown is left out.
     pub fn select_proposed(&self, root: &Path) -> Selection {
         if self.needs_whole_project(root) {
-            return whole_project(&self.proposed(), root);
+            return whole_project(self.proposed(), root);
         }
-        let mut selection = self.select(&self.proposed(), root).with_related_files();
+        let mut selection = self.select(self.proposed(), root).with_related_files();
         selection.jobs.retain(|job| job.unit.members.iter().all(|member| !self.unknown.contains(&member.path)));
         selection
     }

@@ -1,6 +1,6 @@
 //! Takes three versions of one file through the steps of a merge, each of them proven, and checks the result.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use crate::edit::Edit;
@@ -74,7 +74,7 @@ impl Versions<'_> {
     /// Numbers change in a merge, so errors are counted by rule and field.
     fn new_error(self, workspace: &Workspace, member: &Member, merged: &[u8]) -> Result<Option<String>> {
         let outcome = |bytes: &[u8]| {
-            let snapshot = Overlay { below: &Disk, files: BTreeMap::from([(member.path.clone(), bytes.into())]) };
+            let snapshot = Overlay::with_file(&Disk, &member.path, bytes);
             let mut selector = Selector::new(&snapshot);
             selector.path(&member.path, Some(member.kind))?;
             check::examine(workspace, &snapshot, &selector.finish(), Options::default())

@@ -1,20 +1,20 @@
-//! The fix loop: edit, read again, check again.
+//! The fix loop: applies the fixes, checks the result, and repeats until nothing changes.
 
 use std::collections::BTreeMap;
 
-use super::examine::{Checker, Examined};
+use super::checker::{Checker, Examined};
 use super::outcome::Outcome;
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
 use crate::workspace::draft::Draft;
 
-/// Fixes that overlap take a round each. Real files settle in three.
+/// Fixes that overlap need a round each. Real files need at most three.
 const MOST_ROUNDS: usize = 10;
-/// How often a file may be read again in one round, in search of the fixes that hold.
+/// How often a file may be parsed again in one round to find out which of its fixes are valid.
 const MOST_TRIALS: usize = 32;
 
-pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicability) -> Outcome {
+pub fn fix_unit(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicability) -> Outcome {
     let (mut drafts, mut fixed) = (BTreeMap::new(), Vec::new());
     let mut examined = checker.examine(contents.clone());
     for _ in 0..MOST_ROUNDS {
@@ -22,7 +22,7 @@ pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicabi
         for (index, fixes) in fixable_by_file(checker, &examined, riskiest) {
             let member = &checker.members()[index];
             let open = || Draft::new(member, contents[index].clone(), checker.config).0;
-            if let Some((edited, rules)) = apply_those_that_hold(drafts.entry(index).or_insert_with(open), &fixes) {
+            if let Some((edited, rules)) = apply_valid_fixes(drafts.entry(index).or_insert_with(open), &fixes) {
                 contents[index] = edited.file().document.text().into();
                 drafts.insert(index, edited);
                 let shown = checker.workspace.shown(&member.path);
@@ -35,13 +35,13 @@ pub fn repair(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicabi
         examined = checker.examine(contents.clone());
     }
 
-    // What is still there was tried, so the report must not offer it again.
+    // The remaining fixes were tried and failed, so the report must not offer them.
     for finding in &mut examined.findings {
         finding.fix.take_if(|fix| fix.applicability <= riskiest);
     }
     let mut changes: Vec<_> = drafts.values().filter_map(Draft::change).collect();
-    let outcome = checker.conclude_with(examined, &mut changes);
-    Outcome { fixed, changes, ..outcome }
+    checker.mask(&examined.files, &mut changes);
+    Outcome { fixed, changes, ..checker.report(examined) }
 }
 
 /// For each file, the findings whose fixes are allowed and do not overlap.
@@ -52,7 +52,7 @@ fn fixable_by_file<'a>(
 ) -> BTreeMap<usize, Vec<(Rule, &'a Fix)>> {
     let is_reported = |finding: &&Finding| {
         let file = &examined.files[finding.place.file];
-        let (level, ignored_by) = checker.verdict(finding, file);
+        let (level, ignored_by) = checker.level_and_ignores(finding, file);
         file.member.is_wanted && level != Level::Off && ignored_by.is_empty()
     };
     let mut by_file: BTreeMap<usize, Vec<(Rule, &Fix)>> = BTreeMap::new();
@@ -61,7 +61,7 @@ fn fixable_by_file<'a>(
         by_file.entry(finding.place.file).or_default().extend(fix.map(|fix| (finding.rule, fix)));
     }
     for (&index, fixes) in &mut by_file {
-        // Any edit would write UTF-8, which only the fix for the encoding may decide.
+        // Any edit would save a UTF-16 file as UTF-8, and only the `encoding` fix may do that.
         if examined.files[index].document.fidelity() == Fidelity::Transcoded {
             fixes.retain(|(rule, _)| *rule == Rule::Encoding);
         }
@@ -77,8 +77,8 @@ fn fixable_by_file<'a>(
     by_file
 }
 
-/// Tries all the fixes at once, and halves a batch that fails, so that one bad fix holds back no other.
-fn apply_those_that_hold<'a>(draft: &Draft<'a>, fixes: &[(Rule, &Fix)]) -> Option<(Draft<'a>, Vec<Rule>)> {
+/// Tries all the fixes at once. A batch that fails is split in two, so that one invalid fix does not block the others.
+fn apply_valid_fixes<'a>(draft: &Draft<'a>, fixes: &[(Rule, &Fix)]) -> Option<(Draft<'a>, Vec<Rule>)> {
     let (mut batches, mut accepted, mut edited) = (vec![fixes], Vec::new(), None);
     for _ in 0..MOST_TRIALS {
         let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) else { break };

@@ -1,0 +1,305 @@
+//! Checks one unit: reads its files, runs the schema and the rules, and turns the findings into diagnostics.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chrono::{NaiveDateTime, Utc};
+
+use super::engine::{Options, in_parallel};
+use super::outcome::{Diagnostic, Location, Outcome, Source};
+use super::treatment;
+use crate::formats::agentera::merge;
+use crate::formats::{BaseFiles, Context, File, Member, Role, Version};
+use crate::model::error::{Error, Result};
+use crate::model::graph::schedule::Schedule;
+use crate::model::snapshot::Snapshot;
+use crate::model::{Finding, Level, Rule, schema};
+use crate::store::writer::FileChange;
+use crate::syntax::Syntax;
+use crate::text::lines::LineIndex;
+use crate::text::{Place, Secrets, paths};
+use crate::workspace::Workspace;
+use crate::workspace::config::Config;
+use crate::workspace::select::Job;
+
+pub struct Checker<'a> {
+    pub workspace: &'a Workspace,
+    pub snapshot: &'a dyn Snapshot,
+    pub job: &'a Job,
+    pub config: &'a Config,
+    pub options: Options<'a>,
+}
+
+/// A unit's parsed files, and what the rules found in them.
+pub struct Examined<'a> {
+    pub files: Vec<File<'a>>,
+    pub findings: Vec<Finding>,
+    /// The indices of the files whose content shows that they belong to another tool.
+    pub foreign: HashSet<usize>,
+}
+
+/// An earlier version of the project, and the files in it that a unit is compared with.
+type BaseMembers<'a> = Option<(&'a dyn Snapshot, Vec<Member>)>;
+
+impl<'a> Checker<'a> {
+    pub fn members(&self) -> &'a [Member] {
+        &self.job.unit.members
+    }
+
+    /// The bytes of each member.
+    pub fn load(&self) -> Result<Vec<Vec<u8>>> {
+        let load = |member: &Member| {
+            if member.kind.schema.is_some() && self.config.schemas.of(member.kind).is_none() {
+                let name = member.kind.name;
+                let predicate =
+                    format!("is outside the project that declares the kind `{name}`; pass it as standard input");
+                return Err(Error::about(&member.path, predicate));
+            }
+            if member.kind.syntax == Syntax::Unread { Ok(Vec::new()) } else { self.snapshot.read(&member.path) }
+        };
+        in_parallel(self.members().iter().collect(), load).into_iter().collect()
+    }
+
+    /// Checks the unit. `ask` sees the parsed files and all their findings.
+    pub(super) fn check<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context, &[Finding]) -> R) -> (Outcome, R) {
+        let unchanged = self.unchanged_files(&contents);
+        let (mut examined, answer) = self.run_rules(contents, ask);
+        self.keep_wanted(&mut examined.findings);
+        (Outcome { unchanged, ..self.report(examined) }, answer)
+    }
+
+    /// Runs the rules, and keeps the findings that point into a wanted file.
+    pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
+        let (mut examined, ()) = self.run_rules(contents, |_, _| ());
+        self.keep_wanted(&mut examined.findings);
+        examined
+    }
+
+    /// Runs the rules, and keeps the findings of the whole unit. `ask` sees the parsed files.
+    pub fn examine_all<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context) -> R) -> (Examined<'a>, R) {
+        self.run_rules(contents, |context, _| ask(context))
+    }
+
+    fn keep_wanted(&self, findings: &mut Vec<Finding>) {
+        let is_wanted = |place: &Place| self.members()[place.file].is_wanted;
+        findings.retain(|finding| is_wanted(&finding.place) || finding.related.iter().any(|(at, _)| is_wanted(at)));
+    }
+
+    fn run_rules<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context, &[Finding]) -> R) -> (Examined<'a>, R) {
+        let format = self.job.unit.format;
+        let (files, mut findings) = self.parse(contents);
+        let unparsed = findings.iter().rev().filter(|fault| fault.rule == Rule::Syntax);
+        let syntax_errors = unparsed.map(|fault| (fault.place.file, (fault.place, fault.message.clone()))).collect();
+        let now = Utc::now().naive_utc();
+        let of_fields = in_parallel(files.iter().collect(), |file| self.check_fields(file, now));
+        findings.extend(of_fields.into_iter().flatten());
+
+        let base_members = self.base_members();
+        let context = Context {
+            files: &files,
+            syntax_errors: &syntax_errors,
+            earlier: &self.parse_base(&base_members, &files),
+            edition: self.config.edition,
+            is_in_repository: self.job.roots.repository.is_some(),
+            now,
+        };
+        findings.extend(format.check(&context));
+        let foreign: HashSet<usize> =
+            files.iter().filter(|file| self.is_foreign(file)).map(|file| file.index).collect();
+        findings.retain(|finding| {
+            files[finding.place.file].member.role == Role::Checked && !foreign.contains(&finding.place.file)
+        });
+        treatment::apply(format, &context, &mut findings);
+        let answer = ask(&context, &findings);
+        (Examined { files, findings, foreign }, answer)
+    }
+
+    /// The parsed files, with the findings about their syntax and their secrets.
+    fn parse(&self, contents: Vec<Vec<u8>>) -> (Vec<File<'a>>, Vec<Finding>) {
+        let parse = |(index, bytes)| self.config.read(index, &self.members()[index], bytes);
+        let (files, syntax_findings): (Vec<File>, Vec<_>) =
+            in_parallel(contents.into_iter().enumerate().collect(), parse).into_iter().unzip();
+
+        let (_, mut findings) = self.job.unit.format.secrets(&files);
+        findings.extend(syntax_findings.into_iter().flatten());
+        (files, findings)
+    }
+
+    fn check_fields(&self, file: &File, now: NaiveDateTime) -> Vec<Finding> {
+        if file.member.role != Role::Checked {
+            return Vec::new();
+        }
+        let mut findings = file.document.remarks();
+        if let Some(root) = file.document.root() {
+            schema::check(file.schema, file.kind.name, root, self.config.edition, now, &mut findings);
+        }
+        findings
+    }
+
+    /// Whether the file was found by a name that other tools use too, and has another tool's content.
+    pub fn is_foreign(&self, file: &File) -> bool {
+        let unit = &self.job.unit;
+        let content = file.document.root().zip(file.schema).filter(|_| unit.is_tentative && !file.member.is_named);
+        content.is_some_and(|(root, schema)| !unit.format.recognises(file.member.kind, root, schema))
+    }
+
+    /// The files that have the same bytes in the base. Only `--only-new` needs them.
+    fn unchanged_files(&self, contents: &[Vec<u8>]) -> HashSet<PathBuf> {
+        let baseline = self.options.baseline.filter(|baseline| self.options.is_only_new && baseline.runs_base_rules);
+        let Some(baseline) = baseline else { return HashSet::new() };
+        let is_same = |(member, bytes): &(&Member, &Vec<u8>)| {
+            member.kind.syntax == Syntax::Unread || baseline.fork().holds(&member.path, bytes)
+        };
+        self.members().iter().zip(contents).filter(is_same).map(|(member, _)| member.path.clone()).collect()
+    }
+
+    fn base_members(&self) -> [BaseMembers<'a>; 3] {
+        let Some(baseline) = self.options.baseline.filter(|baseline| baseline.runs_base_rules) else {
+            return Default::default();
+        };
+        let unit = &self.job.unit;
+        baseline.versions().map(|version| version.map(|version| (version, unit.format.earlier(unit, version))))
+    }
+
+    /// Parses the earlier versions of the files. A file that has not changed is not parsed again.
+    fn parse_base<'b>(&'b self, members: &'b [BaseMembers; 3], files: &'b [File<'b>]) -> BaseFiles<'b> {
+        let Some(baseline) = self.options.baseline else { return BaseFiles::default() };
+        let current: HashMap<&Path, &File> = files.iter().map(|file| (file.path(), file)).collect();
+        let [fork, tip, before_tip] = members.each_ref().map(|members| {
+            let (version, members) = members.as_ref()?;
+            let parse = |member: &'b Member| {
+                let same_file = current.get(member.path.as_path()).filter(|file| file.member.kind == member.kind);
+                match same_file {
+                    Some(file) if version.holds(&member.path, file.document.text().as_bytes()) => {
+                        Some(Version::Unchanged(file))
+                    }
+                    _ => Some(Version::Changed(self.config.read(0, member, version.read(&member.path).ok()?).0)),
+                }
+            };
+            Some(in_parallel(members.iter().collect(), parse).into_iter().flatten().collect::<Vec<_>>())
+        });
+        let is_changed = |file: &Version| matches!(file, Version::Changed(_));
+        let fork = fork.filter(|fork| tip.is_some() || fork.iter().any(is_changed)).unwrap_or_default();
+        BaseFiles { fork, tip, before_tip: before_tip.unwrap_or_default(), is_merging: baseline.is_merging }
+    }
+
+    /// A finding's level under the configuration, and the indices of the `ignore` entries that match it.
+    pub fn level_and_ignores(&self, finding: &Finding, file: &File) -> (Level, Vec<usize>) {
+        let path = std::cell::LazyCell::new(|| paths::relative(file.path(), &self.config.root));
+        let mut ignored_by = Vec::new();
+        for (index, ignore) in self.config.ignores.iter().enumerate() {
+            if ignore.rule == finding.rule && ignore.matches(finding, &file.document, &path) {
+                ignored_by.push(index);
+            }
+        }
+        (self.config.rules.get(&finding.rule).copied().unwrap_or(file.level(finding)), ignored_by)
+    }
+
+    /// Describes a file for a report, without its text.
+    pub fn source(&self, file: &File) -> Source {
+        Source {
+            path: file.path().into(),
+            shown: self.workspace.shown(file.path()),
+            kind: file.kind,
+            roots: self.job.roots.clone(),
+            is_readable: file.document.is_readable(),
+            text: String::new(),
+        }
+    }
+
+    /// Gives each finding its level and its location, and masks the secrets in it.
+    pub fn report(&self, examined: Examined) -> Outcome {
+        let Examined { files, mut findings, foreign } = examined;
+        let secrets = if findings.is_empty() { Arc::default() } else { self.secrets(&files) };
+        let needs_text = self.options.keeps_text && !findings.is_empty();
+        let source = |file: &File| {
+            let mut text = String::from(if needs_text { file.document.text() } else { "" });
+            secrets.mask(&mut text);
+            Arc::new(Source { text, ..self.source(file) })
+        };
+        let sources: Vec<Arc<Source>> = files.iter().map(source).collect();
+        let line_indexes: Vec<OnceCell<LineIndex>> = files.iter().map(|_| OnceCell::new()).collect();
+        let locate = |Place { file, span }| {
+            let lines = line_indexes[file].get_or_init(|| LineIndex::new(files[file].document.text()));
+            Location::new(&sources[file], lines, span)
+        };
+
+        findings.sort_by_key(|finding| (finding.place.file, finding.place.span.start()));
+        let diagnose = |mut finding: Finding| {
+            let file = &files[finding.place.file];
+            let (level, ignored_by) = self.level_and_ignores(&finding, file);
+            finding.schema_id = file.schema.and_then(|schema| {
+                let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
+                Some([&schema.name, ".", id].concat())
+            });
+            if let Some(help) = merge::advice(file, finding.rule) {
+                finding.help = help.into();
+            }
+            finding.mask(&secrets);
+            let related = finding.related.iter().map(|&(place, _)| locate(place)).collect();
+            Diagnostic { location: locate(finding.place), related, finding, level, ignored_by }
+        };
+        let is_listed = |file: &&File| {
+            file.member.is_wanted && file.member.kind.syntax != Syntax::Unread && !foreign.contains(&file.index)
+        };
+        Outcome {
+            diagnostics: findings.into_iter().map(diagnose).collect(),
+            files: files.iter().filter(is_listed).map(|file| sources[file.index].clone()).collect(),
+            ..Outcome::default()
+        }
+    }
+
+    /// Masks the secrets of `files` in something else that was made from them, such as schedules or diffs.
+    pub fn mask(&self, files: &[File], items: &mut [impl Maskable]) {
+        if !items.is_empty() {
+            let secrets = self.secrets(files);
+            items.iter_mut().for_each(|item| item.mask(&secrets));
+        }
+    }
+
+    /// Each secret of the unit, both as it is written and with its JSON escapes decoded.
+    fn secrets(&self, files: &[File]) -> Arc<Secrets> {
+        let spellings = |Place { file, span }| {
+            let written = &files[file].document.text()[span.range()];
+            [Some(written.to_owned()), serde_json::from_str(&format!("\"{written}\"")).ok()]
+        };
+        let (places, _) = self.job.unit.format.secrets(files);
+        Arc::new(Secrets::new(places.into_iter().flat_map(spellings).flatten()))
+    }
+}
+
+/// Something that contains text from the checked files, and that may be printed.
+pub trait Maskable {
+    fn mask(&mut self, secrets: &Arc<Secrets>);
+}
+
+impl Maskable for Finding {
+    fn mask(&mut self, secrets: &Arc<Secrets>) {
+        let Finding { message, help, subject, label, field, related, .. } = self;
+        let labels = related.iter_mut().map(|(_, label)| label);
+        [message, help, subject]
+            .into_iter()
+            .chain(label)
+            .chain(field)
+            .chain(labels)
+            .for_each(|text| secrets.mask(text));
+    }
+}
+
+impl Maskable for Schedule {
+    fn mask(&mut self, secrets: &Arc<Secrets>) {
+        let Schedule { title, note, route, tasks, .. } = self;
+        let of_tasks =
+            tasks.iter_mut().flat_map(|item| [&mut item.id, &mut item.name].into_iter().chain(&mut item.gates));
+        of_tasks.chain([title]).chain(note).chain(route).for_each(|text| secrets.mask(text));
+    }
+}
+
+impl Maskable for FileChange {
+    /// The bytes must be written unmasked, so the mask is only applied by [`FileChange::shown`].
+    fn mask(&mut self, secrets: &Arc<Secrets>) {
+        self.secrets = secrets.clone();
+    }
+}
