@@ -12,8 +12,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - {os: ubuntu-22.04, target: x86_64-unknown-linux-gnu}
-          - {os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu}
+          - {os: ubuntu-24.04, target: x86_64-unknown-linux-gnu}
+          - {os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu}
           - {os: macos-latest, target: aarch64-apple-darwin}
           - {os: macos-latest, target: x86_64-apple-darwin}
           - {os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe}
@@ -26,12 +26,16 @@ jobs:
       BINARY: agentera${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v6
-      - run: rustup target add "$TARGET"
+      # On Linux this builds in a manylinux container, so the binary runs with glibc 2.17 and later.
       - name: Build the wheel
-        run: pipx install maturin && .github/wheel --target "$TARGET"
+        uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2_17"
+          args: --release --out dist
       - name: Pack the same binary as an archive
-        run: tar -czf "dist/agentera-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" "$BINARY"
-      - name: Try the wheel, where the runner can
+        run: tar -czf "dist/agentera-$TARGET.tar.gz" LICENSE THIRD-PARTY-LICENSES README.md -C "target/$TARGET/release" "$BINARY"
+      - name: Try the wheel, if the runner can run it
         if: matrix.target != 'x86_64-apple-darwin'
         run: pipx run --spec dist/*.whl agentera check fixtures/examples
       - uses: actions/upload-artifact@v7
