@@ -91,7 +91,7 @@ fn print_schedules(path: &Path, input: &[u8]) -> io::Result<()> {
     schedule::write_next(&schedules.plans, terminal, out)?;
     schedule::write_graph(&schedules.plans, terminal, out)?;
     drawing::write_mermaid(&schedules.plans, out)?;
-    print(&schedules.doubts)
+    print(&schedules.errors)
 }
 
 pub fn read(extension: &str, input: &[u8]) {

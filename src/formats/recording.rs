@@ -154,6 +154,7 @@ fn first_ready(graph: &Graph, schedule: Option<Schedule>) -> Answer<usize> {
 }
 
 /// A cycle as `status` shows it.
+#[derive(serde::Serialize)]
 pub struct CycleSummary {
     pub id: String,
     pub timestamp: Option<String>,

@@ -18,7 +18,7 @@ use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
 
 #[derive(Clone, Copy, Default)]
-pub struct Request<'a> {
+pub struct ScheduleRequest<'a> {
     /// A plan, or a folder to search. With none, the nearest project is meant.
     pub path: Option<&'a Path>,
     pub edition: Option<Edition>,
@@ -27,19 +27,31 @@ pub struct Request<'a> {
     pub max_parallel: Option<usize>,
 }
 
-#[derive(Default)]
-pub struct Schedules {
-    /// Each with the file that stands for it, in the order of their paths.
-    pub plans: Vec<(Arc<Source>, Schedule)>,
-    /// The files that were read, and the faults that keep other plans from being shown.
-    pub doubts: Outcome,
+pub struct ScheduledPlan {
+    /// The plan's main file.
+    pub source: Arc<Source>,
+    pub schedule: Schedule,
 }
 
-pub fn schedules(workspace: &Workspace, request: Request) -> Result<Schedules> {
+impl ScheduledPlan {
+    pub fn title(&self) -> &str {
+        if self.schedule.title.is_empty() { self.source.kind.name } else { &self.schedule.title }
+    }
+}
+
+#[derive(Default)]
+pub struct Schedules {
+    /// Sorted by path.
+    pub plans: Vec<ScheduledPlan>,
+    /// The files that were read, and the faults that keep other plans from being shown.
+    pub errors: Outcome,
+}
+
+pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Schedules> {
     let targets = Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), None);
     let snapshot = targets.with_streams(&Disk)?;
     let schedules = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
-    if schedules.doubts.has_checked_nothing() {
+    if schedules.errors.has_checked_nothing() {
         let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));
         refuse!("there is no plan {place}");
     }
@@ -51,7 +63,7 @@ pub fn of_selection(
     workspace: &Workspace,
     snapshot: &dyn Snapshot,
     selection: Selection,
-    request: Request,
+    request: ScheduleRequest,
 ) -> Result<Schedules> {
     let selection = with_tasks(selection, snapshot)?;
     let config = request.config.map(|path| workspace.absolute(path));
@@ -60,15 +72,15 @@ pub fn of_selection(
     let mut all = Schedules::default();
     for part in Engine::new(workspace, snapshot, &selection, options)?.each_unit(snapshot, &selection, options, of_unit)
     {
-        let Schedules { plans, doubts } = part?;
+        let Schedules { plans, errors } = part?;
         all.plans.extend(plans);
-        all.doubts.append(doubts);
+        all.errors.append(errors);
     }
-    for (_, schedule) in &mut all.plans {
+    for ScheduledPlan { schedule, .. } in &mut all.plans {
         schedule.limit_parallel(request.max_parallel.or(schedule.most_parallel).unwrap_or(usize::MAX));
     }
-    all.plans.sort_by(|(a, _), (b, _)| a.shown.cmp(&b.shown));
-    all.doubts.filter_and_sort();
+    all.plans.sort_by(|a, b| a.source.shown.cmp(&b.source.shown));
+    all.errors.filter_and_sort();
     Ok(all)
 }
 
@@ -114,13 +126,14 @@ fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
     let sources = Vec::from_iter(schedules.iter().map(|schedule| Arc::new(checker.source(&files[schedule.file]))));
 
     checker.mask(files, &mut schedules);
-    let mut doubts = checker.report(examined);
-    let plans = sources.into_iter().zip(schedules).collect();
+    let mut errors = checker.report(examined);
+    let plans =
+        sources.into_iter().zip(schedules).map(|(source, schedule)| ScheduledPlan { source, schedule }).collect();
     // No setting makes a broken graph schedulable.
-    for diagnostic in &mut doubts.diagnostics {
+    for diagnostic in &mut errors.diagnostics {
         (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());
     }
-    Schedules { plans, doubts }
+    Schedules { plans, errors }
 }
 
 fn breaks_schedule(finding: &Finding, file: &File) -> bool {

@@ -2,6 +2,7 @@
 
 mod check;
 mod explain;
+mod guesses;
 mod hook;
 mod init;
 mod merge;
@@ -25,11 +26,12 @@ use crate::model::schema::Edition;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 
-/// Checks and repairs the plan and progress files that coding agents write
+/// Checks, writes and merges the plan and progress files of coding agents
 #[derive(Parser)]
 #[command(
     name = "agentera",
     version,
+    max_term_width = 80,
     after_help = "Example:\n  agentera check\n\nExit status: 0 no errors, 1 errors, 2 could not run."
 )]
 struct Cli {
@@ -58,9 +60,7 @@ enum Command {
     Explain(explain::Arguments),
     Schema(schema::Arguments),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  agentera completions bash > ~/.local/share/bash-completion/completions/agentera"
-    )]
+    #[command(after_help = "Example:\n  source <(agentera completions bash)")]
     Completions {
         shell: clap_complete::Shell,
     },
@@ -74,7 +74,7 @@ pub enum Status {
 }
 
 impl Status {
-    /// Coding agents and upstream's validator both take 2, not 1, for a rejection.
+    /// Coding agents and upstream's validator expect status 2 for a rejection.
     pub const REJECTED: Status = Status::CouldNotRun;
 
     pub fn failed_if(has_failed: bool) -> Status {
@@ -84,7 +84,11 @@ impl Status {
 
 pub fn run() -> ExitCode {
     let workspace = Workspace { folder: std::env::current_dir().unwrap_or_default() };
-    let status = dispatch(&workspace, Cli::parse().command).unwrap_or_else(|error| {
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        let command = std::env::args_os().nth(1).unwrap_or_default();
+        guesses::add_tip(error, &command.to_string_lossy()).exit()
+    });
+    let status = dispatch(&workspace, cli.command).unwrap_or_else(|error| {
         complain_of(&workspace, &error);
         Status::CouldNotRun
     });
@@ -108,7 +112,7 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
         Command::Init(arguments) => init::run(workspace, arguments),
         Command::Hook(arguments) => hook::run(workspace, arguments),
         Command::Completions { shell } => {
-            // The generator panics if its writer fails, so it gets one that cannot.
+            // The generator panics if a write fails, so it writes to memory.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "agentera", &mut script);
             print(|out| out.write_all(&script))?;
@@ -123,7 +127,7 @@ fn edition_parser() -> impl TypedValueParser<Value = Edition> {
     PossibleValuesParser::new(Edition::iter().map(Edition::name)).try_map(|name| name.parse::<Edition>())
 }
 
-/// Offers the bundled kinds that pass this test. It takes any name, as a project may have kinds of its own.
+/// Lists the bundled kinds that pass this test in `--help`, but accepts any name, because a project may declare its own.
 #[derive(Clone)]
 struct KindParser(fn(&&Kind) -> bool);
 

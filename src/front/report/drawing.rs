@@ -1,15 +1,15 @@
-//! The task graph for Mermaid and Graphviz. Nodes get made-up names, so a task's own text is only ever a label.
+//! The task graph for Mermaid and Graphviz. Nodes get generated names, so that a task's text is only ever a label.
 
 use std::io::{self, Write};
 
-use super::schedule::Plans;
 use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
 use crate::text::words::{clipped, printable};
+use crate::workspace::schedule::ScheduledPlan;
 
 /// A node's two lines of text.
-fn label(schedule: &Schedule, item: &ScheduledTask, escape: fn(&str) -> String, line_break: &str) -> String {
-    let name = if item.name.is_empty() { item.id.clone() } else { format!("{}: {}", item.id, clipped(&item.name)) };
-    let status = if schedule.has_status { format!("{line_break}{}", item.status) } else { String::new() };
+fn label(schedule: &Schedule, task: &ScheduledTask, escape: fn(&str) -> String, line_break: &str) -> String {
+    let name = if task.name.is_empty() { task.id.clone() } else { format!("{}: {}", task.id, clipped(&task.name)) };
+    let status = if schedule.has_status { format!("{line_break}{}", task.status) } else { String::new() };
     escape(&printable(&name)) + &status
 }
 
@@ -23,18 +23,18 @@ fn fill(readiness: Readiness) -> &'static str {
     }
 }
 
-/// Each edge in the order of work, and whether it is on the longest chain.
+/// Each edge, from a dependency to the task that waits on it, and whether it is on the longest chain.
 fn edges(schedule: &Schedule) -> impl Iterator<Item = (usize, usize, bool)> {
     let chain = schedule.longest_chain();
     let edges = schedule
         .tasks
         .iter()
         .enumerate()
-        .flat_map(|(to, item)| item.dependencies.iter().map(move |&from| (from, to, item.wave)));
+        .flat_map(|(to, task)| task.dependencies.iter().map(move |&from| (from, to, task.wave)));
     edges.map(move |(from, to, wave)| (from, to, chain.get(wave - 2..wave) == Some(&[from, to])))
 }
 
-pub fn write_mermaid(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_mermaid(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()> {
     fn escape(text: &str) -> String {
         let mut escaped = String::new();
         for c in text.chars() {
@@ -46,12 +46,12 @@ pub fn write_mermaid(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
         escaped
     }
     writeln!(out, "flowchart TD")?;
-    for (plan, (source, schedule)) in plans.iter().enumerate() {
+    for (plan, ScheduledPlan { source, schedule }) in plans.iter().enumerate() {
         let title = if schedule.title.is_empty() { &source.shown } else { &schedule.title };
         writeln!(out, "  subgraph p{plan}[\"{}\"]\n    direction TB", escape(&printable(title)))?;
-        for (index, item) in schedule.tasks.iter().enumerate() {
-            writeln!(out, "    p{plan}t{index}[\"{}\"]", label(schedule, item, escape, "<br>"))?;
-            writeln!(out, "    style p{plan}t{index} fill:{},color:#000", fill(item.readiness))?;
+        for (index, task) in schedule.tasks.iter().enumerate() {
+            writeln!(out, "    p{plan}t{index}[\"{}\"]", label(schedule, task, escape, "<br>"))?;
+            writeln!(out, "    style p{plan}t{index} fill:{},color:#000", fill(task.readiness))?;
         }
         for (from, to, is_longest) in edges(schedule) {
             writeln!(out, "    p{plan}t{from} {} p{plan}t{to}", if is_longest { "==>" } else { "-->" })?;
@@ -61,23 +61,23 @@ pub fn write_mermaid(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub fn write_dot(plans: &Plans, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_dot(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()> {
     fn escape(text: &str) -> String {
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
     }
     writeln!(out, "digraph plans {{\n  node [shape=box, style=\"rounded,filled\"];")?;
-    for (plan, (source, schedule)) in plans.iter().enumerate() {
+    for (plan, ScheduledPlan { source, schedule }) in plans.iter().enumerate() {
         let title = if schedule.title.is_empty() { &source.shown } else { &schedule.title };
         writeln!(out, "  subgraph cluster_{plan} {{\n    label=\"{}\";", escape(&printable(title)))?;
         for wave in schedule.waves() {
             writeln!(out, "    {{\n      rank=same;")?;
             for index in wave {
-                let item = &schedule.tasks[index];
+                let task = &schedule.tasks[index];
                 writeln!(
                     out,
                     "      p{plan}t{index} [label=\"{}\", fillcolor=\"{}\"];",
-                    label(schedule, item, escape, "\\n"),
-                    fill(item.readiness)
+                    label(schedule, task, escape, "\\n"),
+                    fill(task.readiness)
                 )?;
             }
             writeln!(out, "    }}")?;

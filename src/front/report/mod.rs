@@ -12,6 +12,7 @@ mod pretty;
 pub mod recorded;
 mod sarif;
 pub mod schedule;
+mod sections;
 pub mod status;
 pub mod summary;
 pub mod terminal;

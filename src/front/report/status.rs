@@ -1,114 +1,110 @@
-//! The output of `status`: at most 40 lines for one plan.
+//! The output of `status`, which takes at most 40 lines for one plan.
 
 use std::io::{self, IsTerminal, Write};
 
 use serde_json::{Value, json};
 
-use super::columns::{cut, padded};
-use super::schedule::{self, ink};
+use super::columns::{cut, one_line, padded, wrapped, wrapped_and_cut};
+use super::sections::Section;
 use super::terminal::{Ink, Terminal};
-use super::{folding, json, summary, write_json};
+use super::{folding, json, schedule, summary, write_json};
 use crate::formats::recording::CycleSummary;
 use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::text::words::{self, plural, printable};
+use crate::workspace::schedule::ScheduledPlan;
 use crate::workspace::status::Overview;
 
-const PLANS_IN_FULL: usize = 2;
-const LINES_IN_A_SECTION: usize = 5;
-const LINES_OF_NEXT: usize = 3;
-const CELLS_IN_THE_BAR: usize = 24;
+const SECTIONS: [Readiness; 3] = [Readiness::Running, Readiness::Ready, Readiness::Blocked];
+/// If more plans than this are open, each gets one line.
+const MOST_PLANS_IN_FULL: usize = 2;
+/// What the rest of the output leaves of the 40 lines for a plan's sections and its note.
+const LINES_FOR_TASKS: usize = 24;
+const MOST_TASKS_IN_A_SECTION: usize = 5;
+const MOST_LINES_OF_A_TEXT: usize = 3;
+const BAR_WIDTH: usize = 24;
 
 pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
-    let cycle = |CycleSummary { id, timestamp, r#type, what, next }: &CycleSummary| json!({"id": id, "timestamp": timestamp, "type": r#type, "what": what, "next": next});
-    let (plans, cycles) =
-        (schedule::plans_as_json(&overview.plans), Value::from_iter(overview.cycles.iter().map(cycle)));
-    write_json(
-        out,
-        &json!({"version": 1, "plans": plans, "cycles": cycles, "summary": json::summary(&overview.checked)}),
-    )
+    let plans = Value::from_iter(overview.plans.iter().map(schedule::plan_as_json));
+    let summary = json::summary(&overview.checked);
+    write_json(out, &json!({"version": 1, "plans": plans, "cycles": overview.cycles, "summary": summary}))
 }
 
 pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let (open, finished) = folding::open_and_finished(&overview.plans);
-    let (in_full, in_brief) = if open.len() > PLANS_IN_FULL { (Vec::new(), open) } else { (open, Vec::new()) };
-    folding::write_open(in_brief, terminal, out)?;
-    for (source, schedule) in in_full {
-        writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(folding::title(source, schedule), terminal.width())))?;
-        writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&source.shown)))?;
-        plan(schedule, terminal, out)?;
-        writeln!(out)?;
+    if open.len() > MOST_PLANS_IN_FULL {
+        folding::write_open(open, terminal, out)?;
+    } else {
+        open.into_iter().try_for_each(|plan| write_plan(plan, terminal, out))?;
     }
     if !finished.is_empty() {
         writeln!(out, "{} finished.\n", plural(finished.len(), "plan"))?;
     }
-    if !overview.in_doubt.is_empty() {
-        let files = words::list(overview.in_doubt.iter().map(|shown| printable(shown)), "and");
-        let their = if overview.in_doubt.len() == 1 { "its" } else { "their" };
-        writeln!(out, "Errors in {files} leave {their} tasks in doubt.\n")?;
-    }
-    if overview.plans.is_empty() && overview.in_doubt.is_empty() {
+    if !overview.invalid_files.is_empty() {
+        let text =
+            format!("Tasks cannot be shown because of errors in {}.", words::list(&overview.invalid_files, "and"));
+        writeln!(out, "{}\n", wrapped(&text, terminal.width()).join("\n"))?;
+    } else if overview.plans.is_empty() {
         writeln!(out, "No plan is open.\n")?;
     }
-    cycles(&overview.cycles, terminal, out)?;
-    let advice = if overview.checked.diagnostics.is_empty() { "" } else { " Run `agentera check` for details." };
-    writeln!(out, "{}{advice}", summary::totals(&overview.checked))
+    write_cycles(&overview.cycles, terminal, out)?;
+
+    let mut totals = summary::totals(&overview.checked);
+    if !overview.checked.diagnostics.is_empty() {
+        totals += " Run `agentera check` for details.";
+    }
+    writeln!(out, "{}", wrapped(&totals, terminal.width()).join("\n"))
 }
 
-fn plan(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    let (done, total) = (schedule.with(Readiness::Finished).count(), schedule.tasks.len());
-    if !schedule.has_status {
-        return writeln!(out, "{}", plural(total, "task"));
+fn write_plan(plan: &ScheduledPlan, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let schedule = &plan.schedule;
+    writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(plan.title(), terminal.width())))?;
+    writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&plan.source.shown)))?;
+    write_progress(schedule, terminal, out)?;
+
+    let note = schedule::note(schedule).filter(|_| schedule.has_status);
+    let note = note.map(|note| wrapped_and_cut(&note, terminal.width(), MOST_LINES_OF_A_TEXT));
+    let lines_left = LINES_FOR_TASKS - note.as_ref().map_or(0, |lines| lines.len() + 1);
+    let sections = Vec::from_iter(SECTIONS.into_iter().filter(|&readiness| schedule.with(readiness).next().is_some()));
+    for &readiness in &sections {
+        // Each section also has a blank line and a heading.
+        let most_tasks = (lines_left / sections.len() - 2).min(MOST_TASKS_IN_A_SECTION);
+        Section { schedule, readiness, most_tasks, is_brief: true }.write(terminal, out)?;
     }
-    if terminal.has_color || io::stdout().is_terminal() {
-        let filled = CELLS_IN_THE_BAR * done / total.max(1);
-        let rest = terminal.paint(Ink::Faint, "░".repeat(CELLS_IN_THE_BAR - filled));
+    if let Some(lines) = note {
+        writeln!(out, "\n{}", lines.join("\n"))?;
+    }
+    writeln!(out)
+}
+
+fn write_progress(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    if schedule.has_status && (terminal.has_color || io::stdout().is_terminal()) {
+        let filled = BAR_WIDTH * schedule.with(Readiness::Finished).count() / schedule.tasks.len().max(1);
+        let rest = terminal.paint(Ink::Faint, "░".repeat(BAR_WIDTH - filled));
         write!(out, "{}{rest} ", terminal.paint(Ink::Green, "█".repeat(filled)))?;
     }
-    write!(out, "{done}/{total} done")?;
+    write!(out, "{}", folding::progress(schedule))?;
     for (readiness, word) in [(Readiness::Queued, "queued"), (Readiness::Waiting, "waiting")] {
-        match schedule.with(readiness).count() {
-            0 => {}
-            count => write!(out, ", {count} {word}")?,
-        }
-    }
-    writeln!(out)?;
-
-    let id_width = schedule::widest(schedule, |item| &item.id);
-    for (readiness, heading) in
-        [(Readiness::Running, "Running"), (Readiness::Ready, "Ready"), (Readiness::Blocked, "Blocked")]
-    {
         let count = schedule.with(readiness).count();
-        let shown = if count > LINES_IN_A_SECTION { LINES_IN_A_SECTION - 1 } else { count };
         if count > 0 {
-            writeln!(out, "\n{}", terminal.paint(ink(readiness), heading))?;
-        }
-        for item in schedule.with(readiness).take(shown) {
-            let line = format!("  {}  {}", padded(&item.id, id_width), one_line(&item.name, terminal.width()));
-            writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
-        }
-        if count > shown {
-            writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", count - shown)))?;
+            write!(out, ", {count} {word}")?;
         }
     }
-    schedule::write_remark(schedule, terminal, out)
+    writeln!(out)
 }
 
-fn cycles(cycles: &[CycleSummary], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+fn write_cycles(cycles: &[CycleSummary], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let Some(newest) = cycles.first() else { return Ok(()) };
     writeln!(out, "{}", terminal.paint(Ink::Bold, "Last cycles"))?;
     let id_width = cycles.iter().map(|cycle| cycle.id.len()).max().unwrap_or(0);
     for CycleSummary { id, timestamp, r#type, what, .. } in cycles {
         let kind = r#type.as_ref().map(|kind| format!("{kind}:"));
-        let told = [timestamp, &kind, what].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ");
-        let line = format!("  {}  {}", padded(id, id_width), one_line(&told, terminal.width()));
+        let parts: Vec<&str> = [timestamp, &kind, what].into_iter().flatten().map(String::as_str).collect();
+        let line = format!("  {}  {}", padded(id, id_width), one_line(&parts.join(" "), terminal.width()));
         writeln!(out, "{}", cut(&line, terminal.width()))?;
     }
     if let Some(next) = &newest.next {
-        writeln!(out, "{}", one_line(&format!("Next: {next}"), LINES_OF_NEXT * terminal.width()))?;
+        let lines = wrapped_and_cut(&format!("Next: {next}"), terminal.width(), MOST_LINES_OF_A_TEXT);
+        writeln!(out, "{}", lines.join("\n"))?;
     }
     writeln!(out)
-}
-
-fn one_line(text: &str, columns: usize) -> String {
-    cut(&text.split_whitespace().collect::<Vec<_>>().join(" "), columns)
 }

@@ -45,9 +45,14 @@ impl Terminal {
         Terminal { has_color: color == ColorChoice::Always || (color == ColorChoice::Auto && is_offered()) }
     }
 
+    /// The width of tables, and of text that is cut to fit.
     pub fn width(self) -> usize {
-        terminal_size::terminal_size_of(io::stdout())
-            .map_or(WIDTH_OF_A_PIPE, |(width, _)| usize::from(width.0).clamp(40, 160))
+        columns().unwrap_or(WIDTH_OF_A_PIPE)
+    }
+
+    /// The width of text that is shown in full. In a pipe it is not wrapped, so that a program can search it.
+    pub fn wrap_width(self) -> usize {
+        columns().unwrap_or(u32::MAX as usize)
     }
 
     pub fn paint(self, ink: impl Into<Ink>, text: impl Display) -> String {
@@ -62,6 +67,12 @@ impl Terminal {
         };
         format!("{style}{text}{style:#}")
     }
+}
+
+fn columns() -> Option<usize> {
+    let of_terminal = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    let columns = of_terminal.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok())?;
+    Some(columns.clamp(40, 160))
 }
 
 /// Writes to standard output. A reader that has gone away is no error.

@@ -22,7 +22,6 @@ pub struct ScheduledTask {
     pub name: String,
     pub status: String,
     pub readiness: Readiness,
-    #[expect(dead_code, reason = "the writers will read this")]
     pub is_optional: bool,
     /// One more than the highest wave of the tasks before it. The first wave is 1.
     pub wave: usize,

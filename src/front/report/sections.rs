@@ -1,0 +1,113 @@
+//! The lists of tasks in `next` and `status`.
+
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::columns::{cut, one_line, padded, wrapped};
+use super::terminal::{Ink, Terminal};
+use crate::model::graph::State;
+use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
+use crate::text::words::{self, clipped, printable};
+
+/// A name keeps this many columns, however long the text beside it is.
+pub const SHORTEST_NAME: usize = 24;
+
+/// The tasks of a plan that have one readiness.
+pub struct Section<'a> {
+    pub schedule: &'a Schedule,
+    pub readiness: Readiness,
+    /// If there are more tasks than this, the last line counts the rest.
+    pub most_tasks: usize,
+    /// Whether each task is cut to one line. Otherwise long names wrap.
+    pub is_brief: bool,
+}
+
+impl Section<'_> {
+    /// Writes nothing if there are no such tasks.
+    pub fn write(&self, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+        let count = self.schedule.with(self.readiness).count();
+        if count == 0 {
+            return Ok(());
+        }
+        writeln!(out, "\n{}", terminal.paint(ink(self.readiness), heading(self.readiness)))?;
+
+        let id_width = widest(self.schedule, |task| &task.id);
+        let width = if self.is_brief { terminal.width() } else { terminal.wrap_width() };
+        let room = width.saturating_sub(id_width + 4).max(SHORTEST_NAME);
+        let shown = if count > self.most_tasks { self.most_tasks - 1 } else { count };
+        for task in self.schedule.with(self.readiness).take(shown) {
+            for (index, line) in self.lines(task, room, terminal).iter().enumerate() {
+                let id = padded(if index == 0 { &task.id } else { "" }, id_width);
+                writeln!(out, "{}", format!("  {id}  {line}").trim_end())?;
+            }
+        }
+        if shown < count {
+            writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", count - shown)))?;
+        }
+        Ok(())
+    }
+
+    /// The task's name, followed by its detail.
+    fn lines(&self, task: &ScheduledTask, room: usize, terminal: Terminal) -> Vec<String> {
+        let detail = printable(&self.detail(task)).into_owned();
+        let faint = |text: &str| terminal.paint(Ink::Faint, text);
+        if detail.is_empty() {
+            return if self.is_brief { vec![one_line(&task.name, room)] } else { wrapped(&task.name, room) };
+        }
+        if self.is_brief {
+            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(SHORTEST_NAME));
+            return vec![format!("{name}  {}", faint(&cut(&detail, room.saturating_sub(name.width() + 2))))];
+        }
+        let mut lines = wrapped(&task.name, room);
+        match lines.last_mut() {
+            Some(last) if last.width() + 2 + detail.width() <= room => *last += &format!("  {}", faint(&detail)),
+            _ => lines.extend(wrapped(&detail, room).iter().map(|line| faint(line))),
+        }
+        lines
+    }
+
+    /// What explains the task's readiness.
+    fn detail(&self, task: &ScheduledTask) -> String {
+        match self.readiness {
+            Readiness::Ready if task.is_optional => "optional".into(),
+            // A format may have its own word, such as "deferred".
+            Readiness::Blocked if task.status != State::Blocked.word() => task.status.clone(),
+            Readiness::Waiting if self.schedule.waits_on(task).next().is_some() => {
+                let awaited = self.schedule.waits_on(task).map(|(id, name)| {
+                    if self.schedule.has_opaque_ids { format!("\"{}\"", clipped(name)) } else { id.into() }
+                });
+                format!("on {}", words::list(awaited, "and"))
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+/// In lower case, this is also the section's key in JSON.
+pub fn heading(readiness: Readiness) -> &'static str {
+    match readiness {
+        Readiness::Finished => "Finished",
+        Readiness::Running => "Running",
+        Readiness::Ready => "Ready",
+        Readiness::Queued => "Queued",
+        Readiness::Blocked => "Blocked",
+        Readiness::Waiting => "Waiting",
+        Readiness::Idle => "Idle",
+    }
+}
+
+pub fn ink(readiness: Readiness) -> Ink {
+    match readiness {
+        Readiness::Ready => Ink::Green,
+        Readiness::Running => Ink::Cyan,
+        Readiness::Blocked => Ink::Red,
+        Readiness::Queued | Readiness::Waiting => Ink::Yellow,
+        Readiness::Finished | Readiness::Idle => Ink::Faint,
+    }
+}
+
+/// The width of a column that holds this text of every task.
+pub fn widest(schedule: &Schedule, text: impl Fn(&ScheduledTask) -> &str) -> usize {
+    schedule.tasks.iter().map(|task| printable(&clipped(text(task))).width()).max().unwrap_or(0)
+}
