@@ -2,10 +2,12 @@
 
 mod checkbox;
 mod collection;
+pub mod fixes;
 pub mod merge;
 mod render;
 mod rows;
 mod scalar;
+mod text_check;
 mod verify;
 
 pub use render::new_file;

@@ -36,7 +36,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
 }
 
 /// The text after the splices of `edits`. None if they overlap.
-fn spliced(original: &str, edits: &[&Edit]) -> Option<String> {
+pub fn spliced(original: &str, edits: &[&Edit]) -> Option<String> {
     let mut splices: Vec<&Splice> = edits.iter().flat_map(|edit| &edit.splices).collect();
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     let (mut text, mut at) = (String::with_capacity(original.len()), 0);

@@ -8,7 +8,7 @@ use crate::finding::{Finding, Rule};
 use crate::text::{LARGEST, Span, words};
 
 const DEEPEST: usize = 64;
-/// Each value that an alias repeats may cost a finding, so a small file may repeat only this many.
+/// Each value that an alias repeats can produce a finding, so a small file may repeat only this many.
 const MOST_REPEATS: usize = 100_000;
 const TYPICAL_BYTES_PER_NODE: usize = 32;
 
@@ -19,11 +19,12 @@ struct Size {
     values: usize,
 }
 
-struct Open {
+/// A list or map whose end has not been reached yet.
+struct OpenCollection {
     slot: Slot,
     anchor: usize,
     first_child: usize,
-    /// What aliases had added, and how many values there were with those, when the collection opened.
+    /// The bytes that aliases had added, and the total number of values, at the start of the collection.
     before: Size,
     height: usize,
 }
@@ -38,25 +39,25 @@ struct Anchored {
 pub struct Builder<'a> {
     document: &'a Document,
     tree: Tree,
-    open: Vec<Open>,
+    open: Vec<OpenCollection>,
     pending_children: Vec<NodeId>,
     anchors: HashMap<usize, Anchored>,
     /// What aliases have added so far.
     added: Size,
-    faults: Vec<Finding>,
+    findings: Vec<Finding>,
 }
 
-/// A fault that ends the reading.
+/// An error that stops the parser.
 pub type Fatal = Box<Finding>;
 
 impl<'a> Builder<'a> {
     pub fn new(document: &'a Document) -> Self {
-        // Room for a typical file, as growing would copy the tree several times.
+        // Reserve room for a typical file, because growing would copy the tree several times.
         let (bytes, nodes) = (document.text.len(), document.text.len() / TYPICAL_BYTES_PER_NODE);
         let tree = Tree {
             slots: Vec::with_capacity(nodes),
             children: Vec::with_capacity(nodes),
-            cooked: String::with_capacity(bytes / 2),
+            unescaped: String::with_capacity(bytes / 2),
             ..Tree::default()
         };
         Builder {
@@ -66,22 +67,22 @@ impl<'a> Builder<'a> {
             pending_children: Vec::new(),
             anchors: HashMap::new(),
             added: Size::default(),
-            faults: Vec::new(),
+            findings: Vec::new(),
         }
     }
 
     pub fn finish(self) -> (Tree, Vec<Finding>) {
-        let duplicate_keys = self.faults.iter().filter(|fault| fault.rule == Rule::DuplicateKey).count();
-        (Tree { duplicate_keys, ..self.tree }, self.faults)
+        let duplicate_keys = self.findings.iter().filter(|finding| finding.rule == Rule::DuplicateKey).count();
+        (Tree { duplicate_keys, ..self.tree }, self.findings)
     }
 
-    pub fn cook(&mut self, slot: &mut Slot, text: &str) {
-        let start = self.tree.cooked.len();
-        self.tree.cooked.push_str(text);
-        (slot.content, slot.is_cooked) = ((start..self.tree.cooked.len()).into(), true);
+    pub fn store_unescaped(&mut self, slot: &mut Slot, text: &str) {
+        let start = self.tree.unescaped.len();
+        self.tree.unescaped.push_str(text);
+        (slot.content, slot.is_unescaped) = ((start..self.tree.unescaped.len()).into(), true);
     }
 
-    /// An `anchor` of 0 is none.
+    /// `anchor` is 0 if the scalar has none.
     pub fn scalar(&mut self, slot: Slot, anchor: usize) {
         self.attach(slot, anchor, Size::default(), 0);
     }
@@ -90,7 +91,7 @@ impl<'a> Builder<'a> {
         if self.open.len() == DEEPEST {
             return Err(too_deep(self.document, slot.span.start()));
         }
-        self.open.push(Open {
+        self.open.push(OpenCollection {
             slot,
             anchor,
             first_child: self.pending_children.len(),
@@ -104,9 +105,9 @@ impl<'a> Builder<'a> {
         !self.open.is_empty()
     }
 
-    /// `next_token` is where the closing bracket stands, if the collection has one.
+    /// `next_token` is the offset of the closing bracket, if the collection has one.
     pub fn close(&mut self, next_token: usize) {
-        let Some(Open { mut slot, anchor, first_child, before, height }) = self.open.pop() else { return };
+        let Some(OpenCollection { mut slot, anchor, first_child, before, height }) = self.open.pop() else { return };
         let bytes = self.document.text.as_bytes();
         let closer = if slot.shape == Shape::Map { b'}' } else { b']' };
         let bracket_end = (slot.is_flow && bytes.get(next_token) == Some(&closer)).then_some(next_token + 1);
@@ -132,7 +133,7 @@ impl<'a> Builder<'a> {
     pub fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Fatal> {
         let exceeded = |message: String| Finding::new(Rule::LimitExceeded, self.document.place(span.range()), message);
         let Some(&Anchored { id, size, height }) = self.anchors.get(&anchor) else {
-            return Err(exceeded("this alias stands inside the value that it names, so it never ends".into())
+            return Err(exceeded("this alias is inside the value that it refers to, so it expands forever".into())
                 .help("remove the alias")
                 .into());
         };
@@ -149,9 +150,9 @@ impl<'a> Builder<'a> {
         if self.open.len() + height > DEEPEST {
             return Err(too_deep(self.document, span.start()));
         }
-        let lender = &mut self.tree.slots[id as usize];
-        lender.origin = Origin::Lent;
-        let slot = Slot { span, is_decorated: true, origin: Origin::ViaAlias, ..*lender };
+        let anchored = &mut self.tree.slots[id as usize];
+        anchored.origin = Origin::Aliased;
+        let slot = Slot { span, is_decorated: true, origin: Origin::ViaAlias, ..*anchored };
         self.attach(slot, 0, Size::default(), height);
         Ok(())
     }
@@ -190,7 +191,7 @@ impl<'a> Builder<'a> {
             };
             if let Some(first) = first {
                 let place = |id| document.place(tree.slot(id).span.range());
-                self.faults.push(
+                self.findings.push(
                     Finding::new(
                         Rule::DuplicateKey,
                         place(key),
@@ -199,13 +200,13 @@ impl<'a> Builder<'a> {
                     .field(name)
                     .label("given again here")
                     .related(place(first), "first given here")
-                    .help("keep one of them; other readers drop the first without a word"),
+                    .help("keep one of them; other YAML parsers silently drop the first"),
                 );
             }
         }
     }
 
-    /// Replaces each `<<` entry by the entries that it brings and that the map does not have itself.
+    /// Replaces each `<<` entry with the entries that it merges in, except those that the map already has.
     fn merge_keys(&mut self, first_child: usize) {
         let (tree, source) = (&self.tree, self.document.text());
         let is_map = |id: &NodeId| tree.slot(*id).shape == Shape::Map;
@@ -219,8 +220,8 @@ impl<'a> Builder<'a> {
         for value in merges.iter().map(|[_, value]| value).filter(|value| !is_map(value)) {
             if tree.slot(*value).shape != Shape::List || !tree.children(*value, Shape::List).iter().all(is_map) {
                 let place = self.document.place(tree.slot(*value).span.range());
-                let fault = Finding::new(Rule::Syntax, place, "`<<` merges maps, and this is not one");
-                self.faults.push(fault.help("name the map by its anchor, as in `<<: *defaults`"));
+                let finding = Finding::new(Rule::Syntax, place, "`<<` merges maps, and this is not one");
+                self.findings.push(finding.help("name the map by its anchor, as in `<<: *defaults`"));
             }
         }
         let own = 2 * merged.len();

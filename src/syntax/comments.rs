@@ -1,40 +1,35 @@
-//! The comments of a YAML text. The tree does not hold them, so they are looked for only when asked.
+//! Finds the comments in YAML. The tree does not store them, so they are searched for on demand.
 
 use super::tree::Shape;
-use super::{Document, Syntax, markdown};
+use super::{Document, Node, Syntax, markdown};
 use crate::text::{Span, lines};
 
-impl Document {
-    /// Each comment of a YAML file or of front matter, in order, from its `#` to its last visible character.
-    pub fn comments(&self) -> Vec<Span> {
-        let yaml = match self.syntax {
-            Syntax::Yaml => Some(self.body_start()..self.text.len()),
-            Syntax::FrontMatter => markdown::front_matter(self),
-            _ => None,
-        };
-        let Some(yaml) = yaml.filter(|_| self.readable) else { return Vec::new() };
-        let text = self.text();
-        let mut scalars = self
-            .tree
-            .scalars()
-            .map(|slot| match slot.shape {
-                // A comment may follow the `|` or `>` on its line.
-                Shape::Block => lines::end(text, slot.span.start())..slot.span.end(),
-                _ => slot.span.range(),
-            })
-            .peekable();
-        let mut comments: Vec<Span> = Vec::new();
-        let hashes = memchr::memchr_iter(b'#', &text.as_bytes()[yaml.clone()]).map(|at| yaml.start + at);
-        for at in hashes.filter(|&at| at == yaml.start || text[..at].ends_with([' ', '\t', '\r', '\n'])) {
-            while scalars.next_if(|scalar| scalar.end <= at).is_some() {}
-            let is_taken = scalars.peek().is_some_and(|scalar| scalar.start <= at)
-                || comments.last().is_some_and(|comment| at < comment.end());
-            if !is_taken {
-                comments.push((at..at + text[at..lines::end(text, at)].trim_end().len()).into());
-            }
+/// Each comment of a YAML file or of front matter, in order, from its `#` to its last visible character.
+pub fn find(document: &Document) -> Vec<Span> {
+    let yaml = match document.syntax {
+        Syntax::Yaml => Some(document.body_start()..document.text.len()),
+        Syntax::FrontMatter => markdown::front_matter(document),
+        _ => None,
+    };
+    let Some(yaml) = yaml.filter(|_| document.readable) else { return Vec::new() };
+    let text = document.text();
+    let without_header = |scalar: Node| match scalar.shape() {
+        // A comment may follow the `|` or `>` on its line.
+        Shape::Block => lines::end(text, scalar.span().start())..scalar.span().end(),
+        _ => scalar.span().range(),
+    };
+    let mut scalars = document.scalars().map(without_header).peekable();
+    let mut comments: Vec<Span> = Vec::new();
+    let hashes = memchr::memchr_iter(b'#', &text.as_bytes()[yaml.clone()]).map(|at| yaml.start + at);
+    for at in hashes.filter(|&at| at == yaml.start || text[..at].ends_with([' ', '\t', '\r', '\n'])) {
+        while scalars.next_if(|scalar| scalar.end <= at).is_some() {}
+        let is_in_scalar = scalars.peek().is_some_and(|scalar| scalar.start <= at);
+        let is_in_comment = comments.last().is_some_and(|comment| at < comment.end());
+        if !is_in_scalar && !is_in_comment {
+            comments.push((at..at + text[at..lines::end(text, at)].trim_end().len()).into());
         }
-        comments
     }
+    comments
 }
 
 #[cfg(test)]
@@ -62,6 +57,6 @@ mod tests {
     fn a_node_knows_whether_its_text_is_shared() {
         let document = read(SAMPLE, Syntax::Yaml);
         let origin = |path| document.root().unwrap().at(path).unwrap().origin();
-        assert_eq!(["a.k", "h.k", "h.i"].map(origin), [Origin::Lent, Origin::ViaAlias, Origin::Own]);
+        assert_eq!(["a.k", "h.k", "h.i"].map(origin), [Origin::Aliased, Origin::ViaAlias, Origin::Own]);
     }
 }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::Document;
 use super::fence::{self, Block};
 use super::page::range_in;
+use super::{Document, markdown};
 use crate::finding::{Finding, Rule};
 use crate::text::lines::{self, Line};
 
@@ -77,7 +77,7 @@ fn in_markdown(document: &Document) -> Vec<Finding> {
 /// The code blocks in which a marker at the start of a line may be an example. In an indented block, an example would
 /// be indented too. A block that is never closed is probably a mistake, and must not hide a conflict.
 fn possible_examples(document: &Document) -> Vec<Range<usize>> {
-    let bodies = fence::blocks(document.text(), document.prose_range()).filter_map(|block| match block {
+    let bodies = fence::blocks(document.text(), markdown::prose_range(document)).filter_map(|block| match block {
         Block::Code { fence, body, is_closed: true } if fence.line.text.starts_with(['`', '~']) => Some(body),
         _ => None,
     });

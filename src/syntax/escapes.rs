@@ -1,4 +1,4 @@
-//! Backslashes in double quotes that were meant as backslashes, as in a Windows path or a regular expression.
+//! Finds backslashes in double quotes that were meant literally, as in a Windows path or a regular expression.
 
 const LONGEST_PATH: usize = 260;
 
@@ -6,10 +6,10 @@ const LONGEST_PATH: usize = 260;
 pub enum Escape {
     /// The syntax has no such escape.
     Unknown,
-    /// One such as `\n` or `\b`, which is also how a folder's name or a pattern may start.
+    /// An escape such as `\n` or `\b`, which may also be the start of a folder's name or of a pattern.
     Letter(u8),
     Quote,
-    /// One that nobody writes by chance.
+    /// An escape that nobody writes by accident, such as `\u00e9`.
     Deliberate,
 }
 
@@ -48,7 +48,7 @@ pub fn has_path(inside: &str) -> bool {
     inside.match_indices('\\').any(|(at, _)| is_root(&inside[..at]))
 }
 
-/// Whether the letter after the backslash at `at` goes on as a name does, where a new line would start otherwise.
+/// Whether the escape at `at` looks like the start of a name, as in `\new`. A new line would start with a capital.
 fn starts_name(inside: &str, at: usize) -> bool {
     inside[at + 2..].starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit())
 }
@@ -59,7 +59,7 @@ fn ends_as_file_name(rest: &str) -> bool {
     word.any(|byte| byte == b'.') && word.next().is_some_and(|byte| byte.is_ascii_lowercase())
 }
 
-/// For a text that has an unknown escape: the backslashes that stand for themselves, and whether that is certain.
+/// For a text that does not parse: the offsets of the backslashes that were meant literally, and whether that is certain.
 pub fn literal_backslashes(inside: &str, is_json: bool) -> (Vec<usize>, bool) {
     let (mut literal, mut is_certain, has_path) = (Vec::new(), true, has_path(inside));
     let mut start = 0;
@@ -86,7 +86,7 @@ pub fn accidental(inside: &str, is_json: bool) -> Option<usize> {
     let all = escapes(inside, is_json);
     let is_line_break = |(at, escape)| escape == Escape::Letter(b'n') && !starts_name(inside, at);
     let is_accident = |&(at, escape): &(usize, Escape)| match escape {
-        // In `option A:\nuse it` the letter is no drive.
+        // In `option A:\nuse it` the letter is not a drive.
         Escape::Letter(b'n') => {
             is_root(&inside[..at])
                 && starts_name(inside, at)

@@ -1,4 +1,4 @@
-//! Strict JSON. serde_json judges the text; what it accepts is then split into tokens for their spans.
+//! Strict JSON. serde_json validates the text, which is then split into tokens here to get their spans.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub fn parse(document: &Document, range: Range<usize>) -> (Option<Tree>, Vec<Fin
         Err(error) => Err(explain(document, range.start, &error)),
     };
     match outcome {
-        Ok((tree, faults)) => (Some(tree), faults),
+        Ok((tree, findings)) => (Some(tree), findings),
         Err(fatal) => (None, vec![*fatal]),
     }
 }
@@ -41,7 +41,7 @@ fn build(document: &Document, mut at: usize) -> Result<(Tree, Vec<Finding>), Fat
                 if text[at..end].contains('\\')
                     && let Ok(unescaped) = serde_json::from_str::<String>(&text[at..end])
                 {
-                    builder.cook(&mut slot, &unescaped);
+                    builder.store_unescaped(&mut slot, &unescaped);
                 }
                 builder.scalar(slot, 0);
             }
@@ -78,9 +78,9 @@ fn explain(document: &Document, base: usize, error: &serde_json::Error) -> Fatal
         }
         Some('/' | '#') => ("JSON has no comments", "delete the comment"),
         Some('\'' | '“' | '”' | '‘' | '’') => {
-            ("text must stand in straight double quotes", "replace this quote with \"")
+            ("text must be in straight double quotes", "replace this quote with \"")
         }
-        Some('\u{a0}') => ("a no-break space (U+00A0) stands outside quotes", "replace it with an ordinary space"),
+        Some('\u{a0}') => ("a no-break space (U+00A0) is outside quotes", "replace it with an ordinary space"),
         _ if error.is_eof() => (
             "the file ends before its brackets and quotes are closed",
             "it may have been cut short; complete or restore it",

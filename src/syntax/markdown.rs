@@ -12,7 +12,7 @@ pub(super) fn wrapping_fence(document: &Document) -> Option<[Range<usize>; 2]> {
     document.syntax.is_prose().then(|| fence::around_file(document.text(), document.body_start()))?
 }
 
-/// All of the file that is meant as Markdown.
+/// The whole file, except for a code fence around it.
 pub(super) fn content(document: &Document) -> Range<usize> {
     wrapping_fence(document)
         .map_or(document.body_start()..document.text.len(), |[opening, closing]| opening.end..closing.start)
@@ -21,25 +21,19 @@ pub(super) fn content(document: &Document) -> Range<usize> {
 /// The YAML between a `---` on the first line and the next one.
 pub(super) fn front_matter(document: &Document) -> Option<Range<usize>> {
     let text = document.text();
-    let mut fences = lines::within(text, content(document)).map(|line| (line, line.text.trim_end() == "---"));
-    let (opening, true) = fences.next()? else { return None };
-    let (closing, _) = fences.find(|&(_, is_fence)| is_fence)?;
+    let mut delimiters = lines::within(text, content(document)).map(|line| (line, line.text.trim_end() == "---"));
+    let (opening, true) = delimiters.next()? else { return None };
+    let (closing, _) = delimiters.find(|&(_, is_delimiter)| is_delimiter)?;
     Some(lines::next(text, opening.start)..closing.start)
 }
 
-impl Document {
-    /// The Markdown below the front matter. Empty in any other syntax.
-    pub fn prose(&self) -> &str {
-        if self.syntax.is_prose() { &self.text[self.prose_range()] } else { "" }
-    }
-
-    pub(super) fn prose_range(&self) -> Range<usize> {
-        let content = content(self);
-        front_matter(self).map_or(content.start, |matter| matter.end)..content.end
-    }
+/// The Markdown below the front matter.
+pub(super) fn prose_range(document: &Document) -> Range<usize> {
+    let content = content(document);
+    front_matter(document).map_or(content.start, |matter| matter.end)..content.end
 }
 
-/// A heading, and all below it up to the next one of its level or a higher one.
+/// A heading, and everything below it up to the next heading of the same or a higher level.
 pub struct Section {
     pub title: String,
     pub heading: Range<usize>,
@@ -49,7 +43,7 @@ pub struct Section {
 #[derive(Default)]
 pub struct Outline {
     pub sections: Vec<Section>,
-    /// The first run of text in each item of a list that is in no other list.
+    /// The first run of text in each item of a top-level list.
     pub item_openings: Vec<Range<usize>>,
     /// Each link or image, with its destination.
     pub links: Vec<(Range<usize>, String)>,
@@ -101,7 +95,7 @@ pub fn outline(document: &Document) -> Outline {
     outline
 }
 
-/// A block of code or an HTML comment: text that a page shows or hides, but does not state.
+/// A block of code or an HTML comment, as CommonMark defines them. Its text is an example or a note, not a statement.
 pub struct Aside {
     range: Range<usize>,
     /// Whether it is a fence of the language `text`.
@@ -127,7 +121,7 @@ pub fn asides(document: &Document) -> Vec<Aside> {
     asides
 }
 
-/// The text with spaces in place of the asides, so that every offset and line stays.
+/// The text with the asides replaced by spaces, so that offsets and line numbers stay the same.
 pub fn without<'a>(text: &str, asides: impl Iterator<Item = &'a Aside>) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for aside in asides {

@@ -1,4 +1,4 @@
-//! Scalars that are valid, but say something other than what was written.
+//! Finds scalars that are valid YAML, but whose value is not the text that the author wrote.
 
 use std::ops::Range;
 
@@ -12,18 +12,19 @@ const STANDARD_TAGS: [&str; 7] = ["!!str", "!!int", "!!float", "!!bool", "!!null
 
 /// What the parser took a part of the text for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Loss {
+pub enum MisreadAs {
     Tag,
-    /// One that no alias names.
+    /// An anchor that no alias refers to.
     Anchor,
     Escape,
 }
 
 pub struct Misreading {
-    pub loss: Loss,
-    pub culprit: Range<usize>,
+    pub read_as: MisreadAs,
+    /// The characters that were misread.
+    pub part: Range<usize>,
     pub meant: String,
-    /// Makes the scalar say what was meant.
+    /// Gives the scalar the value `meant`.
     pub splice: Splice,
 }
 
@@ -32,7 +33,7 @@ impl Node<'_> {
     pub fn misreading(self) -> Option<Misreading> {
         match (self.shape(), self.is_decorated()) {
             (Shape::Plain, true) => self.lost_word(),
-            (Shape::Quoted, false) if self.document().tree.slot(self.id()).is_cooked => self.accidental_escape(),
+            (Shape::Quoted, false) if self.document().tree.slot(self.id()).is_unescaped => self.accidental_escape(),
             _ => None,
         }
     }
@@ -41,14 +42,14 @@ impl Node<'_> {
         let (text, span) = (self.document().text(), self.span());
         let before = text[..span.start()].trim_end_matches([' ', '\t']);
         let word = before.rsplit([' ', '\t', '\r', '\n', '[', '{', ',']).next()?;
-        let loss = match word.chars().next()? {
-            '!' if !STANDARD_TAGS.contains(&word) => Loss::Tag,
-            '&' if self.document().tree.slot(self.id()).origin == Origin::Own => Loss::Anchor,
+        let read_as = match word.chars().next()? {
+            '!' if !STANDARD_TAGS.contains(&word) => MisreadAs::Tag,
+            '&' if self.document().tree.slot(self.id()).origin == Origin::Own => MisreadAs::Anchor,
             _ => return None,
         };
         let range = before.len() - word.len()..span.end();
-        let (culprit, written) = (range.start..before.len(), &text[range.clone()]);
-        Some(Misreading { loss, culprit, meant: fold(written), splice: Splice { range, text: quoted_source(written) } })
+        let (part, written) = (range.start..before.len(), &text[range.clone()]);
+        Some(Misreading { read_as, part, meant: fold(written), splice: Splice { range, text: quoted_source(written) } })
     }
 
     fn accidental_escape(self) -> Option<Misreading> {
@@ -59,6 +60,6 @@ impl Node<'_> {
             escapes::escapes(inside, self.is_json()).filter(|(_, escape)| matches!(escape, Escape::Letter(_)));
         let text = escapes::escaped_at(inside, letters.map(|(at, _)| at), '\\');
         let (meant, splice) = (fold(inside).replace("\\\"", "\""), Splice { range: start..start + inside.len(), text });
-        Some(Misreading { loss: Loss::Escape, culprit: at..at + 2, meant, splice })
+        Some(Misreading { read_as: MisreadAs::Escape, part: at..at + 2, meant, splice })
     }
 }

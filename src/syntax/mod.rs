@@ -1,4 +1,4 @@
-//! Bytes to a tree with spans. Only this module knows which parser is used.
+//! Parses bytes into a tree with spans. Only this module knows which parsers are used.
 
 mod builder;
 pub mod checklist;
@@ -12,28 +12,29 @@ pub mod markdown;
 mod misreading;
 mod node;
 pub mod page;
-mod phrases;
 mod quoting;
 mod recovery;
 mod stray;
 mod tree;
 mod yaml;
+mod yaml_input;
 
 use std::ops::Range;
 
 pub use conflict::CONFLICT_MARKERS;
-pub use misreading::{Loss, Misreading};
+pub use misreading::{MisreadAs, Misreading};
 pub use node::Node;
-#[cfg(any(fuzzing, test))]
-pub use phrases::assert_reads_as_the_parser_would;
 pub use quoting::{double_quoted, quoted_source};
-pub use stray::Stray;
+pub use recovery::is_markup;
+pub use stray::StrayText;
 use tree::Tree;
 pub use tree::{NodeId, Origin, Shape};
+#[cfg(any(fuzzing, test))]
+pub use yaml_input::assert_reads_as_the_parser_would;
 
 use crate::finding::{Finding, Rule};
 pub use crate::text::Data;
-use crate::text::{BOM, Place};
+use crate::text::{BOM, Place, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -42,7 +43,7 @@ pub enum Syntax {
     Markdown,
     /// Markdown whose tree is the YAML between two opening `---` lines, if it has them.
     FrontMatter,
-    /// A path that only matters for being there.
+    /// A file that is not read, because only its existence matters.
     Unread,
 }
 
@@ -52,7 +53,9 @@ impl Syntax {
     }
 }
 
+/// The text of one file, and the tree of its keys and values.
 pub struct Document {
+    /// The index of the file among those that are checked together.
     file: usize,
     syntax: Syntax,
     text: String,
@@ -72,8 +75,8 @@ pub enum Fidelity {
 }
 
 impl Document {
-    /// Reads as much as can be read, and returns what stood in the way.
-    /// `is_field` tells the keys that such a file may have, so that a misindented key is not taken for prose.
+    /// Reads as much of a file as possible, and returns the errors that it met. `is_field` says which keys the file may
+    /// have, so that recovery does not take a wrongly indented key for part of a text.
     pub fn read(
         file: usize,
         bytes: Vec<u8>,
@@ -89,14 +92,14 @@ impl Document {
             readable: false,
             fidelity: decoded.fidelity,
         };
-        let mut faults = Vec::from_iter(decoded.fault);
+        let mut findings = Vec::from_iter(decoded.finding);
         if decoded.is_text {
-            let in_text = document.parse(is_field);
+            let parse_errors = document.parse(is_field);
             if document.readable || document.fidelity != Fidelity::Lossy {
-                faults.extend(in_text);
+                findings.extend(parse_errors);
             }
         }
-        (document, faults)
+        (document, findings)
     }
 
     fn parse(&mut self, is_field: &dyn Fn(&str) -> bool) -> Vec<Finding> {
@@ -105,7 +108,7 @@ impl Document {
             return conflicts;
         }
         let whole = self.body_start()..self.text.len();
-        let (tree, mut faults) = match self.syntax {
+        let (tree, mut findings) = match self.syntax {
             Syntax::Yaml | Syntax::Json => recovery::read(self, whole, is_field),
             Syntax::FrontMatter => match markdown::front_matter(self) {
                 Some(matter) => recovery::read(self, matter, is_field),
@@ -113,26 +116,26 @@ impl Document {
             },
             Syntax::Markdown | Syntax::Unread => (Some(Tree::default()), Vec::new()),
         };
-        let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(faults, |marker| vec![marker]) };
+        let Some(tree) = tree else { return conflict::leftover_marker(self).map_or(findings, |marker| vec![marker]) };
         self.tree = tree;
-        faults.extend(markdown::wrapping_fence(self).and_then(|lines| recovery::wrapped(self, lines)));
+        findings.extend(markdown::wrapping_fence(self).and_then(|lines| recovery::wrapped(self, lines)));
         if matches!(self.syntax, Syntax::Yaml | Syntax::Json) && self.root().is_none() {
             return vec![
-                Finding::new(Rule::EmptyFile, self.start(), "the file holds no document")
+                Finding::new(Rule::EmptyFile, self.start(), "the file has no content")
                     .help("restore it from version control, or delete it"),
             ];
         }
         self.readable = true;
-        faults
+        findings
     }
 
-    /// What is amiss in how the text is written, though it kept nothing from being read.
+    /// Findings about how the file is written that did not stop it from being read.
     pub fn remarks(&self) -> Vec<Finding> {
-        let mut remarks = if self.readable { stray::outside_values(self) } else { Vec::new() };
+        let mut findings = if self.readable { stray::outside_values(self) } else { Vec::new() };
         if self.syntax != Syntax::Json {
-            remarks.extend(recovery::unportable(self));
+            findings.extend(recovery::unportable(self));
         }
-        remarks
+        findings
     }
 
     pub fn text(&self) -> &str {
@@ -143,7 +146,7 @@ impl Document {
         self.fidelity
     }
 
-    /// False when a fault kept the content from being read at all.
+    /// False if an error stopped the content from being read at all.
     pub fn is_readable(&self) -> bool {
         self.readable
     }
@@ -157,6 +160,20 @@ impl Document {
         Some(root).filter(|root| !root.is_null() || !root.text().unwrap_or_default().is_empty())
     }
 
+    /// Every key and scalar value that is written in the text, in order.
+    pub fn scalars(&self) -> impl Iterator<Item = Node<'_>> {
+        self.tree.scalars().map(|id| Node::new(self, id))
+    }
+
+    pub fn comments(&self) -> Vec<Span> {
+        comments::find(self)
+    }
+
+    /// The Markdown below the front matter. Empty in any other syntax.
+    pub fn prose(&self) -> &str {
+        if self.syntax.is_prose() { &self.text[markdown::prose_range(self)] } else { "" }
+    }
+
     pub fn place(&self, range: Range<usize>) -> Place {
         Place { file: self.file, span: range.into() }
     }
@@ -166,7 +183,7 @@ impl Document {
         self.place(self.body_start()..self.body_start())
     }
 
-    /// The place of the one character at `offset`, or of the end of the line if none stands there.
+    /// The place of the one character at `offset`, or of the end of the line if there is none.
     fn character(&self, offset: usize) -> Place {
         let start = (0..=offset.min(self.text.len())).rfind(|&at| self.text.is_char_boundary(at)).unwrap_or(0);
         let width = self.text[start..].chars().next().filter(|c| !matches!(c, '\n' | '\r')).map_or(0, char::len_utf8);

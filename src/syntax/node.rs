@@ -65,7 +65,7 @@ impl<'a> Node<'a> {
         self.slot().is_inside_flow
     }
 
-    /// Whether an anchor, alias or tag makes rewriting the node's source text reach further than it seems.
+    /// Whether the node has an anchor or a tag, is an alias, or has a syntax error. Its source cannot simply be replaced.
     pub fn is_decorated(self) -> bool {
         self.slot().is_decorated
     }
@@ -122,7 +122,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A truth value, even if it was put in quotes.
+    /// A boolean, even if it was put in quotes.
     pub fn boolean(self) -> Option<bool> {
         match self.text()? {
             "true" | "True" | "TRUE" => Some(true),
@@ -161,7 +161,7 @@ impl<'a> Node<'a> {
         self.document.duplicate_keys() > 0 && self.entries().filter(|(key, _)| key.text() == Some(name)).count() > 1
     }
 
-    /// The value at the end of keys joined by dots.
+    /// The value at a path such as `header.title`.
     pub fn at(self, path: &str) -> Option<Node<'a>> {
         path.split('.').try_fold(self, Node::get)
     }
@@ -190,19 +190,20 @@ impl<'a> Node<'a> {
         total
     }
 
-    /// The sentence that an unquoted `: ` split into a map of one entry.
+    /// If an unquoted `: ` turned a sentence into a map with one entry, the sentence as it was written.
     pub fn split_text(self) -> Option<String> {
         let mut entries = self.entries();
         let (key, value) = entries.next().filter(|_| entries.len() == 0 && !self.is_json())?;
         let between = self.document.text.get(key.span().end()..value.span().start())?;
         let is_inline = |node: Node| {
-            !node.is_decorated() && (matches!(node.shape(), Shape::Plain | Shape::Quoted) || node.is_flow())
+            (!node.is_decorated() || node.slot().is_recovered)
+                && (matches!(node.shape(), Shape::Plain | Shape::Quoted) || node.is_flow())
         };
         let is_one_phrase = self.span().start() == key.span().start() && between.trim_matches([' ', '\t']) == ":";
         (is_one_phrase && is_inline(key) && is_inline(value)).then(|| quoting::fold(self.source()))
     }
 
-    /// The text that the writer meant: a scalar's, or that of a sentence split by its colon.
+    /// The text of a scalar, or of a sentence that a colon turned into a map.
     pub fn meant_text(self) -> Option<Cow<'a, str>> {
         self.filled().map(Cow::from).or_else(|| self.split_text().map(Cow::from))
     }

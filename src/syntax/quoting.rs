@@ -1,8 +1,8 @@
-//! Between a text and the YAML scalar that holds it.
+//! Converts between a text and the YAML scalar that holds it.
 
 use crate::text::{lines, words};
 
-/// Quotes source text where it stands, line breaks and all, with the quotes that need the fewest escapes.
+/// Puts quotes around source text and keeps its line breaks. It picks the quotes that need the fewest escapes.
 pub fn quoted_source(source: &str) -> String {
     if source.contains(['"', '\\']) { format!("'{}'", source.replace('\'', "''")) } else { format!("\"{source}\"") }
 }

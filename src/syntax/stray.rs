@@ -1,14 +1,14 @@
-//! What a model writes in place of content: a note that the rest is left out, or the closing tag of its tool call.
+//! Finds text that a model wrote instead of content: a note that the rest is left out, or a tool call's closing tag.
 
 use std::ops::Range;
 
 use super::fence::{self, Block};
-use super::{Document, Syntax};
+use super::{Document, Syntax, markdown};
 use crate::finding::{Finding, Rule};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
-/// A note is a few words; anything longer has content of its own.
+/// A note is only a few words long. A longer text is real content.
 const LONGEST_NOTE: usize = 100;
 const TOOL_TAGS: [&str; 17] = [
     "parameter",
@@ -31,118 +31,121 @@ const TOOL_TAGS: [&str; 17] = [
 ];
 
 #[derive(Clone, Copy)]
-pub enum Stray {
+pub enum StrayText {
     Note,
     Tag,
 }
 
-impl Stray {
-    /// What is stray in `text`, and which part of it.
-    pub fn find(text: &str) -> Option<(Stray, Range<usize>)> {
-        let note = if may_start_note(text) && is_note(text, Setting::Value) { Some(0) } else { note_at_end(text) };
-        note.map(|start| (Stray::Note, start..text.len())).or_else(|| Stray::find_tag(text))
+impl StrayText {
+    /// The kind of stray text in a value, and its range.
+    pub fn find(text: &str) -> Option<(StrayText, Range<usize>)> {
+        let note = if may_start_note(text) && is_note(text, NotePosition::Value) { Some(0) } else { note_at_end(text) };
+        note.map(|start| (StrayText::Note, start..text.len())).or_else(|| StrayText::find_tag(text))
     }
 
-    /// A tool's closing tag in the markup that ends a text. Amid words it is being talked about.
-    pub fn find_tag(text: &str) -> Option<(Stray, Range<usize>)> {
+    /// Finds a tool's closing tag at the end of a text. A tag that is followed by words is only being mentioned.
+    pub fn find_tag(text: &str) -> Option<(StrayText, Range<usize>)> {
         let text = Some(text.trim_ascii_end()).filter(|text| text.ends_with('>'))?;
         let at = memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| tool_tag("", &text[at..]).is_some())?;
         let end = at + tool_tag(&text[..at], &text[at..])?;
-        text[end..].trim_start().chars().next().is_none_or(|next| next == '<').then_some((Stray::Tag, at..end))
+        text[end..].trim_start().chars().next().is_none_or(|next| next == '<').then_some((StrayText::Tag, at..end))
     }
 
     pub fn message(self, written: &str) -> String {
         match self {
-            Stray::Note => format!("{} stands in place of content", words::quoted(written.trim())),
-            Stray::Tag => format!("{} is a tool call's closing tag, not content", words::quoted(written)),
+            StrayText::Note => {
+                format!("{} is a placeholder for content that was left out", words::quoted(written.trim()))
+            }
+            StrayText::Tag => format!("{} is a tool call's closing tag, not content", words::quoted(written)),
         }
     }
 
     pub fn help(self) -> &'static str {
         match self {
-            Stray::Note => "write out what was left out, or restore it from version control",
-            Stray::Tag => "delete it, and check that nothing after it was cut off",
+            StrayText::Note => "write out what was left out, or restore it from version control",
+            StrayText::Tag => "delete it, and check that nothing after it was cut off",
         }
     }
 }
 
-/// The comments of YAML and the lines of Markdown that are stray. Values are judged with their fields.
+/// Finds stray text in YAML comments and Markdown lines. The schema check looks at the values.
 pub fn outside_values(document: &Document) -> Vec<Finding> {
-    let fault = |stray: Stray, range: Range<usize>| {
+    let finding = |stray: StrayText, range: Range<usize>| {
         let message = stray.message(&document.text()[range.clone()]);
         Finding::new(Rule::StrayText, document.place(range), message).help(stray.help())
     };
     let comments = document.comments().into_iter().map(|span| span.range());
-    let notes =
-        comments.filter(|comment| is_note(document.text()[comment.clone()].trim_start_matches('#'), Setting::Comment));
-    let mut faults: Vec<Finding> = notes.map(|comment| fault(Stray::Note, comment)).collect();
+    let notes = comments
+        .filter(|comment| is_note(document.text()[comment.clone()].trim_start_matches('#'), NotePosition::Comment));
+    let mut findings: Vec<Finding> = notes.map(|comment| finding(StrayText::Note, comment)).collect();
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let text = document.text();
-        for block in fence::blocks(text, document.prose_range()) {
+        for block in fence::blocks(text, markdown::prose_range(document)) {
             if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
                 && is_note_line(line)
             {
-                faults.push(fault(Stray::Note, line.start + line.indent()..line.end()));
+                findings.push(finding(StrayText::Note, line.start + line.indent()..line.end()));
             }
         }
         let prose = document.prose().trim_end();
-        let tag = closing_tags_at_end(prose).map(|at| document.prose_range().start + at);
-        faults.extend(tag.map(|at| fault(Stray::Tag, at..lines::end(text, at))));
+        let tag = closing_tags_at_end(prose).map(|at| markdown::prose_range(document).start + at);
+        findings.extend(tag.map(|at| finding(StrayText::Tag, at..lines::end(text, at))));
     }
-    faults
+    findings
 }
 
-enum Word {
+enum WordKind {
     /// Says that something is not written here.
     Omitted,
-    /// Could also be an honest statement about the work.
+    /// Says that something is the same, which may also be a real statement about the work.
     Unchanged,
-    /// Points at the rest of the text.
+    /// Refers to the rest of the text.
     Rest,
-    /// Points at other things, which need not be text.
+    /// Refers to other things, which need not be text.
     Others,
     Filler,
     Unknown,
 }
 
-fn classify(word: &[u8]) -> Word {
+fn classify(word: &[u8]) -> WordKind {
     let mut buffer = [0; 12];
-    let Some(lower) = buffer.get_mut(..word.len()) else { return Word::Unknown };
+    let Some(lower) = buffer.get_mut(..word.len()) else { return WordKind::Unknown };
     lower.copy_from_slice(word);
     lower.make_ascii_lowercase();
     match &*lower {
-        b"omitted" | b"elided" | b"truncated" | b"snipped" | b"snip" | b"abridged" | b"brevity" => Word::Omitted,
-        b"unchanged" | b"same" | b"untouched" | b"unmodified" | b"before" | b"above" => Word::Unchanged,
-        b"rest" | b"remaining" | b"remainder" => Word::Rest,
+        b"omitted" | b"elided" | b"truncated" | b"snipped" | b"snip" | b"abridged" | b"brevity" => WordKind::Omitted,
+        b"unchanged" | b"same" | b"untouched" | b"unmodified" | b"before" | b"above" => WordKind::Unchanged,
+        b"rest" | b"remaining" | b"remainder" => WordKind::Rest,
         b"earlier" | b"previous" | b"prior" | b"older" | b"existing" | b"other" | b"others" | b"more" | b"else" => {
-            Word::Others
+            WordKind::Others
         }
         b"the" | b"of" | b"all" | b"everything" | b"is" | b"are" | b"as" | b"for" | b"to" | b"and" | b"here"
         | b"below" | b"remain" | b"remains" | b"stay" | b"stays" | b"left" | b"kept" | b"file" | b"plan" | b"log"
         | b"text" | b"content" | b"contents" | b"task" | b"tasks" | b"cycle" | b"cycles" | b"entries" | b"items"
-        | b"fields" | b"lines" | b"rows" | b"steps" | b"sections" | b"criteria" | b"archive" => Word::Filler,
-        digits if digits.iter().all(u8::is_ascii_digit) => Word::Filler,
-        _ => Word::Unknown,
+        | b"fields" | b"lines" | b"rows" | b"steps" | b"sections" | b"criteria" | b"archive" => WordKind::Filler,
+        digits if digits.iter().all(u8::is_ascii_digit) => WordKind::Filler,
+        _ => WordKind::Unknown,
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Setting {
+enum NotePosition {
     Value,
     Comment,
-    /// The end of a longer text, where `... (truncated)` may be honest output.
+    /// The end of a longer text, where `... (truncated)` may be quoted output.
     Ending,
 }
 
-/// Every value is asked this, so it looks only at the length and the first word.
+/// A quick test that runs on every value, so it looks only at the length and the first word.
 fn may_start_note(text: &str) -> bool {
     let first_word = || text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
     let starts_with_digit = text.as_bytes().first().is_some_and(u8::is_ascii_digit);
-    text.len() <= LONGEST_NOTE && !starts_with_digit && !matches!(classify(first_word()), Word::Unknown)
+    text.len() <= LONGEST_NOTE && !starts_with_digit && !matches!(classify(first_word()), WordKind::Unknown)
 }
 
-/// Whether `text` says only that the rest is unchanged or omitted. The more it is set off, the less its words must prove.
-fn is_note(text: &str, setting: Setting) -> bool {
+/// Whether `text` says only that the rest is unchanged or omitted. Text in brackets, in a comment or after `...` needs
+/// fewer matching words.
+fn is_note(text: &str, position: NotePosition) -> bool {
     if text.len() > LONGEST_NOTE {
         return false;
     }
@@ -150,32 +153,32 @@ fn is_note(text: &str, setting: Setting) -> bool {
     let bare = text.trim_matches(['(', ')', '[', ']', '<', '>', '!', '-', '*', '_', '/', ' ']);
     let is_led_by_ellipsis = bare.starts_with("...") || bare.starts_with('…');
     let is_bracketed = text.starts_with(['(', '[', '<']) && text.ends_with([')', ']', '>']);
-    let most_unknown = if is_led_by_ellipsis || is_bracketed || setting == Setting::Comment { 2 } else { 0 };
+    let most_unknown = if is_led_by_ellipsis || is_bracketed || position == NotePosition::Comment { 2 } else { 0 };
     let (mut omitted, mut unchanged, mut rest, mut others, mut unknown, mut count) = (false, false, false, false, 0, 0);
     for word in bare.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         count += 1;
         match classify(word.as_bytes()) {
-            Word::Omitted => omitted = true,
-            Word::Unchanged => unchanged = true,
-            Word::Rest => rest = true,
-            Word::Others => others = true,
-            Word::Filler => {}
-            Word::Unknown if unknown == most_unknown => return false,
-            Word::Unknown => unknown += 1,
+            WordKind::Omitted => omitted = true,
+            WordKind::Unchanged => unchanged = true,
+            WordKind::Rest => rest = true,
+            WordKind::Others => others = true,
+            WordKind::Filler => {}
+            WordKind::Unknown if unknown == most_unknown => return false,
+            WordKind::Unknown => unknown += 1,
         }
     }
-    let (says_so, points_away) = (omitted || unchanged, rest || others);
-    match setting {
-        Setting::Ending => (omitted && points_away && unknown == 0) || (unchanged && rest),
-        _ if is_led_by_ellipsis => says_so || points_away || (count == 0 && setting == Setting::Value),
-        _ if unknown > 0 => (omitted && points_away) || (unchanged && rest),
-        _ if is_bracketed || bare.ends_with("...") || bare.ends_with('…') => says_so,
-        Setting::Comment => omitted || (unchanged && points_away),
-        Setting::Value => (omitted && count > 1) || (unchanged && rest),
+    let (says_left_out, refers_to_more) = (omitted || unchanged, rest || others);
+    match position {
+        NotePosition::Ending => (omitted && refers_to_more && unknown == 0) || (unchanged && rest),
+        _ if is_led_by_ellipsis => says_left_out || refers_to_more || (count == 0 && position == NotePosition::Value),
+        _ if unknown > 0 => (omitted && refers_to_more) || (unchanged && rest),
+        _ if is_bracketed || bare.ends_with("...") || bare.ends_with('…') => says_left_out,
+        NotePosition::Comment => omitted || (unchanged && refers_to_more),
+        NotePosition::Value => (omitted && count > 1) || (unchanged && rest),
     }
 }
 
-/// Where a note starts that follows an ellipsis or stands in brackets at the end of a longer text.
+/// The offset of a note at the end of a longer text, after an ellipsis or in brackets.
 fn note_at_end(text: &str) -> Option<usize> {
     let text =
         Some(text.trim_ascii_end()).filter(|text| [")", "]", "…", "..."].iter().any(|end| text.ends_with(end)))?;
@@ -185,13 +188,15 @@ fn note_at_end(text: &str) -> Option<usize> {
             || worded.as_bytes()[at..].starts_with("…".as_bytes())
     };
     let start = (worded.len().saturating_sub(LONGEST_NOTE)..worded.len()).rfind(opens)?;
-    is_note(&text[start..], Setting::Ending).then_some(start)
+    is_note(&text[start..], NotePosition::Ending).then_some(start)
 }
 
-/// Whether a line holds nothing but a note that is set off from the text around it.
+/// Whether a line is only a note that starts with an ellipsis or a bracket.
 pub fn is_note_line(line: Line) -> bool {
     let text = line.content();
-    text.starts_with(['.', '…', '(', '[', '<']) && text.contains(char::is_alphabetic) && is_note(text, Setting::Value)
+    text.starts_with(['.', '…', '(', '[', '<'])
+        && text.contains(char::is_alphabetic)
+        && is_note(text, NotePosition::Value)
 }
 
 /// The length of the tool's closing tag that `rest` starts with, if `before` does not open it.
@@ -202,7 +207,7 @@ fn tool_tag(before: &str, rest: &str) -> Option<usize> {
     (is_tool && !before.contains(&format!("<{name}"))).then_some(name.len() + 3)
 }
 
-/// Where the tool's closing tags start, if only those follow.
+/// The offset of the tool's closing tags that the text ends with.
 pub fn closing_tags_at_end(text: &str) -> Option<usize> {
     let (mut rest, mut first) = (text.trim_end(), None);
     while let Some(at) = rest.rfind('<').filter(|&at| tool_tag("", &rest[at..]) == Some(rest.len() - at)) {

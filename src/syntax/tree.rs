@@ -4,7 +4,7 @@ use crate::text::Span;
 
 pub type NodeId = u32;
 
-/// Up to this many keys, looking at each is cheaper than an index.
+/// Up to this many keys, a linear search is faster than an index.
 pub const FEW_KEYS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,28 +17,32 @@ pub enum Shape {
     Map,
 }
 
-/// Whether the text of a node stands for that node alone.
+/// Whether a node shares its text with another node, through an alias.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Own,
     /// Written here, and repeated elsewhere by an alias.
-    Lent,
+    Aliased,
     /// Written elsewhere, and brought here by an alias or a `<<` key.
     ViaAlias,
 }
 
+/// The stored form of one node. [`Node`](super::Node) is the handle that the rest of the code uses.
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub shape: Shape,
     pub span: Span,
-    /// A scalar's text, in the source or in `Tree::cooked`; or a collection's part of `Tree::children`.
+    /// For a scalar, the range of its value in the source or in `Tree::unescaped`. For a collection, its range in
+    /// `Tree::children`.
     pub content: Span,
-    pub is_cooked: bool,
+    pub is_unescaped: bool,
     /// A collection in brackets.
     pub is_flow: bool,
     pub is_inside_flow: bool,
-    /// Anchored, aliased or tagged: its source text is not the whole story.
+    /// The value does not follow from the source text alone: the node has an anchor or tag, is an alias, or is recovered.
     pub is_decorated: bool,
+    /// The source text has a syntax error, and the value is the one that it would have after the fix.
+    pub is_recovered: bool,
     pub origin: Origin,
 }
 
@@ -48,10 +52,11 @@ impl Slot {
             shape,
             span,
             content: span,
-            is_cooked: false,
+            is_unescaped: false,
             is_flow: false,
             is_inside_flow: false,
             is_decorated: false,
+            is_recovered: false,
             origin: Origin::Own,
         }
     }
@@ -63,7 +68,7 @@ pub struct Tree {
     /// A list's items, or a map's keys and values in turn. A map of many keys is followed by a copy sorted by key.
     pub children: Vec<NodeId>,
     /// The text of scalars that had to be unescaped or folded.
-    pub cooked: String,
+    pub unescaped: String,
     pub root: Option<NodeId>,
     pub duplicate_keys: usize,
 }
@@ -74,19 +79,19 @@ impl Tree {
     }
 
     /// The scalars that are written in the text, in its order.
-    pub fn scalars(&self) -> impl Iterator<Item = &Slot> {
-        self.slots
-            .iter()
-            .filter(|slot| slot.origin != Origin::ViaAlias && !matches!(slot.shape, Shape::List | Shape::Map))
+    pub fn scalars(&self) -> impl Iterator<Item = NodeId> {
+        let is_scalar =
+            |slot: &Slot| slot.origin != Origin::ViaAlias && !matches!(slot.shape, Shape::List | Shape::Map);
+        (0..).zip(&self.slots).filter(move |(_, slot)| is_scalar(slot)).map(|(id, _)| id)
     }
 
     pub fn text<'a>(&'a self, id: NodeId, source: &'a str) -> Option<&'a str> {
         let slot = self.slot(id);
         let is_scalar = !matches!(slot.shape, Shape::List | Shape::Map);
-        is_scalar.then(|| &(if slot.is_cooked { &self.cooked } else { source })[slot.content.range()])
+        is_scalar.then(|| &(if slot.is_unescaped { &self.unescaped } else { source })[slot.content.range()])
     }
 
-    /// Most texts differ in length, which is known without fetching them.
+    /// Compares lengths first, which rules out most keys without reading their text.
     #[inline]
     pub fn has_text(&self, id: NodeId, source: &str, text: &str) -> bool {
         self.slot(id).content.range().len() == text.len() && self.text(id, source) == Some(text)
@@ -106,5 +111,26 @@ impl Tree {
             entries = sorted.get(first..=first)?;
         }
         entries.iter().copied().find(|&[key, _]| self.has_text(key, source, name))
+    }
+}
+
+/// Finds the node that contains an offset, among nodes that do not overlap.
+pub struct NodeIndex<'a>(Vec<&'a Slot>);
+
+impl<'a> NodeIndex<'a> {
+    pub fn of_scalars(tree: &'a Tree) -> Self {
+        NodeIndex(tree.scalars().map(|id| tree.slot(id)).collect())
+    }
+
+    /// The outermost collections in brackets.
+    pub fn of_brackets(tree: &'a Tree) -> Self {
+        let is_outermost = |slot: &&Slot| slot.is_flow && !slot.is_inside_flow && slot.origin != Origin::ViaAlias;
+        NodeIndex(tree.slots.iter().filter(is_outermost).collect())
+    }
+
+    /// The node that has characters on both sides of `offset`.
+    pub fn around(&self, offset: usize) -> Option<&'a Slot> {
+        let starting_before = &self.0[..self.0.partition_point(|slot| slot.span.start() < offset)];
+        starting_before.last().copied().filter(|slot| offset < slot.span.end())
     }
 }

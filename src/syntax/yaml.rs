@@ -7,8 +7,8 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
 use super::Document;
 use super::builder::{Builder, Fatal};
-use super::phrases::Phrases;
 use super::tree::{Shape, Slot, Tree};
+use super::yaml_input::FastInput;
 use crate::finding::{Finding, Rule};
 use crate::text::lines;
 
@@ -17,13 +17,13 @@ pub enum Stop {
     Fatal(Fatal),
 }
 
-/// The tree of the YAML in `range`, and the faults that did not stop the parser.
+/// The tree of the YAML in `range`, and the findings that did not stop the parser.
 pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Finding>), Stop> {
     let (text, base) = (document.text(), range.start);
     let input = &text[range];
     let mut builder = Builder::new(document);
     let (mut previous_end, mut has_content) = (base, false);
-    for event in Parser::new(Phrases::new(input)) {
+    for event in Parser::new(FastInput::new(input)) {
         // By reference, as an event is large enough for each move to show in a profile.
         let (event, span) = event.as_ref().map_err(|error| Stop::Syntax(error.clone()))?;
         let reported = span.byte_range().unwrap_or_default();
@@ -48,7 +48,7 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Find
                 match offset_in(input, value) {
                     _ if range.is_empty() => {}
                     Some(at) => slot.content = (base + at..base + at + value.len()).into(),
-                    None => builder.cook(&mut slot, value),
+                    None => builder.store_unescaped(&mut slot, value),
                 }
                 // An empty document after `---` adds nothing.
                 if !range.is_empty() || builder.is_inside_collection() {
@@ -66,9 +66,10 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Find
             }
             Event::Alias { anchor_id, .. } => builder.alias(anchor_id, range.clone().into()).map_err(Stop::Fatal)?,
             Event::DocumentStart { .. } if has_content => {
-                let fault = Finding::new(Rule::Syntax, document.place(range), "the file holds more than one document");
+                let finding =
+                    Finding::new(Rule::Syntax, document.place(range), "the file contains more than one document");
                 return Err(Stop::Fatal(
-                    fault.label("a second one starts here").help("join the documents and delete this line").into(),
+                    finding.label("a second one starts here").help("join the documents and delete this line").into(),
                 ));
             }
             Event::DocumentStart { .. } => {
@@ -82,7 +83,7 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Find
     Ok(builder.finish())
 }
 
-/// Where `value` stands in `input`, if the parser only borrowed it.
+/// The offset of `value` in `input`, if the parser only borrowed it.
 #[expect(clippy::ptr_arg, reason = "what matters is whether the text is borrowed")]
 fn offset_in(input: &str, value: &Cow<str>) -> Option<usize> {
     let Cow::Borrowed(value) = value else { return None };

@@ -2,7 +2,7 @@
 
 use crate::edit::Fix;
 use crate::model::{Finding, Rule};
-use crate::syntax::{Loss, Node, Stray};
+use crate::syntax::{MisreadAs, Node, StrayText};
 use crate::text::words::quoted;
 
 /// What the schema says of a text.
@@ -37,26 +37,22 @@ fn lost_to_comment(node: Node, kind: Kind) -> Option<Finding> {
 fn misread(node: Node, kind: Kind) -> Option<Finding> {
     let misreading = node.misreading()?;
     let is_word = kind == Kind::Token || (kind == Kind::Undeclared && !node.source().contains(' '));
-    let (reading, help) = match misreading.loss {
-        Loss::Anchor if is_word => return None,
-        Loss::Anchor => {
+    let (reading, help) = match misreading.read_as {
+        MisreadAs::Anchor if is_word => return None,
+        MisreadAs::Anchor => {
             ("an anchor, so the value loses it", "quote the whole value to keep it, or delete the unused anchor")
         }
-        Loss::Tag => ("a tag, so the value loses it", "quote the whole value to keep it"),
-        Loss::Escape => ("an escape, not as a backslash and a letter", "write \\\\ for each backslash"),
+        MisreadAs::Tag => ("a tag, so the value loses it", "quote the whole value to keep it"),
+        MisreadAs::Escape => ("an escape, not as a backslash and a letter", "write \\\\ for each backslash"),
     };
-    let (document, culprit) = (node.document(), misreading.culprit.clone());
-    let message = format!("{} is read as {reading}", quoted(&document.text()[culprit.clone()]));
-    Some(
-        Finding::new(Rule::MisreadValue, document.place(culprit), message)
-            .help(help)
-            .fix(Fix::restore(node, misreading)),
-    )
+    let (document, part) = (node.document(), misreading.part.clone());
+    let message = format!("{} is read as {reading}", quoted(&document.text()[part.clone()]));
+    Some(Finding::new(Rule::MisreadValue, document.place(part), message).help(help).fix(Fix::restore(node, misreading)))
 }
 
 fn stray(node: Node, kind: Kind) -> Option<Finding> {
     let text = node.text()?;
-    let (stray, part) = if kind == Kind::Token { Stray::find_tag(text) } else { Stray::find(text) }?;
+    let (stray, part) = if kind == Kind::Token { StrayText::find_tag(text) } else { StrayText::find(text) }?;
     let written = text[part].trim();
     let start = node.source().find(written).map(|at| node.span().start() + at);
     let place = start.map_or(node.place(), |start| node.document().place(start..start + written.len()));

@@ -1,9 +1,9 @@
-//! The items between brackets, in YAML and in JSON, found without the parser.
+//! Finds the items between brackets, in YAML and JSON that does not parse.
 
 use std::ops::Range;
 
+use super::Source;
 use super::quotes::{self, Quoted};
-use super::source::Source;
 use crate::finding::Finding;
 use crate::syntax::quoted_source;
 use crate::text::lines;
@@ -11,7 +11,7 @@ use crate::text::lines;
 /// Bounds the search for the end of one item on a long line.
 const MOST_INNER_QUOTES: usize = 32;
 
-enum Item {
+enum FlowItem {
     Plain(Range<usize>),
     Quoted(Range<usize>),
     /// From a quote that is never closed to where the item seems to end.
@@ -23,47 +23,49 @@ pub fn length(value: &str) -> Option<usize> {
     if value.starts_with(['"', '\'']) { quotes::length(value) } else { scan(value, 0, &mut drop) }
 }
 
-/// The slips in the items of the collection that starts `range`.
-pub fn slips(source: &Source, range: Range<usize>) -> Vec<Finding> {
-    let (text, mut slips) = (&source.text()[..range.end], Vec::new());
+/// The errors in the items of the collection at the start of `range`.
+pub fn errors(source: &Source, range: Range<usize>) -> Vec<Finding> {
+    let (text, mut errors) = (&source.text()[..range.end], Vec::new());
     scan(text, range.start, &mut |item| match item {
-        Item::Quoted(token) if !source.is_json() || text[token.start..].starts_with('"') => {
-            if let Quoted::Slipped(slip) = quotes::judge(source, token) {
-                slips.push(*slip);
+        FlowItem::Quoted(token) if !source.is_json() || text[token.start..].starts_with('"') => {
+            if let Quoted::Broken(error) = quotes::check(source, token) {
+                errors.push(*error);
             }
         }
         _ if source.is_json() => {}
-        Item::Unclosed(token) => slips.push(closed(source, token)),
-        Item::Plain(token) if starts_with_indicator(&text[token.clone()]) => slips.push(quoted(source, token, true)),
+        FlowItem::Unclosed(token) => errors.push(unclosed(source, token)),
+        FlowItem::Plain(token) if starts_with_indicator(&text[token.clone()]) => {
+            errors.push(needs_quotes(source, token, true))
+        }
         _ => {}
     });
-    slips
+    errors
 }
 
-/// Whether unquoted text starts with a character that YAML keeps for itself. A bare name after `*` is an alias.
+/// Whether unquoted text starts with a character that YAML reserves. A bare name after `*` is an alias.
 pub fn starts_with_indicator(text: &str) -> bool {
     let is_alias = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
     text.starts_with(['`', '@', '%', ',', ']', '}']) || text.strip_prefix('*').is_some_and(|name| !is_alias(name))
 }
 
-/// The slip of a value that starts with such a character.
-pub fn quoted(source: &Source, value: Range<usize>, is_certain: bool) -> Finding {
+/// The error for an unquoted value that starts with a reserved character.
+pub fn needs_quotes(source: &Source, value: Range<usize>, is_certain: bool) -> Finding {
     let text = &source.text()[value.clone()];
     let message = match &text[..1] {
         "`" => "an unquoted value starts with a backtick".into(),
         indicator => format!("an unquoted value starts with `{indicator}`"),
     };
-    source.slip(value.start, (&message, "quote this value"), value, quoted_source(text), is_certain)
+    source.fixable_error(value.start, (&message, "quote this value"), value, quoted_source(text), is_certain)
 }
 
-/// The slip of a value that lacks its closing quote. Where it should end is a guess.
-pub fn closed(source: &Source, value: Range<usize>) -> Finding {
+/// The error for a value without a closing quote. The fix has to guess where the value ends.
+pub fn unclosed(source: &Source, value: Range<usize>) -> Finding {
     let text = &source.text()[value.clone()];
-    source.slip(value.start, quotes::UNCLOSED, value, [text, &text[..1]].concat(), false)
+    source.fixable_error(value.start, quotes::UNCLOSED, value, [text, &text[..1]].concat(), false)
 }
 
 /// Visits the items of the collection that opens at `at`, and returns where it ends.
-fn scan(text: &str, mut at: usize, visit: &mut dyn FnMut(Item)) -> Option<usize> {
+fn scan(text: &str, mut at: usize, visit: &mut dyn FnMut(FlowItem)) -> Option<usize> {
     let mut depth = 0_usize;
     loop {
         let rest = &text[at..];
@@ -82,15 +84,15 @@ fn scan(text: &str, mut at: usize, visit: &mut dyn FnMut(Item)) -> Option<usize>
             b'"' | b'\'' => {
                 let Some(length) = quoted_length(rest) else {
                     let item = rest[..lines::end(rest, 0)].trim_end_matches([' ', ',', ']', '}']);
-                    quotes::length(rest).is_none().then(|| visit(Item::Unclosed(at..at + item.len())));
+                    quotes::length(rest).is_none().then(|| visit(FlowItem::Unclosed(at..at + item.len())));
                     return None;
                 };
-                visit(Item::Quoted(at..at + length));
+                visit(FlowItem::Quoted(at..at + length));
                 length
             }
             _ => {
                 let length = plain_length(rest);
-                visit(Item::Plain(at..at + rest[..length].trim_end_matches([' ', '\t', '\r', '\n']).len()));
+                visit(FlowItem::Plain(at..at + rest[..length].trim_end_matches([' ', '\t', '\r', '\n']).len()));
                 length
             }
         };
@@ -98,7 +100,8 @@ fn scan(text: &str, mut at: usize, visit: &mut dyn FnMut(Item)) -> Option<usize>
     }
 }
 
-/// Up to the quote that is followed by what may follow an item. Past the first line, only the parser's choice counts.
+/// The length of a quoted item that may have unescaped quotes inside. It ends at a quote that is followed by a comma,
+/// a bracket or the like. If the item has several lines, it ends where the parser would end it.
 fn quoted_length(rest: &str) -> Option<usize> {
     let ends_item = |&length: &usize| {
         rest[length..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| ",:]}#\r\n".contains(c))

@@ -1,23 +1,23 @@
-//! Tabs and no-break spaces where YAML needs ordinary spaces.
+//! Finds tabs and no-break spaces where YAML needs ordinary spaces.
 
 use std::ops::Range;
 
-use super::entries::head;
-use super::extents::Extents;
-use super::source::Source;
+use super::Source;
+use super::quotes;
+use super::raw_values::{head, opens_block};
 use crate::finding::{Applicability, Finding, Fix};
-use crate::syntax::tree::{Shape, Tree};
+use crate::syntax::tree::{NodeIndex, Shape, Tree};
 use crate::text::Splice;
 use crate::text::lines::{self, Line};
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 const BLANKS: [char; 3] = [' ', '\t', NO_BREAK_SPACE];
 
-/// The start of a line, with ordinary spaces in it.
+/// The start of a line, rewritten with ordinary spaces.
 struct Respaced {
     splice: Splice,
     /// The first tab or no-break space.
-    culprit: usize,
+    position: usize,
     role: Role,
 }
 
@@ -25,105 +25,151 @@ struct Respaced {
 enum Role {
     KeyOrDash,
     Text,
-    /// Only tabs and spaces. That is no fault, but it is tidied with the rest, as some readers refuse it.
+    /// The line has only tabs and spaces. That is valid, but some parsers reject it, so it is fixed with the rest.
     Blank,
 }
 
-/// The repair of every such line, if a tab reaches to the next multiple of `tab_width`.
+/// One error whose fix rewrites every affected line, taking a tab to reach the next multiple of `tab_width`.
 pub fn respaced(source: &Source, tab_width: usize) -> Option<Finding> {
-    let lines = has_odd_blank(source).then(|| respaced_lines(source, tab_width))?;
-    let fault = fault(source, lines.iter().find(|line| line.role != Role::Blank)?.culprit);
-    Some(fault.fix(Fix::respelling(Applicability::Safe, lines.into_iter().map(|line| line.splice).collect())))
+    let lines = has_tab_or_no_break_space(source).then(|| respaced_lines(source, tab_width))?;
+    let finding = error(source, lines.iter().find(|line| line.role != Role::Blank)?.position);
+    Some(finding.fix(Fix::respelling(Applicability::Safe, lines.into_iter().map(|line| line.splice).collect())))
 }
 
-/// The parser takes a no-break space for a letter and forgives some tabs, so such a file may parse into the wrong shape.
-pub fn misleading(source: &Source, tree: &Tree) -> Option<Finding> {
-    if source.is_json() || !has_odd_blank(source) {
+/// The parser treats a no-break space as a letter and accepts some tabs, so a file can parse into the wrong shape.
+pub fn in_parsed_file(source: &Source, tree: &Tree) -> Option<Finding> {
+    if source.is_json() || !has_tab_or_no_break_space(source) {
         return None;
     }
-    let (scalars, brackets) = (Extents::of_scalars(tree), Extents::of_brackets(tree));
+    let (scalars, brackets) = (NodeIndex::of_scalars(tree), NodeIndex::of_brackets(tree));
     let is_text = |line: &Respaced| {
         let Range { start, .. } = line.splice.range;
-        let is_indented_well = !source.text()[start..line.culprit].trim().is_empty();
+        let is_indented_well = !source.text()[start..line.position].trim().is_empty();
         scalars.around(start).is_some_and(|scalar| scalar.shape != Shape::Plain || is_indented_well)
     };
     // Between brackets, and between a key and its colon, a tab is a blank like any other.
     let is_allowed_tab = |line: &Respaced| {
         let Range { start, end } = line.splice.range;
-        let is_before_colon = source.text()[line.culprit..end].trim_start_matches([' ', '\t']) == ":";
+        let is_before_colon = source.text()[line.position..end].trim_start_matches([' ', '\t']) == ":";
         (is_before_colon || brackets.around(start).is_some()) && !source.text()[start..end].contains(NO_BREAK_SPACE)
     };
     let mut lines = respaced_lines(source, 2).into_iter().filter(|line| line.role == Role::KeyOrDash);
-    lines.find(|line| !is_text(line) && !is_allowed_tab(line)).map(|line| fault(source, line.culprit))
+    lines.find(|line| !is_text(line) && !is_allowed_tab(line)).map(|line| error(source, line.position))
 }
 
-/// The first such line that starts before `end`.
+/// The error for the first affected line that starts before `end`.
 pub fn first_before(source: &Source, end: usize) -> Option<Finding> {
     let above = Source { range: source.range.start..lines::end(source.text(), end), ..*source };
-    respaced_lines(&above, 2).iter().find(|line| line.role != Role::Blank).map(|line| fault(source, line.culprit))
+    respaced_lines(&above, 2).iter().find(|line| line.role != Role::Blank).map(|line| error(source, line.position))
 }
 
-fn has_odd_blank(source: &Source) -> bool {
+fn has_tab_or_no_break_space(source: &Source) -> bool {
     let bytes = &source.text().as_bytes()[source.range.start..];
     memchr::memchr2_iter(b'\t', 0xa0, bytes).any(|at| bytes[at] == b'\t' || bytes[..=at].ends_with("\u{a0}".as_bytes()))
 }
 
-fn fault(source: &Source, culprit: usize) -> Finding {
-    let wording = match source.text()[culprit..].starts_with('\t') {
-        true => ("a tab is used for indentation", "indent with spaces; YAML allows no tabs there"),
+fn error(source: &Source, position: usize) -> Finding {
+    let message = match source.text()[position..].starts_with('\t') {
+        true => ("a tab is used for indentation", "indent with spaces; YAML does not allow tabs there"),
         false => (
-            "a no-break space (U+00A0) stands where an ordinary space is needed",
+            "a no-break space (U+00A0) is used where an ordinary space is needed",
             "replace the no-break spaces in indentation and after `-` and `:`",
         ),
     };
-    source.fault(culprit, wording)
+    source.error(position, message)
 }
 
+/// What the value of the latest key or dash says about the lines below it.
+#[derive(Clone, Copy)]
+enum OpenValue {
+    /// The lines below are more keys or items.
+    None,
+    /// Unquoted text, which continues on lines that are indented further than its key.
+    Plain,
+    /// Quoted text, which ends at this offset.
+    Quoted { end: usize },
+    /// Text under `|` or `>`. Its first line sets its indentation.
+    Block { indent: Option<usize> },
+}
+
+impl OpenValue {
+    /// The value that starts at `offset`, on `line`.
+    fn at(text: &str, line: Line, offset: usize) -> OpenValue {
+        let value = text[offset..line.end()].trim_start_matches(BLANKS);
+        if ends_with_block_header(line.text) {
+            return OpenValue::Block { indent: None };
+        }
+        if value.starts_with(['"', '\'']) {
+            let start = line.end() - value.len();
+            let ends_line = |&end: &usize| opens_block(text[end..lines::end(text, end)].trim_start_matches(BLANKS));
+            let end = quotes::length(&text[start..]).map(|length| start + length).filter(ends_line);
+            return end.map_or(OpenValue::Plain, |end| OpenValue::Quoted { end });
+        }
+        if opens_block(value) || value.starts_with(['[', '{']) { OpenValue::None } else { OpenValue::Plain }
+    }
+}
+
+/// Only indentation and the spaces around a key or dash are rewritten, never the spaces inside a text.
 fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
-    let odd: &[char] = if source.is_json() { &[NO_BREAK_SPACE] } else { &['\t', NO_BREAK_SPACE] };
-    let (mut found, mut owner, mut is_in_block, mut block_indent) = (Vec::new(), 0, false, None);
+    let wrong_blanks: &[char] = if source.is_json() { &[NO_BREAK_SPACE] } else { &['\t', NO_BREAK_SPACE] };
+    let mut found = Vec::new();
+    let (mut key_column, mut open) = (0, OpenValue::None);
     for line in lines::within(source.text(), source.range.clone()) {
         let indentation = &line.text[..line.text.len() - line.text.trim_start_matches(BLANKS).len()];
+        let is_indented_with_spaces = line.indent() > key_column;
         if indentation.len() == line.text.len() && !indentation.contains(NO_BREAK_SPACE) {
-            if line.text.contains(odd) && !(is_in_block && line.indent() > owner) {
-                let splice = Splice { range: line.start..line.end(), text: String::new() };
-                found.push(Respaced { splice, culprit: line.start, role: Role::Blank });
+            let is_block_text = matches!(open, OpenValue::Block { .. }) && is_indented_with_spaces;
+            if line.text.contains(wrong_blanks) && !is_block_text {
+                let splice = Splice::new(line.start..line.end(), "");
+                found.push(Respaced { splice, position: line.start, role: Role::Blank });
             }
             continue;
         }
         let indent = spaced(indentation, tab_width).len();
-        is_in_block &= indent > owner;
-        let (length, column) = if is_in_block {
-            // What is indented further than the block's first line is the block's own text.
-            let wanted = *block_indent.get_or_insert(if line.indent() > owner { line.indent() } else { indent });
-            (length_to_column(indentation, wanted, tab_width), None)
-        } else {
-            let (length, column) = structure(line, tab_width);
-            let is_continuation = column.is_none() && line.indent() > owner && !source.is_json();
-            (is_in_block, block_indent) = (column.is_some() && ends_with_block_header(line.text), None);
-            owner = column.unwrap_or(owner);
-            (if is_continuation { 0 } else { length }, column)
+        let (length, role) = match &mut open {
+            OpenValue::Block { indent: block_indent } if indent > key_column => {
+                // Indentation beyond that of the block's first line is part of its text.
+                let wanted = *block_indent.get_or_insert(if is_indented_with_spaces { line.indent() } else { indent });
+                (length_to_column(indentation, wanted, tab_width), Role::Text)
+            }
+            OpenValue::Quoted { end } if line.start < *end => {
+                (if is_indented_with_spaces { 0 } else { indentation.len() }, Role::Text)
+            }
+            OpenValue::Plain if is_indented_with_spaces && !source.is_json() => (0, Role::Text),
+            _ => match structure(source, line, tab_width) {
+                (length, Some(column)) => {
+                    (key_column, open) = (column, OpenValue::at(source.text(), line, line.start + length));
+                    (length, Role::KeyOrDash)
+                }
+                (_, None) if is_indented_with_spaces && !source.is_json() => (0, Role::Text),
+                (length, None) => {
+                    open = OpenValue::None;
+                    (length, Role::Text)
+                }
+            },
         };
         let start = &line.text[..length];
-        found.extend(start.find(odd).map(|culprit| Respaced {
-            splice: Splice { range: line.start..line.start + length, text: spaced(start, tab_width) },
-            culprit: line.start + culprit,
-            role: if column.is_some() { Role::KeyOrDash } else { Role::Text },
-        }));
+        if let Some(at) = start.find(wrong_blanks) {
+            let splice = Splice::new(line.start..line.start + length, spaced(start, tab_width));
+            found.push(Respaced { splice, position: line.start + at, role });
+        }
     }
     found
 }
 
 /// The length of a line's indentation, dashes and key with the blank after them, and the column of that key or dash.
-fn structure(line: Line, tab_width: usize) -> (usize, Option<usize>) {
+fn structure(source: &Source, line: Line, tab_width: usize) -> (usize, Option<usize>) {
     let plain = line.text.replace(BLANKS, " ");
     let head = head(Line { start: 0, text: &plain });
     let in_line = |offset: usize| line.text.chars().take(plain[..offset].chars().count()).map(char::len_utf8).sum();
     let Some(column) = head.column else { return (in_line(head.value_at), None) };
-    // After a dash, a capital or a foreign word starts a sentence, whose colon may have any space after it.
-    let is_name = |key: &str| key.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
+    // A list item may be a sentence with a colon in it. French puts a no-break space before that colon.
+    let starts_sentence = |word: &str| {
+        let is_lower_case = word.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
+        !is_lower_case || (!(source.is_field)(word) && plain[column + word.len()..].starts_with(' '))
+    };
     let length = match head.key {
-        Some(key) if !is_name(key) && plain.trim_start().starts_with('-') => in_line(column),
+        Some(word) if plain.trim_start().starts_with('-') && starts_sentence(word) => in_line(column),
         _ => {
             let end = in_line(plain[..head.value_at].trim_end().len());
             end + if line.text[end..].starts_with(NO_BREAK_SPACE) { NO_BREAK_SPACE.len_utf8() } else { 0 }

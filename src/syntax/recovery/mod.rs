@@ -1,37 +1,36 @@
-//! Reads a broken file as it was meant.
+//! Recovers from syntax errors, so that one error does not hide the rest of a file. Valid files skip all of this.
 //!
-//! Each stage looks for one kind of slip and proposes repairs. They are applied to a copy, the copy is read by the
-//! stages that follow, and its tree is moved back onto the original text. A repair is offered only if the copy parses.
+//! Each stage looks for one kind of error and proposes fixes. The fixes are applied to a copy of the text, and the copy
+//! goes through the later stages. Its tree is then mapped back onto the original text. A fix is offered only if the copy
+//! parses.
 
-mod causes;
-mod entries;
-mod extents;
+mod explain;
 mod flow;
 mod indentation;
-mod margin;
+mod offsets;
 mod quotes;
-mod rewrite;
-mod source;
-mod transport;
+mod raw_values;
+mod unportable;
 mod values;
+mod wrapping;
 
 use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
-use extents::Extents;
-pub use margin::unportable;
-use rewrite::Rewrite;
-use source::Source;
-pub use transport::wrapped;
+use offsets::OffsetMap;
+pub use unportable::unportable;
+pub use wrapping::{is_markup, wrapped};
 
-use super::tree::Tree;
+use super::tree::{NodeIndex, Tree};
 use super::yaml::Stop;
-use super::{Data, Document, Node, json, yaml};
-use crate::finding::{Finding, Rule};
+use super::{Data, Document, Node, Syntax, json, yaml};
+use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::text::Splice;
 
-/// The tree, if the text could be read, and what was wrong with it. Without a tree, the last fault stopped the parser.
+/// The tree, if the text could be read, and the errors in it. Without a tree, the last error stopped the parser.
 pub type Parsed = (Option<Tree>, Vec<Finding>);
+
+type MessageAndHelp<'a> = (&'a str, &'a str);
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -43,136 +42,184 @@ enum Stage {
 }
 
 const STAGES: [Stage; 5] = [Stage::Colours, Stage::EscapedBreaks, Stage::Wrapping, Stage::Indentation, Stage::Values];
-/// The likeliest come first.
+/// The most likely widths come first.
 const TAB_WIDTHS: [usize; 8] = [2, 4, 8, 6, 3, 5, 7, 1];
 
+/// Parses the YAML or JSON in `range`, and tries to recover if that fails.
 pub fn read(document: &Document, range: Range<usize>, is_field: &dyn Fn(&str) -> bool) -> Parsed {
     Source { document, range, is_field }.read(&STAGES)
 }
 
+/// The part of a document that holds YAML or JSON.
+struct Source<'a> {
+    document: &'a Document,
+    range: Range<usize>,
+    /// Whether the file's schema has a field of this name.
+    is_field: &'a dyn Fn(&str) -> bool,
+}
+
 impl<'a> Source<'a> {
+    /// The document's text up to the end of the range. It starts where the document does, so offsets are the same.
+    fn text(&self) -> &'a str {
+        &self.document.text()[..self.range.end]
+    }
+
+    fn is_json(&self) -> bool {
+        self.document.syntax == Syntax::Json
+    }
+
+    /// A syntax error at the character at `position`.
+    fn error(&self, position: usize, (message, help): MessageAndHelp) -> Finding {
+        Finding::new(Rule::Syntax, self.document.character(position), message).help(help)
+    }
+
+    /// A syntax error whose fix replaces `range` with `text`. The fix is safe if `is_certain`.
+    fn fixable_error(
+        &self,
+        position: usize,
+        message: MessageAndHelp,
+        range: Range<usize>,
+        text: String,
+        is_certain: bool,
+    ) -> Finding {
+        let fix = Fix::respelling(Applicability::safe_if(is_certain), vec![Splice { range, text }]);
+        self.error(position, message).fix(fix)
+    }
+
     fn parse(&self) -> Parsed {
         if self.is_json() {
             return json::parse(self.document, self.range.clone());
         }
         match yaml::parse(self.document, self.range.clone()) {
-            Ok((tree, faults)) => (Some(tree), faults),
-            Err(Stop::Syntax(error)) => (None, vec![causes::explain(self, &error)]),
-            Err(Stop::Fatal(fault)) => (None, vec![*fault]),
+            Ok((tree, errors)) => (Some(tree), errors),
+            Err(Stop::Syntax(error)) => (None, vec![explain::explain(self, &error)]),
+            Err(Stop::Fatal(error)) => (None, vec![*error]),
         }
     }
 
     fn read(&self, stages: &[Stage]) -> Parsed {
         let parsed = self.parse();
-        let misleading = match &parsed {
-            (Some(tree), _) if tree.root.is_some() => match indentation::misleading(self, tree) {
+        let bad_indentation = match &parsed {
+            (Some(tree), _) if tree.root.is_some() => match indentation::in_parsed_file(self, tree) {
                 None => return parsed,
-                fault => fault,
+                error => error,
             },
-            (_, faults) if faults.iter().any(|fault| fault.rule == Rule::LimitExceeded) => return parsed,
+            (_, errors) if errors.iter().any(|error| error.rule == Rule::LimitExceeded) => return parsed,
             _ => None,
         };
-        let mut readings =
-            stages.iter().enumerate().filter_map(|(index, &stage)| self.mend(stage, &stages[index + 1..]));
-        readings.next().or_else(|| Some((None, vec![misleading?]))).unwrap_or(parsed)
+        for (index, &stage) in stages.iter().enumerate() {
+            if let Some(recovered) = self.recover(stage, &stages[index + 1..]) {
+                return recovered;
+            }
+        }
+        bad_indentation.map_or(parsed, |error| (None, vec![error]))
     }
 
-    /// None if the text has no slip of this stage's kind, or none that can be believed.
-    fn mend(&self, stage: Stage, later: &[Stage]) -> Option<Parsed> {
-        let slip = match stage {
-            Stage::Colours => transport::colours(self),
-            Stage::EscapedBreaks => transport::escaped_breaks(self),
-            Stage::Wrapping => transport::wrapping(self),
-            Stage::Indentation => return self.mend_indentation(later),
-            Stage::Values => return self.mend_values(),
+    /// None if the text has no error that this stage can correct.
+    fn recover(&self, stage: Stage, later: &[Stage]) -> Option<Parsed> {
+        let error = match stage {
+            Stage::Colours => wrapping::colours(self),
+            Stage::EscapedBreaks => wrapping::escaped_breaks(self),
+            Stage::Wrapping => wrapping::around_content(self),
+            Stage::Indentation => return self.recover_indentation(later),
+            Stage::Values => return self.recover_values(),
         }?;
-        let is_certain = slip.has_safe_fix();
-        Some(Reading { is_certain, ..self.try_reading(vec![slip], later) }.into_parsed())
+        let is_certain = error.has_safe_fix();
+        Some(FixedCopy { is_certain, ..self.fixed_copy(vec![error], later) }.into_parsed())
     }
 
-    /// A tab may stand for any width. There is one reading if the widths that fit best all give the same data.
-    fn mend_indentation(&self, later: &[Stage]) -> Option<Parsed> {
+    /// A tab may have any width, so each is tried. The fix is used only if the widths that fit best give the same data.
+    fn recover_indentation(&self, later: &[Stage]) -> Option<Parsed> {
         let has_tab = !self.is_json() && self.text().contains('\t');
-        let (mut best, mut has_rival) = (None::<Reading>, false);
-        for &width in &TAB_WIDTHS[..if has_tab { TAB_WIDTHS.len() } else { 1 }] {
-            let reading = self.try_reading(vec![indentation::respaced(self, width)?], later);
-            match reading.fit().cmp(&best.as_ref().and_then(Reading::fit)) {
-                Ordering::Greater => (best, has_rival) = (Some(reading), false),
-                Ordering::Equal => has_rival |= best.as_ref().is_some_and(|best| best.data() != reading.data()),
+        let widths = if has_tab { &TAB_WIDTHS[..] } else { &TAB_WIDTHS[..1] };
+        let mut best: Option<FixedCopy> = None;
+        let mut is_ambiguous = false;
+        for &width in widths {
+            let copy = self.fixed_copy(vec![indentation::respaced(self, width)?], later);
+            match copy.score().cmp(&best.as_ref().and_then(FixedCopy::score)) {
+                Ordering::Greater => (best, is_ambiguous) = (Some(copy), false),
+                Ordering::Equal => is_ambiguous |= best.as_ref().is_some_and(|best| best.data() != copy.data()),
                 Ordering::Less => {}
             }
         }
-        best.filter(|_| !has_rival).map(Reading::into_parsed)
+        best.filter(|_| !is_ambiguous).map(FixedCopy::into_parsed)
     }
 
-    /// Values are found by their lines, so the parser has to confirm each as one text.
-    fn mend_values(&self) -> Option<Parsed> {
-        let mut slips = if self.is_json() { flow::slips(self, self.range.clone()) } else { values::slips(self) };
-        // The second try is without those that stood inside other text.
+    /// Values are found from their lines alone, so a supposed value may really be part of a longer text. The parser has
+    /// to confirm each one. If it rejects some, the others are tried once more without them.
+    fn recover_values(&self) -> Option<Parsed> {
+        let mut errors = if self.is_json() { flow::errors(self, self.range.clone()) } else { values::errors(self) };
         for _ in 0..2 {
-            let mut reading = self.try_reading(Some(slips).filter(|slips| !slips.is_empty())?, &[]);
-            let stop = reading.faults.last().filter(|_| !reading.copy.readable).map(|fault| fault.place.span.start());
-            let (proposed, scalars) = (reading.slips.len(), Extents::of_scalars(&reading.copy.tree));
-            let is_inside_text = |offset| scalars.around(offset).is_some();
-            reading.slips.retain(|slip| {
-                let mut written = splices(slip).map(|splice| reading.rewrite.in_copy(&splice.range));
-                written.all(|new| match stop {
-                    Some(stop) => new.end <= stop,
-                    None => !is_inside_text(new.start) && !is_inside_text(new.end),
-                })
-            });
-            if !reading.slips.is_empty() && (stop.is_some() || reading.slips.len() == proposed) {
-                return Some(reading.into_parsed());
+            if errors.is_empty() {
+                return None;
             }
-            slips = reading.slips;
+            let proposed = errors.len();
+            let mut copy = self.fixed_copy(errors, &[]);
+            let last_error = copy.remaining.last().map(|error| error.place.span.start());
+            let stopped_at = last_error.filter(|_| !copy.document.readable);
+            let scalars = NodeIndex::of_scalars(&copy.document.tree);
+            let is_confirmed = |new: Range<usize>| match stopped_at {
+                Some(stop) => new.end <= stop,
+                None => scalars.around(new.start).is_none() && scalars.around(new.end).is_none(),
+            };
+            copy.fixed.retain(|error| splices(error).all(|splice| is_confirmed(copy.offsets.in_copy(&splice.range))));
+            if !copy.fixed.is_empty() && (stopped_at.is_some() || copy.fixed.len() == proposed) {
+                return Some(copy.into_parsed());
+            }
+            errors = copy.fixed;
         }
         None
     }
 
-    fn try_reading(&self, slips: Vec<Finding>, later: &[Stage]) -> Reading<'a> {
-        let (rewrite, text) = Rewrite::new(self.document, slips.iter().flat_map(splices));
+    /// Applies the fixes of `errors` to a copy of the text, and reads the copy with the `later` stages.
+    fn fixed_copy(&self, errors: Vec<Finding>, later: &[Stage]) -> FixedCopy<'a> {
+        let (offsets, text) = OffsetMap::new(self.document, errors.iter().flat_map(splices));
         let range = self.range.start..self.range.end + text.len() - self.document.text.len();
-        let mut copy = Document { text, tree: Tree::default(), ..*self.document };
-        let (tree, faults) = Source { document: &copy, range, is_field: self.is_field }.read(later);
-        (copy.readable, copy.tree) = (tree.is_some(), tree.unwrap_or_default());
-        Reading { slips, is_certain: true, rewrite, copy, faults }
+        let mut document = Document { text, tree: Tree::default(), ..*self.document };
+        let (tree, remaining) = Source { document: &document, range, is_field: self.is_field }.read(later);
+        document.readable = tree.is_some();
+        document.tree = tree.unwrap_or_default();
+        FixedCopy { document, fixed: errors, is_certain: true, remaining, offsets }
     }
 }
 
-fn splices(slip: &Finding) -> impl Iterator<Item = &Splice> {
-    slip.fix.iter().flat_map(|fix| &fix.edit.splices)
+fn splices(error: &Finding) -> impl Iterator<Item = &Splice> {
+    error.fix.iter().flat_map(|fix| &fix.edit.splices)
 }
 
-/// A copy of the text with some slips repaired, and what is still wrong in the copy.
-struct Reading<'a> {
-    slips: Vec<Finding>,
-    /// False where the slips are a guess, which makes every repair found in the copy a guess too.
+/// A copy of the text with some errors fixed.
+struct FixedCopy<'a> {
+    document: Document,
+    /// The errors that were fixed, at their offsets in the original.
+    fixed: Vec<Finding>,
+    /// False if those fixes are guesses. Every fix that is found in the copy is then a guess too.
     is_certain: bool,
-    rewrite: Rewrite<'a>,
-    copy: Document,
-    faults: Vec<Finding>,
+    /// The errors that the copy still has, at their offsets in the copy.
+    remaining: Vec<Finding>,
+    offsets: OffsetMap<'a>,
 }
 
-impl Reading<'_> {
-    /// Greater where fewer faults remain, and where fewer lines ran into a text or left a key without a value.
-    fn fit(&self) -> Option<(Reverse<usize>, usize)> {
-        let nodes = self.copy.tree.slots.iter().filter(|slot| !slot.span.range().is_empty());
-        self.copy.readable.then(|| (Reverse(self.faults.len()), nodes.count()))
+impl FixedCopy<'_> {
+    /// Higher is better: fewer errors, and then more nodes. Wrong indentation joins lines or leaves keys without values.
+    fn score(&self) -> Option<(Reverse<usize>, usize)> {
+        let nodes = self.document.tree.slots.iter().filter(|slot| !slot.span.range().is_empty());
+        self.document.readable.then(|| (Reverse(self.remaining.len()), nodes.count()))
     }
 
     fn data(&self) -> Option<Data> {
-        self.copy.root().map(Node::data)
+        self.document.root().map(Node::data)
     }
 
+    /// The copy's tree and all the errors, at their offsets in the original text.
     fn into_parsed(self) -> Parsed {
-        let Reading { slips, is_certain, rewrite, copy, faults } = self;
-        let weighed = |mut fault: Finding| {
-            // Without a tree no repair can be proved, so none is offered.
-            fault.fix.take_if(|_| !copy.readable);
-            if is_certain { fault } else { fault.with_unsafe_fix() }
-        };
-        let moved = faults.into_iter().map(|fault| rewrite.fault_in_original(fault));
-        let faults = slips.into_iter().chain(moved).map(weighed).collect();
-        (copy.readable.then(|| rewrite.tree_in_original(copy.tree, &copy.text)), faults)
+        let FixedCopy { document, fixed, is_certain, remaining, offsets } = self;
+        let remaining = remaining.into_iter().map(|error| offsets.finding_in_original(error));
+        let mut errors = Vec::new();
+        for mut error in fixed.into_iter().chain(remaining) {
+            // A fix cannot be verified without a tree, so none is offered.
+            error.fix.take_if(|_| !document.readable);
+            errors.push(if is_certain { error } else { error.with_unsafe_fix() });
+        }
+        (document.readable.then(|| offsets.tree_in_original(document.tree, &document.text)), errors)
     }
 }

@@ -1,17 +1,17 @@
-//! Quoted text that holds its own kind of quote, or backslashes that are no escapes.
+//! Finds unescaped quotes and backslashes inside quoted text.
 
 use std::ops::Range;
 
-use super::source::{Source, Wording};
+use super::{MessageAndHelp, Source};
 use crate::finding::Finding;
 use crate::syntax::escapes::{self, Escape};
 
-pub const UNCLOSED: Wording = ("a quote is not closed", "close it at the end of this value");
-pub const UNKNOWN_ESCAPE: Wording =
-    ("a backslash in double quotes starts no known escape", "write \\\\ for a backslash");
-const APOSTROPHE: Wording =
-    ("a single-quoted value holds a `'`, which ends it", "write '' for it, or use double quotes");
-const INNER_QUOTE: Wording = ("a double-quoted value holds a `\"`, which ends it", "write \\\" for it");
+pub const UNCLOSED: MessageAndHelp = ("a quote is not closed", "close it at the end of this value");
+pub const UNKNOWN_ESCAPE: MessageAndHelp =
+    ("a backslash in double quotes does not start a known escape", "write \\\\ for a backslash");
+const APOSTROPHE: MessageAndHelp =
+    ("a single-quoted value contains a `'`, which ends it", "write '' for it, or use double quotes");
+const INNER_QUOTE: MessageAndHelp = ("a double-quoted value contains a `\"`, which ends it", "write \\\" for it");
 
 /// Each `quote` in `text` that is not escaped.
 fn bare(text: &str, quote: u8) -> impl Iterator<Item = usize> {
@@ -41,21 +41,21 @@ pub fn is_enclosed(token: &str) -> bool {
     })
 }
 
-/// Whether the quote at `at` stands where a quotation would end: after a word, and not inside one.
+/// Whether the quote at `at` looks like a closing quote: it comes after a word, and not inside one.
 pub fn looks_closing(text: &str, at: usize) -> bool {
     let opens = at == 0 || text[..at].ends_with(|c: char| c.is_whitespace() || "([{=`".contains(c));
     !opens && !text[at + 1..].starts_with(char::is_alphanumeric)
 }
 
-/// What an enclosed token turns out to be.
+/// The result of checking a token that starts and ends with a quote.
 pub enum Quoted {
-    Sound,
-    Slipped(Box<Finding>),
+    Valid,
+    Broken(Box<Finding>),
     /// As in `"a" and "b"`, the first and the last quote may belong to different quotations.
     Several,
 }
 
-pub fn judge(source: &Source, token: Range<usize>) -> Quoted {
+pub fn check(source: &Source, token: Range<usize>) -> Quoted {
     let quote = source.text().as_bytes()[token.start];
     let inside = &source.text()[token.start + 1..token.end - 1];
     let mut to_escape: Vec<usize> = bare(inside, quote).collect();
@@ -69,17 +69,21 @@ pub fn judge(source: &Source, token: Range<usize>) -> Quoted {
     }
     // A quote without a partner may be an apostrophe, as in `the clerks' desks`, or a sign that one is missing.
     let mut is_certain = marks.len().is_multiple_of(2) || (quote == b'\'' && marks.iter().all(is_closing));
-    let mut culprit = to_escape.first().map(|&at| (at, if quote == b'"' { INNER_QUOTE } else { APOSTROPHE }));
+    let mut first_error = to_escape.first().map(|&at| (at, if quote == b'"' { INNER_QUOTE } else { APOSTROPHE }));
     let unknown = escapes::escapes(inside, source.is_json()).find(|&(_, escape)| escape == Escape::Unknown);
-    if let Some((at, _)) = unknown.filter(|_| quote == b'"') {
+    if !to_escape.is_empty() {
+        // An author who leaves quotes unescaped may not have meant `\"` or `''` as an escape either.
+        is_certain &= !inside.contains(if quote == b'"' { "\\\"" } else { "''" });
+    }
+    if quote == b'"' && (unknown.is_some() || !to_escape.is_empty()) {
         let (backslashes, are_certain) = escapes::literal_backslashes(inside, source.is_json());
         to_escape.extend(backslashes);
         to_escape.sort_unstable();
         is_certain &= are_certain;
-        culprit = culprit.or(Some((at, UNKNOWN_ESCAPE)));
+        first_error = first_error.or(unknown.map(|(at, _)| (at, UNKNOWN_ESCAPE)));
     }
-    let Some((culprit, wording)) = culprit else { return Quoted::Sound };
+    let Some((position, message)) = first_error else { return Quoted::Valid };
     let (quote, escape) = (char::from(quote), if quote == b'"' { '\\' } else { '\'' });
     let text = format!("{quote}{}{quote}", escapes::escaped_at(inside, to_escape, escape));
-    Quoted::Slipped(source.slip(token.start + 1 + culprit, wording, token, text, is_certain).into())
+    Quoted::Broken(source.fixable_error(token.start + 1 + position, message, token, text, is_certain).into())
 }

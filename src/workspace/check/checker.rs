@@ -10,6 +10,7 @@ use chrono::{NaiveDateTime, Utc};
 use super::engine::{Options, in_parallel};
 use super::outcome::{Diagnostic, Location, Outcome, Source};
 use super::treatment;
+use crate::edit::fixes;
 use crate::formats::agentera::merge;
 use crate::formats::{BaseFiles, Context, File, Member, Role, Version};
 use crate::model::error::{Error, Result};
@@ -89,12 +90,10 @@ impl<'a> Checker<'a> {
 
     fn run_rules<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context, &[Finding]) -> R) -> (Examined<'a>, R) {
         let format = self.job.unit.format;
-        let (files, mut findings) = self.parse(contents);
+        let now = Utc::now().naive_utc();
+        let (files, mut findings) = self.parse(contents, now);
         let unparsed = findings.iter().rev().filter(|fault| fault.rule == Rule::Syntax);
         let syntax_errors = unparsed.map(|fault| (fault.place.file, (fault.place, fault.message.clone()))).collect();
-        let now = Utc::now().naive_utc();
-        let of_fields = in_parallel(files.iter().collect(), |file| self.check_fields(file, now));
-        findings.extend(of_fields.into_iter().flatten());
 
         let base_members = self.base_members();
         let context = Context {
@@ -116,26 +115,33 @@ impl<'a> Checker<'a> {
         (Examined { files, findings, foreign }, answer)
     }
 
-    /// The parsed files, with the findings about their syntax and their secrets.
-    fn parse(&self, contents: Vec<Vec<u8>>) -> (Vec<File<'a>>, Vec<Finding>) {
-        let parse = |(index, bytes)| self.config.read(index, &self.members()[index], bytes);
-        let (files, syntax_findings): (Vec<File>, Vec<_>) =
+    /// Parses the files and checks each against its schema. The findings include those about secrets.
+    fn parse(&self, contents: Vec<Vec<u8>>, now: NaiveDateTime) -> (Vec<File<'a>>, Vec<Finding>) {
+        let parse = |(index, bytes)| {
+            let (file, mut findings) = self.parse_file(index, bytes, now);
+            fixes::review(&file.document, &mut findings, |text| {
+                let (fixed, remaining) = self.parse_file(index, text.into_bytes(), now);
+                (fixed.document, remaining)
+            });
+            (file, findings)
+        };
+        let (files, of_each_file): (Vec<File>, Vec<_>) =
             in_parallel(contents.into_iter().enumerate().collect(), parse).into_iter().unzip();
 
         let (_, mut findings) = self.job.unit.format.secrets(&files);
-        findings.extend(syntax_findings.into_iter().flatten());
+        findings.extend(of_each_file.into_iter().flatten());
         (files, findings)
     }
 
-    fn check_fields(&self, file: &File, now: NaiveDateTime) -> Vec<Finding> {
-        if file.member.role != Role::Checked {
-            return Vec::new();
+    fn parse_file(&self, index: usize, bytes: Vec<u8>, now: NaiveDateTime) -> (File<'a>, Vec<Finding>) {
+        let (file, mut findings) = self.config.read(index, &self.members()[index], bytes);
+        if file.member.role == Role::Checked {
+            findings.extend(file.document.remarks());
+            if let Some(root) = file.document.root() {
+                schema::check(file.schema, file.kind.name, root, self.config.edition, now, &mut findings);
+            }
         }
-        let mut findings = file.document.remarks();
-        if let Some(root) = file.document.root() {
-            schema::check(file.schema, file.kind.name, root, self.config.edition, now, &mut findings);
-        }
-        findings
+        (file, findings)
     }
 
     /// Whether the file was found by a name that other tools use too, and has another tool's content.

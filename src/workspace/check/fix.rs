@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use super::checker::{Checker, Examined};
 use super::outcome::Outcome;
+use crate::edit::fixes::{MOST_ROUNDS, remove_overlapping};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
 use crate::workspace::draft::Draft;
 
-/// Fixes that overlap need a round each. Real files need at most three.
-const MOST_ROUNDS: usize = 10;
 /// How often a file may be parsed again in one round to find out which of its fixes are valid.
 const MOST_TRIALS: usize = 32;
 
@@ -65,14 +64,7 @@ fn fixable_by_file<'a>(
         if examined.files[index].document.fidelity() == Fidelity::Transcoded {
             fixes.retain(|(rule, _)| *rule == Rule::Encoding);
         }
-        fixes.sort_by_cached_key(|(_, fix)| fix.edit.extent().end);
-        let mut free_from = 0;
-        fixes.retain(|(_, fix)| {
-            let extent = fix.edit.extent();
-            let is_free = extent.start >= free_from;
-            free_from = if is_free { extent.end } else { free_from };
-            is_free
-        });
+        remove_overlapping(fixes, |(_, fix)| &fix.edit);
     }
     by_file
 }

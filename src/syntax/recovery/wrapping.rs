@@ -1,8 +1,11 @@
-//! What a file picks up on its way out of a chat, a tool call or a terminal.
+//! Finds what a chat, a tool call or a terminal added to a file: colour codes, escaped line breaks, fences and tags.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::source::Source;
+use regex::Regex;
+
+use super::Source;
 use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::syntax::fence::Fence;
 use crate::syntax::{Document, stray};
@@ -32,15 +35,15 @@ pub fn colours(source: &Source) -> Option<Finding> {
     let escapes = memchr::memchr_iter(ESCAPE, bytes).filter(|&at| at >= source.range.start);
     let splices: Vec<Splice> = escapes.filter_map(code).collect();
     let place = source.document.place(splices.first()?.range.clone());
-    let fault = Finding::new(Rule::Syntax, place, "the file holds a terminal's colour codes");
+    let error = Finding::new(Rule::Syntax, place, "the file contains terminal colour codes");
     Some(
-        fault
+        error
             .help("delete the codes, and turn colour off in the command that wrote them")
             .fix(whole_file_guess(source, splices)),
     )
 }
 
-/// A file on one line, which was written as the inside of a string.
+/// Finds a file that was written as the contents of a string literal, and so has only one line.
 pub fn escaped_breaks(source: &Source) -> Option<Finding> {
     let line = source.text()[source.range.start..].trim_end();
     let first = line.find("\\n")?;
@@ -62,33 +65,38 @@ pub fn escaped_breaks(source: &Source) -> Option<Finding> {
         splices.push(Splice { range: start..start + 2, text: meant.into() });
     }
     let place = source.document.place(source.range.start + first..source.range.start + first + 2);
-    let fault = Finding::new(Rule::Syntax, place, "the file is one line, with each line break written as `\\n`");
-    Some(fault.help("write real line breaks").fix(whole_file_guess(source, splices)))
+    let error = Finding::new(Rule::Syntax, place, "the file is one line, with each line break written as `\\n`");
+    Some(error.help("write real line breaks").fix(whole_file_guess(source, splices)))
 }
 
 pub fn is_fence(line: Line) -> bool {
     Fence::at_margin(line).is_some()
 }
 
-fn is_tag(line: Line) -> bool {
-    let text = line.content();
-    text.starts_with('<') && text.ends_with('>') && !text.contains(": ")
+/// Whether a line has only a code fence or tags, such as `<parameter name="content">`, and so none of the author's text.
+pub fn is_markup(line: Line) -> bool {
+    static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+        let name = "[A-Za-z_][A-Za-z0-9_:.-]*";
+        let value = r#"=("[^"]*"|'[^']*'|[A-Za-z0-9_./-]+)"#;
+        Regex::new(&format!("^(</?{name}({value})?( +{name}{value})* */?> *)+$")).expect("the pattern is valid")
+    });
+    is_fence(line) || (line.content().starts_with('<') && TAGS.is_match(line.content()))
 }
 
-/// Fences and a tool call's markup, above and below all the content.
-pub fn wrapping(source: &Source) -> Option<Finding> {
+/// Finds code fences and the tags of a tool call, above and below the content.
+pub fn around_content(source: &Source) -> Option<Finding> {
     let text = source.text();
     let is_filled = |line: &Line| !line.content().is_empty() && !line.content().starts_with('#');
     let filled: Vec<Line> = lines::within(text, source.range.clone()).filter(is_filled).collect();
-    let is_markup = |line: &&Line| is_fence(**line) || is_tag(**line);
+    let is_markup = |line: &&Line| is_markup(**line);
     let (above, rest) = filled.split_at(filled.iter().take_while(is_markup).count());
     let (content, below) = rest.split_at(rest.len() - rest.iter().rev().take_while(is_markup).count());
-    // Any other indented tag may be the end of a block of text, and a tag that opens may be a note.
+    // An indented tag may be the last line of a block of text, unless it is a tool's. An opening tag may be a note.
     let tool_tags = stray::closing_tags_at_end(text);
     let closes =
         |line: &Line| is_fence(*line) || line.text.starts_with("</") || tool_tags.is_some_and(|at| at < line.end());
     let below = &below[below.iter().position(closes).unwrap_or(below.len())..];
-    if content.iter().any(|&line| is_fence(line)) || (below.is_empty() && above.iter().any(|&line| is_tag(line))) {
+    if content.iter().any(|&line| is_fence(line)) || (below.is_empty() && above.iter().any(|&line| !is_fence(line))) {
         return None;
     }
     let glued = content.last().and_then(|line| {
@@ -100,14 +108,14 @@ pub fn wrapping(source: &Source) -> Option<Finding> {
     wrapped(source.document, parts)
 }
 
-/// The fault of a file that has `parts` around its content.
+/// The error for a file that has `parts` around its content. The fix deletes them.
 pub fn wrapped(document: &Document, parts: impl IntoIterator<Item = Range<usize>>) -> Option<Finding> {
     let splices: Vec<Splice> = parts.into_iter().map(deletion).collect();
     let start = splices.first()?.range.start;
     let (message, help) = match document.text()[start..].starts_with(['`', '~']) {
         true => ("the file is wrapped in a Markdown code fence", "delete the fence's lines"),
-        false => ("a tool call's markup stands outside the content", "delete the tags"),
+        false => ("the file has the tags of a tool call around its content", "delete the tags"),
     };
-    let fault = Finding::new(Rule::Syntax, document.place(start..lines::end(document.text(), start)), message);
-    Some(fault.help(help).fix(Fix::respelling(Applicability::Safe, splices)))
+    let error = Finding::new(Rule::Syntax, document.place(start..lines::end(document.text(), start)), message);
+    Some(error.help(help).fix(Fix::respelling(Applicability::Safe, splices)))
 }

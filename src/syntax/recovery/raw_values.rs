@@ -1,4 +1,4 @@
-//! The keys and values of a YAML text that may not parse, as far as its lines and their indentation tell.
+//! Finds the keys and values of YAML that does not parse, from its lines and their indentation alone.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -7,16 +7,17 @@ use super::flow::{self, colons};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
-/// A line as indentation, dashes and a key, followed by the start of a value.
-pub struct Head<'a> {
+/// The start of a line: its indentation, dashes and key.
+pub struct LineHead<'a> {
     /// Without its quotes.
     pub key: Option<&'a str>,
     /// The column of the key, or else of the last dash. Lines indented further continue the value.
     pub column: Option<usize>,
+    /// The offset in the line at which the value starts.
     pub value_at: usize,
 }
 
-pub fn head(line: Line<'_>) -> Head<'_> {
+pub fn head(line: Line<'_>) -> LineHead<'_> {
     let skip_blanks = |at: usize| line.text.len() - line.text[at..].trim_start_matches([' ', '\t']).len();
     let (mut at, mut column) = (line.indent(), None);
     while line.text[at..].starts_with("- ") || &line.text[at..] == "-" {
@@ -28,20 +29,20 @@ pub fn head(line: Line<'_>) -> Head<'_> {
         _ => rest.find(|c: char| !c.is_alphanumeric() && !"_-./<".contains(c)).unwrap_or(0),
     };
     match rest[name_length..].trim_start_matches(' ').strip_prefix(':') {
-        Some(value) if name_length > 0 && (value.is_empty() || value.starts_with([' ', '\t'])) => Head {
+        Some(value) if name_length > 0 && (value.is_empty() || value.starts_with([' ', '\t'])) => LineHead {
             key: Some(rest[..name_length].trim_matches(['"', '\''])),
             column: Some(at),
             value_at: skip_blanks(line.text.len() - value.len()),
         },
-        _ => Head { key: None, column, value_at: at },
+        _ => LineHead { key: None, column, value_at: at },
     }
 }
 
-/// A value that is no block list or map, with the key or dash that it belongs to.
-pub struct Entry<'a> {
+/// A scalar, or a collection in brackets, with the key or dash that it belongs to.
+pub struct RawValue<'a> {
     pub key: Option<&'a str>,
     pub column: usize,
-    /// Where the first line of the map that holds the key starts.
+    /// Identifies the map that holds the key, by the offset of its first line.
     map: usize,
     pub start: usize,
     pub start_column: usize,
@@ -49,35 +50,36 @@ pub struct Entry<'a> {
     pub value: &'a str,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> RawValue<'a> {
+    /// The lines of the value after its first.
     pub fn continuation(&self) -> impl Iterator<Item = Line<'a>> + Clone {
         lines::within(self.value, lines::next(self.value, 0)..self.value.len())
     }
 
-    /// Whether more than a single space stands before this offset in the value.
+    /// Whether a tab or several spaces come before this offset in the value.
     pub fn has_gap_before(&self, offset: usize) -> bool {
         self.value[..offset].ends_with("  ") || self.value[..offset].ends_with('\t')
     }
 }
 
-pub struct Entries<'a> {
-    pub all: Vec<Entry<'a>>,
+pub struct RawValues<'a> {
+    pub all: Vec<RawValue<'a>>,
     pub line_break: &'a str,
     is_field: &'a dyn Fn(&str) -> bool,
-    /// The columns in which each key stands.
+    /// The columns at which each key is used in the file.
     columns: HashMap<&'a str, HashSet<usize>>,
     keys_of_maps: HashSet<(usize, &'a str)>,
     fields_in_use: Vec<&'a str>,
 }
 
-impl<'a> Entries<'a> {
+impl<'a> RawValues<'a> {
     pub fn new(text: &'a str, range: Range<usize>, is_field: &'a dyn Fn(&str) -> bool) -> Self {
         let (mut all, mut keys_of_maps) = (Vec::new(), HashSet::new());
         let mut columns: HashMap<_, HashSet<_>> = HashMap::new();
         let (mut open_maps, mut parent_column) = (Vec::<(usize, usize)>::new(), None);
         let mut remaining = lines::within(text, range).peekable();
         while let Some(line) = remaining.next() {
-            let Head { key, column, value_at } = head(line);
+            let LineHead { key, column, value_at } = head(line);
             let mut map = line.start;
             if let Some((key, column)) = key.zip(column) {
                 while open_maps.pop_if(|&mut (open, _)| open > line.indent()).is_some() {}
@@ -98,7 +100,7 @@ impl<'a> Entries<'a> {
                 last = if next.content().is_empty() || next.content().starts_with('#') { last } else { next };
             }
             let start = line.start + value_at;
-            // A text in quotes or brackets may go on at the margin, though not past a line with a key or dash.
+            // A text in quotes or brackets may continue without indentation, but not past a line with a key or dash.
             if text[start..].starts_with(['"', '\'', '[', '{']) && flow::length(&text[start..last.end()]).is_none() {
                 let below = remaining.clone().take_while(|&next| head(next).column.is_none()).last().unwrap_or(last);
                 let end = start + flow::length(&text[start..below.end()]).unwrap_or(0);
@@ -107,23 +109,23 @@ impl<'a> Entries<'a> {
                 }
             }
             let value = text[start..last.end()].trim_end_matches([' ', '\t']);
-            all.push(Entry { key, column, map, start, start_column: value_at, value });
+            all.push(RawValue { key, column, map, start, start_column: value_at, value });
         }
         let fields_in_use = columns.keys().copied().filter(|key| is_field(key)).collect();
-        Entries { all, line_break: lines::line_break(text), is_field, columns, keys_of_maps, fields_in_use }
+        RawValues { all, line_break: lines::line_break(text), is_field, columns, keys_of_maps, fields_in_use }
     }
 
     pub fn is_known_key(&self, word: &str) -> bool {
         (self.is_field)(word) || self.columns.contains_key(word)
     }
 
-    /// Whether a line below the value reads less like the rest of a sentence than like an item, or a key with its value.
-    pub fn may_hide_key_below(&self, entry: &Entry) -> bool {
-        entry.continuation().any(|line| {
-            let Head { key, column, value_at } = head(line);
+    /// Whether a later line of the value looks more like a list item or a key than like the rest of a sentence.
+    pub fn may_hide_key_below(&self, raw: &RawValue) -> bool {
+        raw.continuation().any(|line| {
+            let LineHead { key, column, value_at } = head(line);
             let Some(key) = key.filter(|_| !line.content().starts_with("- ")) else { return column.is_some() };
             let value = line.text[value_at..].trim_end();
-            let follows_sentence = entry.value[..line.start].trim_end().ends_with('.');
+            let follows_sentence = raw.value[..line.start].trim_end().ends_with('.');
             let stands_alone = follows_sentence || !value.contains(' ') || value.starts_with(char::is_uppercase);
             key.contains('_')
                 || value.starts_with(['[', '{'])
@@ -132,24 +134,23 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// A word before a colon in the value that may be a key which lacks a line of its own, and its offset there.
-    pub fn key_inside(&self, entry: &Entry<'a>) -> Option<(usize, &'a str)> {
-        colons(entry.value).find_map(|colon| {
-            let written = entry.value[..colon].rsplit([' ', '\t', '\r', '\n']).next()?;
+    /// A word before a colon that may be a key which should have its own line. Returns its offset in the value too.
+    pub fn key_inside(&self, raw: &RawValue<'a>) -> Option<(usize, &'a str)> {
+        colons(raw.value).find_map(|colon| {
+            let written = raw.value[..colon].rsplit([' ', '\t', '\r', '\n']).next()?;
             let (at, word) = (colon - written.len(), written.trim_matches(['"', '\'']));
-            let fits_here = !self.keys_of_maps.contains(&(entry.map, word))
-                && (at == 0 || self.columns.get(word).is_none_or(|columns| columns.contains(&entry.column)));
-            let looks_like_data = entry.value[colon..].starts_with(": [") && word.contains('_');
+            let fits_here = !self.keys_of_maps.contains(&(raw.map, word))
+                && (at == 0 || self.columns.get(word).is_none_or(|columns| columns.contains(&raw.column)));
+            let looks_like_data = raw.value[colon..].starts_with(": [") && word.contains('_');
             (looks_like_data
-                || self.is_known_key(word)
-                    && (entry.has_gap_before(at) || entry.value[..at].ends_with("- ") || fits_here))
+                || self.is_known_key(word) && (raw.has_gap_before(at) || raw.value[..at].ends_with("- ") || fits_here))
                 .then_some((at, word))
         })
     }
 }
 
 /// Whether nothing but an anchor, a tag or a comment follows a key or dash.
-fn opens_block(rest: &str) -> bool {
+pub fn opens_block(rest: &str) -> bool {
     let code = rest.split(" #").next().unwrap_or_default().trim_end();
     code.is_empty() || code.starts_with('#') || (code.starts_with(['&', '!']) && !code.contains(' '))
 }

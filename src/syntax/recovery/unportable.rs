@@ -1,6 +1,6 @@
-//! Text in quotes or brackets that goes on with less indentation than YAML asks for. Our parser forgives it; others do not.
+//! Finds text in quotes or brackets that continues with too little indentation. Our parser accepts it, but others do not.
 
-use super::entries::head;
+use super::raw_values::head;
 use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::syntax::Document;
 use crate::syntax::tree::{Origin, Shape, Slot};
@@ -8,14 +8,14 @@ use crate::text::Splice;
 use crate::text::lines::{self, Line};
 
 pub fn unportable(document: &Document) -> Vec<Finding> {
-    // Quoted text over several lines is always folded, and so cooked.
-    let may_go_on =
-        |slot: &&Slot| (slot.is_flow || (slot.is_cooked && slot.shape == Shape::Quoted)) && !slot.is_inside_flow;
-    let written = document.tree.slots.iter().filter(may_go_on).filter(|slot| slot.origin != Origin::ViaAlias);
-    written.filter_map(|slot| fault(document, slot)).collect()
+    // Quoted text that has several lines is always folded, so its value is never a slice of the source.
+    let may_continue =
+        |slot: &&Slot| (slot.is_flow || (slot.is_unescaped && slot.shape == Shape::Quoted)) && !slot.is_inside_flow;
+    let written = document.tree.slots.iter().filter(may_continue).filter(|slot| slot.origin != Origin::ViaAlias);
+    written.filter_map(|slot| check(document, slot)).collect()
 }
 
-fn fault(document: &Document, slot: &Slot) -> Option<Finding> {
+fn check(document: &Document, slot: &Slot) -> Option<Finding> {
     let text = &document.text()[..slot.span.end()];
     let below = lines::within(text, lines::next(text, slot.span.start())..text.len());
     below.clone().next()?;
@@ -24,20 +24,20 @@ fn fault(document: &Document, slot: &Slot) -> Option<Finding> {
         line.indent() <= owner && !line.content().is_empty() && !(slot.is_flow && line.content().starts_with('#'))
     };
     let shallow: Vec<Line> = below.filter(is_shallow).collect();
-    // A closing bracket below its key is a common style, which the readers in wide use accept.
+    // A closing bracket below its key is a common style, which widely used parsers accept.
     let first = shallow.iter().find(|line| !(slot.is_flow && line.content().starts_with([']', '}'])))?;
     let is_certain = slot.shape == Shape::Map || shallow.iter().all(|&line| head(line).column.is_none());
     let (what, closer) = if slot.is_flow { ("collection in brackets", "bracket") } else { ("quoted text", "quote") };
     let help = match is_certain {
-        true => "indent this line further than its key; stricter readers refuse the file".into(),
+        true => "indent this line further than its key; stricter YAML parsers reject the file".into(),
         false => format!("if this line is a key or an item, close the {closer} above it; otherwise indent it further"),
     };
     let indented = |line: &Line| Splice { range: line.start..line.start, text: " ".repeat(owner + 2 - line.indent()) };
-    let message = format!("a {what} goes on with too little indentation");
-    let fault = Finding::new(Rule::UnportableYaml, document.character(first.start + first.indent()), message)
+    let message = format!("a {what} continues with too little indentation");
+    let error = Finding::new(Rule::UnportableYaml, document.character(first.start + first.indent()), message)
         .related(document.character(slot.span.start()), "it opens here");
     Some(
-        fault
+        error
             .help(help)
             .fix(Fix::respelling(Applicability::safe_if(is_certain), shallow.iter().map(indented).collect())),
     )

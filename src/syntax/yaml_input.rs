@@ -1,7 +1,7 @@
-//! The text as granit-parser reads it.
+//! A faster input for granit-parser.
 //!
-//! Its own input hands over a scalar one word at a time, which is slow on files that are mostly prose.
-//! This one hands over all the words up to the next character that the parser has to judge, which saves a fifth of
+//! The parser's own input returns a scalar one word at a time, which is slow on files that are mostly prose.
+//! This one returns all the words up to the next character that could end the scalar, which saves a fifth of
 //! the instructions in a batch.
 //!
 //! It assumes two things that granit does not promise: that a chunk of a scalar may hold inner spaces, and that a chunk
@@ -9,11 +9,11 @@
 
 use granit_parser::{BorrowedInput, Input};
 
-/// Any length will do, as the whole text is at hand.
+/// Any length works, because the whole text is in memory.
 const LOOKAHEAD: usize = 128;
 const PARAGRAPH: usize = 1000;
 
-pub struct Phrases<'a> {
+pub struct FastInput<'a> {
     text: &'a str,
     rest: &'a str,
 }
@@ -38,9 +38,9 @@ static MAY_END_PLAIN_IN_FLOW: [bool; 256] = set_of(b"\0\t\n\r:#,[]{}", false);
 static ENDS_SINGLE_QUOTED: [bool; 256] = set_of(b"'", true);
 static ENDS_DOUBLE_QUOTED: [bool; 256] = set_of(b"\"\\", true);
 
-impl<'a> Phrases<'a> {
+impl<'a> FastInput<'a> {
     pub fn new(text: &'a str) -> Self {
-        Phrases { text, rest: text }
+        FastInput { text, rest: text }
     }
 
     fn take(&mut self, length: usize) -> &'a str {
@@ -79,14 +79,14 @@ fn characters(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
-/// Makes room for a paragraph at once, where the parser would grow its text line by line.
+/// Reserves room for a paragraph at once, so that the string does not grow line by line.
 fn append(out: &mut String, text: &str) -> usize {
     out.reserve(PARAGRAPH.saturating_sub(out.len()));
     out.push_str(text);
     characters(text)
 }
 
-impl Input for Phrases<'_> {
+impl Input for FastInput<'_> {
     fn lookahead(&mut self, _count: usize) {}
 
     fn buflen(&self) -> usize {
@@ -161,7 +161,7 @@ impl Input for Phrases<'_> {
     }
 }
 
-impl<'a> BorrowedInput<'a> for Phrases<'a> {
+impl<'a> BorrowedInput<'a> for FastInput<'a> {
     fn slice_borrowed(&self, start: usize, end: usize) -> Option<&'a str> {
         self.text.get(start..end)
     }
@@ -171,7 +171,7 @@ impl<'a> BorrowedInput<'a> for Phrases<'a> {
 pub fn assert_reads_as_the_parser_would(text: &str) {
     use granit_parser::Parser;
     let described = |event| format!("{event:?}");
-    let ours: Vec<String> = Parser::new(Phrases::new(text)).map(described).collect();
+    let ours: Vec<String> = Parser::new(FastInput::new(text)).map(described).collect();
     assert_eq!(ours, Vec::from_iter(Parser::new_from_str(text).map(described)), "in {text:?}");
 }
 

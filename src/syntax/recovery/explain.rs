@@ -1,16 +1,16 @@
-//! Names the cause of a YAML error that no repair is known for.
+//! Explains a YAML error that recovery could not correct.
 
 use granit_parser::{ErrorKind, ScanError};
 
-use super::entries::head;
-use super::source::{Source, Wording};
-use super::{flow, indentation, quotes, transport};
+use super::raw_values::head;
+use super::{MessageAndHelp, Source};
+use super::{flow, indentation, quotes, wrapping};
 use crate::finding::Finding;
 use crate::syntax::builder;
-use crate::syntax::stray::{self, Stray};
+use crate::syntax::stray::{self, StrayText};
 use crate::text::lines;
 
-const UNCLOSED_BRACKET: Wording =
+const UNCLOSED_BRACKET: MessageAndHelp =
     ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text");
 
 pub fn explain(source: &Source, error: &ScanError) -> Finding {
@@ -19,49 +19,51 @@ pub fn explain(source: &Source, error: &ScanError) -> Finding {
     if *error.kind() == ErrorKind::RecursionLimitExceeded {
         return *builder::too_deep(source.document, offset);
     }
-    culprit_nearby(source, offset, error.kind()).unwrap_or_else(|| match wording(error.kind()) {
-        Some(wording) => source.fault(offset, wording),
+    cause_nearby(source, offset, error.kind()).unwrap_or_else(|| match message_for(error.kind()) {
+        Some(message) => source.error(offset, message),
         None => {
             let message = format!("not valid YAML: {}", error.info());
-            source.fault(offset, (&message, "if this character is part of a value, quote the value"))
+            source.error(offset, (&message, "if this character is part of a value, quote the value"))
         }
     })
 }
 
-/// The parser often stops at a later place than the character that misled it.
-fn culprit_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Finding> {
+/// The parser often stops some way after the character that caused the error. This looks for that character.
+fn cause_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Finding> {
     let text = source.text();
     let line = lines::start(text, offset).max(source.range.start)..lines::end(text, offset);
     if let ErrorKind::UnexpectedCharacter { character } = *kind
         && character.is_control()
     {
-        let message = format!("the control character U+{:04X} may not stand in YAML", u32::from(character));
-        return Some(source.fault(offset + text[offset..].find(character)?, (&message, "delete it")));
+        let message = format!("the control character U+{:04X} is not allowed in YAML", u32::from(character));
+        return Some(source.error(offset + text[offset..].find(character)?, (&message, "delete it")));
     }
-    if let Some(fence) = lines::within(text, source.range.start..line.end).find(|&line| transport::is_fence(line)) {
-        let help = "delete it and any talk around it, or indent it if it is part of a block of text";
-        return Some(source.fault(fence.start, ("a Markdown code fence stands in the file", help)));
+    if let Some(fence) = lines::within(text, source.range.start..line.end).find(|&line| wrapping::is_fence(line)) {
+        let help = "delete it and any chat text around it, or indent it if it is part of a block of text";
+        return Some(source.error(fence.start, ("the file contains a Markdown code fence", help)));
     }
     if let Some(note) = lines::within(text, line.clone()).find(|&line| stray::is_note_line(line)) {
-        return Some(source.fault(note.start + note.indent(), (&Stray::Note.message(note.text), Stray::Note.help())));
+        return Some(
+            source.error(note.start + note.indent(), (&StrayText::Note.message(note.text), StrayText::Note.help())),
+        );
     }
     // For a tab below an unquoted value, the parser points at the value.
     let end = if *kind == ErrorKind::TabInPlainScalar { text.len() } else { line.end };
-    if let Some(fault) = indentation::first_before(source, end) {
-        return Some(fault);
+    if let Some(error) = indentation::first_before(source, end) {
+        return Some(error);
     }
     if let Some(quote) = text[line.clone()].find(['“', '”', '‘']) {
-        let wording = ("curly quotes do not quote a value in YAML", "put the whole value in straight quotes");
-        return Some(source.fault(line.start + quote, wording));
+        let message = ("curly quotes do not quote a value in YAML", "put the whole value in straight quotes");
+        return Some(source.error(line.start + quote, message));
     }
     let above_end = text[..line.start].trim_end().len();
     let above = lines::within(text, lines::start(text, above_end)..above_end).next()?;
     let value = above.start + head(above).value_at;
     let is_unclosed = text[value..].starts_with(['[', '{']) && flow::length(&text[value..]).is_none();
-    is_unclosed.then(|| source.fault(value, UNCLOSED_BRACKET))
+    is_unclosed.then(|| source.error(value, UNCLOSED_BRACKET))
 }
 
-fn wording(kind: &ErrorKind) -> Option<Wording<'static>> {
+fn message_for(kind: &ErrorKind) -> Option<MessageAndHelp<'static>> {
     Some(match kind {
         ErrorKind::UnclosedQuotedScalar | ErrorKind::DocumentIndicatorInQuotedScalar => quotes::UNCLOSED,
         ErrorKind::InvalidTrailingSingleQuotedScalar | ErrorKind::InvalidTrailingDoubleQuotedScalar => (
@@ -80,7 +82,7 @@ fn wording(kind: &ErrorKind) -> Option<Wording<'static>> {
             "put a colon and a space after the key, or indent the line if it continues the text above",
         ),
         ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement => (
-            "a key stands inside the value above it",
+            "this key is inside the value above it",
             "line the key up with its neighbours, or quote this value if the colon is part of its text",
         ),
         ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedBlockSequenceEntry | ErrorKind::InvalidIndentation => (

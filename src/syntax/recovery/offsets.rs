@@ -1,4 +1,4 @@
-//! A text with splices applied, and the way back from its offsets to those of the original.
+//! Maps offsets in a fixed copy of a text back to the original.
 
 use std::ops::Range;
 
@@ -12,13 +12,13 @@ struct Replaced {
     copy: Range<usize>,
 }
 
-pub struct Rewrite<'a> {
+pub struct OffsetMap<'a> {
     original: &'a str,
     replaced: Vec<Replaced>,
 }
 
-impl<'a> Rewrite<'a> {
-    /// The splices are in order and do not overlap.
+impl<'a> OffsetMap<'a> {
+    /// Returns the map and the copy. The splices must be in order and must not overlap.
     pub fn new<'s>(document: &'a Document, splices: impl Iterator<Item = &'s Splice>) -> (Self, String) {
         let original = document.text();
         let (mut copy, mut replaced, mut at) = (String::with_capacity(original.len()), Vec::new(), 0);
@@ -28,15 +28,15 @@ impl<'a> Rewrite<'a> {
                 .push(Replaced { original: splice.range.clone(), copy: copy.len() - splice.text.len()..copy.len() });
             at = splice.range.end;
         }
-        (Rewrite { original, replaced }, copy + &original[at..])
+        (OffsetMap { original, replaced }, copy + &original[at..])
     }
 
-    /// Where the text that took the place of `spliced` stands.
+    /// The range in the copy of the text that replaced `spliced`.
     pub fn in_copy(&self, spliced: &Range<usize>) -> Range<usize> {
         self.replaced[self.replaced.partition_point(|part| part.original.start < spliced.start)].copy.clone()
     }
 
-    /// A span that reaches into new text covers all that this text replaced.
+    /// A span that overlaps a replacement is widened to cover all of the text that was replaced.
     fn in_original(&self, span: Span) -> Span {
         let last_before =
             |offset| self.replaced[..self.replaced.partition_point(|part| part.copy.start < offset)].last();
@@ -50,28 +50,29 @@ impl<'a> Rewrite<'a> {
         (start..end).into()
     }
 
-    pub fn fault_in_original(&self, mut fault: Finding) -> Finding {
-        for place in fault.related.iter_mut().map(|(place, _)| place).chain([&mut fault.place]) {
+    pub fn finding_in_original(&self, mut error: Finding) -> Finding {
+        for place in error.related.iter_mut().map(|(place, _)| place).chain([&mut error.place]) {
             place.span = self.in_original(place.span);
         }
-        for splice in fault.fix.iter_mut().flat_map(|fix| &mut fix.edit.splices) {
+        for splice in error.fix.iter_mut().flat_map(|fix| &mut fix.edit.splices) {
             splice.range = self.in_original(splice.range.clone().into()).range();
         }
-        for range in fault.fix.iter_mut().flat_map(|fix| &mut fix.edit.sheds_comments_in) {
+        for range in error.fix.iter_mut().flat_map(|fix| &mut fix.edit.sheds_comments_in) {
             *range = self.in_original(range.clone().into()).range();
         }
-        fault
+        error
     }
 
-    /// Scalars keep the text that they have in `copy`.
+    /// Nodes get their spans in the original, but scalars keep the value that they have in `copy`.
     pub fn tree_in_original(&self, mut tree: Tree, copy: &str) -> Tree {
-        let base = tree.cooked.len();
-        tree.cooked.push_str(copy);
+        let base = tree.unescaped.len();
+        tree.unescaped.push_str(copy);
         for slot in &mut tree.slots {
             let span = self.in_original(slot.span);
             if !matches!(slot.shape, Shape::List | Shape::Map) {
-                slot.is_decorated |= self.original[span.range()] != copy[slot.span.range()];
-                if !std::mem::replace(&mut slot.is_cooked, true) {
+                slot.is_recovered |= self.original[span.range()] != copy[slot.span.range()];
+                slot.is_decorated |= slot.is_recovered;
+                if !std::mem::replace(&mut slot.is_unescaped, true) {
                     slot.content = (base + slot.content.start()..base + slot.content.end()).into();
                 }
             }
