@@ -97,3 +97,26 @@ fn many_files_are_reported_in_the_order_of_their_paths() {
     let reported = report["findings"].as_array().unwrap().iter().map(|finding| finding["path"].as_str().unwrap());
     assert_eq!(Vec::from_iter(reported), paths);
 }
+
+#[test]
+fn sarif_stays_within_githubs_limits_and_keeps_the_errors() {
+    let sarif = |plan: String| {
+        let sandbox = Sandbox::new();
+        sandbox.write(PLAN, plan);
+        let ran = sandbox.agentera("check --format sarif");
+        (ran.json()["runs"][0].take(), ran.stderr)
+    };
+    let (ring, _) = sarif(chain(1001, |number| number % 1001 + 1));
+    let cycle = ring["results"].as_array().unwrap().iter().find(|result| result["ruleId"] == "circular-dependency");
+    assert_eq!(cycle.unwrap()["relatedLocations"].as_array().unwrap().len(), 1000);
+    for rule in ring["tool"]["driver"]["rules"].as_array().unwrap() {
+        assert!(rule["fullDescription"]["text"].as_str().unwrap().len() <= 1024, "{}", rule["id"]);
+    }
+
+    // The warning about the first key comes before every error.
+    let (many, stderr) = sarif(format!("colour: red\n{}", chain(25_000, |_| 99_999)));
+    let results = many["results"].as_array().unwrap();
+    assert_eq!(results.len(), 25_000);
+    assert!(results.iter().all(|result| result["level"] == "error"));
+    assert!(stderr.contains("only the 25000 most severe"), "{stderr}");
+}

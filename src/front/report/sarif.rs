@@ -1,6 +1,7 @@
 //! SARIF 2.1.0. Fingerprints are left to the upload action, which computes the only kind that GitHub reads.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
@@ -11,11 +12,20 @@ use strum::IntoEnumIterator;
 
 use super::Report;
 use super::json::{Streamed, write_json};
+use super::terminal::complain;
 use crate::model::{Level, Rule};
 use crate::workspace::check::{Diagnostic, Location};
 
+// GitHub rejects a whole upload that exceeds one of its limits.
+const MAX_RESULTS: usize = 25_000;
+const MAX_RELATED_PER_RESULT: usize = 1000;
+/// Shared among all results, so that the file stays below GitHub's 10 MB when compressed.
+const MAX_RELATED_IN_TOTAL: usize = 100_000;
+/// GitHub shows only the related locations that the message links to.
+const MAX_LINKS_IN_MESSAGE: usize = 10;
+
 #[derive(Serialize)]
-struct Log<R> {
+struct SarifLog<R> {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
@@ -27,6 +37,8 @@ struct Log<R> {
 struct Run<R> {
     tool: Value,
     column_kind: &'static str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    invocations: Vec<Value>,
     results: R,
 }
 
@@ -51,12 +63,25 @@ fn uri(path: &str) -> String {
     utf8_percent_encode(path, ESCAPED_IN_URI).to_string()
 }
 
-/// In a message, brackets would make a link and braces a placeholder.
+/// Escapes a message. Unescaped brackets would make a link and braces a placeholder.
 fn literal(text: &str) -> String {
     text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut listed: Vec<&Diagnostic> = report.listed().collect();
+    let mut invocations = Vec::new();
+    if listed.len() > MAX_RESULTS {
+        let text = format!("only the {MAX_RESULTS} most severe of {} findings fit in a SARIF upload", listed.len());
+        complain(format_args!("warning: {text}"));
+        let notification = json!({"level": "warning", "message": {"text": text}});
+        invocations.push(json!({"executionSuccessful": true, "toolExecutionNotifications": [notification]}));
+        listed.sort_by_key(|diagnostic| Reverse(diagnostic.level));
+        listed.truncate(MAX_RESULTS);
+    }
+    let with_related = listed.iter().filter(|diagnostic| !diagnostic.related.is_empty()).count();
+    let max_related = (MAX_RELATED_IN_TOTAL / with_related.max(1)).min(MAX_RELATED_PER_RESULT);
+
     let uris = RefCell::new(HashMap::new());
     let physical = |Location { source, start, end, .. }: &Location| {
         let uri =
@@ -67,10 +92,12 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         })
     };
     let result = |Diagnostic { finding, level: severity, location, related, .. }: &Diagnostic| {
-        let labels = finding.related.iter().map(|(_, label)| literal(label)).zip(1..);
-        // GitHub only shows the related places that the message links to.
-        let links: String = labels.clone().take(10).map(|(label, id)| format!("\n[{label}]({id})")).collect();
-        let related = labels.zip(related).map(|((label, id), location)| json!({"id": id, "message": {"text": label}, "physicalLocation": physical(location)}));
+        let labels = finding.related.iter().take(max_related).map(|(_, label)| literal(label)).zip(1..);
+        let links: String =
+            labels.clone().take(MAX_LINKS_IN_MESSAGE).map(|(label, id)| format!("\n[{label}]({id})")).collect();
+        let related = labels.zip(related).map(|((label, id), location)| {
+            json!({"id": id, "message": {"text": label}, "physicalLocation": physical(location)})
+        });
         json!({
             "ruleId": finding.rule.name(),
             "ruleIndex": finding.rule as usize,
@@ -80,7 +107,16 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "relatedLocations": related.collect::<Vec<_>>(),
         })
     };
-    let tool = json!({"driver": {"name": "agentera", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::iter().map(rule).collect::<Vec<_>>()}});
-    let run = Run { tool, column_kind: "unicodeCodePoints", results: Streamed(report.listed().map(result)) };
-    write_json(out, &Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] })
+    let rules: Vec<Value> = Rule::iter().map(rule).collect();
+    let tool = json!({"driver": {"name": "agentera", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
+    let run = Run {
+        tool,
+        column_kind: "unicodeCodePoints",
+        invocations,
+        results: Streamed(listed.iter().copied().map(result)),
+    };
+    write_json(
+        out,
+        &SarifLog { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },
+    )
 }
