@@ -1,6 +1,6 @@
 # The check reads the index, because untracked files stay on the disk while a hook runs.
 # `--fix-on-disk` does nothing by itself. It lets `args: [--fix]` work with any id.
-# The hooks always run, because deleting one file can break another, and deleted files are never passed.
+# The hooks always run, because deleting one file can break another, and pre-commit never passes deleted files.
 
 - id: agentera
   name: agentera
@@ -14,7 +14,7 @@
 
 - id: agentera-fix
   name: agentera --fix
-  description: Repair the faults that have one reading, in the files on the disk
+  description: Fix the mistakes that have only one possible correction, in the working tree
   entry: agentera check --fix --base HEAD --allow-empty .
   language: rust
   pass_filenames: false
@@ -34,7 +34,7 @@
 
 - id: agentera-fix-system
   name: agentera --fix
-  description: The same repair, with the agentera that is already on the PATH
+  description: The same fixes, with the agentera that is already on the PATH
   entry: agentera check --fix --base HEAD --allow-empty .
   language: system
   pass_filenames: false

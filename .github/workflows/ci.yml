@@ -36,7 +36,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v6
-      # Not strict: the ERPAVal example commits its sessions, which rightly draws a warning.
+      # This one is not strict, because the ERPAVal example commits its sessions, which gives a warning.
       - uses: ./
         with:
           path: fixtures/examples

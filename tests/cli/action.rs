@@ -4,13 +4,15 @@ use crate::sandbox::{Ran, Sandbox, in_package};
 
 const ARCHIVE: &str = "agentera-x86_64-unknown-linux-gnu.tar.gz";
 
-/// A project with a warning, beside a release `v1` whose program calls the one under test.
+/// A project with a warning, beside a release `v1` whose program calls the one under test, and a fake cargo.
 fn released() -> Sandbox {
     let sandbox = Sandbox::from("examples/sound");
     sandbox.write(".agentera/plan.yaml", sandbox.read(".agentera/plan.yaml") + "taks: []\n");
     sandbox.write("releases/v1/agentera", "#!/bin/sh\nexec agentera \"$@\"\n");
-    sandbox.write("output", "");
-    let pack = format!("chmod +x agentera && tar -czf {ARCHIVE} agentera && sha256sum {ARCHIVE} > SHA256SUMS");
+    sandbox.write("tools/cargo", "#!/bin/sh\necho \"cargo $1 in $PWD\"\n");
+    let pack = format!(
+        "chmod +x agentera ../../tools/cargo && tar -czf {ARCHIVE} agentera && sha256sum {ARCHIVE} > SHA256SUMS"
+    );
     assert_eq!(sandbox.shell(&format!("cd releases/v1 && {pack}")).status, 0);
     sandbox
 }
@@ -20,9 +22,9 @@ fn step(sandbox: &Sandbox, name: &str, variables: &str) -> Ran {
     let action = in_package("");
     let action = action.display();
     sandbox.shell(&format!(
-        "RUNNER_OS=Linux RUNNER_ARCH=X64 RUNNER_TEMP=$PWD/temp GITHUB_OUTPUT=$PWD/output GITHUB_ACTION_PATH='{action}' \
-         RELEASES=file://$PWD/releases ACTION_REF=v1 CHECK_PATH=. CHECK_BASE= CHECK_ARGS= \
-         {variables} bash '{action}/action/run' {name}"
+        "RUNNER_OS=Linux RUNNER_ARCH=X64 RUNNER_TEMP=$PWD/temp GITHUB_PATH=$PWD/path GITHUB_ACTION_PATH='{action}' \
+         RELEASES=file://$PWD/releases ACTION_REF=v1 VERSION= CHECK_PATH=. CHECK_BASE= CHECK_ARGS= \
+         PATH=$PWD/tools:$PATH {variables} bash '{action}/action/run' {name}"
     ))
 }
 
@@ -33,8 +35,9 @@ fn is_installed(sandbox: &Sandbox) -> bool {
 #[test]
 fn the_archive_of_the_tag_is_installed_and_nothing_is_compiled() {
     let sandbox = released();
-    assert_eq!(step(&sandbox, "download", "").status, 0);
-    assert_eq!(sandbox.read("output"), "");
+    let ran = step(&sandbox, "install", "");
+    assert_eq!((ran.status, ran.stdout.as_str()), (0, ""));
+    assert!(sandbox.read("path").ends_with("/temp/agentera/bin\n"));
     let ran = step(&sandbox, "check", "");
     assert!(ran.status == 0 && ran.stdout.starts_with("::warning file=.agentera/plan.yaml"), "{ran:?}");
 }
@@ -42,7 +45,7 @@ fn the_archive_of_the_tag_is_installed_and_nothing_is_compiled() {
 #[test]
 fn flags_are_split_at_all_white_space_and_never_expanded() {
     let sandbox = released();
-    assert_eq!(step(&sandbox, "download", "").status, 0);
+    assert_eq!(step(&sandbox, "install", "").status, 0);
     assert_eq!(step(&sandbox, "check", r"CHECK_ARGS=$'--color never\r\n\t--strict\n'").status, 1);
     let ran = step(&sandbox, "check", "CHECK_ARGS='--edition *'");
     assert!(ran.status == 2 && ran.stderr.contains("'*'"), "{ran:?}");
@@ -57,7 +60,7 @@ fn an_archive_that_cannot_be_verified_fails_the_step() {
     ] {
         let sandbox = released();
         assert_eq!(sandbox.shell(&format!("cd releases/v1 && {damage}")).status, 0);
-        let ran = step(&sandbox, "download", "");
+        let ran = step(&sandbox, "install", "");
         assert!(ran.status == 1 && ran.stdout.contains(message), "{damage}: {ran:?}");
         assert!(!is_installed(&sandbox), "{damage}");
     }
@@ -65,17 +68,27 @@ fn an_archive_that_cannot_be_verified_fails_the_step() {
 
 #[test]
 fn a_failed_download_is_not_taken_for_a_missing_archive() {
-    let ran = step(&released(), "download", "RELEASES=no-such-protocol://releases");
+    let ran = step(&released(), "install", "RELEASES=no-such-protocol://releases");
     assert!(ran.status == 1 && ran.stdout.contains("cannot download"), "{ran:?}");
 }
 
 #[test]
-fn where_there_is_no_archive_it_asks_for_a_compile() {
+fn where_there_is_no_archive_it_compiles_once_and_outside_the_users_repository() {
     for variables in ["ACTION_REF=main", "ACTION_REF=", "RUNNER_ARCH=ARM64", "RUNNER_ARCH=X86"] {
         let sandbox = released();
-        let ran = step(&sandbox, "download", variables);
-        assert_eq!(ran.status, 0, "{variables}: {ran:?}");
-        assert_eq!(sandbox.read("output").trim_end().strip_prefix("source=").map(str::len), Some(64), "{variables}");
-        assert!(!is_installed(&sandbox), "{variables}");
+        let ran = step(&sandbox, "install", variables);
+        let folder = ran.stdout.split_once("cargo install in ").map(|(_, folder)| folder);
+        let sandbox_name = sandbox.root.file_name().unwrap().to_str().unwrap();
+        assert!(ran.status == 0 && folder.is_some_and(|folder| !folder.contains(sandbox_name)), "{variables}: {ran:?}");
+        assert!(!step(&sandbox, "install", variables).stdout.contains("cargo"), "{variables}");
     }
+}
+
+#[test]
+fn an_action_that_is_pinned_to_a_commit_downloads_the_version_that_it_is_given() {
+    let sandbox = released();
+    let ran = step(&sandbox, "install", "ACTION_REF=0123abc VERSION=v2");
+    assert!(ran.status == 1 && ran.stdout.contains("release v2 has no archive"), "{ran:?}");
+    assert_eq!(step(&sandbox, "install", "ACTION_REF=0123abc VERSION=v1").status, 0);
+    assert!(is_installed(&sandbox));
 }
