@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
 use crate::sandbox::{Sandbox, files_in, in_package};
 
 fn page(path: &str) -> String {
@@ -86,17 +88,50 @@ fn the_output_in_the_docs_is_real() {
     assert!(shown > 0);
 }
 
-#[test]
-fn the_links_in_the_docs_lead_somewhere() {
-    for path in pages() {
-        let text = page(&path);
-        let links = pulldown_cmark::Parser::new(&text).filter_map(|event| match event {
-            pulldown_cmark::Event::Start(pulldown_cmark::Tag::Link { dest_url, .. }) => Some(dest_url),
-            _ => None,
-        });
-        for link in links.filter(|link| !link.contains("://") && !link.starts_with('#')) {
-            let target = in_package(&path).with_file_name(link.split('#').next().unwrap());
-            assert!(target.exists(), "{path} links to {link}");
+/// The anchors that GitHub gives a page's headings. A repeated heading gets `-1`, `-2` and so on.
+fn anchors(text: &str) -> Vec<String> {
+    let (mut slugs, mut is_in_heading) = (Vec::<String>::new(), false);
+    for event in Parser::new(text) {
+        match event {
+            Event::Start(Tag::Heading { .. }) => {
+                slugs.push(String::new());
+                is_in_heading = true;
+            }
+            Event::End(TagEnd::Heading(_)) => is_in_heading = false,
+            Event::Text(words) | Event::Code(words) if is_in_heading => {
+                let words = words.to_lowercase().replace(' ', "-");
+                slugs.last_mut().unwrap().extend(words.chars().filter(|&c| c.is_alphanumeric() || "-_".contains(c)));
+            }
+            _ => {}
         }
     }
+    let numbered = |(index, slug): (usize, &String)| match slugs[..index].iter().filter(|other| *other == slug).count()
+    {
+        0 => slug.clone(),
+        repeats => format!("{slug}-{repeats}"),
+    };
+    slugs.iter().enumerate().map(numbered).collect()
+}
+
+#[test]
+fn anchors_are_made_as_github_makes_them() {
+    let text = "# The `--fix` flag: safe?\n\n## Limits\n\n```sh\n# a comment\n```\n\n## Limits\n";
+    assert_eq!(anchors(text), ["the---fix-flag-safe", "limits", "limits-1"]);
+}
+
+#[test]
+fn the_links_in_the_docs_lead_to_a_file_and_a_heading() {
+    let mut broken = Vec::new();
+    for path in pages() {
+        for event in Parser::new(&page(&path)) {
+            let Event::Start(Tag::Link { dest_url: link, .. }) = event else { continue };
+            let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if file.is_empty() { in_package(&path) } else { in_package(&path).with_file_name(file) };
+            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|found| found == anchor);
+            if !link.contains("://") && !(target.exists() && (anchor.is_empty() || has_anchor())) {
+                broken.push(format!("{path} links to {link}"));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
 }
