@@ -1,4 +1,4 @@
-//! What is remembered from one run to the next, in the user's cache folder.
+//! Remembers for a week, in the user's cache folder, which stops of an agent a hook has blocked.
 
 use std::fs::{self, DirEntry, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-/// Leaves an empty file named for `key`. False if there was one, or if none can be left.
+/// Creates an empty file named after `key`. False if the file already exists or cannot be created.
 pub fn is_first_time(key: impl Hash) -> bool {
     let Ok(folders) = etcetera::choose_base_strategy() else { return false };
     let folder = folders.cache_dir().join("agentera").join("stops");

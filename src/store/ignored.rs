@@ -1,4 +1,4 @@
-//! Which paths git's ignore files cover. Unlike a question to git, this starts no process.
+//! Finds out which paths git ignores by reading the ignore files, which is faster than starting git.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 
 use super::disk::blocking_ignore_file;
 
-/// Outside a repository, nothing is covered.
+/// Outside a repository, nothing is ignored.
 pub struct Ignored(Vec<IncrementalIgnore>);
 
 impl Ignored {
@@ -14,7 +14,7 @@ impl Ignored {
         Ignored(WalkBuilder::new(root).hidden(false).ignore(false).build_matchers())
     }
 
-    /// Whether a file or a folder at `path` would be ignored. True if that cannot be told.
+    /// Whether a file or a folder at `path` would be ignored. True if the ignore files cannot be read.
     pub fn covers(&mut self, path: &Path) -> bool {
         path.ancestors().find_map(blocking_ignore_file).is_some()
             || self.0.iter_mut().any(|matcher| {

@@ -1,55 +1,58 @@
-//! The states of a repository that a check reads and compares with.
+//! Finds the commits that a check compares with.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::index;
-use super::merging::merge_heads;
+use super::changes::Uncommitted;
 use super::objects::{Id, Objects};
-use super::repository::Repository;
+use super::repository::{Repository, merge_heads};
 use super::tree::GitTree;
 use crate::model::error::{Result, refuse};
 
-/// The earlier states that files are compared with.
+/// The earlier versions that files are compared with.
 pub struct History {
-    /// Where this branch left the base.
+    /// The commit at which this branch left the base.
     pub fork: GitTree,
-    /// The base itself, if it has moved on since; or what is being merged into it.
+    /// The other side of a merge. Outside a merge, the base itself if it has moved on since the fork.
     pub tip: Option<GitTree>,
-    /// The change from this state to the tip is being merged: the merge base, or a cherry-picked commit's parent.
+    /// The merge base, or the parent of a cherry-picked commit. The change from there to the tip is being merged.
     pub before_tip: Option<GitTree>,
-    /// Whether git is bringing in other work, by any of its commands.
+    /// Whether a merge, rebase, cherry-pick, revert or `git am` is under way.
     pub is_merging: bool,
 }
 
 impl Repository {
-    pub fn history(&self, base: &str) -> Result<History> {
-        History::new(&Objects::start(self)?, base)
-    }
-
-    /// The index, with the history to compare it with.
     pub fn staged(&self, base: &str) -> Result<(GitTree, History)> {
-        // The reader goes first, as it is asked first.
-        let (objects, diff) = (Objects::start(self)?, index::start_diff(self)?);
-        let history = History::new(&objects, base)?;
-        Ok((GitTree::new(&objects, objects.tree_of("HEAD")?, Some(diff)), history))
+        History::with_index(self, base)
     }
 }
 
 impl History {
-    fn new(objects: &Arc<Objects>, base: &str) -> Result<History> {
-        let (fork, tip, before_tip, is_merging) = match base {
-            // Before the first commit there is nothing to compare with, which is no fault.
-            "HEAD" => match incoming(objects)? {
-                Some([tip, before_tip]) => (objects.tree_of(base)?, tip, before_tip, true),
-                None => (objects.tree_of(base)?, None, None, false),
-            },
-            _ => {
-                let [fork, tip] = fork_and_tip(objects, base)?;
-                (Some(fork.clone()), Some(tip).filter(|tip| *tip != fork), None, false)
-            }
-        };
-        let [tip, before_tip] = [tip, before_tip].map(|tree| Some(GitTree::new(objects, Some(tree?), None)));
-        Ok(History { fork: GitTree::new(objects, fork, None), tip, before_tip, is_merging })
+    /// The history to compare the working tree with.
+    pub fn of_disk(repository: &Repository, base: &str) -> Result<History> {
+        History::new(&Objects::start(repository)?, &Arc::new(Uncommitted::OnDisk(OnceLock::new())), base)
+    }
+
+    /// The index, and the history to compare it with.
+    pub fn with_index(repository: &Repository, base: &str) -> Result<(GitTree, History)> {
+        let staged = Arc::new(Uncommitted::staged(repository)?);
+        let objects = Objects::start(repository)?;
+        let history = History::new(&objects, &staged, base)?;
+        Ok((GitTree::of_index(&objects, &staged)?, history))
+    }
+
+    fn new(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, base: &str) -> Result<History> {
+        let tree = |id: Option<Id>| GitTree::of_commit(objects, uncommitted, id);
+        let optional = |id: Option<Id>| id.is_some().then(|| tree(id));
+        if base != "HEAD" {
+            let [fork, tip] = fork_and_tip(objects, base)?;
+            let tip = optional(Some(tip).filter(|tip| *tip != fork));
+            return Ok(History { fork: tree(Some(fork)), tip, before_tip: None, is_merging: false });
+        }
+        // Before the first commit HEAD has no tree, and every file is new.
+        let (fork, incoming) = (tree(objects.tree_of(base)?), incoming(objects)?);
+        let is_merging = incoming.is_some();
+        let [tip, before_tip] = incoming.unwrap_or_default().map(optional);
+        Ok(History { fork, tip, before_tip, is_merging })
     }
 }
 
@@ -67,7 +70,7 @@ fn fork_and_tip(objects: &Objects, base: &str) -> Result<[Id; 2]> {
     }
 }
 
-/// If git is bringing in other work: the trees after and before that work, as far as git names them.
+/// None unless git is applying other work. Otherwise the trees after and before that work, where git records them.
 fn incoming(objects: &Objects) -> Result<Option<[Option<Id>; 2]>> {
     for head in merge_heads() {
         if let Some(tree) = objects.tree_of(&head)? {

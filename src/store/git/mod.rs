@@ -1,16 +1,13 @@
-//! Git, through its own program, which alone reads every kind of repository.
+//! Reads git repositories by running the `git` program, which alone supports every filter and every kind of clone.
 //!
-//! A process costs as much as a whole check. So there are few, and each is started before its answer is needed.
+//! Starting a process costs about as much as a whole check, so each process answers as many questions as it can.
 
-mod commits;
+mod changes;
 mod history;
-mod index;
-mod merging;
 mod objects;
 mod process;
 mod repository;
 mod tree;
 
-pub use commits::Ancestry;
 pub use history::History;
-pub use repository::Repository;
+pub use repository::{Ancestry, Repository};

@@ -1,4 +1,4 @@
-//! Trees and blobs, read through one git process for all revisions.
+//! Reads trees and files through one `git cat-file` process, for all revisions.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -11,9 +11,9 @@ use super::process::{self, Process};
 use super::repository::Repository;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::FileKind;
-use crate::store::disk::read_bounded;
+use crate::text::LARGEST;
 
-const COMMAND: [&str; 2] = ["cat-file", "--batch"];
+const COMMAND: [&str; 3] = ["cat-file", "--batch", "--filters"];
 
 /// An object's hash, in hexadecimal.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ impl Id {
         Id(digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect())
     }
 
-    /// Whether it is the hash of a blob with this content. Its length tells the repository's hash function.
+    /// Whether this is the hash of a blob with that content. The length shows which hash function the repository uses.
     pub fn names_blob(&self, content: &[u8]) -> bool {
         fn hash<D: Digest>(content: &[u8]) -> Id {
             Id::of(&D::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize())
@@ -34,13 +34,14 @@ impl Id {
     }
 }
 
-/// What a name in a tree or in the index stands for.
+/// An entry of a tree or of the index.
 #[derive(Clone)]
 pub enum Object {
     File(Id),
     Link(Id),
-    /// With no id, a folder of which no commit has the files: a new one, or a submodule.
+    /// A folder that is staged but not committed yet has no id.
     Folder(Option<Id>),
+    Submodule(Id),
     Unmerged,
 }
 
@@ -48,7 +49,7 @@ impl Object {
     pub fn new(mode: &[u8], id: Id) -> Object {
         match mode {
             b"40000" | b"040000" => Object::Folder(Some(id)),
-            b"160000" => Object::Folder(None),
+            b"160000" => Object::Submodule(id),
             b"120000" => Object::Link(id),
             _ => Object::File(id),
         }
@@ -58,7 +59,7 @@ impl Object {
         match self {
             Object::File(_) | Object::Unmerged => FileKind::File,
             Object::Link(_) => FileKind::Link,
-            Object::Folder(_) => FileKind::Folder,
+            Object::Folder(_) | Object::Submodule(_) => FileKind::Folder,
         }
     }
 }
@@ -68,8 +69,8 @@ type Content = Arc<Vec<u8>>;
 pub struct Objects {
     pub repository: Repository,
     reader: Mutex<Reader>,
-    /// The first failure that was met where none could be returned.
-    pub failure: OnceLock<Error>,
+    /// See [`super::GitTree::error`].
+    pub first_error: OnceLock<Error>,
 }
 
 impl Objects {
@@ -78,24 +79,37 @@ impl Objects {
         let mut command = repository.command(&COMMAND);
         let mut process = Process::start(COMMAND[0], command.env_remove("GIT_NO_LAZY_FETCH").stderr(Stdio::null()))?;
         let (requests, answers) = process.pipes()?;
-        let reader = Reader { requests, answers: BufReader::new(answers), seen: HashMap::new(), _process: process };
-        Ok(Arc::new(Objects { repository: repository.clone(), reader: reader.into(), failure: OnceLock::new() }))
+        let (answers, end_marker) = (BufReader::new(answers), format!("end-{}", fastrand::u128(..)));
+        let reader = Reader { requests, answers, end_marker, cache: HashMap::new(), _process: process };
+        Ok(Arc::new(Objects { repository: repository.clone(), reader: reader.into(), first_error: OnceLock::new() }))
     }
 
     /// The id of a commit's tree, if `revision` names a commit.
     pub fn tree_of(&self, revision: &str) -> Result<Option<Id>> {
-        // The name has to fit on one line of the conversation.
-        let found = (!revision.contains('\n')).then(|| self.find(&format!("{revision}^{{commit}}^{{tree}}")));
-        Ok(found.transpose()?.flatten().map(|(id, _)| id))
+        // The batch process takes whatever follows a space for a path, as in `main@{1 day ago}`.
+        if revision.contains(char::is_whitespace) {
+            return self.repository.resolve(revision)?.map_or(Ok(None), |commit| self.tree_of(&commit));
+        }
+        Ok(self.find(&format!("{revision}^{{commit}}^{{tree}}"))?.map(|(id, _)| id))
     }
 
-    pub fn content(&self, id: &Id) -> Result<Content> {
-        self.find(&id.0)?.map(|(_, content)| content).ok_or_else(|| failure(format!("object {} is missing", id.0)))
+    /// A file as a checkout would write it at `path`, so after the filters of `.gitattributes`.
+    pub fn file(&self, id: &Id, path: &str) -> Result<Content> {
+        self.content(&format!("{} {}", id.0, path.trim_end_matches('/').replace('\n', " ")))
     }
 
-    /// What a tree holds, by name.
+    pub fn link_target(&self, id: &Id) -> Result<String> {
+        // The batch process needs a path, and this is one that no filter applies to.
+        Ok(String::from_utf8_lossy(&self.file(id, ".gitattributes")?).into())
+    }
+
+    fn content(&self, request: &str) -> Result<Content> {
+        self.find(request)?.map(|(_, content)| content).ok_or_else(|| failure(format!("object {request} is missing")))
+    }
+
+    /// The entries of a tree, with their names.
     pub fn listing(&self, tree: &Id) -> Result<Vec<(String, Object)>> {
-        let (content, mut rows) = (self.content(tree)?, Vec::new());
+        let (content, mut rows) = (self.content(&tree.0)?, Vec::new());
         let mut rest = content.as_slice();
         while !rest.is_empty() {
             // A row is the mode, a space, the name, a zero and the hash.
@@ -112,10 +126,10 @@ impl Objects {
         Ok(rows)
     }
 
-    fn find(&self, name: &str) -> Result<Option<(Id, Content)>> {
-        let found = self.reader.lock().unwrap_or_else(PoisonError::into_inner).find(name);
-        // Nobody listens to the reader's complaints, so a git that is listened to is asked for the cause.
-        let cause = || self.repository.ask(&COMMAND, &format!("{name}\n")).err();
+    fn find(&self, request: &str) -> Result<Option<(Id, Content)>> {
+        let found = self.reader.lock().unwrap_or_else(PoisonError::into_inner).find(request);
+        // The batch process discards stderr. Run git again to get its error message.
+        let cause = || self.repository.ask(&COMMAND, &format!("{request}\n")).err();
         found.map_err(|error| cause().unwrap_or_else(|| failure(error.to_string())))
     }
 }
@@ -127,35 +141,63 @@ fn failure(message: String) -> Error {
 struct Reader {
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
-    /// By the name that was asked for, and by id. Revisions share most of their objects.
-    seen: HashMap<String, (Id, Content)>,
+    /// A name that no object has and no file contains.
+    end_marker: String,
+    /// The objects that were read, by request and by id. Revisions share most of their objects.
+    cache: HashMap<String, Option<(Id, Content)>>,
     _process: Process,
 }
 
 impl Reader {
-    fn find(&mut self, name: &str) -> io::Result<Option<(Id, Content)>> {
-        if let Some(found) = self.seen.get(name) {
-            return Ok(Some(found.clone()));
+    /// `request` is the name of an object. For a file, a space and its path follow.
+    fn find(&mut self, request: &str) -> io::Result<Option<(Id, Content)>> {
+        if let Some(found) = self.cache.get(request) {
+            return Ok(found.clone());
         }
-        self.requests.write_all(format!("{name}\n").as_bytes())?;
+        // Git reports a file's size before filtering, so the size does not say where the content ends. Its answer to a
+        // second request, for an object that does not exist, does.
+        let is_file = request.contains(' ');
+        let lines = if is_file { format!("{request}\n{}\n", self.end_marker) } else { format!("{request}\n") };
+        self.requests.write_all(lines.as_bytes())?;
         let mut header = String::new();
         if self.answers.read_line(&mut header)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        // For a name that leads nowhere, a word stands in place of the size.
-        let [id, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
-        let Ok(size) = size.parse::<u64>() else { return Ok(None) };
-        let (mut body, mut content) = (self.answers.by_ref().take(size), Vec::new());
-        match kind {
-            "blob" => content = read_bounded(body, size)?,
-            _ => drop(body.read_to_end(&mut content)?),
+        let filtered = if is_file { Some(self.read_until_end_marker()?) } else { None };
+        // If there is no such object, the header is its name and a word such as `missing`.
+        let [id, _, size] = header.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
+        let Ok(size) = size.parse::<usize>() else { return Ok(None) };
+        let content = filtered.map_or_else(|| self.read_sized(size), Ok)?;
+
+        let found = Some((Id(id.into()), Content::new(content)));
+        self.cache.insert(request.into(), found.clone());
+        if !is_file {
+            self.cache.insert(id.into(), found.clone());
         }
-        let unread = size - content.len() as u64 + 1;
-        if io::copy(&mut self.answers.by_ref().take(unread), &mut io::sink())? < unread {
-            return Err(io::ErrorKind::UnexpectedEof.into());
+        Ok(found)
+    }
+
+    fn read_sized(&mut self, size: usize) -> io::Result<Vec<u8>> {
+        let mut content = vec![0; size + "\n".len()];
+        self.answers.read_exact(&mut content)?;
+        content.truncate(size);
+        Ok(content)
+    }
+
+    /// Keeps only as much of a huge file as is needed to see that it is over the size limit.
+    fn read_until_end_marker(&mut self) -> io::Result<Vec<u8>> {
+        let last_line = format!("{} missing\n", self.end_marker);
+        let mut content = Vec::new();
+        loop {
+            let start = content.len();
+            if self.answers.by_ref().take(LARGEST as u64).read_until(b'\n', &mut content)? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            if content[start..] == *last_line.as_bytes() {
+                content.truncate(start.saturating_sub("\n".len()));
+                return Ok(content);
+            }
+            content.truncate(LARGEST + 2);
         }
-        let found = (Id(id.into()), Content::new(content));
-        self.seen.extend([name, id].map(|key| (key.into(), found.clone())));
-        Ok(Some(found))
     }
 }

@@ -1,4 +1,4 @@
-//! A git process that runs beside this one.
+//! A git process that runs in the background until its output is needed.
 
 use std::io::Write;
 use std::process::{Child, ChildStdin, ChildStdout, Command};
@@ -10,7 +10,7 @@ const SMALLEST_PIPE: usize = 4096;
 
 pub struct Process {
     name: String,
-    /// Only [`Process::answer`] takes it away.
+    /// None once [`Process::answer`] has taken it.
     child: Option<Child>,
 }
 
@@ -24,17 +24,17 @@ impl Process {
         Ok(Process { name: name.into(), child: Some(child) })
     }
 
-    /// Its input and output, for a conversation.
+    /// The standard input and output, for a process that answers one request after another.
     pub fn pipes(&mut self) -> Result<(ChildStdin, ChildStdout)> {
         let pipes = self.child.as_mut().and_then(|child| child.stdin.take().zip(child.stdout.take()));
         pipes.ok_or_else(|| failure(&self.name, "its pipes are closed"))
     }
 
-    /// The output, or None if git answered "no" with status 1.
+    /// Writes the input and returns the output, or None if git answered "no" by exiting with status 1.
     pub fn answer(mut self, input: &str) -> Result<Option<Vec<u8>>> {
         let Some(mut child) = self.child.take() else { return Ok(None) };
         let stdin = child.stdin.take();
-        // If git stops reading, its exit status tells why.
+        // A failed write is ignored, because git's exit status explains why it stopped reading.
         let feed = move || drop(stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
         let output = std::thread::scope(|scope| {
             if input.len() <= SMALLEST_PIPE {
@@ -57,7 +57,7 @@ impl Process {
 }
 
 impl Drop for Process {
-    /// Nobody wants its answer any more. No command that is started here writes, so it can be stopped at any point.
+    /// Kills a process whose output was never needed. Such a process only reads, so this is safe at any point.
     fn drop(&mut self) {
         if let Some(child) = &mut self.child {
             let _ = child.kill().and_then(|()| child.wait());

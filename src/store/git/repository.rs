@@ -1,5 +1,6 @@
-//! A repository, and how git is asked about it.
+//! A repository, and the questions that git is asked about it.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -8,14 +9,28 @@ use super::process::Process;
 use crate::model::error::{Result, refuse};
 use crate::text::paths;
 
+/// Git sets these for a hook. They describe the repository that the hook runs in, and would mislead git in any other.
+const REPOSITORY_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+
+/// Some editors set one of these for every hook. Git refuses to combine them with literal paths.
+const PATHSPEC_VARIABLES: [&str; 3] = ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
+
+/// The first of these that exists is the default branch.
+const DEFAULT_BRANCHES: [&str; 3] = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Repository {
     pub root: PathBuf,
 }
 
+// Finding a repository and its folders.
 impl Repository {
+    pub fn at(folder: &Path) -> Option<Repository> {
+        folder.join(".git").exists().then(|| Repository { root: folder.into() })
+    }
+
     pub fn around(path: &Path) -> Option<Repository> {
-        path.ancestors().find(|folder| folder.join(".git").exists()).map(|root| Repository { root: root.into() })
+        path.ancestors().find_map(Repository::at)
     }
 
     pub fn required_by(flag: &str, path: &Path) -> Result<Repository> {
@@ -25,46 +40,42 @@ impl Repository {
         }
     }
 
-    /// Runs at the root, which is what the relative `GIT_DIR` and `GIT_INDEX_FILE` of a hook start from.
-    pub(super) fn command(&self, arguments: &[&str]) -> Command {
-        // A statically linked program that changes the folder for its child must fork, which is slower than spawning.
-        let mut command = Command::new("git");
-        command.arg("-C").arg(&self.root).args(arguments).env("GIT_NO_LAZY_FETCH", "1");
-        // Git starts sooner with no locale to load.
-        command.env("LC_ALL", "C");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
+    /// The path by which a code host knows a file. It has no symbolic links, and starts at the superproject's root if
+    /// the file is in a submodule.
+    pub fn hosted_path(&self, path: &Path) -> String {
+        let mut top = self.clone();
+        while let Some(outer) = top.superproject() {
+            top = outer;
+        }
+        match (path.canonicalize(), top.root.canonicalize()) {
+            (Ok(path), Ok(root)) if path.starts_with(&root) => paths::relative(&path, &root),
+            _ => paths::relative(path, &top.root),
+        }
     }
 
-    pub(super) fn start(&self, arguments: &[&str]) -> Result<Process> {
-        Process::start(arguments[0], &mut self.command(arguments))
+    /// The repository around this one, if this one is its submodule or the command was started there.
+    fn superproject(&self) -> Option<Repository> {
+        let outer = Repository::around(self.root.parent()?)?;
+        let declaration = format!("path = {}", paths::relative(&self.root, &outer.root));
+        let modules = fs::read_to_string(outer.root.join(".gitmodules")).unwrap_or_default();
+        (modules.lines().any(|line| line.trim() == declaration) || outer.has_working_directory()).then_some(outer)
     }
 
-    /// The output, or None if git answered "no" with status 1.
-    pub(super) fn ask(&self, arguments: &[&str], input: &str) -> Result<Option<Vec<u8>>> {
-        self.start(arguments)?.answer(input)
+    fn has_working_directory(&self) -> bool {
+        let current = env::current_dir().ok().and_then(|folder| Repository::around(&folder));
+        current.is_some_and(|it| it == *self || it.root.canonicalize().ok() == self.root.canonicalize().ok())
     }
 
-    pub(super) fn line(&self, arguments: &[&str]) -> Result<Option<String>> {
-        self.start(arguments)?.line()
+    /// Whether git's environment variables are set for another repository, as in a hook that checks a submodule.
+    fn has_foreign_environment(&self) -> bool {
+        REPOSITORY_VARIABLES.iter().any(|name| env::var_os(name).is_some()) && !self.has_working_directory()
     }
 
-    /// Whether no ignore pattern matches the path. If git cannot tell, false.
-    pub fn would_track(&self, path: &Path) -> bool {
-        matches!(
-            self.ask(&["check-ignore", "--no-index", "--quiet", "--", &paths::relative(path, &self.root)], ""),
-            Ok(None)
-        )
-    }
-
-    /// Where git looks for hooks, which `core.hooksPath` and worktrees move.
-    pub fn hooks_folder(&self) -> Result<PathBuf> {
-        Ok(paths::resolve(&self.root, self.line(&["rev-parse", "--git-path", "hooks"])?.unwrap_or_default()))
-    }
-
-    /// Where git notes what it is in the middle of. In a worktree or submodule, `.git` is a file that names it.
+    /// The git folder of this worktree, where git records a merge or rebase that is under way. In a linked worktree or
+    /// a submodule, `.git` is a file that names it.
     pub(super) fn state_folder(&self) -> PathBuf {
-        let folder = self.root.join(env::var_os("GIT_DIR").unwrap_or(".git".into()));
+        let named = env::var_os("GIT_DIR").filter(|_| !self.has_foreign_environment());
+        let folder = self.root.join(named.unwrap_or(".git".into()));
         let pointer = folder.is_file().then(|| fs::read_to_string(&folder).ok()).flatten().unwrap_or_default();
         pointer.strip_prefix("gitdir: ").map_or(folder, |target| self.root.join(target.trim_end()))
     }
@@ -74,4 +85,179 @@ impl Repository {
         let own = self.state_folder();
         fs::read_to_string(own.join("commondir")).map_or(own.clone(), |relative| own.join(relative.trim_end()))
     }
+
+    /// The folder in which git looks for hooks. `core.hooksPath` can move it.
+    pub fn hooks_folder(&self) -> Result<PathBuf> {
+        Ok(paths::resolve(&self.root, self.line(&["rev-parse", "--git-path", "hooks"])?.unwrap_or_default()))
+    }
+}
+
+// Running git.
+impl Repository {
+    /// Git runs at the root, because a hook's `GIT_DIR` and `GIT_INDEX_FILE` are relative to it.
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.root).args(arguments);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // A question must not fetch objects or rewrite the index. Git also starts faster without a locale to load.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0").env("LC_ALL", "C");
+        let foreign: &[&str] = if self.has_foreign_environment() { &REPOSITORY_VARIABLES } else { &[] };
+        for name in PATHSPEC_VARIABLES.iter().chain(&["GIT_LITERAL_PATHSPECS"]).chain(foreign) {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    pub(super) fn start(&self, arguments: &[&str]) -> Result<Process> {
+        Process::start(arguments[0], &mut self.command(arguments))
+    }
+
+    /// Git's output, or None if it answered "no" by exiting with status 1.
+    pub(super) fn ask(&self, arguments: &[&str], input: &str) -> Result<Option<Vec<u8>>> {
+        self.start(arguments)?.answer(input)
+    }
+
+    pub(super) fn line(&self, arguments: &[&str]) -> Result<Option<String>> {
+        self.start(arguments)?.line()
+    }
+}
+
+// Files and settings.
+impl Repository {
+    /// Whether no ignore pattern matches the path. False if git fails.
+    pub fn would_track(&self, path: &Path) -> bool {
+        let path = paths::relative(path, &self.root);
+        matches!(self.ask(&["check-ignore", "--no-index", "--quiet", "--", &path], ""), Ok(None))
+    }
+
+    /// The files in the index that are below `folder`. All paths are relative to the root.
+    pub(super) fn indexed_files(&self, folder: &str) -> Result<String> {
+        let listed = self.ask(&["ls-files", "-z", "--", &format!(":(literal)./{folder}")], "")?.unwrap_or_default();
+        Ok(String::from_utf8(listed).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    }
+
+    /// The files that have a conflict in a merge or rebase.
+    pub fn unmerged(&self) -> Result<Vec<PathBuf>> {
+        let listed = self.ask(&["ls-files", "--unmerged", "-z"], "")?.unwrap_or_default();
+        let path = |row: &str| Some(self.root.join(row.split_once('\t')?.1));
+        let mut files: Vec<PathBuf> = String::from_utf8_lossy(&listed).split('\0').filter_map(path).collect();
+        files.dedup();
+        Ok(files)
+    }
+
+    /// The base, our side and their side of an unmerged file. A side that does not have the file is None.
+    pub fn stages(&self, path: &Path) -> [Option<Vec<u8>>; 3] {
+        [":1", ":2", ":3"].map(|stage| self.checked_out(stage, path))
+    }
+
+    pub fn on_default_branch(&self, path: &Path) -> Option<Vec<u8>> {
+        let branch = DEFAULT_BRANCHES.into_iter().find(|branch| matches!(self.resolve(branch), Ok(Some(_))))?;
+        self.checked_out(branch, path)
+    }
+
+    /// A file of a revision, as a checkout would write it.
+    fn checked_out(&self, revision: &str, path: &Path) -> Option<Vec<u8>> {
+        self.ask(&["cat-file", "--filters", &format!("{revision}:{}", paths::relative(path, &self.root))], "").ok()?
+    }
+
+    /// Sets a key in this clone's configuration. False if it already had that value.
+    pub fn configure(&self, key: &str, value: &str) -> Result<bool> {
+        let is_new = self.line(&["config", "--local", "--get", key])?.as_deref() != Some(value);
+        if is_new {
+            self.ask(&["config", "--local", "--replace-all", key, value], "")?;
+        }
+        Ok(is_new)
+    }
+}
+
+// Commits.
+impl Repository {
+    /// The full hash of the commit that `revision` names.
+    pub fn resolve(&self, revision: &str) -> Result<Option<String>> {
+        self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+    }
+
+    pub fn abbreviate(&self, commit: &str) -> Result<String> {
+        Ok(self.line(&["rev-parse", "--short=12", commit])?.unwrap_or_else(|| commit.into()))
+    }
+
+    pub fn is_ancestor_of_head(&self, commit: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", commit, "HEAD"], "")?.is_some())
+    }
+
+    /// Those of `hashes` that name a commit in this clone. Empty if git fails.
+    pub fn known<'a>(&self, hashes: &[&'a str]) -> HashSet<&'a str> {
+        let input: String = hashes.iter().map(|hash| format!("{hash}^{{commit}}\n")).collect();
+        let answers = self.ask(&["cat-file", "--batch-check=%(objecttype)"], &input).ok().flatten().unwrap_or_default();
+        let types = answers.split(|&byte| byte == b'\n');
+        hashes.iter().zip(types).filter(|(_, object_type)| object_type == b"commit").map(|(&hash, _)| hash).collect()
+    }
+
+    /// For each stale commit, the copy that a rebase left in HEAD's history: the only commit there with the same
+    /// subject and author date.
+    pub fn twins<'a>(&self, stale: &[&'a str]) -> Result<HashMap<&'a str, String>> {
+        let originals: BTreeMap<_, _> =
+            self.dates_and_subjects(&["--no-walk", "--stdin"], &stale.join("\n"))?.into_iter().collect();
+        let mut in_history: HashMap<String, Vec<String>> = HashMap::new();
+        for (hash, date_and_subject) in self.dates_and_subjects(&["HEAD"], "")? {
+            in_history.entry(date_and_subject).or_default().push(hash);
+        }
+        let mut twins = HashMap::new();
+        for &hash in stale {
+            let original = originals.range(hash.to_ascii_lowercase()..).next();
+            if let Some([only]) = original.and_then(|(_, described)| in_history.get(described)).map(Vec::as_slice) {
+                twins.insert(hash, self.abbreviate(only)?);
+            }
+        }
+        Ok(twins)
+    }
+
+    /// The hash of each commit that `git rev-list` selects, with its author date and subject.
+    fn dates_and_subjects(&self, arguments: &[&str], input: &str) -> Result<Vec<(String, String)>> {
+        let command = [&["rev-list", "--format=%H %at %s"], arguments, &["--"]].concat();
+        let listed = self.ask(&command, input)?.unwrap_or_default();
+        let listed = String::from_utf8_lossy(&listed);
+        // Each commit also gets a header line, which only git 2.33 and later can leave out.
+        let rows = listed.lines().filter_map(|line| line.split_once(' ')).filter(|(hash, _)| *hash != "commit");
+        Ok(rows.map(|(hash, described)| (hash.into(), described.into())).collect())
+    }
+
+    pub fn ancestry(&self) -> Ancestry {
+        // `^HEAD` comes before `--ignore-missing`, so that git fails in a repository with no commit.
+        let process = self.start(&["rev-list", "^HEAD", "--ignore-missing", "--stdin", "--"]);
+        Ancestry { repository: self.clone(), process }
+    }
+}
+
+/// A running git that waits to be asked which commits HEAD cannot reach.
+pub struct Ancestry {
+    pub repository: Repository,
+    process: Result<Process>,
+}
+
+impl Ancestry {
+    /// Those of `hashes` that name a commit in this clone which HEAD cannot reach. Empty if git cannot tell.
+    pub fn stale<'a>(self, hashes: &[&'a str]) -> HashSet<&'a str> {
+        // A merge that is under way is about to make its other side reachable.
+        let merged: String = merge_heads().map(|head| format!("^{head}\n")).collect();
+        let listed = self.process.and_then(|git| git.answer(&format!("{}\n{merged}", hashes.join("\n"))));
+        let listed = listed.ok().flatten().unwrap_or_default();
+        let listed = String::from_utf8_lossy(&listed);
+        let unreachable: BTreeSet<&str> = listed.lines().collect();
+        let is_shallow = || self.repository.line(&["rev-parse", "--is-shallow-repository"]).ok().flatten();
+        if unreachable.is_empty() || is_shallow().as_deref() != Some("false") {
+            return HashSet::new();
+        }
+        let is_listed = |hash: &&str| {
+            let hash = hash.to_ascii_lowercase();
+            unreachable.range(hash.as_str()..).next().is_some_and(|full| full.starts_with(&hash))
+        };
+        hashes.iter().copied().filter(is_listed).collect()
+    }
+}
+
+/// The commits that are being merged. While `pre-merge-commit` runs, only the environment names them.
+pub(super) fn merge_heads() -> impl Iterator<Item = String> {
+    let announced = env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
+    announced.chain(["MERGE_HEAD".into()])
 }

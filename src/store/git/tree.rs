@@ -1,25 +1,29 @@
-//! The files of a commit or of git's index. A folder is read only when a path leads through it.
+//! The files of a commit or of git's index. A folder is only read from git when a path leads through it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::index::{self, Changes};
+use super::changes::{self, ChangedPath, Diff, Uncommitted};
 use super::objects::{Id, Object, Objects};
-use super::process::Process;
+use super::repository::Repository;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 use crate::store::disk::Disk;
 use crate::text::paths;
 
+/// A longer chain of symbolic links is taken to be a loop.
 const MOST_LINKS: usize = 16;
 
 pub struct GitTree {
     objects: Arc<Objects>,
+    uncommitted: Arc<Uncommitted>,
     root: Node,
-    /// What is staged on top of the commit.
-    changes: LazyLock<Changes, Box<dyn FnOnce() -> Changes + Send>>,
+    /// The index is read as HEAD with the staged changes applied, which avoids listing all of it.
+    is_index: bool,
+    /// The trees of the submodules and other repositories that paths have led into, by their roots.
+    other_repositories: Mutex<HashMap<PathBuf, Option<Arc<GitTree>>>>,
 }
 
 struct Node {
@@ -35,38 +39,77 @@ impl From<Object> for Node {
 
 /// Where a path leads once symbolic links are followed.
 enum Target<'a> {
-    /// With its path from the root, which ends with `/` unless it is empty.
-    Inside(&'a Node, String),
-    Outside(PathBuf),
+    /// A node of this tree, with its path from the root. That path ends with `/` unless it is empty.
+    Here(&'a Node, String),
+    /// A path in another repository, or on the disk outside this one.
+    Elsewhere(Arc<dyn Snapshot>, PathBuf),
 }
 
 impl GitTree {
-    /// With no tree, there are no files. With a `diff` that has been started, they are those of the index.
-    pub(super) fn new(objects: &Arc<Objects>, tree: Option<Id>, diff: Option<Process>) -> GitTree {
-        let shared = objects.clone();
-        let changes = move || diff.map(|diff| or_noted(&shared, index::changes(diff))).unwrap_or_default();
+    /// Without a `tree`, there are no files.
+    pub(super) fn of_commit(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, tree: Option<Id>) -> GitTree {
         GitTree {
             objects: objects.clone(),
+            uncommitted: uncommitted.clone(),
             root: Object::Folder(tree).into(),
-            changes: LazyLock::new(Box::new(changes)),
+            is_index: false,
+            other_repositories: Mutex::default(),
         }
+    }
+
+    pub(super) fn of_index(objects: &Arc<Objects>, staged: &Arc<Uncommitted>) -> Result<GitTree> {
+        Ok(GitTree { is_index: true, ..GitTree::of_commit(objects, staged, objects.tree_of("HEAD")?) })
+    }
+
+    /// The paths at which the files that are being checked may differ from this commit.
+    #[allow(dead_code)]
+    pub fn changed_paths(&self) -> Result<Vec<ChangedPath>> {
+        let repository = &self.objects.repository;
+        let mut changed = self.uncommitted.paths(repository)?;
+        if let (Object::Folder(Some(own)), Some(head)) = (&self.root.object, self.objects.tree_of("HEAD")?)
+            && *own != head
+        {
+            changed.extend(changes::between_trees(repository, own, &head)?);
+        }
+        let mut with_submodules = Vec::new();
+        for entry in changed {
+            match self.other_repository(&entry.path).filter(|_| !entry.is_ignored) {
+                Some(submodule) => with_submodules.extend(submodule.changed_paths()?),
+                None => with_submodules.push(entry),
+            }
+        }
+        Ok(with_submodules)
+    }
+
+    /// The first error in reading a folder from git. That folder then looked empty, so the run must not pass. The trees
+    /// of one [`super::History`] and its index share this error.
+    pub fn error(&self) -> Option<Error> {
+        self.objects.first_error.get().cloned()
+    }
+
+    fn or_record_error<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.objects.first_error.set(error)).ok()
     }
 
     fn children<'a>(&self, folder: &'a Node, prefix: &str) -> &'a BTreeMap<String, Node> {
         folder.children.get_or_init(|| {
             let committed = match &folder.object {
-                Object::Folder(Some(tree)) => or_noted(&self.objects, self.objects.listing(tree)),
+                Object::Folder(Some(tree)) => self.or_record_error(self.objects.listing(tree)).unwrap_or_default(),
                 _ => Vec::new(),
             };
             let mut children = committed.into_iter().map(|(name, object)| (name, object.into())).collect();
-            self.stage(&mut children, prefix);
+            if let (true, Uncommitted::Staged(diff)) = (self.is_index, &*self.uncommitted)
+                && let Some(diff) = self.or_record_error(diff.as_ref().map_err(Clone::clone))
+            {
+                self.apply_staged(diff, &mut children, prefix);
+            }
             children
         })
     }
 
-    /// Applies the changes below `prefix` to what the commit has there.
-    fn stage(&self, children: &mut BTreeMap<String, Node>, prefix: &str) {
-        let below = self.changes.range(prefix.to_owned()..);
+    /// Applies the staged changes below `prefix` to the entries that HEAD has there.
+    fn apply_staged(&self, diff: &Diff, children: &mut BTreeMap<String, Node>, prefix: &str) {
+        let below = diff.range(prefix.to_owned()..);
         for (path, change) in below.map_while(|(path, change)| Some((path.strip_prefix(prefix)?, change))) {
             match (path.split_once('/'), change) {
                 (None, Some(object)) => drop(children.insert(path.into(), object.clone().into())),
@@ -75,7 +118,7 @@ impl GitTree {
                     children.insert(name.into(), Object::Folder(None).into());
                 }
                 (Some((name, _)), None) => {
-                    // A folder goes with its last file.
+                    // Git has no empty folders, so deleting a folder's last file deletes the folder.
                     let folder = children.get(name).filter(|child| child.object.kind() == FileKind::Folder);
                     if folder.is_some_and(|folder| self.children(folder, &format!("{prefix}{name}/")).is_empty()) {
                         children.remove(name);
@@ -88,92 +131,141 @@ impl GitTree {
 
     fn follow(&self, path: &Path) -> io::Result<Target<'_>> {
         let root = &self.objects.repository.root;
+        if !path.starts_with(root) {
+            return self.in_other_repository(path, usize::MAX);
+        }
         let mut path = path.to_path_buf();
-        'hops: for hop in 0..MOST_LINKS {
-            let mut steps = match path.strip_prefix(root) {
-                Ok(inside) => inside.iter(),
-                Err(_) if hop == 0 => break,
-                Err(_) => return Ok(Target::Outside(path)),
-            };
-            let (mut node, mut prefix) = (&self.root, String::new());
+        'links: for _ in 0..MOST_LINKS {
+            let Ok(inside) = path.strip_prefix(root) else { return Ok(Target::Elsewhere(Arc::new(Disk), path)) };
+            let (mut steps, mut node, mut prefix) = (inside.iter(), &self.root, String::new());
             while let Some(name) = steps.next().map(|step| step.to_string_lossy()) {
-                node = self.children(node, &prefix).get(&*name).ok_or(io::ErrorKind::NotFound)?;
-                if let Object::Link(id) = &node.object {
-                    let written = self.objects.content(id).map_err(io::Error::other)?;
-                    let destination =
-                        paths::resolve(&paths::resolve(root, prefix), &*String::from_utf8_lossy(&written));
+                let Some(child) = self.children(node, &prefix).get(&*name) else {
+                    let is_in_submodule = matches!(node.object, Object::Submodule(_));
+                    return self.in_other_repository(&path, steps.count() + usize::from(is_in_submodule));
+                };
+                if let Object::Link(id) = &child.object {
+                    let written = self.objects.link_target(id).map_err(io::Error::other)?;
+                    let destination = paths::resolve(&paths::resolve(root, prefix), written);
                     path = paths::resolve(&destination, steps.as_path());
-                    continue 'hops;
+                    continue 'links;
                 }
+                node = child;
                 prefix.extend([&name, "/"]);
             }
-            return Ok(Target::Inside(node, prefix));
+            return Ok(Target::Here(node, prefix));
         }
         Err(io::ErrorKind::NotFound.into())
     }
 
-    /// The entry itself, even if it is a symbolic link.
-    fn entry(&self, path: PathBuf) -> Option<DirEntry> {
-        let Target::Inside(folder, prefix) = self.follow(path.parent()?).ok()? else { return None };
-        Some(DirEntry { kind: self.children(folder, &prefix).get(paths::name(&path))?.object.kind(), path })
+    /// Looks for a repository in the nearest `levels` folders above a path that this tree does not have.
+    fn in_other_repository(&self, path: &Path, levels: usize) -> io::Result<Target<'_>> {
+        let folders: Vec<&Path> = path.ancestors().skip(1).take(levels).collect();
+        let tree = folders.into_iter().rev().find_map(|folder| self.other_repository(folder));
+        Ok(Target::Elsewhere(tree.ok_or(io::ErrorKind::NotFound)?, path.into()))
     }
-}
 
-fn or_noted<T: Default>(objects: &Objects, result: Result<T, Error>) -> T {
-    result.map_err(|failure| objects.failure.set(failure)).unwrap_or_default()
+    /// The base of another repository at `folder`. For a submodule it is the commit that this tree records, and
+    /// otherwise that repository's HEAD. The index has no other repository's files, so under `--staged` there is none.
+    fn other_repository(&self, folder: &Path) -> Option<Arc<GitTree>> {
+        if matches!(*self.uncommitted, Uncommitted::Staged(_)) || self.objects.repository.root.starts_with(folder) {
+            return None;
+        }
+        let repository = Repository::at(folder)?;
+        let recorded = self.object_at(folder).and_then(|object| match object {
+            Object::Submodule(commit) => Some(commit),
+            _ => None,
+        });
+        let open = || {
+            let objects = Objects::start(&repository).ok()?;
+            let recorded_tree = recorded.and_then(|commit| objects.tree_of(&commit.0).ok()?);
+            let tree = recorded_tree.or_else(|| objects.tree_of("HEAD").ok()?);
+            Some(Arc::new(GitTree::of_commit(&objects, &Arc::new(Uncommitted::OnDisk(OnceLock::new())), tree)))
+        };
+        let mut opened = self.other_repositories.lock().unwrap_or_else(PoisonError::into_inner);
+        opened.entry(folder.into()).or_insert_with(open).clone()
+    }
+
+    /// The object at `path` itself, even if it is a symbolic link.
+    fn object_at(&self, path: &Path) -> Option<&Object> {
+        let Target::Here(folder, prefix) = self.follow(path.parent()?).ok()? else { return None };
+        Some(&self.children(folder, &prefix).get(paths::name(path))?.object)
+    }
 }
 
 impl Snapshot for GitTree {
     fn kind(&self, path: &Path) -> Option<FileKind> {
         match self.follow(path).ok()? {
-            Target::Outside(path) => Disk.kind(&path),
-            Target::Inside(node, _) => Some(node.object.kind()),
+            Target::Elsewhere(snapshot, path) => snapshot.kind(&path),
+            Target::Here(node, _) => Some(node.object.kind()),
         }
     }
 
     fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
         let entry = |(name, node): (&String, &Node)| DirEntry { path: folder.join(name), kind: node.object.kind() };
         match self.follow(folder)? {
-            Target::Outside(_) => Disk.entries(folder),
-            Target::Inside(node, prefix) => Ok(self.children(node, &prefix).iter().map(entry).collect()),
+            Target::Elsewhere(snapshot, real) => {
+                let seen_from_here = |it: DirEntry| DirEntry { path: folder.join(paths::name(&it.path)), ..it };
+                Ok(snapshot.entries(&real)?.into_iter().map(seen_from_here).collect())
+            }
+            Target::Here(node, prefix) => Ok(self.children(node, &prefix).iter().map(entry).collect()),
         }
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let id = match self.follow(path)? {
-            Target::Outside(path) => return Disk.bytes(&path),
-            Target::Inside(node, _) => match &node.object {
-                Object::File(id) => id,
+        let (id, path_in_tree) = match self.follow(path)? {
+            Target::Elsewhere(snapshot, path) => return snapshot.bytes(&path),
+            Target::Here(node, prefix) => match &node.object {
+                Object::File(id) => (id, prefix),
                 Object::Unmerged => return Err(io::Error::other("it has an unresolved merge conflict in the index")),
                 _ => return Err(io::ErrorKind::NotFound.into()),
             },
         };
-        // The disk mostly has the same bytes, and reading and hashing them is several times quicker than asking git.
+        // The file on the disk is usually the same. Hashing it to find out halves the time of `check --staged` on
+        // 1,000 specs, because git inflates the objects one at a time.
         let on_disk = (Disk.kind(path) == Some(FileKind::File)).then(|| Disk.bytes(path).ok()).flatten();
         match on_disk.filter(|bytes| id.names_blob(bytes)) {
             Some(bytes) => Ok(bytes),
-            None => Ok(self.objects.content(id).map_err(io::Error::other)?.to_vec()),
+            None => Ok(self.objects.file(id, &path_in_tree).map_err(io::Error::other)?.to_vec()),
         }
     }
 
     fn holds(&self, path: &Path, bytes: &[u8]) -> bool {
-        matches!(self.follow(path), Ok(Target::Inside(Node { object: Object::File(id), .. }, _)) if id.names_blob(bytes))
+        match self.follow(path) {
+            Ok(Target::Here(Node { object: Object::File(id), .. }, path_in_tree)) => {
+                // A filter, or a change of line ends, gives the same file another hash.
+                id.names_blob(bytes) || self.objects.file(id, &path_in_tree).is_ok_and(|own| *own == bytes)
+            }
+            Ok(Target::Elsewhere(snapshot, path)) => snapshot.holds(&path, bytes),
+            _ => false,
+        }
     }
 
-    /// Only what the index has too is found.
+    /// Finds only the paths that the index has too.
     fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<DirEntry>> {
-        let prefix = match self.follow(folder) {
-            Ok(Target::Inside(_, prefix)) => prefix,
-            _ => return Disk.search(folder, starts),
+        let Ok(Target::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, starts) };
+        let is_sought = |name: &str| {
+            starts.iter().any(|start| name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start)))
         };
-        let found = index::search(&self.objects.repository, &prefix, starts)?;
-        let entry = |path: &String| self.entry(paths::resolve(folder, path.strip_prefix(&prefix)?));
-        Ok(found.iter().filter_map(entry).collect())
+        let listed = self.objects.repository.indexed_files(&prefix)?;
+        let mut found = BTreeSet::new();
+        for path in listed.split('\0').filter_map(|path| path.strip_prefix(&prefix)) {
+            let mut start = 0;
+            for name in path.split('/') {
+                if is_sought(name) {
+                    found.extend([path[..start].trim_end_matches('/'), &path[..start + name.len()]]);
+                }
+                start += name.len() + 1;
+            }
+        }
+        let entry = |relative: &str| {
+            let path = paths::resolve(folder, relative);
+            Some(DirEntry { kind: self.object_at(&path)?.kind(), path })
+        };
+        Ok(found.into_iter().filter(|path| !path.is_empty()).filter_map(entry).collect())
     }
 
-    /// The index and the revisions that were opened together share this.
     fn failure(&self) -> Option<Error> {
-        self.objects.failure.get().cloned()
+        self.error()
     }
 
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {

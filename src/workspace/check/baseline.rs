@@ -56,7 +56,7 @@ impl<'a> Baseline<'a> {
 
     /// With `HEAD`, this takes a merge, rebase or cherry-pick that is under way into account.
     pub fn in_git(repository: &Repository, revision: &str) -> Result<Self> {
-        repository.history(revision).map(Baseline::from)
+        History::of_disk(repository, revision).map(Baseline::from)
     }
 
     pub fn fork(&self) -> &dyn Snapshot {

@@ -8,8 +8,8 @@ use crate::formats::Kind;
 use crate::model::error::{Error, Result};
 use crate::model::{Finding, Level, Rule};
 use crate::store::writer::FileChange;
+use crate::text::Span;
 use crate::text::lines::{LineIndex, Position};
-use crate::text::{Span, paths};
 use crate::workspace::select::Roots;
 
 /// A file that was checked.
@@ -27,14 +27,7 @@ pub struct Source {
 impl Source {
     /// The path from the root of the repository, which is how code hosts know the file.
     pub fn path_in_repository(&self) -> String {
-        let Some(repository) = &self.roots.repository else { return self.shown.clone() };
-        let real = self
-            .path
-            .canonicalize()
-            .ok()
-            .zip(repository.root.canonicalize().ok())
-            .filter(|(path, root)| path.starts_with(root));
-        real.map_or_else(|| paths::relative(&self.path, &repository.root), |(path, root)| paths::relative(&path, &root))
+        self.roots.repository.as_ref().map_or_else(|| self.shown.clone(), |git| git.hosted_path(&self.path))
     }
 }
 

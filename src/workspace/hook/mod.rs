@@ -18,7 +18,7 @@ use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
 use crate::store::cache;
 use crate::store::disk::Disk;
-use crate::store::git::Repository;
+use crate::store::git::{History, Repository};
 use crate::store::overlay::Overlay;
 
 /// A write that reopens this many tasks of one plan was almost certainly made from an old copy, so it is refused.
@@ -118,7 +118,7 @@ impl HookReport {
 
     /// Checks files on the disk against HEAD. Outside git, or before the first commit, every finding is new.
     fn compare_with_head(&mut self, workspace: &Workspace, root: &Path, mut files: Selection) {
-        let history = Repository::around(root).and_then(|repository| repository.history("HEAD").ok());
+        let history = Repository::around(root).and_then(|repository| History::of_disk(&repository, "HEAD").ok());
         if let Some(history) = history.as_ref().filter(|_| !files.file_errors.is_empty()) {
             let old: HashSet<_> = whole_project(&history.fork, root).file_errors.iter().map(Error::to_string).collect();
             files.file_errors.retain(|error| !old.contains(&error.to_string()));
