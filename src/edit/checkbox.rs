@@ -1,30 +1,52 @@
-//! Changing the mark of one Markdown checkbox.
+//! Edits to Markdown checkboxes, and the check that they changed nothing else.
 
 use crate::finding::{Edit, Tick};
 use crate::syntax::Document;
-use crate::syntax::checklist::Checkbox;
-use crate::syntax::page::Page;
-use crate::text::Splice;
+use crate::syntax::checklist::{Checkbox, DamagedBox};
+use crate::text::{Splice, lines};
 
 impl Edit {
+    /// Puts another mark in a box.
     pub fn tick(document: &Document, checkbox: Checkbox, sign: char) -> Edit {
-        let splice = Splice { range: document.place_of(checkbox.sign()).span.range(), text: sign.into() };
-        Edit { ticks: vec![Tick(document.place_of(checkbox.brackets).span, sign)], ..Edit::respelling(vec![splice]) }
+        Edit::replace_box(document, checkbox.brackets, format!("[{sign}]"), sign)
+    }
+
+    pub fn repair_box(document: &Document, damaged: &DamagedBox) -> Edit {
+        Edit::replace_box(document, damaged.written, damaged.corrected(), damaged.sign)
+    }
+
+    fn replace_box(document: &Document, old: &str, new: String, sign: char) -> Edit {
+        let span = document.place_of(old).span;
+        Edit { ticks: vec![Tick(span, sign)], ..Edit::respelling(vec![Splice::new(span.range(), new)]) }
     }
 }
 
-/// Whether the prose is what it was, but for the signs of the boxes that are meant.
+/// Whether the Markdown is unchanged, except that each line of `ticks` has a box with the intended mark.
 pub(super) fn is_prose_kept(old: &Document, new: &Document, ticks: &[&Tick]) -> bool {
     if ticks.is_empty() {
         return old.prose() == new.prose();
     }
-    let (mut intended, mut found) = (old.text().to_owned(), 0);
-    for checkbox in Page::read(old).lines.into_iter().rev().filter_map(Checkbox::on) {
-        let span = old.place_of(checkbox.brackets).span;
-        if let Some(Tick(_, sign)) = ticks.iter().find(|tick| tick.0 == span) {
-            intended.replace_range(span.range(), &format!("[{sign}]"));
-            found += 1;
+    let mut ticks = ticks.to_vec();
+    ticks.sort_by_key(|Tick(span, _)| *span);
+    let mut ticks = ticks.into_iter().peekable();
+    let [old_lines, mut new_lines] =
+        [old, new].map(|document| lines::within(document.text(), 0..document.text().len()));
+    for old_line in old_lines {
+        let Some(new_line) = new_lines.next() else { return false };
+        let is_kept = match ticks.next_if(|Tick(span, _)| span.start() < old_line.end()) {
+            Some(Tick(_, sign)) => has_same_task(old_line.text, new_line.text, *sign),
+            None => old_line.text == new_line.text,
+        };
+        if !is_kept {
+            return false;
         }
     }
-    found == ticks.len() && new.text() == intended
+    new_lines.next().is_none() && ticks.next().is_none()
+}
+
+/// Whether `new` has a box with this mark, followed by the text that follows the box in `old`.
+fn has_same_task(old: &str, new: &str, sign: char) -> bool {
+    let [old, new] = [old, new].map(|line| line.trim_start_matches(crate::text::BOM));
+    let old_text = Checkbox::on(old).map(|checkbox| checkbox.text).or_else(|| Some(DamagedBox::on(old)?.text.trim()));
+    Checkbox::on(new).is_some_and(|checkbox| checkbox.sign().starts_with(sign) && Some(checkbox.text) == old_text)
 }

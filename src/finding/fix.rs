@@ -63,7 +63,7 @@ pub enum ListItem {
     New(Data),
 }
 
-/// The Markdown checkbox whose brackets have this span gets this mark.
+/// This span of a Markdown line is replaced, and the line then has a checkbox with this mark.
 #[derive(Debug)]
 pub struct Tick(pub Span, pub char);
 

@@ -46,6 +46,8 @@ pub enum Condition {
     Absent(PathBuf),
     /// None of these paths, which are relative to the project, exists or is allowed to be missing.
     Dangling(Vec<PathBuf>),
+    /// None of these files, which a task names, exists or is ignored by git. They may be relative to any folder.
+    FilesMissing(Vec<PathBuf>),
     /// The path lies in a repository that does not ignore it.
     NotIgnored(PathBuf),
 }

@@ -111,6 +111,8 @@ rules! {
     UnindexedLesson: Warning,
     RecordWiped: Error,
     StatusRegressed: Warning,
+    UnreadTask: Warning,
+    DoneWithoutFile: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.
@@ -142,7 +144,10 @@ impl Rule {
 
     /// Whether the rule compares the files with a base revision, and so reports nothing without one.
     pub fn needs_base(self) -> bool {
-        matches!(self, Rule::EntryLost | Rule::IdReused | Rule::RecordWiped | Rule::StatusRegressed)
+        matches!(
+            self,
+            Rule::EntryLost | Rule::IdReused | Rule::RecordWiped | Rule::StatusRegressed | Rule::DoneWithoutFile
+        )
     }
 
     /// What the rule finds, why it matters, and a bad and a good example, in Markdown.

@@ -8,6 +8,7 @@ use chrono::NaiveDateTime;
 
 use super::{Kind, Member};
 use crate::model::schema::{Edition, Record, Schema};
+use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level};
 use crate::syntax::Document;
 use crate::text::Place;
@@ -76,6 +77,14 @@ impl BaseFiles<'_> {
     pub fn is_empty(&self) -> bool {
         self.fork.is_empty() && self.tip.is_none()
     }
+}
+
+/// All the files of a project, now and in the base.
+pub struct Versions<'a> {
+    pub now: &'a dyn Snapshot,
+    /// See [`BaseFiles`] for these two.
+    pub fork: &'a dyn Snapshot,
+    pub tip: Option<&'a dyn Snapshot>,
 }
 
 pub struct Context<'a> {

@@ -1,6 +1,7 @@
 //! The systems whose files are checked. Each has a folder here, a schema, and a line in [`ALL`].
 
 pub mod agentera;
+mod checklist;
 mod codeweave;
 mod context;
 mod credentials;
@@ -17,7 +18,8 @@ mod task_list;
 
 use std::path::{Path, PathBuf};
 
-pub use context::{BaseFiles, Context, File, Version};
+pub use checklist::CHECKLIST;
+pub use context::{BaseFiles, Context, File, Version, Versions};
 use recording::{Answer, RecordRequest, Refusal, WriteContext};
 
 use crate::model::Finding;
@@ -37,8 +39,12 @@ pub const ALL: &[&dyn Format] = &[
     &regression::Regression,
     &kiro::Kiro,
     &speckit::SpecKit,
+    &checklist::PlainList,
     &plain::Plain,
 ];
+
+/// The kinds that an entry of `task_lists` may give its files.
+pub const LIST_KINDS: [&Kind; 3] = [&CHECKLIST, &kiro::TASKS, &speckit::TASKS];
 
 pub trait Format: Sync {
     /// The path that makes the folder above it a project.
@@ -56,6 +62,16 @@ pub trait Format: Sync {
 
     /// Runs the rules that the schema cannot state.
     fn check(&self, context: &Context) -> Vec<Finding>;
+
+    /// Runs the rules that compare a unit's place among the project's folders with the base. Only called with a base.
+    fn check_folders(&self, _context: &Context, _versions: &Versions) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// The kind of a file that is read together with a Markdown list in the same folder.
+    fn kind_beside_list(&self, _path: &Path) -> Option<&'static Kind> {
+        None
+    }
 
     /// The plans that `next` and `graph` show, less any whose tasks wait on each other in a circle.
     fn schedules(&self, _context: &Context) -> Vec<Schedule> {
@@ -225,10 +241,14 @@ impl Unit {
     }
 
     pub fn single(path: &Path, kind: &'static Kind) -> Unit {
-        let format = ALL.iter().copied().find(|format| format.kinds().contains(&kind));
-        // A kind that no format lists is one that a project declared for its `.agentera/`.
-        Unit::new(format.unwrap_or(&agentera::Agentera), vec![Member::new(path, kind)])
+        Unit::new(format_of(kind), vec![Member::new(path, kind)])
     }
+}
+
+pub fn format_of(kind: &Kind) -> &'static dyn Format {
+    let format = ALL.iter().copied().find(|format| format.kinds().contains(&kind));
+    // A kind that no format lists is one that a project declared for its `.agentera/`.
+    format.unwrap_or(&agentera::Agentera)
 }
 
 pub fn starters() -> impl Iterator<Item = Starter> {
@@ -269,6 +289,10 @@ pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {
 
 /// The kind whose signature has the most keys of the file, or else one that gets the reading rules alone.
 pub fn kind_by_content(path: &Path, bytes: Vec<u8>) -> &'static Kind {
+    if paths::name(path).eq_ignore_ascii_case(task_list::FILE_NAME) {
+        let (document, _) = Document::read(0, bytes, Syntax::Markdown, &|_| false);
+        return if speckit::has_its_ids(&document) { &speckit::TASKS } else { &CHECKLIST };
+    }
     if paths::has_extension(path, "md") {
         return &plain::MARKDOWN;
     }

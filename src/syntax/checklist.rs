@@ -53,8 +53,10 @@ impl<'a> Checkbox<'a> {
             (None, Some((_, title))) => (Marker::Heading, after_bullet(title).unwrap_or(title)),
             (None, None) => (Marker::Number, line.trim_ascii_start()),
         };
-        let (label, rest) = split_label(item.trim_start_matches(is_decoration));
-        let checkbox = Checkbox::opening(rest.trim_start_matches(is_decoration))?;
+        // A backslash before the box makes it a damaged one.
+        let is_skipped = |c| c != '\\' && is_decoration(c);
+        let (label, rest) = split_label(item.trim_start_matches(is_skipped));
+        let checkbox = Checkbox::opening(rest.trim_start_matches(is_skipped))?;
         let is_list_item = match marker {
             Marker::Bullet => item.starts_with('['),
             Marker::Number => matches!(split_digits(label).1, "." | ")"),
@@ -121,6 +123,73 @@ impl<'a> Checkbox<'a> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Damage {
+    /// `[ ] Text`
+    NoBullet,
+    /// `-[ ] Text`, `- [x ] Text` or `- [ ]Text`
+    Spacing,
+    /// `- \[ \] Text`
+    Escapes,
+}
+
+/// A checkbox that Markdown does not read as one, and that has only one possible correction.
+#[derive(Clone, Copy)]
+pub struct DamagedBox<'a> {
+    pub damage: Damage,
+    /// The line from the end of its indentation to the start of `text`.
+    pub written: &'a str,
+    /// `-`, `*`, `+`, or a number such as `1.`.
+    bullet: &'a str,
+    pub sign: char,
+    is_starred: bool,
+    pub text: &'a str,
+}
+
+impl<'a> DamagedBox<'a> {
+    /// Only for a line on which [`Checkbox::on`] finds nothing.
+    pub fn on(line: &'a str) -> Option<DamagedBox<'a>> {
+        let content = line.trim_ascii_start();
+        let unescaped = content.strip_prefix('\\').unwrap_or(content);
+        let (bullet, rest) = match split_digits(unescaped) {
+            ("", rest) if rest.starts_with(['-', '+']) || after_bullet(rest).is_some() => rest.split_at(1),
+            ("", rest) => ("", rest.strip_prefix(['•', '–', '—']).unwrap_or(rest)),
+            (digits, rest) => unescaped.split_at(rest.starts_with(['.', ')']).then_some(digits.len() + 1)?),
+        };
+        let inside = rest.trim_start().trim_start_matches('\\').strip_prefix('[')?;
+        let (mark, after_box) = inside.split_once(']')?;
+        let sign = match mark.trim_end_matches('\\').trim().as_bytes() {
+            [] => ' ',
+            &[sign @ (b'x' | b'X' | b'-' | b'~')] => char::from(sign),
+            _ => return None,
+        };
+        // `[x](url)`, `[x][1]` and `[x]: url` are links, and `[]byte` is code.
+        let is_other_syntax = after_box.starts_with(['(', '[', ':']) || (mark.is_empty() && bullet.is_empty());
+        let after_star = ["* ", "\\* "].iter().find_map(|star| after_box.strip_prefix(star));
+        let text = after_star.unwrap_or(after_box).trim_start();
+        let is_glued = text.len() == after_box.len();
+        if text.is_empty()
+            || is_other_syntax
+            || (is_glued && (mark.is_empty() || bullet.is_empty() || text.starts_with([',', '.', '/'])))
+        {
+            return None;
+        }
+        let written = &content[..content.len() - text.len()];
+        let damage = match bullet {
+            "" => Damage::NoBullet,
+            _ if content[..content.len() - after_box.len()].contains('\\') => Damage::Escapes,
+            _ => Damage::Spacing,
+        };
+        Some(DamagedBox { damage, written, bullet, sign, is_starred: after_star.is_some(), text })
+    }
+
+    /// What `written` should be.
+    pub fn corrected(&self) -> String {
+        let bullet = if self.bullet.is_empty() { "-" } else { self.bullet };
+        format!("{bullet} [{}]{} ", self.sign, if self.is_starred { "*" } else { "" })
+    }
+}
+
 /// Stars, spaces and emoji, which may surround a box or an id without changing its meaning.
 pub fn is_decoration(c: char) -> bool {
     let is_emoji = matches!(c, '\u{200d}' | '\u{2190}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f000}'..='\u{1faff}');
@@ -162,7 +231,6 @@ pub struct TaskLine<'a> {
     /// The line after the id.
     pub text: &'a str,
     /// The index of its line in the page.
-    #[expect(dead_code, reason = "`unread-task` will read this")]
     pub line: usize,
     /// How many headings are above it. Its own line counts too.
     pub section: usize,
@@ -226,7 +294,6 @@ impl<'a> Checklist<'a> {
     }
 
     /// Every box is a task, with the id that is written on its line or else with its position.
-    #[expect(dead_code, reason = "the `checklist` kind will call this")]
     pub fn read_every_box(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
         let list = Checklist::without_tasks(document, split_id);
         let tasks = list.find_tasks(|checkbox| {

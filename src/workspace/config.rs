@@ -1,5 +1,7 @@
 //! `.agentera/check.yaml`, and the schemas that it points to.
 
+pub mod task_lists;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +12,7 @@ use crate::formats::agentera::FOLDER;
 use crate::formats::{File, Kind, Member, Role, plain};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{FileKind, Snapshot};
 use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
 use crate::syntax::{Document, Node, Syntax};
@@ -20,6 +22,7 @@ use super::Workspace;
 use super::schemas::Schemas;
 use super::settings_file::parse;
 pub use crate::formats::agentera::CONFIG_FILE as FILE;
+use task_lists::ListSetting;
 
 #[derive(Default)]
 pub struct Config {
@@ -40,6 +43,7 @@ struct Written {
     rules: Option<BTreeMap<Rule, Level>>,
     schemas: Option<PathBuf>,
     ignore: Option<Vec<Ignore>>,
+    task_lists: Option<Vec<ListSetting>>,
 }
 
 #[derive(Deserialize)]
@@ -89,6 +93,20 @@ impl Ignore {
             && self.covers(path)
             && self.value.as_ref().is_none_or(is_value)
     }
+}
+
+/// The `task_lists` of the project at `root`, or of the configuration file `named`. Discovery needs these before the
+/// rest is loaded. A configuration that cannot be read has none, and [`Config::load`] reports its error.
+pub fn list_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> Vec<ListSetting> {
+    let own = root.join(FILE);
+    let bytes = match named {
+        Some(path) if Disk.kind(path) == Some(FileKind::File) => Disk.read(path).ok(),
+        None if snapshot.kind(&own) == Some(FileKind::File) => snapshot.read(&own).ok(),
+        _ => None,
+    };
+    let bytes = bytes.filter(|bytes| memchr::memmem::find(bytes, b"task_lists").is_some());
+    let written = bytes.and_then(|bytes| parse::<Option<Written>>(named.unwrap_or(&own), bytes).ok());
+    written.and_then(|(written, _)| written?.task_lists).unwrap_or_default()
 }
 
 impl Config {

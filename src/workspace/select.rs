@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::config::{self, task_lists::ListSetting};
 use super::survey::survey;
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
@@ -29,6 +30,8 @@ pub struct Selection {
     pub whole_projects: HashSet<PathBuf>,
     /// What kept some of the wanted files from being found. The others are there all the same.
     pub file_errors: Vec<Error>,
+    /// The file given with `--config`. Its `task_lists` replace each project's own.
+    pub config: Option<PathBuf>,
 }
 
 impl Selection {
@@ -48,7 +51,7 @@ impl Selection {
 
     /// The same projects and files, as far as another state has them.
     pub fn as_in(&self, snapshot: &dyn Snapshot) -> Selection {
-        let mut selector = Selector::new(snapshot);
+        let mut selector = Selector::new(snapshot).with_config(self.config.clone());
         self.whole_projects.iter().for_each(|root| selector.project(root));
         let is_covered = |job: &&Job| job.unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
         let members = self.jobs.iter().filter(|job| !is_covered(job)).flat_map(|job| &job.unit.members);
@@ -97,6 +100,21 @@ impl<'a> Selector<'a> {
         }
     }
 
+    pub fn with_config(mut self, config: Option<PathBuf>) -> Self {
+        self.selection.config = config;
+        self
+    }
+
+    fn task_lists(&self, root: &Path) -> Vec<ListSetting> {
+        config::list_settings(self.snapshot, root, self.selection.config.as_deref())
+    }
+
+    /// Whether `folder` may hold some of the files of the project at `root`.
+    fn may_hold_project_files(&self, folder: &Path, root: &Path) -> bool {
+        let mut homes = formats::folders().chain(formats::markers()).map(|home| root.join(home));
+        homes.any(|home| folder.starts_with(&home) || home.starts_with(folder)) || !self.task_lists(root).is_empty()
+    }
+
     pub fn finish(mut self) -> Selection {
         self.selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.is_wanted));
         self.selection
@@ -133,7 +151,7 @@ impl<'a> Selector<'a> {
             return known.jobs.clone();
         }
         let (roots, first) = (self.roots(root), self.selection.jobs.len());
-        let (units, file_errors) = survey(root, self.snapshot);
+        let (units, file_errors) = survey(root, self.snapshot, &self.task_lists(root));
         units.into_iter().for_each(|unit| self.add(roots.clone(), Unit { project: Some(root.into()), ..unit }));
         let jobs = first..self.selection.jobs.len();
         self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), file_errors });
@@ -159,7 +177,10 @@ impl<'a> Selector<'a> {
 
     /// Wants the project around `folder`, and returns its root.
     pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
-        self.roots(folder).project.inspect(|root| self.project(root))
+        // With `--config`, the `task_lists` of that file make any folder a project.
+        let has_named_lists = self.selection.config.is_some() && !self.task_lists(folder).is_empty();
+        let root = self.roots(folder).project.or(has_named_lists.then(|| folder.into()));
+        root.inspect(|root| self.project(root))
     }
 
     /// Wants a file, or all that is below a folder.
@@ -176,13 +197,7 @@ impl<'a> Selector<'a> {
         let found = self.snapshot.search(top, &formats::sought_names())?;
         match self.roots(top).project {
             Some(root) if root == top => self.project(top),
-            Some(root)
-                if formats::folders()
-                    .map(|folder| root.join(folder))
-                    .any(|home| top.starts_with(&home) || home.starts_with(top)) =>
-            {
-                self.part_of_project(&root, top);
-            }
+            Some(root) if self.may_hold_project_files(top, &root) => self.part_of_project(&root, top),
             _ => {}
         }
         let in_project_folder = |path: &Path| {

@@ -4,12 +4,13 @@ use std::io;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use super::config::task_lists::{self, ListSetting};
 use crate::formats::{self, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 
 /// The units that were found, and the troubles met on the way. Trouble with one file hides no other.
-pub fn survey(root: &Path, snapshot: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
+pub fn survey(root: &Path, snapshot: &dyn Snapshot, lists: &[ListSetting]) -> (Vec<Unit>, Vec<Error>) {
     let survey = Survey { snapshot, file_errors: Mutex::default() };
     let (mut units, mut failures) = (Vec::new(), Vec::new());
     for format in formats::ALL {
@@ -20,6 +21,7 @@ pub fn survey(root: &Path, snapshot: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
             }
         }
     }
+    failures.extend(task_lists::add_units(root, lists, &survey, &mut units).err());
     let mut file_errors = survey.file_errors.into_inner().unwrap_or_else(PoisonError::into_inner);
     file_errors.append(&mut failures);
     (units, file_errors)

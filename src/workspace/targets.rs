@@ -18,13 +18,19 @@ pub struct Targets<'a> {
     /// With none, the nearest project is meant.
     pub paths: Vec<PathBuf>,
     kind: Option<&'static Kind>,
+    config: Option<PathBuf>,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(workspace: &'a Workspace, named: &[PathBuf], kind: Option<&'static Kind>) -> Self {
         let absolute =
             |path: &PathBuf| workspace.absolute(if path.as_os_str() == "-" { Path::new(paths::STDIN) } else { path });
-        Targets { workspace, paths: named.iter().map(absolute).collect(), kind }
+        Targets { workspace, paths: named.iter().map(absolute).collect(), kind, config: None }
+    }
+
+    /// `config` is the file given with `--config`, which may name more lists.
+    pub fn with_config(self, config: Option<&Path>) -> Self {
+        Targets { config: config.map(|path| self.workspace.absolute(path)), ..self }
     }
 
     /// Standard input and the pipes that are named. These can be read only once, and never written.
@@ -46,7 +52,7 @@ impl<'a> Targets<'a> {
 
     /// `may_be_absent` tells the named paths that need not be in the snapshot.
     pub fn select(&self, snapshot: &dyn Snapshot, may_be_absent: impl Fn(&Path) -> bool) -> Result<Selection> {
-        let mut selector = Selector::new(snapshot);
+        let mut selector = Selector::new(snapshot).with_config(self.config.clone());
         if self.paths.is_empty() {
             selector.nearest_project(&self.workspace.folder);
         }

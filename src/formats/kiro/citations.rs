@@ -31,7 +31,8 @@ pub fn check(checklist: &Checklist, defined: &Requirements) -> Vec<Finding> {
             }
         }
     }
-    if is_any_cited {
+    // A fence that is never closed may hide citations.
+    if is_any_cited && checklist.page.unclosed.is_none() {
         findings.extend(uncovered(checklist, defined).unwrap_or_default());
     }
     findings

@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 
 use super::{labels, waves};
+use crate::formats::File;
 use crate::formats::task_list::{self, TaskList, dotted_id as id};
-use crate::formats::{File, ids};
 use crate::model::graph::steps::Step;
 use crate::model::graph::{State, Task};
 use crate::model::{Finding, Rule};
@@ -17,8 +17,8 @@ const PARALLEL: &str = "(P)";
 
 pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
     let mut checklist = Checklist::read(&file.document, id::split);
-    let restarts = restarts_numbers(&checklist.tasks);
-    let repeated = if restarts { repeats_among_neighbours(&checklist) } else { Vec::new() };
+    let restarts = task_list::restarts_numbers(&checklist);
+    let repeated = if restarts { task_list::duplicates_among_neighbours(&checklist) } else { Vec::new() };
     if restarts {
         checklist = checklist.unnumbered();
     }
@@ -46,23 +46,6 @@ pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
     findings.extend(wave_entries.iter().flat_map(|entries| waves::check(entries, &list)));
     list.findings.extend(findings);
     list
-}
-
-/// Whether the first id comes back under another heading or at another indent. The numbers are then not ids, but only
-/// count the steps within each part of the list.
-fn restarts_numbers(lines: &[TaskLine]) -> bool {
-    let position = |line: &TaskLine| (line.section, line.checkbox.indent);
-    let Some((first, others)) = lines.split_first() else { return false };
-    others.iter().any(|other| other.id == first.id && position(other) != position(first))
-}
-
-/// Where numbers restart, a number is only repeated by mistake if both tasks are items of one Markdown list.
-fn repeats_among_neighbours(checklist: &Checklist) -> Vec<Finding> {
-    let by_id = checklist.tasks.iter().zip(checklist.parents()).map(|(line, parent)| {
-        let siblings = (line.block, parent, line.checkbox.indent);
-        ((siblings, &line.id), line)
-    });
-    ids::repeats(by_id).map(|(first, repeat)| task_list::duplicate(first, repeat)).collect()
 }
 
 /// What a task's own lines say about it, and about its sub-tasks.
@@ -246,7 +229,7 @@ impl<'a> Tree<'a> {
 fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
     let line = &checklist.tasks[index];
     let (id, text) = match line.number.filter(|_| checklist.is_numbered) {
-        Some(id) => (id, line.text.trim_start_matches(['*', '\\', ':', '：']).trim_start()),
+        Some(id) => (id, task_list::after_id(line)),
         None => ("", line.text),
     };
     let unmarked = text.strip_prefix(PARALLEL).or_else(|| text.strip_suffix(PARALLEL));

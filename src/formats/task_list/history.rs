@@ -1,10 +1,10 @@
-//! What a task list has lost or undone since the base.
+//! The rules that compare a list with its version in the base.
 
 use std::collections::HashSet;
 
-use super::{Dialect, TaskList};
+use super::{Dialect, TaskList, named_files};
 use crate::formats::losses::{self, History, ListKind, ListedTask};
-use crate::formats::{Context, Member, Unit};
+use crate::formats::{Context, Member, Unit, Version};
 use crate::model::Finding;
 use crate::model::graph::Task;
 use crate::model::snapshot::Snapshot;
@@ -23,13 +23,31 @@ pub fn check<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
     }
     // Striking a task through is the way to drop it on purpose.
     let struck: HashSet<&str> = list.checklist.struck.iter().map(|id| (list.id_key)(id)).collect();
+    // A task whose box is damaged is still there, and is reported as `unread-task`.
+    let damaged = list.damaged_texts();
+    let should_remain =
+        |line: &TaskLine| !struck.contains((list.id_key)(&line.id)) && !damaged.contains(line.checkbox.text);
     let history = History::new(comparable(list, |_| true), context.earlier, |files| {
         let old = D::read(files.first()?);
         // The first id makes other boxes stop counting as tasks, although they are still there.
         let is_comparable = old.checklist.is_numbered || !list.checklist.is_numbered;
-        is_comparable.then(|| comparable(&old, |line| !struck.contains((list.id_key)(&line.id))))
+        is_comparable.then(|| comparable(&old, should_remain))
     });
-    losses::of_tasks(&history, ListKind::Checkboxes, list.file.document.start())
+    let mut findings = losses::of_tasks(&history, ListKind::Checkboxes, list.file.document.start());
+    findings.extend(new_ticks::<D>(context, list));
+    findings
+}
+
+/// Checks the boxes that were ticked since the base, if the base has the list and it can be read there.
+fn new_ticks<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
+    let Some(Version::Changed(base)) = context.earlier.fork.first() else { return Vec::new() };
+    let other_side = context.earlier.tip.iter().flatten().map(|version| &**version);
+    let earlier: Vec<TaskList> = [base].into_iter().chain(other_side).map(D::read).collect();
+    if earlier.iter().all(|old| old.file.document.is_readable()) {
+        named_files::check(list, &earlier)
+    } else {
+        Vec::new()
+    }
 }
 
 fn title<'a>(page: &Page<'a>) -> Option<&'a str> {

@@ -1,7 +1,9 @@
 //! A Markdown task list after it has been read: its lines, its task graph and the order of its tasks.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
+use super::unread::{self, UnreadLine};
 use crate::formats::{File, ids};
 use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::Schedule;
@@ -13,6 +15,8 @@ use crate::syntax::checklist::{Checklist, Mark, TaskLine};
 use crate::text::words::{self, clipped, quoted};
 use crate::text::{Place, paths};
 
+/// The name that Kiro, Spec Kit and OpenSpec all give their lists.
+pub const FILE_NAME: &str = "tasks.md";
 const TERMS: Terms = Terms { noun: "task", field: "depends", ids: Ids::Serial };
 
 pub struct TaskList<'a> {
@@ -27,6 +31,7 @@ pub struct TaskList<'a> {
     /// For each task of the graph, the index of its line in the checklist.
     lines: Vec<usize>,
     pub(super) id_key: IdKey,
+    pub(super) unread: Vec<UnreadLine<'a>>,
     /// Whether any task has an id or another number written on its line.
     has_numbers: bool,
 }
@@ -36,9 +41,11 @@ impl<'a> TaskList<'a> {
     pub fn new(file: &'a File<'a>, checklist: Checklist<'a>, id_key: IdKey) -> TaskList<'a> {
         let mut graph = Graph::with_options(TERMS, id_key, most_implied(file));
         checklist.struck.iter().for_each(|&id| graph.add_dropped(id));
+        let unread = unread::find(file, &checklist, id_key);
+        unread.iter().filter_map(|line| line.id).for_each(|id| graph.add_unread(id));
         let has_numbers = checklist.tasks.iter().any(|line| line.number.is_some());
         let (steps, findings, lines) = Default::default();
-        TaskList { file, checklist, graph, steps, findings, lines, id_key, has_numbers }
+        TaskList { file, checklist, graph, steps, findings, lines, id_key, unread, has_numbers }
     }
 
     /// Adds the task of the checklist's line at `line`, and returns its index in the graph.
@@ -78,9 +85,17 @@ impl<'a> TaskList<'a> {
 
     /// What a task of the graph is recognised by in another version of the list. Its position is no part of that.
     pub fn identity(&self, task: usize) -> Identity<'a> {
-        let line = self.line_of(task);
-        Identity::new(&self.graph.task(task).name)
-            .with_id(line.number.filter(|_| line.has_written_id()).map(self.id_key))
+        Identity::new(&self.graph.task(task).name).with_id(self.key_of(self.line_of(task)))
+    }
+
+    /// The id that is written on a line, in the form in which ids are compared.
+    pub(super) fn key_of(&self, line: &TaskLine<'a>) -> Option<&'a str> {
+        line.number.filter(|_| line.has_written_id()).map(self.id_key)
+    }
+
+    /// The text of each line that would be a task if its box were not damaged.
+    pub(super) fn damaged_texts(&self) -> HashSet<&'a str> {
+        self.unread.iter().filter_map(|line| Some(line.damaged_box?.text)).collect()
     }
 
     pub fn place_of(&self, part: &str) -> Place {
@@ -90,7 +105,7 @@ impl<'a> TaskList<'a> {
     /// The name of the plan. The headings of these files all say much the same, so it comes from the path.
     pub fn plan_name(&self) -> &'a str {
         let path = self.file.path();
-        if paths::name(path) == "tasks.md" { paths::name(paths::parent(path)) } else { paths::stem(path) }
+        if paths::name(path) == FILE_NAME { paths::name(paths::parent(path)) } else { paths::stem(path) }
     }
 
     /// None if the list has no tasks, or a circular dependency.
@@ -98,7 +113,16 @@ impl<'a> TaskList<'a> {
         if self.graph.indices().is_empty() {
             return None;
         }
-        Some(Schedule::new(self.file.index, self.plan_name(), &self.graph)?.in_steps(&self.graph, &self.steps))
+        let mut schedule = Schedule::new(self.file.index, self.plan_name(), &self.graph)?;
+        if !self.unread.is_empty() {
+            let lines = if self.unread.len() == 1 {
+                "1 line looks like a task but is".into()
+            } else {
+                format!("{} lines look like tasks but are", self.unread.len())
+            };
+            schedule.note = Some(format!("{lines} not counted; see `agentera check`."));
+        }
+        Some(schedule.in_steps(&self.graph, &self.steps))
     }
 
     /// Reports each line whose id an earlier line has.
@@ -135,9 +159,7 @@ impl<'a> TaskList<'a> {
             return vec![finding.help("split the list, or let each task name only what it needs")];
         }
         let mut findings = self.findings;
-        if self.checklist.page.unclosed.is_some() {
-            findings.retain(|finding| finding.rule != Rule::UnknownDependency);
-        }
+        findings.extend(unread::findings(&self.checklist, &self.unread));
         if self.graph.has_edges() {
             findings.extend(self.graph.cycles());
             findings.extend(self.graph.forward_references(&self.steps));
@@ -156,9 +178,32 @@ pub fn name(line: &TaskLine) -> String {
     format!("task {}", clipped(&line.id))
 }
 
-pub fn duplicate(first: &TaskLine, repeat: &TaskLine) -> Finding {
+/// Whether the first id comes back under another heading or at another indent. The numbers then only count the steps
+/// within each part of the list.
+pub fn restarts_numbers(checklist: &Checklist) -> bool {
+    let position = |line: &TaskLine| (line.section, line.checkbox.indent);
+    let mut lines = checklist.tasks.iter().filter(|line| line.has_written_id());
+    let Some(first) = lines.next() else { return false };
+    lines.any(|other| other.id == first.id && position(other) != position(first))
+}
+
+/// Where numbers restart, a number is only repeated by mistake if both tasks are items of one Markdown list.
+pub fn duplicates_among_neighbours(checklist: &Checklist) -> Vec<Finding> {
+    let by_id = checklist.tasks.iter().zip(checklist.parents()).map(|(line, parent)| {
+        let siblings = (line.block, parent, line.checkbox.indent);
+        ((siblings, &line.id), line)
+    });
+    ids::repeats(by_id).map(|(first, repeat)| duplicate(first, repeat)).collect()
+}
+
+fn duplicate(first: &TaskLine, repeat: &TaskLine) -> Finding {
     let what = format!("the task id {}", quoted(&repeat.id));
     Finding::duplicate(&what, first.place, repeat.place).subject(&*repeat.id)
+}
+
+/// The text of a line after its id, and after the stars and the colon that may follow the id.
+pub fn after_id<'a>(line: &TaskLine<'a>) -> &'a str {
+    line.text.trim_start_matches(['*', '\\', ':', '：']).trim_start()
 }
 
 /// The task on a line. `title` is its text without the system's notation. `[~]` and unknown marks are read as open.

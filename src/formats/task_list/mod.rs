@@ -3,40 +3,54 @@
 //! A system implements [`Dialect`], which says where its files are and how to read its notation. It then gets the
 //! shared rules, `next`, the writers and the rules against a base from here.
 
+mod discovery;
 pub mod dotted_id;
 mod history;
 mod list;
+mod named_files;
+mod placeholders;
 pub mod prefixed_id;
 mod ticking;
+mod unread;
 
 use std::path::Path;
 
-pub use list::{TaskList, duplicate, name, steps_in_file_order, task};
+pub use discovery::Layout;
+pub use list::{
+    FILE_NAME, TaskList, after_id, duplicates_among_neighbours, name, restarts_numbers, steps_in_file_order, task,
+};
 
 use super::recording::{Answer, RecordRequest, WriteContext};
-use super::{Context, File, Format, Kind, Member, Unit};
+use super::{Context, File, Format, Kind, Member, Unit, Versions, format_of};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::checklist::TaskLine;
+use crate::text::paths;
 
 pub trait Dialect: Sync + 'static {
     /// The path that makes the folder above it a project.
     const MARKER: &'static str;
-    /// Where in a project the files are.
-    const FOLDER: &'static str = Self::MARKER;
+    /// The folders of a project in which lists are looked for.
+    const FOLDERS: &'static [&'static str] = &[Self::MARKER];
+    const LAYOUT: Layout;
     /// The kind of the list, and those of the files that are read with it.
     const KINDS: &'static [&'static Kind];
 
-    /// The files of a project, with one unit for each list.
-    fn find_units(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
+    /// The kind of a file with this name in a list's folder.
+    fn kind_of(file_name: &str) -> Option<&'static Kind>;
 
     /// Reads the tasks, their order and their dependencies.
     fn read<'a>(file: &'a File<'a>) -> TaskList<'a>;
 
     /// Runs the system's own rules. `list` is None in a unit that has no list yet.
     fn own_rules(_list: Option<&TaskList>, _context: &Context) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// See [`Format::check_folders`].
+    fn folder_rules(_context: &Context, _versions: &Versions) -> Vec<Finding> {
         Vec::new()
     }
 
@@ -57,7 +71,7 @@ impl<D: Dialect> Format for D {
     }
 
     fn folder(&self) -> Option<&'static str> {
-        Some(D::FOLDER)
+        D::FOLDERS.first().copied()
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -65,12 +79,24 @@ impl<D: Dialect> Format for D {
     }
 
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        D::find_units(root, snapshot)
+        Ok(discovery::find::<D>(root, snapshot)?
+            .into_iter()
+            .map(|members| Unit::new(format_of(D::KINDS[0]), members))
+            .collect())
+    }
+
+    fn kind_beside_list(&self, path: &Path) -> Option<&'static Kind> {
+        D::kind_of(paths::name(path)).filter(|kind| !kind.has_tasks)
+    }
+
+    fn check_folders(&self, context: &Context, versions: &Versions) -> Vec<Finding> {
+        D::folder_rules(context, versions)
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
         let list = list_file(context).map(D::read);
         let mut findings = D::own_rules(list.as_ref(), context);
+        findings.extend(context.files.iter().filter_map(placeholders::check));
         if let Some(list) = list {
             findings.extend(history::check::<D>(context, &list));
             findings.extend(list.into_findings());

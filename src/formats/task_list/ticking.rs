@@ -27,6 +27,9 @@ impl TaskList<'_> {
             return Err(Refusal::Unreadable(self.file.index));
         }
         if let Some(reference) = &change.task {
+            if self.graph.is_unread(reference.trim()) {
+                return Err(Refusal::Declined(super::unread::refusal(reference)));
+            }
             self.add_group_line(reference.trim(), change.state);
         }
         let task = change.choose(&self.graph, || self.schedule())?;

@@ -129,7 +129,6 @@ impl<'a> Graph<'a> {
     }
 
     /// Declares the id of a task that could not be read. That has its own finding, so a dependency on it gets none.
-    #[expect(dead_code, reason = "`unread-task` will call this")]
     pub fn add_unread(&mut self, id: &'a str) {
         self.ids.insert_if_free(id.into(), Target::Unread);
     }
@@ -163,7 +162,6 @@ impl<'a> Graph<'a> {
         self.target(reference).is_some()
     }
 
-    #[expect(dead_code, reason = "`unread-task` will call this")]
     pub fn is_unread(&self, reference: &str) -> bool {
         matches!(self.target(reference), Some(Target::Unread))
     }

@@ -117,6 +117,13 @@ impl Repository {
         self.start(arguments)?.answer(input)
     }
 
+    /// The names of all tracked files, without their folders.
+    pub fn tracked_file_names(&self) -> Result<HashSet<String>> {
+        let listing = self.ask(&["ls-files", "-z"], "")?.unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
+        Ok(listing.split('\0').filter_map(|path| path.rsplit('/').next()).map(Into::into).collect())
+    }
+
     pub(super) fn line(&self, arguments: &[&str]) -> Result<Option<String>> {
         self.start(arguments)?.line()
     }

@@ -12,7 +12,7 @@ use super::outcome::{Diagnostic, Location, Outcome, Source};
 use super::treatment;
 use crate::edit::fixes;
 use crate::formats::agentera::merge;
-use crate::formats::{BaseFiles, Context, File, Member, Role, Version};
+use crate::formats::{BaseFiles, Context, File, Member, Role, Version, Versions};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
@@ -105,6 +105,10 @@ impl<'a> Checker<'a> {
             now,
         };
         findings.extend(format.check(&context));
+        if let [Some((fork, _)), tip, _] = &base_members {
+            let versions = Versions { now: self.snapshot, fork: *fork, tip: tip.as_ref().map(|(tip, _)| *tip) };
+            findings.extend(format.check_folders(&context, &versions));
+        }
         let foreign: HashSet<usize> =
             files.iter().filter(|file| self.is_foreign(file)).map(|file| file.index).collect();
         findings.retain(|finding| {

@@ -46,7 +46,7 @@ impl Conditions {
 
     /// Returns a test of whether a diagnostic's condition, if it has one, holds in `snapshot`.
     pub fn hold_in<'a>(&'a self, snapshot: &'a dyn Snapshot) -> impl FnMut(&Diagnostic) -> bool + 'a {
-        let mut allowed_missing = HashMap::new();
+        let (mut allowed_missing, mut project_files) = (HashMap::new(), HashMap::new());
         move |Diagnostic { finding, location, .. }| {
             let repository = location.source.roots.repository.as_ref();
             match &finding.condition {
@@ -55,12 +55,63 @@ impl Conditions {
                 Some(Condition::Dangling(paths)) => {
                     is_dangling(&location.source, paths, snapshot, &mut allowed_missing)
                 }
+                Some(Condition::FilesMissing(files)) => {
+                    let source = &location.source;
+                    let repository_root = repository.map(|repository| repository.root.as_path());
+                    let root =
+                        source.roots.project.as_deref().or(repository_root).unwrap_or(paths::parent(&source.path));
+                    let known = project_files.entry(root.to_owned()).or_insert_with(|| ProjectFiles::new(root));
+                    !files.iter().any(|file| known.has(file, source))
+                }
                 Some(Condition::NotIgnored(path)) => repository.is_some_and(|repository| repository.would_track(path)),
                 Some(Condition::StaleCommit(hash)) => repository
                     .and_then(|repository| self.stale_commits.get(repository))
                     .is_some_and(|stale| stale.contains(hash)),
             }
         }
+    }
+}
+
+/// Looks for the files that the tasks of one project name. The slower ways to look are prepared on first use.
+struct ProjectFiles {
+    root: PathBuf,
+    ignored: Option<Ignored>,
+    /// The names of the files that git tracks. The inner None means that git could not list them.
+    tracked: Option<Option<HashSet<String>>>,
+    /// The paths of the files on the disk, by name.
+    on_disk: Option<HashMap<String, Vec<PathBuf>>>,
+}
+
+impl ProjectFiles {
+    fn new(root: &Path) -> ProjectFiles {
+        ProjectFiles { root: root.into(), ignored: None, tracked: None, on_disk: None }
+    }
+
+    /// A task often gives a path from a package's folder, so a file of that name in any folder will do.
+    fn has(&mut self, file: &Path, list: &Source) -> bool {
+        let (path, name) = (paths::resolve(&self.root, file), paths::name(file));
+        let beside_list = paths::resolve(paths::parent(&list.path), file);
+        if Disk.kind(&path).is_some() || Disk.kind(&beside_list).is_some() {
+            return true;
+        }
+        if let Some(repository) = &list.roots.repository {
+            let tracked = self.tracked.get_or_insert_with(|| repository.tracked_file_names().ok());
+            if tracked.as_ref().is_none_or(|names| names.contains(name)) {
+                return true;
+            }
+        }
+        if self.ignored.get_or_insert_with(|| Ignored::below(&self.root)).covers(&path) {
+            return true;
+        }
+        // A file that was just written is not tracked yet.
+        let on_disk = self.on_disk.get_or_insert_with(|| {
+            let mut by_name: HashMap<String, Vec<PathBuf>> = HashMap::new();
+            for entry in Disk.search(&self.root, &[""]).unwrap_or_default() {
+                by_name.entry(paths::name(&entry.path).into()).or_default().push(entry.path);
+            }
+            by_name
+        });
+        on_disk.get(name).is_some_and(|found| found.iter().any(|path| path.ends_with(file)))
     }
 }
 

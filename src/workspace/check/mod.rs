@@ -49,7 +49,7 @@ pub struct CheckRequest<'a> {
 }
 
 pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Outcome>> {
-    let mut targets = Targets::new(workspace, request.paths, request.kind);
+    let mut targets = Targets::new(workspace, request.paths, request.kind).with_config(request.config);
     let base = request.base.or(request.is_staged.then_some("HEAD"));
     if request.is_only_new && base.is_none() {
         refuse!("--only-new needs something to compare with: add --base REV or --staged");

@@ -1,0 +1,73 @@
+//! Plain Markdown checklists: OpenSpec's `openspec/changes/NAME/tasks.md`, and the lists that a project names.
+//!
+//! Every box is a task, as in OpenSpec's own count. There are no dependencies.
+
+use super::task_list::{self, Dialect, FILE_NAME, Layout, TaskList, dotted_id, prefixed_id};
+use super::{File, Kind};
+use crate::model::Finding;
+use crate::model::graph::steps::Step;
+use crate::syntax::Syntax;
+use crate::syntax::checklist::{Checklist, TaskLine};
+
+pub static CHECKLIST: Kind = Kind::new("checklist", Syntax::Markdown, "checklist").with_tasks();
+
+pub struct PlainList;
+
+impl Dialect for PlainList {
+    const MARKER: &'static str = "openspec/changes";
+    const LAYOUT: Layout = Layout::FlatExcept("archive");
+    const KINDS: &'static [&'static Kind] = &[&CHECKLIST];
+
+    fn kind_of(file_name: &str) -> Option<&'static Kind> {
+        (file_name == FILE_NAME).then_some(&CHECKLIST)
+    }
+
+    fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+        let checklist = Checklist::read_every_box(&file.document, split_id);
+        // Where both forms of id occur, `T001` and `1.` are different tasks.
+        let has_dotted_ids = checklist.tasks.iter().any(|task| task.id.starts_with(|c: char| c.is_ascii_digit()));
+        let steps = steps(&checklist);
+        let mut list = TaskList::new(file, checklist, if has_dotted_ids { dotted_id::key } else { prefixed_id::key });
+        for (index, step) in steps.into_iter().enumerate() {
+            let line = &list.checklist.tasks[index];
+            let title = if line.has_written_id() { task_list::after_id(line) } else { line.text };
+            list.add(index, task_list::task(line, title), step);
+        }
+        let duplicates = duplicates(&list).into_iter();
+        list.findings.extend(duplicates.map(|finding| Finding { breaks_graph: false, ..finding }));
+        list
+    }
+}
+
+fn split_id(text: &str) -> Option<(&str, &str)> {
+    dotted_id::split(text).or_else(|| prefixed_id::split(text))
+}
+
+/// Plain numbers such as `1.` and `2.` may start again in each part of a list.
+fn duplicates(list: &TaskList) -> Vec<Finding> {
+    let mut ids = list.checklist.tasks.iter().filter(|task| task.has_written_id()).map(|task| &task.id);
+    if task_list::restarts_numbers(&list.checklist) && ids.all(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
+        return task_list::duplicates_among_neighbours(&list.checklist);
+    }
+    list.duplicates().collect()
+}
+
+/// Tasks run in the order of the file, but a task comes after its sub-tasks. Those are the boxes that are indented
+/// below it, or whose ids extend its own, as `2.1` extends `2`.
+fn steps(checklist: &Checklist) -> Vec<Step> {
+    let (tasks, parents) = (&checklist.tasks, checklist.parents());
+    let extends = |inner: &TaskLine, outer: &TaskLine| dotted_id::groups_of(&inner.id).any(|group| group == outer.id);
+    let (mut order, mut open) = (Vec::with_capacity(tasks.len()), Vec::new());
+    for (index, task) in tasks.iter().enumerate() {
+        while let Some(outer) = open.pop_if(|outer| parents[index] != Some(*outer) && !extends(task, &tasks[*outer])) {
+            order.push(outer);
+        }
+        open.push(index);
+    }
+    order.extend(open.into_iter().rev());
+    let mut steps = vec![Step::default(); tasks.len()];
+    for (number, task) in order.into_iter().enumerate() {
+        steps[task] = Step::new(number);
+    }
+    steps
+}

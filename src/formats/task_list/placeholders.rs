@@ -1,0 +1,48 @@
+//! `template-marker`: a file still has a placeholder from the template that it was made from.
+
+use memchr::memmem;
+
+use crate::formats::File;
+use crate::model::{Finding, Rule};
+use crate::syntax::checklist::{Checkbox, is_decoration, struck_text};
+use crate::syntax::page::{Page, code_spans};
+use crate::text::words::{self, quoted};
+
+/// One finding for the whole file, at its first placeholder. The schema lists the placeholders.
+pub fn check(file: &File) -> Option<Finding> {
+    let is_in_file =
+        |placeholder: &&String| memmem::find(file.document.text().as_bytes(), placeholder.as_bytes()).is_some();
+    let placeholders: Vec<&String> = file.schema?.words("placeholders").written.iter().filter(is_in_file).collect();
+    if placeholders.is_empty() {
+        return None;
+    }
+    let mut found = Vec::new();
+    for line in Page::read(&file.document).lines.into_iter().filter(|line| struck_text(line).is_none()) {
+        let start = found.len();
+        found.extend(placeholders.iter().filter_map(|placeholder| find(line, placeholder)));
+        found[start..].sort_by_key(|text: &&str| text.as_ptr());
+    }
+    let mut message = format!("the template's placeholder {} was never filled in", quoted(found.first()?));
+    if found.len() > 1 {
+        message += &format!(", and the file has {}", words::plural(found.len() - 1, "more placeholder"));
+    }
+    let finding = Finding::new(Rule::TemplateMarker, file.document.place_of(found[0]), message);
+    Some(finding.help("replace it with the real text, or delete that part of the template"))
+}
+
+/// The first place where a line has the placeholder outside code and comments.
+fn find<'a>(line: &'a str, placeholder: &str) -> Option<&'a str> {
+    // A placeholder without brackets is the id of a sample task. In a sentence, it only describes how ids look.
+    if !placeholder.starts_with(['[', '{']) {
+        let text = Checkbox::on(line)?.text.trim_start_matches(is_decoration);
+        return text.starts_with(placeholder).then(|| &text[..placeholder.len()]);
+    }
+    let visible = line.split("<!--").next()?;
+    let mut code = code_spans(visible).peekable();
+    let (_, text) = visible.match_indices(placeholder).find(|&(at, _)| {
+        while code.next_if(|span| span.end <= at).is_some() {}
+        let is_link = visible[at + placeholder.len()..].starts_with('(');
+        code.peek().is_none_or(|span| at < span.start) && !is_link
+    })?;
+    Some(text)
+}

@@ -1,0 +1,131 @@
+//! Finds the Markdown lists that a project names under `task_lists` in its configuration.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobBuilder};
+use serde::{Deserialize, Deserializer};
+
+use crate::formats::{self, Kind, Member, Role, Unit};
+use crate::model::error::{Error, Result};
+use crate::model::snapshot::{FileKind, Snapshot};
+use crate::store::ignored::Ignored;
+use crate::text::words::{self, quoted};
+use crate::text::{keyword, paths};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+/// One entry of `task_lists`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an entry such as `{path: \"docs/plans/*.md\"}`")]
+pub struct ListSetting {
+    #[serde(deserialize_with = "read_glob")]
+    path: Glob,
+    #[serde(default = "default_kind", deserialize_with = "read_kind")]
+    kind: &'static Kind,
+}
+
+fn default_kind() -> &'static Kind {
+    &formats::CHECKLIST
+}
+
+fn read_kind<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'static Kind, D::Error> {
+    keyword::read(deserializer, |name| {
+        formats::LIST_KINDS.into_iter().find(|kind| kind.name == name).ok_or_else(|| {
+            let choices = words::list(formats::LIST_KINDS.map(|kind| quoted(kind.name)), "or");
+            format!("unknown kind of list {}; write {choices}", quoted(name))
+        })
+    })
+}
+
+fn read_glob<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Glob, D::Error> {
+    keyword::read(deserializer, |written| {
+        let is_absolute = written.starts_with(['/', '\\', '~']) || written.get(1..2) == Some(":");
+        if is_absolute || written.split(['/', '\\', '{', ',', '}']).any(|part| part == "..") {
+            return Err(format!("{} leaves the project; give a glob from the project's root", quoted(written)));
+        }
+        let parts: Vec<&str> = written.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        GlobBuilder::new(&parts.join("/")).literal_separator(true).build().map_err(|error| error.to_string())
+    })
+}
+
+/// Adds a unit for each list that `settings` match. A file that is in one of `units` already keeps its kind.
+pub fn add_units(root: &Path, settings: &[ListSetting], snapshot: &dyn Snapshot, units: &mut Vec<Unit>) -> Result<()> {
+    if settings.is_empty() {
+        return Ok(());
+    }
+    let mut claimed: HashSet<PathBuf> = units.iter().flat_map(|unit| &unit.members).map(|it| it.path.clone()).collect();
+    for setting in settings {
+        let format = formats::format_of(setting.kind);
+        for path in setting.matching_files(root, snapshot)? {
+            if format.kind_beside_list(&path).is_some() || !claimed.insert(path.clone()) {
+                continue;
+            }
+            let mut members = vec![Member::new(&path, setting.kind)];
+            // A plain checklist is read alone, so its folder need not be listed.
+            if format.kinds().len() > 1 {
+                for other in snapshot.files(paths::parent(&path), &|other| format.kind_beside_list(other).is_some())? {
+                    // Two lists in one folder share these files, which must be checked only once.
+                    let role = if claimed.insert(other.clone()) { Role::Checked } else { Role::Context };
+                    members.extend(format.kind_beside_list(&other).map(|kind| Member::new(&other, kind).in_role(role)));
+                }
+            }
+            units.push(Unit::new(format, members));
+        }
+    }
+    Ok(())
+}
+
+impl ListSetting {
+    fn matching_files(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
+        let parts: Vec<&str> = self.path.glob().split('/').collect();
+        let (fixed, wild) = parts.split_at(parts.iter().take_while(|part| !part.contains(WILDCARDS)).count());
+        let top = paths::resolve(root, fixed.join("/"));
+        if snapshot.leads_out_of(root, &top) {
+            return Err(self.leaves_project(&top));
+        }
+        if wild.is_empty() {
+            if snapshot.is_folder(&top) {
+                return Err(Error::about(&top, "is a folder; in `task_lists`, end its path with `/*.md`"));
+            }
+            return Ok(Vec::from_iter(snapshot.has_file(&top)?.then_some(top)));
+        }
+        let depth = if self.path.glob().contains("**") { usize::MAX } else { wild.len() };
+        let matcher = self.path.compile_matcher();
+        // `docs/plans/*` is not meant to include the images there.
+        let takes_any_name = self.path.glob().ends_with('*');
+        let is_match = |path: &Path| {
+            matcher.is_match(path.strip_prefix(root).unwrap_or(path))
+                && (!takes_any_name || paths::has_extension(path, "md"))
+        };
+        let (mut found, mut folders, mut ignored) = (Vec::new(), vec![(top, depth)], None);
+        let mut is_skipped = |folder: &Path| {
+            paths::name(folder) == ".git" || ignored.get_or_insert_with(|| Ignored::below(root)).covers(folder)
+        };
+        while let Some((folder, depth)) = folders.pop() {
+            for entry in snapshot.list(&folder)? {
+                match entry.kind {
+                    // A link to a folder is not followed, because it may lead in a circle.
+                    FileKind::Folder if depth > 1 && !is_skipped(&entry.path) => folders.push((entry.path, depth - 1)),
+                    FileKind::File if is_match(&entry.path) => found.push(entry.path),
+                    FileKind::Link | FileKind::Other if is_match(&entry.path) => {
+                        if snapshot.leads_out_of(root, &entry.path) {
+                            snapshot.report_error(self.leaves_project(&entry.path))?;
+                        } else if snapshot.has_file(&entry.path)? {
+                            found.push(entry.path);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn leaves_project(&self, path: &Path) -> Error {
+        Error::about(
+            path,
+            format!("is a link out of the project, so `task_lists` may not name {}", quoted(self.path.glob())),
+        )
+    }
+}
