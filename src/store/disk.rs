@@ -87,10 +87,29 @@ pub(super) fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
     Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(FileKind::Other))
 }
 
-/// `path` from `base` as the system takes it, where `..` after a symbolic link leaves the folder that it points to.
+/// Makes `path` absolute as the system would: `..` after a symbolic link leaves the folder that the link points to, and
+/// each name is spelled as it is on the disk.
 pub fn resolve(base: &Path, path: &Path) -> PathBuf {
-    path.components().fold(base.into(), |folder, step| match step == Component::ParentDir && folder.is_symlink() {
-        true => paths::resolve(&folder.canonicalize().unwrap_or(folder), step),
-        false => paths::resolve(&folder, step),
-    })
+    let mut resolved = base.to_path_buf();
+    for component in dunce::simplified(path).components() {
+        if component == Component::ParentDir && resolved.is_symlink() {
+            resolved = dunce::canonicalize(&resolved).unwrap_or(resolved);
+        }
+        resolved = paths::resolve(&resolved, component);
+        // These systems open `Apps` for `apps`, but git and the search for projects compare names exactly.
+        if cfg!(any(windows, target_os = "macos"))
+            && matches!(component, Component::Normal(_))
+            && !resolved.is_symlink()
+            && let Ok(real) = resolved.canonicalize()
+            && let Some(name) = real.file_name()
+        {
+            resolved.set_file_name(name);
+        }
+    }
+    resolved
+}
+
+/// The working directory, spelled as it is on the disk. Windows reports it in the letter case that the user typed.
+pub fn current_folder() -> PathBuf {
+    resolve(Path::new(""), &std::env::current_dir().unwrap_or_default())
 }

@@ -4,12 +4,17 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
 use super::lock::Lock;
 use crate::model::error::{Error, Result};
 use crate::text::{Secrets, paths};
+
+/// How long a write waits for another program to close the file.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
+const BUSY_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 
 /// One file before and after. None stands for no file.
 pub struct FileChange {
@@ -51,16 +56,28 @@ impl FileChange {
     /// Fails if a symbolic link would take the write out of the project.
     pub fn confine(&self) -> Result<()> {
         let failed = Error::file("write", &self.path);
-        let real = self.path.ancestors().find_map(|path| path.canonicalize().ok()).unwrap_or_default();
-        if self.is_named || real.starts_with(self.home.canonicalize().map_err(failed)?) {
+        let real = self.path.ancestors().find_map(|path| dunce::canonicalize(path).ok()).unwrap_or_default();
+        if self.is_named || real.starts_with(dunce::canonicalize(&self.home).map_err(failed)?) {
             return Ok(());
         }
         let predicate = format!("leads out of the project, to {}; name the file to have it written", real.display());
         Err(Error::about(&self.path, predicate))
     }
 
-    /// Writes only if the file still is as it was read.
+    /// Writes the file, unless it has changed since it was read.
     pub fn write(&self, _held: &Lock) -> Result<()> {
+        let deadline = Instant::now() + BUSY_TIMEOUT;
+        loop {
+            match self.try_write() {
+                Err(Error::File { source, .. }) if is_busy(&source) && Instant::now() < deadline => {
+                    std::thread::sleep(BUSY_RETRY_INTERVAL);
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn try_write(&self) -> Result<()> {
         let failed = Error::file("write", &self.path);
         let target = self.real_path().map_err(&failed)?;
         let draft = self.after.as_ref().map(|bytes| self.draft(&target, bytes)).transpose().map_err(&failed)?;
@@ -74,7 +91,12 @@ impl FileChange {
             return Err(Error::about(&self.path, predicate));
         }
         match draft {
-            Some(draft) => drop(draft.persist(&target).map_err(|error| failed(error.error))?),
+            // On Windows, `fs::rename` can replace a file that another program has open, and tempfile's `persist` cannot.
+            Some(draft) => {
+                let mut draft = draft.into_temp_path();
+                fs::rename(&draft, &target).map_err(&failed)?;
+                draft.disable_cleanup(true);
+            }
             None => fs::remove_file(&self.path).map_err(&failed)?,
         }
         // Not every system can sync a folder, and the file is whole either way.
@@ -100,14 +122,13 @@ impl FileChange {
         // The name is fixed so that the next run clears away what a killed one left. A new file's own may be random.
         let name = format!(".{}.agentera-draft", if self.before.is_some() { paths::name(target) } else { "new" });
         let _ = fs::remove_file(target.with_file_name(&name));
-        let mut builder = tempfile::Builder::new();
+        // tempfile's own way of opening would mark the file as temporary on Windows, and the mark survives a rename.
+        let mut options = OpenOptions::new();
+        options.write(true).create_new(true);
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if self.is_executable {
-            0o777
-        } else {
-            0o666
-        }));
-        let draft = builder.prefix(&name).rand_bytes(0).tempfile_in(paths::parent(target))?;
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, if self.is_executable { 0o777 } else { 0o666 });
+        let mut builder = tempfile::Builder::new();
+        let draft = builder.prefix(&name).rand_bytes(0).make_in(paths::parent(target), |path| options.open(path))?;
         if let Some(original) = original.transpose()? {
             #[cfg(unix)]
             {
@@ -121,6 +142,13 @@ impl FileChange {
         draft.as_file().sync_all()?;
         Ok(draft)
     }
+}
+
+/// On Windows, a file cannot be replaced while an editor or a virus scanner has it open without sharing it.
+fn is_busy(error: &io::Error) -> bool {
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
 }
 
 /// Turns the signal for a file-size limit into a failed write, which can be reported and cleaned up after.

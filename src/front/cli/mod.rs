@@ -23,6 +23,7 @@ use crate::formats::{self, Kind};
 use crate::front::report::terminal::{complain, print};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
+use crate::store::disk;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 
@@ -83,7 +84,7 @@ impl Status {
 }
 
 pub fn run() -> ExitCode {
-    let workspace = Workspace { folder: std::env::current_dir().unwrap_or_default() };
+    let workspace = Workspace { folder: disk::current_folder() };
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         let command = std::env::args_os().nth(1).unwrap_or_default();
         guesses::add_tip(error, &command.to_string_lossy()).exit()

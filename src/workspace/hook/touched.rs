@@ -143,6 +143,6 @@ fn project_of(selector: &mut Selector, path: &Path) -> Option<PathBuf> {
 
 /// The project file that `path` points to, if `path` is a symbolic link and no project file itself. Otherwise `path`.
 fn path_in_project(selector: &mut Selector, path: PathBuf) -> PathBuf {
-    let target = path.canonicalize().ok().filter(|target| *target != path);
+    let target = dunce::canonicalize(&path).ok().filter(|target| *target != path);
     target.filter(|target| !selector.member(&path, None) && selector.member(target, None)).unwrap_or(path)
 }

@@ -113,7 +113,7 @@ pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
         if is_shared {
             let own_folder = paths::resolve(top, repository.common_folder().join("hooks"));
             let own_folder = lies_in(repository, &own_folder).then_some(own_folder);
-            let folder = folder.canonicalize().unwrap_or(folder.clone());
+            let folder = dunce::canonicalize(&folder).unwrap_or(folder.clone());
             steps.report(Step::SharedHooksFolder { folder, own_folder });
         }
         for path in HOOK_NAMES.map(|name| folder.join(name)) {
