@@ -44,7 +44,7 @@ fn a_run_holds_the_lock_from_its_read_to_its_write_and_another_takes_its_turn() 
     let mut command = sandbox.command("sh");
     let mut first = command.args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     first.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-    assert!(matches!(File::open(&sandbox.root).unwrap().try_lock(), Err(TryLockError::WouldBlock)));
+    assert!(matches!(File::open(sandbox.root.join(".git")).unwrap().try_lock(), Err(TryLockError::WouldBlock)));
 
     let second = start_fix(&sandbox);
     for output in [first, second].map(|child| child.wait_with_output().unwrap()) {
