@@ -43,7 +43,7 @@ impl Run {
                 self.sandbox.write(&self.file, text.replacen(&old, &new, 1));
             }
             ("sh", _) => {
-                let ran = self.sandbox.shell(rest);
+                let ran = self.sandbox.shell(&format!("set -e; {rest}"));
                 (ran.status == 0).then_some(()).ok_or(format!("{ran:?}"))?;
             }
             ("finds", _) => self.finds(rest)?,
