@@ -145,28 +145,56 @@ fn are_comments_kept(
     true
 }
 
-/// Each comment, with the key or item that it belongs to: the one before it on its line, or the one directly below it.
-fn owned_comments(document: &Document) -> Vec<(Span, &str, Option<NodeId>)> {
-    let (text, comments) = (document.text(), document.comments());
+/// A comment, and what it is written next to.
+pub(super) struct Comment<'a> {
+    pub span: Span,
+    pub text: &'a str,
+    /// Whether it follows something on its line.
+    pub is_beside: bool,
+    /// The key, scalar or bracketed collection before it on its line. For a comment on a line of its own, the next one.
+    pub token: Option<Node<'a>>,
+    /// The key or item that this token is part of.
+    entry: Option<NodeId>,
+}
+
+/// The comments of a document. Only the tokens that `is_candidate` accepts are taken as their neighbours.
+pub(super) fn comments_of<'a>(document: &'a Document, is_candidate: impl Fn(Node) -> bool) -> Vec<Comment<'a>> {
+    let (text, spans) = (document.text(), document.comments());
     let mut tokens = Vec::new();
-    if let Some(root) = document.root().filter(|_| !comments.is_empty()) {
+    if let Some(root) = document.root().filter(|_| !spans.is_empty()) {
         collect_tokens(root, root.id(), &mut tokens);
     }
-    let owner = |comment: Span| {
-        let (before, after) = tokens.split_at(tokens.partition_point(|(token, _)| token.end() <= comment.start()));
-        let line = lines::start(text, comment.start());
-        if !text[line..comment.start()].trim().is_empty() {
-            return before.last().filter(|(token, _)| token.end() > line);
-        }
-        let below = lines::within(text, lines::next(text, comment.end())..text.len()).next()?;
-        let is_aligned = comment.start() - line <= below.indent();
-        after.first().filter(|(token, _)| is_aligned && (below.start..below.end()).contains(&token.start()))
+    tokens.retain(|&(token, _)| is_candidate(token));
+    let comment = |span: Span| {
+        let (before, after) = tokens.split_at(tokens.partition_point(|(token, _)| token.span().end() <= span.start()));
+        let line = lines::start(text, span.start());
+        let is_beside = !text[line..span.start()].trim().is_empty();
+        let neighbour =
+            if is_beside { before.last().filter(|(token, _)| token.span().end() > line) } else { after.first() };
+        let (token, entry) = neighbour.copied().unzip();
+        Comment { span, text: &text[span.range()], is_beside, token, entry }
     };
-    comments.into_iter().map(|span| (span, &text[span.range()], owner(span).map(|&(_, entry)| entry))).collect()
+    spans.into_iter().map(comment).collect()
+}
+
+/// Each comment, with the key or item that it belongs to: the one before it on its line, or the one directly below it.
+fn owned_comments(document: &Document) -> Vec<(Span, &str, Option<NodeId>)> {
+    let text = document.text();
+    let is_directly_above = |comment: Span, token: Node| {
+        let Some(below) = lines::within(text, lines::next(text, comment.end())..text.len()).next() else {
+            return false;
+        };
+        let is_aligned = comment.start() - lines::start(text, comment.start()) <= below.indent();
+        is_aligned && (below.start..below.end()).contains(&token.span().start())
+    };
+    let with_owner = |Comment { span, text, is_beside, token, entry }| {
+        (span, text, entry.filter(|_| is_beside || token.is_some_and(|token| is_directly_above(span, token))))
+    };
+    comments_of(document, |_| true).into_iter().map(with_owner).collect()
 }
 
 /// The scalars and bracketed collections in the order in which they end, each with the key or item that it is part of.
-fn collect_tokens(node: Node, entry: NodeId, tokens: &mut Vec<(Span, NodeId)>) {
+fn collect_tokens<'a>(node: Node<'a>, entry: NodeId, tokens: &mut Vec<(Node<'a>, NodeId)>) {
     let is_via_alias = |node: Node| node.origin() == Origin::ViaAlias;
     if !is_via_alias(node) {
         node.items().for_each(|item| collect_tokens(item, item.id(), tokens));
@@ -176,7 +204,7 @@ fn collect_tokens(node: Node, entry: NodeId, tokens: &mut Vec<(Span, NodeId)>) {
         }
     }
     if is_via_alias(node) || node.is_flow() || node.text().is_some() {
-        tokens.push((node.span(), entry));
+        tokens.push((node, entry));
     }
 }
 

@@ -9,6 +9,7 @@ mod erpaval;
 mod ids;
 mod kiro;
 mod losses;
+pub mod merging;
 mod pi;
 pub mod plain;
 pub mod recording;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 pub use checklist::CHECKLIST;
 pub use context::{BaseFiles, Context, File, Version, Versions};
+use merging::{MergeInput, MergeOutput, Unmergeable};
 use recording::{Answer, RecordRequest, Refusal, WriteContext};
 
 use crate::model::Finding;
@@ -93,6 +95,16 @@ pub trait Format: Sync {
         Vec::new()
     }
 
+    /// Whether [`Format::merge`] takes files of this kind.
+    fn can_merge(&self, _kind: &Kind) -> bool {
+        false
+    }
+
+    /// Merges three versions of a file entry by entry.
+    fn merge(&self, _input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
+        Err(Unmergeable("it is not a plan, a log or a task list".into()))
+    }
+
     /// The files that `init --kind` writes.
     fn starter(&self) -> Option<Starter> {
         None
@@ -153,6 +165,11 @@ impl Kind {
 
     pub const fn known_by(self, signature: &'static [&'static str]) -> Kind {
         Kind { signature, ..self }
+    }
+
+    /// Whether `agentera merge` merges files of this kind.
+    pub fn is_mergeable(&self) -> bool {
+        format_of(self).can_merge(self)
     }
 
     pub fn signature_keys_in(&self, root: Node) -> usize {

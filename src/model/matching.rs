@@ -48,6 +48,11 @@ impl<'a> Identity<'a> {
         self.text == other.text
     }
 
+    /// Whether the two have the same text and timestamp.
+    pub fn equals(&self, other: &Identity) -> bool {
+        self.has_text() && self.key() == other.key()
+    }
+
     pub fn has_id_of(&self, other: &Identity) -> bool {
         self.id.is_some() && self.id == other.id
     }
@@ -212,11 +217,11 @@ impl<'a> Matcher<'a> {
         let is_appended = self.is_only_appended_to();
         for group in &groups {
             if is_appended || group.is_balanced() {
-                // The order decides, unless a neighbour says that the entries have changed places.
+                // The order decides, if a neighbour confirms it. Otherwise the entries may have changed places.
                 for (old, new) in group.pairs_in_order() {
                     let has_previous = by_previous.in_new[old] == Match::Same(new);
-                    let has_rival = by_previous.contradicts(old, new) || by_next.contradicts(old, new);
-                    if is_appended || has_previous || !has_rival {
+                    let has_next = by_next.in_new[old] == Match::Same(new) && !by_previous.contradicts(old, new);
+                    if is_appended || has_previous || has_next {
                         self.matching.pair(old, Match::Same(new));
                     }
                 }
@@ -432,7 +437,7 @@ fn compare(old: &Vec<&str>, new: &Vec<&str>, has_same_details: bool) -> (usize, 
     }
     match (&removed[..], &added[..]) {
         ([before], [after]) if edits == 1 && is_typo(before, after) => (100, true),
-        _ => (score, score > 80 || (has_same_details && score >= HALF)),
+        _ => (score, score >= 80 || (has_same_details && score >= HALF)),
     }
 }
 

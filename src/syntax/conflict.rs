@@ -10,7 +10,7 @@ use super::{Document, markdown};
 use crate::finding::{Finding, Rule};
 use crate::text::lines::{self, Line};
 
-pub const CONFLICT_MARKERS: [&str; 4] = [START, "|||||||", DIVIDER, END];
+const CONFLICT_MARKERS: [&str; 4] = [START, "|||||||", DIVIDER, END];
 const START: &str = "<<<<<<<";
 const DIVIDER: &str = "=======";
 const END: &str = ">>>>>>>";

@@ -21,7 +21,6 @@ mod yaml_input;
 
 use std::ops::Range;
 
-pub use conflict::CONFLICT_MARKERS;
 pub use misreading::{MisreadAs, Misreading};
 pub use node::Node;
 pub use quoting::{double_quoted, quoted_source};

@@ -7,6 +7,7 @@ pub mod lines;
 pub mod paths;
 mod secrets;
 mod span;
+pub mod three_way;
 pub mod words;
 
 pub use data::Data;

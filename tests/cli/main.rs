@@ -11,6 +11,7 @@ mod merging;
 mod properties;
 mod recording;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
+mod replanning;
 mod sandbox;
 #[cfg(unix)]
 mod writing;

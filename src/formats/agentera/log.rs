@@ -91,7 +91,7 @@ impl<'a> Log<'a> {
     }
 
     /// With `as_row`, an entry is identified by what a row keeps of it: the day and the first words.
-    fn identity(&self, index: usize, as_row: bool) -> Identity<'a> {
+    pub fn identity(&self, index: usize, as_row: bool) -> Identity<'a> {
         let identity = match self.row_at(index) {
             Some(row) => row.identity(self.form),
             None if as_row => {

@@ -17,7 +17,9 @@ pub fn duplicate_numbers(log: &Log) -> impl Iterator<Item = Finding> {
         Finding::duplicate(&format!("{} number {number}", log.form.entry), first, repeat)
             .subject(log.subject(number))
             .field("number")
-            .help("if both tell of the same work, delete one; if not, give the later one a number that is still free")
+            .help(
+                "after a git conflict, run `agentera merge`; otherwise give the later one a number that is still free",
+            )
     })
 }
 

@@ -11,7 +11,8 @@ pub mod layout;
 pub mod log;
 pub mod log_rules;
 mod logging;
-pub mod merge;
+mod merge;
+mod numbering;
 pub mod plan;
 pub mod plan_rules;
 pub mod progress;
@@ -23,6 +24,7 @@ pub mod starter;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{Answer, CycleSummary, RecordRequest, WriteContext};
 use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
@@ -118,6 +120,14 @@ impl Format for Agentera {
             RecordRequest::AddCycle(cycle) => logging::add_cycle(context, write_context, cycle),
             _ => recording::in_plan(context, request, write_context),
         }
+    }
+
+    fn can_merge(&self, kind: &Kind) -> bool {
+        *kind == PLAN || history::LOGS.contains(&kind) || *kind == entities::TASK
+    }
+
+    fn merge(&self, input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
+        merge::merge(input)
     }
 
     fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {

@@ -44,7 +44,7 @@ fn numbering(plan: &Plan) -> Vec<Finding> {
             finding
                 .subject(repeat.subject())
                 .field("number")
-                .help("renumber the tasks, and update `depends_on` to match")
+                .help("after a git conflict, run `agentera merge`; otherwise renumber the tasks, and update `depends_on` to match")
         })
         .collect()
 }

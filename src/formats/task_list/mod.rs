@@ -6,7 +6,9 @@
 mod discovery;
 pub mod dotted_id;
 mod history;
+mod line_merge;
 mod list;
+mod merge;
 mod named_files;
 mod placeholders;
 pub mod prefixed_id;
@@ -20,6 +22,7 @@ pub use list::{
     FILE_NAME, TaskList, after_id, duplicates_among_neighbours, name, restarts_numbers, steps_in_file_order, task,
 };
 
+use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{Answer, RecordRequest, WriteContext};
 use super::{Context, File, Format, Kind, Member, Unit, Versions, format_of};
 use crate::model::Finding;
@@ -106,6 +109,14 @@ impl<D: Dialect> Format for D {
 
     fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
         history::earlier(unit, revision)
+    }
+
+    fn can_merge(&self, kind: &Kind) -> bool {
+        kind.has_tasks
+    }
+
+    fn merge(&self, input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
+        merge::merge(input, D::read)
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {

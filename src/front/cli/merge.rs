@@ -5,43 +5,55 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Status;
-use crate::formats::agentera::merge::Conflict;
+use crate::formats::merging::Renumbered;
 use crate::front::report::diff;
 use crate::front::report::terminal::{complain, print};
 use crate::model::error::Result;
 use crate::store::git::Repository;
-use crate::text::words::printable;
+use crate::text::three_way::{ThreeWay, USUAL_MARKER_SIZE};
+use crate::text::words::{plural, printable, quoted};
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, Planned, commit};
-use crate::workspace::merge::{self, Resolution, Sides};
+use crate::workspace::merge::{self, DriverRequest, MergeStatus, Resolution};
 
-/// Merge two branches' plans and logs: after git has stopped at a conflict, or as its merge driver
+/// Longer markers help nobody, and a huge size would exhaust the memory.
+const LONGEST_MARKER: u64 = 1000;
+const MOST_REASONS_SHOWN: usize = 10;
+
+/// Merge two branches' plans, logs and task lists, after a git conflict or as git's merge driver
 #[derive(Args)]
 #[command(after_help = "Examples:\n  agentera merge\n  agentera init --merge-driver")]
 pub struct Arguments {
-    /// The version that both sides began with [default: every unmerged plan and log in git's index]
+    /// The common ancestor's version [default: merge every file that git has stopped at]
     #[arg(requires = "theirs")]
     base: Option<PathBuf>,
-    /// Our version, which the result replaces
+    /// Our version, which is replaced by the result
     ours: Option<PathBuf>,
     /// Their version
     theirs: Option<PathBuf>,
     /// The file that these are versions of [default: the project's plan or log]
+    #[arg(allow_hyphen_values = true)]
     path: Option<PathBuf>,
+    /// The length of the conflict markers
+    #[arg(long, value_name = "N", requires = "base", default_value_t = USUAL_MARKER_SIZE as u64)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=LONGEST_MARKER))]
+    marker_size: u64,
     /// Print the change as a diff and write nothing
     #[arg(long)]
     diff: bool,
 }
 
-pub fn run(workspace: &Workspace, Arguments { base, ours, theirs, path, diff }: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+    let Arguments { base, ours, theirs, path, marker_size, diff } = arguments;
     let mode = Mode::writing_if(!diff);
     let [base, ours, theirs, path] = [base, ours, theirs, path].map(|path| path.map(|path| workspace.absolute(path)));
     let is_driver = base.is_some();
-    let Planned { result: files, changes } = match (base, ours, theirs) {
+    let Planned { result: resolutions, changes } = match (base, ours, theirs) {
         (Some(base), Some(ours), Some(theirs)) => {
-            let sides = Sides { base, ours, theirs, path };
-            let Planned { result, changes } = commit(mode, None, || merge::drive(workspace, &sides))?;
-            Planned { result: vec![(sides.path.unwrap_or(sides.ours), result)], changes }
+            let request =
+                DriverRequest { files: ThreeWay { base, ours, theirs }, path, marker_size: marker_size as usize };
+            let Planned { result, changes } = commit(mode, None, || merge::drive(workspace, &request))?;
+            Planned { result: vec![result], changes }
         }
         _ => {
             let repository = Repository::required_by("merge", &workspace.folder)?;
@@ -50,27 +62,38 @@ pub fn run(workspace: &Workspace, Arguments { base, ours, theirs, path, diff }: 
     };
 
     let (mut lines, mut has_failed) = (Vec::new(), diff && !changes.is_empty());
-    for (path, resolution) in &files {
+    for Resolution { path, status, renumbered } in &resolutions {
         let shown = workspace.shown(path);
-        match resolution {
-            Resolution::Merged => lines.push(format!("Merged {shown}. Look it over, then `git add` it.")),
-            Resolution::AlreadyResolved => lines.push(format!("Left {shown} as it is: it is resolved already.")),
-            Resolution::Unresolved(Conflict(reason)) => {
-                complain(printable(&format!("agentera: {shown} needs a merge by hand: {reason}.")));
+        for Renumbered { noun, name, from, to } in renumbered {
+            lines.push(format!("{shown}: {noun} {from} ({}) is now {noun} {to}.", quoted(name)));
+        }
+        match status {
+            // Git itself says which files its driver merged.
+            MergeStatus::Merged if is_driver => {}
+            MergeStatus::Merged => lines.push(format!("Merged {shown}. Review it, then `git add` it.")),
+            MergeStatus::AlreadyResolved => lines.push(format!("Left {shown} as it is: it is resolved already.")),
+            MergeStatus::Conflict(reasons) => {
                 has_failed = true;
+                report_conflict(&shown, reasons);
             }
         }
     }
-    if files.is_empty() {
-        lines.push(
-            "No plan or log is unmerged. For one that was added too soon, run `git checkout -m FILE` first.".into(),
-        );
+    if resolutions.is_empty() {
+        lines.push("No plan, log or task list has a merge conflict.".into());
     }
     print(|out| match mode {
         Mode::Preview => diff::write(workspace, &changes, out),
-        // Git says for itself what it merged.
-        Mode::Write if is_driver => Ok(()),
         Mode::Write => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
     })?;
     Ok(Status::failed_if(has_failed))
+}
+
+fn report_conflict(path: &str, reasons: &[String]) {
+    for reason in reasons.iter().take(MOST_REASONS_SHOWN) {
+        complain(printable(&format!("agentera: {path} needs a merge by hand: {reason}.")));
+    }
+    if reasons.len() > MOST_REASONS_SHOWN {
+        let rest = plural(reasons.len() - MOST_REASONS_SHOWN, "more conflict");
+        complain(printable(&format!("agentera: {path} has {rest}.")));
+    }
 }

@@ -15,8 +15,10 @@ const REPOSITORY_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_
 /// Some editors set one of these for every hook. Git refuses to combine them with literal paths.
 const PATHSPEC_VARIABLES: [&str; 3] = ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
 
-/// The first of these that exists is the default branch.
-const DEFAULT_BRANCHES: [&str; 3] = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"];
+/// The default branch is the first of these that exists, unless `origin/HEAD` names one.
+const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
+/// Each version takes a git process, so only those of the most recently changed branches are read.
+const MOST_PUSHED_VERSIONS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Repository {
@@ -157,9 +159,45 @@ impl Repository {
         [":1", ":2", ":3"].map(|stage| self.checked_out(stage, path))
     }
 
-    pub fn on_default_branch(&self, path: &Path) -> Option<Vec<u8>> {
-        let branch = DEFAULT_BRANCHES.into_iter().find(|branch| matches!(self.resolve(branch), Ok(Some(_))))?;
-        self.checked_out(branch, path)
+    /// The file as git's merge left it, with its conflict markers. Git records this since version 2.34.
+    pub fn as_git_merged(&self, path: &Path) -> Option<Vec<u8>> {
+        self.checked_out("AUTO_MERGE", path)
+    }
+
+    /// The versions of a file whose numbers others may rely on, in order of precedence: that of the remote's default
+    /// branch, that of the local default branch, and those of the other pushed branches.
+    pub fn published_versions(&self, path: &Path) -> [Vec<Vec<u8>>; 3] {
+        let format = "--format=%(refname) %(symref) %(upstream)";
+        let listed = self.line(&["for-each-ref", "--sort=-committerdate", format, "refs/heads", "refs/remotes"]);
+        let listed = listed.ok().flatten().unwrap_or_default();
+        let branches: Vec<Vec<&str>> = listed.lines().map(|line| line.split(' ').collect()).collect();
+        let column = |name: &str, index: usize| {
+            let branch = branches.iter().find(|columns| columns[0] == name)?;
+            branch.get(index).copied().filter(|value| !value.is_empty())
+        };
+        let remote_head = column("refs/remotes/origin/HEAD", 1);
+        let local_names =
+            remote_head.and_then(|name| name.strip_prefix("refs/remotes/origin/")).into_iter().chain(USUAL_DEFAULTS);
+        let local = local_names.into_iter().find_map(|name| column(&format!("refs/heads/{name}"), 0));
+        let on_origin =
+            || USUAL_DEFAULTS.into_iter().find_map(|name| column(&format!("refs/remotes/origin/{name}"), 0));
+        // The remote may have another name than `origin`.
+        let remote = remote_head.or_else(on_origin).or_else(|| column(local?, 2));
+
+        let pushed = branches.iter().map(|columns| columns[0]).filter(|name| name.starts_with("refs/remotes/"));
+        [Vec::from_iter(remote), Vec::from_iter(local), self.with_distinct_versions(pushed.collect(), path)]
+            .map(|names| names.into_iter().filter_map(|name| self.checked_out(name, path)).collect())
+    }
+
+    /// The first few branches that each have another version of the file. One git process answers for all of them.
+    fn with_distinct_versions<'a>(&self, branches: Vec<&'a str>, path: &Path) -> Vec<&'a str> {
+        let path = paths::relative(path, &self.root);
+        let names: String = branches.iter().map(|branch| format!("{branch}:{path}\n")).collect();
+        let ids = self.ask(&["cat-file", "--batch-check=%(objectname)"], &names).ok().flatten().unwrap_or_default();
+        let (ids, mut seen) = (String::from_utf8_lossy(&ids), HashSet::new());
+        let distinct =
+            branches.into_iter().zip(ids.lines()).filter(|(_, id)| !id.ends_with("missing") && seen.insert(*id));
+        distinct.map(|(branch, _)| branch).take(MOST_PUSHED_VERSIONS).collect()
     }
 
     /// A file of a revision, as a checkout would write it.

@@ -11,7 +11,7 @@ use super::engine::{Options, in_parallel};
 use super::outcome::{Diagnostic, Location, Outcome, Source};
 use super::treatment;
 use crate::edit::fixes;
-use crate::formats::agentera::merge;
+use crate::formats::merging;
 use crate::formats::{BaseFiles, Context, File, Member, Role, Version, Versions};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
@@ -244,7 +244,7 @@ impl<'a> Checker<'a> {
                 let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
                 Some([&schema.name, ".", id].concat())
             });
-            if let Some(help) = merge::advice(file, finding.rule) {
+            if let Some(help) = merging::advice(file.kind, finding.rule) {
                 finding.help = help.into();
             }
             finding.mask(&secrets);

@@ -115,7 +115,6 @@ pub fn examine(
 
 /// The relevant findings that `snapshot` has and the baseline does not. `snapshot` is usually an overlay with a write
 /// that has not been made yet. The baseline is only read if there is a relevant finding.
-#[expect(dead_code)]
 pub fn new_findings(
     workspace: &Workspace,
     snapshot: &dyn Snapshot,

@@ -1,113 +1,268 @@
-//! Merging two branches' plans and logs: as git's driver, or after git has stopped at a conflict.
+//! Merges two branches' plans, logs and task lists: as git's merge driver, or after git has stopped at a conflict.
 
 mod driver_setup;
-mod versions;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 pub use driver_setup::{ATTRIBUTES_FILE, attributes, register};
-use versions::Versions;
 
 use super::Workspace;
-use super::check::{self, Options};
+use super::check::{self, Baseline, Options};
 use super::commit::Planned;
+use super::config::Config;
 use super::select::Selector;
-use crate::edit::merge::{first_new_line, with_markers};
-use crate::formats::agentera::merge::Conflict;
-use crate::formats::agentera::{PLAN, PROGRESS, layout};
-use crate::formats::{self, Member};
+use crate::formats::agentera::layout;
+use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
+use crate::formats::{self, File, Member};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
+use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
+use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
+use crate::text::three_way::{self, Conflicts, MarkedText, Side, ThreeWay, USUAL_MARKER_SIZE};
 use crate::text::{LARGEST, paths};
 
-pub enum Resolution {
-    Merged,
-    /// The file on disk has no error, so someone has finished it already.
-    AlreadyResolved,
-    Unresolved(Conflict),
+/// What became of one file.
+pub struct Resolution {
+    pub path: PathBuf,
+    pub status: MergeStatus,
+    pub renumbered: Vec<Renumbered>,
 }
 
-/// What git hands its driver. The result goes into `ours`.
-pub struct Sides {
-    pub base: PathBuf,
-    pub ours: PathBuf,
-    pub theirs: PathBuf,
+pub enum MergeStatus {
+    Merged,
+    /// Someone has finished the merge of this file already.
+    AlreadyResolved,
+    /// With the reasons.
+    Conflict(Vec<String>),
+}
+
+impl Resolution {
+    fn new(path: &Path, status: MergeStatus) -> Resolution {
+        Resolution { path: path.into(), status, renumbered: Vec::new() }
+    }
+
+    fn conflict(path: &Path, reason: impl Into<String>) -> Resolution {
+        Resolution::new(path, MergeStatus::Conflict(vec![reason.into()]))
+    }
+}
+
+/// What git gives its merge driver.
+pub struct DriverRequest {
+    /// The result replaces ours.
+    pub files: ThreeWay<PathBuf>,
     /// The file that these are versions of.
     pub path: Option<PathBuf>,
+    pub marker_size: usize,
 }
 
-/// Whatever keeps the merge from being sure leaves markers, or git would show our side as if it were all.
-pub fn drive(workspace: &Workspace, sides: &Sides) -> Result<Planned<Resolution>> {
-    let (base, ours, theirs) = (whole(&sides.base)?, whole(&sides.ours)?, whole(&sides.theirs)?);
-    let versions = Versions { base: &base, ours: &ours, theirs: &theirs };
-    let member = merged_file(workspace, sides, &ours).map_err(|error| Conflict(workspace.describe(&error)));
-    let (after, result) = match member.and_then(|member| versions.merge(workspace, &member)) {
-        Ok(merged) => (merged, Resolution::Merged),
-        Err(conflict) => (with_markers(&base, &ours, &theirs), Resolution::Unresolved(conflict)),
+/// Runs as git's merge driver. Every failure leaves conflict markers, or git would show our side as if it were all.
+pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<Resolution>> {
+    let DriverRequest { files, path, marker_size } = request;
+    let contents = ThreeWay::try_from_fn(|side| read_whole(&files[side]))?;
+    let merger = FileMerger { workspace, contents: contents.map(Vec::as_slice), marker_size: *marker_size };
+    let (after, mut result) = match driven_file(workspace, request, &contents.ours) {
+        Ok(member) => merger.merge(&member),
+        Err(error) => (merger.mark_lines(), Resolution::conflict(&files.ours, workspace.describe(&error))),
     };
-    let change = FileChange::new(paths::parent(&sides.ours), &sides.ours, Some(ours), Some(after));
+    result.path = path.as_ref().unwrap_or(&files.ours).clone();
+    let change = FileChange::new(paths::parent(&files.ours), &files.ours, Some(contents.ours), Some(after));
     let changes = Vec::from_iter((change.before != change.after).then_some(FileChange { is_named: true, ..change }));
     Ok(Planned { result, changes })
 }
 
-fn whole(path: &Path) -> Result<Vec<u8>> {
+fn read_whole(path: &Path) -> Result<Vec<u8>> {
     let too_large = || Error::about(path, format!("is larger than {} MiB, so it was not merged", LARGEST >> 20));
     Some(Disk.read(path)?).filter(|bytes| bytes.len() <= LARGEST).ok_or_else(too_large)
 }
 
-/// Git's temporary files have no telling names, so the kind comes from the real path or from the keys.
-fn merged_file(workspace: &Workspace, sides: &Sides, ours: &[u8]) -> Result<Member> {
-    let named = sides.path.as_deref().and_then(formats::kind_by_name);
-    let kind = named.unwrap_or_else(|| formats::kind_by_content(&sides.ours, ours.into()));
-    if ![&PLAN, &PROGRESS].contains(&kind) {
-        return Err(Error::about(sides.path.as_ref().unwrap_or(&sides.ours), "is neither a plan nor a log"));
-    }
-    let path = sides.path.clone().map_or_else(|| layout::locate(&workspace.project_root(None)?, &Disk, kind), Ok)?;
-    Ok(Member::new(path, kind))
+/// Git's temporary files have meaningless names, so the kind comes from the real path, or else from the content.
+fn driven_file(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> Result<Member> {
+    let member = match &request.path {
+        Some(path) => {
+            let snapshot = Overlay::with_file(&Disk, path, ours);
+            let mut selector = Selector::new(&snapshot);
+            selector.path(path, None)?;
+            selector.finish().members().find(|member| member.path == *path).cloned()
+        }
+        None => {
+            let kind = formats::kind_by_content(&request.files.ours, ours.into());
+            let path = || layout::locate(&workspace.project_root(None)?, &Disk, kind);
+            kind.is_mergeable().then(path).transpose()?.map(|path| Member::new(path, kind))
+        }
+    };
+    let path = request.path.as_ref().unwrap_or(&request.files.ours);
+    member
+        .filter(|member| member.kind.is_mergeable())
+        .ok_or_else(|| Error::about(path, "is not a plan, a log or a task list"))
 }
 
-/// Merges each plan and log that git's index holds as unmerged. A file that cannot be merged is left as it is.
-pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned<Vec<(PathBuf, Resolution)>>> {
+/// Merges the files that git has stopped at, and reports the checked files that still have a conflict.
+pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned<Vec<Resolution>>> {
+    let unmerged = repository.unmerged()?;
+    let mut selector = Selector::new(&Disk);
+    selector.nearest_project(&workspace.folder);
+    for path in &unmerged {
+        let is_archived_plan = path.parent().is_some_and(|folder| folder.ends_with(".agentera/archive"));
+        if !selector.member(path, None) && is_archived_plan && Disk.has_file(path)? {
+            selector.path(path, None)?;
+        }
+    }
+    let selection = selector.finish();
+
     let (mut result, mut changes) = (Vec::new(), Vec::new());
-    for path in repository.unmerged()? {
-        let mut selector = Selector::new(&Disk);
-        selector.member(&path, None);
-        let selection = selector.finish();
-        let is_meant = |member: &&Member| member.path == path && [&PLAN, &PROGRESS].contains(&member.kind);
-        let Some(member) = selection.members().find(is_meant) else { continue };
-        let (resolution, change) = match repository.stages(&path) {
-            [base, Some(ours), Some(theirs)] => {
-                let (before, base) = (Disk.read(&path)?, base.unwrap_or_default());
-                let has_errors =
-                    check::examine(workspace, &Disk, &selection, Options::default())?.errors().next().is_some();
-                // A driver that could not be started leaves our side as it was, with no markers.
-                let is_finished = !has_errors && before != ours && before != theirs;
-                let merged = Versions { base: &base, ours: &ours, theirs: &theirs }.merge(workspace, member);
-                match merged.and_then(|merged| keeping_edits(&before, merged, [&base, &ours, &theirs])) {
-                    Ok(merged) if !is_finished && merged != before => {
-                        (Resolution::Merged, Some(FileChange::new(&repository.root, &path, Some(before), Some(merged))))
-                    }
-                    Err(conflict) if !is_finished => (Resolution::Unresolved(conflict), None),
-                    _ => (Resolution::AlreadyResolved, None),
-                }
-            }
-            _ => (Resolution::Unresolved(Conflict("one side removed the file, and the other changed it".into())), None),
-        };
+    for member in selection.members().filter(|member| member.kind.is_mergeable() && unmerged.contains(&member.path)) {
+        let (resolution, change) = resolve_file(workspace, repository, member)?;
+        result.push(resolution);
         changes.extend(change);
-        result.push((path, resolution));
+    }
+    for diagnostic in check::examine(workspace, &Disk, &selection, Options::default())?.errors() {
+        let path = &diagnostic.location.source.path;
+        if diagnostic.finding.rule == Rule::MergeConflict && result.iter().all(|known| known.path != *path) {
+            let reason = match unmerged.contains(path) {
+                true => "it has conflict markers, and is not a plan, a log or a task list",
+                false => {
+                    "it has conflict markers, but git has no conflict for it; if it was added too soon, run `git checkout -m` on it first"
+                }
+            };
+            result.push(Resolution::conflict(path, reason));
+        }
     }
     Ok(Planned { result, changes })
 }
 
-/// `merged`, unless it would replace a line that someone has written since git stopped.
-fn keeping_edits(on_disk: &[u8], merged: Vec<u8>, [base, ours, theirs]: [&[u8]; 3]) -> Result<Vec<u8>, Conflict> {
-    match first_new_line(on_disk, &[base, ours, theirs, &merged]) {
-        Some(line) => Err(Conflict(format!(
-            "line {line} was written after the conflict, and would be lost; to drop such edits, run `git checkout -m` on the file"
-        ))),
-        None => Ok(merged),
+fn resolve_file(
+    workspace: &Workspace,
+    repository: &Repository,
+    member: &Member,
+) -> Result<(Resolution, Option<FileChange>)> {
+    let path = &member.path;
+    let [base, Some(ours), Some(theirs)] = repository.stages(path) else {
+        return Ok((Resolution::conflict(path, "one side removed the file, and the other changed it"), None));
+    };
+    let (on_disk, base) = (Disk.read(path)?, base.unwrap_or_default());
+    let marked = MarkedText::new(&on_disk);
+    let contents = ThreeWay { base: &base[..], ours: &ours, theirs: &theirs };
+    let merger = FileMerger { workspace, contents, marker_size: marked.marker_size.unwrap_or(USUAL_MARKER_SIZE) };
+    let (merged, resolution) = merger.merge(member);
+    let is_clean = matches!(resolution.status, MergeStatus::Merged);
+    if merged == on_disk {
+        return Ok((if is_clean { Resolution::new(path, MergeStatus::AlreadyResolved) } else { resolution }, None));
+    }
+
+    // An old git does not record what it wrote. A driver that could not start leaves our side as it was.
+    let written_by_git = repository.as_git_merged(path).unwrap_or_else(|| ours.clone());
+    let (by_lines, _) = three_way::merge_like_git(contents, USUAL_MARKER_SIZE);
+    if [&written_by_git, &by_lines].into_iter().any(|original| marked.is_unedited(&MarkedText::new(original))) {
+        return Ok((resolution, Some(FileChange::new(&repository.root, path, Some(on_disk), Some(merged)))));
+    }
+    let discard = "finish it by hand, or run `git checkout -m` on it to discard the edits and start again";
+    let problem = match marked.marker_size {
+        Some(_) => Some("still has conflict markers".into()),
+        None => merger.new_error(member, &on_disk)?.map(|error| format!("has a new error ({})", error.message)),
+    };
+    Ok(match problem {
+        Some(problem) => {
+            (Resolution::conflict(path, format!("it was edited after the conflict and {problem}; {discard}")), None)
+        }
+        None => (Resolution::new(path, MergeStatus::AlreadyResolved), None),
+    })
+}
+
+/// The three versions of one file.
+struct FileMerger<'a> {
+    workspace: &'a Workspace,
+    /// The base is empty if both sides created the file.
+    contents: ThreeWay<&'a [u8]>,
+    marker_size: usize,
+}
+
+impl FileMerger<'_> {
+    /// The merged bytes, which have conflict markers unless the merge is clean.
+    fn merge(&self, member: &Member) -> (Vec<u8>, Resolution) {
+        self.merge_entries(member)
+            .unwrap_or_else(|Unmergeable(reason)| (self.mark_lines(), Resolution::conflict(&member.path, reason)))
+    }
+
+    /// A merge by lines. If that has no conflict, every difference between the two sides is marked as one.
+    fn mark_lines(&self) -> Vec<u8> {
+        match three_way::merge_like_git(self.contents, self.marker_size) {
+            (marked, true) => marked,
+            _ => {
+                three_way::mark_differences(self.contents.ours, self.contents.theirs, Conflicts::One, self.marker_size)
+            }
+        }
+    }
+
+    fn merge_entries(&self, member: &Member) -> Result<(Vec<u8>, Resolution), Unmergeable> {
+        let failed = |error: Error| Unmergeable(self.workspace.describe(&error));
+        let project = Selector::new(&Disk).roots(paths::parent(&member.path)).project;
+        let config = Config::load(self.workspace, &Disk, project.as_deref(), None).map_err(failed)?;
+        let files = ThreeWay::try_from_fn(|side| self.read(&config, member, side))?;
+
+        let published = OnceCell::new();
+        let read_published = || {
+            let tiers = Repository::around(&member.path).map(|git| git.published_versions(&member.path));
+            let read_all = |tier: Vec<Vec<u8>>| tier.into_iter().map(|bytes| config.read(0, member, bytes).0).collect();
+            Vec::from_iter(tiers.into_iter().flatten().map(read_all))
+        };
+        let merge = |prefer, disputed_field| {
+            let published = || published.get_or_init(read_published).as_slice();
+            let input = MergeInput { files: files.map(|file| file), prefer, disputed_field, published: &published };
+            formats::format_of(member.kind).merge(&input)
+        };
+
+        let MergeOutput { mut text, mut conflicts, renumbered } = merge(Side::Ours, None)?;
+        let mut disputed_field = None;
+        if conflicts.is_empty() {
+            let Some(error) = self.new_error(member, text.as_bytes()).map_err(failed)? else {
+                return Ok((
+                    text.into(),
+                    Resolution { renumbered, ..Resolution::new(&member.path, MergeStatus::Merged) },
+                ));
+            };
+            conflicts.push(format!("the result would have an error that neither side has: {}", error.message));
+            disputed_field = error.field;
+        }
+        let disputed_field = disputed_field.as_deref();
+        if disputed_field.is_some() {
+            text = merge(Side::Ours, disputed_field)?.text;
+        }
+        let theirs = merge(Side::Theirs, disputed_field)?.text;
+        if text == theirs {
+            return Err(Unmergeable(conflicts.swap_remove(0)));
+        }
+        let count = if conflicts.len() == 1 { Conflicts::One } else { Conflicts::Separate };
+        let marked = three_way::mark_differences(text.as_bytes(), theirs.as_bytes(), count, self.marker_size);
+        Ok((marked, Resolution { renumbered, ..Resolution::new(&member.path, MergeStatus::Conflict(conflicts)) }))
+    }
+
+    /// The two sides are edited and copied from, so they must parse. Of the base, what can be read is enough.
+    fn read<'a>(&self, config: &'a Config, member: &'a Member, side: Side) -> Result<File<'a>, Unmergeable> {
+        let (file, errors) = config.read(0, member, self.contents[side].into());
+        let is_empty = self.contents[side].trim_ascii().is_empty();
+        let name = match side {
+            Side::Base if is_empty || file.document.is_readable() => return Ok(file),
+            Side::Base => "the common ancestor",
+            Side::Ours => "our side",
+            Side::Theirs => "their side",
+        };
+        errors.first().map_or(Ok(file), |error| Err(Unmergeable(format!("{name} does not parse: {}", error.message))))
+    }
+
+    /// The first error of `merged` that neither side has.
+    fn new_error(&self, member: &Member, merged: &[u8]) -> Result<Option<Finding>> {
+        let with = |bytes: &[u8]| Overlay::with_file(&Disk, &member.path, bytes);
+        let (snapshot, baseline) =
+            (with(merged), Baseline::of_states(with(self.contents.ours), Some(with(self.contents.theirs))));
+        let mut selector = Selector::new(&snapshot);
+        selector.path(&member.path, Some(member.kind))?;
+        let selection = selector.finish();
+        let outcome =
+            check::new_findings(self.workspace, &snapshot, &selection, &baseline, |it| it.level == Level::Error)?;
+        Ok(outcome.diagnostics.into_iter().next().map(|diagnostic| diagnostic.finding))
     }
 }

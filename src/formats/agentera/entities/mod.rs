@@ -25,7 +25,7 @@ const fn kind(name: &'static str, syntax: Syntax) -> Kind {
 
 static MARKER: Kind = kind("state-mode", Syntax::Yaml).with_tasks();
 static PLAN: Kind = kind("entity-plan", Syntax::Yaml).with_tasks();
-static TASK: Kind = kind("entity-task", Syntax::Yaml).with_tasks();
+pub(super) static TASK: Kind = kind("entity-task", Syntax::Yaml).with_tasks();
 static CYCLE: Kind = kind("entity-cycle", Syntax::Yaml);
 static SUMMARY: Kind = kind("entity-summary", Syntax::Yaml);
 static OTHER: Kind = kind("entity", Syntax::Yaml);

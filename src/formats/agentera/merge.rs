@@ -1,0 +1,366 @@
+//! Merges two branches' versions of a plan or a log, as a series of verified edits of our version.
+//!
+//! All three versions first get the merged numbers, so an entry reads the same in each unless it was changed. Their
+//! changes to fields then go into our version, then their entries, then their spelling, and last their comments.
+
+use std::collections::HashSet;
+
+use super::PLAN;
+use super::numbering::{self, MatchedEntry, NumberedEntries, NumberedEntry};
+use super::plan::Plan;
+use crate::edit::merge::{self, Counterparts, FieldMerge};
+use crate::edit::{self, Edit, ListItem};
+use crate::formats::File;
+use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
+use crate::model::graph::State;
+use crate::model::graph::resolve::number_in;
+use crate::model::schema::End;
+use crate::syntax::{Document, Node, Origin, Syntax};
+use crate::text::three_way::{Side, ThreeWay};
+use crate::text::words::quoted;
+use crate::text::{Data, Span, lines};
+
+/// The keys of a task that name other tasks.
+const REFERENCES: [&str; 2] = ["depends_on", "superseded_by"];
+const ARCHIVE: &str = "archive";
+
+pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
+    let no_base = File { document: read(String::new()), ..*input.files.base };
+    let files = ThreeWay { base: common_base(input.files)?.unwrap_or(&no_base), ..input.files };
+    let originals = files.map(|file| NumberedEntries::of(file));
+    let (lists, noun) = match &originals.ours.log {
+        Some(log) => (vec![log.form.list.as_str(), ARCHIVE], log.form.entry.as_str()),
+        None if files.ours.is(&PLAN) => (vec!["tasks"], "task"),
+        None => (Vec::new(), "entry"),
+    };
+    for side in Side::BRANCHES {
+        let root = root(files[side])?;
+        if let Some(key) = lists.iter().find(|key| root.get(key).is_some_and(|it| !it.is_list() && !it.is_empty())) {
+            return Err(Unmergeable(format!("{} is not a list on one side", quoted(key))));
+        }
+    }
+
+    let entries = numbering::match_and_number(&originals, input);
+    let renumbered = ThreeWay::try_from_fn(|side| renumber(files[side], &originals[side], &entries, side))?;
+    let mut merger = Merger {
+        files: renumbered.map(|file| file),
+        versions: renumbered.map(NumberedEntries::of),
+        annotations: renumbered.map(|file| merge::annotations(&file.document)),
+        entries: &entries,
+        lists,
+        noun,
+        prefer: input.prefer,
+        disputed_field: input.disputed_field,
+        conflicts: Vec::new(),
+    };
+    let text = merger.run()?.document.text().into();
+
+    let kept = entries.iter().filter(|entry| !entry.is_removed());
+    let renumbered = kept.filter_map(|entry| {
+        let side = entry.renumbered_side()?;
+        let (name, from) = (originals[side].entries[entry.index[side]?].name.clone(), entry.number_on(side)?);
+        Some(Renumbered { noun: noun.into(), name, from: from.to_string(), to: entry.number?.to_string() })
+    });
+    Ok(MergeOutput { text, conflicts: merger.conflicts, renumbered: renumbered.collect() })
+}
+
+/// None if both sides have moved on to the same new plan, whose tasks have nothing to do with those of the base.
+fn common_base<'a>(files: ThreeWay<&'a File<'a>>) -> Result<Option<&'a File<'a>>, Unmergeable> {
+    let plans = files.map(|file| file.record().filter(|_| file.is(&PLAN)).map(Plan::new));
+    // A plan with another title, which has less than half of the old task names, is another plan.
+    let is_replaced = |old: Side, new: Side| {
+        plans[old].as_ref().zip(plans[new].as_ref()).is_some_and(|(old, new)| {
+            let names: HashSet<_> = new.tasks.iter().map(|task| &task.name).collect();
+            let kept = old.tasks.iter().filter(|task| names.contains(&task.name)).count();
+            old.title() != new.title() && 2 * kept < old.tasks.len()
+        })
+    };
+    let replaced = Side::BRANCHES.map(|side| plans.base.is_none() || is_replaced(Side::Base, side));
+    match replaced {
+        [false, false] => Ok(Some(files.base)),
+        [true, true] if !is_replaced(Side::Ours, Side::Theirs) => Ok(Some(files.base).filter(|_| plans.base.is_none())),
+        [true, true] => Err(Unmergeable("the two sides have started different plans".into())),
+        _ => Err(Unmergeable("one side changed the plan, and the other replaced it with a new one".into())),
+    }
+}
+
+fn read(text: String) -> Document {
+    Document::read(0, text.into_bytes(), Syntax::Yaml, &|_| false).0
+}
+
+fn root<'a>(file: &'a File) -> Result<Node<'a>, Unmergeable> {
+    let root = file.document.root().filter(|root| root.is_map());
+    root.ok_or_else(|| Unmergeable("one side does not hold keys and values".into()))
+}
+
+/// `edit` is None if the change could not be worked out.
+fn edited<'a>(file: &File<'a>, edit: Option<Edit>) -> Result<File<'a>, Unmergeable> {
+    let document = edit.and_then(|edit| edit::apply(&file.document, &[&edit], read));
+    let reason = "a change cannot be written without changing something else, such as an alias of it";
+    document.map(|document| File { document, ..*file }).ok_or_else(|| Unmergeable(reason.into()))
+}
+
+/// Each dependency that is written as a number, with the index of the task that has it.
+fn references<'a>(file: &'a File) -> Vec<(usize, i64, Node<'a>)> {
+    let tasks = file.record().filter(|_| file.is(&PLAN)).map(|plan| Plan::new(plan).tasks).unwrap_or_default();
+    let mut references = Vec::new();
+    for (index, task) in tasks.iter().enumerate() {
+        let texts = REFERENCES.into_iter().flat_map(|key| task.record.texts(key));
+        references.extend(texts.filter_map(|(text, node)| Some((index, number_in(&text)?, node))));
+    }
+    references
+}
+
+/// Gives one version's entries their merged numbers, and makes the dependencies on them follow.
+fn renumber<'a>(
+    file: &File<'a>,
+    version: &NumberedEntries,
+    entries: &[MatchedEntry],
+    side: Side,
+) -> Result<File<'a>, Unmergeable> {
+    let mut changes: Vec<(Node, i64)> = Vec::new();
+    for entry in entries.iter().filter(|entry| entry.number_on(side).is_some_and(|old| Some(old) != entry.number)) {
+        let nodes = entry.index[side].iter().flat_map(|&index| &version.entries[index].number_nodes);
+        changes.extend(nodes.filter_map(|&node| Some((node, entry.number?))));
+    }
+    let moves = numbering::moves(entries, side);
+    changes.extend(references(file).into_iter().filter_map(|(_, old, node)| Some((node, *moves.get(&old)?))));
+    // An alias changes together with the text that it repeats.
+    changes.retain(|(node, _)| node.origin() != Origin::ViaAlias || node.is_alias());
+    edited(file, changes.into_iter().map(|(node, number)| Edit::renumber(node, number)).collect())
+}
+
+/// If one side started a task and the other finished it, it is finished.
+fn further_status(key: &str, ours: Node, theirs: Node) -> Option<Side> {
+    match [ours, theirs].map(|status| State::named(status.text())) {
+        _ if key != "status" => None,
+        [ours, State::Running] if ours.is_finished() => Some(Side::Ours),
+        [State::Running, theirs] if theirs.is_finished() => Some(Side::Theirs),
+        _ => None,
+    }
+}
+
+/// The three versions after renumbering, and the conflicts found so far.
+struct Merger<'a> {
+    files: ThreeWay<&'a File<'a>>,
+    versions: ThreeWay<NumberedEntries<'a>>,
+    annotations: ThreeWay<Vec<(Span, &'a str)>>,
+    entries: &'a [MatchedEntry],
+    /// The key of the list of entries, and then of the archive if there is one.
+    lists: Vec<&'a str>,
+    noun: &'a str,
+    prefer: Side,
+    disputed_field: Option<&'a str>,
+    conflicts: Vec<String>,
+}
+
+/// An entry of the merged file, and the side whose text it starts from.
+type KeptEntry<'a> = (&'a MatchedEntry, Side);
+
+impl<'a> Merger<'a> {
+    fn run(&mut self) -> Result<File<'a>, Unmergeable> {
+        let (base, ours, theirs) = (self.files.base.document.root(), root(self.files.ours)?, root(self.files.theirs)?);
+        let mut field_edits = vec![self.merge_fields(base, ours, theirs, None)];
+        let gained_dependents = self.gained_dependents();
+        let mut kept = Vec::new();
+        for entry in self.entries {
+            let side = self.merge_entry(entry, &gained_dependents, &mut field_edits);
+            kept.extend(side.map(|side| (entry, side)));
+        }
+        let merged = edited(self.files.ours, field_edits.into_iter().collect())?;
+
+        let lists: Vec<Vec<KeptEntry>> = self.lists.iter().map(|&key| self.in_order(&kept, key == ARCHIVE)).collect();
+        let list_edits =
+            self.lists.iter().zip(&lists).map(|(key, list)| Edit::revise(root(&merged).ok()?, key, self.items(list)?));
+        let merged = edited(&merged, list_edits.collect())?;
+
+        // If their source does not fit here, their values stay as they were written from the data.
+        let respelled = [true, false].into_iter().find_map(|with_aliases| {
+            let edit =
+                merge::copy_their_spelling(&self.counterparts(&lists, &merged), root(&merged).ok()?, with_aliases);
+            edited(&merged, Some(edit)).ok()
+        });
+        let merged = respelled.unwrap_or(merged);
+        let comments = merge::merge_their_comments(&self.counterparts(&lists, &merged), &merged.document);
+        let merged = edited(&merged, Some(comments))?;
+
+        // After a conflict, what one result lacks is in the other.
+        match merge::lost_annotation(self.files.map(|file| &file.document), &merged.document) {
+            Some(text) if self.conflicts.is_empty() => Err(Unmergeable(format!(
+                "one side added {} to something that the other changed or removed",
+                quoted(text)
+            ))),
+            _ => Ok(merged),
+        }
+    }
+
+    fn on(&self, entry: &MatchedEntry, side: Side) -> Option<&NumberedEntry<'a>> {
+        self.versions[side].entries.get(entry.index[side]?)
+    }
+
+    fn described(&self, entry: &MatchedEntry) -> String {
+        let named = [Side::Base, Side::Ours, Side::Theirs].into_iter().find_map(|side| self.on(entry, side));
+        let number = entry.number.map(|number| format!(" {number}")).unwrap_or_default();
+        format!("{}{number} ({})", self.noun, quoted(named.map_or("", |it| &it.name)))
+    }
+
+    /// Records a conflict, and returns the side that is preferred.
+    fn conflict(&mut self, reason: String) -> Side {
+        self.conflicts.push(reason);
+        self.prefer
+    }
+
+    /// Merges the maps of one entry, or with None the top of the file.
+    fn merge_fields(
+        &mut self,
+        base: Option<Node>,
+        ours: Node,
+        theirs: Node,
+        entry: Option<&MatchedEntry>,
+    ) -> Option<Edit> {
+        let (prefer, disputed_key) = (self.prefer, self.disputed_field);
+        let mut fields = FieldMerge { prefer, disputed_key, settle: further_status, conflicts: Vec::new() };
+        let edit = fields.merge(base, ours, theirs, if entry.is_none() { &self.lists } else { &[] });
+        for key in fields.conflicts {
+            let owner = entry.map(|entry| format!(" of {}", self.described(entry))).unwrap_or_default();
+            self.conflicts.push(format!("both sides changed {}{owner}", quoted(&key)));
+        }
+        edit
+    }
+
+    /// For each side, the numbers of the tasks on which it has added a dependency.
+    fn gained_dependents(&self) -> ThreeWay<HashSet<i64>> {
+        let edges = ThreeWay::from_fn(|side| {
+            let number = |index: usize| self.versions[side].entries[index].number;
+            references(self.files[side]).into_iter().map(|(task, on, _)| (number(task), on)).collect::<HashSet<_>>()
+        });
+        edges.map(|own| own.difference(&edges.base).map(|&(_, on)| on).collect())
+    }
+
+    /// An entry's data, and the comments and tags on its lines.
+    fn content(&self, entry: &MatchedEntry, side: Side) -> Option<(Data, Vec<&'a str>)> {
+        let node = self.on(entry, side)?.node;
+        let (all, text) = (&self.annotations[side], node.document().text());
+        let from_start = &all[all.partition_point(|(span, _)| span.start() < node.span().start())..];
+        let is_on_its_lines = |(span, _): &&(Span, &str)| {
+            span.start() < node.span().end() || lines::start(text, span.start()) < node.span().end()
+        };
+        Some((node.data(), from_start.iter().take_while(is_on_its_lines).map(|&(_, text)| text).collect()))
+    }
+
+    /// Adds the edit of an entry's fields to `edits`. Returns the side that the entry is taken from, or None if it goes.
+    fn merge_entry(
+        &mut self,
+        entry: &MatchedEntry,
+        gained_dependents: &ThreeWay<HashSet<i64>>,
+        edits: &mut Vec<Option<Edit>>,
+    ) -> Option<Side> {
+        let nodes = ThreeWay::from_fn(|side| self.on(entry, side).map(|it| it.node));
+        let is_row = ThreeWay::from_fn(|side| self.on(entry, side).map(|it| it.is_row));
+        let contents = ThreeWay::from_fn(|side| self.content(entry, side));
+        let is_changed = |side: Side| {
+            let is_compacted = (is_row.base, is_row[side]) == (Some(false), Some(true));
+            contents[side] != contents.base && !is_compacted
+        };
+        let is_needed = |side: Side| entry.number.is_some_and(|number| gained_dependents[side].contains(&number));
+
+        let (Some(ours), Some(theirs)) = (nodes.ours, nodes.theirs) else {
+            let side = Side::BRANCHES.into_iter().find(|&side| entry.is_on(side))?;
+            let is_wanted = is_changed(side) || is_needed(side);
+            // A cycle that one side changed outlasts the other's compaction, but a task was removed on purpose.
+            if entry.is_removed() && is_wanted && self.files.ours.is(&PLAN) {
+                let did = if is_changed(side) { "changed it" } else { "added a dependency on it" };
+                let reason = format!("one side removed {}, and the other {did}", self.described(entry));
+                return Some(self.conflict(reason)).filter(|&preferred| preferred == side);
+            }
+            return is_wanted.then_some(side);
+        };
+
+        let is_in_doubt = |side: Side| entry.is_unsure[side] && (is_changed(side.other()) || is_needed(side.other()));
+        let is_doubtful = Side::BRANCHES.into_iter().any(is_in_doubt) && contents.ours != contents.theirs;
+        let mut base = nodes.base.filter(|_| is_row.base == is_row.ours);
+        if is_doubtful {
+            let name = self.described(entry);
+            let reason =
+                format!("one side may have replaced {name} with other work, and the other changed it or depends on it");
+            let side = self.conflict(reason);
+            if side == Side::Ours || !(ours.is_map() && theirs.is_map() && is_row.ours == is_row.theirs) {
+                return Some(side);
+            }
+            // With our version as the base, every difference counts as their change.
+            base = Some(ours);
+        }
+        if is_row.ours != is_row.theirs {
+            let full = if is_row.ours == Some(false) { Side::Ours } else { Side::Theirs };
+            return Some(if is_changed(full) { full } else { full.other() });
+        }
+        if is_row.ours == Some(true) && base.is_none() {
+            // Two rows for one newly compacted cycle say the same thing, even in different words.
+            return Some(Side::Ours);
+        }
+        if ours.is_map() && theirs.is_map() {
+            edits.push(self.merge_fields(base, ours, theirs, Some(entry)));
+            return Some(Side::Ours);
+        }
+        let winner = nodes.map(|node| node.map(Node::data)).winner();
+        Some(winner.unwrap_or_else(|| self.conflict(format!("both sides changed {}", self.described(entry)))))
+    }
+
+    /// The full entries or the archive rows among `kept`, in the order of their numbers.
+    fn in_order(&self, kept: &[KeptEntry<'a>], wants_rows: bool) -> Vec<KeptEntry<'a>> {
+        let is_in_list = |&&(entry, side): &&KeptEntry| self.on(entry, side).is_some_and(|it| it.is_row == wants_rows);
+        let mut list: Vec<KeptEntry> = kept.iter().filter(is_in_list).copied().collect();
+        list.sort_by_key(|&(entry, side)| (side == Side::Theirs, entry.index[side]));
+
+        let newest = self.newest_end(wants_rows);
+        // An entry without a number stays behind the one before it.
+        let mut previous = if newest == End::Last { i64::MIN } else { i64::MAX };
+        let mut numbered = Vec::new();
+        for kept in list {
+            previous = kept.0.number.unwrap_or(previous);
+            numbered.push((previous, kept));
+        }
+        numbered.sort_by(|a, b| newest.compare(a.0, b.0));
+        numbered.into_iter().map(|(_, kept)| kept).collect()
+    }
+
+    /// No rule says which way an archive runs, so it keeps the direction that it has.
+    fn newest_end(&self, of_archive: bool) -> End {
+        let logs = || Side::BRANCHES.into_iter().filter_map(|side| self.versions[side].log.as_ref());
+        let direction = logs().filter(|_| of_archive).find_map(|log| {
+            let mut numbers = log.archive.iter().filter_map(|row| row.number);
+            Some(if numbers.next()? < numbers.next_back()? { End::Last } else { End::First })
+        });
+        direction.or_else(|| Some(logs().next()?.form.newest)).unwrap_or(End::Last)
+    }
+
+    fn items(&self, list: &[KeptEntry]) -> Option<Vec<ListItem>> {
+        let first_row = self.versions.ours.log.as_ref().map_or(0, |log| log.entries.len());
+        let item = |&(entry, side): &KeptEntry| {
+            let (index, source) = (entry.index[side]?, self.on(entry, side)?);
+            Some(match side {
+                Side::Ours => ListItem::Kept(if source.is_row { index - first_row } else { index }),
+                _ => ListItem::New(source.node.data()),
+            })
+        };
+        list.iter().map(item).collect()
+    }
+
+    /// What the nodes of each version have become in `merged`, whose lists hold the entries of `lists`.
+    fn counterparts<'m>(&'m self, lists: &[Vec<KeptEntry>], merged: &'m File) -> ThreeWay<Counterparts<'m>> {
+        ThreeWay::from_fn(|side| {
+            let document = &self.files[side].document;
+            let mut counterparts = Counterparts::new(document);
+            let Some((source, root)) = document.root().zip(merged.document.root()) else { return counterparts };
+            counterparts.pair(source, root, &self.lists);
+            for (&key, list) in self.lists.iter().zip(lists) {
+                for ((entry, _), node) in list.iter().zip(root.get(key).into_iter().flat_map(Node::items)) {
+                    if let Some(source) = self.on(entry, side).filter(|it| it.is_row == (key == ARCHIVE)) {
+                        counterparts.pair(source.node, node, &[]);
+                    }
+                }
+            }
+            counterparts
+        })
+    }
+}

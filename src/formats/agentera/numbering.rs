@@ -1,0 +1,303 @@
+//! Follows each task or cycle through the three versions of a merge, and decides which number it gets.
+
+use std::collections::{HashMap, HashSet};
+
+use super::PLAN;
+use super::history::LOGS;
+use super::log::{self, Log};
+use super::plan::Plan;
+use crate::formats::File;
+use crate::formats::merging::MergeInput;
+use crate::model::matching::{Identity, Match, Matching};
+use crate::syntax::Node;
+use crate::text::three_way::{Side, ThreeWay};
+
+/// The numbered entries of one version. A log's archive rows come after its full entries.
+pub struct NumberedEntries<'a> {
+    pub entries: Vec<NumberedEntry<'a>>,
+    pub log: Option<Log<'a>>,
+}
+
+pub struct NumberedEntry<'a> {
+    pub node: Node<'a>,
+    pub is_row: bool,
+    pub number: Option<i64>,
+    /// The scalars in which its number is written.
+    pub number_nodes: Vec<Node<'a>>,
+    /// A task's name, or what a cycle did.
+    pub name: String,
+    identity: Identity<'a>,
+}
+
+impl<'a> NumberedEntries<'a> {
+    pub fn of(file: &'a File) -> Self {
+        let entry = |node: Node<'a>, number, name, identity| {
+            let number_nodes = Vec::from_iter(node.get("number"));
+            NumberedEntry { node, is_row: false, number, number_nodes, name, identity }
+        };
+        let mut entries = Vec::new();
+        let record = file.record();
+        if let Some(plan) = record.filter(|_| file.is(&PLAN)).map(Plan::new) {
+            entries.extend(
+                plan.tasks.iter().map(|it| entry(it.record.node, it.number, it.name.to_string(), it.identity())),
+            );
+        }
+        let log = record.filter(|_| LOGS.iter().any(|kind| file.is(kind))).map(Log::new);
+        if let Some(log) = &log {
+            for (index, full) in log.entries.iter().enumerate() {
+                entries.push(entry(full.record.node, full.number, log::work(full.record), log.identity(index, false)));
+            }
+            for row in &log.archive {
+                let summary = row.summary.as_ref().map_or("", |(text, _)| text);
+                let identity = log.identity(entries.len(), true);
+                let mut archived =
+                    NumberedEntry { is_row: true, ..entry(row.record.node, row.number, summary.into(), identity) };
+                if log::split_number(summary, log.form).is_some() {
+                    archived.number_nodes.extend(row.summary.as_ref().map(|&(_, node)| node));
+                }
+                entries.push(archived);
+            }
+        }
+        NumberedEntries { entries, log }
+    }
+
+    fn find_in(&self, new: &NumberedEntries) -> Matching {
+        match (&self.log, &new.log) {
+            (Some(old), Some(new)) => old.find_in(new),
+            _ => {
+                let [old, new] = [self, new].map(|it| Vec::from_iter(it.entries.iter().map(|it| it.identity.clone())));
+                Matching::new(&old, &new)
+            }
+        }
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = i64> {
+        self.entries.iter().filter_map(|entry| entry.number)
+    }
+
+    fn highest_row(&self) -> Option<i64> {
+        self.entries.iter().filter(|entry| entry.is_row).filter_map(|entry| entry.number).max()
+    }
+}
+
+/// One task or cycle in all three versions.
+#[derive(Default)]
+pub struct MatchedEntry {
+    /// Its index among the entries of each version that has it.
+    pub index: ThreeWay<Option<usize>>,
+    /// Whether a side's entry may be other work that only took this one's place.
+    pub is_unsure: ThreeWay<bool>,
+    old_number: ThreeWay<Option<i64>>,
+    /// Removed entries get a unique number too, so a leftover dependency cannot point at a different task.
+    pub number: Option<i64>,
+}
+
+impl MatchedEntry {
+    pub fn is_on(&self, side: Side) -> bool {
+        self.index[side].is_some()
+    }
+
+    /// Whether the base has the entry and a side does not.
+    pub fn is_removed(&self) -> bool {
+        self.is_on(Side::Base) && !(self.is_on(Side::Ours) && self.is_on(Side::Theirs))
+    }
+
+    fn is_added_only_by(&self, side: Side) -> bool {
+        self.is_on(side) && !self.is_on(Side::Base) && !self.is_on(side.other())
+    }
+
+    pub fn number_on(&self, side: Side) -> Option<i64> {
+        self.old_number[side]
+    }
+
+    /// The side on which the merge changes the entry's number. Following the other side's renumbering does not count.
+    pub fn renumbered_side(&self) -> Option<Side> {
+        let has_set_number = |side: &Side| self.is_on(*side) && self.old_number[*side] != self.old_number.base;
+        let is_changed = |side: &Side| self.old_number[*side].is_some() && self.old_number[*side] != self.number;
+        match Side::BRANCHES.iter().any(has_set_number) {
+            true => Side::BRANCHES.into_iter().filter(has_set_number).find(is_changed),
+            false => Side::BRANCHES.into_iter().find(is_changed),
+        }
+    }
+}
+
+/// Matches the entries of the three versions, and gives each its merged number.
+pub fn match_and_number(versions: &ThreeWay<NumberedEntries>, input: &MergeInput) -> Vec<MatchedEntry> {
+    let mut entries = match_entries(versions);
+    let keeper = keeper(&entries, versions, input);
+    assign_numbers(&mut entries, versions, keeper);
+
+    // Tasks run from 1 without gaps, so those after a removed one move down. A plan that had gaps keeps them.
+    let runs_from_one = |side| versions[side].entries.iter().zip(1..).all(|(task, number)| task.number == Some(number));
+    if input.files.ours.is(&PLAN) && Side::BRANCHES.into_iter().all(runs_from_one) {
+        entries.sort_by_key(|entry| (entry.is_removed(), entry.number));
+        entries.iter_mut().zip(1..).for_each(|(entry, number)| entry.number = Some(number));
+    }
+    entries
+}
+
+fn match_entries(versions: &ThreeWay<NumberedEntries>) -> Vec<MatchedEntry> {
+    let mut from_base = ThreeWay::<Matching>::default();
+    for side in Side::BRANCHES {
+        from_base[side] = versions.base.find_in(&versions[side]);
+    }
+    let shared = added_by_both(versions, &from_base);
+
+    let mut entries: Vec<MatchedEntry> = Vec::new();
+    let mut is_placed = versions.map(|version| vec![false; version.entries.len()]);
+    for (ours, found) in shared.in_new.iter().enumerate() {
+        let Some(theirs) = found.likeliest() else { continue };
+        let index = ThreeWay { base: None, ours: Some(ours), theirs: Some(theirs) };
+        let is_unsure = ThreeWay::from_fn(|_| found.same().is_none());
+        entries.push(MatchedEntry { index, is_unsure, ..MatchedEntry::default() });
+        (is_placed.ours[ours], is_placed.theirs[theirs]) = (true, true);
+    }
+    for old in 0..versions.base.entries.len() {
+        let mut entry = MatchedEntry::default();
+        entry.index.base = Some(old);
+        for side in Side::BRANCHES {
+            let found = from_base[side].in_new[old];
+            if let Some(index) = found.likeliest().filter(|&index| !is_placed[side][index]) {
+                (entry.index[side], entry.is_unsure[side]) = (Some(index), found.same().is_none());
+                is_placed[side][index] = true;
+            }
+        }
+        entries.push(entry);
+    }
+    for side in Side::BRANCHES {
+        for index in (0..is_placed[side].len()).filter(|&index| !is_placed[side][index]) {
+            let index = ThreeWay::from_fn(|other| (other == side).then_some(index));
+            entries.push(MatchedEntry { index, ..MatchedEntry::default() });
+        }
+    }
+    for entry in &mut entries {
+        entry.old_number = ThreeWay::from_fn(|side| versions[side].entries[entry.index[side]?].number);
+    }
+    entries
+}
+
+/// Pairs our new entries with theirs. Two that are merely alike are different work, and both stay.
+fn added_by_both(versions: &ThreeWay<NumberedEntries>, from_base: &ThreeWay<Matching>) -> Matching {
+    let origin = |side: Side, index: usize| from_base[side].in_old[index];
+    // An entry that only took an old one's place may be new too.
+    let may_be_new = |side: Side, index: usize| match origin(side, index) {
+        Match::Same(_) => false,
+        Match::Unsure(old) => !versions.base.entries[old].identity.has_text_of(&versions[side].entries[index].identity),
+        Match::Missing => true,
+    };
+    let [ours, theirs] =
+        Side::BRANCHES.map(|side| Vec::from_iter((0..versions[side].entries.len()).filter(|&it| may_be_new(side, it))));
+    let mut candidates = Matching::unmatched(versions.ours.entries.len(), versions.theirs.entries.len());
+    if versions.ours.log.is_some() {
+        candidates = versions.ours.find_in(&versions.theirs);
+    } else {
+        let identities = |side: Side, indices: &[usize]| {
+            Vec::from_iter(indices.iter().map(|&it| versions[side].entries[it].identity.clone()))
+        };
+        candidates.add(
+            &Matching::new(&identities(Side::Ours, &ours), &identities(Side::Theirs, &theirs)),
+            &ours,
+            &theirs,
+        );
+    }
+
+    let mut shared = Matching::unmatched(versions.ours.entries.len(), versions.theirs.entries.len());
+    for our_index in ours {
+        let found = candidates.in_new[our_index];
+        let Some(their_index) = found.likeliest() else { continue };
+        let (our_entry, their_entry) = (&versions.ours.entries[our_index], &versions.theirs.entries[their_index]);
+        let is_equal = match our_entry.is_row == their_entry.is_row {
+            true => {
+                our_entry.identity.equals(&their_entry.identity) || our_entry.node.data() == their_entry.node.data()
+            }
+            false => found.same().is_some(),
+        };
+        let origins = [origin(Side::Ours, our_index), origin(Side::Theirs, their_index)].map(Match::likeliest);
+        let is_one_old_entry = origins[0].is_some() && origins[0] == origins[1];
+        if is_equal && may_be_new(Side::Theirs, their_index) && !is_one_old_entry {
+            shared.pair(our_index, found);
+        }
+    }
+    shared
+}
+
+/// The side that keeps a number that the two sides use for different entries.
+fn keeper(entries: &[MatchedEntry], versions: &ThreeWay<NumberedEntries>, input: &MergeInput) -> Side {
+    // The next compaction would drop new cycles that are numbered below what the other side has compacted.
+    let is_far_behind = |side: Side| {
+        let other = &versions[side.other()];
+        let added = entries.iter().filter(|entry| entry.is_added_only_by(side));
+        let Some(lowest_added) = added.filter_map(|entry| entry.number_on(side)).min() else { return false };
+        let is_full = other.log.as_ref().is_some_and(|log| log.archive.len() >= log.thresholds().archived);
+        versions[side].numbers().max() <= other.highest_row() && (is_full || Some(lowest_added) < other.numbers().min())
+    };
+    if let Some(side) = Side::BRANCHES.into_iter().find(|&side| is_far_behind(side)) {
+        return side.other();
+    }
+    let taken = versions.map(|version| version.numbers().collect::<HashSet<i64>>());
+    let contested = ThreeWay::from_fn(|side| {
+        let is_contested = |entry: &&MatchedEntry| {
+            entry.number_on(side) != entry.number_on(side.other())
+                && entry.number_on(side).is_some_and(|number| taken[side.other()].contains(&number))
+        };
+        Vec::from_iter(entries.iter().filter(is_contested).filter_map(|entry| entry.index[side]))
+    });
+    if contested.ours.is_empty() && contested.theirs.is_empty() {
+        return Side::Ours;
+    }
+    input.keeper(|file, side| {
+        let published = NumberedEntries::of(file);
+        let found = versions[side].find_in(&published).in_new;
+        let number = |index: usize| published.entries[found[index].same()?].number;
+        contested[side].iter().any(|&index| number(index) == versions[side].entries[index].number)
+    })
+}
+
+fn assign_numbers(entries: &mut [MatchedEntry], versions: &ThreeWay<NumberedEntries>, keeper: Side) {
+    let mover = keeper.other();
+    // The other side's new order of the old entries is taken if it leaves the keeper's changes as they are.
+    let keeper_added: HashSet<i64> =
+        entries.iter().filter(|entry| !entry.is_on(Side::Base)).filter_map(|entry| entry.number_on(keeper)).collect();
+    let takes_new_order = entries.iter().filter(|entry| entry.is_on(Side::Base) && entry.is_on(keeper)).all(|entry| {
+        entry.number_on(keeper) == entry.number_on(Side::Base)
+            && entry.number_on(mover).is_none_or(|number| !keeper_added.contains(&number))
+    });
+    for entry in entries.iter_mut().filter(|entry| entry.is_on(keeper) && !entry.is_removed()) {
+        let side = if takes_new_order && entry.is_on(Side::Base) { mover } else { keeper };
+        entry.number = entry.number_on(side).or(entry.number_on(side.other()));
+    }
+
+    let mut taken: HashSet<i64> = entries.iter().filter_map(|entry| entry.number).collect();
+    let mut highest = taken.iter().copied().max().unwrap_or(0);
+    // Gives an entry its own number if it may stay and that is free, and otherwise the next above the highest.
+    let mut assign = |entry: &mut MatchedEntry, own: i64, may_stay: bool| {
+        let number = if may_stay && !taken.contains(&own) { own } else { highest.saturating_add(1) };
+        taken.insert(number);
+        (entry.number, highest) = (Some(number), highest.max(number));
+        number == own
+    };
+
+    let (highest_row, highest_old) = (versions[keeper].highest_row(), versions.base.numbers().max());
+    let mut added: Vec<&mut MatchedEntry> = entries.iter_mut().filter(|entry| entry.is_added_only_by(mover)).collect();
+    added.sort_by_key(|entry| entry.number_on(mover));
+    let mut has_moved = false;
+    for entry in added {
+        let Some(own) = entry.number_on(mover) else { continue };
+        let is_row = entry.index[mover].is_some_and(|index| versions[mover].entries[index].is_row);
+        let is_restored_row = is_row && Some(own) < highest_old;
+        // Once one entry has moved, the later ones follow, so that they stay in their order.
+        let may_stay = !has_moved && (Some(own) > highest_row || is_restored_row);
+        has_moved |= !assign(entry, own, may_stay);
+    }
+    for entry in entries.iter_mut().filter(|entry| entry.is_removed()) {
+        if let Some(own) = [keeper, mover, Side::Base].into_iter().find_map(|side| entry.number_on(side)) {
+            assign(entry, own, true);
+        }
+    }
+}
+
+/// For one version, the merged number of each number that changes.
+pub fn moves(entries: &[MatchedEntry], side: Side) -> HashMap<i64, i64> {
+    let numbers = entries.iter().filter_map(|entry| entry.number_on(side).zip(entry.number));
+    numbers.filter(|(old, new)| old != new).collect()
+}

@@ -1,0 +1,64 @@
+//! What a format is given to merge a file, and what it gives back.
+
+use super::{File, Kind};
+use crate::model::Rule;
+use crate::text::three_way::{Side, ThreeWay};
+
+pub struct MergeInput<'a> {
+    /// The base is an empty file if both sides created it.
+    pub files: ThreeWay<&'a File<'a>>,
+    /// The side whose change is taken in a conflict. The merge runs once for each side, and the lines in which the two
+    /// results differ get the conflict markers.
+    pub prefer: Side,
+    /// A field in which every difference between the sides is a conflict, because merging it gave an error.
+    pub disputed_field: Option<&'a str>,
+    /// The file on the branches whose numbers are published: the remote's default branch, the local one, then the other
+    /// pushed branches. Git is asked only when this is called.
+    pub published: &'a dyn Fn() -> &'a [Vec<File<'a>>],
+}
+
+impl MergeInput<'_> {
+    /// The side that keeps the numbers that both took. `has_claim` tells whether a file numbers one of the contested
+    /// entries as a side does.
+    pub fn keeper(&self, has_claim: impl Fn(&File, Side) -> bool) -> Side {
+        for files in (self.published)() {
+            match Side::BRANCHES.map(|side| files.iter().any(|file| has_claim(file, side))) {
+                [true, false] => return Side::Ours,
+                [false, true] => return Side::Theirs,
+                _ => {}
+            }
+        }
+        Side::Ours
+    }
+}
+
+#[derive(Default)]
+pub struct MergeOutput {
+    pub text: String,
+    /// Why the text depends on [`MergeInput::prefer`]. Empty for a clean merge.
+    pub conflicts: Vec<String>,
+    pub renumbered: Vec<Renumbered>,
+}
+
+pub struct Renumbered {
+    /// What the entry is, such as "task".
+    pub noun: String,
+    pub name: String,
+    pub from: String,
+    pub to: String,
+}
+
+/// The reason why a file cannot be merged entry by entry at all.
+pub struct Unmergeable(pub String);
+
+/// The help for a reading error that git's own merge can leave. Deleting either side would lose its work.
+pub fn advice(kind: &Kind, rule: Rule) -> Option<&'static str> {
+    let help = match rule {
+        Rule::MergeConflict => "run `agentera merge`, which keeps the work of both sides",
+        Rule::DuplicateKey => {
+            "after a git conflict, run `agentera merge`; otherwise keep one of the keys, or split two entries that ran together"
+        }
+        _ => return None,
+    };
+    kind.is_mergeable().then_some(help)
+}

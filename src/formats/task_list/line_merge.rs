@@ -1,0 +1,166 @@
+//! Merges the lines of a Markdown list. Unlike git, it takes changes to neighbouring lines as no conflict.
+
+use std::ops::Range;
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use crate::syntax::checklist::indent_of;
+use crate::text::three_way::{Side, ThreeWay};
+
+#[derive(Clone)]
+pub struct ListLine<'a> {
+    pub text: String,
+    /// Empty for a last line without a line break.
+    pub ending: &'a str,
+    /// The task that this line is, by a number that is the same in all three versions.
+    pub task: Option<usize>,
+    /// The task that this line is indented under.
+    pub parent: Option<usize>,
+}
+
+impl ListLine<'_> {
+    /// Lines with one text are different lines if they belong to different tasks.
+    fn key(&self) -> (Option<usize>, &str) {
+        (self.task.or(self.parent), &self.text)
+    }
+}
+
+/// For each line, the task that it is indented under.
+pub fn parents(lines: &[ListLine]) -> Vec<Option<usize>> {
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    let parent = |line: &ListLine| {
+        if line.text.trim().is_empty() {
+            return None;
+        }
+        let indent = indent_of(&line.text);
+        open.truncate(open.partition_point(|&(outer, _)| outer < indent));
+        let parent = open.last().map(|&(_, task)| task);
+        open.extend(line.task.map(|task| (indent, task)));
+        parent
+    };
+    lines.iter().map(parent).collect()
+}
+
+/// Some lines of the base, and what one side has in their place.
+struct Hunk<'l, 'a> {
+    side: Side,
+    base: Range<usize>,
+    lines: &'l [ListLine<'a>],
+}
+
+pub struct MergedLines<'a> {
+    pub lines: Vec<ListLine<'a>>,
+    /// The first line of each conflict, as the base has it.
+    pub conflicts: Vec<String>,
+    /// A line that one side added under a task, and that ended up under another task or none.
+    pub misplaced: Option<String>,
+}
+
+/// Where both sides add lines at one place, those of `first` come first. In a conflict, those of `prefer` are taken.
+pub fn merge<'a>(versions: &ThreeWay<Vec<ListLine<'a>>>, first: Side, prefer: Side) -> MergedLines<'a> {
+    let mut base = versions.base.clone();
+    let mut hunks = Vec::new();
+    for side in [first, first.other()] {
+        hunks.extend(find_hunks(versions, side, &mut base));
+    }
+    hunks.sort_by_key(|hunk| (hunk.base.start, hunk.base.end));
+
+    let (mut lines, mut is_added, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut rest, mut done) = (&hunks[..], 0);
+    while let Some(start) = rest.first().map(|hunk| hunk.base.start) {
+        let (count, end) = overlapping(rest);
+        let (group, later) = rest.split_at(count);
+        lines.extend_from_slice(&base[done..start]);
+        is_added.resize(lines.len(), false);
+        let results = ThreeWay::from_fn(|side| apply(&base, start..end, group.iter().filter(|hunk| hunk.side == side)));
+        let winner = results.map(|lines| Vec::from_iter(lines.iter().map(|line| &line.text))).winner();
+        match winner {
+            Some(side) => lines.extend_from_slice(&results[side]),
+            None if start == end => lines.extend(join(&results[first], &results[first.other()])),
+            None => {
+                conflicts.push(base[start].text.trim().to_owned());
+                lines.extend_from_slice(&results[prefer]);
+            }
+        }
+        is_added.resize(lines.len(), true);
+        (rest, done) = (later, end);
+    }
+    lines.extend_from_slice(&base[done..]);
+
+    let mut placed = lines.iter().zip(parents(&lines)).zip(is_added);
+    let misplaced = placed.find(|&((line, parent), is_added)| is_added && line.parent != parent);
+    let misplaced = misplaced.map(|((line, _), _)| line.text.trim().to_owned());
+    MergedLines { lines, conflicts, misplaced }
+}
+
+/// One side's changes. The lines of `base` that our side kept get the line endings that they have there.
+fn find_hunks<'l, 'a>(
+    versions: &'l ThreeWay<Vec<ListLine<'a>>>,
+    side: Side,
+    base: &mut [ListLine<'a>],
+) -> Vec<Hunk<'l, 'a>> {
+    let [old_keys, new_keys] = [Side::Base, side].map(|it| Vec::from_iter(versions[it].iter().map(ListLine::key)));
+    let mut hunks = Vec::new();
+    for operation in capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
+        let (tag, old, new) = operation.as_tag_tuple();
+        let lines = &versions[side][new];
+        if tag == DiffTag::Equal && side == Side::Ours {
+            base[old].iter_mut().zip(lines).for_each(|(kept, ours)| kept.ending = ours.ending);
+        } else if tag == DiffTag::Replace && old.len() == lines.len() {
+            hunks.extend(old.zip(lines.chunks(1)).map(|(at, lines)| Hunk { side, base: at..at + 1, lines }));
+        } else if tag != DiffTag::Equal {
+            hunks.push(Hunk { side, base: old, lines });
+        }
+    }
+    hunks
+}
+
+/// How many of the sorted hunks overlap the first, directly or through each other, and the base line where they end.
+fn overlapping(hunks: &[Hunk]) -> (usize, usize) {
+    let (first, mut end) = (&hunks[0].base, hunks[0].base.end);
+    let overlaps = |hunk: &&Hunk| {
+        let overlaps = hunk.base.start < end || hunk.base == *first;
+        end = if overlaps { end.max(hunk.base.end) } else { end };
+        overlaps
+    };
+    (hunks.iter().take_while(overlaps).count(), end)
+}
+
+/// A range of the base with hunks applied to it.
+fn apply<'l, 'a: 'l>(
+    base: &[ListLine<'a>],
+    range: Range<usize>,
+    hunks: impl Iterator<Item = &'l Hunk<'l, 'a>>,
+) -> Vec<ListLine<'a>> {
+    let (mut lines, mut done) = (Vec::new(), range.start);
+    for hunk in hunks {
+        lines.extend_from_slice(&base[done..hunk.base.start]);
+        lines.extend_from_slice(hunk.lines);
+        done = hunk.base.end;
+    }
+    lines.extend_from_slice(&base[done..range.end]);
+    lines
+}
+
+/// The lines that two sides added at one place. Those that both start with, such as a new heading, are there once.
+fn join<'a>(first: &[ListLine<'a>], second: &[ListLine<'a>]) -> Vec<ListLine<'a>> {
+    let is_blank = |line: &ListLine| line.text.trim().is_empty();
+    let mut shared = first.iter().zip(second).take_while(|(a, b)| a.key() == b.key()).count();
+    // A blank line that sets each side's task apart is needed twice.
+    if first[..shared].iter().all(is_blank) {
+        shared = 0;
+    }
+    let (start, first, second) = (&first[..shared], &first[shared..], &second[shared..]);
+    let ends_with = |longer: &[ListLine], shorter: &[ListLine]| {
+        shorter.len() <= longer.len() && longer.iter().rev().zip(shorter.iter().rev()).all(|(a, b)| a.key() == b.key())
+    };
+    // A line that is indented further belongs to the task above, so it must come before a new task.
+    let indent = |lines: &[ListLine]| lines.iter().find(|line| !is_blank(line)).map(|line| indent_of(&line.text));
+    if ends_with(first, second) || ends_with(second, first) {
+        [start, if first.len() < second.len() { second } else { first }].concat()
+    } else if indent(second) > indent(first) {
+        [start, second, first].concat()
+    } else {
+        [start, first, second].concat()
+    }
+}

@@ -1,0 +1,420 @@
+//! Merges two branches' versions of a Markdown task list.
+//!
+//! Each task first gets its merged id, mark and text in all three versions, wherever it is in each. What is left for
+//! the merge by lines is then the tasks that were added, removed or moved, and the text around them.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::TaskList;
+use super::line_merge::{self, ListLine};
+use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
+use crate::formats::{File, ids};
+use crate::model::matching::{Identity, Matching};
+use crate::syntax::Document;
+use crate::syntax::checklist::{Mark, TaskLine};
+use crate::text::three_way::{Side, ThreeWay};
+use crate::text::words::quoted;
+use crate::text::{BOM, lines};
+
+type Reader = for<'a> fn(&'a File<'a>) -> TaskList<'a>;
+
+/// The merged id of each id that changes.
+type IdMoves<'a> = HashMap<&'a str, String>;
+
+/// One version of the list.
+struct Version<'a> {
+    list: TaskList<'a>,
+    lines: Vec<ListLine<'a>>,
+    /// For each task line of the checklist, the index of its line and where its box is in that line.
+    boxes: Vec<(usize, Range<usize>)>,
+    identities: Vec<Identity<'a>>,
+}
+
+/// One task in all three versions.
+#[derive(Default)]
+struct MatchedTask {
+    /// Its index among the task lines of each version that has it.
+    index: ThreeWay<Option<usize>>,
+    /// Whether a side has removed the task, or may have put other work in its place.
+    is_in_doubt: ThreeWay<bool>,
+}
+
+pub fn merge(input: &MergeInput, read: Reader) -> Result<MergeOutput, Unmergeable> {
+    let mut versions = input.files.map(|file| Version::new(read(file)));
+    let tasks = match_tasks(&mut versions);
+    let doubt = find_doubt(&tasks, &versions);
+    let keeper = keeper(&tasks, &versions, input, read);
+    let (moves, renumbered) = merged_ids(&tasks, &versions, keeper)?;
+
+    let mut conflicts = Vec::new();
+    let marks: Vec<Option<String>> =
+        tasks.iter().map(|task| merged_mark(task, &versions, input.prefer, &mut conflicts)).collect();
+    for side in [Side::Base, Side::Ours, Side::Theirs] {
+        for (index, mark) in tasks.iter().zip(&marks).filter_map(|(task, mark)| task.index[side].zip(mark.as_ref())) {
+            let (line, brackets) = versions[side].boxes[index].clone();
+            versions[side].lines[line].text.replace_range(brackets, mark);
+        }
+    }
+    let old_lines: HashSet<String> = versions.base.lines.iter().map(|line| line.text.clone()).collect();
+    for side in [Side::Base, Side::Ours, Side::Theirs] {
+        versions[side].change_ids(&moves[side], &moves.base, &old_lines)?;
+    }
+    tasks.iter().for_each(|task| share_text(task, &mut versions));
+
+    let line_break = lines::line_break(input.files.ours.document.text());
+    versions.theirs.lines.iter_mut().for_each(|line| line.ending = line_break);
+    let merged = line_merge::merge(&versions.map(|version| version.lines.clone()), keeper, input.prefer);
+    conflicts.extend(merged.conflicts.iter().map(|line| format!("both sides changed the line {}", quoted(line))));
+    let text = join_lines(&merged.lines, input.files.map(|file| file.document.text()));
+
+    if conflicts.is_empty() {
+        let misplaced = merged.misplaced.map(|line| format!("the task above the new line {} is gone", quoted(&line)));
+        if let Some(reason) = doubt.or(misplaced).or_else(|| new_repeat(&text, &versions, read)) {
+            return Err(Unmergeable(reason));
+        }
+    }
+    Ok(MergeOutput { text, conflicts, renumbered })
+}
+
+impl<'a> Version<'a> {
+    fn new(list: TaskList<'a>) -> Self {
+        let text = list.file.document.text();
+        let source: Vec<_> = lines::within(text, text.len() - text.trim_start_matches(BOM).len()..text.len()).collect();
+        let list_line = |line: &lines::Line| {
+            let ending = &text[line.end()..lines::next(text, line.end())];
+            ListLine { text: line.text.into(), ending, task: None, parent: None }
+        };
+        let locate = |task: &TaskLine| {
+            let span = list.place_of(task.checkbox.brackets).span;
+            let line = source.partition_point(|line| line.start <= span.start()) - 1;
+            (line, span.start() - source[line].start..span.end() - source[line].start)
+        };
+        // The graph has a task's name without the system's notation. A line that only groups tasks is not in it.
+        let mut in_graph: HashMap<usize, Identity> =
+            list.graph.indices().map(|task| (list.line_of(task).line, list.identity(task))).collect();
+        let identity = |task: &TaskLine<'a>| {
+            let of_group = || Identity::new(task.text).with_id(written_id(task).map(list.id_key));
+            in_graph.remove(&task.line).unwrap_or_else(of_group)
+        };
+        let (tasks, lines) = (&list.checklist.tasks, source.iter().map(list_line).collect());
+        Version {
+            boxes: tasks.iter().map(locate).collect(),
+            identities: tasks.iter().map(identity).collect(),
+            lines,
+            list,
+        }
+    }
+
+    fn task(&self, index: usize) -> &TaskLine<'a> {
+        &self.list.checklist.tasks[index]
+    }
+
+    fn id(&self, index: Option<usize>) -> Option<&'a str> {
+        written_id(self.task(index?))
+    }
+
+    /// A task's line and the lines that describe it.
+    fn content(&self, index: usize) -> Vec<&str> {
+        let (first, rest) = self.lines[self.boxes[index].0..].split_at(1);
+        let details = rest.iter().take_while(|line| line.task.is_none()).filter(|line| line.parent == first[0].task);
+        first.iter().chain(details).map(|line| line.text.as_str()).collect()
+    }
+
+    /// For each task, its text, the heading above it, and the text of the task that it is indented under.
+    fn contexts(&self) -> Vec<(&str, &str, Option<&str>)> {
+        let (mut contexts, mut heading, mut next_line) = (Vec::new(), "", 0);
+        let mut open: Vec<&TaskLine> = Vec::new();
+        for (task, &(line, _)) in self.list.checklist.tasks.iter().zip(&self.boxes) {
+            let above = self.lines[next_line.min(line)..line].iter().rfind(|line| line.text.starts_with('#'));
+            (heading, next_line) = (above.map_or(heading, |line| &line.text), line + 1);
+            open.truncate(open.partition_point(|outer| outer.checkbox.indent < task.checkbox.indent));
+            contexts.push((task.text, heading, open.last().map(|parent| parent.text)));
+            open.push(task);
+        }
+        contexts
+    }
+
+    fn repeated_ids(&self) -> Vec<&'a str> {
+        let written = self.list.checklist.tasks.iter().filter_map(written_id);
+        ids::repeats(written.map(|id| ((self.list.id_key)(id), id))).map(|(_, repeat)| repeat).collect()
+    }
+
+    /// How often each word that could be an id occurs.
+    fn mentions(&self) -> HashMap<&str, usize> {
+        let mut counts = HashMap::new();
+        for line in self.lines.iter().filter(|line| !cites_requirements(&line.text)) {
+            id_words(&line.text).for_each(|word| *counts.entry(&line.text[word]).or_default() += 1);
+        }
+        counts
+    }
+
+    /// Replaces ids in the lines of their tasks, and wherever else they certainly name those tasks.
+    /// A line of the base, one of `old_lines`, can only name the base's tasks, whose moves are `old_moves`.
+    fn change_ids(
+        &mut self,
+        moves: &IdMoves,
+        old_moves: &IdMoves,
+        old_lines: &HashSet<String>,
+    ) -> Result<(), Unmergeable> {
+        let own_ids: HashMap<usize, &str> =
+            (0..self.boxes.len()).filter_map(|index| Some((self.boxes[index].0, self.id(Some(index))?))).collect();
+        for (index, line) in self.lines.iter_mut().enumerate().filter(|_| !moves.is_empty()) {
+            let (text, mut own_id) = (&line.text, own_ids.get(&index));
+            let lower_case = text.to_ascii_lowercase();
+            let dependencies = ["depends", "dependencies:"].iter().find_map(|label| lower_case.find(label));
+            let (is_citation, is_new) = (cites_requirements(text), !old_lines.contains(text));
+            let (mut changed, mut done) = (String::new(), 0);
+            for range in id_words(text) {
+                let word = &text[range.clone()];
+                let Some(new_id) = moves.get(word) else { continue };
+                // `T007` is always a task, but `2.1` may be a requirement, a version or a heading's number.
+                let is_dependency = dependencies.is_some_and(|label| label < range.start) && !is_citation;
+                let is_reference = word.starts_with(char::is_alphabetic) || is_dependency;
+                if own_id.take_if(|own| **own == word).is_some()
+                    || (is_reference && (is_new || old_moves.contains_key(word)))
+                {
+                    changed.extend([&text[done..range.start], new_id]);
+                    done = range.end;
+                    continue;
+                }
+                let looks_like_id = word.contains('.') || text[..range.start].ends_with('"');
+                if looks_like_id && !is_citation && !text.starts_with('#') && is_new {
+                    let text = quoted(text.trim());
+                    return Err(Unmergeable(format!("task {word} gets another id, and {text} may refer to it")));
+                }
+            }
+            line.text = changed + &text[done..];
+        }
+        Ok(())
+    }
+}
+
+fn written_id<'a>(task: &TaskLine<'a>) -> Option<&'a str> {
+    task.number.filter(|_| task.has_written_id())
+}
+
+fn cites_requirements(line: &str) -> bool {
+    line.to_lowercase().contains("requirement")
+}
+
+/// Where a line has words such as `T007`, `TASK-7` or `2.1`.
+fn id_words(line: &str) -> impl Iterator<Item = Range<usize>> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)(?:[A-Za-z]+-?)?[0-9]+(?:\.[0-9]+)*[A-Za-z0-9]*").expect("the pattern is valid")
+    });
+    WORD.find_iter(line.as_bytes()).map(|found| found.range())
+}
+
+/// Matches the tasks of the three versions, and notes in each line which task it is or belongs to.
+fn match_tasks(versions: &mut ThreeWay<Version>) -> Vec<MatchedTask> {
+    let mut tasks: Vec<MatchedTask> = Vec::new();
+    tasks.resize_with(versions.base.identities.len(), MatchedTask::default);
+    tasks.iter_mut().enumerate().for_each(|(index, task)| task.index.base = Some(index));
+
+    // Tasks that both sides added are one task if they have the same text, under the same heading and parent.
+    let mut added_by_us: HashMap<(&str, &str, Option<&str>), usize> = HashMap::new();
+    for side in Side::BRANCHES {
+        let version = &versions[side];
+        let matching = Matching::new(&versions.base.identities, &version.identities);
+        for (task, found) in tasks.iter_mut().zip(&matching.in_new) {
+            (task.index[side], task.is_in_doubt[side]) = (found.likeliest(), found.same().is_none());
+        }
+        for (index, key) in version.contexts().into_iter().enumerate() {
+            if matching.in_old[index].likeliest().is_some() {
+                continue;
+            }
+            let shared = if side == Side::Theirs { added_by_us.remove(&key) } else { None };
+            let position = shared.unwrap_or(tasks.len());
+            tasks.resize_with(tasks.len().max(position + 1), MatchedTask::default);
+            tasks[position].index[side] = Some(index);
+            if side == Side::Ours {
+                added_by_us.entry(key).or_insert(position);
+            }
+        }
+    }
+    for side in [Side::Base, Side::Ours, Side::Theirs] {
+        let version = &mut versions[side];
+        for (position, index) in
+            tasks.iter().enumerate().filter_map(|(position, task)| Some((position, task.index[side]?)))
+        {
+            version.lines[version.boxes[index].0].task = Some(position);
+        }
+        let parents = line_merge::parents(&version.lines);
+        version.lines.iter_mut().zip(parents).for_each(|(line, parent)| line.parent = parent);
+    }
+    tasks
+}
+
+/// Why the merge cannot be clean, if one side changed or refers to a task that the other may have replaced or removed.
+fn find_doubt(tasks: &[MatchedTask], versions: &ThreeWay<Version>) -> Option<String> {
+    let mentions = versions.map(Version::mentions);
+    tasks.iter().find_map(|task| {
+        let old = task.index.base?;
+        let content = |side: Side| task.index[side].map(|index| versions[side].content(index));
+        let mention_count = |side: Side| mentions[side].get(versions[side].id(task.index[side])?);
+        let is_wanted = |side: Side| {
+            task.is_in_doubt[side.other()]
+                && content(side).is_some()
+                && (content(side) != content(Side::Base) || mention_count(side) > mention_count(Side::Base))
+        };
+        (Side::BRANCHES.into_iter().any(is_wanted) && content(Side::Ours) != content(Side::Theirs)).then(|| {
+            let name = quoted(versions.base.task(old).text.trim());
+            format!("one side removed or replaced the task {name}, and the other changed it or refers to it")
+        })
+    })
+}
+
+/// The side whose new tasks keep their ids, and come first.
+fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<Version>, input: &MergeInput, read: Reader) -> Side {
+    let added_only_by = |side: Side| {
+        let own = tasks.iter().filter(move |task| task.index.base.is_none() && task.index[side.other()].is_none());
+        own.filter_map(move |task| task.index[side])
+    };
+    if Side::BRANCHES.into_iter().any(|side| added_only_by(side).next().is_none()) {
+        return Side::Ours;
+    }
+    input.keeper(|file, side| {
+        let (own, published) = (&versions[side], Version::new(read(file)));
+        let found = Matching::new(&own.identities, &published.identities).in_new;
+        added_only_by(side)
+            .any(|index| found[index].same().is_some_and(|it| published.id(Some(it)) == own.id(Some(index))))
+    })
+}
+
+/// The ids that change in each version. A new task whose id is taken gets the next free one.
+fn merged_ids<'a>(
+    tasks: &[MatchedTask],
+    versions: &ThreeWay<Version<'a>>,
+    keeper: Side,
+) -> Result<(ThreeWay<IdMoves<'a>>, Vec<Renumbered>), Unmergeable> {
+    let (mut moves, mut renumbered) = (ThreeWay::<IdMoves>::default(), Vec::new());
+    if Side::BRANCHES.into_iter().any(|side| !versions[side].repeated_ids().is_empty()) {
+        return Ok((moves, renumbered));
+    }
+    let mut taken = TakenIds::default();
+    let old = tasks.iter().filter(|task| task.index.base.is_some());
+    let added_by =
+        |side: Side| tasks.iter().filter(move |task| task.index.base.is_none() && task.index[side].is_some());
+    let added = added_by(keeper).chain(added_by(keeper.other()).filter(|task| task.index[keeper].is_none()));
+    for task in old.filter(|task| task.index.ours.is_some() && task.index.theirs.is_some()).chain(added) {
+        let ids = ThreeWay::from_fn(|side| versions[side].id(task.index[side]));
+        let side = match task.index.base {
+            Some(_) => ids
+                .winner()
+                .ok_or_else(|| Unmergeable("the two sides renumbered the tasks in different ways".into()))?,
+            None if task.index[keeper].is_some() => keeper,
+            None => keeper.other(),
+        };
+        let (Some(own), Some(index)) = (ids[side], task.index[side]) else { continue };
+        let mut merged = own.to_owned();
+        if task.index.base.is_none() {
+            // A sub-task follows its group.
+            let moved_group =
+                own.rsplit_once('.').and_then(|(group, rest)| Some(format!("{}.{rest}", moves[side].get(group)?)));
+            merged = taken.free_like(moved_group.unwrap_or(merged));
+        }
+        taken.insert(&merged);
+        if merged != own {
+            let name = versions[side].task(index).text.trim().into();
+            renumbered.push(Renumbered { noun: "task".into(), name, from: own.into(), to: merged.clone() });
+        }
+        for side in [Side::Base, Side::Ours, Side::Theirs] {
+            moves[side].extend(ids[side].filter(|&id| id != merged).map(|id| (id, merged.clone())));
+        }
+    }
+    Ok((moves, renumbered))
+}
+
+/// The ids in use, each split into a prefix such as `T` or `2.` and the number after it.
+#[derive(Default)]
+struct TakenIds {
+    all: HashSet<(String, u64)>,
+    highest: HashMap<String, u64>,
+}
+
+impl TakenIds {
+    fn split(id: &str) -> Option<(String, u64)> {
+        let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
+        Some((prefix.into(), id[prefix.len()..].parse().ok()?))
+    }
+
+    fn insert(&mut self, id: &str) {
+        if let Some((prefix, number)) = Self::split(id) {
+            self.highest.entry(prefix.clone()).and_modify(|it| *it = number.max(*it)).or_insert(number);
+            self.all.insert((prefix, number));
+        }
+    }
+
+    /// `id` if it is free, and otherwise the id above the highest with its prefix.
+    fn free_like(&self, id: String) -> String {
+        let Some((prefix, _)) = Self::split(&id).filter(|key| self.all.contains(key)) else { return id };
+        let (next, width) = (self.highest[&prefix].saturating_add(1), id.len() - prefix.len());
+        format!("{prefix}{next:0width$}")
+    }
+}
+
+/// The box that a task gets in every version. None if it may be another task on one side, or is only on one.
+fn merged_mark(
+    task: &MatchedTask,
+    versions: &ThreeWay<Version>,
+    prefer: Side,
+    conflicts: &mut Vec<String>,
+) -> Option<String> {
+    let line = |side: Side| Some(versions[side].task(task.index[side]?));
+    let (ours, theirs) = (line(Side::Ours)?, line(Side::Theirs)?);
+    if task.is_in_doubt.ours || task.is_in_doubt.theirs {
+        return None;
+    }
+    let brackets = ThreeWay::from_fn(|side| line(side).map(|line| line.checkbox.brackets));
+    let side = brackets.winner().unwrap_or_else(|| match (ours.checkbox.mark(), theirs.checkbox.mark()) {
+        (Mark::Done, Mark::Done | Mark::Running) => Side::Ours,
+        (Mark::Running, Mark::Done) => Side::Theirs,
+        _ => {
+            conflicts.push(format!("both sides changed the box of {}", quoted(ours.text.trim())));
+            prefer
+        }
+    });
+    brackets[side].map(String::from)
+}
+
+/// Gives a task's line the same text in every version, so that one side may reword it while the other moves it.
+fn share_text(task: &MatchedTask, versions: &mut ThreeWay<Version>) {
+    let Ok(lines) = ThreeWay::try_from_fn(|side| task.index[side].map(|index| versions[side].boxes[index].0).ok_or(()))
+    else {
+        return;
+    };
+    let texts = ThreeWay::from_fn(|side| versions[side].lines[lines[side]].text.clone());
+    if let Some(winner) = texts.winner().filter(|_| !task.is_in_doubt.ours && !task.is_in_doubt.theirs) {
+        for side in [Side::Base, Side::Ours, Side::Theirs] {
+            versions[side].lines[lines[side]].text.clone_from(&texts[winner]);
+        }
+    }
+}
+
+/// The byte-order mark is ours. Whether the last line has a line break is merged like any other change.
+fn join_lines(merged: &[ListLine], texts: ThreeWay<&str>) -> String {
+    let line_break = lines::line_break(texts.ours);
+    let mut text = String::from(if texts.ours.starts_with(BOM) { BOM } else { "" });
+    let has_final_break = texts.map(|text| text.is_empty() || text.ends_with(['\n', '\r']));
+    let has_final_break = has_final_break[has_final_break.winner().unwrap_or(Side::Ours)];
+    for (index, line) in merged.iter().enumerate() {
+        text.push_str(&line.text);
+        if has_final_break || index + 1 < merged.len() {
+            text.push_str(if line.ending.is_empty() { line_break } else { line.ending });
+        }
+    }
+    text
+}
+
+/// A repeated id is only a warning in some lists, so the check of the result would let it pass.
+fn new_repeat(text: &str, versions: &ThreeWay<Version>, read: Reader) -> Option<String> {
+    let ours = versions.ours.list.file;
+    let merged = File { document: Document::read(0, text.into(), ours.kind.syntax, &|_| false).0, ..*ours };
+    let old: HashSet<&str> = Side::BRANCHES.into_iter().flat_map(|side| versions[side].repeated_ids()).collect();
+    let repeat = Version::new(read(&merged)).repeated_ids().into_iter().find(|id| !old.contains(id))?;
+    Some(format!("two tasks would have the id {}", quoted(repeat)))
+}
