@@ -62,6 +62,17 @@ pub trait Format: Sync {
     /// The files of a project that has the marker.
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
 
+    /// Whether each unit is the files of one folder, and does not depend on the folders beside it. Discovery then only
+    /// looks at the folders that lead to the paths it is asked about.
+    fn has_unit_per_folder(&self) -> bool {
+        false
+    }
+
+    /// The paths outside the marker at which the project may keep files of this format.
+    fn files_elsewhere(&self, _root: &Path, _snapshot: &dyn Snapshot) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Runs the rules that the schema cannot state.
     fn check(&self, context: &Context) -> Vec<Finding>;
 

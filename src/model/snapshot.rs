@@ -56,11 +56,6 @@ pub trait Snapshot: Sync {
         self.kind(path) == Some(FileKind::File) && self.bytes(path).is_ok_and(|own| own == bytes)
     }
 
-    /// Trouble that has made files seem absent which may be there.
-    fn failure(&self) -> Option<Error> {
-        None
-    }
-
     fn is_folder(&self, path: &Path) -> bool {
         self.kind(path) == Some(FileKind::Folder)
     }

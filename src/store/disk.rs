@@ -113,3 +113,15 @@ pub fn resolve(base: &Path, path: &Path) -> PathBuf {
 pub fn current_folder() -> PathBuf {
     resolve(Path::new(""), &std::env::current_dir().unwrap_or_default())
 }
+
+/// The real path that `path` leads to, if it is a symbolic link.
+pub fn link_target(path: &Path) -> Option<PathBuf> {
+    path.is_symlink().then(|| dunce::canonicalize(path).ok()).flatten()
+}
+
+/// `path` without the symbolic links in those of its folders that exist.
+pub fn with_real_folders(path: &Path) -> PathBuf {
+    let real =
+        |folder: &Path| Some(paths::resolve(&dunce::canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?));
+    path.ancestors().find(|folder| folder.is_dir()).and_then(real).unwrap_or_else(|| path.into())
+}

@@ -1,4 +1,4 @@
-//! `.agentera/check.yaml`, and the schemas that it points to.
+//! Loads a project's configuration, `.agentera/check.yaml`.
 
 pub mod task_lists;
 
@@ -31,14 +31,15 @@ pub struct Config {
     pub ignores: Vec<Ignore>,
     pub schemas: Schemas,
     pub project: Option<PathBuf>,
-    /// The folder that its paths start from.
+    /// The folder that the paths in the configuration are relative to.
     pub root: PathBuf,
+    /// The configuration file, if there is one.
     pub source: Option<(PathBuf, Document)>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct ConfigFile {
     edition: Option<Edition>,
     rules: Option<BTreeMap<Rule, Level>>,
     schemas: Option<PathBuf>,
@@ -70,7 +71,7 @@ impl<'de> Deserialize<'de> for Glob {
 }
 
 impl Ignore {
-    /// `path` starts from the configuration's root. A folder covers all that is in it.
+    /// Whether the entry applies to `path`, which is relative to the configuration's root. A folder covers its files.
     pub fn covers(&self, path: &str) -> bool {
         self.path.as_ref().is_none_or(|Glob(glob)| Path::new(path).ancestors().any(|path| glob.is_match(path)))
     }
@@ -79,7 +80,7 @@ impl Ignore {
         self.path.as_ref().is_some_and(|Glob(glob)| glob.glob().glob() == path)
     }
 
-    /// `document` is the one that the finding points into. Its value is the text there, with or without quotes.
+    /// `document` is the file that the finding points into. `value` matches the underlined text, with or without quotes.
     pub fn matches(&self, finding: &Finding, document: &Document, path: &str) -> bool {
         let is_value = |value: &String| {
             let written = &document.text()[finding.place.span.range()];
@@ -95,22 +96,38 @@ impl Ignore {
     }
 }
 
-/// The `task_lists` of the project at `root`, or of the configuration file `named`. Discovery needs these before the
-/// rest is loaded. A configuration that cannot be read has none, and [`Config::load`] reports its error.
+/// The `task_lists` of the project at `root`, or of the configuration file `named`.
 pub fn list_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> Vec<ListSetting> {
+    peek(snapshot, root, named, &["task_lists"]).task_lists.unwrap_or_default()
+}
+
+/// The settings through which a change can affect the findings in files that have not changed.
+pub struct WideSettings {
+    pub schemas: Option<PathBuf>,
+    /// Whether a rule that looks beyond its own unit, and that is normally a warning, has been made an error.
+    pub has_errors_between_units: bool,
+}
+
+pub fn wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> WideSettings {
+    let ConfigFile { schemas, rules, .. } = peek(snapshot, root, named, &["schemas", "error"]);
+    let is_error = |rule| rules.as_ref().and_then(|rules| rules.get(rule)) == Some(&Level::Error);
+    let between_units = [Rule::DanglingReference, Rule::UnknownReference, Rule::UnusedIgnore];
+    WideSettings { schemas, has_errors_between_units: between_units.iter().any(is_error) }
+}
+
+/// Reads the configuration for discovery, which needs a few settings before the rest is loaded. It is only parsed if it
+/// contains one of `words`. If it cannot be read it counts as empty here, and [`Config::load`] reports the error.
+fn peek(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>, words: &[&str]) -> ConfigFile {
     let own = root.join(FILE);
-    let bytes = match named {
-        Some(path) if Disk.kind(path) == Some(FileKind::File) => Disk.read(path).ok(),
-        None if snapshot.kind(&own) == Some(FileKind::File) => snapshot.read(&own).ok(),
-        _ => None,
-    };
-    let bytes = bytes.filter(|bytes| memchr::memmem::find(bytes, b"task_lists").is_some());
-    let written = bytes.and_then(|bytes| parse::<Option<Written>>(named.unwrap_or(&own), bytes).ok());
-    written.and_then(|(written, _)| written?.task_lists).unwrap_or_default()
+    let (snapshot, path) = named.map_or((snapshot, own.as_path()), |path| (&Disk, path));
+    let bytes = (snapshot.kind(path) == Some(FileKind::File)).then(|| snapshot.bytes(path).ok()).flatten();
+    let has_word = |bytes: &Vec<u8>| words.iter().any(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some());
+    let parsed = bytes.filter(has_word).and_then(|bytes| parse::<Option<ConfigFile>>(path, bytes).ok());
+    parsed.and_then(|(written, _)| written).unwrap_or_default()
 }
 
 impl Config {
-    /// The configuration of the project at `root`, or the one in `named`.
+    /// Loads the file `named`, or else the configuration of the project at `root`.
     pub fn load(
         workspace: &Workspace,
         snapshot: &dyn Snapshot,
@@ -125,7 +142,7 @@ impl Config {
             None if root.is_some() && snapshot.has_file(&own)? => (own.as_path(), snapshot.read(&own)?),
             None => return Ok(Config { project, root: folder.into(), ..Config::default() }),
         };
-        let (written, document) = parse::<Option<Written>>(path, bytes)?;
+        let (written, document) = parse::<Option<ConfigFile>>(path, bytes)?;
         let written = written.unwrap_or_default();
         Ok(Config {
             edition: written.edition.unwrap_or_default(),
@@ -142,7 +159,7 @@ impl Config {
         })
     }
 
-    /// The kind `NAME` of the project's own schemas is that of `.agentera/NAME.yaml`.
+    /// If the project's own schemas declare a kind `NAME`, then `.agentera/NAME.yaml` has that kind.
     fn own_kind_of(&self, member: &Member) -> Option<&'static Kind> {
         let is_free = *member.kind == plain::YAML && member.role == Role::Checked;
         self.schemas
@@ -150,7 +167,7 @@ impl Config {
             .filter(|_| is_free && paths::parent(&member.path).ends_with(FOLDER))
     }
 
-    /// Reads a file by this configuration's schemas, with the faults in how it is written.
+    /// Parses a file and attaches its schema. The findings are those of the parser.
     pub fn read<'a>(&'a self, index: usize, member: &'a Member, bytes: Vec<u8>) -> (File<'a>, Vec<Finding>) {
         let kind = self.own_kind_of(member).unwrap_or(member.kind);
         let schema = self.schemas.of(kind);

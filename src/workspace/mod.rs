@@ -2,9 +2,11 @@
 
 pub mod agentera;
 pub mod attempt;
+mod changes;
 pub mod check;
 pub mod commit;
 pub mod config;
+mod discovery;
 pub mod draft;
 pub mod hook;
 pub mod init;
@@ -17,7 +19,6 @@ mod schemas;
 pub mod select;
 mod settings_file;
 pub mod status;
-mod survey;
 pub mod targets;
 
 use std::path::{Path, PathBuf};
@@ -27,6 +28,7 @@ use select::Selector;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::{self, Disk};
+use crate::store::git::Repository;
 use crate::text::paths;
 
 /// Where a command runs.
@@ -38,6 +40,17 @@ pub struct Workspace {
 impl Workspace {
     pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
         disk::resolve(&self.folder, path.as_ref())
+    }
+
+    /// Like [`Workspace::absolute`], for a path whose git history is needed. If a symbolic link outside any repository
+    /// leads to a project inside one, this returns the real path.
+    pub fn absolute_in_git(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = self.absolute(path);
+        let real = Repository::around(&path).is_none().then(|| disk::with_real_folders(&path));
+        let mut selector = Selector::new(&Disk);
+        let mut has_project = |path: &Path| selector.roots(path).project.is_some();
+        real.filter(|real| Repository::around(real).is_some() && (has_project(real) || !has_project(&path)))
+            .unwrap_or(path)
     }
 
     pub fn shown(&self, path: &Path) -> String {

@@ -1,4 +1,4 @@
-//! The folder of schemas that a configuration points to.
+//! Loads the folder of schemas that a configuration names.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::text::{paths, words};
 #[derive(Default)]
 pub struct Schemas {
     library: Library,
-    /// The kinds that only these schemas know, each with the text that declares it.
+    /// The kinds that these schemas add, each with the text of its schema.
     pub own_kinds: Vec<(&'static Kind, String)>,
 }
 
@@ -36,7 +36,7 @@ impl Schemas {
             let bytes = snapshot.read(path)?;
             match purpose(path, &bytes) {
                 Purpose::Unrelated => {}
-                // Beside the real one, it is a spare.
+                // A copy next to the correctly named file is only a backup.
                 Purpose::MisnamedCopy(name) if has_copy(name) => {}
                 Purpose::MisnamedCopy(name) => return Err(misnamed(path, &file_name(name))),
                 Purpose::Schema => {
@@ -85,7 +85,7 @@ impl Schemas {
 
 enum Purpose {
     Schema,
-    /// It has only bundled kinds, which belong in the schema of this name.
+    /// The file declares only bundled kinds, so it should have this name.
     MisnamedCopy(&'static str),
     /// The folder may hold other tools' files.
     Unrelated,
@@ -95,17 +95,20 @@ fn purpose(path: &Path, bytes: &[u8]) -> Purpose {
     if Library::names().any(|name| name == paths::stem(path)) {
         return Purpose::Schema;
     }
-    // Looked for in the raw text, so that a schema that does not parse is refused and not passed over.
-    let text = String::from_utf8_lossy(bytes);
-    let has_key = |key| text.lines().any(|line| line.starts_with(key));
-    let is_schema = text.contains("schema_language") || (has_key("kinds:") && has_key("groups:"));
-    if !is_schema {
+    if !is_schema(bytes) {
         return Purpose::Unrelated;
     }
     let (document, _) = Document::read(0, bytes.into(), Syntax::Yaml, &|_| false);
     let kinds = document.root().and_then(|root| root.get("kinds")).into_iter().flat_map(|kinds| kinds.entries());
     let homes: Option<Vec<&str>> = kinds.map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).collect();
     homes.and_then(|homes| homes.first().copied()).map_or(Purpose::Schema, Purpose::MisnamedCopy)
+}
+
+/// Looks at the raw text, so that a schema that does not parse is refused instead of skipped.
+pub fn is_schema(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let has_key = |key| text.lines().any(|line| line.starts_with(key));
+    text.contains("schema_language") || (has_key("kinds:") && has_key("groups:"))
 }
 
 fn file_name(schema: &str) -> String {
@@ -116,7 +119,7 @@ fn misnamed(path: &Path, meant: &str) -> Error {
     Error::about(path, format!("replaces no bundled schema under that name; rename it to {meant}"))
 }
 
-/// Points at the word if the schema has it just once.
+/// The error points at the offending word, if that occurs only once in the schema.
 fn refusal(path: &Path, document: &Document, Flaw { word, message }: Flaw) -> Error {
     let mut nodes = Vec::new();
     document.root().into_iter().for_each(|root| root.walk(&mut |node| nodes.push(node)));
@@ -126,6 +129,6 @@ fn refusal(path: &Path, document: &Document, Flaw { word, message }: Flaw) -> Er
     spans.dedup();
     match spans[..] {
         [span] => Error::at(path, document.text(), span, message),
-        _ => Error::about(path, format!("is not a sound schema: {message}")),
+        _ => Error::about(path, format!("is not a valid schema: {message}")),
     }
 }

@@ -1,17 +1,19 @@
-//! From the paths on a command line to the units of files that get checked.
+//! Turns paths into the units of files that get checked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::changes::{Changes, PathSet, ProjectChanges};
 use super::config::{self, task_lists::ListSetting};
-use super::survey::survey;
+use super::discovery;
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::Repository;
 use crate::text::paths;
 
-/// Where a folder lies.
+/// The project and the repository that a folder is in.
 #[derive(Clone, Default)]
 pub struct Roots {
     pub project: Option<PathBuf>,
@@ -28,7 +30,7 @@ pub struct Selection {
     pub jobs: Vec<Job>,
     /// The projects of which every file is wanted.
     pub whole_projects: HashSet<PathBuf>,
-    /// What kept some of the wanted files from being found. The others are there all the same.
+    /// The errors that kept some of the wanted files from being found. The other files are still selected.
     pub file_errors: Vec<Error>,
     /// The file given with `--config`. Its `task_lists` replace each project's own.
     pub config: Option<PathBuf>,
@@ -38,10 +40,9 @@ impl Selection {
     /// The units that contain these files, with all their files wanted. A file that is in no unit is checked alone.
     #[expect(dead_code)]
     pub fn of_files<'p>(snapshot: &dyn Snapshot, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<Selection> {
-        let mut selector = Selector::new(snapshot);
-        for path in paths.into_iter().filter(|path| snapshot.kind(path).is_some()) {
-            selector.file(path, None)?;
-        }
+        let present: Vec<&PathBuf> = paths.into_iter().filter(|path| snapshot.kind(path).is_some()).collect();
+        let mut selector = Selector::new(snapshot).near(present.iter().collect());
+        present.into_iter().try_for_each(|path| selector.file(path, None))?;
         Ok(selector.finish().with_related_files())
     }
 
@@ -49,16 +50,27 @@ impl Selection {
         self.jobs.iter().flat_map(|job| &job.unit.members)
     }
 
-    /// The same projects and files, as far as another state has them.
-    pub fn as_in(&self, snapshot: &dyn Snapshot) -> Selection {
-        let mut selector = Selector::new(snapshot).with_config(self.config.clone());
-        self.whole_projects.iter().for_each(|root| selector.project(root));
-        let is_covered = |job: &&Job| job.unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
-        let members = self.jobs.iter().filter(|job| !is_covered(job)).flat_map(|job| &job.unit.members);
-        for member in members.filter(|member| member.is_wanted) {
-            let is_file = || snapshot.kind(&member.path) == Some(FileKind::File);
-            if !selector.member(&member.path, Some(member.kind)) && is_file() {
-                selector.single(&member.path, Unit::single(&member.path, member.kind));
+    /// The roots of the projects that have a selected file, or that are selected as a whole.
+    pub fn projects(&self) -> BTreeSet<&Path> {
+        let of_jobs = self.jobs.iter().filter_map(|job| job.roots.project.as_ref());
+        of_jobs.chain(&self.whole_projects).map(PathBuf::as_path).collect()
+    }
+
+    /// The same projects and files in an earlier version, as far as it has them. `old_path` follows moves.
+    pub fn as_in(&self, base: &dyn Snapshot, old_path: impl Fn(&Path) -> PathBuf) -> Selection {
+        let projects: Vec<PathBuf> = self.whole_projects.iter().map(|root| old_path(root)).collect();
+        let mut files = Vec::new();
+        for Job { unit, .. } in &self.jobs {
+            let is_in_whole_project = unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
+            let wanted = unit.members.iter().filter(|member| member.is_wanted).map(|it| (it, old_path(&it.path)));
+            files.extend(wanted.filter(|(member, old)| !is_in_whole_project || *old != member.path));
+        }
+        let focus = projects.iter().chain(files.iter().map(|(_, path)| path)).collect();
+        let mut selector = Selector::new(base).with_config(self.config.clone()).near(focus);
+        projects.iter().for_each(|root| selector.project(root));
+        for (member, path) in files {
+            if !selector.member(&path, Some(member.kind)) && base.kind(&path) == Some(FileKind::File) {
+                selector.single(&path, Unit::single(&path, member.kind));
             }
         }
         selector.finish()
@@ -72,31 +84,42 @@ impl Selection {
     }
 }
 
-/// What a project was found to hold.
+/// What discovery found in one project.
 struct Discovered {
-    jobs: std::ops::Range<usize>,
-    /// These only matter when more is wanted than single files.
+    jobs: Range<usize>,
+    /// These are only reported if a folder is wanted, and not just single files.
     file_errors: Vec<Error>,
+    /// False if units were left out, because they have not changed or are outside the focus.
+    is_complete: bool,
 }
 
+/// Builds a [`Selection`]. It discovers a project's units when a path first leads into the project, and then marks the
+/// files that are wanted.
 pub struct Selector<'a> {
-    snapshot: &'a dyn Snapshot,
+    pub snapshot: &'a dyn Snapshot,
+    /// See [`Selector::near`].
+    focus: Option<PathSet>,
+    /// See [`Selector::against`].
+    base: Option<&'a dyn Snapshot>,
+    changes: Option<&'a Changes>,
     roots_by_folder: HashMap<PathBuf, Roots>,
     projects: HashMap<PathBuf, Discovered>,
-    /// The job and member that answer for each path.
+    /// For each discovered file, the index of its job and its index in that job's unit.
     members: HashMap<PathBuf, (usize, usize)>,
     selection: Selection,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(snapshot: &'a dyn Snapshot) -> Self {
-        let selection = Selection::default();
         Selector {
             snapshot,
+            focus: None,
+            base: None,
+            changes: None,
             roots_by_folder: HashMap::new(),
             projects: HashMap::new(),
             members: HashMap::new(),
-            selection,
+            selection: Selection::default(),
         }
     }
 
@@ -105,14 +128,14 @@ impl<'a> Selector<'a> {
         self
     }
 
-    fn task_lists(&self, root: &Path) -> Vec<ListSetting> {
-        config::list_settings(self.snapshot, root, self.selection.config.as_deref())
+    /// Lets discovery skip the units that have nothing to do with these paths.
+    pub fn near(self, paths: PathSet) -> Self {
+        Selector { focus: Some(paths), ..self }
     }
 
-    /// Whether `folder` may hold some of the files of the project at `root`.
-    fn may_hold_project_files(&self, folder: &Path, root: &Path) -> bool {
-        let mut homes = formats::folders().chain(formats::markers()).map(|home| root.join(home));
-        homes.any(|home| folder.starts_with(&home) || home.starts_with(folder)) || !self.task_lists(root).is_empty()
+    /// Selects files for a comparison with `base`. With `changes`, only the units that differ from it are selected.
+    pub fn against(self, base: &'a dyn Snapshot, changes: Option<&'a Changes>) -> Self {
+        Selector { base: Some(base), changes, ..self }
     }
 
     pub fn finish(mut self) -> Selection {
@@ -120,7 +143,7 @@ impl<'a> Selector<'a> {
         self.selection
     }
 
-    fn is_project(&self, folder: &Path) -> bool {
+    pub fn is_project(&self, folder: &Path) -> bool {
         formats::markers().any(|marker| self.snapshot.kind(&folder.join(marker)).is_some())
     }
 
@@ -130,60 +153,29 @@ impl<'a> Selector<'a> {
             return known.clone();
         }
         let repository = Repository::around(folder);
-        let mut candidates = folder
-            .ancestors()
-            .take_while(|candidate| repository.as_ref().is_none_or(|git| candidate.starts_with(&git.root)));
-        let roots =
-            Roots { project: candidates.find(|candidate| self.is_project(candidate)).map(Into::into), repository };
+        let is_in_repository = |folder: &&Path| repository.as_ref().is_none_or(|git| folder.starts_with(&git.root));
+        let project = folder.ancestors().take_while(is_in_repository).find(|folder| self.is_project(folder));
+        let roots = Roots { project: project.map(Into::into), repository };
         self.roots_by_folder.insert(folder.into(), roots.clone());
         roots
     }
 
-    fn add(&mut self, roots: Roots, unit: Unit) {
-        for (index, member) in unit.members.iter().enumerate().filter(|(_, member)| member.role != Role::Context) {
-            self.members.insert(member.path.clone(), (self.selection.jobs.len(), index));
-        }
-        self.selection.jobs.push(Job { roots, unit });
-    }
-
-    fn discover(&mut self, root: &Path) -> std::ops::Range<usize> {
-        if let Some(known) = self.projects.get(root) {
-            return known.jobs.clone();
-        }
-        let (roots, first) = (self.roots(root), self.selection.jobs.len());
-        let (units, file_errors) = survey(root, self.snapshot, &self.task_lists(root));
-        units.into_iter().for_each(|unit| self.add(roots.clone(), Unit { project: Some(root.into()), ..unit }));
-        let jobs = first..self.selection.jobs.len();
-        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), file_errors });
-        jobs
-    }
-
-    /// Wants the files of the project at `root` that lie in `folder`.
-    fn part_of_project(&mut self, root: &Path, folder: &Path) {
-        let jobs = self.discover(root);
-        let members = self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members);
-        members
-            .filter(|member| member.role == Role::Checked && member.path.starts_with(folder))
-            .for_each(|member| member.is_wanted = true);
-        self.selection
-            .file_errors
-            .extend(self.projects.get_mut(root).into_iter().flat_map(|found| found.file_errors.drain(..)));
-    }
-
+    /// Wants all the files that are discovered in the project at `root`.
     pub fn project(&mut self, root: &Path) {
-        self.selection.whole_projects.insert(root.into());
-        self.part_of_project(root, root);
+        if self.part_of_project(root, root).is_complete {
+            self.selection.whole_projects.insert(root.into());
+        }
     }
 
     /// Wants the project around `folder`, and returns its root.
     pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
         // With `--config`, the `task_lists` of that file make any folder a project.
-        let has_named_lists = self.selection.config.is_some() && !self.task_lists(folder).is_empty();
+        let has_named_lists = self.selection.config.is_some() && !self.task_lists(self.snapshot, folder).is_empty();
         let root = self.roots(folder).project.or(has_named_lists.then(|| folder.into()));
         root.inspect(|root| self.project(root))
     }
 
-    /// Wants a file, or all that is below a folder.
+    /// Wants a file, or everything below a folder.
     pub fn path(&mut self, path: &Path, kind: Option<&'static Kind>) -> Result<()> {
         match self.snapshot.kind(path) {
             Some(FileKind::Folder) => self.folder(path),
@@ -192,35 +184,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn folder(&mut self, top: &Path) -> Result<()> {
-        // First, so that git searches its index while it also compares it with HEAD.
-        let found = self.snapshot.search(top, &formats::sought_names())?;
-        match self.roots(top).project {
-            Some(root) if root == top => self.project(top),
-            Some(root) if self.may_hold_project_files(top, &root) => self.part_of_project(&root, top),
-            _ => {}
-        }
-        let in_project_folder = |path: &Path| {
-            let mut passed = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
-            passed.any(|folder| formats::markers().any(|marker| folder.ends_with(marker)))
-        };
-        let mut loose = Vec::new();
-        for entry in found.into_iter().filter(|entry| !in_project_folder(&entry.path)) {
-            match entry.kind {
-                FileKind::Folder if self.is_project(&entry.path) => self.project(&entry.path),
-                FileKind::File => loose.extend(formats::loose_kind(&entry.path).map(|kind| (entry.path, kind))),
-                _ => {}
-            }
-        }
-        for (path, kind) in loose {
-            if !self.member(&path, None) {
-                self.single(&path, Unit { is_tentative: true, ..Unit::single(&path, kind) });
-            }
-        }
-        Ok(())
-    }
-
-    /// Wants `path` if it is one of its project's files, and, if a kind is given, has that kind.
+    /// Wants `path` and returns true if it is one of its project's files. If a kind is given, it must have that kind.
     pub fn member(&mut self, path: &Path, kind: Option<&Kind>) -> bool {
         if let Some(root) = self.roots(paths::parent(path)).project {
             self.discover(&root);
@@ -231,8 +195,22 @@ impl<'a> Selector<'a> {
         member.is_wanted
     }
 
+    /// Wants `path` if it is one of its project's files, or is named like a plan or a log.
+    pub fn member_or_loose_file(&mut self, path: &Path) {
+        if !self.member(path, None)
+            && let Some(kind) = formats::loose_kind(path)
+            && self.has_changed(path)
+        {
+            self.single(path, Unit { is_tentative: true, ..Unit::single(path, kind) });
+        }
+    }
+
+    fn has_changed(&self, path: &Path) -> bool {
+        self.changes.is_none_or(|changes| changes.includes(path))
+    }
+
     fn file(&mut self, path: &Path, kind: Option<&'static Kind>) -> Result<()> {
-        if !self.member(path, kind) {
+        if !self.member(path, kind) && (self.has_changed(path) || path.ends_with(paths::STDIN)) {
             let kind = match kind.or_else(|| formats::kind_by_name(path)) {
                 Some(kind) => kind,
                 None => formats::kind_by_content(path, self.snapshot.read(path)?),
@@ -249,5 +227,96 @@ impl<'a> Selector<'a> {
         unit.members.iter_mut().for_each(|member| member.is_wanted = true);
         let roots = self.roots(paths::parent(path));
         self.add(roots, unit);
+    }
+
+    fn folder(&mut self, top: &Path) -> Result<()> {
+        let found = match self.changes {
+            Some(changes) => changes.search(self.snapshot, top, &formats::sought_names())?,
+            None => self.snapshot.search(top, &formats::sought_names())?,
+        };
+        match self.roots(top).project {
+            Some(root) if root == top => self.project(top),
+            Some(root) if self.may_hold_project_files(top, &root) => _ = self.part_of_project(&root, top),
+            _ => {}
+        }
+        let is_in_project_folder = |path: &Path| {
+            let mut passed = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+            passed.any(|folder| formats::markers().any(|marker| folder.ends_with(marker)))
+        };
+        let mut loose = Vec::new();
+        for entry in found.into_iter().filter(|entry| !is_in_project_folder(&entry.path)) {
+            match entry.kind {
+                FileKind::Folder if self.is_project(&entry.path) => self.project(&entry.path),
+                FileKind::File if formats::loose_kind(&entry.path).is_some() => loose.push(entry.path),
+                _ => {}
+            }
+        }
+        loose.iter().for_each(|path| self.member_or_loose_file(path));
+        Ok(())
+    }
+
+    fn may_hold_project_files(&self, folder: &Path, root: &Path) -> bool {
+        let mut homes = formats::folders().chain(formats::markers()).map(|home| root.join(home));
+        homes.any(|home| folder.starts_with(&home) || home.starts_with(folder))
+            || !self.task_lists(self.snapshot, root).is_empty()
+    }
+
+    /// Wants the files of the project at `root` that are in `folder`.
+    fn part_of_project(&mut self, root: &Path, folder: &Path) -> &Discovered {
+        let jobs = self.discover(root);
+        for member in self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members) {
+            member.is_wanted |= member.role == Role::Checked && member.path.starts_with(folder);
+        }
+        if let Some(discovered) = self.projects.get_mut(root) {
+            self.selection.file_errors.append(&mut discovered.file_errors);
+        }
+        &self.projects[root]
+    }
+
+    /// Adds the units of the project at `root` with no file wanted yet, and returns the indices of their jobs.
+    fn discover(&mut self, root: &Path) -> Range<usize> {
+        if let Some(known) = self.projects.get(root) {
+            return known.jobs.clone();
+        }
+        let config = self.selection.config.as_deref();
+        let changes = self.changes.zip(self.base).and_then(|(changes, base)| {
+            changes.in_project(root, self.snapshot, base, config).map(|in_project| (in_project, base))
+        });
+        let (units, file_errors) = match &changes {
+            Some((changes, base)) => self.changed_units(root, changes, *base),
+            None => self.units_in(self.snapshot, root, self.focus.as_ref()),
+        };
+        let (roots, first) = (self.roots(root), self.selection.jobs.len());
+        units.into_iter().for_each(|unit| self.add(roots.clone(), Unit { project: Some(root.into()), ..unit }));
+        let is_complete = changes.is_none() && self.focus.as_ref().is_none_or(|focus| focus.includes(root));
+        let jobs = first..self.selection.jobs.len();
+        self.projects.insert(root.into(), Discovered { jobs: jobs.clone(), file_errors, is_complete });
+        jobs
+    }
+
+    /// The units that have a changed file, or that consisted of other files in the base.
+    fn changed_units(&self, root: &Path, changes: &ProjectChanges, base: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
+        let (mut units, errors) = self.units_in(self.snapshot, root, Some(&changes.focus));
+        if !units.iter().all(|unit| changes.has_file_of(unit)) {
+            let (in_base, _) = self.units_in(base, root, Some(&changes.focus));
+            let old_outlines: HashSet<_> = in_base.iter().map(Unit::outline).collect();
+            units.retain(|unit| changes.has_file_of(unit) || !old_outlines.contains(&unit.outline()));
+        }
+        (units, errors)
+    }
+
+    fn units_in(&self, snapshot: &dyn Snapshot, root: &Path, focus: Option<&PathSet>) -> (Vec<Unit>, Vec<Error>) {
+        discovery::discover(root, snapshot, &self.task_lists(snapshot, root), focus)
+    }
+
+    fn task_lists(&self, snapshot: &dyn Snapshot, root: &Path) -> Vec<ListSetting> {
+        config::list_settings(snapshot, root, self.selection.config.as_deref())
+    }
+
+    fn add(&mut self, roots: Roots, unit: Unit) {
+        for (index, member) in unit.members.iter().enumerate().filter(|(_, member)| member.role != Role::Context) {
+            self.members.insert(member.path.clone(), (self.selection.jobs.len(), index));
+        }
+        self.selection.jobs.push(Job { roots, unit });
     }
 }

@@ -50,14 +50,31 @@ impl<'a> Targets<'a> {
         Ok(Overlay { below, files })
     }
 
-    /// `may_be_absent` tells the named paths that need not be in the snapshot.
     pub fn select(&self, snapshot: &dyn Snapshot, may_be_absent: impl Fn(&Path) -> bool) -> Result<Selection> {
-        let mut selector = Selector::new(snapshot).with_config(self.config.clone());
-        if self.paths.is_empty() {
-            selector.nearest_project(&self.workspace.folder);
-        }
-        for path in self.paths.iter().filter(|path| !may_be_absent(path) || snapshot.kind(path).is_some()) {
-            selector.path(path, self.kind)?;
+        self.select_with(Selector::new(snapshot), false, may_be_absent)
+    }
+
+    /// If no path was given and there is no nearest project, `searches_below` selects the projects further down.
+    /// `may_be_absent` says which named paths need not exist in the snapshot.
+    pub fn select_with(
+        &self,
+        selector: Selector,
+        searches_below: bool,
+        may_be_absent: impl Fn(&Path) -> bool,
+    ) -> Result<Selection> {
+        let (mut selector, folder) = (selector.with_config(self.config.clone()), &self.workspace.folder);
+        let paths = if !self.paths.is_empty() {
+            selector = selector.near(self.paths.iter().collect());
+            &self.paths[..]
+        } else if selector.nearest_project(folder).is_none() && searches_below {
+            std::slice::from_ref(folder)
+        } else {
+            &[]
+        };
+        for path in paths {
+            if !may_be_absent(path) || selector.snapshot.kind(path).is_some() {
+                selector.path(path, self.kind)?;
+            }
         }
         Ok(selector.finish())
     }

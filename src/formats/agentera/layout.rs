@@ -130,6 +130,13 @@ impl<'a> Mapping<'a> {
         Ok(Some(path))
     }
 
+    /// Every path that the mapping names.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let rows =
+            self.docs.as_ref().and_then(|docs| docs.root()?.get("mapping")).into_iter().flat_map(|it| it.items());
+        rows.filter_map(|row| Some(paths::resolve(self.root, row.get("path")?.filled()?))).collect()
+    }
+
     /// Where the artifact is, or would be.
     pub fn path(&self, artifact: &str) -> Result<PathBuf> {
         Ok(self.mapped(artifact)?.unwrap_or_else(|| self.root.join(FOLDER).join(format!("{artifact}.yaml"))))

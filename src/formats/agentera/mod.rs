@@ -21,7 +21,7 @@ pub mod recording;
 mod references;
 pub mod starter;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
@@ -68,6 +68,10 @@ impl Format for Agentera {
             true => entities::discover(root, snapshot),
             false => layout::discover(root, snapshot),
         }
+    }
+
+    fn files_elsewhere(&self, root: &Path, snapshot: &dyn Snapshot) -> Vec<PathBuf> {
+        layout::Mapping::read(root, snapshot).map(|mapping| mapping.paths()).unwrap_or_default()
     }
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {

@@ -28,6 +28,7 @@ use super::{Context, File, Format, Kind, Member, Unit, Versions, format_of};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
+use crate::model::matching::Identity;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::checklist::TaskLine;
 use crate::text::paths;
@@ -86,6 +87,18 @@ impl<D: Dialect> Format for D {
             .into_iter()
             .map(|members| Unit::new(format_of(D::KINDS[0]), members))
             .collect())
+    }
+
+    fn has_unit_per_folder(&self) -> bool {
+        true
+    }
+
+    fn entries<'a>(&self, file: &'a File) -> Vec<(String, Identity<'a>)> {
+        if !file.kind.has_tasks {
+            return Vec::new();
+        }
+        let list = D::read(file);
+        list.graph.indices().map(|task| (list.graph.task(task).id.to_string(), list.identity(task))).collect()
     }
 
     fn kind_beside_list(&self, path: &Path) -> Option<&'static Kind> {

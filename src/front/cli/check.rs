@@ -17,7 +17,7 @@ use crate::workspace::check::{self, CheckRequest};
 use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::kinds;
 
-/// Check plans and progress logs, and repair them with --fix
+/// Check plans, task lists and progress logs, and fix them with --fix
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  agentera check\n  agentera check --fix\n  agentera check --base origin/main --only-new --format github"
@@ -44,38 +44,41 @@ pub struct Arguments {
     /// The edition of the format [default: the configuration's, or 2026-05]
     #[arg(long, value_parser = edition_parser())]
     edition: Option<Edition>,
-    /// What the named files are, such as plan or progress
+    /// The kind of the named files, such as plan or progress
     #[arg(long, value_parser = KindParser(|_| true), hide_possible_values = true)]
     kind: Option<String>,
-    /// Use this file in place of .agentera/check.yaml
+    /// Use this file instead of .agentera/check.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Pass when there is nothing to check
+    /// Exit with status 0 if there is nothing to check
     #[arg(long)]
     allow_empty: bool,
 
-    /// Repair the faults that have one reading
-    #[arg(long, help_heading = "Repair")]
+    /// Fix the mistakes that have only one possible correction
+    #[arg(long, help_heading = "Fixes")]
     fix: bool,
-    /// With --fix or --diff, also make the repairs that are a best guess
-    #[arg(long, help_heading = "Repair")]
+    /// With --fix or --diff, also make the fixes that may change the meaning
+    #[arg(long, help_heading = "Fixes")]
     unsafe_fixes: bool,
-    /// Print the repairs as a diff and write nothing
-    #[arg(long, help_heading = "Repair")]
+    /// Print the fixes as a diff instead of writing them
+    #[arg(long, help_heading = "Fixes")]
     diff: bool,
 
     /// Check the files as they are in git's index, against HEAD
     #[arg(long, help_heading = "Git")]
     staged: bool,
-    /// With --staged and --fix, repair the files on disk against HEAD, where that pair is otherwise refused
+    /// Allow --fix with --staged: check and fix the files on disk instead of those in the index
     #[arg(long, requires = "staged", help_heading = "Git")]
     fix_on_disk: bool,
-    /// Compare with a revision, to find lost and overwritten cycles
+    /// Compare with a revision, to find lost or overwritten work
     #[arg(long, value_name = "REV", help_heading = "Git")]
     base: Option<String>,
-    /// Hide the findings that the base has too
+    /// Hide the findings that the base already has
     #[arg(long, help_heading = "Git")]
     only_new: bool,
+    /// Check only the files that differ from the base, and those that are checked together with them
+    #[arg(long, help_heading = "Git")]
+    changed: bool,
 }
 
 pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<Status> {
@@ -99,6 +102,7 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         is_staged: arguments.staged && !is_on_disk,
         base: arguments.base.as_deref().or(is_on_disk.then_some("HEAD")),
         is_only_new: arguments.only_new,
+        is_only_changed: arguments.changed,
         allows_empty: arguments.allow_empty,
         keeps_text: arguments.format == ReportForm::Pretty,
     };
@@ -120,7 +124,7 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         // A run that could not check everything prints no clean report.
         print(|out| report.write(arguments.format, out))?;
     }
-    outcome.file_errors.iter().for_each(|trouble| super::complain_of(workspace, trouble));
+    outcome.file_errors.iter().for_each(|error| super::complain_of(workspace, error));
     // The process is about to end, and freeing a large report piece by piece would only delay that.
     std::mem::forget(outcome);
     Ok(status)

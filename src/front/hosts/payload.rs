@@ -67,8 +67,9 @@ fn event(workspace: &Workspace, payload: &Object, arguments: Json, host: Option<
         return None;
     }
     let folders = folders(workspace, payload);
-    let resolve =
-        |path: &str| (path.len() <= MAX_PATH_LENGTH).then(|| workspace.absolute(folders[0].join(native_path(path))));
+    let resolve = |path: &str| {
+        (path.len() <= MAX_PATH_LENGTH).then(|| workspace.absolute_in_git(folders[0].join(native_path(path))))
+    };
     let tool = payload.text(&["tool_name", "toolName", "tool"]).unwrap_or_default();
     let proposals = tools::proposals(&tool, arguments, &resolve);
     Some(HookEvent { stage, folders, proposals, session_to_remember: session_to_remember(payload, host) })
@@ -99,7 +100,7 @@ fn folders(workspace: &Workspace, payload: &Object) -> Vec<PathBuf> {
     let roots = payload.get(&["workspace_roots"]).into_iter().flat_map(Json::items).filter_map(Json::text);
     let given = payload.text(&["cwd"]).into_iter().chain(roots);
     let usable = given.filter(|folder| (1..=MAX_PATH_LENGTH).contains(&folder.len()));
-    let folders: Vec<_> = usable.map(|folder| workspace.absolute(native_path(&folder))).collect();
+    let folders: Vec<_> = usable.map(|folder| workspace.absolute_in_git(native_path(&folder))).collect();
     if folders.is_empty() { vec![workspace.folder.clone()] } else { folders }
 }
 

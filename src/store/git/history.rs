@@ -20,12 +20,6 @@ pub struct History {
     pub is_merging: bool,
 }
 
-impl Repository {
-    pub fn staged(&self, base: &str) -> Result<(GitTree, History)> {
-        History::with_index(self, base)
-    }
-}
-
 impl History {
     /// The history to compare the working tree with.
     pub fn of_disk(repository: &Repository, base: &str) -> Result<History> {

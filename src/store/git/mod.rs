@@ -9,5 +9,7 @@ mod process;
 mod repository;
 mod tree;
 
+pub use changes::ChangedPath;
 pub use history::History;
 pub use repository::{Ancestry, Repository};
+pub use tree::GitTree;

@@ -62,7 +62,6 @@ impl GitTree {
     }
 
     /// The paths at which the files that are being checked may differ from this commit.
-    #[allow(dead_code)]
     pub fn changed_paths(&self) -> Result<Vec<ChangedPath>> {
         let repository = &self.objects.repository;
         let mut changed = self.uncommitted.paths(repository)?;
@@ -262,10 +261,6 @@ impl Snapshot for GitTree {
             Some(DirEntry { kind: self.object_at(&path)?.kind(), path })
         };
         Ok(found.into_iter().filter(|path| !path.is_empty()).filter_map(entry).collect())
-    }
-
-    fn failure(&self) -> Option<Error> {
-        self.error()
     }
 
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {

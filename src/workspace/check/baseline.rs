@@ -5,19 +5,59 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::conditions::Conditions;
+use super::moves::Moves;
 use super::{Diagnostic, Engine, Outcome, Source};
-use crate::formats::{Member, Role, Unit};
+use crate::formats::{self, Member, Role};
 use crate::model::Rule;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::matching::{Match, Matching};
 use crate::model::snapshot::Snapshot;
-use crate::store::git::{History, Repository};
+use crate::store::git::{ChangedPath, GitTree, History};
 use crate::store::overlay::Overlay;
+use crate::workspace::changes::Changes;
+use crate::workspace::config::Config;
 use crate::workspace::select::{Job, Selection};
 
-type BaseVersion<'a> = Box<dyn Snapshot + 'a>;
+/// One earlier version of the files.
+pub(super) struct BaseVersion<'a> {
+    origin: Origin<'a>,
+    moves: OnceLock<Moves>,
+}
+
+enum Origin<'a> {
+    Commit(GitTree),
+    /// The files before a write, and the paths that it changes.
+    BeforeWrite(Box<dyn Snapshot + 'a>, Vec<ChangedPath>),
+}
+
+impl<'a> BaseVersion<'a> {
+    fn new(origin: Origin<'a>) -> Self {
+        BaseVersion { origin, moves: OnceLock::new() }
+    }
+
+    pub fn files(&self) -> &dyn Snapshot {
+        match &self.origin {
+            Origin::Commit(tree) => tree,
+            Origin::BeforeWrite(files, _) => &**files,
+        }
+    }
+
+    fn changed_paths(&self) -> Result<Vec<ChangedPath>> {
+        match &self.origin {
+            Origin::Commit(tree) => tree.changed_paths(),
+            Origin::BeforeWrite(_, changed) => Ok(changed.clone()),
+        }
+    }
+
+    /// The moves from this version to `now`. They are only looked for once, so a baseline serves one selection.
+    pub fn moves(&self, selection: &Selection, now: &dyn Snapshot) -> &Moves {
+        self.moves
+            .get_or_init(|| Moves::find(selection, now, self.files(), || self.changed_paths().unwrap_or_default()))
+    }
+}
 
 pub struct Baseline<'a> {
     /// The files as they were before the change: HEAD, the merge base with `--base`, or the disk before a write.
@@ -37,16 +77,24 @@ impl<'a> Baseline<'a> {
     /// The files under an agent's proposed write. That write may be the one that resolves a clash of numbers, so it may
     /// renumber entries as a merge does.
     pub fn before_write(write: &Overlay<'a>) -> Self {
-        let files = Overlay::new(write.below);
-        Baseline { runs_base_rules: true, is_one_step: true, ..Baseline::of_states(files, None) }
+        let changed = write.files.keys().map(|path| ChangedPath { path: path.clone(), is_ignored: false }).collect();
+        Baseline {
+            fork: BaseVersion::new(Origin::BeforeWrite(Box::new(Overlay::new(write.below)), changed)),
+            tip: None,
+            before_tip: None,
+            is_merging: true,
+            runs_base_rules: true,
+            is_one_step: true,
+        }
     }
 
     /// The files before one of our own writes, or the two sides of a merge. These operations lose no entry by accident,
     /// so the rules against a base are not run.
     pub fn of_states<S: Snapshot + 'a>(ours: S, theirs: Option<S>) -> Self {
+        let version = |files: S| BaseVersion::new(Origin::BeforeWrite(Box::new(files), Vec::new()));
         Baseline {
-            fork: Box::new(ours),
-            tip: theirs.map(|theirs| Box::new(theirs) as BaseVersion),
+            fork: version(ours),
+            tip: theirs.map(version),
             before_tip: None,
             is_merging: true,
             runs_base_rules: false,
@@ -54,25 +102,41 @@ impl<'a> Baseline<'a> {
         }
     }
 
-    /// With `HEAD`, this takes a merge, rebase or cherry-pick that is under way into account.
-    pub fn in_git(repository: &Repository, revision: &str) -> Result<Self> {
-        History::of_disk(repository, revision).map(Baseline::from)
-    }
-
     pub fn fork(&self) -> &dyn Snapshot {
-        &*self.fork
+        self.fork.files()
     }
 
     /// The fork, the tip, and the version before the tip.
-    pub(super) fn versions(&self) -> [Option<&dyn Snapshot>; 3] {
-        [Some(&self.fork), self.tip.as_ref(), self.before_tip.as_ref()].map(|version| Some(&**version? as _))
+    pub(super) fn versions(&self) -> [Option<&BaseVersion<'a>>; 3] {
+        [Some(&self.fork), self.tip.as_ref(), self.before_tip.as_ref()]
+    }
+
+    /// The fork, and in a merge also the other side.
+    fn parents(&self) -> impl Iterator<Item = &BaseVersion<'a>> {
+        [&self.fork].into_iter().chain(self.tip.as_ref().filter(|_| self.is_merging))
+    }
+
+    /// How `now` differs from the baseline. In a merge, a file has changed if it differs from either side, because
+    /// keeping our version of a file drops their work.
+    pub fn changes(&self, now: &dyn Snapshot, named_config: Option<&Path>) -> Result<Changes> {
+        let changed: Vec<_> = self.parents().map(BaseVersion::changed_paths).collect::<Result<_>>()?;
+        Ok(Changes::new(changed.concat(), now, self.fork(), named_config))
+    }
+
+    /// The error that git gave while one of the versions, or the index, was read.
+    pub fn git_error(&self) -> Option<Error> {
+        match &self.fork.origin {
+            Origin::Commit(tree) => tree.error(),
+            Origin::BeforeWrite(..) => None,
+        }
     }
 }
 
 impl From<History> for Baseline<'_> {
     fn from(History { fork, tip, before_tip, is_merging }: History) -> Self {
-        let [tip, before_tip] = [tip, before_tip].map(|tree| Some(Box::new(tree?) as BaseVersion));
-        Baseline { fork: Box::new(fork), tip, before_tip, is_merging, runs_base_rules: true, is_one_step: false }
+        let version = |tree| BaseVersion::new(Origin::Commit(tree));
+        let [tip, before_tip] = [tip, before_tip].map(|tree| tree.map(version));
+        Baseline { fork: version(fork), tip, before_tip, is_merging, runs_base_rules: true, is_one_step: false }
     }
 }
 
@@ -86,12 +150,19 @@ pub(super) fn hide_old_findings(
     outcome: &mut Outcome,
 ) {
     let none_unchanged = HashSet::new();
-    let other_side = baseline.tip.as_ref().filter(|_| baseline.is_merging).map(|tip| (tip, &none_unchanged));
     let mut is_old = vec![false; outcome.diagnostics.len()];
-    for (base, unchanged) in [(&baseline.fork, &outcome.unchanged)].into_iter().chain(other_side) {
+    for (parent, unchanged) in baseline.parents().zip([&outcome.unchanged, &none_unchanged]) {
         if is_old.contains(&false) {
-            let (base, is_one_step) = (&**base, baseline.is_one_step);
-            let comparison = Comparison { engine, snapshot, selection, conditions, base, unchanged, is_one_step };
+            let comparison = Comparison {
+                engine,
+                snapshot,
+                selection,
+                conditions,
+                base: parent.files(),
+                moves: parent.moves(selection, snapshot),
+                unchanged,
+                is_one_step: baseline.is_one_step,
+            };
             let in_base = comparison.which_are_old(&outcome.diagnostics);
             is_old.iter_mut().zip(in_base).for_each(|(is_old, is_in_base)| *is_old |= is_in_base);
         }
@@ -108,6 +179,7 @@ struct Comparison<'a> {
     selection: &'a Selection,
     conditions: &'a Conditions,
     base: &'a dyn Snapshot,
+    moves: &'a Moves,
     /// The files that are known to have the same bytes in the base.
     unchanged: &'a HashSet<PathBuf>,
     is_one_step: bool,
@@ -115,29 +187,32 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn which_are_old(&self, diagnostics: &[Diagnostic]) -> Vec<bool> {
-        let mut in_base = self.selection.as_in(self.base);
+        let mut in_base = self.selection.as_in(self.base, |path| self.moves.old_path(path));
         let untouched = self.untouched_files(&in_base);
         // Whether an `ignore` entry is unused depends on every file. Any other finding depends on its own unit alone.
         if diagnostics.iter().all(|diagnostic| diagnostic.finding.rule != Rule::UnusedIgnore) {
             let to_compare = diagnostics.iter().map(path_of).filter(|path| !untouched.contains(path)).collect();
-            let needed = self.with_their_units(&to_compare);
+            let needed: HashSet<PathBuf> =
+                self.with_their_units(&to_compare).into_iter().map(|path| self.moves.old_path(path)).collect();
             in_base.jobs.retain(|job| checked_paths(job).any(|path| needed.contains(path)));
         }
-        let before = self.engine.run_on_base(self.base, &in_base, self.conditions);
+        let before = self.engine.run_on_base(self.base, &in_base, self.configs_by_old_path(), self.conditions);
 
         let uncovered = if self.is_one_step { self.uncovered_files(&before) } else { HashSet::new() };
         let mut holds_in_base = self.conditions.hold_in(self.base);
         let mut is_old = vec![false; diagnostics.len()];
-        let mut by_file: HashMap<&Path, (Vec<usize>, Vec<&Diagnostic>)> = HashMap::new();
+        let mut by_file: HashMap<PathBuf, (Vec<usize>, Vec<&Diagnostic>)> = HashMap::new();
         for (index, diagnostic) in diagnostics.iter().enumerate().filter(|(_, it)| !it.finding.rule.needs_base()) {
             let path = path_of(diagnostic);
             is_old[index] = uncovered.contains(path) || (untouched.contains(path) && holds_in_base(diagnostic));
             if !is_old[index] {
-                by_file.entry(path).or_default().0.push(index);
+                by_file.entry(self.moves.old_path(path)).or_default().0.push(index);
             }
         }
         for old in &before.diagnostics {
-            by_file.entry(path_of(old)).and_modify(|(_, old_ones)| old_ones.push(old));
+            if let Some((_, old_ones)) = by_file.get_mut(path_of(old)) {
+                old_ones.push(old);
+            }
         }
         for (indices, old) in by_file.into_values() {
             let new: Vec<&Diagnostic> = indices.iter().map(|&index| &diagnostics[index]).collect();
@@ -146,6 +221,18 @@ impl<'a> Comparison<'a> {
             }
         }
         is_old
+    }
+
+    /// The base is checked with today's configuration, so that a change of configuration makes no old finding new.
+    fn configs_by_old_path(&self) -> impl Fn(&Job) -> Option<&'a Config> {
+        let mut configs = HashMap::new();
+        for job in &self.selection.jobs {
+            let moved =
+                checked_paths(job).map(|path| (self.moves.old_path(path), path)).filter(|(old, new)| old != new);
+            configs.extend(moved.map(|(old, _)| (old, self.engine.config(job))));
+        }
+        let engine = self.engine;
+        move |job| checked_paths(job).find_map(|path| *configs.get(path)?).or_else(|| engine.config(job))
     }
 
     /// The files of the units that have the same files and the same bytes in the base.
@@ -187,7 +274,7 @@ impl<'a> Comparison<'a> {
     /// Finds the tasks or cycles of a file in its old version.
     fn old_subjects(&self, old: &Source, new: &Source) -> Option<OldSubjects> {
         let config = self.engine.configs.get(&new.roots.project)?;
-        let format = Unit::single(&new.path, new.kind).format;
+        let format = formats::format_of(new.kind);
         let (old_member, new_member) = (Member::new(&old.path, old.kind), Member::new(&new.path, new.kind));
         let (old_file, _) = config.read(0, &old_member, self.base.bytes(&old.path).ok()?);
         let (new_file, _) = config.read(0, &new_member, self.snapshot.bytes(&new.path).ok()?);

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use chrono::{NaiveDateTime, Utc};
 
+use super::baseline::BaseVersion;
 use super::engine::{Options, in_parallel};
 use super::outcome::{Diagnostic, Location, Outcome, Source};
 use super::treatment;
 use crate::edit::fixes;
 use crate::formats::merging;
-use crate::formats::{BaseFiles, Context, File, Member, Role, Version, Versions};
+use crate::formats::{BaseFiles, Context, File, Member, Role, Unit, Version, Versions};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
@@ -23,11 +24,12 @@ use crate::text::lines::LineIndex;
 use crate::text::{Place, Secrets, paths};
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
-use crate::workspace::select::Job;
+use crate::workspace::select::{Job, Selection};
 
 pub struct Checker<'a> {
     pub workspace: &'a Workspace,
     pub snapshot: &'a dyn Snapshot,
+    pub selection: &'a Selection,
     pub job: &'a Job,
     pub config: &'a Config,
     pub options: Options<'a>,
@@ -105,7 +107,9 @@ impl<'a> Checker<'a> {
             now,
         };
         findings.extend(format.check(&context));
-        if let [Some((fork, _)), tip, _] = &base_members {
+        if let [Some((fork, _)), tip, _] = &base_members
+            && self.moved_unit(self.options.baseline.and_then(|baseline| baseline.versions()[0])).is_none()
+        {
             let versions = Versions { now: self.snapshot, fork: *fork, tip: tip.as_ref().map(|(tip, _)| *tip) };
             findings.extend(format.check_folders(&context, &versions));
         }
@@ -170,7 +174,24 @@ impl<'a> Checker<'a> {
             return Default::default();
         };
         let unit = &self.job.unit;
-        baseline.versions().map(|version| version.map(|version| (version, unit.format.earlier(unit, version))))
+        baseline.versions().map(|version| {
+            let (files, moved) = (version?.files(), self.moved_unit(version));
+            Some((files, unit.format.earlier(moved.as_ref().unwrap_or(unit), files)))
+        })
+    }
+
+    /// The unit at its old paths, if it was moved since `version`.
+    fn moved_unit(&self, version: Option<&BaseVersion>) -> Option<Unit> {
+        let (version, unit) = (version?, &self.job.unit);
+        // A member that is not read may stand for a missing file, so its folder is looked for instead.
+        let is_there = |member: &Member| match member.kind.syntax {
+            Syntax::Unread => version.files().is_folder(paths::parent(&member.path)),
+            _ => version.files().kind(&member.path).is_some(),
+        };
+        if unit.members.iter().any(is_there) {
+            return None;
+        }
+        Some(version.moves(self.selection, self.snapshot).old_unit(unit)).filter(|old| old.outline() != unit.outline())
     }
 
     /// Parses the earlier versions of the files. A file that has not changed is not parsed again.

@@ -110,9 +110,20 @@ impl<'a> Engine<'a> {
     }
 
     /// Checks an earlier version of the files, to learn which findings it had.
-    pub(super) fn run_on_base(&self, base: &dyn Snapshot, selection: &Selection, conditions: &Conditions) -> Outcome {
-        let check_unit = |checker: &Checker, contents| checker.check(contents, |_, _| ());
-        let (mut outcome, _) = collect(selection, self.each_unit(base, selection, Options::default(), check_unit));
+    pub(super) fn run_on_base<'c>(
+        &self,
+        base: &dyn Snapshot,
+        selection: &Selection,
+        config_of: impl Fn(&Job) -> Option<&'c Config>,
+        conditions: &Conditions,
+    ) -> Outcome {
+        let jobs = selection.jobs.iter().filter_map(|job| Some((job, config_of(job)?))).collect();
+        let units = in_parallel(jobs, |(job, config)| {
+            let (workspace, options) = (self.workspace, Options::default());
+            let checker = Checker { workspace, snapshot: base, selection, job, config, options };
+            Ok(checker.check(checker.load()?, |_, _| ()))
+        });
+        let (mut outcome, _) = collect(selection, units);
         outcome.diagnostics.retain(conditions.hold_in(base));
         unused_ignores::report(self, selection, &mut outcome);
         outcome.filter_and_sort();
@@ -134,7 +145,7 @@ impl<'a> Engine<'a> {
         let jobs: Vec<(&Job, &Config)> =
             selection.jobs.iter().filter_map(|job| Some((job, self.config(job)?))).collect();
         in_parallel(jobs, |(job, config)| {
-            let checker = Checker { workspace: self.workspace, snapshot, job, config, options };
+            let checker = Checker { workspace: self.workspace, snapshot, selection, job, config, options };
             Ok(work(&checker, checker.load()?))
         })
     }

@@ -8,6 +8,7 @@ mod checker;
 mod conditions;
 mod engine;
 mod fix;
+mod moves;
 mod outcome;
 mod treatment;
 mod unused_ignores;
@@ -21,7 +22,7 @@ pub use outcome::{Diagnostic, Location, Outcome, Source};
 
 use super::Workspace;
 use super::commit::{Mode, Planned};
-use super::select::Selection;
+use super::select::{Selection, Selector};
 use super::targets::Targets;
 use crate::edit::Applicability;
 use crate::formats::Kind;
@@ -29,7 +30,7 @@ use crate::model::error::{Error, Result, refuse};
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
-use crate::store::git::Repository;
+use crate::store::git::{History, Repository};
 
 pub struct CheckRequest<'a> {
     /// With none, the nearest project is meant.
@@ -43,6 +44,7 @@ pub struct CheckRequest<'a> {
     pub is_staged: bool,
     pub base: Option<&'a str>,
     pub is_only_new: bool,
+    pub is_only_changed: bool,
     pub allows_empty: bool,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
@@ -51,8 +53,9 @@ pub struct CheckRequest<'a> {
 pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Outcome>> {
     let mut targets = Targets::new(workspace, request.paths, request.kind).with_config(request.config);
     let base = request.base.or(request.is_staged.then_some("HEAD"));
-    if request.is_only_new && base.is_none() {
-        refuse!("--only-new needs something to compare with: add --base REV or --staged");
+    if (request.is_only_new || request.is_only_changed) && base.is_none() {
+        let flag = if request.is_only_new { "--only-new" } else { "--changed" };
+        refuse!("{flag} needs something to compare with: add --base REV or --staged");
     }
     if matches!(request.fix, Some((_, Mode::Write))) {
         if request.is_staged {
@@ -63,28 +66,34 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
         }
     }
 
+    if base.is_some() {
+        targets.paths.iter_mut().for_each(|path| *path = workspace.absolute_in_git(&path));
+    }
     let start = targets.paths.first().unwrap_or(&workspace.folder);
     let flag = if request.is_staged { "--staged" } else { "--base" };
     let repository = base.map(|_| Repository::required_by(flag, start)).transpose()?;
     let (index, baseline) = match repository.zip(base) {
         Some((repository, base)) if request.is_staged => {
-            let (index, history) = repository.staged(base)?;
+            let (index, history) = History::with_index(&repository, base)?;
             (Some(index), Some(Baseline::from(history)))
         }
-        Some((repository, base)) => (None, Some(Baseline::in_git(&repository, base)?)),
+        Some((repository, base)) => (None, Some(Baseline::from(History::of_disk(&repository, base)?))),
         None => (None, None),
     };
     let snapshot = targets.with_streams(index.as_ref().map_or(&Disk as &dyn Snapshot, |index| index))?;
 
-    let is_unstaged = |path: &Path| request.is_staged && Disk.is_folder(path);
-    let mut selection = targets.select(&snapshot, is_unstaged)?;
-    if request.is_staged && targets.paths.is_empty() && selection.whole_projects.is_empty() {
-        // A hook runs at the top of the repository, and must not pass just because the projects lie further down.
-        targets.paths.push(workspace.folder.clone());
-        selection = targets.select(&snapshot, is_unstaged)?;
-    }
-
     let config = request.config.map(|path| workspace.absolute(path));
+    let changed_since = baseline.as_ref().filter(|_| request.is_only_changed);
+    let changes = changed_since.map(|baseline| baseline.changes(&snapshot, config.as_deref())).transpose()?;
+    let selector = match &baseline {
+        Some(baseline) => Selector::new(&snapshot).against(baseline.fork(), changes.as_ref()),
+        None => Selector::new(&snapshot),
+    };
+    // A gate runs at the top of the repository, and must not pass just because the projects are further down.
+    let is_gate = request.is_staged || request.is_only_changed;
+    let is_unstaged = |path: &Path| request.is_staged && Disk.is_folder(path);
+    let selection = targets.select_with(selector, is_gate, is_unstaged)?;
+
     let options = Options {
         edition: request.edition,
         config: config.as_deref(),
@@ -95,8 +104,8 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
         filter: None,
     };
     let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
-    outcome.file_errors.extend(baseline.as_ref().and_then(|baseline| baseline.fork().failure()));
-    if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !request.allows_empty && !request.is_staged {
+    outcome.file_errors.extend(baseline.as_ref().and_then(Baseline::git_error));
+    if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !request.allows_empty && !is_gate {
         let lack = targets.nothing_found();
         refuse!("nothing to check: {lack}. Name a path, run `agentera init`, or pass --allow-empty");
     }

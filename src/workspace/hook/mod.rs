@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use proposal::{Hunk, Proposal, ToolEdit};
-use touched::{TouchedFiles, whole_project};
+use touched::TouchedFiles;
 
 use super::Workspace;
 use super::check::{Baseline, Diagnostic, Engine, Options};
 use super::config::{self, Config};
-use super::select::{Selection, Selector};
+use super::select::{Roots, Selection, Selector};
 use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
@@ -78,12 +78,13 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
         }
         Stage::AfterWrite => {
             for root in touched.projects() {
-                report.compare_with_head(workspace, root, touched.select_on_disk(root));
+                report.compare_with_head(workspace, root, touched.select_on_disk(root), head_at(root));
             }
         }
         Stage::Stop => {
-            for root in &projects_at(&event.folders) {
-                report.compare_with_head(workspace, root, whole_project(&Disk, root));
+            for top in &folders_to_check(&event.folders) {
+                let head = head_at(top);
+                report.compare_with_head(workspace, top, changed_files(top, head.as_ref()), head);
             }
             if let Some(session) = &event.session_to_remember {
                 report.block_only_once(session);
@@ -93,16 +94,38 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
     report
 }
 
-/// The nearest project at or above each folder. For a folder in a repository that has none, the projects below it.
-fn projects_at(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
+/// For each folder, the nearest project at or above it. In a repository that has none there, the folder itself, so
+/// that the projects below it are checked.
+fn folders_to_check(folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut selector = Selector::new(&Disk);
-    for folder in folders {
-        if selector.nearest_project(folder).is_none() && selector.roots(folder).repository.is_some() {
-            // If the search fails, no project is known there, which is no reason to block the agent.
-            let _ = selector.path(folder, None);
-        }
+    let top = |folder: &PathBuf| {
+        let Roots { project, repository } = selector.roots(folder);
+        project.or(repository.map(|_| folder.clone()))
+    };
+    let tops: BTreeSet<PathBuf> = folders.iter().filter_map(top).collect();
+    let is_searched = |folder: &Path| tops.contains(folder) && !selector.is_project(folder);
+    tops.iter().filter(|top| !top.ancestors().skip(1).any(is_searched)).cloned().collect()
+}
+
+/// HEAD as a baseline. Outside git there is none, and every finding is new.
+fn head_at(folder: &Path) -> Option<Baseline<'static>> {
+    History::of_disk(&Repository::around(folder)?, "HEAD").ok().map(Baseline::from)
+}
+
+/// The units in or below `top` that differ from HEAD. Files that git does not track, or ignores, count as changed.
+fn changed_files(top: &Path, head: Option<&Baseline>) -> Selection {
+    let changes = head.and_then(|head| head.changes(&Disk, None).ok());
+    let mut selector = Selector::new(&Disk);
+    if let Some(head) = head {
+        selector = selector.against(head.fork(), changes.as_ref());
     }
-    selector.finish().whole_projects.into_iter().collect()
+    if selector.nearest_project(top).is_none() {
+        // If the search fails, no project is known there, which is no reason to block the agent.
+        let _ = selector.path(top, None);
+    }
+    let mut selection = selector.finish();
+    selection.jobs.retain(|job| job.unit.project.is_some());
+    selection
 }
 
 impl HookReport {
@@ -116,30 +139,38 @@ impl HookReport {
         self.diagnostics.iter().filter(move |diagnostic| diagnostic.level == level)
     }
 
-    /// Checks files on the disk against HEAD. Outside git, or before the first commit, every finding is new.
-    fn compare_with_head(&mut self, workspace: &Workspace, root: &Path, mut files: Selection) {
-        let history = Repository::around(root).and_then(|repository| History::of_disk(&repository, "HEAD").ok());
-        if let Some(history) = history.as_ref().filter(|_| !files.file_errors.is_empty()) {
-            let old: HashSet<_> = whole_project(&history.fork, root).file_errors.iter().map(Error::to_string).collect();
+    /// Checks files on the disk. Errors in finding the files are only reported if HEAD does not have them too.
+    fn compare_with_head(&mut self, workspace: &Workspace, top: &Path, mut files: Selection, head: Option<Baseline>) {
+        if let Some(head) = head.as_ref().filter(|_| !files.file_errors.is_empty()) {
+            let mut selector = Selector::new(head.fork());
+            if selector.nearest_project(top).is_none() {
+                let _ = selector.path(top, None);
+            }
+            let old: HashSet<_> = selector.finish().file_errors.iter().map(Error::to_string).collect();
             files.file_errors.retain(|error| !old.contains(&error.to_string()));
         }
-        self.run_check(workspace, &Disk, root, &files, history.map(Baseline::from));
+        self.run_check(workspace, &Disk, top, &files, head);
     }
 
-    /// Adds the findings in one project that the baseline does not have.
+    /// Adds the findings that the baseline does not have.
     fn run_check(
         &mut self,
         workspace: &Workspace,
         snapshot: &dyn Snapshot,
-        root: &Path,
+        top: &Path,
         files: &Selection,
         baseline: Option<Baseline>,
     ) {
         // A broken configuration must not turn the hook off, so the check goes on with the default one.
         let mut settings = Overlay::new(snapshot);
-        if let Err(error) = Config::load(workspace, snapshot, Some(root), None) {
-            self.file_errors.push(error);
-            settings.files.insert(root.join(config::FILE), Some(Vec::new()));
+        let mut roots = files.projects();
+        // A write to the configuration alone selects no file.
+        roots.extend(Some(top).filter(|_| self.stage != Stage::Stop));
+        for root in roots {
+            if let Err(error) = Config::load(workspace, snapshot, Some(root), None) {
+                self.file_errors.push(error);
+                settings.files.insert(root.join(config::FILE), Some(Vec::new()));
+            }
         }
         let options = Options { baseline: baseline.as_ref(), is_only_new: true, ..Options::default() };
         match Engine::new(workspace, &settings, files, options).map(|engine| engine.run(snapshot, files)) {

@@ -53,7 +53,10 @@ impl TouchedFiles {
     fn find_project_files(&mut self) -> Vec<PathBuf> {
         let mut added = Vec::new();
         for (root, known) in &mut self.by_project {
-            let members = whole_project(&self.new_texts, root).jobs.into_iter().flat_map(|job| job.unit.members);
+            let members = units_near(&self.new_texts, root, self.proposals.keys())
+                .jobs
+                .into_iter()
+                .flat_map(|job| job.unit.members);
             let files = members.map(|member| member.path).chain([root.join(config::FILE)]);
             added.extend(files.filter(|path| self.proposals.contains_key(path) && known.insert(path.clone())));
         }
@@ -93,37 +96,43 @@ impl TouchedFiles {
 
     /// The files to check after the write.
     pub fn select_on_disk(&self, root: &Path) -> Selection {
-        if self.needs_whole_project(root) { whole_project(&Disk, root) } else { self.select(&Disk, root) }
+        if self.deletes_file_of(root) {
+            units_near(&Disk, root, self.proposals.keys())
+        } else {
+            self.select(&Disk, root)
+        }
     }
 
     /// The files to check before the write: the touched ones and those that are checked together with them. A group
     /// with a file whose new text is unknown is left out.
     pub fn select_proposed(&self, root: &Path) -> Selection {
-        if self.needs_whole_project(root) {
-            return whole_project(self.proposed(), root);
+        if self.deletes_file_of(root) {
+            return units_near(self.proposed(), root, self.proposals.keys());
         }
         let mut selection = self.select(self.proposed(), root).with_related_files();
         selection.jobs.retain(|job| job.unit.members.iter().all(|member| !self.unknown.contains(&member.path)));
         selection
     }
 
-    /// Only a check of the whole project shows what a deletion removed. If some file's new text is unknown, the
+    /// A deleted file cannot be selected, so the units around it are checked. If some file's new text is unknown, the
     /// content may have moved there, so the deletion is left to the hook that runs after the write.
-    fn needs_whole_project(&self, root: &Path) -> bool {
+    fn deletes_file_of(&self, root: &Path) -> bool {
         self.unknown.is_empty() && self.by_project[root].iter().any(|path| self.deleted.contains(path))
     }
 
     fn select(&self, snapshot: &dyn Snapshot, root: &Path) -> Selection {
-        let mut selector = Selector::new(snapshot);
-        for path in &self.by_project[root] {
+        let paths = &self.by_project[root];
+        let mut selector = Selector::new(snapshot).near(paths.iter().collect());
+        for path in paths {
             selector.member(path, None);
         }
         selector.finish()
     }
 }
 
-pub fn whole_project(snapshot: &dyn Snapshot, root: &Path) -> Selection {
-    let mut selector = Selector::new(snapshot);
+/// The units of the project at `root` that may have to do with `paths`. For a source file, there are none.
+fn units_near<'p>(snapshot: &dyn Snapshot, root: &Path, paths: impl Iterator<Item = &'p PathBuf>) -> Selection {
+    let mut selector = Selector::new(snapshot).near(paths.collect());
     selector.project(root);
     selector.finish()
 }

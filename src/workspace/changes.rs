@@ -1,0 +1,166 @@
+//! Limits discovery to what has changed since a base, so that a gate's cost depends on the change and not on the project.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::{config, schemas};
+use crate::formats::{self, Unit};
+use crate::model::error::Result;
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
+use crate::store::disk;
+use crate::store::git::ChangedPath;
+use crate::text::paths;
+
+/// A set of files and folders. A folder includes everything in it.
+#[derive(Clone, Default)]
+pub struct PathSet(BTreeSet<PathBuf>);
+
+impl PathSet {
+    pub fn includes(&self, path: &Path) -> bool {
+        path.ancestors().any(|ancestor| self.0.contains(ancestor))
+    }
+
+    /// Whether the set includes `path` or something in it.
+    pub fn touches(&self, path: &Path) -> bool {
+        self.below(path).next().is_some() || self.includes(path)
+    }
+
+    /// The names of the entries of `folder` that lead to a path of the set.
+    pub fn names_in<'a>(&'a self, folder: &'a Path) -> BTreeSet<&'a OsStr> {
+        self.below(folder).filter_map(|path| path.strip_prefix(folder).ok()?.iter().next()).collect()
+    }
+
+    /// The paths of the set that are `folder` or lie in it.
+    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        self.0.range(folder.to_path_buf()..).take_while(move |path| path.starts_with(folder))
+    }
+}
+
+impl<P: Into<PathBuf>> FromIterator<P> for PathSet {
+    fn from_iter<I: IntoIterator<Item = P>>(paths: I) -> Self {
+        PathSet(paths.into_iter().map(Into::into).collect())
+    }
+}
+
+/// The paths at which a snapshot differs from its base.
+pub struct Changes {
+    paths: PathSet,
+    ignored: PathSet,
+    /// Whether a schema or the `--config` file has changed. A project anywhere in the repository may use those.
+    has_shared_settings: bool,
+}
+
+/// What has changed in one project.
+pub struct ProjectChanges {
+    changed: PathSet,
+    /// The paths that discovery has to look at.
+    pub focus: PathSet,
+}
+
+impl Changes {
+    pub fn new(changed: Vec<ChangedPath>, now: &dyn Snapshot, base: &dyn Snapshot, config: Option<&Path>) -> Changes {
+        let (ignored, others): (Vec<_>, Vec<_>) = changed.iter().partition(|entry| entry.is_ignored);
+        let is_schema = |path: &Path| {
+            let version = [now, base].into_iter().find(|version| version.kind(path) == Some(FileKind::File));
+            version.and_then(|version| version.bytes(path).ok()).is_some_and(|bytes| schemas::is_schema(&bytes))
+        };
+        let has_schema = others.iter().any(|entry| paths::is_yaml(&entry.path) && is_schema(&entry.path));
+        let paths: PathSet = changed.iter().map(|entry| &entry.path).collect();
+        Changes {
+            has_shared_settings: has_schema || config.is_some_and(|config| paths.includes(config)),
+            ignored: ignored.into_iter().map(|entry| &entry.path).collect(),
+            paths,
+        }
+    }
+
+    pub fn includes(&self, path: &Path) -> bool {
+        self.paths.includes(path)
+    }
+
+    /// Replaces a search below `top`. It returns the changed paths and the folders above them, and only searches
+    /// inside the folders in which git tracks nothing.
+    pub fn search(&self, snapshot: &dyn Snapshot, top: &Path, names: &[&str]) -> Result<Vec<DirEntry>> {
+        if self.has_shared_settings || self.paths.includes(top) {
+            return snapshot.search(top, names);
+        }
+        let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
+        for path in self.paths.below(top) {
+            folders.extend(path.ancestors().skip(1).take_while(|folder| *folder != top));
+            if self.ignored.includes(path) {
+                continue;
+            }
+            // A search follows no symbolic link.
+            match snapshot.kind(path).filter(|_| disk::link_target(path).is_none()) {
+                Some(FileKind::Folder) => {
+                    folders.insert(path);
+                    found.extend(snapshot.search(path, names)?);
+                }
+                Some(kind) => found.push(DirEntry { path: path.clone(), kind }),
+                None => {}
+            }
+        }
+        found.extend(folders.into_iter().map(|path| DirEntry { path: path.into(), kind: FileKind::Folder }));
+        Ok(found)
+    }
+
+    /// The changes in the project at `root`, or None if they can affect any of its files.
+    pub fn in_project(
+        &self,
+        root: &Path,
+        now: &dyn Snapshot,
+        base: &dyn Snapshot,
+        named_config: Option<&Path>,
+    ) -> Option<ProjectChanges> {
+        if self.paths.includes(root) {
+            return None;
+        }
+        let mut changed: PathSet = self.paths.below(root).collect();
+        if !changed.0.is_empty() {
+            changed.0.extend(self.through_links(root, now));
+        }
+        let is_new_marker = |marker: &str| {
+            let marker = root.join(marker);
+            changed.touches(&marker) && now.kind(&marker).is_some() && base.kind(&marker).is_none()
+        };
+        let config = named_config.map_or_else(|| root.join(config::FILE), Into::into);
+        let is_config_changed = self.paths.includes(&config) || changed.includes(&config);
+        let settings = config::wide_settings(now, root, named_config);
+        let affects_all = (is_config_changed && (now.kind(&config).is_some() || base.kind(&config).is_some()))
+            || settings.schemas.as_ref().is_some_and(|folder| self.paths.touches(&paths::resolve(root, folder)))
+            || (settings.has_errors_between_units && !changed.0.is_empty())
+            || formats::markers().any(is_new_marker);
+        if affects_all {
+            return None;
+        }
+        // A folder that holds a list can hide the lists below it, so deleting that list can reveal them.
+        let deleted_lists =
+            changed.0.iter().filter(|path| paths::has_extension(path, "md") && now.kind(path).is_none());
+        let revealed = deleted_lists.map(|path| paths::parent(path)).filter(|folder| *folder != root);
+        let focus = revealed.chain(changed.0.iter().map(PathBuf::as_path)).collect();
+        Some(ProjectChanges { changed, focus })
+    }
+
+    /// Git reports a change under the file's real path. This returns the paths by which the project at `root` knows
+    /// those files, if one of its folders, or a file in `.agentera/`, is a symbolic link.
+    fn through_links(&self, root: &Path, now: &dyn Snapshot) -> Vec<PathBuf> {
+        let mut candidates: Vec<PathBuf> =
+            formats::markers().chain(formats::folders()).map(|it| root.join(it)).collect();
+        let own_files = now.entries(&root.join(formats::agentera::FOLDER)).unwrap_or_default();
+        candidates.extend(own_files.into_iter().filter(|entry| entry.kind == FileKind::Link).map(|entry| entry.path));
+        let mut aliases = Vec::new();
+        for link in candidates {
+            let Some(target) = disk::link_target(&link) else { continue };
+            let inside = self.paths.below(&target).filter_map(|path| path.strip_prefix(&target).ok());
+            aliases.extend(inside.map(|relative| paths::resolve(&link, relative)));
+            aliases.extend(self.paths.includes(&target).then_some(link));
+        }
+        aliases
+    }
+}
+
+impl ProjectChanges {
+    pub fn has_file_of(&self, unit: &Unit) -> bool {
+        unit.members.iter().any(|member| self.changed.touches(&member.path))
+    }
+}
