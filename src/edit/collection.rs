@@ -30,7 +30,7 @@ impl Edit {
                 vec![Splice::new(end..end, [style.line_break(), &" ".repeat(column), &added()].concat())]
             }
             (None, None) => {
-                let (key, value) = written.last()?;
+                let (key, value) = written.clone().next_back()?;
                 let last = Row::in_brackets(text, key.span().start(), key.span().start()..value.span().end());
                 last.with_comma(true)
                     .into_iter()

@@ -122,6 +122,8 @@ struct NodePair<'a> {
     merged: Node<'a>,
     /// The key or entry that each of the two belongs to, from which their further lines are indented.
     holders: [Node<'a>; 2],
+    /// False within a list item that is paired only by its position. Its text may be from another version.
+    is_kept: bool,
 }
 
 impl<'a> Counterparts<'a> {
@@ -131,11 +133,11 @@ impl<'a> Counterparts<'a> {
 
     /// Pairs two nodes and everything below them, except the values of the `skipped` keys.
     pub fn pair(&mut self, source: Node<'a>, merged: Node<'a>, skipped: &[&str]) {
-        self.pair_below(NodePair { source, merged, holders: [source, merged] }, skipped);
+        self.pair_below(NodePair { source, merged, holders: [source, merged], is_kept: true }, skipped);
     }
 
     fn pair_below(&mut self, pair: NodePair<'a>, skipped: &[&str]) {
-        let NodePair { source, merged, holders } = pair;
+        let NodePair { source, merged, holders, is_kept } = pair;
         self.pairs.push(pair);
         if source.origin() == Origin::ViaAlias || merged.origin() == Origin::ViaAlias {
             return;
@@ -143,9 +145,9 @@ impl<'a> Counterparts<'a> {
         for (key, value) in source.entries().filter(|(key, _)| key.origin() != Origin::ViaAlias) {
             let Some((merged_key, merged_value)) = key.text().and_then(|name| merged.entry(name)) else { continue };
             let holders = if source.is_flow() { holders } else { [key, merged_key] };
-            self.pair_below(NodePair { source: key, merged: merged_key, holders }, &[]);
+            self.pair_below(NodePair { source: key, merged: merged_key, holders, is_kept }, &[]);
             if key.text().is_some_and(|name| !skipped.contains(&name)) {
-                self.pair_below(NodePair { source: value, merged: merged_value, holders }, &[]);
+                self.pair_below(NodePair { source: value, merged: merged_value, holders, is_kept }, &[]);
             }
         }
         let merged_items: Vec<Node> = merged.items().collect();
@@ -155,13 +157,14 @@ impl<'a> Counterparts<'a> {
         for (index, (item, equal)) in source.items().zip(equal).enumerate() {
             // An item that one side reworded is still at its place.
             if let Some(found) = equal.or((is_taken.get(index) == Some(&false)).then_some(index)) {
-                self.pair_below(NodePair { source: item, merged: merged_items[found], holders }, &[]);
+                let is_kept = is_kept && equal.is_some();
+                self.pair_below(NodePair { source: item, merged: merged_items[found], holders, is_kept }, &[]);
             }
         }
     }
 
     fn by_merged_node(&self) -> HashMap<NodeId, Node<'a>> {
-        self.pairs.iter().map(|pair| (pair.merged.id(), pair.source)).collect()
+        self.pairs.iter().filter(|pair| pair.is_kept).map(|pair| (pair.merged.id(), pair.source)).collect()
     }
 
     /// This version's comments, each with the merged document's node that it belongs to.
@@ -181,7 +184,7 @@ pub fn copy_their_spelling(versions: &ThreeWay<Counterparts>, merged: Node, with
     let (base, ours) = (versions.base.by_merged_node(), versions.ours.by_merged_node());
     let text = merged.document().text();
     let mut splices: Vec<Splice> = Vec::new();
-    for &NodePair { source, merged, holders } in &versions.theirs.pairs {
+    for &NodePair { source, merged, holders, .. } in &versions.theirs.pairs {
         let is_inside_copy = splices.last().is_some_and(|copy| copy.range.contains(&merged.span().start()));
         let is_theirs = match ours.get(&merged.id()) {
             None => !source.is_list(),

@@ -85,8 +85,10 @@ pub fn end_of_block(node: Node, column: usize) -> usize {
 /// Whether the node ends in a `|+` block, whose text includes the blank lines after it.
 pub fn keeps_blank_lines(node: Node) -> bool {
     let mut last = node;
-    while let Some(child) =
-        last.items().chain(last.entries().map(|(_, value)| value)).find(|child| child.span().end() == node.span().end())
+    while let Some(child) = last
+        .items()
+        .chain(last.entries().map(|(_, value)| value))
+        .rfind(|child| child.span().end() == node.span().end())
     {
         last = child;
     }

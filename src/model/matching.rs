@@ -8,6 +8,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use crate::syntax::Node;
+
 /// What an entry is recognised by.
 #[derive(Clone, Default)]
 pub struct Identity<'a> {
@@ -40,6 +42,18 @@ impl<'a> Identity<'a> {
         Identity { details, ..self }
     }
 
+    /// An entry whose text cannot be read is recognised by all its other content, if that is unchanged.
+    pub fn or_by_content(self, entry: Node) -> Self {
+        if self.has_text() {
+            return self;
+        }
+        let mut details = String::new();
+        for (_, value) in entry.entries().filter(|(key, _)| key.text() != Some("number")) {
+            value.walk(&mut |node| details.extend([node.text().unwrap_or_default(), "\n"]));
+        }
+        Identity { details, ..self }
+    }
+
     pub fn has_text(&self) -> bool {
         !self.text.is_empty()
     }
@@ -50,7 +64,7 @@ impl<'a> Identity<'a> {
 
     /// Whether the two have the same text and timestamp.
     pub fn equals(&self, other: &Identity) -> bool {
-        self.has_text() && self.key() == other.key()
+        self.key().is_some() && self.key() == other.key()
     }
 
     pub fn has_id_of(&self, other: &Identity) -> bool {
@@ -67,7 +81,8 @@ impl<'a> Identity<'a> {
     }
 
     fn key(&self) -> Option<(&str, &str)> {
-        self.has_text().then_some((&self.text, &self.time))
+        let text = if self.has_text() { &self.text } else { &self.details };
+        (!text.is_empty()).then_some((text, &self.time))
     }
 }
 

@@ -142,7 +142,7 @@ impl<'a> Node<'a> {
     }
 
     /// A map's keys and values, with `<<` merged in.
-    pub fn entries(self) -> impl ExactSizeIterator<Item = (Node<'a>, Node<'a>)> + Clone {
+    pub fn entries(self) -> impl ExactSizeIterator<Item = (Node<'a>, Node<'a>)> + DoubleEndedIterator + Clone {
         let (entries, _) = self.document.tree.children(self.id, Shape::Map).as_chunks::<2>();
         entries.iter().map(move |&[key, value]| (self.child(key), self.child(value)))
     }

@@ -177,7 +177,7 @@ pub fn time(entry: Record<'_>) -> Option<&str> {
 
 /// The identity of an entry in full, without its number.
 pub fn identity<'a>(entry: Record) -> Identity<'a> {
-    Identity::new(&work(entry)).with_time(time(entry))
+    Identity::new(&work(entry)).with_time(time(entry)).or_by_content(entry.node)
 }
 
 fn day(time: &str) -> &str {

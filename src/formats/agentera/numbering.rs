@@ -38,9 +38,10 @@ impl<'a> NumberedEntries<'a> {
         let mut entries = Vec::new();
         let record = file.record();
         if let Some(plan) = record.filter(|_| file.is(&PLAN)).map(Plan::new) {
-            entries.extend(
-                plan.tasks.iter().map(|it| entry(it.record.node, it.number, it.name.to_string(), it.identity())),
-            );
+            for (task, position) in plan.tasks.iter().zip(1..) {
+                let identity = task.identity().with_id(Some(task.number.unwrap_or(position).to_string()));
+                entries.push(entry(task.record.node, task.number, task.name.to_string(), identity));
+            }
         }
         let log = record.filter(|_| LOGS.iter().any(|kind| file.is(kind))).map(Log::new);
         if let Some(log) = &log {

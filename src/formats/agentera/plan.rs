@@ -99,6 +99,7 @@ impl<'a> Task<'a> {
         Identity::new(&self.name)
             .with_id(self.number.map(|number| number.to_string()))
             .with_details(acceptance.join("\n"))
+            .or_by_content(self.record.node)
     }
 }
 
