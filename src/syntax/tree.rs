@@ -85,6 +85,7 @@ impl Tree {
         (0..).zip(&self.slots).filter(move |(_, slot)| is_scalar(slot)).map(|(id, _)| id)
     }
 
+    #[inline]
     pub fn text<'a>(&'a self, id: NodeId, source: &'a str) -> Option<&'a str> {
         let slot = self.slot(id);
         let is_scalar = !matches!(slot.shape, Shape::List | Shape::Map);

@@ -12,6 +12,7 @@ use granit_parser::{BorrowedInput, Input};
 /// Any length works, because the whole text is in memory.
 const LOOKAHEAD: usize = 128;
 const PARAGRAPH: usize = 1000;
+const BLOCK: usize = 8;
 
 pub struct FastInput<'a> {
     text: &'a str,
@@ -50,8 +51,11 @@ impl<'a> FastInput<'a> {
     }
 
     fn next_of(&self, set: &[bool; 256], from: usize) -> usize {
-        let bytes = &self.rest.as_bytes()[from..];
-        from + bytes.iter().position(|&byte| set[usize::from(byte)]).unwrap_or(bytes.len())
+        let (bytes, is_member) = (&self.rest.as_bytes()[from..], |byte: &u8| set[usize::from(*byte)]);
+        // Testing a whole block takes one branch, not one for each byte.
+        let has_member = |block: &[u8; BLOCK]| block.iter().fold(false, |found, byte| found | is_member(byte));
+        let skipped = BLOCK * bytes.as_chunks().0.iter().take_while(|block| !has_member(block)).count();
+        from + skipped + bytes[skipped..].iter().take_while(|byte| !is_member(byte)).count()
     }
 
     /// Spaces at the end are left, since whether they belong to the scalar depends on what follows.
