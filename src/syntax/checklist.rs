@@ -48,6 +48,7 @@ pub struct Checkbox<'a> {
 impl<'a> Checkbox<'a> {
     /// The checkbox of a list item or a heading. A number, an id or an emoji may come before it.
     pub fn on(line: &'a str) -> Option<Checkbox<'a>> {
+        memchr::memchr(b'[', line.as_bytes())?;
         let (marker, item) = match (after_bullet(line), heading(line)) {
             (Some(item), _) => (Marker::Bullet, item),
             (None, Some((_, title))) => (Marker::Heading, after_bullet(title).unwrap_or(title)),
@@ -164,7 +165,8 @@ impl<'a> DamagedBox<'a> {
             _ => return None,
         };
         // `[x](url)`, `[x][1]` and `[x]: url` are links, and `[]byte` is code.
-        let is_other_syntax = after_box.starts_with(['(', '[', ':']) || (mark.is_empty() && bullet.is_empty());
+        let is_link = after_box.starts_with(['(', '[', ':']) && mark != " " && !after_box.starts_with("[P]");
+        let is_other_syntax = is_link || (mark.is_empty() && bullet.is_empty());
         let after_star = ["* ", "\\* "].iter().find_map(|star| after_box.strip_prefix(star));
         let text = after_star.unwrap_or(after_box).trim_start();
         let is_glued = text.len() == after_box.len();

@@ -15,21 +15,18 @@ pub fn check(context: &Context, versions: &Versions) -> Option<Finding> {
     let (first, others) = context.files.split_first()?;
     let folder = paths::parent(first.path());
     let number = number_of(folder)?;
-    if is_feature(folder, versions.fork) {
+    // In a merge, the clash may be new although the other side has the feature.
+    let is_in_tip = versions.tip.is_some_and(|tip| !context.earlier.is_merging && is_feature(folder, tip));
+    if is_in_tip || is_feature(folder, versions.fork) {
         return None;
     }
-    let with_number = |snapshot: &dyn Snapshot| {
-        let siblings = snapshot.list(paths::parent(folder)).unwrap_or_default().into_iter().map(|entry| entry.path);
-        siblings
-            .filter(|other| number_of(other) == Some(number) && other != folder && is_feature(other, snapshot))
-            .collect::<Vec<PathBuf>>()
-    };
+    let is_rival = |other: &PathBuf| other != folder && number_of(other) == Some(number);
+    let here = siblings(folder, versions.now).filter(is_rival).find(|other| is_feature(other, versions.now));
     // A feature that this branch has renamed or deleted no longer holds its number, although the base still has it.
-    let added_to_base = || with_number(versions.tip?).into_iter().find(|other| !is_feature(other, versions.fork));
-    if versions.tip.is_some_and(|tip| is_feature(folder, tip) && !context.earlier.is_merging) {
-        return None;
-    }
-    let other = with_number(versions.now).into_iter().next().or_else(added_to_base)?;
+    let added_to_base = |tip| {
+        siblings(folder, tip).filter(is_rival).find(|other| is_feature(other, tip) && !is_feature(other, versions.fork))
+    };
+    let other = here.or_else(|| added_to_base(versions.tip?))?;
     let message = format!("the feature number {number} is already used by {}", quoted(paths::name(&other)));
     let mut finding = Finding::new(Rule::DuplicateId, first.document.start(), message);
     for file in others {
@@ -37,6 +34,10 @@ pub fn check(context: &Context, versions: &Versions) -> Option<Finding> {
     }
     let help = "rename this feature's folder and branch to start with the next free number";
     Some(finding.help(help).subject(format!("feature {number}")).warning())
+}
+
+fn siblings(folder: &Path, snapshot: &dyn Snapshot) -> impl Iterator<Item = PathBuf> {
+    snapshot.list(paths::parent(folder)).unwrap_or_default().into_iter().map(|entry| entry.path)
 }
 
 /// The `012` of `012-search`. A folder that starts with a date or a time stamp has no number.

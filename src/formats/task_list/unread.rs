@@ -194,6 +194,10 @@ impl<'a> Scanner<'_, 'a> {
         self.checklist.tasks.get(self.tasks_above)
     }
 
+    fn valid_id(&self, text: &'a str) -> Option<&'a str> {
+        (self.checklist.split_id)(text.trim_start_matches(is_decoration)).map(|(id, _)| id)
+    }
+
     /// The id that a text starts with, if no task or group has it and the list could have such an id.
     fn new_id(&self, text: &'a str) -> Option<LooseId<'a>> {
         let id = LooseId::starting(text)?;
@@ -241,16 +245,24 @@ impl<'a> Scanner<'_, 'a> {
         if struck_text(line).is_some() {
             return None;
         }
+        // This runs on every line that is no task, and most of those have no bracket.
+        if !line.contains('[') {
+            return self.without_box(index, task_indent);
+        }
         if let Some(checkbox) = Checkbox::on(line) {
             return self.uncounted_box(checkbox, task_indent);
         }
         if let Some(damaged) = DamagedBox::on(line) {
             return self.damaged_box(damaged, index);
         }
-        if let Some((level, title)) = heading(line) {
-            return self.task_heading(index, level, title);
+        self.word_in_box(line).or_else(|| self.misplaced_box(line)).or_else(|| self.without_box(index, task_indent))
+    }
+
+    fn without_box(&self, index: usize, task_indent: Option<usize>) -> Option<UnreadLine<'a>> {
+        match heading(self.checklist.page.lines[index]) {
+            Some((level, title)) => self.task_heading(index, level, title),
+            None => self.id_without_box(index, task_indent),
         }
-        self.word_in_box(line).or_else(|| self.misplaced_box(line)).or_else(|| self.id_without_box(index, task_indent))
     }
 
     fn uncounted_box(&self, checkbox: Checkbox<'a>, task_indent: Option<usize>) -> Option<UnreadLine<'a>> {
@@ -280,7 +292,8 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn damaged_box(&self, damaged: DamagedBox<'a>, index: usize) -> Option<UnreadLine<'a>> {
-        let id = (self.checklist.split_id)(damaged.text.trim_start_matches(is_decoration)).map(|(id, _)| id);
+        let id =
+            self.valid_id(damaged.text).or_else(|| Some(self.new_id(damaged.text).filter(|id| id.says_task)?.word));
         if id.is_none() {
             // Without an id, `[x] ...` at the start of a line may be a legend or the middle of a sentence.
             let above = index.checked_sub(1).map(|above| self.checklist.page.lines[above]);
@@ -313,7 +326,7 @@ impl<'a> Scanner<'_, 'a> {
         let text = text.strip_prefix(char::is_whitespace)?;
         let is_status = STATUS_WORDS.iter().any(|status| words::alike(word, status))
             || word.chars().all(|c| is_decoration(c) || matches!(c, 'x' | 'X' | '~' | '-' | '!' | '?'));
-        let id = (self.checklist.split_id)(text.trim_start_matches(is_decoration)).map(|(id, _)| id);
+        let id = self.valid_id(text);
         let is_task = match id {
             Some(_) => is_status || (word != "P" && self.new_id(text).is_some()),
             None => is_status && !self.checklist.is_numbered,
