@@ -83,6 +83,11 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Find
     Ok(builder.finish())
 }
 
+/// Whether `text` parses, without building its tree.
+pub fn is_valid(text: &str) -> bool {
+    Parser::new(FastInput::new(text)).all(|event| event.is_ok())
+}
+
 /// The offset of `value` in `input`, if the parser only borrowed it.
 #[expect(clippy::ptr_arg, reason = "what matters is whether the text is borrowed")]
 fn offset_in(input: &str, value: &Cow<str>) -> Option<usize> {

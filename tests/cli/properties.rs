@@ -61,7 +61,7 @@ fn phrase() -> impl Strategy<Value = String> {
     prop::collection::vec(word, 0..10).prop_map(|words| [&["Do"], &words[..]].concat().join(" "))
 }
 
-fn sound_text() -> impl Strategy<Value = Written> {
+fn valid_text() -> impl Strategy<Value = Written> {
     (phrase(), phrase(), 0..5).prop_map(|(a, b, form)| match form {
         0 => written(&a, &a, false),
         1 => written(format!("{a}\n  {b}"), format!("{a} {b}"), false),
@@ -80,6 +80,40 @@ fn faulty_text() -> impl Strategy<Value = Written> {
     })
 }
 
+/// Words that YAML treats specially somewhere in a value.
+const AWKWARD_WORDS: &[&str] = &[
+    "loan",
+    "`GET /x`",
+    "`a: b`",
+    "see:",
+    "it's",
+    "\"due\"",
+    "C:\\new",
+    "a\\ b",
+    "@me",
+    "*all*",
+    "[1]",
+    "50%",
+    "é\u{a0}:",
+];
+
+/// A list item that needs two fixes at once: its first colon makes it a map, and what follows is not a valid value.
+fn doubly_faulty_item() -> impl Strategy<Value = String> {
+    let label = select(&["API", "note", "Step one"][..]);
+    let start = select(&["`GET /x`", "@me", "*all* of", "Goal: x", "\"a\" of", "[1] of", "%d"][..]);
+    (label, start, prop::collection::vec(select(AWKWARD_WORDS), 0..4))
+        .prop_map(|(label, start, words)| format!("{label}: {}", [&[start], &words[..]].concat().join(" ")))
+}
+
+/// A text for double quotes that needs two kinds of escape at once: for its quotes, and for its backslashes.
+fn doubly_faulty_quotation() -> impl Strategy<Value = String> {
+    let backslash = select(&["C:\\new\\table", "My\\ Files", "\\d+", "..\\bin"][..]);
+    (backslash, any::<bool>()).prop_map(|(backslash, is_inside)| match is_inside {
+        true => format!("Run \"ls {backslash}\" first"),
+        false => format!("Run \"ls\" in {backslash} first"),
+    })
+}
+
 fn status() -> impl Strategy<Value = Written> {
     let spellings =
         [("blocked", "blocked"), ("Pending", "pending"), ("'In Progress'", "in_progress"), ("completed", "complete")];
@@ -87,7 +121,7 @@ fn status() -> impl Strategy<Value = Written> {
 }
 
 /// Ways to write a task's name and dependencies, most of them broken, with `NOTE` where a comment may stand.
-const SLIPS: &[&str] = &[
+const MISTAKES: &[&str] = &[
     "name: B    depends_on: [1]NOTE",
     "name: Goal: BNOTE\ndepends_on: [1]",
     "name: `B`NOTE\ndepends_on: 1NOTE",
@@ -149,7 +183,7 @@ proptest! {
     #[test]
     fn a_fix_changes_the_faulty_values_and_nothing_else(
         style in style(),
-        tasks in prop::collection::vec((prop_oneof![sound_text(), faulty_text()], status()), 1..6),
+        tasks in prop::collection::vec((prop_oneof![valid_text(), faulty_text()], status()), 1..6),
     ) {
         let mut text = String::from("header: {level: light, created: 2026-06-02, status: active, title: É}\nwhat: a\nwhy: b\n");
         text += "scope: {included: [c], excluded: []}\ntasks:\n";
@@ -173,13 +207,13 @@ proptest! {
     #[test]
     fn a_safe_fix_of_a_broken_file_keeps_every_key_and_comment(
         style in style(),
-        slips in prop::collection::vec((select(SLIPS), status()), 1..4),
+        mistakes in prop::collection::vec((select(MISTAKES), status()), 1..4),
     ) {
         let mut text = String::from("header: {level: light, created: 2026-06-02, status: Active, title: É}\nwhat: a\nwhy: b\n");
         text += "scope: {included: [c], excluded: []}\ntasks:\n";
         text += &style.item("number: 1\nname: A\nstatus: complete");
-        for ((slip, status), number) in slips.iter().zip(2..) {
-            text += &style.item(&format!("number: {number}\n{slip}\nstatus: {}NOTE", status.source));
+        for ((mistake, status), number) in mistakes.iter().zip(2..) {
+            text += &style.item(&format!("number: {number}\n{mistake}\nstatus: {}NOTE", status.source));
         }
         let before = style.file(&text.replace("NOTE", if style.has_comments { "  # note:" } else { "" }));
         let sandbox = Sandbox::new();
@@ -194,10 +228,38 @@ proptest! {
     }
 
     #[test]
+    fn a_text_that_needs_two_fixes_comes_back_as_written(
+        style in style(),
+        texts in prop::collection::vec(doubly_faulty_item(), 1..4),
+        quotation in doubly_faulty_quotation(),
+        [opening, closing] in select(&[["", ""], ["```yaml\n", "```\n"], ["", "</content>\n"]][..]),
+        indentation in select(&["  ", "\u{a0}\u{a0}"][..]),
+    ) {
+        let mut text = format!("{opening}header: {{level: light, created: 2026-06-02, status: Active, title: É}}\n");
+        text += &format!("what: 'a\n  prix\u{a0}:\u{a0}dix\n  #1'\nwhy: \"{quotation}\"\n");
+        text += &format!("scope:\n  included: Goal: b\n{indentation}excluded: []\n");
+        text += "tasks: [{number: 1, name: A, status: pending}]\nconstraints:\n";
+        text.extend(texts.iter().map(|item| style.item(item)));
+        let before = style.file(&format!("{text}design: c\n{closing}"));
+        let sandbox = Sandbox::new();
+        sandbox.write(PLAN, &before);
+        let ran = sandbox.agentera("check --fix");
+        let fixed = sandbox.read(PLAN);
+        prop_assert_eq!(ran.status, 0, "{:?} for\n{}", ran, before);
+
+        let plan = read(&fixed);
+        prop_assert_eq!(items(&plan["constraints"]), Vec::from_iter(texts.into_iter().map(Value::String)));
+        prop_assert_eq!(plan["what"].as_str(), Some("a prix\u{a0}:\u{a0}dix #1"));
+        prop_assert_eq!(plan["why"].as_str(), Some(&*quotation));
+        prop_assert_eq!(plan["scope"]["included"][0].as_str(), Some("Goal: b"));
+        prop_assert_eq!(fixed.matches("# a note").count(), before.matches("# a note").count());
+    }
+
+    #[test]
     fn sorting_moves_whole_cycles(
         style in style(),
         order in Just(Vec::from_iter(1..7_usize)).prop_shuffle(),
-        what in sound_text(),
+        what in valid_text(),
     ) {
         let log = |order: &[usize]| style.file(&format!("cycles:\n{}", order.iter().map(|&number| cycle(style, number, &what)).collect::<String>()));
         prop_assert_eq!(after("check --fix", LOG, &log(&order)), log(&[6, 5, 4, 3, 2, 1]));
@@ -206,7 +268,7 @@ proptest! {
     #[test]
     fn compaction_keeps_ten_cycles_as_they_are_and_forty_as_lines(
         style in style(),
-        whats in prop::collection::vec(sound_text(), 11..16),
+        whats in prop::collection::vec(valid_text(), 11..16),
         archived in select(&[0_usize, 1, 37, 45][..]),
         is_oldest_first in any::<bool>(),
     ) {

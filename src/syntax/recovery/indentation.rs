@@ -163,13 +163,16 @@ fn structure(source: &Source, line: Line, tab_width: usize) -> (usize, Option<us
     let head = head(Line { start: 0, text: &plain });
     let in_line = |offset: usize| line.text.chars().take(plain[..offset].chars().count()).map(char::len_utf8).sum();
     let Some(column) = head.column else { return (in_line(head.value_at), None) };
-    // A list item may be a sentence with a colon in it. French puts a no-break space before that colon.
+    // The line may be a sentence with a colon in it. French puts a no-break space before that colon.
     let starts_sentence = |word: &str| {
+        let is_item = plain.trim_start().starts_with('-');
         let is_lower_case = word.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
-        !is_lower_case || (!(source.is_field)(word) && plain[column + word.len()..].starts_with(' '))
+        let is_french =
+            line.text[in_line(column)..].strip_prefix(word).is_some_and(|rest| rest.starts_with(NO_BREAK_SPACE));
+        (is_item && !is_lower_case) || (is_french && !(source.is_field)(word))
     };
     let length = match head.key {
-        Some(word) if plain.trim_start().starts_with('-') && starts_sentence(word) => in_line(column),
+        Some(word) if starts_sentence(word) => in_line(column),
         _ => {
             let end = in_line(plain[..head.value_at].trim_end().len());
             end + if line.text[end..].starts_with(NO_BREAK_SPACE) { NO_BREAK_SPACE.len_utf8() } else { 0 }

@@ -95,18 +95,25 @@ impl<'a> RawValues<'a> {
             let Some(column) = column.or(parent_column.take().filter(|&parent| line.indent() > parent)) else {
                 continue;
             };
-            let mut last = line;
+            let (mut last, mut last_with_comments) = (line, line);
             while let Some(next) = remaining.next_if(|next| next.content().is_empty() || next.indent() > column) {
                 last = if next.content().is_empty() || next.content().starts_with('#') { last } else { next };
+                last_with_comments = next;
             }
             let start = line.start + value_at;
             // A text in quotes or brackets may continue without indentation, but not past a line with a key or dash.
             if text[start..].starts_with(['"', '\'', '[', '{']) && flow::length(&text[start..last.end()]).is_none() {
-                let below = remaining.clone().take_while(|&next| head(next).column.is_none()).last().unwrap_or(last);
+                let below = remaining.clone().take_while(|&next| head(next).column.is_none()).last();
+                let below = below.unwrap_or(last_with_comments);
                 let end = start + flow::length(&text[start..below.end()]).unwrap_or(0);
-                while let Some(next) = remaining.next_if(|next| next.start < end) {
-                    last = next;
+                // Inside quotes, a line that starts with `#` is text.
+                if end > last.end() {
+                    last = Line {
+                        start: lines::start(text, end),
+                        text: &text[lines::start(text, end)..lines::end(text, end)],
+                    };
                 }
+                while remaining.next_if(|next| next.start < end).is_some() {}
             }
             let value = text[start..last.end()].trim_end_matches([' ', '\t']);
             all.push(RawValue { key, column, map, start, start_column: value_at, value });

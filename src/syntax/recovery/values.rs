@@ -6,7 +6,7 @@ use super::raw_values::{RawValue, RawValues, head};
 use super::wrapping;
 use super::{MessageAndHelp, Source};
 use crate::finding::Finding;
-use crate::syntax::{quoted_source, stray};
+use crate::syntax::{quoted_source, stray, yaml};
 use crate::text::lines::{self, Line};
 use crate::text::words;
 
@@ -17,8 +17,16 @@ const TEXT_AFTER_QUOTES: MessageAndHelp =
 
 pub fn errors(source: &Source) -> Vec<Finding> {
     let values = RawValues::new(source.text(), source.range.clone(), source.is_field);
-    let candidates = values.all.iter().filter(|raw| raw.key != Some("<<") && !is_legal_map(raw));
-    candidates.flat_map(|raw| in_value(source, &values, raw)).collect()
+    let mut errors = Vec::new();
+    for raw in values.all.iter().filter(|raw| raw.key != Some("<<") && !is_legal_map(raw)) {
+        let found = in_value(source, &values, raw);
+        // A value that parses by itself is not what stops the file from parsing, however odd it looks.
+        let own_lines = &source.text()[raw.start - raw.start_column..raw.start + raw.value.len()];
+        if !found.is_empty() && !yaml::is_valid(own_lines) {
+            errors.extend(found);
+        }
+    }
+    errors
 }
 
 fn in_value(source: &Source, values: &RawValues, raw: &RawValue) -> Vec<Finding> {
@@ -103,7 +111,11 @@ fn as_one_text(source: &Source, raw: &RawValue, opening: Option<usize>) -> Optio
     }
     let colon = colons(&text[..hash.unwrap_or(text.len())]).next().map(|at| (at, COLON));
     let interruption = hash.filter(|&at| text[at..].contains(['\r', '\n'])).map(|at| (at + 1, HASH));
-    colon.or(interruption).map(|(position, message)| in_quotes(position, message, true))
+    let mut error = colon.or(interruption).map(|(position, message)| in_quotes(position, message, true))?;
+    if value[text.len()..].starts_with(" #") {
+        error.help += "; if `#` starts a comment, put two spaces before it";
+    }
+    Some(error)
 }
 
 /// Quoting must not turn a field into part of a text. If the value may contain a key, this makes the fix unsafe.
