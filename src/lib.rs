@@ -1,7 +1,5 @@
 //! The `agentera` command. This library exists for its `main` and its fuzz targets, and is no API.
 
-#![allow(clippy::useless_conversion)]
-
 mod edit;
 mod finding;
 mod formats;

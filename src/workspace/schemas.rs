@@ -5,7 +5,7 @@ use std::path::Path;
 use super::settings_file::parse;
 use crate::formats::{self, Kind};
 use crate::model::error::{Error, Result};
-use crate::model::schema::{Flaw, Library, Schema};
+use crate::model::schema::{Library, Schema, SchemaError};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::syntax::{Document, Syntax};
@@ -69,7 +69,7 @@ impl Schemas {
                     continue;
                 }
             };
-            return Err(refusal(Flaw { word: kind.clone(), message }));
+            return Err(refusal(SchemaError { word: kind.clone(), message }));
         }
         Ok(())
     }
@@ -120,7 +120,7 @@ fn misnamed(path: &Path, meant: &str) -> Error {
 }
 
 /// The error points at the offending word, if that occurs only once in the schema.
-fn refusal(path: &Path, document: &Document, Flaw { word, message }: Flaw) -> Error {
+fn refusal(path: &Path, document: &Document, SchemaError { word, message }: SchemaError) -> Error {
     let mut nodes = Vec::new();
     document.root().into_iter().for_each(|root| root.walk(&mut |node| nodes.push(node)));
     let keys = Vec::from_iter(nodes.iter().flat_map(|node| node.entries()).map(|(key, _)| key));

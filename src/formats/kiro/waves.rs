@@ -32,7 +32,7 @@ pub fn read<'a>(checklist: &Checklist<'a>) -> Result<Option<Vec<WaveEntry<'a>>>,
         return Ok(None);
     };
     if let Some(conflict) = checklist.document.conflicts_in(block).into_iter().next() {
-        return Err(Box::new(conflict.into()));
+        return Err(Box::new(conflict));
     }
     let invalid = |place: Place, cause: &str| {
         let text = block.get(place.span.range()).unwrap_or(&block[..1]);

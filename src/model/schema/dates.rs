@@ -1,9 +1,9 @@
-//! Checks a date: its spelling, whether the day exists, and whether it has come.
+//! Checks a date: its spelling, whether the day exists, and whether it is in the future.
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
-use super::site::Site;
-use super::{DateForm, Fault};
+use super::field_value::FieldValue;
+use super::{DateForm, Problem};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
@@ -13,36 +13,38 @@ const DAY_SPELLINGS: [&str; 9] =
     ["%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d %B %Y", "%B %d %Y", "%d-%B-%Y", "%Y-%B-%d", "%Y %B %d", "%Y年%m月%d日"];
 const TIME_SPELLINGS: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"];
 
-/// Whether a moment in any time zone is surely still to come at `now`, which is in UTC.
+/// Whether `moment` is in the future in every time zone. `now` is in UTC.
 pub fn is_in_future(moment: NaiveDateTime, now: NaiveDateTime) -> bool {
     moment - now > TimeDelta::days(1)
 }
 
-pub fn check(site: Site, form: DateForm, text: &str, now: NaiveDateTime) -> Option<Finding> {
-    let said = || format!("{} is {}", site.name(), quoted(text));
-    let invalid = |fault, why: &str| site.finding(fault, format!("{}, which {why}", said()));
+pub fn check(value: FieldValue, form: DateForm, text: &str, now: NaiveDateTime) -> Option<Finding> {
+    let description = || format!("{} is {}", value.name(), quoted(text));
+    let invalid = |problem, why: &str| value.finding(problem, format!("{}, which {why}", description()));
     if let Some(moment) = form.moment(text) {
         return is_in_future(moment, now).then(|| {
-            let finding =
-                site.record.finding_at(Rule::ImplausibleDate, site.node.place(), said() + ", which is in the future");
-            finding.field(&site.field.name).help("take the date from the clock, as `date` prints it")
+            let finding = value.record.finding_at(
+                Rule::ImplausibleDate,
+                value.node.place(),
+                description() + ", which is in the future",
+            );
+            finding.field(&value.field.name).help("take the date from the clock, as `date` prints it")
         });
     }
     if form.has_shape(text) {
         return Some(
-            invalid(Fault::Calendar, &format!("is not {}", form.real_thing()))
+            invalid(Problem::Calendar, &format!("is not {}", form.real_thing()))
                 .help(format!("give {}", form.described())),
         );
     }
-    let misspelt = invalid(Fault::Value, &format!("is not {}", form.described()));
-    Some(match &form.readings(text)[..] {
+    let misspelt = invalid(Problem::Value, &format!("is not {}", form.described()));
+    Some(match &form.corrections(text)[..] {
         [] => misspelt.help(format!("write it in the form of `{}`", form.example())),
         [(meant, applicability)] => {
-            misspelt.help(format!("write `{meant}`")).fix(Fix::respell(*applicability, site.node, meant))
+            misspelt.help(format!("write `{meant}`")).fix(Fix::respell(*applicability, value.node, meant))
         }
-        [(first, _), (second, _), ..] => {
-            invalid(Fault::Value, "has two readings").help(format!("write `{first}` or `{second}`, whichever is meant"))
-        }
+        [(first, _), (second, _), ..] => invalid(Problem::Value, "could mean two different dates")
+            .help(format!("write `{first}` or `{second}`, whichever is meant")),
     })
 }
 
@@ -82,7 +84,7 @@ impl DateForm {
         text.len() == self.example().len() && text.bytes().zip(self.example().bytes()).all(fits)
     }
 
-    /// The moment that a text in this very form names. A day starts at midnight.
+    /// The moment that `text` names, if it has exactly this form. A day starts at midnight.
     pub fn moment(self, text: &str) -> Option<NaiveDateTime> {
         let text = Some(text).filter(|text| self.has_shape(text))?;
         let part = |at: usize, digits: usize| {
@@ -91,10 +93,10 @@ impl DateForm {
         NaiveDate::from_ymd_opt(part(0, 4) as i32, part(5, 2), part(8, 2))?.and_hms_opt(part(11, 2), part(14, 2), 0)
     }
 
-    /// What a text in another spelling may mean, in this form. A reading that drops part of the text is unsafe.
-    fn readings(self, text: &str) -> Vec<(String, Applicability)> {
+    /// The dates that a text in another spelling may mean. A correction that drops part of the text is unsafe.
+    fn corrections(self, text: &str) -> Vec<(String, Applicability)> {
         let text = simplified(text);
-        let mut readings = Vec::new();
+        let mut corrections = Vec::new();
         for spelling in DAY_SPELLINGS {
             let Ok((day, rest)) = NaiveDate::parse_and_remainder(&text, spelling) else { continue };
             let (time, dropped) = time_of(rest).map_or((None, rest), |(time, rest)| (Some(time), rest));
@@ -107,14 +109,14 @@ impl DateForm {
             };
             // After a time, what is left is a fraction of a second or a zone.
             if day.year() >= 1000 && (dropped.is_empty() || time.is_some() && !dropped.trim().contains(' ')) {
-                readings.push((
+                corrections.push((
                     meant,
                     if drops_time || !dropped.is_empty() { Applicability::Unsafe } else { Applicability::Safe },
                 ));
             }
         }
-        readings.dedup();
-        readings
+        corrections.dedup();
+        corrections
     }
 }
 
@@ -123,7 +125,7 @@ fn time_of(rest: &str) -> Option<(NaiveTime, &str)> {
     TIME_SPELLINGS.iter().find_map(|spelling| NaiveTime::parse_and_remainder(rest, spelling).ok())
 }
 
-/// Without what varies between spellings and says nothing: quotes, commas, the weekday, `th`, the kind of separator.
+/// Removes what does not affect the date: quotes, commas, the weekday, `th`, and the choice of separator.
 fn simplified(text: &str) -> String {
     let dashed = text.trim_matches(['“', '”', '‘', '’', '`']).replace(['/', '.', '‐', '‑', '–'], "-");
     let words = dashed

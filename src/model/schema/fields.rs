@@ -2,17 +2,17 @@
 
 use chrono::NaiveDateTime;
 
-use super::flat::Flattened;
-use super::site::{Site, described};
-use super::wording::{self, Kind};
-use super::{DateForm, Edition, Fault, Field, Presence, Record, Required, Schema, Type, UnknownKeys, dates, values};
+use super::field_value::{FieldValue, described};
+use super::record::MisplacedKeys;
+use super::text::{self, TextKind};
+use super::{DateForm, Edition, Field, Presence, Problem, Record, Required, Schema, Type, UnknownKeys, dates, values};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Node, Shape};
 use crate::text::Place;
 use crate::text::words::{self, quoted};
 
-/// Adds the faults in a file's fields to `findings`. With no schema for its kind, any shape passes.
+/// Checks a file's fields against its schema. If there is no schema for its kind, any structure is accepted.
 pub fn check(
     schema: Option<&Schema>,
     kind: &str,
@@ -21,45 +21,45 @@ pub fn check(
     now: NaiveDateTime,
     findings: &mut Vec<Finding>,
 ) {
-    let mut walk = Walk { edition, now, findings, excused: None };
+    let mut checker = FieldChecker { edition, now, findings, already_reported: None };
     match schema.filter(|schema| schema.root(kind).is_some()).map(|schema| Record::root(schema, kind, root)) {
-        Some(Some(record)) => walk.record(record, record.head()),
-        Some(None) => walk.findings.push(
+        Some(Some(record)) => checker.record(record, record.head()),
+        Some(None) => checker.findings.push(
             Finding::new(
                 Rule::WrongType,
                 root.head(),
-                format!("the file must hold keys and values, but holds {}", described(root)),
+                format!("the file must contain keys and values, but contains {}", described(root)),
             )
             .help(format!("`agentera schema {kind}` lists the keys"))
             .breaking_graph(),
         ),
-        None => root.walk(&mut |node| walk.findings.extend(wording::check(node, Kind::Undeclared))),
+        None => root.walk(&mut |node| checker.findings.extend(text::check(node, TextKind::Undeclared))),
     }
 }
 
-struct Walk<'a, 'f> {
+struct FieldChecker<'a, 'f> {
     edition: Edition,
     now: NaiveDateTime,
     findings: &'f mut Vec<Finding>,
     /// A field that every item of the current list lacks, and that has been reported once for them all.
-    excused: Option<&'a str>,
+    already_reported: Option<&'a str>,
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a> FieldChecker<'a, '_> {
     /// `head` is where to point when a key is absent.
     fn record(&mut self, record: Record<'a>, head: Place) {
         let switch = record.group.only_if.as_deref().filter(|switch| !record.is_true(switch));
         let applies = |name: &str| switch.is_none_or(|switch| switch == name);
         let fields = record.fields().iter().filter(|field| applies(&field.name));
-        let flat: Vec<Flattened> = fields.clone().filter_map(|field| record.flattened(field)).collect();
-        let is_flat = |name: &str| flat.iter().any(|map| map.field.name == name);
+        let misplaced: Vec<MisplacedKeys> = fields.clone().filter_map(|field| record.misplaced_keys(field)).collect();
+        let is_misplaced = |name: &str| misplaced.iter().any(|map| map.field.name == name);
         let entries = record.node.entries().filter(|&(key, _)| {
             let name = key.text().unwrap_or_default();
-            applies(name) && !is_flat(name) && !flat.iter().any(|map| map.holds(key))
+            applies(name) && !is_misplaced(name) && !misplaced.iter().any(|map| map.holds(key))
         });
         self.entries(record, entries);
-        self.absent_fields(record, fields.filter(|field| !is_flat(&field.name)), head);
-        for map in &flat {
+        self.absent_fields(record, fields.filter(|field| !is_misplaced(&field.name)), head);
+        for map in &misplaced {
             let finding = map.finding(record);
             self.entries(map.inner, map.entries.iter().copied());
             self.absent_fields(map.inner, map.inner.fields().iter(), finding.place);
@@ -71,9 +71,11 @@ impl<'a> Walk<'a, '_> {
         for (key, node) in entries {
             let name = key.text().unwrap_or_else(|| key.source());
             let known = record.group.field(name);
-            match known.filter(|field| field.since <= self.edition).or_else(|| self.stray_key(record, key, name, known))
+            match known
+                .filter(|field| field.since <= self.edition)
+                .or_else(|| self.unknown_key(record, key, name, known))
             {
-                Some(field) => self.entry(key, Site { record, field, node, is_item: false }),
+                Some(field) => self.entry(key, FieldValue { record, field, node, is_item: false }),
                 None => self.anything(record, name, node),
             }
         }
@@ -82,16 +84,22 @@ impl<'a> Walk<'a, '_> {
     fn absent_fields(&mut self, record: Record<'a>, fields: impl Iterator<Item = &'a Field>, head: Place) {
         for field in fields {
             let is_required = field.since <= self.edition && field.required(self.edition) != Required::default();
-            if is_required && self.excused != Some(&field.name) && record.entry(&field.name).is_none() {
-                let site = Site { record, field, node: record.node, is_item: false };
-                let finding = site.finding(Fault::Absent, format!("{} has no `{}`", record.name(), field.name));
+            if is_required && self.already_reported != Some(&field.name) && record.entry(&field.name).is_none() {
+                let value = FieldValue { record, field, node: record.node, is_item: false };
+                let finding = value.finding(Problem::Absent, format!("{} has no `{}`", record.name(), field.name));
                 self.findings.push(Finding { place: head, ..finding.help(self.how_to_fill(field)) });
             }
         }
     }
 
     /// Reports a key that is not a field in this edition, and returns the field that it was meant to be.
-    fn stray_key(&mut self, record: Record<'a>, key: Node<'a>, name: &str, later: Option<&Field>) -> Option<&'a Field> {
+    fn unknown_key(
+        &mut self,
+        record: Record<'a>,
+        key: Node<'a>,
+        name: &str,
+        later: Option<&Field>,
+    ) -> Option<&'a Field> {
         let finding = |rule, message| record.finding_at(rule, key.place(), message).field(name);
         if record.group.forbidden.iter().any(|forbidden| forbidden == name) {
             let message = format!("{} may not have the key {}", record.name(), quoted(name));
@@ -112,10 +120,10 @@ impl<'a> Walk<'a, '_> {
         unknown.level = (policy == UnknownKeys::Error).then_some(Level::Error);
         self.findings.push(match (suggested, later) {
             (Some(field), _) => {
-                // One slip is one finding, and the graver of the two.
+                // A misspelt required key is both unknown and missing. Report only the more serious of the two.
                 if meant.is_some() && field.required(self.edition) != Required::default() {
                     let message = format!("{} has no `{}`, but has {}", record.name(), field.name, quoted(name));
-                    unknown = Site { record, field, node: key, is_item: false }.finding(Fault::Absent, message);
+                    unknown = FieldValue { record, field, node: key, is_item: false }.finding(Problem::Absent, message);
                 }
                 unknown.help(format!("did you mean `{}`?", field.name)).fix(Fix::respell(
                     Applicability::Unsafe,
@@ -132,27 +140,30 @@ impl<'a> Walk<'a, '_> {
         meant
     }
 
-    fn entry(&mut self, key: Node<'a>, site: Site<'a>) {
-        let Site { record, field, node, .. } = site;
+    fn entry(&mut self, key: Node<'a>, value: FieldValue<'a>) {
+        let FieldValue { record, field, node, .. } = value;
         if record.holds_nothing(node) {
             let required = field.required(self.edition);
             let blank_is_absent = record.schema.blank_is_absent || field.blank_is_absent;
             let has_right_shape =
                 (node.is_list(), node.is_map()) == (field.r#type == Type::List, field.r#type == Type::Map);
             let is_missing = match required {
-                Required::Filled(demanded) => demanded && (has_right_shape || blank_is_absent || node.text().is_some()),
+                Required::Filled(is_required) => {
+                    is_required && (has_right_shape || blank_is_absent || node.text().is_some())
+                }
                 Required::Only(presence) => presence == Presence::Value && node.is_null(),
             };
-            if is_missing && self.excused != Some(&field.name) {
-                let fault = if has_right_shape && !node.is_null() { Fault::Empty } else { Fault::NoValue };
-                let finding = site.finding(fault, format!("{} is empty", site.name())).help(self.how_to_fill(field));
+            if is_missing && self.already_reported != Some(&field.name) {
+                let problem = if has_right_shape && !node.is_null() { Problem::Empty } else { Problem::NoValue };
+                let finding =
+                    value.finding(problem, format!("{} is empty", value.name())).help(self.how_to_fill(field));
                 return self.findings.push(Finding { place: key.place(), ..finding });
             }
             if node.is_null() || (blank_is_absent && required != Required::Only(Presence::Value)) {
                 return;
             }
         }
-        self.value(site, field, key.place());
+        self.check_value(value, field, key.place());
     }
 
     fn how_to_fill(&self, field: &Field) -> String {
@@ -160,7 +171,7 @@ impl<'a> Walk<'a, '_> {
             ([_, ..], ..) => format!("set it to {}", words::list(field.values(self.edition), "or")),
             (_, Some(format), _) => format!("give {}", format.described()),
             _ if matches!(field.required, Required::Only(_)) && field.r#type == Type::List => {
-                "an empty list, `[]`, will do".into()
+                "an empty list, `[]`, is enough".into()
             }
             (.., Some(doc)) => {
                 let mut sentence = doc.trim_end_matches('.').chars();
@@ -174,22 +185,22 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    /// Checks the node at `site` against `shape`, which is the site's field or the description of its items.
-    fn value(&mut self, site: Site<'a>, shape: &'a Field, head: Place) {
-        let Site { record, field, node, .. } = site;
-        let item = |node| Site { node, is_item: true, ..site };
+    /// Checks `value` against `shape`, which is either its field or the description of that field's items.
+    fn check_value(&mut self, value: FieldValue<'a>, shape: &'a Field, head: Place) {
+        let FieldValue { record, field, node, .. } = value;
+        let item = |node| FieldValue { node, is_item: true, ..value };
         match (shape.r#type, node.shape()) {
             (Type::Any, _) => self.anything(record, &field.name, node),
             (Type::Prose, Shape::List) => node.items().for_each(|node| self.text(item(node), shape)),
-            (Type::Text | Type::Token | Type::Prose, _) => self.text(site, shape),
-            (Type::Integer | Type::Number, _) => self.findings.extend(values::number(site, shape)),
-            (Type::Boolean, _) => self.findings.extend(values::boolean(site, shape)),
+            (Type::Text | Type::Token | Type::Prose, _) => self.text(value, shape),
+            (Type::Integer | Type::Number, _) => self.findings.extend(values::number(value, shape)),
+            (Type::Boolean, _) => self.findings.extend(values::boolean(value, shape)),
             (Type::List, Shape::List) => {
                 let Some(of) = &shape.of else { return };
-                let excused = self.report_missing_everywhere(site, of, head);
-                let outer = std::mem::replace(&mut self.excused, excused);
-                node.items().for_each(|node| self.value(item(node), of, node.head()));
-                self.excused = outer;
+                let already_reported = self.report_missing_everywhere(value, of, head);
+                let outer = std::mem::replace(&mut self.already_reported, already_reported);
+                node.items().for_each(|node| self.check_value(item(node), of, node.head()));
+                self.already_reported = outer;
             }
             (Type::List, _) => {
                 let holds_text = shape.of.as_ref().is_some_and(|of| matches!(of.r#type, Type::Text | Type::Token));
@@ -202,65 +213,66 @@ impl<'a> Walk<'a, '_> {
                 } else {
                     "put each item on its own line after `- `, or write `[]` for none"
                 };
-                self.findings.push(site.wrong_type("a list").help(help).fix(fix));
+                self.findings.push(value.wrong_type("a list").help(help).fix(fix));
             }
             (Type::Map, Shape::List) if shape.or_list => {
-                node.items().for_each(|node| self.value(item(node), shape, node.head()))
+                node.items().for_each(|node| self.check_value(item(node), shape, node.head()))
             }
             (Type::Map, Shape::List) if record.schema.is_short_for_prose(shape) => {
                 node.items().for_each(|node| self.text(item(node), shape))
             }
             (Type::Map, _) if shape.shorthand.is_some() && !node.is_null() && !has_named_keys(node) => {
-                self.text(site, shape)
+                self.text(value, shape)
             }
             (Type::Map, Shape::Map) => match &shape.of {
-                Some(of) => node.entries().for_each(|(key, node)| self.value(item(node), of, key.place())),
+                Some(of) => node.entries().for_each(|(key, node)| self.check_value(item(node), of, key.place())),
                 None => {
                     let child = record.child(node, Some(shape));
-                    self.record(child, if site.is_item { child.head() } else { head });
+                    self.record(child, if value.is_item { child.head() } else { head });
                 }
             },
             (Type::Map, _) => {
                 let keys = words::list(record.child(node, Some(shape)).fields().iter().map(|field| &field.name), "and");
                 let help =
                     if keys.is_empty() { "write it as keys and values".into() } else { format!("its keys are {keys}") };
-                self.findings.push(site.wrong_type("a map").help(help));
+                self.findings.push(value.wrong_type("a map").help(help));
             }
         }
     }
 
-    fn text(&mut self, site: Site<'a>, shape: &Field) {
-        let node = site.node;
+    fn text(&mut self, value: FieldValue<'a>, shape: &Field) {
+        let node = value.node;
         let Some(text) = node.text().filter(|_| !node.is_null() && (!node.is_json() || node.shape() == Shape::Quoted))
         else {
-            return self.findings.push(not_text(site, shape));
+            return self.findings.push(not_text(value, shape));
         };
-        if site.is_item && site.record.schema.blank_is_absent && shape.is_free_text() && node.is_empty() {
-            let finding = site.finding(Fault::Empty, format!("{} is blank", site.name()));
+        if value.is_item && value.record.schema.blank_is_absent && shape.is_free_text() && node.is_empty() {
+            let finding = value.finding(Problem::Empty, format!("{} is blank", value.name()));
             return self.findings.push(finding.warning().help("fill it in or remove it"));
         }
         self.findings.extend(match shape.format {
-            Some(_) if shape.or_time && text.contains(':') => dates::check(site, DateForm::DateTime, text, self.now),
-            Some(form) => dates::check(site, form, text, self.now),
-            None => values::text(site, shape, text, self.edition),
+            Some(_) if shape.or_time && text.contains(':') => dates::check(value, DateForm::DateTime, text, self.now),
+            Some(form) => dates::check(value, form, text, self.now),
+            None => values::text(value, shape, text, self.edition),
         });
-        let kind = if shape.r#type == Type::Token { Kind::Token } else { Kind::Prose };
-        if let Some(finding) = wording::check(node, kind) {
-            self.findings.push(finding.subject(site.record.subject()).field(&site.field.name));
+        let kind = if shape.r#type == Type::Token { TextKind::Token } else { TextKind::Prose };
+        if let Some(finding) = text::check(node, kind) {
+            self.findings.push(finding.subject(value.record.subject()).field(&value.field.name));
         }
     }
 
     fn anything(&mut self, record: Record, name: &str, node: Node) {
         node.walk(&mut |node| {
             self.findings.extend(
-                wording::check(node, Kind::Undeclared).map(|finding| finding.subject(record.subject()).field(name)),
+                text::check(node, TextKind::Undeclared).map(|finding| finding.subject(record.subject()).field(name)),
             )
         });
     }
 
-    /// A field that no item has and that a later edition dropped is a sign of that edition, not of many faults.
-    fn report_missing_everywhere(&mut self, site: Site<'a>, of: &'a Field, head: Place) -> Option<&'a str> {
-        let items = site.node.items().filter(|item| item.is_map()).map(|item| site.record.child(item, Some(of)));
+    /// If no item has a field that a later edition made optional, the file is probably in that edition. That gets one
+    /// finding, not one for each item.
+    fn report_missing_everywhere(&mut self, value: FieldValue<'a>, of: &'a Field, head: Place) -> Option<&'a str> {
+        let items = value.node.items().filter(|item| item.is_map()).map(|item| value.record.child(item, Some(of)));
         let first = items.clone().next()?;
         let (field, later) = first
             .fields()
@@ -270,7 +282,7 @@ impl<'a> Walk<'a, '_> {
             return None;
         }
         let message = format!("no {} has `{}`", first.group.noun.as_deref().unwrap_or("item"), field.name);
-        let finding = Site { field, ..site }.finding(Fault::Absent, message).help(later.since.advice());
+        let finding = FieldValue { field, ..value }.finding(Problem::Absent, message).help(later.since.advice());
         self.findings.push(Finding { place: head, ..finding });
         Some(&field.name)
     }
@@ -281,14 +293,14 @@ fn has_named_keys(node: Node) -> bool {
     node.is_map() && !(node.split_text().is_some() && node.entries().all(|(key, _)| key.source().contains(' ')))
 }
 
-fn not_text(site: Site, shape: &Field) -> Finding {
-    let node = site.node;
-    let finding = site.wrong_type("text");
+fn not_text(value: FieldValue, shape: &Field) -> Finding {
+    let node = value.node;
+    let finding = value.wrong_type("text");
     let quote =
-        |applicability| Fix::quote_node(applicability, node).filter(|_| shape.r#type != Type::Token || site.is_item);
+        |applicability| Fix::quote_node(applicability, node).filter(|_| shape.r#type != Type::Token || value.is_item);
     if node.split_text().is_some() && !node.source().starts_with('{') {
         let finding = finding.label("`: ` makes this a key and a value");
-        match strayed_field(site) {
+        match misplaced_field(value) {
             Some(field) => finding
                 .help(format!("quote this value; if `{field}` is a key, line it up with the other keys"))
                 .fix(quote(Applicability::Unsafe)),
@@ -306,24 +318,10 @@ fn not_text(site: Site, shape: &Field) -> Finding {
     }
 }
 
-/// The word before the colon in the text at `site`, if it is a field that the record lacks or that is set apart.
-fn strayed_field<'a>(Site { record, node, .. }: Site<'a>) -> Option<&'a str> {
+/// The word before the colon, if it is a field that the record lacks, or follows a gap or a dash.
+fn misplaced_field<'a>(FieldValue { record, node, .. }: FieldValue<'a>) -> Option<&'a str> {
     let key = node.entries().next()?.0.text()?;
     let (before, word) = key.rsplit_once(' ').unwrap_or(("", key));
     let is_lacking = record.group.field(word).is_some() && record.entry(word).is_none();
     (is_lacking || (before.ends_with([' ', '-']) && record.schema.has_field(word))).then_some(word)
-}
-
-impl Type {
-    fn described(self) -> &'static str {
-        match self {
-            Type::Any => "a value",
-            Type::Text | Type::Token | Type::Prose => "some text",
-            Type::Integer => "a whole number",
-            Type::Number => "a number",
-            Type::Boolean => "true or false",
-            Type::List => "a list",
-            Type::Map => "its keys and values",
-        }
-    }
 }

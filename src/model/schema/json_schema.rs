@@ -1,4 +1,4 @@
-//! Derives a JSON Schema for editors. It covers fields, types and values; rules across fields have no such form.
+//! Derives a JSON Schema for editors. It covers fields, types and values; rules that relate several fields are left out.
 
 use serde_json::{Map, Value, json};
 

@@ -1,10 +1,10 @@
-//! The bundled schemas, and those that a project puts in their place or beside them.
+//! The bundled schemas, and the schemas with which a project replaces or extends them.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::names::{self, Flaw, Verdict};
-use super::{Schema, copy};
+use super::Schema;
+use super::validate::{self, SchemaError, SchemaResult};
 
 struct Bundled {
     name: &'static str,
@@ -40,22 +40,22 @@ impl Library {
         self.added.get(name).or_else(|| bundled(name))
     }
 
-    /// The schema called `name`, unless it is a copy from before there was such a kind.
+    /// The schema called `name`. If a user's copy is older than this kind of file, the bundled schema is used.
     pub fn for_kind(&self, name: &str, kind: &str) -> Option<&Schema> {
         let has_kind = |schema: &&Schema| schema.kinds.contains_key(kind);
         self.get(name).filter(has_kind).or_else(|| bundled(name).filter(has_kind)).or_else(|| self.get(name))
     }
 
-    pub fn add(&mut self, name: &str, mut schema: Schema) -> Verdict {
-        names::check(&schema, bundled(name))?;
-        copy::check(&schema, bundled(name))?;
+    pub fn add(&mut self, name: &str, mut schema: Schema) -> SchemaResult {
+        validate::check_names(&schema, bundled(name))?;
+        validate::check_copy(&schema, bundled(name))?;
         for (file, other) in &self.added {
             if let Some(kind) = other.kinds().find(|kind| schema.kinds.contains_key(*kind)) {
-                return Flaw::about(kind, format!("the kind `{kind}` is in {file}.yaml already"));
+                return SchemaError::about(kind, format!("the kind `{kind}` is in {file}.yaml already"));
             }
         }
         if let Some(original) = bundled(name) {
-            copy::complete(&mut schema, original);
+            schema.complete_from(original);
         }
         self.added.insert(name.into(), schema);
         Ok(())

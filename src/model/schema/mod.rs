@@ -1,36 +1,31 @@
 //! The schema language as typed data. `docs/schemas.md` describes it for users.
 
-mod copy;
 mod dates;
+mod field_value;
 mod fields;
-mod flat;
 pub mod json_schema;
 mod library;
-mod log;
-mod names;
 mod record;
-mod site;
+mod text;
+mod validate;
 mod values;
-mod word_list;
-mod wording;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 pub use dates::is_in_future;
 pub use fields::check;
 pub use library::{Library, bundled_yaml};
-pub use log::{End, LogForm};
-pub use names::Flaw;
 pub use record::Record;
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
-pub use word_list::WordList;
+pub use validate::SchemaError;
 
 use crate::model::{Level, Rule};
 use crate::syntax::Node;
-use crate::text::keyword;
+use crate::text::{keyword, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
 pub enum Edition {
@@ -66,14 +61,14 @@ impl Edition {
 #[serde(deny_unknown_fields)]
 pub struct Schema {
     schema_language: u32,
-    /// Stands before each stable id: `plan.PV4`.
+    /// The prefix of each id in a report, as in `plan.PV4`.
     pub name: String,
     /// The group at the root of each kind of file.
     kinds: BTreeMap<String, String>,
     /// Whether an optional field that is blank or `[]` counts as left out. Null always does.
     #[serde(default)]
     blank_is_absent: bool,
-    /// Whether values in another letter case, and numbers in quotes, pass.
+    /// Whether values in another letter case, and numbers in quotes, are accepted.
     #[serde(default)]
     loose_spelling: bool,
     log: Option<LogForm>,
@@ -116,7 +111,7 @@ pub struct Group {
     noun: Option<String>,
     /// The field that identifies it.
     key: Option<String>,
-    /// The path of a field that says more to a reader than the key does.
+    /// The path of a field that messages show after the key, such as a name.
     title: Option<String>,
     /// The subject of findings in it, with `{}` for the key's value.
     subject: Option<String>,
@@ -145,7 +140,7 @@ pub struct Field {
     pub name: String,
     id: Option<String>,
     doc: Option<String>,
-    /// What writers call it by mistake. Such a key may mean something else, so it is reported but not read.
+    /// Wrong names that authors often use. Such a key may mean something else, so it is reported but not read.
     other_names: Vec<String>,
     r#type: Type,
     required: Required,
@@ -155,14 +150,16 @@ pub struct Field {
     /// The items of a list, or the values of a map with free keys.
     of: Option<Box<Field>>,
     group: Option<String>,
-    /// Whether a list of such maps may stand for the one.
+    /// Whether a list of such maps is accepted too.
     or_list: bool,
-    /// The one key that a bare text stands for.
+    /// If a text is given instead of the map, it is the value of this key.
     shorthand: Option<String>,
     values: Vec<String>,
-    /// Other spellings that pass, that are repaired, and that are only a hint of what was meant.
+    /// Other spellings of allowed values that are accepted.
     same: BTreeMap<String, String>,
+    /// Wrong spellings that have a safe fix.
     repair: BTreeMap<String, String>,
+    /// Wrong words that have an unsafe fix.
     suggest: BTreeMap<String, String>,
     format: Option<DateForm>,
     /// Whether a time may follow the date.
@@ -176,9 +173,9 @@ pub struct Field {
     max_length: Option<usize>,
     since: Edition,
     later: Option<Later>,
-    /// The faults of this field that are only warnings.
-    warn: Vec<Fault>,
-    /// Whether a fault here leaves the task graph in doubt.
+    /// The problems with this field that are only warnings.
+    warn: Vec<Problem>,
+    /// Whether a finding about this field makes the task graph unreliable.
     shapes_graph: bool,
     #[serde(skip)]
     regex: OnceLock<Option<Regex>>,
@@ -204,7 +201,7 @@ enum Type {
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "expected true, false, key or value")]
 enum Required {
-    /// True demands a value that is neither null nor empty.
+    /// True requires a value that is neither null nor empty.
     Filled(bool),
     Only(Presence),
 }
@@ -231,21 +228,22 @@ pub enum DateForm {
     DateTime,
 }
 
+/// What can be wrong with a field. A schema lists these under `warn`.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Fault {
+enum Problem {
     Absent,
-    /// Null, or empty in the manner of another type.
+    /// Null, or an empty value of another type.
     NoValue,
     Empty,
     Type,
     Value,
-    /// A date or time of the right shape that no calendar has.
+    /// A date or time of the right shape that does not exist, such as 30 February.
     Calendar,
     All,
 }
 
-/// What a later edition allows besides.
+/// What a later edition also allows.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Later {
@@ -257,6 +255,21 @@ struct Later {
 }
 
 impl Schema {
+    /// Adds the limits and word lists that a user's copy lacks, so that the copy keeps working after an upgrade.
+    fn complete_from(&mut self, original: &Schema) {
+        for (name, limit) in &original.limits {
+            self.limits.entry(name.clone()).or_insert_with(|| limit.clone());
+        }
+        for (name, list) in &original.words {
+            self.words.entry(name.clone()).or_insert_with(|| list.clone());
+        }
+        self.log = self.log.take().or_else(|| original.log.clone());
+    }
+
+    fn group_names(&self) -> impl Iterator<Item = &str> {
+        self.groups.keys().map(String::as_str)
+    }
+
     pub fn kinds(&self) -> impl Iterator<Item = &str> {
         self.kinds.keys().map(String::as_str)
     }
@@ -271,7 +284,7 @@ impl Schema {
         self.limits.get(name).unwrap_or(NONE)
     }
 
-    /// Whether the field is a map for which a bare text stands, or a list of texts.
+    /// Whether the field is a map that may also be written as a text or a list of texts.
     fn is_short_for_prose(&self, field: &Field) -> bool {
         let meant = || self.groups.get(field.group.as_ref()?)?.field(field.shorthand.as_ref()?);
         meant().is_some_and(|meant| meant.r#type == Type::Prose)
@@ -285,7 +298,7 @@ impl Schema {
         self.groups.values().any(|group| group.field(name).is_some())
     }
 
-    /// Whether the file has any of the keys that stand at the top of this kind.
+    /// Whether the file has any of the keys that this kind of file has at its top level.
     pub fn shares_a_key(&self, kind: &str, root: Node) -> bool {
         let fields = self.root(kind).into_iter().flat_map(Group::field_names);
         let is_field = |key: &str| fields.clone().any(|name| name.eq_ignore_ascii_case(key));
@@ -293,13 +306,55 @@ impl Schema {
     }
 }
 
+impl Type {
+    fn described(self) -> &'static str {
+        match self {
+            Type::Any => "a value",
+            Type::Text | Type::Token | Type::Prose => "some text",
+            Type::Integer => "a whole number",
+            Type::Number => "a number",
+            Type::Boolean => "true or false",
+            Type::List => "a list",
+            Type::Map => "its keys and values",
+        }
+    }
+}
+
 impl Group {
+    fn field_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.fields.iter().map(|field| field.name.as_str())
+    }
+
     fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)
     }
 }
 
 impl Field {
+    /// The field, then the description of its items, then that of their items, and so on.
+    fn with_items(&self) -> impl Iterator<Item = &Field> {
+        std::iter::successors(Some(self), |field| field.of.as_deref())
+    }
+
+    /// The allowed value, of any edition, that `text` can only mean.
+    fn meaning(&self, text: &str) -> Option<&str> {
+        let values = self.values(Edition::latest());
+        let respelt = || {
+            self.same
+                .iter()
+                .chain(&self.repair)
+                .find(|(other, _)| words::alike(text, other))
+                .map(|(_, value)| value.as_str())
+        };
+        let is = |same: fn(&str, &str) -> bool| values.clone().find(|value| same(text, value));
+        // `alike` ignores `-`, so it cannot tell the grade `B-` from `B`. Only a single match counts.
+        let alike = || {
+            let mut alike = values.clone().filter(|value| words::alike(text, value));
+            alike.next().filter(|_| alike.next().is_none())
+        };
+        is(|a, b| a == b).or_else(|| is(str::eq_ignore_ascii_case)).or_else(alike).or_else(respelt)
+    }
+
     fn is_free_text(&self) -> bool {
         self.r#type != Type::Token && self.values.is_empty() && self.pattern.is_none() && self.format.is_none()
     }
@@ -319,5 +374,80 @@ impl Field {
     fn regex(&self) -> Option<&Regex> {
         let compile = |pattern| regex::RegexBuilder::new(pattern).build().ok();
         self.regex.get_or_init(|| self.pattern.as_deref().and_then(compile)).as_ref()
+    }
+}
+
+/// Describes a file that is a log: a list of numbered entries, with an `archive` of older ones.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LogForm {
+    /// The key of the list of entries.
+    pub list: String,
+    /// What one entry is called. An archive row starts with this word and its number.
+    pub entry: String,
+    /// What else a row may start with.
+    #[serde(default)]
+    pub other_labels: Vec<String>,
+    pub newest: End,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum End {
+    First,
+    Last,
+}
+
+impl End {
+    /// The order of two entry numbers in a log that has its newest entry at this end.
+    pub fn compare(self, a: i64, b: i64) -> Ordering {
+        match self {
+            End::First => b.cmp(&a),
+            End::Last => a.cmp(&b),
+        }
+    }
+}
+
+impl LogForm {
+    /// The names of the limits on entries in full, on archive rows, and on both together.
+    pub fn thresholds(&self) -> [String; 3] {
+        ["full", "archived", "all"].map(|part| format!("{part}_{}", self.list))
+    }
+
+    /// The name of the limit on the words in one entry.
+    pub fn entry_budget(&self) -> String {
+        format!("{}_words", self.entry)
+    }
+}
+
+/// Words that a rule looks for, wherever they appear. Letter case, spaces, `-` and `_` are ignored.
+#[derive(Clone, Deserialize)]
+#[serde(from = "Vec<String>")]
+pub struct WordList {
+    pub written: Vec<String>,
+    normalized: Vec<String>,
+}
+
+fn normalized(text: &str) -> String {
+    text.chars().filter(|c| !matches!(c, ' ' | '-' | '_')).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+impl From<Vec<String>> for WordList {
+    fn from(written: Vec<String>) -> Self {
+        WordList { normalized: written.iter().map(|word| normalized(word)).collect(), written }
+    }
+}
+
+impl WordList {
+    const EMPTY: &WordList = &WordList { written: Vec::new(), normalized: Vec::new() };
+
+    pub fn include(&self, text: &str) -> bool {
+        self.normalized.contains(&normalized(text))
+    }
+
+    /// Whether `text` contains one of the words.
+    pub fn occur_in(&self, text: &str) -> bool {
+        let text = normalized(text);
+        self.normalized.iter().any(|word| text.contains(word))
     }
 }

@@ -1,12 +1,16 @@
-//! A map seen through its schema. Typed structs are built from these, and so read a slip as it was meant.
+//! Reads a map with the help of its schema. A misspelt key or value is read as the one that was meant, so that one
+//! mistake gives one finding.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::{Field, Group, Limit, Schema, UnknownKeys, WordList};
+use super::field_value::FieldValue;
+use super::{End, Field, Group, Limit, LogForm, Problem, Required, Schema, Type, UnknownKeys, WordList};
+use crate::edit::{Applicability, Edit, Fix};
 use crate::model::{Finding, Rule, WHOLE_FILE};
 use crate::syntax::Node;
-use crate::text::{Place, words};
+use crate::text::Place;
+use crate::text::words::{self, quoted};
 
 static NO_FIELDS: Group = Group {
     noun: None,
@@ -55,7 +59,7 @@ impl<'a> Record<'a> {
         self.schema.words(list)
     }
 
-    /// The keys that the schema bars from this record.
+    /// The keys that the schema forbids in this record.
     pub fn forbidden(self) -> &'a [String] {
         &self.group.forbidden
     }
@@ -64,7 +68,7 @@ impl<'a> Record<'a> {
         &self.group.fields
     }
 
-    /// The absent field that an unknown key is a slip for.
+    /// The absent field that an unknown key is a typo for.
     pub(super) fn meant_by(self, key: &str) -> Option<&'a Field> {
         let mut absent =
             self.group.fields.iter().map(|field| field.name.as_str()).filter(|name| self.node.get(name).is_none());
@@ -76,12 +80,12 @@ impl<'a> Record<'a> {
 
     /// A field's key and value, also when the key is misspelt.
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
-        let is_slip =
+        let is_typo =
             |key: &str| self.group.field(key).is_none() && self.meant_by(key).is_some_and(|field| field.name == name);
-        self.node.entry(name).or_else(|| self.node.entries().find(|(key, _)| key.text().is_some_and(is_slip)))
+        self.node.entry(name).or_else(|| self.node.entries().find(|(key, _)| key.text().is_some_and(is_typo)))
     }
 
-    /// A field's key as it is written, slip and all, or as it should be if it is absent.
+    /// A field's key as it is written, even if it is misspelt. If the field is absent, its correct name.
     pub fn spelling(self, name: &'a str) -> &'a str {
         self.entry(name).and_then(|(key, _)| key.text()).unwrap_or(name)
     }
@@ -96,7 +100,7 @@ impl<'a> Record<'a> {
         self.get(name).is_some_and(|value| !self.holds_nothing(value))
     }
 
-    /// Where a blank text counts as none, so does a list of only such texts.
+    /// If the schema counts a blank text as absent, it counts a list of only blank texts as absent too.
     pub(super) fn holds_nothing(self, value: Node) -> bool {
         let is_blank = |item: Node| item.text().is_some() && !item.is_null() && item.is_empty();
         value.is_empty() || (self.schema.blank_is_absent && value.is_list() && value.items().all(is_blank))
@@ -114,12 +118,12 @@ impl<'a> Record<'a> {
         self.get(name).and_then(Node::boolean) == Some(true)
     }
 
-    /// The allowed value that the field holds or plainly means, in any edition.
+    /// The allowed value that the field holds or clearly means, in any edition.
     pub fn choice(self, name: &str) -> Option<&'a str> {
         self.meaning(name, self.text(name)?)
     }
 
-    /// The allowed value of the field that `text` is or plainly means.
+    /// The allowed value of the field that `text` is or clearly means.
     pub fn meaning(self, name: &str, text: &'a str) -> Option<&'a str> {
         match self.group.field(name).filter(|field| !field.values.is_empty()) {
             Some(field) => field.meaning(text),
@@ -151,11 +155,11 @@ impl<'a> Record<'a> {
     pub fn record(self, name: &str) -> Option<Record<'a>> {
         match self.get(name) {
             Some(value) => value.is_map().then(|| self.child(value, self.group.field(name))),
-            None => Some(self.flattened(self.group.field(name)?)?.inner),
+            None => Some(self.misplaced_keys(self.group.field(name)?)?.inner),
         }
     }
 
-    /// Every item of a list as a record. One that is no map has no fields.
+    /// Every item of a list as a record. An item that is not a map has no fields.
     pub fn slots(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
         let item_field = self.group.field(name).map(|field| field.of.as_deref().unwrap_or(field));
         self.get(name).into_iter().flat_map(Node::items).map(move |item| self.child(item, item_field))
@@ -207,7 +211,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// A finding about a field, whose message goes on from the record's name.
+    /// A finding about a field, whose message is the record's name followed by `predicate`.
     pub fn fault(self, rule: Rule, field: &str, predicate: impl Display) -> Finding {
         self.finding(rule, field, format!("{} {predicate}", self.name()))
     }
@@ -219,6 +223,62 @@ impl<'a> Record<'a> {
 
     pub fn finding_at(self, rule: Rule, place: Place, message: impl Into<String>) -> Finding {
         Finding::new(rule, place, message).subject(self.subject())
+    }
+
+    /// Whether this is the root of a log.
+    pub fn is_log(self) -> bool {
+        self.group.field(&self.log_form().list).is_some()
+    }
+
+    /// A file that is not a log is read as a log without entries.
+    pub fn log_form(self) -> &'a LogForm {
+        static NONE: LogForm =
+            LogForm { list: String::new(), entry: String::new(), other_labels: Vec::new(), newest: End::Last };
+        self.schema.log.as_ref().unwrap_or(&NONE)
+    }
+
+    /// A whole number, unless it is below the minimum that the field allows.
+    pub fn ordinal(self, name: &str) -> Option<i64> {
+        let least = self.group.field(name).and_then(|field| field.min).unwrap_or(0);
+        self.integer(name).filter(|&number| number >= least)
+    }
+
+    /// The keys of `field` that were written directly in this record. This applies only to a required map that is absent.
+    pub(super) fn misplaced_keys(self, field: &'a Field) -> Option<MisplacedKeys<'a>> {
+        let is_needed = field.r#type == Type::Map && field.required == Required::Filled(true) && field.warn.is_empty();
+        if !is_needed || field.shorthand.is_some() || self.get(&field.name).is_some() {
+            return None;
+        }
+        let inner = self.child(self.node, Some(field));
+        let belongs_inside = |key: &str| self.group.field(key).is_none() && inner.group.field(key).is_some();
+        let entries: Vec<_> = self.node.entries().filter(|(key, _)| key.text().is_some_and(belongs_inside)).collect();
+        (!entries.is_empty()).then_some(MisplacedKeys { field, inner, entries })
+    }
+}
+
+/// The keys of an absent map that were written one level too high, such as `title` without `header`.
+pub struct MisplacedKeys<'a> {
+    pub field: &'a Field,
+    /// The outer map, read as the one that is missing.
+    pub inner: Record<'a>,
+    pub entries: Vec<(Node<'a>, Node<'a>)>,
+}
+
+impl<'a> MisplacedKeys<'a> {
+    pub fn holds(&self, key: Node) -> bool {
+        self.entries.iter().any(|(own, _)| own.id() == key.id())
+    }
+
+    pub fn finding(&self, outer: Record<'a>) -> Finding {
+        let name = &self.field.name;
+        let keys = words::list(self.entries.iter().map(|(key, _)| quoted(key.text().unwrap_or_default())), "and");
+        let first = self.entries.first().map_or(outer.node, |&(key, _)| key);
+        let value = FieldValue { record: outer, field: self.field, node: first, is_item: false };
+        let edit = Edit::nest(outer.node, outer.spelling(name), &self.entries);
+        value
+            .finding(Problem::Absent, format!("{} has {keys} outside `{name}`", outer.name()))
+            .help(format!("put them under a line `{name}:`, and indent them"))
+            .fix(edit.map(|edit| Fix { applicability: Applicability::Unsafe, edit }))
     }
 }
 

@@ -1,27 +1,27 @@
-//! Checks that a text is what its writer meant, whatever field it is in.
+//! Checks any text value for parts that YAML cut off or misread, and for text that is not content.
 
 use crate::edit::Fix;
 use crate::model::{Finding, Rule};
 use crate::syntax::{MisreadAs, Node, StrayText};
 use crate::text::words::quoted;
 
-/// What the schema says of a text.
+/// What kind of text the schema expects.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TextKind {
     Prose,
     /// A word from a list, a date or an id, which has checks of its own.
     Token,
     Undeclared,
 }
 
-pub fn check(node: Node, kind: Kind) -> Option<Finding> {
+pub fn check(node: Node, kind: TextKind) -> Option<Finding> {
     lost_to_comment(node, kind).or_else(|| misread(node, kind)).or_else(|| stray(node, kind))
 }
 
-/// Outside prose, only `#` hard against a word in a sentence is taken for part of the value.
-fn lost_to_comment(node: Node, kind: Kind) -> Option<Finding> {
+/// Outside prose fields, this reports only a value of several words that is followed by something like `#12`.
+fn lost_to_comment(node: Node, kind: TextKind) -> Option<Finding> {
     let comment = node.adjoining_comment()?;
-    if kind != Kind::Prose && (!node.source().contains(' ') || comment == " #" || comment.starts_with(" # ")) {
+    if kind != TextKind::Prose && (!node.source().contains(' ') || comment == " #" || comment.starts_with(" # ")) {
         return None;
     }
     let end = node.span().end();
@@ -34,9 +34,9 @@ fn lost_to_comment(node: Node, kind: Kind) -> Option<Finding> {
     )
 }
 
-fn misread(node: Node, kind: Kind) -> Option<Finding> {
+fn misread(node: Node, kind: TextKind) -> Option<Finding> {
     let misreading = node.misreading()?;
-    let is_word = kind == Kind::Token || (kind == Kind::Undeclared && !node.source().contains(' '));
+    let is_word = kind == TextKind::Token || (kind == TextKind::Undeclared && !node.source().contains(' '));
     let (reading, help) = match misreading.read_as {
         MisreadAs::Anchor if is_word => return None,
         MisreadAs::Anchor => {
@@ -50,9 +50,9 @@ fn misread(node: Node, kind: Kind) -> Option<Finding> {
     Some(Finding::new(Rule::MisreadValue, document.place(part), message).help(help).fix(Fix::restore(node, misreading)))
 }
 
-fn stray(node: Node, kind: Kind) -> Option<Finding> {
+fn stray(node: Node, kind: TextKind) -> Option<Finding> {
     let text = node.text()?;
-    let (stray, part) = if kind == Kind::Token { StrayText::find_tag(text) } else { StrayText::find(text) }?;
+    let (stray, part) = if kind == TextKind::Token { StrayText::find_tag(text) } else { StrayText::find(text) }?;
     let written = text[part].trim();
     let start = node.source().find(written).map(|at| node.span().start() + at);
     let place = start.map_or(node.place(), |start| node.document().place(start..start + written.len()));
