@@ -1,4 +1,4 @@
-//! Text that has the shape of a credential, in a file of any syntax.
+//! Finds text that looks like a credential, in a file of any syntax.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,51 +10,57 @@ use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::text::Place;
 
-/// A value under a secret's name that is shorter than this may well be a word.
+/// A shorter value under a name such as `token` may be an ordinary word.
 const SHORTEST_VALUE: usize = 12;
-/// A name that ends so tells where a secret is, and holds none.
-const POINTERS: [&str; 8] = ["path", "url", "uri", "ref", "file", "name", "endpoint", "env"];
+/// A name with one of these endings, such as `token_file`, says where a secret is kept. Its value is not the secret.
+const LOCATION_SUFFIXES: [&str; 8] = ["path", "url", "uri", "ref", "file", "name", "endpoint", "env"];
 
-fn regex(pattern: &str) -> Option<Regex> {
-    RegexBuilder::new(pattern).unicode(false).build().ok()
+fn regex(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
 }
 
-/// Each alternative captures the part to hide.
-static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// Well-known forms of credentials. Each alternative captures the part to mask.
+static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
+    let alternatives = [
+        r"(?i:bearer) +(?<bearer>[\w.~+/=-]{16,})",
+        r"\b(?<jwt>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+        r"\b(?<api_key>(?:ghp_|sk-)[\w-]{20,})",
+        r"\b(?<aws_key>AKIA[0-9A-Z]{16})",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?<private_key>(?:[\w+/=:,\s]|\\[nr/]|-[A-Za-z0-9])*)",
+        r#"://[^\s/:@"]*:(?<url_password>[^\s/@"\\]+)@"#,
+        r#"[?&;](?i:password|pwd)=(?<query_password>[^\s&;"'`\\]+)"#,
+    ];
+    regex(&alternatives.join("|"))
+});
+
+/// A name that suggests a secret, then `:` or `=`, then a value.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
-        r"(?i:bearer) +([\w.~+/=-]{16,})|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|\b((?:ghp_|sk-)[\w-]{20,})|\b(AKIA[0-9A-Z]{16})|",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?:[\w+/=:,\s]|\\[nr/]|-[A-Za-z0-9])*)|",
-        r#"://[^\s/:@"]*:([^\s/@"\\]+)@|[?&;](?i:password|pwd)=([^\s&;"'`\\]+)"#,
+        r"(?i)(?:token|secret|passw(?:or)?d|(?:api|access|private)[ _-]?key|bearer|authorization)(?<suffix>[\w-]*)",
+        r#"[\\"'`*]* *[:=][\\"'`* \t]*(?:basic )?(?<value>[!-~&&[^"'`\\&;,|<>(){}\[\]]]{12,})"#,
     ))
 });
 
-/// Captures the end of a name that sounds secret, and what is given as its value.
-static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    regex(concat!(
-        r"(?i)(?:token|secret|passw(?:or)?d|(?:api|access|private)[ _-]?key|bearer|authorization)([\w-]*)",
-        r#"[\\"'`*]* *[:=][\\"'`* \t]*(?:basic )?([!-~&&[^"'`\\&;,|<>(){}\[\]]]{12,})"#,
-    ))
-});
+static COOKIE_HEADER: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?i)cookie[\\"'`*]* *:[\\"'`*\[ \t]*(?<cookies>[^"'`\\\r\n]*)"#));
 
-static COOKIES: LazyLock<Option<Regex>> =
-    LazyLock::new(|| regex(r#"(?i)cookie[\\"'`*]* *:[\\"'`*\[ \t]*([^"'`\\\r\n]*)"#));
-
-/// Without a tree, the value after any key that could hold a secret is hidden, whatever punctuation it lacks.
-static AFTER_SUSPECT_KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// The value after any key that could hold a secret, even if a colon or a quote is missing.
+static VALUE_IN_BROKEN_FILE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r#"(?i)(?:(?:authorization|token|secret|passw|api.?key|bearer|cookie)[\w.-]*|default|value)"#,
-        r#"(?:["']?\s*[:=]|["'])\s*(?:true\b|false\b|null\b|[{\[,}]|"((?:[^"\\\r\n]|\\.|"+[^\s",}\]])*)|'?([^\r\n,']*))"#,
+        r#"(?:["']?\s*[:=]|["'])\s*(?:true\b|false\b|null\b|[{\[,}]|"#,
+        r#""(?<quoted>(?:[^"\\\r\n]|\\.|"+[^\s",}\]])*)|'?(?<bare>[^\r\n,']*))"#,
     ))
 });
 
-/// Compiling a pattern costs more than checking a small file, so one is used only if the text has one of its `signs`.
-fn matches<'a>(pattern: &'static LazyLock<Option<Regex>>, signs: &[&str], text: &'a str) -> Vec<Captures<'a>> {
+/// Compiling a pattern takes longer than checking a small file, so it is skipped unless `text` has one of `keywords`.
+fn matches<'a>(pattern: &LazyLock<Regex>, keywords: &[&str], text: &'a str) -> Vec<Captures<'a>> {
     let lower = text.to_ascii_lowercase();
-    let regex = signs.iter().any(|sign| lower.contains(sign)).then(|| pattern.as_ref()).flatten();
-    regex.into_iter().flat_map(|regex| regex.captures_iter(text.as_bytes())).collect()
+    let may_match = keywords.iter().any(|keyword| lower.contains(keyword));
+    if may_match { pattern.captures_iter(text.as_bytes()).collect() } else { Vec::new() }
 }
 
-/// In order, and without overlaps.
+/// The credentials in a document, in order. Those that overlap are joined.
 pub fn find(document: &Document) -> Vec<Place> {
     let text = document.text();
     let mut ranges: Vec<Range<usize>> = by_shape(text).chain(by_name(text)).chain(in_cookies(text)).collect();
@@ -67,39 +73,46 @@ pub fn find(document: &Document) -> Vec<Place> {
     ranges.into_iter().map(|range| document.place(range)).collect()
 }
 
-/// It never quotes the value.
+/// The finding for a credential. Its message must never quote the value.
 pub fn finding(place: Place) -> Finding {
-    Finding::new(Rule::HardcodedSecret, place, "this text has the shape of a credential")
+    Finding::new(Rule::HardcodedSecret, place, "this text looks like a credential")
 }
 
-/// What to hide in a file that does not parse.
+/// The values to mask in a file that does not parse, where it is not known which key a value belongs to.
 pub fn suspects(document: &Document) -> impl Iterator<Item = Place> {
-    let all = AFTER_SUSPECT_KEY.iter().flat_map(|regex| regex.captures_iter(document.text().as_bytes()));
-    all.filter_map(|captures| Some(document.place(captures.get(1).or(captures.get(2))?.range())))
+    let all = VALUE_IN_BROKEN_FILE.captures_iter(document.text().as_bytes());
+    all.filter_map(|found| Some(document.place(found.name("quoted").or(found.name("bare"))?.range())))
 }
 
 fn by_shape(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let signs = ["bearer", "eyj", "ghp_", "sk-", "akia", "private key", "@", "password=", "pwd="];
-    matches(&CREDENTIAL, &signs, text).into_iter().filter_map(|captures| {
-        let (group, found) = captures.iter().enumerate().skip(1).find_map(|(group, found)| Some((group, found?)))?;
-        let (value, is_token, is_in_url) = (&text[found.range()], matches!(group, 1 | 3), group >= 6);
-        let is_harmless = (is_token && !has_digit(value)) || (is_in_url && value.contains(['{', '<', '*']));
-        (!is_harmless).then(|| found.range())
+    let keywords = ["bearer", "eyj", "ghp_", "sk-", "akia", "private key", "@", "password=", "pwd="];
+    matches(&CREDENTIAL, &keywords, text).into_iter().filter_map(|found| {
+        let (kind, range) =
+            CREDENTIAL.capture_names().flatten().find_map(|kind| Some((kind, found.name(kind)?.range())))?;
+        let is_credential = match kind {
+            // Without a digit, it is probably a phrase such as `sk-learn-compatible-estimator`.
+            "bearer" | "api_key" => has_digit(&text[range.clone()]),
+            // These characters mark a placeholder, or a password that is masked already.
+            "url_password" | "query_password" => !text[range.clone()].contains(['{', '<', '*']),
+            _ => true,
+        };
+        is_credential.then_some(range)
     })
 }
 
 fn by_name(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let signs = ["token", "secret", "passw", "api", "access", "private", "bearer", "authorization"];
-    matches(&ASSIGNMENT, &signs, text).into_iter().filter_map(|captures| {
-        let (name, value) = (text[captures.get(1)?.range()].to_ascii_lowercase(), captures.get(2)?.range());
-        (!POINTERS.iter().any(|end| name.ends_with(end)) && looks_random(&text[value.clone()])).then_some(value)
+    let keywords = ["token", "secret", "passw", "api", "access", "private", "bearer", "authorization"];
+    matches(&ASSIGNMENT, &keywords, text).into_iter().filter_map(|captures| {
+        let (suffix, value) = (captures["suffix"].to_ascii_lowercase(), captures.name("value")?.range());
+        let is_location = LOCATION_SUFFIXES.iter().any(|end| suffix.ends_with(end.as_bytes()));
+        (!is_location && looks_random(&text[value.clone()])).then_some(value)
     })
 }
 
-/// A cookie of any name may hold a session.
+/// A cookie with any name may hold a session id.
 fn in_cookies(text: &str) -> Vec<Range<usize>> {
     let mut values = Vec::new();
-    for header in matches(&COOKIES, &["cookie"], text).iter().filter_map(|captures| captures.get(1)) {
+    for header in matches(&COOKIE_HEADER, &["cookie"], text).iter().filter_map(|captures| captures.name("cookies")) {
         let mut end = header.start();
         for cookie in text[header.range()].split_inclusive(';') {
             end += cookie.len();
@@ -111,7 +124,7 @@ fn in_cookies(text: &str) -> Vec<Range<usize>> {
     values
 }
 
-/// False for a placeholder, a variable, a path, a URL and a time.
+/// Whether a value is long and has both letters and digits. Placeholders, variables, paths, URLs and times do not count.
 fn looks_random(value: &str) -> bool {
     let is_reference = value.starts_with(['$', '/', ':']) || value.contains(['{', '<']) || value.contains("://");
     let is_time = value.split_once('T').is_some_and(|(day, _)| DateForm::Date.read(day).is_some());

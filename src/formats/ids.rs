@@ -21,16 +21,13 @@ pub fn repeats<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -
     })
 }
 
-/// Reports an id that differs from the name of its file or folder. `holder` is "file" or "folder".
-pub fn mismatch(record: Record, field: &str, expected: &str, holder: &str) -> Option<Finding> {
+/// Reports an id that differs from the name of its file or folder. `noun` is "file" or "folder".
+pub fn mismatch(record: Record, field: &str, expected: &str, noun: &str) -> Option<Finding> {
     let written = record.text(field).filter(|&written| written != expected && record.is_well_formed(field, written))?;
     let message =
-        format!("`{field}` is {}, but the {holder} is named {}", words::quoted(written), words::quoted(expected));
-    Some(
-        record
-            .finding(Rule::IdMismatch, field, message)
-            .help(format!("rename the {holder}, or change `{field}` and all that refers to it")),
-    )
+        format!("`{field}` is {}, but the {noun} is named {}", words::quoted(written), words::quoted(expected));
+    let help = format!("rename the {noun}, or change `{field}` and everything that refers to it");
+    Some(record.finding(Rule::IdMismatch, field, message).help(help))
 }
 
 /// Reports the records that repeat the value of `field`.

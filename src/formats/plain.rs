@@ -1,4 +1,4 @@
-//! Files of no known system, which get the reading rules alone.
+//! Files that belong to no known format. They are checked only for encoding and syntax.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Where the files lie under `.erpaval/`, and what is out of place.
+//! Finds the files under `.erpaval/`, and reports those that are missing or misplaced.
 
 use std::path::{Path, PathBuf};
 
@@ -34,6 +34,10 @@ fn task_kind(path: &Path) -> Option<&'static Kind> {
     }
 }
 
+fn is_task(path: &Path) -> bool {
+    task_kind(path) == Some(&TASK)
+}
+
 fn spec_kind(path: &Path) -> Option<&'static Kind> {
     [("spec.md", &SPEC), ("tasks.md", &TASK_LIST)]
         .into_iter()
@@ -52,23 +56,22 @@ pub fn discover(folder: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Vec<Member
     for path in &sessions {
         units.push(session(path, snapshot)?);
     }
-    let is_task = |path: &Path| task_kind(path) == Some(&TASK);
-    let near = [folder.into(), folder.join("tasks"), folder.join("sessions")];
-    units.push(strays(&near, snapshot, is_task, &MISPLACED_TASK)?);
+    let outside_sessions = [folder.into(), folder.join("tasks"), folder.join("sessions")];
+    units.push(misplaced_files(&outside_sessions, snapshot, is_task, &MISPLACED_TASK)?);
 
     let is_page = |path: &Path, name| paths::name(path).eq_ignore_ascii_case(name);
-    let mut knowledge =
+    let mut lessons =
         Member::all_in(folder, snapshot, |path| paths::name(path).eq_ignore_ascii_case("INDEX.md").then_some(&INDEX))?;
     let solutions = [folder.join("solutions")];
     for category in snapshot.folders(&solutions[0])? {
-        knowledge.extend(Member::all_in(&category, snapshot, lesson_kind)?);
+        lessons.extend(Member::all_in(&category, snapshot, lesson_kind)?);
     }
     let is_lesson =
         |path: &Path| lesson_kind(path).is_some() && !is_page(path, "README.md") && !is_page(path, "INDEX.md");
-    knowledge.extend(strays(&solutions, snapshot, is_lesson, &MISPLACED_LESSON)?);
+    lessons.extend(misplaced_files(&solutions, snapshot, is_lesson, &MISPLACED_LESSON)?);
     let session = sessions.iter().find(|session| paths::name(session).starts_with("session-"));
-    knowledge.extend(session.map(|session| Member::new(paths::parent(session), &SESSIONS_FOLDER)));
-    units.push(knowledge);
+    lessons.extend(session.map(|session| Member::new(paths::parent(session), &SESSIONS_FOLDER)));
+    units.push(lessons);
     Ok(units)
 }
 
@@ -81,27 +84,27 @@ fn session(folder: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
     members.extend(Member::all_in(folder, snapshot, packet_kind)?);
     let itself = Member::new(folder, &SESSION_FOLDER);
     if !paths::name(folder).starts_with("session-") {
-        // ERPAVal reads nothing in it, so its name is its one fault.
+        // ERPAVal ignores a folder with another name, so only the name is reported.
         return Ok(Vec::from_iter((!members.is_empty()).then_some(itself)));
     }
     members.push(itself);
     let mut others = snapshot.folders(folder)?;
     others.retain(|other| !other.ends_with("tasks"));
     others.push(folder.into());
-    members.extend(strays(&others, snapshot, |path| task_kind(path) == Some(&TASK), &MISPLACED_TASK)?);
+    members.extend(misplaced_files(&others, snapshot, is_task, &MISPLACED_TASK)?);
     Ok(members)
 }
 
-fn strays(
+fn misplaced_files(
     folders: &[PathBuf],
     snapshot: &dyn Snapshot,
-    is_stray: impl Fn(&Path) -> bool,
+    is_misplaced: impl Fn(&Path) -> bool,
     kind: &'static Kind,
 ) -> Result<Vec<Member>> {
     let mut members = Vec::new();
     for folder in folders {
         let files = snapshot.list(folder)?.into_iter().filter(|entry| entry.kind == FileKind::File);
-        members.extend(files.filter(|file| is_stray(&file.path)).map(|file| Member::new(file.path, kind)));
+        members.extend(files.filter(|file| is_misplaced(&file.path)).map(|file| Member::new(file.path, kind)));
     }
     Ok(members)
 }
@@ -118,7 +121,7 @@ fn session_of<'a>(file: &'a File) -> Option<&'a Path> {
     }
 }
 
-/// The context of each session's files alone.
+/// One context for each session, with only that session's files.
 pub fn sessions<'a>(context: &Context<'a>) -> impl Iterator<Item = Context<'a>> {
     let runs = context.files.chunk_by(|a, b| session_of(a) == session_of(b));
     runs.filter(|files| session_of(&files[0]).is_some()).map(|files| Context { files, ..*context })
@@ -131,7 +134,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
         let Some(folder) = session.files_of(&SESSION_FOLDER).next() else { continue };
         let id = paths::name(folder.path()).strip_prefix("session-");
         if id.is_none_or(|id| id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
-            let finding = at(folder, Rule::MisplacedFile, "ERPAVal does not take this folder for a session");
+            let finding = at(folder, Rule::MisplacedFile, "ERPAVal does not recognise this folder as a session");
             findings.push(finding.help("name it `session-` and hex digits, as in `session-a1b2c3`"));
         }
         if id.is_some() && session.files_of(&INTAKE).next().is_none() {
@@ -140,15 +143,16 @@ pub fn check(context: &Context) -> Vec<Finding> {
         }
     }
     findings.extend(context.files_of(&MISPLACED_TASK).map(|file| {
-        at(file, Rule::MisplacedFile, "this task packet is outside `tasks/`, so no gate reads it")
+        at(file, Rule::MisplacedFile, "this task packet is outside `tasks/`, so ERPAVal does not read it")
             .help("move it to `sessions/session-<hex>/tasks/`")
     }));
     findings.extend(context.files_of(&MISPLACED_LESSON).map(|file| {
-        at(file, Rule::MisplacedFile, "this lesson is in no category")
+        at(file, Rule::MisplacedFile, "this lesson is not in a category folder")
             .help("move it to a folder such as `solutions/conventions/`")
     }));
     findings.extend(context.files_of(&SESSIONS_FOLDER).map(|folder| {
-        let finding = at(folder, Rule::SessionsNotIgnored, "git does not ignore the sessions, which may hold secrets");
+        let finding =
+            at(folder, Rule::SessionsNotIgnored, "git does not ignore the sessions, which may contain secrets");
         let sample = folder.path().join("session-000000/intake.yaml");
         finding.help("add `.erpaval/sessions/` to .gitignore").only_if(Condition::NotIgnored(sample))
     }));

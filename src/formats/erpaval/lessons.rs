@@ -1,4 +1,4 @@
-//! Lessons, and the index that links to them.
+//! Checks the lessons, and the index that links to them.
 
 use std::collections::HashSet;
 
@@ -22,11 +22,12 @@ pub fn check(context: &Context) -> Vec<Finding> {
         .collect()
 }
 
-/// Half of all real lessons have this fault, so they share one finding, which also stands for their syntax errors.
+/// One finding for all the lessons that ERPAVal's recall cannot find, because half of all real lessons are like that.
+/// It replaces their syntax errors.
 fn unfindable(context: &Context) -> Option<Finding> {
     let lessons = context.files_of(&LESSON).filter(|file| file.member.is_wanted);
     let related: Vec<_> = lessons
-        .filter_map(|file| context.syntax_errors.get(&file.index).cloned().or_else(|| hidden_by(file)))
+        .filter_map(|file| context.syntax_errors.get(&file.index).cloned().or_else(|| why_unfindable(file)))
         .collect();
     let message = format!("recall can never return {}", plural(related.len(), "lesson"));
     let finding = Finding::new(Rule::UnfindableLesson, related.first()?.0, message)
@@ -34,12 +35,12 @@ fn unfindable(context: &Context) -> Option<Finding> {
     Some(Finding { related, ..finding })
 }
 
-fn hidden_by(file: &File) -> Option<(Place, String)> {
+fn why_unfindable(file: &File) -> Option<(Place, String)> {
     let (place, cause) = match (file.record(), file.document.root()) {
         _ if !file.document.is_readable() => return None,
         (Some(lesson), _) if lesson.has("tags") || lesson.has("module") => return None,
         (Some(lesson), _) => (lesson.head(), "it has neither `tags` nor `module`"),
-        (None, Some(root)) => (root.head(), "its front matter is no map"),
+        (None, Some(root)) => (root.head(), "its front matter is not a map"),
         (None, None) => (file.document.start(), "it has no front matter"),
     };
     Some((place, cause.into()))
@@ -56,9 +57,9 @@ fn check_index(context: &Context, index: &File) -> Vec<Finding> {
             continue;
         }
         let target = paths::resolve(folder, &*decoded);
-        // A clone has no sessions, so a link to one is not dead.
+        // Sessions are not committed, so a link to one may be valid although its target is missing here.
         if !written.is_empty() && !written.contains(':') && !target.starts_with(folder.join("sessions")) {
-            let message = format!("the link to {} leads nowhere", quoted(written));
+            let message = format!("the link to {} is broken", quoted(written));
             let finding = Finding::new(Rule::UnknownReference, index.document.place(range), message).subject(written);
             findings.push(finding.help("correct or remove it").only_if(Condition::Absent(target.clone())));
         }

@@ -3,13 +3,10 @@
 mod layout;
 mod lessons;
 mod notation;
-mod order;
 mod packets;
-mod references;
 mod schedule;
 mod session;
 mod specs;
-mod validation;
 
 use std::path::Path;
 
@@ -78,7 +75,8 @@ impl Format for Erpaval {
             .collect())
     }
 
-    /// Sessions with tasks stand in for the specs, and share one reading of them.
+    /// If any session has tasks, `next` shows the sessions instead of the specs. They become one unit, so that each
+    /// spec is read only once.
     fn regroup_for_schedules(&self, units: Vec<Unit>, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         let (sessions, others): (Vec<_>, Vec<_>) =
             units.into_iter().partition(|unit| unit.members.iter().any(|member| *member.kind == TASK));
@@ -110,7 +108,7 @@ impl Format for Erpaval {
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        let specs = order::Specs::new(context);
+        let specs = schedule::SpecGraphs::new(context);
         layout::sessions(context)
             .filter_map(|session| schedule::of_session(&session, &specs))
             .chain(specs::schedule(context))

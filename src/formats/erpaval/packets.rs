@@ -1,4 +1,4 @@
-//! The task and phase packets of a session, and the graph that they make.
+//! Reads the task and phase packets of a session, and checks their dependencies and statuses.
 
 use std::collections::HashSet;
 
@@ -13,18 +13,18 @@ const BLOCKERS: &str = "blocked_by";
 
 pub struct Packet<'a> {
     pub file: &'a File<'a>,
-    /// Its front matter.
+    /// The front matter.
     pub record: Option<Record<'a>>,
     pub id: &'a str,
     pub state: State,
-    /// None if it has no list of its own, not even an empty one.
+    /// None if the packet has no list of blockers, not even an empty one.
     pub blockers: Option<Vec<Blocker<'a>>>,
 }
 
 pub struct Blocker<'a> {
     pub id: &'a str,
     pub place: Place,
-    /// The key of its list.
+    /// The key of the list that names this blocker.
     key: &'a str,
 }
 
@@ -55,7 +55,7 @@ fn blockers(packet: Record<'_>) -> Option<Vec<Blocker<'_>>> {
     let labels = packet.words("dependency_labels");
     let labelled =
         packet.node.entries().filter_map(|(key, list)| Some((key.text().filter(|key| labels.include(key))?, list)));
-    // The last is there for a key that is misspelt.
+    // `Record::get` also finds a misspelt `blocked_by`.
     let mut lists: Vec<_> = labelled.chain(packet.get(BLOCKERS).map(|list| (BLOCKERS, list))).collect();
     let mut seen = HashSet::new();
     lists.retain(|(_, list)| !list.is_null() && seen.insert(list.id()));
@@ -70,14 +70,14 @@ fn blockers(packet: Record<'_>) -> Option<Vec<Blocker<'_>>> {
     (!lists.is_empty()).then_some(blockers)
 }
 
-/// In the order of their ids.
+/// The packets of a session, in the order of their ids.
 pub fn read<'a>(context: &Context<'a>) -> Vec<Packet<'a>> {
     let packet = |file: &'a File<'a>| {
         let record = file.record();
         let state = match record.and_then(|record| record.choice("status")) {
             Some("COMPLETE") => State::Complete,
             Some("IN_PROGRESS") => State::Running,
-            // There is no other word for not started.
+            // ERPAVal marks a task that has not started as BLOCKED.
             Some("BLOCKED") => State::Pending,
             _ => State::Unknown,
         };
@@ -112,11 +112,13 @@ pub fn unlinked<'a>(packets: &[&Packet<'a>]) -> (Graph<'a>, Vec<Finding>) {
     (graph, findings)
 }
 
+/// The packet of the `plan` phase, if it is not complete.
 pub fn open_plan<'p, 'a>(packets: &'p [Packet<'a>]) -> Option<&'p Packet<'a>> {
     packets.iter().find(|packet| packet.stem() == "plan" && packet.state.is_open())
 }
 
-/// The limit is Kiro's. Only Claude Code has worktrees, and only Kiro has `blocked_by`.
+/// How many tasks may run at once. The limit applies under Kiro but not under Claude Code, whose packets can be
+/// recognised because they have `isolation: worktree` and no `blocked_by`.
 pub fn most_parallel(packets: &[Packet]) -> Option<usize> {
     let records = || packets.iter().filter_map(|packet| packet.record);
     let is_unlimited = records().any(|record| record.is("isolation", "worktree"))
@@ -129,15 +131,16 @@ pub fn check(packets: &[Packet]) -> Vec<Finding> {
     let open_plan = open_plan(packets);
     for (index, packet) in packets.iter().enumerate() {
         for &Blocker { id, place, key } in packet.blockers() {
-            // The packet of an early phase is often never written, and `dependencies` may list libraries.
-            let is_mild =
+            // An early phase often has no packet, and a key such as `dependencies` may list libraries.
+            let is_warning =
                 PHASES[..3].contains(&id) || (key != BLOCKERS && !id.starts_with("T-") && !id.starts_with("AC-"));
-            findings.extend(graph.link_named(index, id, place).map(|finding| finding.field(key).warning_if(is_mild)));
+            findings
+                .extend(graph.link_named(index, id, place).map(|finding| finding.field(key).warning_if(is_warning)));
         }
         findings.extend(packet.record.and_then(|record| ids::mismatch(record, "task_id", packet.stem(), "file")));
         if packet.is_task() {
             findings.extend(
-                without_status(packet).into_iter().chain(open_plan.and_then(|plan| before_the_plan(packet, plan))),
+                missing_status(packet).into_iter().chain(open_plan.and_then(|plan| started_before_plan(packet, plan))),
             );
         }
     }
@@ -146,9 +149,9 @@ pub fn check(packets: &[Packet]) -> Vec<Finding> {
     findings
 }
 
-fn without_status(packet: &Packet) -> Option<Finding> {
+fn missing_status(packet: &Packet) -> Option<Finding> {
     let document = &packet.file.document;
-    let lacks = match packet.record {
+    let missing = match packet.record {
         Some(record) if record.get("status").is_none() => "`status`",
         None if document.is_readable() && document.root().is_none() => "front matter",
         _ => return None,
@@ -156,7 +159,7 @@ fn without_status(packet: &Packet) -> Option<Finding> {
     let finding = Finding::new(
         Rule::MissingField,
         packet.place("status"),
-        format!("task {} has no {lacks}, so it can never unblock another", packet.id),
+        format!("task {} has no {missing}, so it can never unblock another", packet.id),
     );
     Some(
         finding
@@ -167,7 +170,7 @@ fn without_status(packet: &Packet) -> Option<Finding> {
     )
 }
 
-fn before_the_plan(packet: &Packet, plan: &Packet) -> Option<Finding> {
+fn started_before_plan(packet: &Packet, plan: &Packet) -> Option<Finding> {
     let is_unreported = packet.blockers().iter().all(|blocker| blocker.id != plan.id && blocker.id != plan.stem());
     let record = packet.record.filter(|_| is_unreported && matches!(packet.state, State::Running | State::Complete))?;
     let finding = record.fault(
@@ -184,5 +187,5 @@ fn too_many_running(packets: &[Packet], most: usize) -> Option<Finding> {
     let message = format!("{} tasks are in progress, but at most {most} can run at once", running.len());
     let finding = running.get(most)?.record?.finding(Rule::BudgetExceeded, "status", message);
     let others = running.iter().map(|packet| (packet.place("status"), format!("task {}", packet.id))).collect();
-    Some(Finding { related: others, ..finding.help("set the tasks that have not begun to BLOCKED") })
+    Some(Finding { related: others, ..finding.help("set the tasks that have not started to BLOCKED") })
 }

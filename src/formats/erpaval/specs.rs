@@ -1,9 +1,8 @@
-//! The graph of a spec's criteria, and that of the task list drawn from it.
+//! Builds and checks the dependency graphs of `spec.md`, which has criteria, and of `tasks.md`, which has tasks.
 
 use std::collections::{HashMap, HashSet};
 
-use super::notation::{self, Item};
-use super::references::MOST_IMPLIED;
+use super::notation::{self, Definition, MOST_IMPLIED};
 use super::{SPEC, TASK_LIST};
 use crate::formats::{Context, File, Role};
 use crate::model::graph::schedule::Schedule;
@@ -12,10 +11,12 @@ use crate::model::{Finding, Rule};
 use crate::syntax::markdown::{self, Aside};
 use crate::text::{paths, words};
 
+/// `AC-1` or `AC-1-2`.
 fn is_criterion(id: &str) -> bool {
     id.starts_with("AC-") && id.contains(|c: char| c.is_ascii_digit())
 }
 
+/// `T1`, `T-1` or `T-AC-1-2`, but not a word such as `T-shirt`.
 fn is_task(id: &str) -> bool {
     id.strip_prefix('T').is_some_and(|rest| {
         rest.starts_with(|c: char| c.is_ascii_digit())
@@ -32,29 +33,30 @@ pub fn check(context: &Context) -> Vec<Finding> {
     graphs(context).flat_map(|(_, (_, findings))| findings).collect()
 }
 
-/// The task list is the nearer guide to the work, if it gives an order.
+/// Uses the file that the user named. Otherwise it prefers the task list to the spec, if the list has dependencies.
 pub fn schedule(context: &Context) -> Option<Schedule> {
     let filled =
         graphs(context).map(|(file, (graph, _))| (file, graph)).filter(|(_, graph)| !graph.indices().is_empty());
-    let (file, graph) = filled.reduce(|spec, list| {
-        if !spec.0.member.is_named && (list.1.has_edges() || list.0.member.is_named) { list } else { spec }
+    let (file, graph) = filled.reduce(|(spec, criteria), (list, tasks)| {
+        let prefers_list = !spec.member.is_named && (tasks.has_edges() || list.member.is_named);
+        if prefers_list { (list, tasks) } else { (spec, criteria) }
     })?;
     let schedule = Schedule::new(file.index, paths::name(paths::parent(file.path())), &graph)?;
     Some(Schedule { goes_wave_by_wave: true, ..schedule })
 }
 
-/// The items that a file states. None if it implies too many references.
-fn stated(file: &File, is_id: fn(&str) -> bool) -> Option<Vec<Item>> {
+/// The definitions outside code blocks and comments. None if the file implies too many references.
+fn definitions(file: &File, is_id: fn(&str) -> bool) -> Option<Vec<Definition>> {
     let labels = file.schema.iter().flat_map(|schema| &schema.words("dependency_labels").written);
     let labels: Vec<String> = labels.map(|label| label.to_ascii_lowercase()).collect();
     let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
     let asides = markdown::asides(&file.document);
     let read = |is_hidden: fn(&&Aside) -> bool| {
         let text = markdown::without(file.document.text(), asides.iter().filter(is_hidden));
-        notation::items(&text, is_id, &labels)
+        notation::definitions(&text, is_id, &labels)
     };
     match read(|_| true)? {
-        // One of ERPAVal's templates has all its criteria in a fence of plain text.
+        // One of ERPAVal's templates puts all its criteria in a `text` code fence.
         items if items.is_empty() && asides.iter().any(|aside| aside.is_plain_text) => {
             read(|aside| !aside.is_plain_text)
         }
@@ -62,62 +64,62 @@ fn stated(file: &File, is_id: fn(&str) -> bool) -> Option<Vec<Item>> {
     }
 }
 
-fn unlinked<'a>(file: &File, items: &[Item], noun: &'static str) -> (Graph<'a>, Vec<Finding>) {
+/// A graph with no edges yet, and the findings about repeated ids.
+fn unlinked<'a>(file: &File, items: &[Definition], noun: &'static str) -> (Graph<'a>, Vec<Finding>) {
     let mut graph = Graph::new(Terms { noun, field: "Dependencies", ids: Ids::Named });
-    let task = |item: &Item| {
-        Task::new(item.id.clone(), item.name.clone(), State::Unknown, file.document.place(item.range.clone()))
+    let task = |item: &Definition| {
+        Task::new(item.id.clone(), item.name.clone(), State::Unknown, file.document.place(item.id_range.clone()))
     };
     let duplicates = items.iter().filter_map(|item| graph.add_named(task(item)).1).collect();
     (graph, duplicates)
 }
 
-fn refused<'a>(file: &File) -> (Graph<'a>, Vec<Finding>) {
-    let message = format!("the ranges and wave headings here stand for over {MOST_IMPLIED} dependencies");
+fn too_many_references<'a>(file: &File) -> (Graph<'a>, Vec<Finding>) {
+    let message = format!("the ranges and wave headings in this file imply more than {MOST_IMPLIED} dependencies");
     let finding = Finding::new(Rule::LimitExceeded, file.document.start(), message);
     (unlinked(file, &[], "task").0, vec![finding.help("split the file, or let each task name only what it needs")])
 }
 
 pub fn criteria<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
-    let Some(mut items) = stated(file, is_criterion) else { return refused(file) };
-    // A heading `AC-1` may only gather `AC-1-1` and its siblings.
+    let Some(mut items) = definitions(file, is_criterion) else { return too_many_references(file) };
+    // If `AC-1-1` exists, a heading `AC-1` is only the title of its group.
     let parents: HashSet<String> = items.iter().filter_map(|item| Some(item.id.rsplit_once('-')?.0.into())).collect();
     items.retain(|item| !(item.is_heading() && parents.contains(&item.id)));
     let (mut graph, mut findings) = unlinked(file, &items, "criterion");
     for (index, item) in items.iter().enumerate() {
         for reference in item.dependencies.iter().filter(|reference| is_criterion(&reference.id)) {
-            let is_excused = reference.is_implied || parents.contains(&*reference.id);
-            if !(reference.is_implied && reference.id == item.id) {
-                findings.extend(
-                    graph
-                        .link_named(index, &reference.id, file.document.place(reference.range.clone()))
-                        .filter(|_| !is_excused),
-                );
+            if reference.is_implied && reference.id == item.id {
+                continue;
             }
+            let may_be_undefined = reference.is_implied || parents.contains(&*reference.id);
+            let unknown = graph.link_named(index, &reference.id, file.document.place(reference.range.clone()));
+            findings.extend(unknown.filter(|_| !may_be_undefined));
         }
     }
-    findings.extend(graph.cycles().into_iter().chain(loose_form(file, &items)));
+    findings.extend(graph.cycles().into_iter().chain(incomplete_criteria(file, &items)));
     (graph, findings)
 }
 
-fn loose_form(file: &File, criteria: &[Item]) -> Option<Finding> {
-    let lack = |item: &Item| match (item.says_shall, item.is_marked) {
+/// One finding for all the criteria that lack "shall" or say nothing about their order.
+fn incomplete_criteria(file: &File, criteria: &[Definition]) -> Option<Finding> {
+    let lack = |item: &Definition| match (item.says_shall, item.states_order) {
         (true, true) => None,
         (false, true) => Some("has no \"shall\""),
         (true, false) => Some("has neither `[P]` nor dependencies"),
         (false, false) => Some("has no \"shall\", and neither `[P]` nor dependencies"),
     };
-    let mut loose = criteria.iter().filter_map(|item| Some((item, lack(item)?)));
-    let (first, lack) = loose.next()?;
-    let count = 1 + loose.count();
-    let others = (count > 1).then(|| format!("; {count} of the {} criteria lack a part", criteria.len()));
+    let mut incomplete = criteria.iter().filter_map(|item| Some((item, lack(item)?)));
+    let (first, lack) = incomplete.next()?;
+    let count = 1 + incomplete.count();
+    let others = (count > 1).then(|| format!("; {count} of the {} criteria are incomplete", criteria.len()));
     let message = format!("criterion {} {lack}{}", words::clipped(&first.id), others.unwrap_or_default());
-    let finding = Finding::new(Rule::AcceptanceForm, file.document.place(first.range.clone()), message);
+    let finding = Finding::new(Rule::AcceptanceForm, file.document.place(first.id_range.clone()), message);
     Some(finding.help("write what the system shall do, then `[P]` or `Dependencies: AC-1-1`"))
 }
 
-/// The notation is too loose for any finding here to be an error.
+/// All findings are warnings, because task lists have no fixed notation and may be misread.
 fn task_list<'a>(file: &'a File) -> (Graph<'a>, Vec<Finding>) {
-    let Some(items) = stated(file, is_task) else { return refused(file) };
+    let Some(items) = definitions(file, is_task) else { return too_many_references(file) };
     let (mut graph, mut findings) = unlinked(file, &items, "task");
     let covering: HashMap<&str, usize> = items
         .iter()

@@ -2,7 +2,6 @@
 
 mod packet;
 mod plan;
-mod tasks;
 
 use std::path::Path;
 
@@ -10,10 +9,11 @@ use super::{Context, File, Format, Kind, Member, Starter, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
+use crate::model::graph::{Graph, Ids, State, Task, Terms};
+use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::paths;
-use tasks::DAG_TASKS;
 
 const FOLDER: &str = ".pi/harness";
 const PACKET_FILE: &str = "plan-packet.yaml";
@@ -41,21 +41,17 @@ impl Format for Pi {
         let folder = root.join(FOLDER);
         let is_json = |path: &Path| paths::has_extension(path, "json") && !paths::stem(path).ends_with(".schema");
         let tentative = |path: &Path, kind| Unit { is_tentative: true, ..Unit::single(path, kind) };
-        // One unit, so that the specs are read once however many plans answer them.
+        // Plans and specs are one unit, so that a spec is read only once however many plans refer to it.
         let mut members = Vec::new();
         for (name, kind) in [("specs", &SPEC), ("plans", &PLAN)] {
-            members
-                .extend(snapshot.files(&folder.join(name), &is_json)?.into_iter().map(|path| Member::new(path, kind)));
+            let files = snapshot.files(&folder.join(name), &is_json)?;
+            members.extend(files.into_iter().map(|path| Member::new(path, kind)));
         }
         let mut units = vec![Unit { is_tentative: true, ..Unit::new(&Pi, members) }];
         units.extend(snapshot.files(&folder.join("plans"), &paths::is_yaml)?.iter().map(|path| tentative(path, &DAG)));
         for run in snapshot.folders(&folder.join("runs"))? {
-            units.extend(
-                snapshot
-                    .files(&run, &|path| self.kind_by_name(path).is_some())?
-                    .iter()
-                    .map(|path| Unit::single(path, &PACKET)),
-            );
+            let packets = snapshot.files(&run, &|path| self.kind_by_name(path).is_some())?;
+            units.extend(packets.iter().map(|path| Unit::single(path, &PACKET)));
         }
         Ok(units)
     }
@@ -73,7 +69,7 @@ impl Format for Pi {
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
-        let specs = plan::Specs::new(context);
+        let specs = plan::SpecIndex::new(context);
         let plans = context.records_of(&PLAN).flat_map(|(file, plan)| plan::check(&specs, file, plan));
         plans
             .chain(context.records_of(&SPEC).flat_map(|(_, spec)| plan::open_ambiguities(spec)))
@@ -98,5 +94,61 @@ impl Format for Pi {
             .records_of(&DAG)
             .map(|(file, dag)| Schedule::new(file.index, paths::stem(file.path()), &DAG_TASKS.graph(dag).0));
         plans.chain(packets).chain(dags).flatten().collect()
+    }
+}
+
+/// Plans, DAGs and packets each have a list of tasks. The lists differ only in the names of their keys.
+struct TaskKeys {
+    noun: &'static str,
+    list: &'static str,
+    id: &'static str,
+    name: &'static str,
+    dependencies: &'static str,
+    has_status: bool,
+}
+
+const NODES: TaskKeys = TaskKeys {
+    noun: "node",
+    list: "nodes",
+    id: "task_id",
+    name: "title",
+    dependencies: "dependencies",
+    has_status: true,
+};
+const DAG_TASKS: TaskKeys = TaskKeys {
+    noun: "task",
+    list: "tasks",
+    id: "id",
+    name: "description",
+    dependencies: "dependsOn",
+    has_status: false,
+};
+const WORK_ITEMS: TaskKeys = TaskKeys {
+    noun: "work item",
+    list: "work_items",
+    id: "work_item_id",
+    name: "title",
+    dependencies: "depends_on",
+    has_status: false,
+};
+
+impl TaskKeys {
+    /// The graph of the tasks in `parent`, and the findings about their ids and dependencies.
+    fn graph<'a>(&self, parent: Record<'a>) -> (Graph<'a>, Vec<Finding>) {
+        let mut graph = Graph::new(Terms { noun: self.noun, field: self.dependencies, ids: Ids::Named });
+        let mut findings = Vec::new();
+        for task in parent.records(self.list) {
+            let [id, name] = [self.id, self.name].map(|key| task.text(key).unwrap_or_default());
+            let state = State::named(task.choice("status").filter(|_| self.has_status));
+            let (_, duplicate) = graph.add_named(Task::new(id, name, state, task.place(self.id)));
+            findings.extend(duplicate.map(|finding| finding.field(self.id)));
+        }
+        for (index, task) in parent.records(self.list).enumerate() {
+            findings.extend(
+                task.texts(self.dependencies).filter_map(|(id, node)| graph.link_named(index, &id, node.place())),
+            );
+        }
+        findings.extend(graph.cycles());
+        (graph, findings)
     }
 }

@@ -1,8 +1,8 @@
-//! A plan packet, held to what the harness's own validator checks.
+//! Checks a plan packet for the same things as the harness's own validator.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::tasks::WORK_ITEMS;
+use super::WORK_ITEMS;
 use crate::formats::ids;
 use crate::model::graph::Graph;
 use crate::model::graph::schedule::Schedule;
@@ -11,30 +11,24 @@ use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::{plural, quoted};
 
-/// To know which items are ordered takes memory in the square of their number.
+/// Finding out which items depend on each other takes memory that grows with the square of their number.
 const MOST_WORK_ITEMS: usize = 20_000;
 
 pub fn check(packet: Record) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let Some(plan) = packet.record("execution_plan") else {
-        if packet.text("contract_version") == Some("1.1.0") && packet.get("execution_plan").is_none() {
-            let finding = packet.fault(
-                Rule::MissingField,
-                "execution_plan",
-                "has no `execution_plan`, which contract 1.1.0 needs",
-            );
-            findings.push(finding.help("add its phases and work items").breaking_graph());
-        }
-        return findings;
-    };
+    const PLAN: &str = "execution_plan";
+    if packet.text("contract_version") == Some("1.1.0") && packet.get(PLAN).is_none() {
+        let finding = packet.fault(Rule::MissingField, PLAN, format!("has no `{PLAN}`, which contract 1.1.0 needs"));
+        return vec![finding.help("add its phases and work items").breaking_graph()];
+    }
+    let Some(plan) = packet.record(PLAN) else { return Vec::new() };
     let items: Vec<Record> = plan.records("work_items").collect();
     if items.len() > MOST_WORK_ITEMS {
         let predicate = format!("has {} work items, over the limit of {MOST_WORK_ITEMS}", items.len());
         return vec![plan.fault(Rule::LimitExceeded, "work_items", predicate).help("split it into several packets")];
     }
-    let (graph, unresolved) = WORK_ITEMS.graph(plan);
-    findings
-        .extend(unresolved.into_iter().chain(phases(plan, &items, &graph)).chain(acceptance_checks(packet, &items)));
+    let (graph, mut findings) = WORK_ITEMS.graph(plan);
+    findings.extend(phases(plan, &items, &graph));
+    findings.extend(acceptance_checks(packet, &items));
     findings.extend(too_small(packet, plan));
     findings.extend(items.iter().filter(|item| !item.has("files") && !item.is_true("non_code")).map(|item| {
         item.fault(Rule::MissingField, "files", "has no `files`")
@@ -52,7 +46,7 @@ pub fn schedule(file: usize, packet: Record) -> Option<Schedule> {
     Schedule::new(file, packet.text("plan_id").unwrap_or_default(), &graph)
 }
 
-fn unknown(record: Record, field: &str, node: Node, noun: &str) -> Finding {
+fn unknown_reference(record: Record, field: &str, node: Node, noun: &str) -> Finding {
     let message =
         format!("{} names the {noun} {}, which does not exist", record.name(), quoted(node.text().unwrap_or_default()));
     record
@@ -62,19 +56,15 @@ fn unknown(record: Record, field: &str, node: Node, noun: &str) -> Finding {
 }
 
 fn phases(plan: Record, items: &[Record], graph: &Graph) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    findings.extend(ids::duplicates(plan.records("phases"), "phase_id"));
+    let mut findings = Vec::from_iter(ids::duplicates(plan.records("phases"), "phase_id"));
     let known: HashSet<&str> = plan.records("phases").filter_map(|phase| phase.text("phase_id")).collect();
     for &item in items {
-        findings.extend(
-            item.texts("phase_id")
-                .filter(|(id, _)| !known.contains(&**id))
-                .map(|(_, node)| unknown(item, "phase_id", node, "phase")),
-        );
+        let missing = item.texts("phase_id").filter(|(id, _)| !known.contains(&**id));
+        findings.extend(missing.map(|(_, node)| unknown_reference(item, "phase_id", node, "phase")));
     }
     for phase in plan.records("phases") {
-        let strangers = phase.texts("work_item_ids").filter(|(id, _)| graph.find(id).is_none());
-        findings.extend(strangers.map(|(_, node)| unknown(phase, "work_item_ids", node, "work item")));
+        let missing = phase.texts("work_item_ids").filter(|(id, _)| graph.find(id).is_none());
+        findings.extend(missing.map(|(_, node)| unknown_reference(phase, "work_item_ids", node, "work item")));
     }
     findings
 }
@@ -90,16 +80,14 @@ fn acceptance_checks(packet: Record, items: &[Record]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for &item in items {
         for (id, node) in item.texts(CITATIONS) {
-            findings.extend((!known.contains(&*id)).then(|| unknown(item, CITATIONS, node, "acceptance check")));
+            findings
+                .extend((!known.contains(&*id)).then(|| unknown_reference(item, CITATIONS, node, "acceptance check")));
             cited.insert(id);
         }
     }
     findings.extend(checks.filter(|(id, _)| !cited.contains(*id)).map(|(id, node)| {
-        let finding = Finding::new(
-            Rule::UncoveredCriterion,
-            node.place(),
-            format!("no work item cites the acceptance check {}", quoted(id)),
-        );
+        let message = format!("no work item cites the acceptance check {}", quoted(id));
+        let finding = Finding::new(Rule::UncoveredCriterion, node.place(), message);
         finding.subject(id).field("id").help(format!("add it to the `{CITATIONS}` of the item that meets it"))
     }));
     findings
@@ -116,11 +104,8 @@ fn too_small<'a>(packet: Record<'a>, plan: Record<'a>) -> impl Iterator<Item = F
         let risk = packet.choice("risk_level")?;
         let (count, fewest) = (record.items(field).count(), packet.limit(&format!("{risk}_{field}")).value);
         (count < fewest && fewest != usize::MAX).then(|| {
-            let finding = record.fault(
-                Rule::PlanTooSmall,
-                field,
-                format!("has {}, but {risk} risk needs at least {fewest}", plural(count, noun)),
-            );
+            let predicate = format!("has {}, but {risk} risk needs at least {fewest}", plural(count, noun));
+            let finding = record.fault(Rule::PlanTooSmall, field, predicate);
             finding.related(packet.place("risk_level"), "the risk").help("plan in more detail, or lower `risk_level`")
         })
     })
@@ -135,15 +120,11 @@ fn file_conflicts(items: &[Record], graph: &Graph, waves: &[usize]) -> Vec<Findi
     }
     let mut findings = Vec::new();
     for ((_, file), mut users) in users {
-        // In the order of their waves, all are ordered if each waits on the one before.
+        // Sorted by wave, the items have a fixed order if each one depends on the one before it.
         users.sort_by_key(|&(index, _)| waves[index]);
         for (&(earlier, other), &(later, node)) in users.iter().zip(&users[1..]).filter(|(a, b)| !waits_on(b.0, a.0)) {
-            let message = format!(
-                "{} and {} both change {}, in no set order",
-                graph.name(earlier),
-                graph.name(later),
-                quoted(&file)
-            );
+            let [first, second] = [earlier, later].map(|index| graph.name(index));
+            let message = format!("{first} and {second} both change {}, and may run at the same time", quoted(&file));
             let finding = items[later].finding_at(Rule::FileConflict, node.place(), message).field("files");
             findings.push(finding.related(other.place(), "also listed here").help("make one depend on the other"));
         }
@@ -151,6 +132,7 @@ fn file_conflicts(items: &[Record], graph: &Graph, waves: &[usize]) -> Vec<Findi
     findings
 }
 
+/// The stated critical path must be a longest chain of dependencies, in either direction.
 fn critical_path(plan: Record, graph: &Graph, waves: &[usize]) -> Option<Finding> {
     const FIELD: &str = "critical_path_work_item_ids";
     let schedule = plan.record("schedule_metadata").filter(|schedule| schedule.has(FIELD) && waves.len() >= 3)?;

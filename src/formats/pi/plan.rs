@@ -1,9 +1,8 @@
-//! An execution plan of Structured Planning, and the spec that it answers.
+//! Checks a Structured Planning plan, and the spec that it implements.
 
 use std::collections::HashMap;
 
-use super::SPEC;
-use super::tasks::NODES;
+use super::{NODES, SPEC};
 use crate::formats::{Context, File, ids};
 use crate::model::graph::State;
 use crate::model::graph::schedule::Schedule;
@@ -17,39 +16,39 @@ fn state(node: Record) -> State {
     State::named(node.choice("status"))
 }
 
-pub struct Specs<'a> {
-    /// By the name of the file, and by the id in it.
+pub struct SpecIndex<'a> {
+    /// Each spec is here under its file name and under its `id`.
     by_id: HashMap<&'a str, &'a File<'a>>,
-    /// The folder may hold only other tools' files.
+    /// False if `specs/` is empty, or has only the files of other tools.
     has_any: bool,
 }
 
-impl<'a> Specs<'a> {
+impl<'a> SpecIndex<'a> {
     pub fn new(context: &Context<'a>) -> Self {
         let ids = context.records_of(&SPEC).filter_map(|(file, spec)| Some((spec.text("id")?, file)));
-        Specs {
+        SpecIndex {
             by_id: ids.chain(context.files_of(&SPEC).map(|file| (paths::stem(file.path()), file))).collect(),
             has_any: context.records_of(&SPEC).any(|(_, spec)| SPEC.signature_keys_in(spec.node) > 0),
         }
     }
 }
 
-pub fn check(specs: &Specs, file: &File, plan: Record) -> Vec<Finding> {
+pub fn check(specs: &SpecIndex, file: &File, plan: Record) -> Vec<Finding> {
     let nodes = plan.records("nodes");
     let (graph, mut findings) = NODES.graph(plan);
     findings.extend(graph.orphans());
-    let is_sound = findings.is_empty() && plan.has("nodes");
+    let is_graph_valid = findings.is_empty() && plan.has("nodes");
     findings.extend(graph.islands());
-    findings.extend(nodes.clone().flat_map(unsaid));
+    findings.extend(nodes.clone().flat_map(blank_parts));
     if graph.indices().len() > 1 && nodes.clone().all(|node| !node.has("dependencies")) {
         let finding = plan.fault(Rule::OrphanTask, "nodes", "has no dependency between any of its nodes");
         findings.push(finding.warning().help("if they are not all independent, fill in `dependencies`"));
     }
     findings.extend(graph.premature_starts());
-    findings.extend(review(plan, is_sound).into_iter().flatten());
+    findings.extend(wrong_dag_valid(plan, is_graph_valid).into_iter().chain(missing_review_notes(plan)));
     findings.extend(nodes.clone().filter_map(|node| unapproved(plan, node)).chain(nodes.filter_map(unverified)));
     findings.extend(ids::mismatch(plan, "id", paths::stem(file.path()), "file"));
-    findings.extend(spec(specs, plan));
+    findings.extend(spec_coverage(specs, plan));
     findings
 }
 
@@ -63,51 +62,42 @@ pub fn schedule(file: usize, plan: Record) -> Option<Schedule> {
     Some(schedule)
 }
 
-fn review(plan: Record, is_sound: bool) -> [Option<Finding>; 2] {
-    let claim = match (plan.get("dag_valid").and_then(Node::boolean), is_sound) {
-        (Some(true), false) => Some("says that its graph is valid, but it is not"),
-        (Some(false), true) => Some("says that its graph is not valid, but it is"),
-        (Some(false), false) if plan.is("review_status", "approved") => {
-            Some("is approved, although its graph is not valid")
-        }
-        _ => None,
+fn wrong_dag_valid(plan: Record, is_graph_valid: bool) -> Option<Finding> {
+    let predicate = match (plan.get("dag_valid")?.boolean()?, is_graph_valid) {
+        (true, false) => "says that its graph is valid, but it is not",
+        (false, true) => "says that its graph is not valid, but it is",
+        (false, false) if plan.is("review_status", "approved") => "is approved, although its graph is not valid",
+        _ => return None,
     };
-    [
-        claim.map(|claim| {
-            plan.fault(Rule::InconsistentState, "dag_valid", claim)
-                .warning()
-                .help("repair the graph if need be, and validate it again")
-        }),
-        (plan.is("review_status", "rejected") && !plan.has("review_notes")).then(|| {
-            plan.fault(Rule::MissingField, "review_notes", "was rejected, but has no `review_notes`")
-                .warning()
-                .help("say what the next version must change")
-        }),
-    ]
+    let finding = plan.fault(Rule::InconsistentState, "dag_valid", predicate);
+    Some(finding.warning().help("fix any errors in the graph, and validate it again"))
+}
+
+fn missing_review_notes(plan: Record) -> Option<Finding> {
+    (plan.is("review_status", "rejected") && !plan.has("review_notes")).then(|| {
+        let finding = plan.fault(Rule::MissingField, "review_notes", "was rejected, but has no `review_notes`");
+        finding.warning().help("say what the next version must change")
+    })
 }
 
 fn unapproved(plan: Record, node: Record) -> Option<Finding> {
     let status = plan.choice("review_status").filter(|&status| status != "approved")?;
     matches!(state(node), State::Running | State::Complete | State::Failed).then(|| {
-        let finding = node.fault(
-            Rule::UnapprovedWork,
-            "status",
-            format!("is {}, but the plan's review is {status}", state(node).word()),
-        );
-        finding
+        let predicate = format!("is {}, but the plan's review is {status}", state(node).word());
+        node.fault(Rule::UnapprovedWork, "status", predicate)
             .related(plan.place("review_status"), "not approved")
             .help("have the plan approved before any work starts")
     })
 }
 
-/// The risks and verifications of a node that hold no text. They may have any shape.
-fn unsaid(node: Record) -> impl Iterator<Item = Finding> {
+/// Reports each risk and verification of a node that has no text in it. They may be texts, lists or maps.
+fn blank_parts(node: Record) -> impl Iterator<Item = Finding> {
     let parts = [
         ("risk_surface", "risk", "say what could go wrong"),
         ("verification", "verification", "say how to tell that it is done"),
     ];
     parts.into_iter().flat_map(move |(field, noun, help)| {
-        // The schema reports a field that is empty, and a value that is no text.
+        // The schema reports an empty field, and a value of the wrong type.
         let value = node.get(field).filter(|value| !value.is_empty());
         let entries = value.into_iter().flat_map(|value| value.items().chain(value.is_map().then_some(value)));
         let blank =
@@ -119,10 +109,11 @@ fn unsaid(node: Record) -> impl Iterator<Item = Finding> {
     })
 }
 
-fn has_text(node: Node, passed_over: &WordList) -> bool {
-    let values = node.entries().filter(|(key, _)| !passed_over.include(key.text().unwrap_or_default()));
+/// The values of `ignored_keys`, such as `likelihood`, do not count as text.
+fn has_text(node: Node, ignored_keys: &WordList) -> bool {
+    let values = node.entries().filter(|(key, _)| !ignored_keys.include(key.text().unwrap_or_default()));
     (node.filled().is_some() && node.plain().is_none())
-        || values.map(|(_, value)| value).chain(node.items()).any(|inner| has_text(inner, passed_over))
+        || values.map(|(_, value)| value).chain(node.items()).any(|inner| has_text(inner, ignored_keys))
 }
 
 fn unverified(node: Record) -> Option<Finding> {
@@ -135,18 +126,13 @@ fn unverified(node: Record) -> Option<Finding> {
     Some(finding.warning_if(passed.is_null()).help("run the verification, or correct the status"))
 }
 
-fn spec(specs: &Specs, plan: Record) -> Vec<Finding> {
+/// Checks that the plan's spec exists, and that the nodes mention each of its success criteria.
+fn spec_coverage(specs: &SpecIndex, plan: Record) -> Vec<Finding> {
     let Some(id) = plan.text("spec_id") else { return Vec::new() };
     let Some(file) = specs.by_id.get(id) else {
-        if specs.has_any {
-            let finding = plan.fault(
-                Rule::UnknownReference,
-                "spec_id",
-                format!("answers the spec {}, which does not exist", quoted(id)),
-            );
-            return vec![finding.warning().help("give the name of a file in `specs/`")];
-        }
-        return Vec::new();
+        let predicate = format!("refers to the spec {}, which does not exist", quoted(id));
+        let finding = plan.fault(Rule::UnknownReference, "spec_id", predicate).warning();
+        return Vec::from_iter(specs.has_any.then(|| finding.help("give the name of a file in `specs/`")));
     };
     let mut prose = String::new();
     plan.records("nodes")
@@ -181,6 +167,6 @@ pub fn open_ambiguities(spec: Record) -> impl Iterator<Item = Finding> {
         spec.records("ambiguity_flags").filter(|flag| flag.is("severity", "blocking") && !flag.has("resolution"));
     open.map(|flag| {
         flag.fault(Rule::OpenAmbiguity, "resolution", "is blocking, and has no resolution")
-            .help("settle it before planning goes on")
+            .help("resolve it before planning continues")
     })
 }

@@ -1,17 +1,17 @@
-//! Placeholders, and whether the keys that they name have a value by the time that they are used.
+//! Checks placeholders such as `${cartId}`, and that each key has a value by the time it is used.
 
 use std::collections::{HashMap, HashSet};
 
+use super::PROJECTS;
 use super::package::Package;
-use super::supplies::Supplies;
-use crate::formats::ids;
+use crate::formats::{Context, ids};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::quoted;
 
-/// In parts between dots.
-const LONGEST_KEY: usize = 16;
+/// The most parts, separated by dots, that a key in a condition may have.
+const MOST_KEY_PARTS: usize = 16;
 
 pub fn has_placeholder(text: &str) -> bool {
     placeholders(text, true).is_some_and(|keys| !keys.is_empty())
@@ -42,97 +42,89 @@ fn placeholders(text: &str, with_braces: bool) -> Option<Vec<&str>> {
     Some(keys)
 }
 
-struct Scope<'a> {
+/// The keys that one plan can use.
+struct PlanKeys<'a> {
     plan: &'a str,
-    supplies: &'a Supplies<'a>,
-    /// The prerequisites, and what the verifications so far have extracted.
+    project_keys: &'a ProjectKeys<'a>,
+    /// The keys of the prerequisites, and those that earlier verifications extract.
     declared: HashSet<&'a str>,
-    /// The earliest step to extract each key, by its order.
+    /// For each key that a step extracts, the `order` of the first such step, and its `extract` entry.
     extracted: HashMap<&'a str, (i64, Record<'a>)>,
 }
 
-/// Who uses keys, and the order of the last step whose extracts it can see.
+/// A part of the contract that uses keys, such as a step or a watcher.
 #[derive(Clone, Copy)]
-struct User<'a> {
+struct KeyUser<'a> {
     record: Record<'a>,
-    sees_up_to: i64,
+    /// The `order` of the last step that runs before it.
+    runs_after: i64,
     is_watcher: bool,
 }
 
-pub fn check<'a>(package: &Package<'a>, contract: Record<'a>, supplies: &'a Supplies<'a>) -> Vec<Finding> {
+pub fn check<'a>(package: &Package<'a>, contract: Record<'a>, project_keys: &'a ProjectKeys<'a>) -> Vec<Finding> {
     let declared = contract.records("prerequisites").filter_map(|prerequisite| prerequisite.text("key")).collect();
-    let mut scope = Scope { plan: package.name, supplies, declared, extracted: HashMap::new() };
-    let mut findings = Vec::new();
-    findings.extend(ids::duplicates(contract.records("prerequisites"), "key").map(Finding::warning));
-    contract
-        .records("prerequisites")
-        .for_each(|prerequisite| findings.extend(scope.prerequisite(prerequisite, package).into_iter().flatten()));
+    let mut plan_keys = PlanKeys { plan: package.name, project_keys, declared, extracted: HashMap::new() };
+    let mut findings = Vec::from_iter(ids::duplicates(contract.records("prerequisites"), "key").map(Finding::warning));
+    for prerequisite in contract.records("prerequisites") {
+        findings.extend(plan_keys.check_prerequisite(prerequisite, package).into_iter().flatten());
+    }
     for step in super::steps::in_order(contract) {
         for (key, extract) in step.records("extract").filter_map(|extract| Some((extract.text("as")?, extract))) {
-            scope.extracted.entry(key).or_insert((step.integer("order").unwrap_or(0), extract));
+            plan_keys.extracted.entry(key).or_insert((step.integer("order").unwrap_or(0), extract));
         }
     }
 
-    let user = |record, sees_up_to: Option<i64>, is_watcher| User {
+    let user = |record, runs_after: Option<i64>, is_watcher| KeyUser {
         record,
-        sees_up_to: sees_up_to.unwrap_or(i64::MAX),
+        runs_after: runs_after.unwrap_or(i64::MAX),
         is_watcher,
     };
     for step in contract.records("steps") {
         let before = step.integer("order").map(|order| order.saturating_sub(1));
-        findings.extend(scope.expand(user(step, before, false), "transport", true));
-        findings.extend(scope.conditions(user(step, before, false)));
+        findings.extend(plan_keys.check_placeholders(user(step, before, false), "transport", true));
+        findings.extend(plan_keys.check_conditions(user(step, before, false)));
     }
     for watcher in contract.records("watchers") {
         let after = watcher.record("dependency").and_then(|dependency| dependency.integer("stepOrder"));
         let Some(provider) = watcher.record("provider") else { continue };
-        findings.extend(scope.expand(user(provider, after, true), "transport", true));
+        findings.extend(plan_keys.check_placeholders(user(provider, after, true), "transport", true));
     }
     for verification in contract.records("externalVerification") {
         let Some(request) = verification.record("request") else { continue };
-        findings.extend(scope.expand(user(request, None, false), "http", true));
+        findings.extend(plan_keys.check_placeholders(user(request, None, false), "http", true));
         for parameter in request.record("sql").into_iter().flat_map(|sql| sql.records("parameters")) {
-            let keys = parameter.texts("valueFromContext").filter(|(key, _)| !key.starts_with("context."));
-            findings.extend(
-                keys.filter_map(|(key, node)| {
-                    scope.usage(user(parameter, None, false), "valueFromContext", &key, node)
-                }),
-            );
+            for (key, node) in parameter.texts("valueFromContext").filter(|(key, _)| !key.starts_with("context.")) {
+                findings.extend(plan_keys.check_key(user(parameter, None, false), "valueFromContext", &key, node));
+            }
         }
-        scope.declared.extend(verification.records("extract").filter_map(|extract| extract.text("as")));
+        plan_keys.declared.extend(verification.records("extract").filter_map(|extract| extract.text("as")));
     }
-    if let Some(key) = contract
-        .record("correlation")
-        .filter(|correlation| correlation.is_true("enabled"))
-        .and_then(|correlation| correlation.record("key"))
-    {
-        findings.extend(scope.expand(user(key, None, false), "value", false));
+    let correlation = contract.record("correlation").filter(|correlation| correlation.is_true("enabled"));
+    if let Some(key) = correlation.and_then(|correlation| correlation.record("key")) {
+        findings.extend(plan_keys.check_placeholders(user(key, None, false), "value", false));
     }
     findings
 }
 
 fn noncanonical(record: Record, field: &str, key: &str, node: Node) -> Option<Finding> {
-    let is_shouted = key.starts_with(|c: char| c.is_ascii_uppercase())
+    let is_upper_case = key.starts_with(|c: char| c.is_ascii_uppercase())
         && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-    is_shouted.then(|| {
-        let finding = record.finding_at(
-            Rule::NoncanonicalKey,
-            node.place(),
-            format!("the context key {} is named like an environment variable", quoted(key)),
-        );
+    is_upper_case.then(|| {
+        let message = format!("the context key {} is named like an environment variable", quoted(key));
+        let finding = record.finding_at(Rule::NoncanonicalKey, node.place(), message);
         finding.field(field).help("use a key such as `auth.bearer`, and bind it to the variable in projects.json")
     })
 }
 
-impl Scope<'_> {
-    fn prerequisite(&self, prerequisite: Record, package: &Package) -> [Option<Finding>; 3] {
+impl PlanKeys<'_> {
+    fn check_prerequisite(&self, prerequisite: Record, package: &Package) -> [Option<Finding>; 3] {
         let key = prerequisite.texts("key").next();
         let is_discoverable = prerequisite.is("provisioning", "discoverable");
         let may_discover = package
             .execution
             .is_none_or(|execution| execution.is("discoveryPolicy", "allow_discoverable_prerequisites"));
         let is_supplied = prerequisite.entry("default").is_some()
-            || key.as_ref().is_some_and(|(key, _)| self.supplies.has(self.plan, key));
+            || key.as_ref().is_some_and(|(key, _)| self.project_keys.has(self.plan, key));
         [
             key.and_then(|(key, node)| noncanonical(prerequisite, "key", &key, node)),
             (is_discoverable && prerequisite.get("discoverySource").is_none()).then(|| {
@@ -141,30 +133,26 @@ impl Scope<'_> {
                     .help("set it to datasource or runtime_context")
             }),
             (is_discoverable && prerequisite.is_true("required") && !may_discover && !is_supplied).then(|| {
-                let finding = prerequisite.fault(
-                    Rule::InconsistentState,
-                    "provisioning",
-                    "must be discovered, but the `discoveryPolicy` forbids that",
-                );
+                let predicate = "must be discovered, but the `discoveryPolicy` forbids that";
+                let finding = prerequisite.fault(Rule::InconsistentState, "provisioning", predicate);
                 finding.warning().help("allow discovery in metadata.json, or supply the key in projects.json")
             }),
         ]
     }
 
-    /// Checks the placeholders in every text under one of the user's fields.
-    fn expand(&self, user: User, field: &str, with_braces: bool) -> Vec<Finding> {
+    /// Checks the placeholders in every text under `field`.
+    fn check_placeholders(&self, user: KeyUser, field: &str, with_braces: bool) -> Vec<Finding> {
         let mut findings = Vec::new();
         let Some(value) = user.record.get(field) else { return findings };
         value.walk(&mut |node| match node.text().map(|text| placeholders(text, with_braces)) {
-            Some(Some(keys)) => findings.extend(keys.into_iter().filter_map(|key| self.usage(user, field, key, node))),
+            Some(Some(keys)) => {
+                findings.extend(keys.into_iter().filter_map(|key| self.check_key(user, field, key, node)))
+            }
             Some(None) if with_braces => {
-                let finding = user.record.finding_at(
-                    Rule::InvalidPlaceholder,
-                    node.place(),
-                    format!("{} has a malformed placeholder", user.record.name()),
-                );
+                let message = format!("{} has a malformed placeholder", user.record.name());
+                let finding = user.record.finding_at(Rule::InvalidPlaceholder, node.place(), message);
                 findings.push(finding.field(field).help(
-                    "write `${key}`; no other `{{` or `}}` may stand in a text, so write nested JSON as an object",
+                    "write `${key}`; a text may not contain any other `{{` or `}}`, so write nested JSON as an object",
                 ));
             }
             _ => {}
@@ -172,16 +160,16 @@ impl Scope<'_> {
         findings
     }
 
-    /// Checks each `context.KEY` in a step's `when`. What follows the key may be a path into its value.
-    fn conditions(&self, user: User) -> Vec<Finding> {
+    /// Checks each `context.KEY` in a step's `when`. The key may be followed by a path into its value.
+    fn check_conditions(&self, user: KeyUser) -> Vec<Finding> {
         let mut findings = Vec::new();
         let Some(when) = user.record.get("when") else { return findings };
         when.walk(&mut |condition| {
             let Some(left) = condition.get("left") else { return };
             let Some(path) = left.filled().and_then(|left| left.strip_prefix("context.")) else { return };
-            let heads = path.match_indices('.').take(LONGEST_KEY).map(|(at, _)| &path[..at]);
+            let heads = path.match_indices('.').take(MOST_KEY_PARTS).map(|(at, _)| &path[..at]);
             let key = heads.filter(|key| self.is_known(key)).last().filter(|_| !self.is_known(path)).unwrap_or(path);
-            findings.extend(self.unsupplied(user, "when", key, left).map(Finding::warning));
+            findings.extend(self.check_available(user, "when", key, left).map(Finding::warning));
         });
         findings
     }
@@ -191,25 +179,25 @@ impl Scope<'_> {
         is_built_in
             || self.declared.contains(key)
             || self.extracted.contains_key(key)
-            || self.supplies.has(self.plan, key)
+            || self.project_keys.has(self.plan, key)
     }
 
-    fn usage(&self, user: User, field: &str, key: &str, node: Node) -> Option<Finding> {
+    fn check_key(&self, user: KeyUser, field: &str, key: &str, node: Node) -> Option<Finding> {
         if let Some(finding) = noncanonical(user.record, field, key, node) {
-            // A prerequisite of that name has the finding already.
+            // If a prerequisite has this key, it is reported there.
             return (!self.declared.contains(key)).then(|| finding.warning_if(user.is_watcher));
         }
-        self.unsupplied(user, field, key, node)
+        self.check_available(user, field, key, node)
     }
 
-    fn unsupplied(&self, user: User, field: &str, key: &str, node: Node) -> Option<Finding> {
-        let finding = |rule, fault: &str| {
+    fn check_available(&self, user: KeyUser, field: &str, key: &str, node: Node) -> Option<Finding> {
+        let finding = |rule, problem: &str| {
             user.record
-                .finding_at(rule, node.place(), format!("{} uses {}, {fault}", user.record.name(), quoted(key)))
+                .finding_at(rule, node.place(), format!("{} uses {}, {problem}", user.record.name(), quoted(key)))
                 .field(field)
         };
         match self.extracted.get(key) {
-            Some(&(order, extract)) if order > user.sees_up_to => Some(
+            Some(&(order, extract)) if order > user.runs_after => Some(
                 finding(Rule::ForwardReference, "which is not extracted until later")
                     .related(extract.place("as"), "extracted here")
                     .help("reorder the steps"),
@@ -220,5 +208,69 @@ impl Scope<'_> {
             ),
             _ => None,
         }
+    }
+}
+
+/// The keys that a plan gets from outside: from `projects.json`, or from a plan that runs before it.
+#[derive(Default)]
+pub struct ProjectKeys<'a> {
+    for_all_plans: HashSet<&'a str>,
+    for_one_plan: HashSet<(&'a str, &'a str)>,
+    /// For each key, the plans that extract it with `scope: suite`.
+    exporters: HashMap<&'a str, Vec<&'a str>>,
+    /// For each plan and each execution profile that runs it, the plan's first and last position in that profile.
+    positions: HashMap<&'a str, HashMap<usize, (usize, usize)>>,
+}
+
+fn items<'a>(node: Node<'a>, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    node.get(key).into_iter().flat_map(Node::items)
+}
+
+fn keys<'a>(node: Node<'a>, path: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    node.at(path).into_iter().flat_map(Node::entries).filter_map(|(key, _)| key.text())
+}
+
+impl<'a> ProjectKeys<'a> {
+    pub fn new(context: &Context<'a>, packages: &[Package<'a>]) -> Self {
+        let mut project_keys = ProjectKeys::default();
+        for (name, contract) in packages.iter().filter_map(|package| Some((package.name, package.contract?))) {
+            project_keys.positions.entry(name).or_default();
+            let extracts = contract.records("steps").flat_map(|step| step.records("extract"));
+            for key in extracts.filter(|extract| extract.is("scope", "suite")).filter_map(|extract| extract.text("as"))
+            {
+                project_keys.exporters.entry(key).or_default().push(name);
+            }
+        }
+        let roots = context.files_of(&PROJECTS).filter_map(|file| file.document.root());
+        let workspaces: Vec<Node> = roots.flat_map(|root| items(root, "workspaces")).collect();
+        project_keys
+            .for_all_plans
+            .extend(workspaces.iter().flat_map(|&workspace| keys(workspace, "variables.contextBindings")));
+        let profiles = workspaces.iter().flat_map(|&workspace| items(workspace, "executionProfiles"));
+        for (index, profile) in profiles.enumerate() {
+            let mut plans: Vec<Node> = items(profile, "plans").collect();
+            plans.sort_by_cached_key(|plan| plan.get("order").and_then(Node::integer));
+            for (position, plan) in plans.into_iter().enumerate() {
+                let mut texts = plan.entries().map(|(_, value)| value).chain([plan]).filter_map(Node::text);
+                let Some(name) = texts.find(|text| project_keys.positions.contains_key(text)) else { continue };
+                project_keys.positions.entry(name).or_default().entry(index).or_insert((position, position)).1 =
+                    position;
+                project_keys.for_one_plan.extend(keys(plan, "providedContext").map(|key| (name, key)));
+            }
+        }
+        project_keys
+    }
+
+    pub fn has(&self, plan: &str, key: &str) -> bool {
+        self.for_all_plans.contains(key)
+            || self.for_one_plan.contains(&(plan, key))
+            || self.exporters.get(key).into_iter().flatten().any(|exporter| self.runs_before(exporter, plan))
+    }
+
+    fn runs_before(&self, earlier: &str, later: &str) -> bool {
+        let (Some(earlier), Some(later)) = (self.positions.get(earlier), self.positions.get(later)) else {
+            return false;
+        };
+        later.iter().any(|(profile, (_, last))| earlier.get(profile).is_some_and(|(first, _)| first < last))
     }
 }

@@ -1,15 +1,12 @@
 //! Regression plan packages of mcp-java-dev-tools, under `.mcpjvm/<project>/plans/regression/<name>/`.
 
 mod context_keys;
-mod correlation;
-mod downstream;
-mod expectations;
 mod package;
+mod probes;
 mod prose;
 mod secrets;
 mod steps;
-mod supplies;
-mod targets;
+mod watchers;
 
 use std::path::Path;
 
@@ -48,7 +45,7 @@ impl Format for Regression {
         &KINDS
     }
 
-    /// The packages of one project make one unit, as a plan may use what an earlier one extracts.
+    /// The packages of one project are one unit, because a plan may use a key that an earlier plan extracts.
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         let mut units = Vec::new();
         for project in snapshot.folders(&root.join(FOLDER))? {
@@ -83,19 +80,18 @@ impl Format for Regression {
 
     fn check(&self, context: &Context) -> Vec<Finding> {
         let packages = package::gather(context.files);
-        let supplies = supplies::Supplies::new(context, &packages);
+        let project_keys = context_keys::ProjectKeys::new(context, &packages);
         let has_defaults = context.files_of(&PROJECTS).next().is_some();
         let mut findings = Vec::new();
         for package in &packages {
             findings.extend(package::check(package));
             findings.extend(prose::check(package));
             let Some(contract) = package.contract else { continue };
-            findings.extend(targets::check(package, contract));
+            findings.extend(probes::check_targets(package, contract));
             findings.extend(steps::check(contract));
-            findings.extend(expectations::check(contract));
-            findings.extend(downstream::check(has_defaults, package, contract));
-            findings.extend(correlation::check(package, contract));
-            findings.extend(context_keys::check(package, contract, &supplies));
+            findings.extend(watchers::check(has_defaults, package, contract));
+            findings.extend(probes::check_correlation(package, contract));
+            findings.extend(context_keys::check(package, contract, &project_keys));
         }
         findings
     }

@@ -1,4 +1,4 @@
-//! The three files of one plan, and what neither of its JSON files may hold.
+//! A package is the three files of one plan. This checks that all three exist, and that they have no forbidden keys.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ pub struct Package<'a> {
     files: &'a [File<'a>],
     pub contract: Option<Record<'a>>,
     pub execution: Option<Record<'a>>,
-    /// The `order` of every step. None if one cannot be read, so that what refers to it is not blamed.
+    /// The `order` of every step. None if one is invalid, because references to steps cannot be checked then.
     orders: Option<HashSet<i64>>,
 }
 
@@ -41,30 +41,24 @@ impl<'a> Package<'a> {
         self.files.iter().find(|file| file.is(kind))
     }
 
-    /// Reports a `stepOrder` that is no step's.
+    /// Reports a `stepOrder` that matches no step.
     pub fn unknown_step(&self, record: Record) -> Option<Finding> {
         let order = record
             .integer("stepOrder")
             .filter(|order| *order > 0 && self.orders.as_ref().is_some_and(|orders| !orders.contains(order)))?;
-        Some(
-            record
-                .fault(Rule::UnknownReference, "stepOrder", format!("refers to step {order}, which does not exist"))
-                .help("give the `order` of a step, from 1"),
-        )
+        let predicate = format!("refers to step {order}, which does not exist");
+        Some(record.fault(Rule::UnknownReference, "stepOrder", predicate).help("give the `order` of a step, from 1"))
     }
 }
 
 pub fn check(package: &Package) -> Vec<Finding> {
     let first = &package.files[0];
-    // A file that was named outside a project comes without its siblings.
+    // Outside a project, only the file that the user named has been read, so the others may well exist.
     let is_in_project = first.path().ancestors().nth(5).is_some_and(|folder| folder.ends_with(super::FOLDER));
     let mut findings = Vec::new();
     for (name, _) in PARTS.iter().filter(|(_, kind)| is_in_project && package.file(kind).is_none()) {
-        let finding = Finding::new(
-            Rule::MissingFile,
-            first.document.start(),
-            format!("the package {} has no {name}", quoted(package.name)),
-        );
+        let message = format!("the package {} has no {name}", quoted(package.name));
+        let finding = Finding::new(Rule::MissingFile, first.document.start(), message);
         findings.push(finding.field(name).help("a package is metadata.json, contract.json and plan.md"));
     }
     for root in package.files.iter().filter(|file| !file.is(&PROSE)).filter_map(File::record) {
@@ -73,17 +67,14 @@ pub fn check(package: &Package) -> Vec<Finding> {
     if let Some(contract) =
         package.contract.filter(|contract| contract.get("expectations").is_some_and(|old| old.items().len() > 0))
     {
-        let finding = contract.fault(
-            Rule::ForbiddenField,
-            "expectations",
-            "has top-level `expectations`, which the runner no longer reads",
-        );
+        let predicate = "has top-level `expectations`, which the runner no longer reads";
+        let finding = contract.fault(Rule::ForbiddenField, "expectations", predicate);
         findings.push(finding.help("move each into the `expect` of its step"));
     }
     findings
 }
 
-/// The keys in `node`, which stands under the key `parent`, that say how to resume or poll.
+/// Reports the keys at or below `node` that configure resuming or polling. `parent` is the key that `node` is under.
 fn project_settings(root: Record, parent: &str, node: Node) -> Vec<Finding> {
     let mut findings: Vec<Finding> = node.items().flat_map(|item| project_settings(root, parent, item)).collect();
     for (key, value) in node.entries() {
@@ -91,7 +82,7 @@ fn project_settings(root: Record, parent: &str, node: Node) -> Vec<Finding> {
         let is_setting = root.words("project_keys").include(name) || root.words("project_key_parts").occur_in(name);
         if is_setting && (parent, name) != ("waitForHit", "pollIntervalMs") {
             let message =
-                format!("a plan may not set {}, as resuming and polling are the project's to decide", quoted(name));
+                format!("a plan may not set {}, because resuming and polling are project settings", quoted(name));
             let finding = Finding::new(Rule::ForbiddenField, key.place(), message).field(name);
             findings.push(finding.help("set it in projects.json, under `workspaces[].defaults.orchestrator`"));
         } else if !root.words("payloads").include(name) {

@@ -1,4 +1,4 @@
-//! `plan.md`: its sections and verbs, and whether it names what the contract has.
+//! Checks the sections and verbs of `plan.md`, that it agrees with the contract, and that neither has template markers.
 
 use super::PROSE;
 use super::package::Package;
@@ -15,17 +15,18 @@ const VERBS: [(&str, &[&str]); 2] = [
 ];
 const MARKERS: [&str; 3] = ["<regression_name>", "<fqcn>", "<method>"];
 
+/// A word in angle brackets, such as `<base_path>`.
 pub fn is_template_marker(text: &str) -> bool {
     let word = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
     word.is_some_and(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)))
 }
 
-/// The texts in `node` that are a marker, and the first marker within each path or URL.
+/// The values at or below `node` that are a template marker, and the first marker inside each path or URL.
 fn markers<'a>(contract: Record, is_location: bool, node: Node<'a>) -> Vec<(Node<'a>, &'a str)> {
     if let Some(text) = node.text() {
-        let looks_like_one = ["/", "http://", "https://"].iter().any(|start| text.starts_with(start));
+        let looks_like_location = ["/", "http://", "https://"].iter().any(|start| text.starts_with(start));
         let bracketed = text.split_inclusive('>').filter_map(|part| Some(&part[part.rfind('<')?..]));
-        let mut parts = [text].into_iter().chain(bracketed.filter(|_| is_location || looks_like_one));
+        let mut parts = [text].into_iter().chain(bracketed.filter(|_| is_location || looks_like_location));
         return Vec::from_iter(parts.find(|part| is_template_marker(part)).map(|marker| (node, marker)));
     }
     let locations = contract.words("locations");
@@ -36,12 +37,12 @@ fn markers<'a>(contract: Record, is_location: bool, node: Node<'a>) -> Vec<(Node
 
 /// In which order a section must mention its names.
 #[derive(Clone, Copy, PartialEq)]
-enum Order {
+enum MentionOrder {
     Any,
     AsListed,
 }
 
-struct Page<'a> {
+struct PlanPage<'a> {
     document: &'a Document,
     outline: Outline,
 }
@@ -63,27 +64,27 @@ pub fn check(package: &Package) -> Vec<Finding> {
     let left_over = MARKERS.iter().flat_map(|marker| document.text().match_indices(marker));
     findings.extend(left_over.map(|(at, text)| marker(document.place(at..at + text.len()), text)));
 
-    let page = Page { document, outline: markdown::outline(document) };
+    let page = PlanPage { document, outline: markdown::outline(document) };
     findings.extend(SECTIONS.into_iter().filter(|title| page.section(title).is_none()).map(|title| {
         let finding =
             Finding::new(Rule::MissingSection, document.start(), format!("the plan has no section `{title}`"));
         finding.field(title).help(format!("it needs the headings {}", words::list(SECTIONS, "and")))
     }));
-    VERBS.into_iter().for_each(|(title, verbs)| findings.extend(page.strange_verbs(title, verbs)));
-    package.contract.into_iter().for_each(|contract| findings.extend(page.against(contract)));
+    VERBS.into_iter().for_each(|(title, verbs)| findings.extend(page.unknown_verbs(title, verbs)));
+    package.contract.into_iter().for_each(|contract| findings.extend(page.compare_with(contract)));
     findings
 }
 
-impl Page<'_> {
+impl PlanPage<'_> {
     fn section(&self, title: &str) -> Option<&Section> {
         let bare = |section: &Section| section.title.trim_matches(|c: char| !c.is_alphabetic()).to_owned();
         self.outline.sections.iter().find(|section| words::alike(&bare(section), title))
     }
 
-    fn strange_verbs(&self, title: &str, verbs: &[&str]) -> Vec<Finding> {
+    fn unknown_verbs(&self, title: &str, verbs: &[&str]) -> Vec<Finding> {
         let Some(section) = self.section(title) else { return Vec::new() };
         let openings = self.outline.item_openings.iter().filter(|opening| section.body.contains(&opening.start));
-        let strange = openings.filter_map(|opening| {
+        let unknown = openings.filter_map(|opening| {
             let first = self.document.text()[opening.clone()].split(char::is_whitespace).next()?;
             let word = first.trim_matches(|c: char| !c.is_alphanumeric());
             let message = format!("an item of `{title}` starts with {}, which is not one of its verbs", quoted(word));
@@ -95,10 +96,10 @@ impl Page<'_> {
             (!verbs.iter().any(|verb| verb.eq_ignore_ascii_case(word)))
                 .then(|| finding.field(title).help(format!("start it with {}", words::list(verbs, "or"))))
         });
-        strange.collect()
+        unknown.collect()
     }
 
-    fn against(&self, contract: Record) -> Vec<Finding> {
+    fn compare_with(&self, contract: Record) -> Vec<Finding> {
         let classes = contract
             .records("targets")
             .filter_map(|target| target.record("selectors")?.text("fqcn")?.rsplit(['.', '$']).next());
@@ -112,30 +113,25 @@ impl Page<'_> {
 
         let mut findings = Vec::new();
         for (title, noun, names, order) in [
-            ("Targets", "class", &classes, Order::Any),
-            ("Prerequisites", "key", &keys, Order::Any),
-            ("Steps", "step", &steps, Order::AsListed),
-            ("Steps", "watchers' verb", &verb, Order::Any),
+            ("Targets", "class", &classes, MentionOrder::Any),
+            ("Prerequisites", "key", &keys, MentionOrder::Any),
+            ("Steps", "step", &steps, MentionOrder::AsListed),
+            ("Steps", "watchers' verb", &verb, MentionOrder::Any),
         ] {
             let Some(section) = self.section(title) else { continue };
-            let finding = |name: &str, fault: String| {
-                let finding = Finding::new(
-                    Rule::ProseMismatch,
-                    self.document.place(section.heading.clone()),
-                    format!("`{title}` {fault}"),
-                );
-                finding.subject(name).field(title).help("bring plan.md in line with contract.json")
+            let finding = |name: &str, problem: String| {
+                let message = format!("`{title}` {problem}");
+                let finding = Finding::new(Rule::ProseMismatch, self.document.place(section.heading.clone()), message);
+                finding.subject(name).field(title).help("make plan.md match contract.json")
             };
             let mentioned = words::mentions(&self.document.text()[section.body.clone()], names.iter().copied());
             let mut previous = None;
             for name in names {
                 match (mentioned.get(name).copied(), previous) {
                     (None, _) => findings.push(finding(name, format!("does not mention the {noun} {}", quoted(name)))),
-                    (Some(at), Some((earlier_at, earlier))) if order == Order::AsListed && at < earlier_at => {
-                        findings.push(finding(
-                            name,
-                            format!("names {} before {}, which runs first", quoted(name), quoted(earlier)),
-                        ));
+                    (Some(at), Some((earlier_at, earlier))) if order == MentionOrder::AsListed && at < earlier_at => {
+                        let problem = format!("names {} before {}, which runs first", quoted(name), quoted(earlier));
+                        findings.push(finding(name, problem));
                     }
                     (Some(at), _) => previous = Some((at, *name)),
                 }

@@ -1,16 +1,20 @@
-//! The steps of a plan: their order, transport and conditions.
+//! Checks the steps of a contract: their order, transports, conditions and expectations.
 
 use super::CONTRACT;
+use super::context_keys::has_placeholder;
 use super::package::Package;
 use crate::formats::ids;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
-use crate::syntax::Node;
+use crate::syntax::{Node, Shape};
 use crate::text::words::{self, quoted};
 
-/// The steps in the order in which the runner takes them.
+/// The lists whose items can have `expect` and `extract`.
+pub const ACTIONS: [&str; 3] = ["steps", "watchers", "externalVerification"];
+
+/// The steps in the order in which they run.
 pub fn in_order(contract: Record) -> Vec<Record> {
     let mut steps: Vec<Record> = contract.records("steps").collect();
     steps.sort_by_cached_key(|step| step.integer("order"));
@@ -18,23 +22,23 @@ pub fn in_order(contract: Record) -> Vec<Record> {
 }
 
 pub fn check(contract: Record) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    findings.extend(numbering(contract));
+    let mut findings = numbering(contract);
     findings.extend(ids::duplicates(contract.records("steps"), "id").map(Finding::warning));
     for step in contract.records("steps") {
         findings.extend(transport(step).into_iter().chain(http_path(step)));
         findings.extend(step.record("when").into_iter().flat_map(|when| condition(step, when)));
-        let leaves_plan = |extract: &Record| {
+        let may_share_secret = |extract: &Record| {
             extract.is("scope", "suite") && extract.get("secret").is_none_or(|secret| secret.boolean() == Some(true))
         };
-        findings.extend(step.records("extract").filter(leaves_plan).map(|extract| {
+        findings.extend(step.records("extract").filter(may_share_secret).map(|extract| {
             let rule = if extract.has("secret") { Rule::InvalidValue } else { Rule::MissingField };
             extract
-                .fault(rule, "secret", "hands a value to the suite without `secret: false`")
+                .fault(rule, "secret", "shares a value with the suite without `secret: false`")
                 .warning_if(rule == Rule::MissingField)
-                .help("only a value that is declared to be no secret may leave its plan")
+                .help("only a value that is declared not to be secret may be shared with other plans")
         }));
     }
+    findings.extend(expectations(contract));
     findings
 }
 
@@ -52,22 +56,16 @@ fn numbering(contract: Record) -> Vec<Finding> {
     if !duplicates.is_empty() || contract.slots("steps").any(|step| step.integer("order") < Some(1)) {
         return duplicates;
     }
-    let first_out_of_place = |steps: Vec<Record>, predicate: &str, help: &str| {
+    let first_out_of_place = |steps: Vec<Record>, problem: &str, help: &str| {
         let (step, position) =
             steps.into_iter().zip(1..).find(|(step, position)| step.integer("order") != Some(*position))?;
-        Some(
-            step.fault(
-                Rule::IdSequence,
-                "order",
-                format!("has order {}, but {predicate} {position}", step.integer("order")?),
-            )
-            .help(help),
-        )
+        let predicate = format!("has order {}, but {problem} {position}", step.integer("order")?);
+        Some(step.fault(Rule::IdSequence, "order", predicate).help(help))
     };
     let gap = first_out_of_place(in_order(contract), "no step has order", "number the steps from 1, without gaps")
         .map(Finding::breaking_graph);
     let shuffled = || {
-        first_out_of_place(contract.records("steps").collect(), "stands at position", "list the steps in their order")
+        first_out_of_place(contract.records("steps").collect(), "is at position", "list the steps in their order")
             .map(Finding::warning)
     };
     Vec::from_iter(gap.or_else(shuffled))
@@ -78,30 +76,15 @@ fn transport(step: Record) -> Option<Finding> {
     let others = transport.node.entries().filter_map(|(key, _)| key.text()).filter(|&key| key != protocol);
     let others = words::list(others.map(quoted), "and");
     if transport.get(protocol).is_none() {
-        let finding = step.fault(
-            Rule::TransportMismatch,
-            "protocol",
-            format!("has the protocol {}, but its `transport` has no such key", quoted(protocol)),
-        );
+        let predicate = format!("has the protocol {}, but its `transport` has no such key", quoted(protocol));
+        let finding = step.fault(Rule::TransportMismatch, "protocol", predicate);
         Some(finding.related(step.place("transport"), "the transport").help("make the two agree"))
     } else if protocol != "http" {
-        Some(
-            step.fault(
-                Rule::UnsupportedTransport,
-                "protocol",
-                format!("uses {}, which the runner cannot send", quoted(protocol)),
-            )
-            .help("only `http` runs"),
-        )
+        let predicate = format!("uses {}, which the runner cannot send", quoted(protocol));
+        Some(step.fault(Rule::UnsupportedTransport, "protocol", predicate).help("only `http` is supported"))
     } else {
-        (!others.is_empty()).then(|| {
-            step.fault(
-                Rule::UnsupportedTransport,
-                "transport",
-                format!("has {others} in its `transport`, which is never used"),
-            )
-            .help("remove it")
-        })
+        let predicate = format!("has {others} in its `transport`, which is never used");
+        (!others.is_empty()).then(|| step.fault(Rule::UnsupportedTransport, "transport", predicate).help("remove it"))
     }
 }
 
@@ -120,15 +103,19 @@ fn http_path(step: Record) -> Option<Finding> {
     Some(finding.warning())
 }
 
+/// The `2` in `step[2].status`.
+fn cited_step(path: &str) -> Option<i64> {
+    let (order, _) = path.strip_prefix("step[")?.split_once(']')?;
+    order.parse().ok()
+}
+
 fn condition(step: Record, node: Record) -> Vec<Finding> {
-    // The runner takes the first of these that is there.
     let mut findings = Vec::new();
+    // If a condition has several of these keys, the runner uses only the first.
     if let Some(key) = ["all", "any", "not"].into_iter().find(|key| node.get(key).is_some()) {
         if node.get(key).is_some_and(|list| key != "not" && list.is_list() && list.is_empty()) {
-            findings.push(
-                node.fault(Rule::MissingField, key, format!("has a condition whose `{key}` is empty"))
-                    .help("list at least one condition"),
-            );
+            let finding = node.fault(Rule::MissingField, key, format!("has a condition whose `{key}` is empty"));
+            findings.push(finding.help("list at least one condition"));
         }
         findings.extend(node.records(key).chain(node.record(key)).flat_map(|inner| condition(step, inner)));
         return findings;
@@ -144,20 +131,63 @@ fn condition(step: Record, node: Record) -> Vec<Finding> {
             .help("a condition is `all`, `any`, `not`, or `left` with `op` and `right`")
     }));
     if node.is("op", "in") && node.entry("right").is_some_and(|(_, right)| !Node::is_list(right)) {
-        findings.push(
-            node.fault(Rule::WrongType, "right", "has an `in` condition whose `right` is no list")
-                .help("put the values in brackets"),
-        );
+        let finding = node.fault(Rule::WrongType, "right", "has an `in` condition whose `right` is not a list");
+        findings.push(finding.help("put the values in brackets"));
     }
-    let cited = node.text("left").and_then(|left| left.strip_prefix("step[")?.split_once(']')?.0.parse::<i64>().ok());
+    let cited = node.text("left").and_then(cited_step);
     if let Some(cited) = cited.filter(|&cited| cited == 0 || step.integer("order").is_some_and(|order| cited >= order))
     {
-        let finding = node.fault(
-            Rule::ForwardReference,
-            "left",
-            format!("has a condition on step {cited}, which has not run by then"),
-        );
+        let predicate = format!("has a condition on step {cited}, which has not run by then");
+        let finding = node.fault(Rule::ForwardReference, "left", predicate);
         findings.push(finding.help("`step[n]` is the `order` of an earlier step, from 1"));
     }
     findings
+}
+
+/// Watchers and external verifications have expectations too, in the same form as steps.
+fn expectations(contract: Record) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for action in ACTIONS.into_iter().flat_map(|list| contract.records(list)) {
+        for expectation in action.records("expect") {
+            findings.extend(expected(expectation).into_iter().chain(below_raw_body(expectation, "actualPath")));
+        }
+        findings.extend(action.records("extract").filter_map(|extract| below_raw_body(extract, "from")));
+    }
+    findings
+}
+
+fn expected(expectation: Record) -> Option<Finding> {
+    let operator = expectation.choice("operator").filter(|&operator| operator != "field_exists")?;
+    let Some((_, value)) = expectation.entry("expected") else {
+        let predicate = format!("has no `expected`, which `{operator}` needs");
+        return Some(
+            expectation.fault(Rule::MissingField, "expected", predicate).help("give the value to compare with"),
+        );
+    };
+    let mut contains_placeholder = false;
+    value.walk(&mut |node: Node| contains_placeholder |= node.text().is_some_and(has_placeholder));
+    if contains_placeholder {
+        let predicate = "has a placeholder in `expected`, where placeholders are not replaced";
+        let finding = expectation.fault(Rule::InvalidPlaceholder, "expected", predicate);
+        return Some(finding.warning().help("compare with a literal value"));
+    }
+    let wanted = match operator {
+        "field_matches_regex" | "outcome_status" if value.shape() != Shape::Quoted => "text",
+        "probe_line_hit" if value.plain().is_none() || value.boolean().is_none() => "true or false",
+        "numeric_gte" | "numeric_lte"
+            if !value.filled().is_some_and(|text| text.parse::<f64>().is_ok_and(f64::is_finite)) =>
+        {
+            "a number"
+        }
+        _ => return None,
+    };
+    let finding =
+        expectation.fault(Rule::WrongType, "expected", format!("uses `{operator}`, so `expected` must be {wanted}"));
+    Some(finding.warning().help("change the value or the operator"))
+}
+
+fn below_raw_body(record: Record, field: &str) -> Option<Finding> {
+    record.text(field)?.strip_prefix("response.body.")?;
+    let finding = record.fault(Rule::InvalidValue, field, "has a path below `response.body`, which is raw text");
+    Some(finding.warning().help("the parsed response is under `response.bodyJson`"))
 }
