@@ -88,7 +88,7 @@ fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Abse
 #[derive(Default)]
 pub struct TaskList<'a> {
     pub title: &'a str,
-    tasks: Vec<ListedTask<'a>>,
+    pub tasks: Vec<ListedTask<'a>>,
     identities: Vec<Identity<'a>>,
 }
 

@@ -8,7 +8,7 @@ mod credentials;
 mod erpaval;
 mod ids;
 mod kiro;
-mod losses;
+pub mod losses;
 pub mod merging;
 mod pi;
 pub mod plain;
@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 pub use checklist::CHECKLIST;
 pub use context::{BaseFiles, Context, File, Version, Versions};
 use merging::{MergeInput, MergeOutput, Unmergeable};
-use recording::{Answer, RecordRequest, Refusal, WriteContext};
+use recording::{EditablePlan, RecordRequest, RecordResult};
 
 use crate::model::Finding;
 use crate::model::error::Result;
@@ -91,14 +91,28 @@ pub trait Format: Sync {
         Vec::new()
     }
 
+    /// Whether a plan needs the files of several units, which [`Format::regroup_for_schedules`] then puts together.
+    fn has_plans_across_units(&self) -> bool {
+        false
+    }
+
     /// The units that `schedules` is asked about, given those of one project that are wanted and have tasks.
     fn regroup_for_schedules(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         Ok(units)
     }
 
-    /// The change that records a request. The workspace proves it, and refuses it if it would add an error.
-    fn record(&self, _context: &Context, _deed: &RecordRequest, _occasion: &WriteContext) -> Answer {
-        Err(Refusal::Unsupported("is written by its own harness, so agentera leaves it alone"))
+    /// The plan that a `task` or `plan` command works on. Fails if this format does not support the command.
+    fn editable_plan<'a>(
+        &self,
+        context: &'a Context<'a>,
+        _request: &RecordRequest,
+    ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
+        Err(recording::unsupported(context, "is written by its own harness, so agentera leaves it alone"))
+    }
+
+    /// The tasks in a file, in the order of the graph, for comparing with another version of the file.
+    fn task_list<'a>(&self, _file: &'a File<'a>) -> Option<losses::TaskList<'a>> {
+        None
     }
 
     /// The files whose findings are not all reported as usual, by index.

@@ -1,47 +1,53 @@
-//! What the commands that record work ask of a format, and how it answers.
+//! The types that the `task`, `log` and `plan` commands share with the formats that they edit.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use chrono::NaiveDateTime;
+use serde::Serialize;
 
-use super::Kind;
+use super::{Context, File, Kind};
 use crate::edit::Edit;
 use crate::model::error::Error;
 use crate::model::graph::resolve::Holder;
-use crate::model::graph::schedule::{Readiness, Schedule};
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, State};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Node;
-use crate::text::words::{self, quoted};
+use crate::text::words::quoted;
 
-/// Where and when a request is done.
-pub struct WriteContext<'a> {
-    /// The project's folder.
-    pub root: &'a Path,
-    pub snapshot: &'a dyn Snapshot,
-    /// The local time.
-    pub now: NaiveDateTime,
-    /// For new ids.
-    pub random: RefCell<fastrand::Rng>,
-}
-
+/// What a command asks for. A `task` is a task's id or name, as the user typed it.
 pub enum RecordRequest {
-    SetStatus(SetStatus),
+    /// `task start ID`, `done`, `block` and `reopen`.
+    SetStatus {
+        task: String,
+        state: State,
+        is_forced: bool,
+    },
+    /// `task start --next`.
+    StartNext,
+    ShowTask {
+        task: String,
+    },
     AddTask(NewTask),
     AddCycle(NewCycle),
-    ArchivePlan { is_forced: bool },
+    NewPlan(NewPlan),
+    ArchivePlan {
+        is_forced: bool,
+    },
 }
 
-pub struct SetStatus {
-    /// Spelt as a dependency may be. With None, the first task that is ready.
-    pub task: Option<String>,
-    pub state: State,
-    /// Whether open dependencies are passed over.
-    pub is_forced: bool,
+impl RecordRequest {
+    /// The task that the command names.
+    pub fn task(&self) -> Option<&str> {
+        match self {
+            RecordRequest::SetStatus { task, .. } | RecordRequest::ShowTask { task } => Some(task.trim()),
+            _ => None,
+        }
+    }
 }
 
+#[derive(Default)]
 pub struct NewTask {
     pub name: String,
     pub depends_on: Vec<String>,
@@ -49,112 +55,165 @@ pub struct NewTask {
 }
 
 pub struct NewCycle {
-    /// The texts that were given, by their keys: those of the cycle itself, and those of its `context`.
+    /// The key and text of each field that was given.
     pub fields: Vec<(&'static str, String)>,
+    /// The same for the fields under `context`.
     pub context: Vec<(&'static str, String)>,
     pub commit: Option<String>,
     pub compacts: bool,
 }
 
-/// Files are known by their index in the unit.
-pub enum Write {
-    /// An empty edit says that the file is as it should be.
-    Edit(usize, Edit),
-    /// The edited file goes to a path that is free.
-    Move(usize, Edit, PathBuf),
-    Create(PathBuf, &'static Kind, String),
+pub struct NewPlan {
+    pub title: String,
+    pub what: String,
+    pub why: String,
+    /// The names of its tasks.
+    pub tasks: Vec<String>,
 }
 
-/// The task, cycle or plan that a request was about, as it is afterwards.
-#[derive(Default)]
-pub struct Entry {
-    pub id: String,
-    pub name: String,
-    /// As findings call it.
-    pub subject: String,
-    /// What the user should know besides.
+/// The result of a command.
+pub struct Recorded {
+    /// The file that holds the task, cycle or plan afterwards.
+    pub path: PathBuf,
+    pub item: RecordedItem,
+    /// A sentence to print after the result.
     pub note: Option<String>,
 }
 
-impl Entry {
-    pub fn of_task(graph: &Graph, task: usize) -> Entry {
-        let (id, name) = (graph.task(task).id.to_string(), graph.task(task).name.to_string());
-        Entry { id, name, subject: graph.subject(task), note: None }
+pub enum RecordedItem {
+    Task(Box<TaskDetails>),
+    Cycle { id: String },
+    Plan,
+}
+
+impl Recorded {
+    pub fn new(path: impl Into<PathBuf>, item: RecordedItem) -> Recorded {
+        Recorded { path: path.into(), item, note: None }
     }
 }
 
-pub enum Refusal {
-    /// The format has no such change. The text goes on from the plan's path to say why.
-    Unsupported(&'static str),
-    /// It cannot be told which plan is meant, for this reason.
-    PlanInDoubt(String),
-    /// The file at this index does not hold what its kind should. Its findings say why.
-    Unreadable(usize),
-    Declined(String),
+/// A task as it is after the command.
+pub struct TaskDetails {
+    /// The plan's main file. In the entity layout, the task is in another file.
+    pub plan: PathBuf,
+    pub task: TaskSummary,
+    pub is_optional: bool,
+    pub depends_on: Vec<TaskSummary>,
+    pub acceptance: Vec<String>,
+    /// The lines below a task in a Markdown list.
+    pub other_lines: Vec<String>,
+}
+
+pub struct TaskSummary {
+    pub id: String,
+    pub name: String,
+    pub state: State,
+}
+
+impl TaskSummary {
+    pub fn of(graph: &Graph, task: usize) -> TaskSummary {
+        let task = graph.task(task);
+        TaskSummary { id: task.id.to_string(), name: task.name.to_string(), state: task.state }
+    }
+}
+
+/// Why a command wrote nothing.
+pub enum RecordError {
+    /// The command is not allowed as things are. The exit status is 1.
+    Refused {
+        reason: String,
+        /// More lines to print, such as the errors that the write would add.
+        details: Vec<String>,
+    },
+    /// The command could not run. The exit status is 2.
     Failed(Error),
 }
 
-pub type Answer<T = (Write, Entry)> = Result<T, Refusal>;
+pub type RecordResult<T> = Result<T, RecordError>;
 
-macro_rules! decline {
-    ($($message:tt)*) => { return Err($crate::formats::recording::Refusal::Declined(format!($($message)*))) };
+impl From<Error> for RecordError {
+    fn from(error: Error) -> RecordError {
+        RecordError::Failed(error)
+    }
 }
-pub(super) use decline;
 
-/// A state as agentera's files spell it.
+pub fn refused(reason: impl Into<String>) -> RecordError {
+    RecordError::Refused { reason: reason.into(), details: Vec::new() }
+}
+
+/// The error for a plan whose format does not support a command. `predicate` follows the plan's path in the message.
+pub fn unsupported(context: &Context, predicate: &str) -> RecordError {
+    let file = context.files.iter().find(|file| file.kind.has_tasks).or(context.files.first());
+    Error::about(file.map_or(Path::new(""), File::path), predicate).into()
+}
+
+/// A change that a format asks for. A `usize` is the index of a file in the unit.
+pub enum FileEdit {
+    /// The edit is empty if the file is already as it should be.
+    Edit(usize, Edit),
+    /// Edits a file and moves it to a path that is free.
+    Move(usize, Edit, PathBuf),
+    /// Writes a whole file, which replaces any file of the unit at that path.
+    Write(PathBuf, &'static Kind, String),
+    Delete(usize),
+}
+
+/// What a format needs to know to write a new file.
+pub struct WriteContext<'a> {
+    /// The project's folder.
+    pub root: &'a Path,
+    pub snapshot: &'a dyn Snapshot,
+    /// The local time.
+    pub now: NaiveDateTime,
+}
+
+/// A plan whose tasks the `task` commands can read and change. A task is an index into the graph.
+pub trait EditablePlan<'a> {
+    /// The plan's main file.
+    fn file(&self) -> &'a File<'a>;
+
+    fn graph(&self) -> &Graph<'a>;
+
+    /// None if the plan has a circular dependency.
+    fn schedule(&self) -> Option<Schedule>;
+
+    /// The task with this id or name. Refuses unless exactly one task fits.
+    fn find(&self, reference: &str) -> RecordResult<usize>;
+
+    /// The edit that gives a task this state, in the file that holds the task.
+    fn set_state(&self, task: usize, state: State) -> RecordResult<Edit>;
+
+    fn acceptance(&self, task: usize) -> Vec<String>;
+
+    fn other_lines(&self, _task: usize) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn add_task(&self, task: &NewTask, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)>;
+
+    fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)>;
+}
+
+pub fn find_task(graph: &Graph, reference: &str) -> RecordResult<usize> {
+    match graph.resolve(reference) {
+        Some(Holder::One(task)) => Ok(task),
+        Some(Holder::Several(first, second)) => Err(ambiguous(graph, reference, [first, second])),
+        None => Err(refused(format!("the plan has no task {}; `agentera graph` lists its tasks", quoted(reference)))),
+    }
+}
+
+pub fn ambiguous(graph: &Graph, reference: &str, tasks: [usize; 2]) -> RecordError {
+    let [first, second] = tasks.map(|task| format!("{} ({})", graph.name(task), quoted(&graph.task(task).name)));
+    refused(format!("{} could mean {first} or {second}", quoted(reference)))
+}
+
+/// A state as agentera's files and the JSON output spell it.
 pub fn status_of(state: State) -> String {
     state.word().replace(' ', "_")
 }
 
-pub fn has_work_left(schedule: &Schedule) -> bool {
-    schedule.tasks.iter().any(|item| item.readiness != Readiness::Finished)
-}
-
-pub fn find_task(graph: &Graph, reference: &str) -> Answer<usize> {
-    match graph.resolve(reference.trim()) {
-        Some(Holder::One(task)) => Ok(task),
-        Some(Holder::Several(..)) => decline!("several tasks answer to {}", quoted(reference)),
-        None => decline!("the plan has no task {}; `agentera graph` lists its tasks", quoted(reference)),
-    }
-}
-
-impl SetStatus {
-    /// The task that is meant, if it may take the status. Only the edges of `graph` hold a named task back.
-    pub fn choose(&self, graph: &Graph, schedule: impl FnOnce() -> Option<Schedule>) -> Answer<usize> {
-        let Some(reference) = &self.task else { return first_ready(graph, schedule()) };
-        let index = find_task(graph, reference)?;
-        let (task, name) = (graph.task(index), graph.name(index));
-        if self.state == State::Running && (task.state == State::Running || task.state.is_finished()) {
-            decline!("{name} is {} already", task.state.word());
-        }
-        if self.is_forced || task.state == self.state || !matches!(self.state, State::Running | State::Complete) {
-            return Ok(index);
-        }
-        let dependencies = graph.dependencies(index).into_iter().map(|(dependency, _)| dependency);
-        let open: Vec<usize> = dependencies.filter(|&other| !graph.task(other).state.is_finished()).collect();
-        if !open.is_empty() {
-            let described = open.iter().map(|&other| format!("{} ({})", graph.name(other), graph.task(other).status));
-            decline!("{name} waits on {}; `--force` goes ahead all the same", words::list(described, "and"));
-        }
-        if task.has_unresolved_link {
-            decline!("what {name} waits on is in doubt, as `agentera check` shows; `--force` goes ahead all the same");
-        }
-        Ok(index)
-    }
-}
-
-fn first_ready(graph: &Graph, schedule: Option<Schedule>) -> Answer<usize> {
-    let Some(schedule) = schedule else { decline!("the order of the tasks is in doubt; `agentera check` says why") };
-    let mut ready = schedule.with(Readiness::Ready).filter_map(|item| find_task(graph, &item.id).ok());
-    match ready.find(|&task| !graph.task(task).has_unresolved_link) {
-        Some(task) => Ok(task),
-        None if !has_work_left(&schedule) => decline!("no task is ready: all of them are finished"),
-        None => decline!("no task is ready; `agentera next` shows what they wait on"),
-    }
-}
-
 /// A cycle as `status` shows it.
-#[derive(serde::Serialize)]
+#[derive(Serialize)]
 pub struct CycleSummary {
     pub id: String,
     pub timestamp: Option<String>,

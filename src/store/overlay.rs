@@ -24,7 +24,6 @@ impl<'a> Overlay<'a> {
         Overlay { below, files: BTreeMap::from([(path.into(), Some(bytes.into()))]) }
     }
 
-    #[expect(dead_code)]
     pub fn after(below: &'a dyn Snapshot, changes: &[FileChange]) -> Self {
         Overlay { below, files: changes.iter().map(|change| (change.path.clone(), change.after.clone())).collect() }
     }

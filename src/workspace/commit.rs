@@ -30,15 +30,15 @@ impl Mode {
     }
 }
 
-/// Runs an operation and writes its changes. It edits a file through a [`super::draft::Draft`], which proves each edit.
+/// Runs an operation and writes its changes.
 ///
-/// The lock of `project` is held from before the operation reads, so that it works on what the last writer wrote.
-/// An operation that spans projects names none, and each is locked while its files are written.
-pub fn commit<T>(
+/// The lock of `project` is taken before the operation reads, so that it sees what the last writer wrote. An operation
+/// that spans projects passes None, and each project is locked while its files are written.
+pub fn commit<T, E: From<Error>>(
     mode: Mode,
     project: Option<&Path>,
-    operation: impl FnOnce() -> Result<Planned<T>>,
-) -> Result<Planned<T>> {
+    operation: impl FnOnce() -> Result<Planned<T>, E>,
+) -> Result<Planned<T>, E> {
     if mode == Mode::Preview {
         return operation();
     }
@@ -53,8 +53,8 @@ pub fn commit<T>(
         };
         match outcome {
             Ok(()) => written.push(change.path.clone()),
-            Err(error) if written.is_empty() => return Err(error),
-            Err(error) => return Err(Error::Halfway { written, source: error.into() }),
+            Err(error) if written.is_empty() => return Err(error.into()),
+            Err(error) => return Err(Error::Halfway { written, source: error.into() }.into()),
         }
     }
     Ok(planned)

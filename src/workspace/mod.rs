@@ -1,9 +1,10 @@
 //! The operations. Each returns a typed result and the changes that it wants, and prints nothing.
 
 pub mod agentera;
-pub mod attempt;
 mod changes;
 pub mod check;
+pub mod choose_plan;
+mod claims;
 pub mod commit;
 pub mod config;
 mod discovery;

@@ -2,20 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::Workspace;
 use super::check::{Checker, Engine, Options, Outcome, Source};
+use super::claims::Worktrees;
 use super::select::{Job, Selection};
 use super::targets::Targets;
 use crate::edit::Applicability;
-use crate::formats::{File, Treatment};
+use crate::formats::{Context, File, Treatment};
 use crate::model::error::{Result, refuse};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
+use crate::store::git::Repository;
 
 #[derive(Clone, Copy, Default)]
 pub struct ScheduleRequest<'a> {
@@ -29,7 +30,7 @@ pub struct ScheduleRequest<'a> {
 
 pub struct ScheduledPlan {
     /// The plan's main file.
-    pub source: Arc<Source>,
+    pub source: Source,
     pub schedule: Schedule,
 }
 
@@ -43,7 +44,7 @@ impl ScheduledPlan {
 pub struct Schedules {
     /// Sorted by path.
     pub plans: Vec<ScheduledPlan>,
-    /// The files that were read, and the faults that keep other plans from being shown.
+    /// The files that were read, and the errors that keep other plans from being shown.
     pub errors: Outcome,
 }
 
@@ -69,15 +70,15 @@ pub fn of_selection(
     let config = request.config.map(|path| workspace.absolute(path));
     let options =
         Options { edition: request.edition, config: config.as_deref(), keeps_text: true, ..Options::default() };
+    let (engine, scheduler) =
+        (Engine::new(workspace, snapshot, &selection, options)?, Scheduler::new(&selection, request));
     let mut all = Schedules::default();
-    for part in Engine::new(workspace, snapshot, &selection, options)?.each_unit(snapshot, &selection, options, of_unit)
+    for part in
+        engine.each_unit(snapshot, &selection, options, |checker, contents| scheduler.read_unit(checker, contents))
     {
         let Schedules { plans, errors } = part?;
         all.plans.extend(plans);
         all.errors.append(errors);
-    }
-    for ScheduledPlan { schedule, .. } in &mut all.plans {
-        schedule.limit_parallel(request.max_parallel.or(schedule.most_parallel).unwrap_or(usize::MAX));
     }
     all.plans.sort_by(|a, b| a.source.shown.cmp(&b.source.shown));
     all.errors.filter_and_sort();
@@ -101,45 +102,90 @@ fn with_tasks(mut selection: Selection, snapshot: &dyn Snapshot) -> Result<Selec
     Ok(selection)
 }
 
-fn of_unit(checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
-    let format = checker.job.unit.format;
-    let (mut examined, (mut schedules, treatments)) =
-        checker.examine_all(contents, |context| (format.schedules(context), format.treatments(context)));
-    let (mut unscheduled, mut plan_of) = (HashSet::new(), HashMap::new());
-    for (file, treatment) in treatments {
-        match treatment {
-            Treatment::Unscheduled => _ = unscheduled.insert(file),
-            Treatment::InPlan(plan) => _ = plan_of.insert(file, plan),
-            _ => {}
-        }
-    }
-    let files = &examined.files;
-    examined.findings.retain(|finding| {
-        !unscheduled.contains(&finding.place.file) && breaks_schedule(finding, &files[finding.place.file])
-    });
-    // A fault in a file of no known plan may be any plan's.
-    let doubted: HashSet<Option<&usize>> =
-        examined.findings.iter().map(|finding| plan_of.get(&finding.place.file)).collect();
-    schedules.retain(|Schedule { file, .. }| {
-        !doubted.contains(&None) && !doubted.contains(&Some(file)) && !examined.foreign.contains(file)
-    });
-    let sources = Vec::from_iter(schedules.iter().map(|schedule| Arc::new(checker.source(&files[schedule.file]))));
-
-    checker.mask(files, &mut schedules);
-    let mut errors = checker.report(examined);
-    let plans =
-        sources.into_iter().zip(schedules).map(|(source, schedule)| ScheduledPlan { source, schedule }).collect();
-    // No setting makes a broken graph schedulable.
-    for diagnostic in &mut errors.diagnostics {
-        (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());
-    }
-    Schedules { plans, errors }
+/// Turns the parsed files of a unit into the plans to show.
+pub struct Scheduler {
+    worktrees: HashMap<Option<Repository>, Worktrees>,
+    max_parallel: Option<usize>,
 }
 
-fn breaks_schedule(finding: &Finding, file: &File) -> bool {
-    // A slip with one reading has been read as meant.
-    let is_understood = finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
-        && !finding.rule.is_about_reading();
-    let is_grave = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;
-    finding.breaks_graph && file.member.kind.has_tasks && is_grave && !is_understood
+/// A unit's schedules, before those with errors are left out.
+pub struct UnitSchedules {
+    schedules: Vec<Schedule>,
+    /// The files of plans that are not shown, such as archived ones.
+    unscheduled: HashSet<usize>,
+    /// The main file of the plan that each file belongs to, where a unit has several plans.
+    plan_of: HashMap<usize, usize>,
+}
+
+impl Scheduler {
+    pub fn new(selection: &Selection, request: ScheduleRequest) -> Scheduler {
+        let mut worktrees = HashMap::new();
+        for Job { roots, .. } in &selection.jobs {
+            worktrees.entry(roots.repository.clone()).or_insert_with(|| Worktrees::of(roots));
+        }
+        Scheduler { worktrees, max_parallel: request.max_parallel }
+    }
+
+    fn read_unit(&self, checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
+        let (mut examined, unit) = checker.examine_all(contents, |context| UnitSchedules::new(checker, context));
+        examined.findings.retain(|finding| unit.is_broken_by(finding, &examined.files));
+        let plans = self.valid_plans(checker, unit, &examined.files, &examined.findings);
+        let mut errors = checker.report(examined);
+        // The configuration cannot lower or ignore these errors, because the plan could still not be shown.
+        for diagnostic in &mut errors.diagnostics {
+            (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());
+        }
+        Schedules { plans, errors }
+    }
+
+    /// Leaves out the plans that the findings break, and marks the tasks that other worktrees have.
+    pub fn valid_plans(
+        &self,
+        checker: &Checker,
+        unit: UnitSchedules,
+        files: &[File],
+        findings: &[Finding],
+    ) -> Vec<ScheduledPlan> {
+        let errors = findings.iter().filter(|finding| unit.is_broken_by(finding, files));
+        // An error in a file of no known plan may be in any of the unit's plans.
+        let broken: HashSet<Option<&usize>> = errors.map(|error| unit.plan_of.get(&error.place.file)).collect();
+        let mut schedules = unit.schedules;
+        schedules.retain(|Schedule { file, .. }| {
+            !broken.contains(&None) && !broken.contains(&Some(file)) && !checker.is_foreign(&files[*file])
+        });
+        for schedule in &mut schedules {
+            self.worktrees[&checker.job.roots.repository].mark_claimed(checker, files, schedule);
+            schedule.limit_parallel(self.max_parallel.or(schedule.most_parallel).unwrap_or(usize::MAX));
+        }
+        checker.mask(files, &mut schedules);
+        let with_source =
+            |schedule: Schedule| ScheduledPlan { source: checker.source(&files[schedule.file]), schedule };
+        schedules.into_iter().map(with_source).collect()
+    }
+}
+
+impl UnitSchedules {
+    pub fn new(checker: &Checker, context: &Context) -> UnitSchedules {
+        let format = checker.job.unit.format;
+        let (mut unscheduled, mut plan_of) = (HashSet::new(), HashMap::new());
+        for (file, treatment) in format.treatments(context) {
+            match treatment {
+                Treatment::Unscheduled => _ = unscheduled.insert(file),
+                Treatment::InPlan(plan) => _ = plan_of.insert(file, plan),
+                _ => {}
+            }
+        }
+        UnitSchedules { schedules: format.schedules(context), unscheduled, plan_of }
+    }
+
+    /// Whether the finding keeps a plan from being shown.
+    pub fn is_broken_by(&self, finding: &Finding, files: &[File]) -> bool {
+        let file = &files[finding.place.file];
+        // A value that has a safe fix, such as a misspelt status, was read as if it were fixed.
+        let is_read_as_fixed = finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
+            && !finding.rule.is_about_reading();
+        let is_error = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;
+        let is_scheduled = file.member.kind.has_tasks && !self.unscheduled.contains(&file.index);
+        finding.breaks_graph && is_scheduled && is_error && !is_read_as_fixed
+    }
 }

@@ -1,18 +1,23 @@
-//! Where a project's work stands.
+//! The `status` command: the plans, the last cycles and the findings of a project.
 
-use super::check::{self, Options, Outcome};
+use super::Workspace;
+use super::check::{Checker, Engine, Options, Outcome};
+use super::schedule::{self, ScheduleRequest, ScheduledPlan, Scheduler, UnitSchedules};
 use super::targets::Targets;
-use super::{Workspace, log, schedule};
-use crate::formats::agentera;
+use crate::formats::Context;
+use crate::formats::agentera::logging;
 use crate::formats::recording::CycleSummary;
+use crate::model::Finding;
 use crate::model::error::{Result, refuse};
 use crate::store::disk::Disk;
 
 const CYCLES_SHOWN: usize = 3;
 
+#[derive(Default)]
 pub struct Overview {
-    pub plans: Vec<schedule::ScheduledPlan>,
-    /// The files whose faults keep other plans from being shown.
+    /// Sorted by path.
+    pub plans: Vec<ScheduledPlan>,
+    /// The files whose errors keep other plans from being shown.
     pub invalid_files: Vec<String>,
     /// Newest first.
     pub cycles: Vec<CycleSummary>,
@@ -21,15 +26,47 @@ pub struct Overview {
 
 pub fn status(workspace: &Workspace) -> Result<Overview> {
     let targets = Targets::new(workspace, &[], None);
-    let selection = targets.select(&Disk, |_| false)?;
+    let mut selection = targets.select(&Disk, |_| false)?;
     if selection.whole_projects.is_empty() {
         refuse!("{}; `agentera init` starts one", targets.nothing_found());
     }
-    let checked = check::examine(workspace, &Disk, &selection, Options::default())?;
-    let schedules = schedule::of_selection(workspace, &Disk, selection, schedule::ScheduleRequest::default())?;
-    let mut invalid_files = Vec::from_iter(schedules.errors.errors().map(|error| error.location.source.shown.clone()));
-    invalid_files.dedup();
-    let mut cycles = log::ask(workspace, &workspace.project_root(None)?, agentera::cycles)?;
-    cycles.truncate(CYCLES_SHOWN);
-    Ok(Overview { plans: schedules.plans, invalid_files, cycles, checked })
+    let root = workspace.project_root(None)?;
+    let scheduler = Scheduler::new(&selection, ScheduleRequest::default());
+
+    // The plans and cycles are read during the check, so that each file is parsed once.
+    let engine = Engine::new(workspace, &Disk, &selection, Options::default())?;
+    let (checked, units) = engine.run_and_ask(&Disk, &selection, |checker, context, findings| {
+        let is_own = checker.job.roots.project.as_ref() == Some(&root);
+        let cycles = if is_own { logging::cycles(context) } else { Vec::new() };
+        Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings) }
+    });
+    let mut overview = Overview { checked: checked.into_result()?, ..Overview::default() };
+    for unit in units {
+        overview.plans.extend(unit.plans);
+        overview.invalid_files.extend(unit.invalid_files);
+        if overview.cycles.is_empty() {
+            overview.cycles = unit.cycles;
+        }
+    }
+
+    selection.jobs.retain(|job| job.unit.format.has_plans_across_units());
+    let others = schedule::of_selection(workspace, &Disk, selection, ScheduleRequest::default())?;
+    overview.plans.extend(others.plans);
+    overview.invalid_files.extend(others.errors.errors().map(|error| error.location.source.shown.clone()));
+
+    overview.plans.sort_by(|a, b| a.source.shown.cmp(&b.source.shown));
+    overview.invalid_files.sort();
+    overview.invalid_files.dedup();
+    overview.cycles.truncate(CYCLES_SHOWN);
+    Ok(overview)
+}
+
+fn plans_of_unit(scheduler: &Scheduler, checker: &Checker, context: &Context, findings: &[Finding]) -> Overview {
+    if checker.job.unit.format.has_plans_across_units() || !context.files.iter().any(|file| file.kind.has_tasks) {
+        return Overview::default();
+    }
+    let (unit, files) = (UnitSchedules::new(checker, context), context.files);
+    let errors = findings.iter().filter(|finding| unit.is_broken_by(finding, files));
+    let invalid_files = errors.map(|error| checker.workspace.shown(files[error.place.file].path())).collect();
+    Overview { plans: scheduler.valid_plans(checker, unit, files, findings), invalid_files, ..Overview::default() }
 }

@@ -10,7 +10,7 @@ pub mod history;
 pub mod layout;
 pub mod log;
 pub mod log_rules;
-mod logging;
+pub mod logging;
 mod merge;
 mod numbering;
 pub mod plan;
@@ -24,8 +24,9 @@ pub mod starter;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::losses::TaskList;
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
-use super::recording::{Answer, CycleSummary, RecordRequest, WriteContext};
+use super::recording::{EditablePlan, RecordRequest, RecordResult};
 use super::{Context, File, Format, Kind, Member, Treatment, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
@@ -44,11 +45,6 @@ pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").know
 /// Stands where the log would be, so that a base can tell whether it is missed.
 static ABSENT_LOG: Kind = Kind { schema: None, ..Kind::new("absent", Syntax::Unread, "") };
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
-
-/// The cycles of either layout, newest first.
-pub fn cycles(context: &Context) -> Vec<CycleSummary> {
-    if entities::is_whole_tree(context) { entities::cycles(context) } else { logging::cycles(context) }
-}
 
 pub struct Agentera;
 
@@ -118,11 +114,19 @@ impl Format for Agentera {
             .collect()
     }
 
-    fn record(&self, context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
-        match request {
-            _ if entities::is_whole_tree(context) => entities::record_deed(context, request, write_context),
-            RecordRequest::AddCycle(cycle) => logging::add_cycle(context, write_context, cycle),
-            _ => recording::in_plan(context, request, write_context),
+    fn editable_plan<'a>(
+        &self,
+        context: &'a Context<'a>,
+        request: &RecordRequest,
+    ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
+        Ok(Box::new(recording::YamlPlan::read(context, request.task())?))
+    }
+
+    fn task_list<'a>(&self, file: &'a File<'a>) -> Option<TaskList<'a>> {
+        if file.is(&PLAN) {
+            Some(history::task_list(&plan::Plan::new(file.record()?)))
+        } else {
+            entities::task_list(file)
         }
     }
 

@@ -1,139 +1,285 @@
-//! The changes that record work in a plan. The entity layout shares parts of them.
+//! The edits of the `task` and `plan` commands in an agentera plan, in either layout.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::PLAN;
-use super::plan::{Plan, Task};
-use crate::edit::{Edit, ListItem};
+use super::plan::Plan;
+use super::{PLAN, entities, layout, starter};
+use crate::edit::{self, Edit, ListItem};
 use crate::formats::recording::{
-    Answer, Entry, NewTask, RecordRequest, Refusal, SetStatus, Write, WriteContext, decline, find_task, status_of,
+    EditablePlan, FileEdit, NewPlan, NewTask, RecordError, RecordResult, Recorded, RecordedItem, TaskDetails,
+    TaskSummary, WriteContext, ambiguous, find_task, refused, status_of,
 };
 use crate::formats::{Context, File};
+use crate::model::error::Error;
+use crate::model::graph::resolve::number_in;
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, State};
 use crate::model::schema::Record;
 use crate::syntax::Data;
-use crate::text::words::{self, plural};
+use crate::text::words::{self, plural, quoted};
 
 pub const ARCHIVE: &str = ".agentera/archive";
-/// With room to spare in the longest name that a file system takes.
+/// This keeps an archived plan's name well below the 255 bytes that file systems allow.
 const LONGEST_SLUG: usize = 120;
 
-/// For any request but a new cycle.
-pub fn in_plan(context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
-    let file = context.files_of(&PLAN).next().ok_or(Refusal::Unsupported("lies in no project"))?;
-    let plan = Plan::new(root_of(file, &["header", "tasks"])?);
-    let graph = plan.graph().0;
-    let (edit, entry) = match request {
-        RecordRequest::SetStatus(change) => {
-            let (_, edit, entry) = set_status(&plan, &graph, change)?;
-            (edit, entry)
+pub struct YamlPlan<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) file: &'a File<'a>,
+    pub(super) plan: Plan<'a>,
+    pub(super) graph: Graph<'a>,
+    /// The plan's id in the entity layout. None for a plan in a single file.
+    pub(super) entity_id: Option<&'a str>,
+}
+
+impl<'a> EditablePlan<'a> for YamlPlan<'a> {
+    fn file(&self) -> &'a File<'a> {
+        self.file
+    }
+
+    fn graph(&self) -> &Graph<'a> {
+        &self.graph
+    }
+
+    fn schedule(&self) -> Option<Schedule> {
+        self.plan.schedule(self.file.index, &self.graph)
+    }
+
+    fn find(&self, reference: &str) -> RecordResult<usize> {
+        let task = find_task(&self.graph, reference)?;
+        let has_name =
+            |task: usize, name: &str| self.graph.task(task).name.to_lowercase() == name.trim().to_lowercase();
+        if number_in(reference).is_none() || has_name(task, reference) {
+            return Ok(task);
         }
-        RecordRequest::AddTask(task) => add_task(&plan, &graph, task)?,
-        _ => return archive(file, &plan, &graph, request, write_context),
-    };
-    Ok((Write::Edit(file.index, edit), entry))
+        if self.plan.tasks[task].number.is_none() {
+            let name = quoted(&self.graph.task(task).name);
+            return Err(refused(format!("the task {name} has no valid `number`; refer to it by its name")));
+        }
+        // After a replan, `Task 2: Send mail` may have the number of one task and the name of another.
+        let name = reference.split_once(':').map_or(reference, |(_, name)| name);
+        match self.graph.indices().find(|&other| has_name(other, name) || has_name(other, reference)) {
+            Some(other) if !has_name(task, name) => Err(ambiguous(&self.graph, reference, [task, other])),
+            _ => Ok(task),
+        }
+    }
+
+    fn set_state(&self, task: usize, state: State) -> RecordResult<Edit> {
+        self.refuse_if_archived()?;
+        let task = &self.plan.tasks[task];
+        if task.state == state { Ok(Edit::default()) } else { set_status(task.record, &status_of(state)) }
+    }
+
+    fn acceptance(&self, task: usize) -> Vec<String> {
+        self.plan.tasks[task].record.texts("acceptance").map(|(text, _)| text.into()).collect()
+    }
+
+    fn add_task(&self, task: &NewTask, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+        self.refuse_if_archived()?;
+        let depends_on = self.find_dependencies(&task.depends_on)?;
+        let ids: Vec<&str> = depends_on.iter().map(|dependency| dependency.id.as_str()).collect();
+        let (id, path, edit) = match self.entity_id {
+            Some(plan) => entities::add_task(self.context, write_context.root, plan, task, &ids),
+            None => {
+                let (id, edit) = self.append_task(task, &ids)?;
+                (id, self.file.path().into(), FileEdit::Edit(self.file.index, edit))
+            }
+        };
+        let details = TaskDetails {
+            plan: self.file.path().into(),
+            task: TaskSummary { id, name: task.name.clone(), state: State::Pending },
+            is_optional: false,
+            depends_on,
+            acceptance: task.acceptance.clone(),
+            other_lines: Vec::new(),
+        };
+        Ok((vec![edit], Recorded::new(path, RecordedItem::Task(details.into()))))
+    }
+
+    /// A single file moves to the archive folder. An entity stays where it is, and only its status changes.
+    fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+        let (plan, graph, file) = (&self.plan, &self.graph, self.file);
+        let is_archived = match self.entity_id {
+            Some(_) => plan.status() == Some("archived"),
+            None => file.path().starts_with(write_context.root.join(ARCHIVE)),
+        };
+        if is_archived {
+            return Ok((Vec::new(), Recorded::new(file.path(), RecordedItem::Plan)));
+        }
+        if plan.record.get("tasks").is_some_and(|tasks| !tasks.is_list()) {
+            return Err(refused("the plan's `tasks` is not a list"));
+        }
+        let unfinished: Vec<usize> = graph.indices().filter(|&task| !graph.task(task).state.is_finished()).collect();
+        if !unfinished.is_empty() && !is_forced {
+            let count = plural(unfinished.len(), "unfinished task");
+            let names = words::list(unfinished.iter().map(|&task| graph.name(task)), "and");
+            return Err(refused(format!("the plan has {count}: {names}; add `--force` to archive it anyway")));
+        }
+        if self.entity_id.is_some() {
+            let edit = set_status(plan.header.ok_or_else(|| refused("the plan has no `header`"))?, "archived")?;
+            return Ok((vec![FileEdit::Edit(file.index, edit)], Recorded::new(file.path(), RecordedItem::Plan)));
+        }
+        let edit = match plan.header {
+            Some(header) if unfinished.is_empty() && !matches!(plan.status(), Some("complete" | "archived")) => {
+                set_status(header, "complete")?
+            }
+            _ => Edit::default(),
+        };
+        let path = free_archive_path(plan.title(), write_context);
+        Ok((vec![FileEdit::Move(file.index, edit, path.clone())], Recorded::new(path, RecordedItem::Plan)))
+    }
 }
 
-/// With one of `needed` given twice, other readers would take the one that was not edited.
-pub fn root_of<'a>(file: &'a File, needed: &[&str]) -> Answer<Record<'a>> {
-    let root = file.record().filter(|root| !needed.iter().any(|name| root.node.repeats(name)));
-    root.ok_or(Refusal::Unreadable(file.index))
-}
+impl<'a> YamlPlan<'a> {
+    /// In the entity layout, which has many plans, `task` is the id of a task in the plan that is wanted.
+    pub fn read(context: &'a Context<'a>, task: Option<&str>) -> RecordResult<YamlPlan<'a>> {
+        if entities::is_whole_tree(context) {
+            return entities::find_plan(context, task);
+        }
+        let Some(file) = context.files_of(&PLAN).next() else {
+            let path = context.files.first().map_or(Path::new(""), File::path);
+            return Err(Error::about(path, "is not part of a project").into());
+        };
+        let plan = Plan::new(editable_root(file, &["header", "tasks"])?);
+        let (graph, _) = plan.graph();
+        Ok(YamlPlan { context, file, plan, graph, entity_id: None })
+    }
 
-pub fn uneditable(record: Record, field: &str) -> Refusal {
-    let why = "it is an alias, is given twice, or has the wrong shape";
-    Refusal::Declined(format!("the `{field}` of {} cannot be edited: {why}", record.name()))
-}
+    fn refuse_if_archived(&self) -> RecordResult<()> {
+        if self.plan.status() == Some("archived") { Err(refused("the plan is archived")) } else { Ok(()) }
+    }
 
-pub fn set_word(record: Record, field: &str, word: &str) -> Answer<Edit> {
-    Edit::set(record.node, record.spelling(field), Data::text(word)).ok_or_else(|| uneditable(record, field))
-}
-
-pub fn refuse_archived(plan: &Plan) -> Answer<()> {
-    if plan.status() == Some("archived") { decline!("the plan is archived") } else { Ok(()) }
-}
-
-/// The task's position in the plan, and the edit of the file that holds it.
-pub fn set_status(plan: &Plan, graph: &Graph, change: &SetStatus) -> Answer<(usize, Edit, Entry)> {
-    refuse_archived(plan)?;
-    let index = change.choose(graph, || plan.schedule(0, graph))?;
-    let Task { record, state, .. } = plan.tasks[index];
-    let edit =
-        if state == change.state { Edit::default() } else { set_word(record, "status", &status_of(change.state))? };
-    Ok((index, edit, Entry::of_task(graph, index)))
-}
-
-impl NewTask {
-    /// The ids of the tasks that it depends on, each once.
-    pub(super) fn dependencies<'a>(&self, graph: &'a Graph) -> Answer<Vec<&'a str>> {
-        let mut tasks = self.depends_on.iter().map(|id| find_task(graph, id)).collect::<Answer<Vec<_>>>()?;
+    /// A reference such as `1,2` names several tasks, unless a task has that name.
+    fn find_dependencies(&self, references: &[String]) -> RecordResult<Vec<TaskSummary>> {
+        let mut tasks = Vec::new();
+        for reference in references.iter().map(|reference| reference.trim()) {
+            let is_one_task = self.graph.resolve(reference).is_some();
+            for part in reference.split(|c| c == ',' && !is_one_task) {
+                tasks.push(self.find(part.trim())?);
+            }
+        }
         tasks.sort_unstable();
         tasks.dedup();
-        Ok(tasks.into_iter().map(|task| &*graph.task(task).id).collect())
+        Ok(tasks.into_iter().map(|task| TaskSummary::of(&self.graph, task)).collect())
     }
 
-    pub(super) fn criteria(&self) -> Data {
-        Data::List(self.acceptance.iter().map(Data::text).collect())
+    /// Returns the new task's number, and the edit.
+    fn append_task(&self, task: &NewTask, dependencies: &[&str]) -> RecordResult<(String, Edit)> {
+        let Plan { record, tasks, .. } = &self.plan;
+        let highest = tasks.iter().filter_map(|task| task.number).max().unwrap_or(0).max(tasks.len() as i64);
+        let number = highest.saturating_add(1).to_string();
+
+        // A dependency is written like the last one in the file: `2`, `"2"` or `Task 2`.
+        let example = tasks.iter().rev().find_map(|task| task.record.items("depends_on").next());
+        let spell = |id: &&str| match example.map(|example| example.data()) {
+            Some(Data::Literal(_)) => Data::unquoted(id),
+            Some(Data::Text(text)) if words::after("task ", &text).is_some() => Data::Text(format!("Task {id}")),
+            _ => Data::text(*id),
+        };
+        let new_task = task_data(&number, task, dependencies.iter().map(spell).collect());
+        let items = (0..tasks.len()).map(ListItem::Kept).chain([ListItem::New(new_task)]).collect();
+        let edit = Edit::revise(record.node, record.spelling("tasks"), items);
+        Ok((number, edit.ok_or_else(|| uneditable(*record, "tasks"))?))
     }
 }
 
-fn add_task(plan: &Plan, graph: &Graph, task: &NewTask) -> Answer<(Edit, Entry)> {
-    refuse_archived(plan)?;
-    let highest = plan.tasks.iter().filter_map(|task| task.number).max().unwrap_or(0).max(plan.tasks.len() as i64);
-    let id = highest.saturating_add(1).to_string();
-    let habit = plan.tasks.iter().rev().find_map(|task| task.record.items("depends_on").next());
-    let spell = |id: &str| match habit.map(|model| model.data()) {
-        Some(Data::Literal(_)) => Data::unquoted(id),
-        Some(Data::Text(model)) if words::after("task ", &model).is_some() => Data::Text(format!("Task {id}")),
-        _ => Data::text(id),
-    };
+/// `previous` is the path of the last archived plan. The entity layout finds its own.
+pub fn new_plan(
+    context: &Context,
+    plan: &NewPlan,
+    previous: Option<String>,
+    write_context: &WriteContext,
+) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+    if entities::is_whole_tree(context) {
+        return entities::new_plan(context, plan, write_context);
+    }
+    let existing = context.files_of(&PLAN).next();
+    if let Some(file) = existing.filter(|file| !starter::is_unedited(&file.document)) {
+        return Err(plan_is_open(file.record().map(Plan::new).map_or("", |plan| plan.title())));
+    }
+    let tasks = plan.tasks.iter().zip(1..).map(|(name, number)| {
+        task_data(&number.to_string(), &NewTask { name: name.clone(), ..NewTask::default() }, Vec::new())
+    });
+    let mut fields = plan_fields(plan, "active", previous.as_deref(), write_context);
+    fields.push(("tasks", Data::List(tasks.collect())));
+    let text = edit::new_file(&Data::map(fields), existing.map(|file| &file.document));
+    let path = layout::locate(write_context.root, write_context.snapshot, &PLAN)?;
+    Ok((vec![FileEdit::Write(path.clone(), &PLAN, text)], Recorded::new(path, RecordedItem::Plan)))
+}
+
+pub(super) fn plan_is_open(title: &str) -> RecordError {
+    let plan = if title.is_empty() { "another plan".into() } else { format!("the plan {}", quoted(title)) };
+    refused(format!("{plan} is open; add to it with `agentera task add`, or run `agentera plan archive` first"))
+}
+
+/// The fields of a new plan other than its tasks. The scope must not be empty, so it lists the tasks.
+pub(super) fn plan_fields(
+    plan: &NewPlan,
+    status: &str,
+    previous: Option<&str>,
+    write_context: &WriteContext,
+) -> Vec<(&'static str, Data)> {
+    let header = Data::map([
+        ("level", Data::text("light")),
+        ("created", Data::Text(write_context.now.date().to_string())),
+        ("status", Data::text(status)),
+        ("title", Data::text(&plan.title)),
+    ]);
     let mut fields = vec![
-        ("number", Data::unquoted(&id)),
+        ("header", header),
+        ("what", Data::text(&plan.what)),
+        ("why", Data::text(&plan.why)),
+        ("scope", Data::map([("included", text_list(&plan.tasks)), ("excluded", Data::List(Vec::new()))])),
+    ];
+    fields.extend(previous.map(|previous| ("previous_plan_archived", Data::text(previous))));
+    fields
+}
+
+fn task_data(number: &str, task: &NewTask, dependencies: Vec<Data>) -> Data {
+    let mut fields = vec![
+        ("number", Data::unquoted(number)),
         ("name", Data::text(&task.name)),
-        ("depends_on", Data::List(task.dependencies(graph)?.into_iter().map(spell).collect())),
+        ("depends_on", Data::List(dependencies)),
         ("status", Data::text(status_of(State::Pending))),
     ];
-    fields.extend((!task.acceptance.is_empty()).then(|| ("acceptance", task.criteria())));
-    let items = (0..plan.tasks.len()).map(ListItem::Kept).chain([ListItem::New(Data::map(fields))]).collect();
-    let edit = Edit::revise(plan.record.node, plan.record.spelling("tasks"), items);
-    let entry = Entry { subject: format!("task {id}"), id, name: task.name.clone(), note: None };
-    Ok((edit.ok_or_else(|| uneditable(plan.record, "tasks"))?, entry))
+    if !task.acceptance.is_empty() {
+        fields.push(("acceptance", text_list(&task.acceptance)));
+    }
+    Data::map(fields)
 }
 
-/// Whether all its tasks are finished. A plan with open ones is archived only by force.
-pub fn may_archive(graph: &Graph, request: &RecordRequest) -> Answer<bool> {
-    let open: Vec<usize> = graph.indices().filter(|&task| !graph.task(task).state.is_finished()).collect();
-    if !open.is_empty() && !matches!(request, RecordRequest::ArchivePlan { is_forced: true }) {
-        let (count, names) = (plural(open.len(), "unfinished task"), open.iter().map(|&task| graph.name(task)));
-        decline!("the plan has {count}: {}; `--force` archives it as it is", words::list(names, "and"));
-    }
-    Ok(open.is_empty())
+pub(super) fn text_list(texts: &[impl AsRef<str>]) -> Data {
+    Data::List(texts.iter().map(|text| Data::text(text.as_ref())).collect())
 }
 
-fn archive(file: &File, plan: &Plan, graph: &Graph, request: &RecordRequest, write_context: &WriteContext) -> Answer {
-    if !plan.record.get("tasks").is_none_or(|tasks| tasks.is_list()) {
-        return Err(Refusal::Unreadable(file.index));
+/// Refuses a file that has one of `keys` twice, because other programs might read the one that was not edited.
+pub(super) fn editable_root<'a>(file: &'a File, keys: &[&str]) -> RecordResult<Record<'a>> {
+    let root = file.record().ok_or_else(|| refused("the file does not hold keys and values; run `agentera check`"))?;
+    match keys.iter().find(|key| root.node.repeats(key)) {
+        Some(key) => Err(refused(format!("the file has the key `{key}` twice; run `agentera check`"))),
+        None => Ok(root),
     }
-    if file.path().starts_with(write_context.root.join(ARCHIVE)) {
-        return Ok((Write::Edit(file.index, Edit::default()), Entry::default()));
-    }
-    let is_finished = may_archive(graph, request)?;
-    let header = plan.header.filter(|_| is_finished && !matches!(plan.status(), Some("complete" | "archived")));
-    let edit = header.map(|header| set_word(header, "status", "complete")).transpose()?.unwrap_or_default();
-    let entry = Entry { name: plan.title().into(), ..Entry::default() };
-    Ok((Write::Move(file.index, edit, free_archive_path(plan.title(), write_context)), entry))
+}
+
+pub(super) fn uneditable(record: Record, field: &str) -> RecordError {
+    let why = "it is an alias, is given twice, or has the wrong type";
+    refused(format!("the `{field}` of {} cannot be edited: {why}", record.name()))
+}
+
+fn set_status(record: Record, status: &str) -> RecordResult<Edit> {
+    Edit::set(record.node, record.spelling("status"), Data::text(status)).ok_or_else(|| uneditable(record, "status"))
 }
 
 fn free_archive_path(title: &str, write_context: &WriteContext) -> PathBuf {
     let title = words::after("plan:", title).unwrap_or(title).to_lowercase();
-    let runs: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty()).collect();
-    let mut slug = if runs.is_empty() { "plan".into() } else { runs.join("-") };
+    let words: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let mut slug = if words.is_empty() { "plan".into() } else { words.join("-") };
     slug.truncate(LONGEST_SLUG);
     let stem = format!("PLAN-{}-{}", write_context.now.date(), slug.trim_end_matches('-'));
-    let (mut name, mut number) = (format!("{stem}.yaml"), 1);
-    while write_context.snapshot.kind(&write_context.root.join(ARCHIVE).join(&name)).is_some() {
+    let folder = write_context.root.join(ARCHIVE);
+    let (mut path, mut number) = (folder.join(format!("{stem}.yaml")), 1);
+    while write_context.snapshot.kind(&path).is_some() {
         number += 1;
-        name = format!("{stem}-{number}.yaml");
+        path = folder.join(format!("{stem}-{number}.yaml"));
     }
-    write_context.root.join(ARCHIVE).join(name)
+    path
 }

@@ -75,6 +75,10 @@ impl Format for Erpaval {
             .collect())
     }
 
+    fn has_plans_across_units(&self) -> bool {
+        true
+    }
+
     /// If any session has tasks, `next` shows the sessions instead of the specs. They become one unit, so that each
     /// spec is read only once.
     fn regroup_for_schedules(&self, units: Vec<Unit>, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {

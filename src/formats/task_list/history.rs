@@ -54,7 +54,7 @@ fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
     page.lines.iter().find_map(|line| page::heading(line)).filter(|&(level, _)| level == 1).map(|(_, title)| title)
 }
 
-fn comparable<'a>(list: &TaskList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
+pub fn comparable<'a>(list: &TaskList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
     let listed = list.graph.indices().filter(|&task| is_wanted(list.line_of(task))).map(|index| {
         let Task { id, name, state, place, .. } = list.graph.task(index);
         (ListedTask { subject: id.to_string(), name: name.clone(), state: *state, place: *place }, list.identity(index))

@@ -23,8 +23,8 @@ pub use list::{
 };
 
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
-use super::recording::{Answer, RecordRequest, WriteContext};
-use super::{Context, File, Format, Kind, Member, Unit, Versions, format_of};
+use super::recording::{EditablePlan, RecordRequest, RecordResult};
+use super::{Context, File, Format, Kind, Member, Unit, Versions, format_of, losses};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -59,7 +59,6 @@ pub trait Dialect: Sync + 'static {
     }
 
     /// The text of the requirements that a task cites.
-    #[expect(dead_code, reason = "`task show` will call this")]
     fn cited_criteria(_list: &TaskList, _task: &TaskLine, _context: &Context) -> Vec<String> {
         Vec::new()
     }
@@ -136,8 +135,15 @@ impl<D: Dialect> Format for D {
         Vec::from_iter(list_file(context).and_then(|file| D::read(file).schedule()))
     }
 
-    fn record(&self, context: &Context, request: &RecordRequest, _write: &WriteContext) -> Answer {
-        let (file, change) = ticking::status_change(list_file(context), request)?;
-        D::read(file).set_status(change)
+    fn editable_plan<'a>(
+        &self,
+        context: &'a Context<'a>,
+        request: &RecordRequest,
+    ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
+        Ok(Box::new(ticking::MarkdownPlan::read::<D>(context, request)?))
+    }
+
+    fn task_list<'a>(&self, file: &'a File<'a>) -> Option<losses::TaskList<'a>> {
+        (file.kind.has_tasks && file.document.is_readable()).then(|| history::comparable(&D::read(file), |_| true))
     }
 }

@@ -1,44 +1,90 @@
-//! `task start`, `done` and `reopen`, which change the mark in one box.
+//! The `task` commands in a Markdown list, where they change the mark in one box.
 
-use super::{TaskList, task};
+use super::{Dialect, TaskList, list_file, task, unread};
 use crate::edit::Edit;
-use crate::formats::File;
-use crate::formats::recording::{Answer, Entry, RecordRequest, Refusal, SetStatus, Write};
-use crate::model::graph::State;
+use crate::formats::recording::{
+    EditablePlan, FileEdit, NewTask, RecordRequest, RecordResult, Recorded, WriteContext, find_task, refused,
+    unsupported,
+};
+use crate::formats::{Context, File};
+use crate::model::graph::schedule::Schedule;
 use crate::model::graph::steps::Step;
-use crate::syntax::checklist::Mark;
+use crate::model::graph::{Graph, State};
+use crate::syntax::checklist::{Mark, TaskLine, indent_of};
 
-/// The file to change and the change to make, if a list can take the request.
-pub fn status_change<'a, 'r>(
-    file: Option<&'a File<'a>>,
-    request: &'r RecordRequest,
-) -> Answer<(&'a File<'a>, &'r SetStatus)> {
-    match (file, request) {
-        (Some(file), RecordRequest::SetStatus(change)) if change.state != State::Blocked => {
-            file.document.is_readable().then_some((file, change)).ok_or(Refusal::Unreadable(file.index))
+const ONLY_TICKS: &str = "is a list of checkboxes, which only `task start`, `done` and `reopen` change";
+
+pub struct MarkdownPlan<'a> {
+    context: &'a Context<'a>,
+    list: TaskList<'a>,
+    cited_criteria: fn(&TaskList, &TaskLine, &Context) -> Vec<String>,
+}
+
+impl<'a> MarkdownPlan<'a> {
+    pub fn read<D: Dialect>(context: &'a Context<'a>, request: &RecordRequest) -> RecordResult<Self> {
+        let new_state = match request {
+            RecordRequest::SetStatus { state, .. } if *state != State::Blocked => Some(*state),
+            RecordRequest::StartNext | RecordRequest::ShowTask { .. } => None,
+            _ => return Err(unsupported(context, ONLY_TICKS)),
+        };
+        let mut list = D::read(list_file(context).ok_or_else(|| unsupported(context, "is not a task list"))?);
+        if list.graph.is_over_limit() {
+            return Err(refused("the list has too many dependencies to read; run `agentera check`"));
         }
-        _ => Err(Refusal::Unsupported("is a list of checkboxes, which only `task start`, `done` and `reopen` change")),
+        if let Some(reference) = request.task() {
+            list.add_group_line(reference, new_state.unwrap_or(State::Complete));
+        }
+        Ok(MarkdownPlan { context, list, cited_criteria: D::cited_criteria })
+    }
+}
+
+impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
+    fn file(&self) -> &'a File<'a> {
+        self.list.file
+    }
+
+    fn graph(&self) -> &Graph<'a> {
+        &self.list.graph
+    }
+
+    fn schedule(&self) -> Option<Schedule> {
+        self.list.schedule()
+    }
+
+    fn find(&self, reference: &str) -> RecordResult<usize> {
+        if self.list.graph.is_unread(reference) {
+            return Err(refused(unread::refusal(reference)));
+        }
+        find_task(&self.list.graph, reference)
+    }
+
+    fn set_state(&self, task: usize, state: State) -> RecordResult<Edit> {
+        Ok(self.list.tick(task, state))
+    }
+
+    fn acceptance(&self, task: usize) -> Vec<String> {
+        (self.cited_criteria)(&self.list, self.list.line_of(task), self.context)
+    }
+
+    fn other_lines(&self, task: usize) -> Vec<String> {
+        let lines = self.list.checklist.details(self.list.line_of(task)).iter().filter(|line| !line.trim().is_empty());
+        let least_indent = lines.clone().map(|line| indent_of(line)).min().unwrap_or(0);
+        lines.map(|line| format!("{}{}", " ".repeat(indent_of(line) - least_indent), line.trim())).collect()
+    }
+
+    fn add_task(&self, _: &NewTask, _: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+        Err(unsupported(self.context, ONLY_TICKS))
+    }
+
+    fn archive(&self, _: bool, _: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+        Err(unsupported(self.context, ONLY_TICKS))
     }
 }
 
 impl TaskList<'_> {
-    pub(super) fn set_status(&mut self, change: &SetStatus) -> Answer {
-        if self.graph.is_over_limit() {
-            return Err(Refusal::Unreadable(self.file.index));
-        }
-        if let Some(reference) = &change.task {
-            if self.graph.is_unread(reference.trim()) {
-                return Err(Refusal::Declined(super::unread::refusal(reference)));
-            }
-            self.add_group_line(reference.trim(), change.state);
-        }
-        let task = change.choose(&self.graph, || self.schedule())?;
-        Ok((Write::Edit(self.file.index, self.tick(task, change.state)), Entry::of_task(&self.graph, task)))
-    }
-
     /// If `reference` names a group that has a line, adds that line to the graph, so that a command can change its
     /// box. To take the state `Complete`, it depends on the group's required tasks.
-    pub fn add_group_line(&mut self, reference: &str, state: State) {
+    fn add_group_line(&mut self, reference: &str, state: State) {
         let Some((id, members)) = self.graph.group(reference) else { return };
         let mut required = members.to_vec();
         required.retain(|&member| state == State::Complete && !self.graph.task(member).is_optional);
@@ -51,7 +97,7 @@ impl TaskList<'_> {
     }
 
     /// The edit that gives a task's box the mark for `state`. It is empty if the box has that mark already.
-    pub fn tick(&self, task: usize, state: State) -> Edit {
+    fn tick(&self, task: usize, state: State) -> Edit {
         let checkbox = self.line_of(task).checkbox;
         let (mark, sign) = match state {
             State::Complete => (Mark::Done, self.usual_done_sign()),

@@ -46,15 +46,15 @@ enum Command {
     Status(status::Arguments),
     Next(next::NextArguments),
     Graph(next::GraphArguments),
-    /// Set a task's status, or add a task
+    /// Start, finish, show or add a task
     #[command(subcommand)]
-    Task(record::Task),
+    Task(record::TaskCommand),
     /// Add a cycle to the progress log
     #[command(subcommand)]
-    Log(record::Log),
-    /// Archive the plan
+    Log(record::LogCommand),
+    /// Start or archive a plan
     #[command(subcommand)]
-    Plan(record::Plan),
+    Plan(record::PlanCommand),
     Merge(merge::Arguments),
     Init(init::Arguments),
     Hook(hook::Arguments),

@@ -1,107 +1,125 @@
 //! `agentera task`, `agentera log` and `agentera plan`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use serde_json::json;
 
 use super::Status;
-use crate::formats::recording::{NewCycle, NewTask, RecordRequest, SetStatus};
-use crate::front::report::OutputFormat;
+use crate::formats::recording::{NewCycle, NewPlan, NewTask, RecordError, RecordRequest};
 use crate::front::report::terminal::{complain, print};
-use crate::front::report::{diff, recorded, write_json};
-use crate::model::error::Result;
+use crate::front::report::{OutputFormat, diff, recorded, write_json};
+use crate::model::error::{Error, Result};
 use crate::model::graph::State;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
-use crate::workspace::attempt::Verdict;
+use crate::workspace::agentera::backfill;
+use crate::workspace::choose_plan::PlanHints;
 use crate::workspace::commit::{Mode, commit};
-use crate::workspace::record;
-
-#[derive(Args)]
-pub struct Writing {
-    /// Print the change and write nothing. Exits 1 if there is one
-    #[arg(long, conflicts_with = "format")]
-    diff: bool,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
-}
-
-#[derive(Args)]
-pub struct InPlan {
-    /// The plan that is meant, where there are several
-    #[arg(long, value_name = "PATH")]
-    plan: Option<PathBuf>,
-    #[command(flatten)]
-    writing: Writing,
-}
-
-#[derive(Args)]
-pub struct OneTask {
-    /// The task's number, id or whole name
-    id: String,
-    #[command(flatten)]
-    in_plan: InPlan,
-}
+use crate::workspace::record::record;
 
 #[derive(Subcommand)]
-pub enum Task {
-    /// Mark a task as in progress
+pub enum TaskCommand {
+    /// Mark a task as in progress, and show what it asks for
     #[command(after_help = "Example:\n  agentera task start --next")]
     Start {
-        /// The task's number, id or whole name
+        /// The task's number, id or full name
         #[arg(required_unless_present = "next")]
         id: Option<String>,
-        /// Claim the first task that is ready. Callers that run at once never get the same one
+        /// Start the first task that is ready. No two callers get the same task, in any worktree
         #[arg(long, conflicts_with_all = ["id", "force"])]
         next: bool,
-        /// Go ahead although a dependency is open
+        /// Start it even if a dependency is unfinished, or another worktree has it
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        in_plan: InPlan,
+        options: EditArguments,
     },
     /// Mark a task as complete
     #[command(after_help = "Example:\n  agentera task done 3")]
     Done {
-        /// Go ahead although a dependency is open
+        /// Complete it even if a dependency is unfinished
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        task: OneTask,
+        task: TaskArguments,
     },
     /// Mark a task as blocked
     #[command(after_help = "Example:\n  agentera task block 3")]
-    Block(OneTask),
+    Block(TaskArguments),
     /// Mark a task as pending again
     #[command(after_help = "Example:\n  agentera task reopen 3")]
-    Reopen(OneTask),
-    /// Append a pending task
-    #[command(after_help = "Example:\n  agentera task add 'Write the manual' --depends-on 3")]
+    Reopen(TaskArguments),
+    /// Show a task's status, dependencies and acceptance criteria
+    #[command(after_help = "Example:\n  agentera task show 3")]
+    Show {
+        /// The task's number, id or full name
+        id: String,
+        #[command(flatten)]
+        plan: PlanArgument,
+        /// Output format
+        #[arg(long, value_enum, default_value_t)]
+        format: OutputFormat,
+    },
+    /// Add a pending task at the end of the plan
+    #[command(after_help = "Example:\n  agentera task add 'Write the manual' --depends-on 2,3")]
     Add {
-        /// A few words for the step
+        /// The task's name
         name: String,
-        /// A task to finish first. May be repeated
+        /// A task that must be finished first, or several with commas between them. May be repeated
         #[arg(long, value_name = "ID")]
         depends_on: Vec<String>,
-        /// A test of being done, with GIVEN, WHEN and THEN. May be repeated
+        /// An acceptance criterion, with GIVEN, WHEN and THEN. May be repeated
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         acceptance: Vec<String>,
         #[command(flatten)]
-        in_plan: InPlan,
+        options: EditArguments,
     },
 }
 
-#[derive(Subcommand)]
-pub enum Log {
-    /// Add the newest cycle, and compact the log if it is then over its limits
-    #[command(after_help = "Example:\n  agentera log add --type fix --phase build --what 'Mended the export' \
-                            --intent 'Keep totals exact' --commit HEAD")]
-    Add(Box<Cycle>),
+#[derive(Args)]
+pub struct TaskArguments {
+    /// The task's number, id or full name
+    id: String,
+    #[command(flatten)]
+    options: EditArguments,
 }
 
 #[derive(Args)]
-pub struct Cycle {
+pub struct EditArguments {
+    #[command(flatten)]
+    plan: PlanArgument,
+    #[command(flatten)]
+    output: OutputArguments,
+}
+
+#[derive(Args)]
+pub struct PlanArgument {
+    /// The plan's path or the name of its folder, if the project has several
+    #[arg(long)]
+    plan: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct OutputArguments {
+    /// Print the change and write nothing. Exits 1 if there is a change
+    #[arg(long, conflicts_with = "format")]
+    diff: bool,
+    /// Output format
+    #[arg(long, value_enum, default_value_t)]
+    format: OutputFormat,
+}
+
+#[derive(Subcommand)]
+pub enum LogCommand {
+    /// Add a cycle to the log, and compact the log if it is over its limits
+    #[command(after_help = "Example:\n  agentera log add --type fix --phase build --what 'Fixed the export' \\\n    \
+                            --intent 'Keep totals exact' --commit HEAD")]
+    Add(Box<CycleArguments>),
+}
+
+#[derive(Args)]
+pub struct CycleArguments {
     /// The kind of change: feat, fix, docs, refactor, chore or test
     #[arg(long)]
     r#type: String,
@@ -111,72 +129,95 @@ pub struct Cycle {
     /// The work that was done
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     what: String,
-    /// What it set out to do
+    /// The goal of the work
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     intent: String,
-    /// The commit that holds it, or "N/A" and a reason [default: pending, or none in edition 2026-09]
+    /// The commit with the work, or "N/A" and a reason [default: pending, or none in edition 2026-09]
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
-    /// What led to it
+    /// What prompted the work
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     inspiration: Option<String>,
-    /// What it brought to light
+    /// What was learned
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     discovered: Option<String>,
     /// How the result was tested
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     verified: Option<String>,
-    /// What the next cycle should take up
+    /// What to do next
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     next: Option<String>,
-    /// What it had to stay within
+    /// The limits that the work had to respect
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     constraints: Option<String>,
-    /// What was still open at its start
+    /// The questions that were open at the start
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     unknowns: Option<String>,
-    /// The parts of the project that it touched
+    /// The parts of the project that were changed
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     scope: Option<String>,
-    /// Leave the older cycles as they are
+    /// Do not shorten or drop old cycles
     #[arg(long)]
     no_compact: bool,
     #[command(flatten)]
-    writing: Writing,
+    output: OutputArguments,
 }
 
 #[derive(Subcommand)]
-pub enum Plan {
-    /// Put a finished plan away, so that `agentera init` can start the next
-    #[command(after_help = "Example:\n  agentera plan archive && agentera init")]
+pub enum PlanCommand {
+    /// Start a plan. Fails if another plan is open
+    #[command(after_help = "Example:\n  agentera plan new 'CSV export' --what 'Export invoices as CSV' \\\n    \
+                            --why 'They are retyped today' --task 'Add the endpoint' --task 'Add a button'")]
+    New {
+        /// The plan's title
+        title: String,
+        /// What will be built
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        what: String,
+        /// Why it is needed
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: String,
+        /// A task without dependencies. May be repeated. Add other tasks with `agentera task add`
+        #[arg(long = "task", value_name = "NAME", required = true, num_args = 1..)]
+        tasks: Vec<String>,
+        #[command(flatten)]
+        output: OutputArguments,
+    },
+    /// Archive a finished plan, so that a new one can be started
+    #[command(after_help = "Example:\n  agentera plan archive")]
     Archive {
-        /// Archive it although tasks are unfinished
+        /// Archive it even if tasks are unfinished
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        in_plan: InPlan,
+        options: EditArguments,
     },
 }
 
-pub fn task(workspace: &Workspace, command: Task) -> Result<Status> {
-    let set = |task, state, is_forced| RecordRequest::SetStatus(SetStatus { task, state, is_forced });
-    let (request, in_plan) = match command {
-        Task::Start { id, force, in_plan, .. } => (set(id, State::Running, force), in_plan),
-        Task::Done { task, force } => (set(Some(task.id), State::Complete, force), task.in_plan),
-        Task::Block(task) => (set(Some(task.id), State::Blocked, false), task.in_plan),
-        Task::Reopen(task) => (set(Some(task.id), State::Pending, false), task.in_plan),
-        Task::Add { name, depends_on, acceptance, in_plan } => {
-            (RecordRequest::AddTask(NewTask { name, depends_on, acceptance }), in_plan)
+pub fn task(workspace: &Workspace, command: TaskCommand) -> Result<Status> {
+    let set_status = |task, state, is_forced| RecordRequest::SetStatus { task, state, is_forced };
+    let (request, options) = match command {
+        TaskCommand::Start { id: Some(id), force, options, .. } => (set_status(id, State::Running, force), options),
+        TaskCommand::Start { id: None, options, .. } => (RecordRequest::StartNext, options),
+        TaskCommand::Done { task, force } => (set_status(task.id, State::Complete, force), task.options),
+        TaskCommand::Block(task) => (set_status(task.id, State::Blocked, false), task.options),
+        TaskCommand::Reopen(task) => (set_status(task.id, State::Pending, false), task.options),
+        TaskCommand::Show { id, plan, format } => {
+            let output = OutputArguments { diff: false, format };
+            (RecordRequest::ShowTask { task: id }, EditArguments { plan, output })
+        }
+        TaskCommand::Add { name, depends_on, acceptance, options } => {
+            (RecordRequest::AddTask(NewTask { name, depends_on, acceptance }), options)
         }
     };
-    run(workspace, in_plan.plan.as_deref(), &request, &in_plan.writing)
+    run(workspace, &request, options.plan.plan, options.output)
 }
 
-pub fn log(workspace: &Workspace, Log::Add(cycle): Log) -> Result<Status> {
+pub fn log(workspace: &Workspace, LogCommand::Add(cycle): LogCommand) -> Result<Status> {
     fn given<const N: usize>(fields: [(&'static str, Option<String>); N]) -> Vec<(&'static str, String)> {
         fields.into_iter().filter_map(|(key, text)| Some((key, text?))).collect()
     }
-    let commit = cycle.commit.map(|revision| record::commit_of(workspace, &revision)).transpose()?;
+    let commit = cycle.commit.map(|revision| backfill::commit_field(workspace, &revision)).transpose()?;
     let fields = given([
         ("type", Some(cycle.r#type)),
         ("phase", Some(cycle.phase)),
@@ -193,26 +234,59 @@ pub fn log(workspace: &Workspace, Log::Add(cycle): Log) -> Result<Status> {
         ("scope", cycle.scope),
     ]);
     let request = RecordRequest::AddCycle(NewCycle { fields, context, commit, compacts: !cycle.no_compact });
-    run(workspace, None, &request, &cycle.writing)
+    run(workspace, &request, None, cycle.output)
 }
 
-pub fn plan(workspace: &Workspace, Plan::Archive { force, in_plan }: Plan) -> Result<Status> {
-    run(workspace, in_plan.plan.as_deref(), &RecordRequest::ArchivePlan { is_forced: force }, &in_plan.writing)
-}
-
-fn run(workspace: &Workspace, plan: Option<&Path>, request: &RecordRequest, writing: &Writing) -> Result<Status> {
-    let root = record::home(workspace, plan)?;
-    let done =
-        commit(Mode::writing_if(!writing.diff), Some(&root), || record::record(workspace, &root, plan, request))?;
-    let report = recorded::Report { workspace, request, verdict: &done.result, has_changed: !done.changes.is_empty() };
-    let is_refused = !matches!(done.result, Verdict::Recorded(..));
-    if is_refused {
-        report.lines().iter().for_each(|line| complain(printable(line)));
+pub fn plan(workspace: &Workspace, command: PlanCommand) -> Result<Status> {
+    match command {
+        PlanCommand::New { title, what, why, tasks, output } => {
+            run(workspace, &RecordRequest::NewPlan(NewPlan { title, what, why, tasks }), None, output)
+        }
+        PlanCommand::Archive { force, options } => {
+            run(workspace, &RecordRequest::ArchivePlan { is_forced: force }, options.plan.plan, options.output)
+        }
     }
-    print(|out| match writing.format {
-        OutputFormat::Json => write_json(out, &report.json()),
-        OutputFormat::Text if is_refused || writing.diff => diff::write(workspace, &done.changes, out),
-        OutputFormat::Text => report.lines().iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
-    })?;
-    Ok(Status::failed_if(is_refused || (writing.diff && report.has_changed)))
+}
+
+fn run(
+    workspace: &Workspace,
+    request: &RecordRequest,
+    plan: Option<PathBuf>,
+    output: OutputArguments,
+) -> Result<Status> {
+    let feature_directory = std::env::var_os("SPECIFY_FEATURE_DIRECTORY").map(PathBuf::from);
+    let hints = PlanHints { named: plan, feature_directory };
+    let root = hints.project_root(workspace)?;
+    let is_writing = !output.diff && !matches!(request, RecordRequest::ShowTask { .. });
+
+    // `commit` takes the lock, runs `record`, and writes the changes that it returns.
+    let done = match commit(Mode::writing_if(is_writing), Some(&root), || record(workspace, &root, &hints, request)) {
+        Ok(done) => done,
+        Err(RecordError::Refused { reason, details }) => return print_refusal(reason, details, output.format),
+        Err(RecordError::Failed(error)) => return Err(error),
+    };
+
+    let printed = print(|out| match output.format {
+        OutputFormat::Json => write_json(out, &recorded::as_json(workspace, &done.result)),
+        OutputFormat::Text if output.diff => diff::write(workspace, &done.changes, out),
+        OutputFormat::Text => recorded::write(workspace, request, &done, out),
+    });
+    match printed {
+        // A caller that sees a failure would otherwise run the command again.
+        Err(error) if is_writing && !done.changes.is_empty() => {
+            let written = done.changes.into_iter().map(|change| change.path).collect();
+            Err(Error::Halfway { written, source: error.into() })
+        }
+        printed => printed.map(|()| Status::failed_if(output.diff && !done.changes.is_empty())),
+    }
+}
+
+fn print_refusal(reason: String, details: Vec<String>, format: OutputFormat) -> Result<Status> {
+    complain(format_args!("refused: {}", printable(&reason)));
+    details.iter().for_each(|line| complain(printable(line)));
+    if format == OutputFormat::Json {
+        let text = [vec![reason], details].concat().join("\n");
+        print(|out| write_json(out, &json!({"version": 1, "refused": text})))?;
+    }
+    Ok(Status::Failed)
 }

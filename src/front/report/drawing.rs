@@ -16,7 +16,7 @@ fn label(schedule: &Schedule, task: &ScheduledTask, escape: fn(&str) -> String, 
 fn fill(readiness: Readiness) -> &'static str {
     match readiness {
         Readiness::Finished => "#e4e4e4",
-        Readiness::Running => "#cfe6ff",
+        Readiness::Running | Readiness::Elsewhere => "#cfe6ff",
         Readiness::Ready => "#d2f2d2",
         Readiness::Blocked => "#ffd6d6",
         Readiness::Queued | Readiness::Waiting | Readiness::Idle => "#ffffff",

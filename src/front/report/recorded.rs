@@ -1,68 +1,104 @@
-//! What `task`, `log add` and `plan archive` say.
+//! The output of the `task`, `log` and `plan` commands.
+
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use crate::formats::recording::{RecordRequest, status_of};
+use super::columns::wrapped;
+use super::terminal::Terminal;
+use crate::formats::recording::{RecordRequest, Recorded, RecordedItem, TaskDetails, TaskSummary, status_of};
 use crate::model::graph::State;
+use crate::text::words::printable;
 use crate::workspace::Workspace;
-use crate::workspace::attempt::Verdict;
-use crate::workspace::check::Diagnostic;
+use crate::workspace::commit::Planned;
 
-pub struct Report<'a> {
-    pub workspace: &'a Workspace,
-    pub request: &'a RecordRequest,
-    pub verdict: &'a Verdict,
-    pub has_changed: bool,
-}
-
-impl Report<'_> {
-    pub fn lines(&self) -> Vec<String> {
-        let (path, entry) = match self.verdict {
-            Verdict::Recorded(path, entry) => (self.workspace.shown(path), entry),
-            Verdict::Declined(reason) => return vec![format!("refused: {reason}")],
-            Verdict::Unreadable(errors) => return refusal("the file must be mended first", errors, true),
-            // The places of these lie in a text that was never written.
-            Verdict::Faulty(errors) => return refusal("this would add an error", errors, false),
-        };
-        let (id, name) = (&entry.id, &entry.name);
-        let line = match (self.request, self.has_changed) {
-            (RecordRequest::SetStatus(change), true) => format!("Task {id} is now {}: {name}", change.state.word()),
-            (RecordRequest::SetStatus(change), false) => {
-                format!("Task {id} was {} already: {name}", change.state.word())
-            }
-            (RecordRequest::AddTask(_), _) => format!("Added task {id}: {name}"),
-            (RecordRequest::AddCycle(_), _) => format!("Added cycle {id} to {path}."),
-            (RecordRequest::ArchivePlan { .. }, true) => {
-                format!("Archived the plan in {path}. `agentera init` starts the next.")
-            }
-            (RecordRequest::ArchivePlan { .. }, false) => format!("The plan in {path} was archived already."),
-        };
-        [line].into_iter().chain(entry.note.clone()).collect()
-    }
-
-    pub fn json(&self) -> Value {
-        let Verdict::Recorded(path, entry) = self.verdict else {
-            return json!({"version": 1, "refused": self.lines().join("\n").trim_start_matches("refused: ")});
-        };
-        let mut json = json!({"version": 1, "path": self.workspace.shown(path)});
-        let task = |state: State| json!({"id": entry.id, "name": entry.name, "status": status_of(state)});
-        match self.request {
-            RecordRequest::SetStatus(change) => json["task"] = task(change.state),
-            RecordRequest::AddTask(_) => json["task"] = task(State::Pending),
-            RecordRequest::AddCycle(_) => json["cycle"] = json!({"id": entry.id}),
-            RecordRequest::ArchivePlan { .. } => {}
-        }
-        json["note"] = entry.note.clone().into();
-        json
-    }
-}
-
-fn refusal(reason: &str, errors: &[Diagnostic], shows_places: bool) -> Vec<String> {
-    const MOST_SHOWN: usize = 5;
-    let describe = |Diagnostic { finding, location, .. }: &Diagnostic| {
-        let place = format!("{}:{}:{}: ", location.source.shown, location.start.line, location.start.column);
-        let place = if shows_places { &place } else { "" };
-        [format!("  {place}error[{}] {}", finding.rule.name(), finding.message), format!("    help: {}", finding.help)]
+pub fn write(
+    workspace: &Workspace,
+    request: &RecordRequest,
+    done: &Planned<Recorded>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (path, has_changed) = (workspace.shown(&done.result.path), !done.changes.is_empty());
+    let summary = match (&done.result.item, request) {
+        (RecordedItem::Task(details), _) => task_summary(request, details, has_changed),
+        (RecordedItem::Cycle { id }, _) => format!("Added cycle {id} to {path}."),
+        (RecordedItem::Plan, RecordRequest::NewPlan(_)) => format!("Created {path}."),
+        (RecordedItem::Plan, _) if has_changed => format!("Archived the plan in {path}."),
+        (RecordedItem::Plan, _) => format!("The plan in {path} is already archived."),
     };
-    [format!("refused: {reason}")].into_iter().chain(errors.iter().take(MOST_SHOWN).flat_map(describe)).collect()
+    write_wrapped("", &summary, out)?;
+    if let RecordedItem::Task(details) = &done.result.item {
+        writeln!(out, "Plan: {}", printable(&workspace.shown(&details.plan)))?;
+        if matches!(request, RecordRequest::ShowTask { .. }) || details.task.state == State::Running {
+            write_task_details(details, out)?;
+        }
+    }
+    done.result.note.iter().try_for_each(|note| write_wrapped("", note, out))
+}
+
+fn task_summary(request: &RecordRequest, details: &TaskDetails, has_changed: bool) -> String {
+    let TaskSummary { id, name, state } = &details.task;
+    let (optional, state) = (if details.is_optional { " (optional)" } else { "" }, state.word());
+    match request {
+        RecordRequest::AddTask(_) => format!("Added task {id}: {name}"),
+        RecordRequest::ShowTask { .. } => format!("Task {id}{optional} is {state}: {name}"),
+        _ if has_changed => format!("Task {id}{optional} is now {state}: {name}"),
+        _ => format!("Task {id}{optional} is already {state}: {name}"),
+    }
+}
+
+/// What an agent needs to do the task.
+fn write_task_details(details: &TaskDetails, out: &mut dyn Write) -> io::Result<()> {
+    if !details.depends_on.is_empty() {
+        writeln!(out, "\nDepends on")?;
+    }
+    for TaskSummary { id, name, state } in &details.depends_on {
+        write_wrapped(&format!("  {}  ", printable(id)), &format!("{name} ({})", state.word()), out)?;
+    }
+    if !details.other_lines.is_empty() {
+        writeln!(out, "\nDetails")?;
+    }
+    for line in &details.other_lines {
+        let text = line.trim_start();
+        write_wrapped(&" ".repeat(2 + line.len() - text.len()), text, out)?;
+    }
+    if !details.acceptance.is_empty() {
+        writeln!(out, "\nAcceptance criteria")?;
+    }
+    for criterion in &details.acceptance {
+        for (index, line) in criterion.lines().enumerate() {
+            write_wrapped(if index == 0 { "  - " } else { "    " }, line, out)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes `text` after `prefix`, and indents any further lines by as much.
+fn write_wrapped(prefix: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
+    const NARROWEST: usize = 20;
+    let width = Terminal::PLAIN.wrap_width().saturating_sub(prefix.len()).max(NARROWEST);
+    let indent = format!("\n{}", " ".repeat(prefix.len()));
+    writeln!(out, "{}", format!("{prefix}{}", wrapped(text, width).join(&indent)).trim_end())
+}
+
+pub fn as_json(workspace: &Workspace, recorded: &Recorded) -> Value {
+    let mut json = json!({"version": 1, "path": workspace.shown(&recorded.path)});
+    match &recorded.item {
+        RecordedItem::Task(details) => {
+            json["plan"] = workspace.shown(&details.plan).into();
+            json["task"] = json!({
+                "id": details.task.id,
+                "name": details.task.name,
+                "status": status_of(details.task.state),
+                "depends_on": Vec::from_iter(details.depends_on.iter().map(|dependency| &dependency.id)),
+                "acceptance": details.acceptance,
+                "optional": details.is_optional,
+                "details": details.other_lines,
+            });
+        }
+        RecordedItem::Cycle { id } => json["cycle"] = json!({"id": id}),
+        RecordedItem::Plan => {}
+    }
+    json["note"] = recorded.note.clone().into();
+    json
 }

@@ -9,12 +9,19 @@ use super::folding::{open_and_finished, progress, write_finished};
 use super::sections::{self, SHORTEST_NAME, Section, widest};
 use super::terminal::{Ink, Terminal};
 use super::{Report, write_json};
+use crate::formats::recording::status_of;
 use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
 use crate::text::words::{self, plural, printable};
 use crate::workspace::schedule::ScheduledPlan;
 
-const SECTIONS: [Readiness; 5] =
-    [Readiness::Ready, Readiness::Queued, Readiness::Running, Readiness::Blocked, Readiness::Waiting];
+const SECTIONS: [Readiness; 6] = [
+    Readiness::Ready,
+    Readiness::Queued,
+    Readiness::Running,
+    Readiness::Elsewhere,
+    Readiness::Blocked,
+    Readiness::Waiting,
+];
 /// How many waiting tasks each plan lists when several plans are open.
 const MOST_WAITING: usize = 4;
 /// The columns that `graph` tries to keep free for a task's dependencies.
@@ -49,6 +56,11 @@ fn task_as_json(schedule: &Schedule, task: &ScheduledTask) -> Value {
     let mut json = json!({"id": task.id, "name": task.name});
     if task.readiness == Readiness::Waiting {
         json["on"] = schedule.waits_on(task).map(|(id, _)| id).collect();
+    }
+    if let Some(claim) = &task.claim {
+        json["status"] = status_of(claim.state).into();
+        json["worktree"] = claim.worktree.to_string_lossy().into();
+        json["branch"] = claim.branch.clone().into();
     }
     if task.is_optional {
         json["optional"] = true.into();

@@ -1,6 +1,7 @@
 //! The lists of tasks in `next` and `status`.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
@@ -8,7 +9,7 @@ use super::columns::{cut, one_line, padded, wrapped};
 use super::terminal::{Ink, Terminal};
 use crate::model::graph::State;
 use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
-use crate::text::words::{self, clipped, printable};
+use crate::text::words::{self, clipped, plural, printable};
 
 /// A name keeps this many columns, however long the text beside it is.
 pub const SHORTEST_NAME: usize = 24;
@@ -56,7 +57,9 @@ impl Section<'_> {
             return if self.is_brief { vec![one_line(&task.name, room)] } else { wrapped(&task.name, room) };
         }
         if self.is_brief {
-            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(SHORTEST_NAME));
+            // The branch that has a task matters more than the task's name.
+            let shortest = if task.claim.is_some() { SHORTEST_NAME / 2 } else { SHORTEST_NAME };
+            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(shortest));
             return vec![format!("{name}  {}", faint(&cut(&detail, room.saturating_sub(name.width() + 2))))];
         }
         let mut lines = wrapped(&task.name, room);
@@ -69,6 +72,10 @@ impl Section<'_> {
 
     /// What explains the task's readiness.
     fn detail(&self, task: &ScheduledTask) -> String {
+        if let Some(claim) = &task.claim {
+            let age = claim.written.map(|written| format!(", {}", ago(written.elapsed().unwrap_or_default())));
+            return claim.describe() + &age.unwrap_or_default();
+        }
         match self.readiness {
             Readiness::Ready if task.is_optional => "optional".into(),
             // A format may have its own word, such as "deferred".
@@ -84,11 +91,22 @@ impl Section<'_> {
     }
 }
 
+fn ago(age: Duration) -> String {
+    let minutes = age.as_secs() as usize / 60;
+    match minutes {
+        0 => "just now".into(),
+        1..120 => format!("{} ago", plural(minutes, "minute")),
+        120..2880 => format!("{} ago", plural(minutes / 60, "hour")),
+        _ => format!("{} ago", plural(minutes / (24 * 60), "day")),
+    }
+}
+
 /// In lower case, this is also the section's key in JSON.
 pub fn heading(readiness: Readiness) -> &'static str {
     match readiness {
         Readiness::Finished => "Finished",
         Readiness::Running => "Running",
+        Readiness::Elsewhere => "Elsewhere",
         Readiness::Ready => "Ready",
         Readiness::Queued => "Queued",
         Readiness::Blocked => "Blocked",
@@ -100,7 +118,7 @@ pub fn heading(readiness: Readiness) -> &'static str {
 pub fn ink(readiness: Readiness) -> Ink {
     match readiness {
         Readiness::Ready => Ink::Green,
-        Readiness::Running => Ink::Cyan,
+        Readiness::Running | Readiness::Elsewhere => Ink::Cyan,
         Readiness::Blocked => Ink::Red,
         Readiness::Queued | Readiness::Waiting => Ink::Yellow,
         Readiness::Finished | Readiness::Idle => Ink::Faint,

@@ -14,7 +14,7 @@ use crate::text::words::{self, plural, printable};
 use crate::workspace::schedule::ScheduledPlan;
 use crate::workspace::status::Overview;
 
-const SECTIONS: [Readiness; 3] = [Readiness::Running, Readiness::Ready, Readiness::Blocked];
+const SECTIONS: [Readiness; 4] = [Readiness::Running, Readiness::Elsewhere, Readiness::Ready, Readiness::Blocked];
 /// If more plans than this are open, each gets one line.
 const MOST_PLANS_IN_FULL: usize = 2;
 /// What the rest of the output leaves of the 40 lines for a plan's sections and its note.

@@ -1,11 +1,16 @@
 //! Which tasks of a plan may run now. `next`, `graph` and `status` show this.
 
+use std::path::PathBuf;
+use std::time::SystemTime;
+
 use super::{Graph, Ids, State};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Readiness {
     Finished,
     Running,
+    /// Pending here, but running or finished in another worktree.
+    Elsewhere,
     Ready,
     /// Ready, but over the format's limit on parallel work.
     Queued,
@@ -17,11 +22,37 @@ pub enum Readiness {
     Idle,
 }
 
+/// A task's progress in another worktree.
+#[derive(Clone)]
+pub struct Claim {
+    pub state: State,
+    pub worktree: PathBuf,
+    /// None if that worktree's `HEAD` is detached.
+    pub branch: Option<String>,
+    /// When that worktree's copy of the task's file was last written.
+    pub written: Option<SystemTime>,
+}
+
+impl Claim {
+    /// Such as "in progress on branch export".
+    pub fn describe(&self) -> String {
+        match &self.branch {
+            Some(branch) => format!("{} on branch {branch}", self.state.word()),
+            None => format!("{} in the worktree {}", self.state.word(), self.worktree.display()),
+        }
+    }
+}
+
 pub struct ScheduledTask {
     pub id: String,
     pub name: String,
+    /// The index of the file that holds it.
+    pub file: usize,
+    pub state: State,
+    /// The state in the format's own word.
     pub status: String,
     pub readiness: Readiness,
+    pub claim: Option<Claim>,
     pub is_optional: bool,
     /// One more than the highest wave of the tasks before it. The first wave is 1.
     pub wave: usize,
@@ -77,7 +108,10 @@ impl Schedule {
                 id: task.id.to_string(),
                 name: task.name.to_string(),
                 status: task.status.into(),
+                file: task.place.file,
+                state: task.state,
                 readiness,
+                claim: None,
                 is_optional: task.is_optional,
                 gates: Vec::new(),
                 wave: waves[index],
@@ -105,6 +139,13 @@ impl Schedule {
             .filter(|task| task.readiness == Readiness::Ready)
             .for_each(|task| task.readiness = Readiness::Waiting);
         self.note = Some(reason);
+    }
+
+    /// `claims` has an item for each task. The tasks that wait on a claimed one go on waiting, since its code is not here.
+    pub fn mark_claimed(&mut self, claims: Vec<Option<Claim>>) {
+        for (task, claim) in self.tasks.iter_mut().zip(claims).filter(|(_, claim)| claim.is_some()) {
+            (task.readiness, task.claim) = (Readiness::Elsewhere, claim);
+        }
     }
 
     /// Queues the ready tasks that do not fit beside the running ones. Earlier waves go first.

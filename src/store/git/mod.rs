@@ -8,8 +8,10 @@ mod objects;
 mod process;
 mod repository;
 mod tree;
+mod worktrees;
 
 pub use changes::ChangedPath;
 pub use history::History;
 pub use repository::{Ancestry, Repository};
 pub use tree::GitTree;
+pub use worktrees::{MergeBases, Worktree, current_branch};

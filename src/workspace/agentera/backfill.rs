@@ -8,6 +8,7 @@ use crate::formats::agentera::progress::{Cycle, Progress};
 use crate::model::error::{Error, Result, refuse};
 use crate::store::git::Repository;
 use crate::text::words;
+use crate::workspace::Workspace;
 use crate::workspace::commit::Planned;
 use crate::workspace::log::Log;
 
@@ -139,6 +140,12 @@ pub fn backfill(log: &Log, request: &BackfillRequest) -> Result<Planned<Backfill
         None => Backfill::NoneStale(cycles),
     };
     Ok(Planned { result, changes: Vec::from_iter(edited.change()) })
+}
+
+/// The `commit` of a new cycle: the revision's short hash, unless the user wrote `pending` or `N/A`.
+pub fn commit_field(workspace: &Workspace, revision: &str) -> Result<String> {
+    let is_no_revision = revision == PENDING || words::after("n/a", revision).is_some();
+    if is_no_revision { Ok(revision.into()) } else { Ok(resolve(&workspace.folder, revision)?.1) }
 }
 
 /// Resolves a revision in the history of HEAD to its full and its short hash.

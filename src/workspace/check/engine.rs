@@ -74,7 +74,6 @@ impl<'a> Engine<'a> {
     }
 
     /// Like [`Engine::run`], but it also shows each unit's files and findings to `ask`, and returns its answers.
-    #[expect(dead_code)]
     pub fn run_and_ask<R: Send>(
         &self,
         snapshot: &dyn Snapshot,

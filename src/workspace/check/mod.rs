@@ -16,7 +16,7 @@ mod unused_ignores;
 use std::path::{Path, PathBuf};
 
 pub use baseline::Baseline;
-pub use checker::Checker;
+pub use checker::{Checker, Examined};
 pub use engine::{Engine, Options};
 pub use outcome::{Diagnostic, Location, Outcome, Source};
 

@@ -8,16 +8,15 @@ use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
 
-use super::attempt::write_context;
+use super::agentera::{last_archived_plan, read_unit, write_context};
 use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
 use super::select::{Selection, Selector};
-use super::{Workspace, log, merge};
+use super::{Workspace, merge};
 use crate::formats::Starter;
-use crate::formats::agentera::recording::ARCHIVE;
 use crate::formats::agentera::{PLAN, PROGRESS, artifacts, entities, layout, starter};
-use crate::formats::recording::Write;
+use crate::formats::recording::FileEdit;
 use crate::model::Level;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
@@ -25,7 +24,7 @@ use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::store::writer::FileChange;
-use crate::text::{paths, words};
+use crate::text::paths;
 
 pub struct InitRequest {
     /// Another system's starter files, to write instead of agentera's own.
@@ -176,11 +175,9 @@ fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps
 /// Writes a plan and a log for a new project, or the plan that follows an archived one.
 fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &mut Steps) -> Result<()> {
     if entities::is_in_use(root, &Disk)? {
-        let writes = log::ask(workspace, root, |context| {
-            entities::next_plan(context, &write_context(root)).into_iter().flatten().collect()
-        })?;
-        for write in writes {
-            if let Write::Create(path, _, text) = write {
+        let edits = read_unit(workspace, root, &PLAN, |context| entities::starter_plan(context, &write_context(root)))?;
+        for edit in edits {
+            if let FileEdit::Write(path, _, text) = edit {
                 steps.create(root, path, text);
             }
         }
@@ -190,20 +187,15 @@ fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &
     if is_new || previous.is_some() {
         let path = layout::locate(root, &Disk, &PLAN)?;
         if Disk.kind(&path).is_none() {
-            steps.create(root, path, starter::plan(chrono::Local::now().date_naive(), previous.as_deref()));
+            steps.create(
+                root,
+                path,
+                starter::plan(&chrono::Local::now().date_naive().to_string(), previous.as_deref()),
+            );
         }
     }
     if is_new {
         steps.create(root, layout::locate(root, &Disk, &PROGRESS)?, starter::LOG.into());
     }
     Ok(())
-}
-
-fn last_archived_plan(root: &Path) -> Result<Option<PathBuf>> {
-    let day = |path: &Path| words::after("plan-", paths::name(path))?.get(.."YYYY-MM-DD".len()).map(String::from);
-    let is_plan = |path: &Path| paths::is_yaml(path) && day(path).is_some_and(|day| day.starts_with(char::is_numeric));
-    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
-    // If two plans with the same title were archived on the same day, the second has the longer name.
-    let archived = Disk.files(&root.join(ARCHIVE), &is_plan)?;
-    Ok(archived.into_iter().max_by_key(|path| (day(path), modified(path), path.as_os_str().len())))
 }

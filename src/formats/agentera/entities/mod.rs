@@ -12,7 +12,7 @@ mod summaries;
 use envelope::EntityIndex;
 pub use history::earlier;
 pub use layout::{ARTIFACTS, MARKER_FILE, RecordPath, TREE, discover, is_in_use};
-pub use recording::{cycles, next_plan, record_deed};
+pub use recording::{add_cycle, add_task, cycles, find_plan, new_plan, starter_plan, task_list};
 
 use crate::formats::{Context, Kind, Treatment};
 use crate::model::Finding;

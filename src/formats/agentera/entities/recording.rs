@@ -1,49 +1,202 @@
-//! The changes that record work in the entity layout, where each new task and cycle is a new file.
+//! The parts of the `task`, `log` and `plan` commands that differ in the entity layout, where each new task, cycle and
+//! plan is a new file.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::envelope::{Entity, EntityIndex};
 use super::plans::{self, PlanRecords};
 use super::{CYCLE, PLAN, TASK, TREE};
-use crate::edit::{self, Edit};
-use crate::formats::agentera::recording::{may_archive, refuse_archived, set_status, set_word};
-use crate::formats::agentera::starter;
+use crate::edit;
+use crate::formats::agentera::plan::Task;
+use crate::formats::agentera::recording::{YamlPlan, plan_fields, plan_is_open, text_list};
+use crate::formats::agentera::{history, starter};
+use crate::formats::losses::TaskList;
 use crate::formats::recording::{
-    Answer, CycleSummary, Entry, NewCycle, NewTask, RecordRequest, Refusal, SetStatus, Write, WriteContext, status_of,
+    CycleSummary, FileEdit, NewPlan, NewTask, RecordResult, Recorded, RecordedItem, WriteContext, status_of,
 };
-use crate::formats::{Context, Kind};
+use crate::formats::{Context, File, Kind};
+use crate::model::error::Error;
 use crate::model::graph::State;
-use crate::syntax::{Data, Document, Syntax};
+use crate::syntax::{Data, Document, Node, Syntax};
 use crate::text::{paths, words};
 
 const ORDER: &str = "publication_order";
+const PREVIOUS: &str = "previous_plan_archived";
 const LETTERS_IN_AN_ID: usize = 10;
 
-pub fn record_deed(context: &Context, request: &RecordRequest, write_context: &WriteContext) -> Answer {
-    let writer = Writer { context, write_context, index: EntityIndex::new(context.files) };
-    if let RecordRequest::AddCycle(cycle) = request {
-        return Ok(writer.add_cycle(cycle));
-    }
-    let family = writer.plan_meant(request)?;
-    let (plan, graph) = (family.typed(), plans::task_graph(&writer.index, &family.tasks).0);
-    match request {
-        RecordRequest::SetStatus(change) => {
-            let (task, edit, entry) = set_status(&plan, &graph, change)?;
-            Ok((Write::Edit(family.tasks[task].file.index, edit), entry))
-        }
-        RecordRequest::AddTask(task) => {
-            refuse_archived(&plan)?;
-            Ok(writer.add_task(family.plan.id, task.dependencies(&graph)?, task))
+/// The id and path of a new record, and the edit that writes it.
+type NewRecord = (String, PathBuf, FileEdit);
+
+/// Finds the plan whose file the user named, else the one with a task of this id, else the one that is open.
+pub fn find_plan<'a>(context: &'a Context<'a>, task: Option<&str>) -> RecordResult<YamlPlan<'a>> {
+    let index = EntityIndex::new(context.files);
+    let (plans, _) = plans::gather(context, &index);
+    let is_named = |entity: &Entity| entity.file.member.is_named;
+    let named = plans.iter().find(|records| is_named(&records.plan) || records.tasks.iter().any(is_named));
+    let with_task = || plans.iter().find(|records| records.tasks.iter().any(|entity| Some(entity.id) == task));
+    let records = match named.or_else(with_task) {
+        Some(records) => records,
+        None => the_open_plan(&plans)?,
+    };
+    let (graph, _) = plans::task_graph(&index, &records.tasks);
+    Ok(YamlPlan { context, file: records.plan.file, plan: records.typed(), graph, entity_id: Some(records.plan.id) })
+}
+
+/// Of several open plans, this is the only one with unfinished tasks.
+fn the_open_plan<'p, 'a>(plans: &'p [PlanRecords<'a>]) -> RecordResult<&'p PlanRecords<'a>> {
+    let open = Vec::from_iter(plans.iter().filter(|records| is_open(records)));
+    let has_work_left = |records: &&PlanRecords| records.typed().tasks.iter().any(|task| !task.state.is_finished());
+    let with_work_left = Vec::from_iter(open.iter().copied().filter(has_work_left));
+    match (&open[..], &with_work_left[..]) {
+        ([records], _) | (_, [records]) => Ok(records),
+        ([], _) => {
+            let message = "no plan is open; start one with `agentera plan new`, or name one with `--plan`";
+            Err(Error::Refused(message.into()).into())
         }
         _ => {
-            let edit = match plan.header.ok_or(Refusal::Unreadable(family.plan.file.index))? {
-                header if header.is("status", "archived") => Edit::default(),
-                header => may_archive(&graph, request).and_then(|_| set_word(header, "status", "archived"))?,
-            };
-            Ok((Write::Edit(family.plan.file.index, edit), Entry { name: plan.title().into(), ..Entry::default() }))
+            let names = words::list(open.iter().map(|records| records.plan.name()), "and");
+            Err(Error::Refused(format!("{names} are open; name one with `--plan`")).into())
         }
     }
+}
+
+fn is_open(records: &PlanRecords) -> bool {
+    records.typed().status() == Some("open")
+}
+
+/// The one task in a task's record.
+pub fn task_list<'a>(file: &'a File<'a>) -> Option<TaskList<'a>> {
+    let entity = Entity::new(file).filter(|_| file.is(&TASK))?;
+    let (task, identity) = history::listed(&Task::new(entity.record));
+    Some(TaskList::new("", [(task, identity.with_id(Some(entity.id)))]))
+}
+
+pub fn add_task(context: &Context, root: &Path, plan: &str, task: &NewTask, dependencies: &[&str]) -> NewRecord {
+    new_record(context, root, &TASK, unused_ids(context, 1).remove(0), task_data(plan, task, dependencies))
+}
+
+fn task_data(plan: &str, task: &NewTask, dependencies: &[&str]) -> Data {
+    Data::map([
+        ("plan", Data::text(plan)),
+        ("name", Data::text(&task.name)),
+        ("status", Data::text(status_of(State::Pending))),
+        ("depends_on", text_list(dependencies)),
+        ("acceptance", text_list(&task.acceptance)),
+    ])
+}
+
+pub fn add_cycle(context: &Context, root: &Path, mut fields: Vec<(&'static str, Data)>) -> NewRecord {
+    let index = EntityIndex::new(context.files);
+    let highest = index.all(&CYCLE).filter_map(|cycle| cycle.record.integer(ORDER)).fold(0, i64::max);
+    fields.push((ORDER, Data::Literal(highest.saturating_add(1).to_string())));
+    new_record(context, root, &CYCLE, unused_ids(context, 1).remove(0), Data::map(fields))
+}
+
+/// Deletes an open starter plan that nobody has edited, and refuses if another plan is open.
+pub fn new_plan(
+    context: &Context,
+    plan: &NewPlan,
+    write_context: &WriteContext,
+) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+    let (all, _) = plans::gather(context, &EntityIndex::new(context.files));
+    let (open, closed): (Vec<_>, Vec<_>) = all.into_iter().partition(is_open);
+    if let Some(records) = open.iter().find(|records| !is_unedited_starter(records)) {
+        return Err(plan_is_open(records.typed().title()));
+    }
+    let record = Data::map(plan_fields(plan, "open", last_archived(&closed), write_context));
+    let (path, mut edits) = write_plan(context, write_context.root, record, &plan.tasks);
+    let starter_records = open.iter().flat_map(|records| records.tasks.iter().chain([&records.plan]));
+    edits.extend(starter_records.map(|entity| FileEdit::Delete(entity.file.index)));
+    Ok((edits, Recorded::new(path, RecordedItem::Plan)))
+}
+
+/// The files of a starter plan, if no plan is open and the latest one is archived.
+pub fn starter_plan(context: &Context, write_context: &WriteContext) -> Vec<FileEdit> {
+    let (all, _) = plans::gather(context, &EntityIndex::new(context.files));
+    let Some(previous) = last_archived(&all).filter(|_| !all.iter().any(is_open)) else { return Vec::new() };
+    let starter = read_starter(&write_context.now.date().to_string(), Some(previous));
+    let fields = starter_fields(&starter).map(|(key, value)| (key.data(), value.data()));
+    write_plan(context, write_context.root, Data::Map(fields.collect()), &[starter::TASK_NAME.into()]).1
+}
+
+/// In this layout an active plan is called open.
+fn read_starter(created: &str, previous: Option<&str>) -> Document {
+    let text = starter::plan(created, previous).replace("status: active", "status: open");
+    Document::read(0, text.into(), Syntax::Yaml, &|_| false).0
+}
+
+/// The tasks are left out, because each is a file of its own.
+fn starter_fields(starter: &Document) -> impl Iterator<Item = (Node<'_>, Node<'_>)> {
+    starter.root().into_iter().flat_map(Node::entries).filter(|(key, _)| key.text() != Some("tasks"))
+}
+
+fn is_unedited_starter(records: &PlanRecords) -> bool {
+    // Earlier releases wrote the keys in another order.
+    fn sorted_texts<'a>(fields: impl Iterator<Item = (Node<'a>, Node<'a>)>) -> Vec<&'a str> {
+        let mut texts = Vec::new();
+        fields.for_each(|(_, value)| value.walk(&mut |node| texts.extend(node.text())));
+        texts.sort_unstable();
+        texts
+    }
+    let (plan, [task]) = (records.plan.record, &records.tasks[..]) else { return false };
+    let created = plan.record("header").and_then(|header| header.text("created"));
+    let starter = read_starter(created.unwrap_or_default(), plan.text(PREVIOUS));
+    sorted_texts(plan.node.entries()) == sorted_texts(starter_fields(&starter))
+        && task.record.text("name") == Some(starter::TASK_NAME)
+        && task.record.is("status", "pending")
+        && task.record.items("acceptance").next().is_none()
+}
+
+/// The id of the newest plan that no other follows, if that plan is archived.
+fn last_archived<'a>(plans: &[PlanRecords<'a>]) -> Option<&'a str> {
+    let followed: HashSet<&str> = plans.iter().filter_map(|records| records.plan.record.text(PREVIOUS)).collect();
+    let without_successor = plans.iter().filter(|records| !followed.contains(records.plan.id));
+    let last = without_successor.max_by_key(|records| records.plan.record.record("header")?.text("created"))?;
+    (last.typed().status() == Some("archived")).then_some(last.plan.id)
+}
+
+/// Returns the path of the plan's own file, and the edits that write it and its tasks.
+fn write_plan(context: &Context, root: &Path, record: Data, task_names: &[String]) -> (PathBuf, Vec<FileEdit>) {
+    let mut ids = unused_ids(context, 1 + task_names.len());
+    let (plan_id, path, edit) = new_record(context, root, &PLAN, ids.remove(0), record);
+    let mut edits = vec![edit];
+    for (name, id) in task_names.iter().zip(ids) {
+        let task = NewTask { name: name.clone(), ..NewTask::default() };
+        let (.., edit) = new_record(context, root, &TASK, id, task_data(&plan_id, &task, &[]));
+        edits.push(edit);
+    }
+    (path, edits)
+}
+
+/// The ids are sorted, because a plan's tasks are listed in the order of their ids.
+fn unused_ids(context: &Context, count: usize) -> Vec<String> {
+    let file_names = context.files.iter().map(|file| paths::stem(file.path()));
+    let used: HashSet<&str> =
+        file_names.chain(context.files.iter().filter_map(|file| Some(Entity::new(file)?.id))).collect();
+    let mut ids = BTreeSet::new();
+    while ids.len() < count {
+        let id: String = (0..LETTERS_IN_AN_ID).map(|_| fastrand::lowercase()).collect();
+        if !used.contains(id.as_str()) {
+            ids.insert(id);
+        }
+    }
+    ids.into_iter().collect()
+}
+
+/// The file is formatted like the last one of its kind.
+fn new_record(context: &Context, root: &Path, kind: &'static Kind, id: String, record: Data) -> NewRecord {
+    let (artifact, folder) = match kind {
+        _ if *kind == PLAN => ("plan", "plan"),
+        _ if *kind == TASK => ("plan", "plan_task"),
+        _ => ("progress", "progress_cycle"),
+    };
+    let data = Data::map([("id", Data::text(&id)), ("artifact", Data::text(artifact)), ("record", record)]);
+    let example = context.files.iter().rev().find(|file| file.is(kind) && Entity::new(file).is_some());
+    let text = edit::new_file(&data, example.map(|file| &file.document));
+    let path = root.join(TREE).join(artifact).join(folder).join(format!("{id}.yaml"));
+    (id, path.clone(), FileEdit::Write(path, kind, text))
 }
 
 /// Newest first, as upstream lists them.
@@ -53,94 +206,4 @@ pub fn cycles(context: &Context) -> Vec<CycleSummary> {
         (Reverse((record.text("timestamp"), record.integer(ORDER))), *id)
     });
     cycles.iter().map(|cycle| CycleSummary::new(cycle.id, cycle.record)).collect()
-}
-
-/// A starter plan and its one task, if no plan is open and the latest is archived.
-pub fn next_plan(context: &Context, write_context: &WriteContext) -> Option<[Write; 2]> {
-    const PREVIOUS: &str = "previous_plan_archived";
-    let writer = Writer { context, write_context, index: EntityIndex::new(context.files) };
-    let plans = writer.index.all(&PLAN).filter_map(|plan| Some((plan, plan.record.record("header")?)));
-    let followed: HashSet<&str> = plans.clone().filter_map(|(plan, _)| plan.record.text(PREVIOUS)).collect();
-    let last = plans.filter(|(plan, _)| !followed.contains(plan.id));
-    let (previous, header) = last.max_by_key(|(_, header)| (header.is("status", "open"), header.text("created")))?;
-    if !header.is("status", "archived") {
-        return None;
-    }
-    // In this layout an active plan is called open, and each task is a file of its own.
-    let text = starter::plan(write_context.now.date(), Some(previous.id)).replace("status: active", "status: open");
-    let (document, _) = Document::read(0, text.into(), Syntax::Yaml, &|_| false);
-    let root = document.root()?;
-    let fields = root.entries().filter(|(key, _)| key.text() != Some("tasks"));
-    let record = Data::Map(fields.map(|(key, value)| (key.data(), value.data())).collect());
-    let (plan, Entry { id, .. }) = writer.create(&PLAN, ["plan", "plan"], record);
-    let name = root.get("tasks")?.items().next()?.get("name")?.text()?;
-    let first = NewTask { name: name.into(), depends_on: Vec::new(), acceptance: Vec::new() };
-    Some([plan, writer.add_task(&id, Vec::new(), &first).0])
-}
-
-struct Writer<'a> {
-    context: &'a Context<'a>,
-    write_context: &'a WriteContext<'a>,
-    index: EntityIndex<'a>,
-}
-
-impl<'a> Writer<'a> {
-    /// The plan whose file was named, else that of the task whose id was given, else the one that is open.
-    fn plan_meant(&self, request: &RecordRequest) -> Answer<PlanRecords<'a>> {
-        let (mut families, _) = plans::gather(self.context, &self.index);
-        let task_id = match request {
-            RecordRequest::SetStatus(SetStatus { task, .. }) => task.as_deref(),
-            _ => None,
-        };
-        let position = |is_meant: &dyn Fn(&Entity) -> bool| {
-            families.iter().position(|family| family.tasks.iter().chain([&family.plan]).any(is_meant))
-        };
-        let meant = position(&|entity| entity.file.member.is_named);
-        if let Some(meant) = meant.or_else(|| position(&|entity| Some(entity.id) == task_id)) {
-            return Ok(families.swap_remove(meant));
-        }
-        families.retain(|family| family.typed().status() == Some("open"));
-        let shown = words::list(families.iter().map(|family| family.plan.name()), "and");
-        match families.len() {
-            1 => Ok(families.remove(0)),
-            0 => Err(Refusal::PlanInDoubt("no plan is open".into())),
-            _ => Err(Refusal::PlanInDoubt(format!("several plans are open: {shown}"))),
-        }
-    }
-
-    /// A file in the style of another of its kind.
-    fn create(&self, kind: &'static Kind, [artifact, folder]: [&str; 2], record: Data) -> (Write, Entry) {
-        let stems = self.context.files.iter().map(|file| paths::stem(file.path()));
-        let taken: HashSet<&str> =
-            stems.chain(self.context.files.iter().filter_map(|file| Some(Entity::new(file)?.id))).collect();
-        let (mut random, mut id) = (self.write_context.random.borrow_mut(), String::new());
-        while id.is_empty() || taken.contains(&*id) {
-            id = (0..LETTERS_IN_AN_ID).map(|_| random.lowercase()).collect();
-        }
-        let data = Data::map([("id", Data::text(&id)), ("artifact", Data::text(artifact)), ("record", record)]);
-        let model = self.index.all(kind).last().map(|entity| &entity.file.document);
-        let path = self.write_context.root.join(TREE).join(artifact).join(folder).join(format!("{id}.yaml"));
-        (Write::Create(path, kind, edit::new_file(&data, model)), Entry { subject: id.clone(), id, ..Entry::default() })
-    }
-
-    fn add_task(&self, plan: &str, dependencies: Vec<&str>, task: &NewTask) -> (Write, Entry) {
-        let record = Data::map([
-            ("plan", Data::text(plan)),
-            ("name", Data::text(&task.name)),
-            ("status", Data::text(status_of(State::Pending))),
-            ("depends_on", Data::List(dependencies.into_iter().map(Data::text).collect())),
-            ("acceptance", task.criteria()),
-        ]);
-        let (write, entry) = self.create(&TASK, ["plan", "plan_task"], record);
-        (write, Entry { name: task.name.clone(), ..entry })
-    }
-
-    fn add_cycle(&self, cycle: &NewCycle) -> (Write, Entry) {
-        let highest = self.index.all(&CYCLE).filter_map(|cycle| cycle.record.integer(ORDER)).fold(0, i64::max);
-        let order = (ORDER, Data::Literal(highest.saturating_add(1).to_string()));
-        let record = Data::map(cycle.entries(self.write_context).into_iter().chain([order]));
-        let (write, entry) = self.create(&CYCLE, ["progress", "progress_cycle"], record);
-        let note = cycle.commit.as_ref().map(|_| "The commit was left out, as this layout keeps none.".into());
-        (write, Entry { note, ..entry })
-    }
 }
