@@ -56,21 +56,29 @@ impl Selection {
         of_jobs.chain(&self.whole_projects).map(PathBuf::as_path).collect()
     }
 
-    /// The same projects and files in an earlier version, as far as it has them. `old_path` follows moves.
-    pub fn as_in(&self, base: &dyn Snapshot, old_path: impl Fn(&Path) -> PathBuf) -> Selection {
+    /// The same projects and files in `base`, as far as it has them. `now` has the configuration to use, and `old_path`
+    /// follows moves.
+    pub fn as_in(&self, base: &dyn Snapshot, now: &dyn Snapshot, old_path: impl Fn(&Path) -> PathBuf) -> Selection {
         let projects: Vec<PathBuf> = self.whole_projects.iter().map(|root| old_path(root)).collect();
         let mut files = Vec::new();
         for Job { unit, .. } in &self.jobs {
             let is_in_whole_project = unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
-            let wanted = unit.members.iter().filter(|member| member.is_wanted).map(|it| (it, old_path(&it.path)));
-            files.extend(wanted.filter(|(member, old)| !is_in_whole_project || *old != member.path));
+            for member in unit.members.iter().filter(|member| member.is_wanted) {
+                let old = old_path(&member.path);
+                // A project's file that was none of its files in the base had no findings there.
+                let may_be_single = unit.project.is_none() || member.is_named || old != member.path;
+                if may_be_single || !is_in_whole_project {
+                    files.push((old, member.kind, may_be_single));
+                }
+            }
         }
-        let focus = projects.iter().chain(files.iter().map(|(_, path)| path)).collect();
-        let mut selector = Selector::new(base).with_config(self.config.clone()).near(focus);
+        let focus = projects.iter().chain(files.iter().map(|(path, ..)| path)).collect();
+        let mut selector =
+            Selector { configured_by: now, ..Selector::new(base) }.with_config(self.config.clone()).near(focus);
         projects.iter().for_each(|root| selector.project(root));
-        for (member, path) in files {
-            if !selector.member(&path, Some(member.kind)) && base.kind(&path) == Some(FileKind::File) {
-                selector.single(&path, Unit::single(&path, member.kind));
+        for (path, kind, may_be_single) in files {
+            if !selector.member(&path, Some(kind)) && may_be_single && base.kind(&path) == Some(FileKind::File) {
+                selector.single(&path, Unit::single(&path, kind));
             }
         }
         selector.finish()
@@ -97,6 +105,8 @@ struct Discovered {
 /// files that are wanted.
 pub struct Selector<'a> {
     pub snapshot: &'a dyn Snapshot,
+    /// The snapshot whose `task_lists` are used, for the projects that it has a configuration for.
+    configured_by: &'a dyn Snapshot,
     /// See [`Selector::near`].
     focus: Option<PathSet>,
     /// See [`Selector::against`].
@@ -113,6 +123,7 @@ impl<'a> Selector<'a> {
     pub fn new(snapshot: &'a dyn Snapshot) -> Self {
         Selector {
             snapshot,
+            configured_by: snapshot,
             focus: None,
             base: None,
             changes: None,
@@ -170,7 +181,7 @@ impl<'a> Selector<'a> {
     /// Wants the project around `folder`, and returns its root.
     pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
         // With `--config`, the `task_lists` of that file make any folder a project.
-        let has_named_lists = self.selection.config.is_some() && !self.task_lists(self.snapshot, folder).is_empty();
+        let has_named_lists = self.selection.config.is_some() && !self.task_lists(folder).is_empty();
         let root = self.roots(folder).project.or(has_named_lists.then(|| folder.into()));
         root.inspect(|root| self.project(root))
     }
@@ -257,8 +268,7 @@ impl<'a> Selector<'a> {
 
     fn may_hold_project_files(&self, folder: &Path, root: &Path) -> bool {
         let mut homes = formats::folders().chain(formats::markers()).map(|home| root.join(home));
-        homes.any(|home| folder.starts_with(&home) || home.starts_with(folder))
-            || !self.task_lists(self.snapshot, root).is_empty()
+        homes.any(|home| folder.starts_with(&home) || home.starts_with(folder)) || !self.task_lists(root).is_empty()
     }
 
     /// Wants the files of the project at `root` that are in `folder`.
@@ -306,10 +316,12 @@ impl<'a> Selector<'a> {
     }
 
     fn units_in(&self, snapshot: &dyn Snapshot, root: &Path, focus: Option<&PathSet>) -> (Vec<Unit>, Vec<Error>) {
-        discovery::discover(root, snapshot, &self.task_lists(snapshot, root), focus)
+        discovery::discover(root, snapshot, &self.task_lists(root), focus)
     }
 
-    fn task_lists(&self, snapshot: &dyn Snapshot, root: &Path) -> Vec<ListSetting> {
+    fn task_lists(&self, root: &Path) -> Vec<ListSetting> {
+        let has_config = self.configured_by.kind(&root.join(config::FILE)).is_some();
+        let snapshot = if has_config { self.configured_by } else { self.snapshot };
         config::list_settings(snapshot, root, self.selection.config.as_deref())
     }
 

@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod action;
 mod bad_input;
+#[cfg(unix)]
+mod changed;
 mod layers;
 #[cfg(unix)]
 mod manual;
