@@ -91,11 +91,9 @@ fn describe(workspace: &Workspace, step: &Step) -> String {
             format!("This repository uses {manager}, and {} already runs agentera.", shown(config))
         }
         Step::HookManager { manager, config, has_check: false } => {
-            let (place, lines) = manager_config(*manager, config);
-            format!(
-                "This repository uses {manager}. Add {place} {}, then run `{manager} install`:\n\n{lines}",
-                shown(config)
-            )
+            let (instruction, lines) = manager_config(*manager, config, None);
+            let config = shown(config);
+            format!("This repository uses {manager}. {instruction} {config}, then run `{manager} install`:\n\n{lines}")
         }
         Step::AgentHooks(hooks) => describe_agent_hooks(&shown(&hooks.path), &hooks.state),
         Step::MergeDriver { attributes, is_new: true } => format!(
@@ -136,17 +134,19 @@ fn describe_script(path: &str, state: &ScriptState) -> String {
     }
 }
 
-/// What to add to a hook manager's configuration, and words that say where it goes.
-fn manager_config(manager: HookManager, config: &Path) -> (&'static str, String) {
-    let (place, template) = match manager {
-        HookManager::Lefthook if paths::is_yaml(config) => {
-            ("these jobs to", include_str!("../hosts/managers/lefthook.yml"))
+/// An instruction that the file's name completes, and the lines to add to that hook manager's configuration.
+fn manager_config(manager: HookManager, config: &Path, repo_indent: Option<usize>) -> (&'static str, String) {
+    let lefthook = include_str!("../hosts/managers/lefthook.yml");
+    let (instruction, template, indent) = match (manager, paths::is_yaml(config)) {
+        (HookManager::Lefthook, true) => ("Add these commands to the hooks of the same names in", lefthook, 0),
+        (HookManager::Lefthook, false) => ("Add the equivalent of this YAML to", lefthook, 0),
+        (_, true) => {
+            ("Add this under `repos:` in", include_str!("../hosts/managers/pre-commit.yaml"), repo_indent.unwrap_or(2))
         }
-        HookManager::Lefthook => ("the equivalent of this YAML to", include_str!("../hosts/managers/lefthook.yml")),
-        _ if paths::is_yaml(config) => ("this under `repos:` in", include_str!("../hosts/managers/pre-commit.yaml")),
-        _ => ("this to", include_str!("../hosts/managers/prek.toml")),
+        (_, false) => ("Add this to", include_str!("../hosts/managers/prek.toml"), 0),
     };
-    (place, template.replace("COMMAND", &guarded_command()))
+    let template = template.replace("COMMAND", &guarded_command());
+    (instruction, template.lines().map(|line| format!("{:indent$}{line}\n", "")).collect())
 }
 
 fn describe_agent_hooks(path: &str, state: &AgentHooksState) -> String {

@@ -11,11 +11,14 @@ use crate::store::git::Repository;
 use crate::store::writer::FileChange;
 use crate::text::{self, paths};
 
-/// A merge without conflicts runs only the second.
+/// A merge without conflicts runs `pre-merge-commit` instead of `pre-commit`.
 const HOOK_NAMES: [&str; 2] = ["pre-commit", "pre-merge-commit"];
 
 /// Git runs hooks at the top of the repository, so `.` covers every project in it.
-pub const COMMAND: &str = "agentera check --staged --only-new .";
+pub const COMMAND: &str = "agentera check --staged --only-new --changed .";
+
+/// The ids in `.pre-commit-hooks.yaml` that check a commit.
+const PUBLISHED_IDS: [&str; 2] = ["agentera", "agentera-system"];
 
 /// The commands in the hooks of earlier releases, each of which was `#!/bin/sh` and `exec COMMAND`.
 const FORMER_COMMANDS: [&str; 4] = [
@@ -27,7 +30,7 @@ const FORMER_COMMANDS: [&str; 4] = [
 
 pub enum ScriptState {
     Created,
-    /// An earlier release wrote it.
+    /// An earlier release wrote the script, and it has now been replaced.
     Updated,
     RunsCheck,
     /// It runs `agentera check`, but not with all the arguments of [`COMMAND`].
@@ -37,7 +40,7 @@ pub enum ScriptState {
     LacksCheck,
     NotShellScript,
     NotExecutable,
-    /// One of husky's scripts, which does not exist yet.
+    /// The script is one of husky's, and does not exist yet.
     Missing,
 }
 
@@ -63,7 +66,7 @@ impl HookManager {
         }
     }
 
-    /// The first one is suggested if none exists.
+    /// The names that its configuration file may have. The first one is suggested if none exists.
     fn config_names(self) -> Vec<String> {
         let pre_commit = [".pre-commit-config.yaml", ".pre-commit-config.yml"];
         match self {
@@ -133,18 +136,23 @@ pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
     if husky_folder != folder && Disk.is_folder(&husky_folder) {
         steps.report(Step::Husky);
         for path in HOOK_NAMES.map(|name| husky_folder.join(name)) {
-            let state = read_script(&path).map_or(ScriptState::Missing, |script| examine(&script, true));
+            let state = read_script(&path).map_or(ScriptState::Missing, |script| examine_script(&script, true));
             steps.report(Step::GitHook { path, state });
         }
     } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(top)) {
         let config = manager.existing_config(top).unwrap_or_else(|| top.join(&manager.config_names()[0]));
-        let has_check = read_script(&config).unwrap_or_default().lines().any(|line| {
-            let names_published_hook = ["id: agentera", "id: agentera-system"].contains(&line.trim_matches(['-', ' ']));
-            names_published_hook || runs(line, COMMAND)
-        });
+        let text = read_script(&config).unwrap_or_default();
+        let has_check = text.lines().any(|line| names_published_hook(line) || runs(line, COMMAND));
         steps.report(Step::HookManager { manager, config, has_check });
     }
     Ok(())
+}
+
+fn names_published_hook(line: &str) -> bool {
+    let code = line.split('#').next().unwrap_or_default();
+    let words: Vec<&str> =
+        code.split([' ', '\t', ':', '=', ',', '{', '}', '"', '\'']).filter(|word| !word.is_empty()).collect();
+    words.windows(2).any(|pair| pair[0] == "id" && PUBLISHED_IDS.contains(&pair[1]))
 }
 
 /// None if nothing is at the path. Anything that cannot be read counts as an empty script, so that it is not replaced.
@@ -167,7 +175,7 @@ fn install_script(repository: &Repository, path: PathBuf, script: Option<String>
         Some(_) if !is_executable(&path) => ScriptState::NotExecutable,
         Some(text) if *text == hook_script() => ScriptState::RunsCheck,
         Some(text) if is_former(text) && lies_in(repository, &path) => ScriptState::Updated,
-        Some(text) => examine(text, false),
+        Some(text) => examine_script(text, false),
     };
     if matches!(state, ScriptState::Created | ScriptState::Updated) {
         let change = FileChange::new(&repository.root, &path, script.map(Into::into), Some(hook_script().into()));
@@ -187,9 +195,9 @@ fn is_executable(_: &Path) -> bool {
     true
 }
 
-/// Finds out whether a user's script runs the check so that both its exit status and the script's own count. It reads
-/// the script line by line, and may ask for a move that a full shell parser would know to be needless.
-fn examine(script: &str, is_run_with_errexit: bool) -> ScriptState {
+/// Finds out whether a user's script runs the check, and fails if either the check or its own commands fail. This is no
+/// shell parser, so it may ask the user to move a line that already works.
+fn examine_script(script: &str, is_run_with_errexit: bool) -> ScriptState {
     let shebang = script.lines().next().and_then(|line| line.strip_prefix("#!"));
     if shebang.is_some_and(|shebang| !shebang.split_whitespace().any(|word| word.ends_with("sh"))) {
         let mentions_check = script.contains("agentera") && script.contains("--staged");
