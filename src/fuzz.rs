@@ -19,7 +19,7 @@ use crate::text::paths;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
-use crate::workspace::hook::{self, HookEvent, Proposal, Stage};
+use crate::workspace::hook::{self, HookEvent, HookStage, Proposal};
 use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
 use crate::workspace::{Workspace, agentera::compact};
@@ -119,8 +119,12 @@ pub fn hook_payload(input: &[u8]) {
         let Some(text) = proposal.new_text(&plan, &Disk).filter(|_| !proposal.deletes()) else { continue };
         let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");
         let proposals = BTreeMap::from([(plan.clone(), proposal)]);
-        let event =
-            HookEvent { stage: Some(Stage::BeforeWrite), folders: Vec::new(), proposals, session_to_remember: None };
+        let event = HookEvent {
+            stage: Some(HookStage::BeforeWrite),
+            folders: Vec::new(),
+            proposals,
+            session_to_remember: None,
+        };
         assert!(outcome.errors().next().is_none() || hook::check(&workspace, event).blocks(), "a fault passed");
     }
 }

@@ -6,7 +6,7 @@ use super::{Status, stdin};
 use crate::front::hosts::{Host, Message, Payload, Reply};
 use crate::front::report::terminal::{complain, print};
 use crate::model::error::Result;
-use crate::workspace::hook::{self, HookEvent, Stage};
+use crate::workspace::hook::{self, HookEvent, HookStage};
 use crate::workspace::{Workspace, status};
 
 /// Run as a coding agent's hook, reading its JSON payload from standard input
@@ -35,13 +35,13 @@ enum Command {
 pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Status> {
     let (named_host, named_stage) = match command {
         Command::ValidateArtifact { host } => (host, None),
-        Command::CursorPreToolUse => (Some(Host::Cursor), Some(Stage::BeforeWrite)),
+        Command::CursorPreToolUse => (Some(Host::Cursor), Some(HookStage::BeforeWrite)),
     };
     let Payload { host, event, is_duplicate } = Payload::parse(workspace, stdin::json_if_piped(), named_host);
     let (stage, message) = match event {
-        Some(event) if is_duplicate => (event.stage.unwrap_or(Stage::AfterWrite), Message::Nothing),
+        Some(event) if is_duplicate => (event.stage.unwrap_or(HookStage::AfterWrite), Message::Nothing),
         Some(event) => respond(workspace, HookEvent { stage: event.stage.or(named_stage), ..event }, host),
-        None => (Stage::AfterWrite, Message::Nothing),
+        None => (HookStage::AfterWrite, Message::Nothing),
     };
     match Reply::new(host, named_stage.unwrap_or(stage), message) {
         Reply::Silence => {}
@@ -54,14 +54,14 @@ pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<St
     Ok(Status::Passed)
 }
 
-fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (Stage, Message) {
-    if event.stage == Some(Stage::SessionStart) {
+fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (HookStage, Message) {
+    if event.stage == Some(HookStage::SessionStart) {
         // `status` fails outside a project, and the hook then says nothing.
         let overview = event.folders.into_iter().find_map(|folder| status::status(&Workspace { folder }).ok());
-        return (Stage::SessionStart, overview.map_or(Message::Nothing, |overview| Message::status(&overview)));
+        return (HookStage::SessionStart, overview.map_or(Message::Nothing, |overview| Message::status(&overview)));
     }
     let report = hook::check(workspace, event);
     // At any other stage, text for the model would refuse the write or start another turn.
-    let includes_warnings = host.is_some() && report.stage == Stage::AfterWrite;
+    let includes_warnings = host.is_some() && report.stage == HookStage::AfterWrite;
     (report.stage, Message::findings(workspace, &report, includes_warnings))
 }

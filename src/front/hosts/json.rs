@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a str);
 
-pub struct Object<'a>(HashMap<LossyString, &'a RawValue>);
+pub struct JsonObject<'a>(HashMap<LossyString, &'a RawValue>);
 
 impl<'a> Json<'a> {
     fn parse<T: Deserialize<'a>>(self) -> Option<T> {
@@ -26,8 +26,8 @@ impl<'a> Json<'a> {
     }
 
     /// Empty if the value is not an object.
-    pub fn object(self) -> Object<'a> {
-        Object(self.parse().unwrap_or_default())
+    pub fn object(self) -> JsonObject<'a> {
+        JsonObject(self.parse().unwrap_or_default())
     }
 
     pub fn text(self) -> Option<String> {
@@ -36,7 +36,7 @@ impl<'a> Json<'a> {
 }
 
 /// Hosts use different keys for the same thing, so each method takes the keys to try, in order.
-impl<'a> Object<'a> {
+impl<'a> JsonObject<'a> {
     fn values(&self, keys: &[&str]) -> impl Iterator<Item = Json<'a>> {
         keys.iter().filter_map(|&key| self.0.get(&LossyString(key.into()))).map(|&value| Json(value.get()))
     }

@@ -3,11 +3,21 @@
 mod json;
 mod payload;
 mod reply;
-mod setup;
 mod tools;
 
 pub use payload::Payload;
 pub use reply::{Message, Reply};
+use serde_json::{Map, Value, json};
+
+use crate::workspace::hook::HookStage;
+use crate::workspace::init::agents::{COMMAND, HookFile, HookFileContent};
+
+/// The SHA-256 of each released version of the plugin, with LF line ends. `init` replaces a file that has one of these.
+/// When you change the plugin after a release, add the released version here and to `fixtures/released`.
+const FORMER_PLUGINS: [&str; 1] = ["da0307335c68b3e4701ed916a7d0e6584af44fc810bb0cde5bab4c2827c2aca8"];
+
+/// The matchers that earlier releases wrote and that have changed since.
+const FORMER_MATCHERS: [&str; 2] = ["Write|Delete", "write|fs_write|str_replace|fs_append"];
 
 /// A coding agent with a hook protocol of its own.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
@@ -21,4 +31,107 @@ pub enum Host {
     Gemini,
     Kiro,
     Opencode,
+}
+
+impl Host {
+    /// The file with this host's hooks, relative to the project's root.
+    pub fn settings_path(self) -> &'static str {
+        match self {
+            Host::Claude => ".claude/settings.json",
+            Host::Codex => ".codex/hooks.json",
+            Host::Cursor => ".cursor/hooks.json",
+            // Both run every file in this folder, so a file for each would check every edit twice.
+            Host::Copilot | Host::Vscode => ".github/hooks/agentera.json",
+            Host::Gemini => ".gemini/settings.json",
+            Host::Kiro => ".kiro/hooks/agentera.json",
+            Host::Opencode => ".opencode/plugins/agentera.js",
+        }
+    }
+
+    /// The name of each event that the host gets a hook for.
+    fn events(self) -> Vec<(HookStage, &'static str)> {
+        let names = match self {
+            Host::Claude | Host::Codex => ["SessionStart", "PreToolUse", "PostToolUse", "Stop"],
+            Host::Cursor => ["sessionStart", "preToolUse", "postToolUse", "stop"],
+            Host::Copilot | Host::Vscode => ["sessionStart", "preToolUse", "postToolUse", "agentStop"],
+            Host::Gemini => ["SessionStart", "BeforeTool", "AfterTool", "AfterAgent"],
+            // Nothing that a hook prints after a write reaches Kiro's model.
+            Host::Kiro => return vec![(HookStage::BeforeWrite, "PreToolUse"), (HookStage::Stop, "Stop")],
+            Host::Opencode => return Vec::new(),
+        };
+        [HookStage::SessionStart, HookStage::BeforeWrite, HookStage::AfterWrite, HookStage::Stop]
+            .into_iter()
+            .zip(names)
+            .collect()
+    }
+
+    /// The matcher for the host's tools that write files.
+    fn writing_tools(self) -> &'static str {
+        match self {
+            Host::Claude => "Edit|MultiEdit|Write",
+            Host::Codex => "apply_patch|Edit|Write",
+            Host::Cursor => "Write|Delete|StrReplace|ApplyPatch",
+            Host::Copilot | Host::Vscode => "create|edit|str_replace_editor|apply_patch",
+            Host::Gemini => "write_file|replace",
+            Host::Kiro => "write|fs_write|str_replace|fs_append|delete_file",
+            Host::Opencode => "",
+        }
+    }
+
+    /// The settings are committed, so the command must not block a teammate who has not installed agentera.
+    fn command(self, stage: HookStage) -> String {
+        let command = format!("{COMMAND} {self}");
+        match (self, stage) {
+            // Copilot and Gemini take the shell's status 127 for a refusal, and Copilot runs Claude Code's hooks too.
+            // `; exit 0` works in both sh and PowerShell.
+            (Host::Copilot | Host::Vscode | Host::Gemini, _)
+            | (Host::Claude, HookStage::SessionStart | HookStage::BeforeWrite) => format!("{command}; exit 0"),
+            // Kiro refuses a write on any status but 0, and has no other way to refuse one.
+            (Host::Kiro, _) => format!("command -v agentera >/dev/null || exit 0; {command}"),
+            _ => command,
+        }
+    }
+
+    /// One item of the host's list of hooks.
+    fn hook_entry(self, stage: HookStage, event: &str) -> Value {
+        let action = json!({"type": "command", "command": self.command(stage)});
+        let mut entry = match self {
+            Host::Claude | Host::Codex | Host::Gemini => json!({"hooks": [action]}),
+            Host::Cursor => json!({"command": self.command(stage)}),
+            Host::Kiro => json!({"name": format!("agentera {event}"), "trigger": event, "action": action}),
+            _ => action,
+        };
+        if let (HookStage::BeforeWrite | HookStage::AfterWrite, Some(keys)) = (stage, entry.as_object_mut()) {
+            keys.shift_insert(0, "matcher".into(), self.writing_tools().into());
+        }
+        entry
+    }
+
+    pub fn hook_file(self) -> HookFile {
+        let path = self.settings_path();
+        let entries = self.events().into_iter().map(|(stage, event)| (event, self.hook_entry(stage, event)));
+        let by_event: Map<_, _> = entries.clone().map(|(event, entry)| (event.into(), json!([entry]))).collect();
+        let wanted = match self {
+            Host::Claude | Host::Codex | Host::Gemini => json!({"hooks": by_event}),
+            Host::Cursor | Host::Copilot | Host::Vscode => json!({"version": 1, "hooks": by_event}),
+            Host::Kiro => json!({"version": "v1", "hooks": Value::from_iter(entries.map(|(_, entry)| entry))}),
+            Host::Opencode => {
+                let source = include_str!("opencode.mjs");
+                return HookFile { path, content: HookFileContent::Plugin { source, former_hashes: &FORMER_PLUGINS } };
+            }
+        };
+        // Release 0.1.0 wrote the bare command. In the file that Copilot and VS Code share, it may name either.
+        let hosts = <Host as clap::ValueEnum>::value_variants().iter().filter(|host| host.settings_path() == path);
+        let former_values = hosts.map(|host| format!("{COMMAND} {host}")).chain(FORMER_MATCHERS.map(String::from));
+        HookFile { path, content: HookFileContent::Settings { wanted, former_values: former_values.collect() } }
+    }
+
+    /// What the user has to do before the hooks run.
+    pub fn setup_note(self) -> Option<&'static str> {
+        match self {
+            Host::Codex => Some("Codex skips a new or changed hook until you trust it: type /hooks in Codex."),
+            Host::Copilot => Some("Copilot skips the hooks until you trust this folder."),
+            _ => None,
+        }
+    }
 }

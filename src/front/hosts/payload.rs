@@ -5,11 +5,11 @@
 
 use std::path::PathBuf;
 
-use super::json::{Json, Object};
+use super::json::{Json, JsonObject};
 use super::{Host, tools};
 use crate::text::{self, BOM};
 use crate::workspace::Workspace;
-use crate::workspace::hook::{HookEvent, Stage};
+use crate::workspace::hook::{HookEvent, HookStage};
 use crate::workspace::init::agents;
 
 const ARGUMENT_KEYS: [&str; 5] = ["tool_input", "toolArgs", "toolInput", "args", "input"];
@@ -49,7 +49,7 @@ impl Payload {
 }
 
 /// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings, but do not understand all its replies.
-fn sender(payload: &Object, named: Host) -> Host {
+fn sender(payload: &JsonObject, named: Host) -> Host {
     match named {
         Host::Claude if payload.has(&["cursor_version"]) => Host::Cursor,
         Host::Claude if payload.has(&["timestamp"]) => Host::Copilot,
@@ -57,13 +57,13 @@ fn sender(payload: &Object, named: Host) -> Host {
     }
 }
 
-fn event(workspace: &Workspace, payload: &Object, arguments: Json, host: Option<Host>) -> Option<HookEvent> {
+fn event(workspace: &Workspace, payload: &JsonObject, arguments: Json, host: Option<Host>) -> Option<HookEvent> {
     let name = payload.text(&["hook_event_name", "hookEventName", "event"]).unwrap_or_default().to_ascii_lowercase();
     if IGNORED_EVENT_WORDS.iter().any(|word| name.contains(word)) {
         return None;
     }
     let stage = stage_by_name(&name).or_else(|| stage_by_keys(payload));
-    if stage == Some(Stage::Stop) && must_allow_stop(payload) {
+    if stage == Some(HookStage::Stop) && must_allow_stop(payload) {
         return None;
     }
     let folders = folders(workspace, payload);
@@ -75,28 +75,28 @@ fn event(workspace: &Workspace, payload: &Object, arguments: Json, host: Option<
     Some(HookEvent { stage, folders, proposals, session_to_remember: session_to_remember(payload, host) })
 }
 
-fn stage_by_name(name: &str) -> Option<Stage> {
+fn stage_by_name(name: &str) -> Option<HookStage> {
     match name {
-        _ if START_EVENTS.contains(&name) => Some(Stage::SessionStart),
-        _ if STOP_EVENTS.contains(&name) => Some(Stage::Stop),
-        _ if name.starts_with("pre") || name.contains("before") => Some(Stage::BeforeWrite),
-        _ if name.starts_with("post") || name.contains("after") => Some(Stage::AfterWrite),
+        _ if START_EVENTS.contains(&name) => Some(HookStage::SessionStart),
+        _ if STOP_EVENTS.contains(&name) => Some(HookStage::Stop),
+        _ if name.starts_with("pre") || name.contains("before") => Some(HookStage::BeforeWrite),
+        _ if name.starts_with("post") || name.contains("after") => Some(HookStage::AfterWrite),
         _ => None,
     }
 }
 
 /// Copilot's payloads do not name their event.
-fn stage_by_keys(payload: &Object) -> Option<Stage> {
+fn stage_by_keys(payload: &JsonObject) -> Option<HookStage> {
     match payload {
-        _ if payload.has(&RESULT_KEYS) => Some(Stage::AfterWrite),
-        _ if payload.has(&["stopReason"]) => Some(Stage::Stop),
-        _ if payload.has(&["toolArgs"]) => Some(Stage::BeforeWrite),
-        _ if payload.has(&["source"]) && !payload.has(&ARGUMENT_KEYS) => Some(Stage::SessionStart),
+        _ if payload.has(&RESULT_KEYS) => Some(HookStage::AfterWrite),
+        _ if payload.has(&["stopReason"]) => Some(HookStage::Stop),
+        _ if payload.has(&["toolArgs"]) => Some(HookStage::BeforeWrite),
+        _ if payload.has(&["source"]) && !payload.has(&ARGUMENT_KEYS) => Some(HookStage::SessionStart),
         _ => None,
     }
 }
 
-fn folders(workspace: &Workspace, payload: &Object) -> Vec<PathBuf> {
+fn folders(workspace: &Workspace, payload: &JsonObject) -> Vec<PathBuf> {
     let roots = payload.get(&["workspace_roots"]).into_iter().flat_map(Json::items).filter_map(Json::text);
     let given = payload.text(&["cwd"]).into_iter().chain(roots);
     let usable = given.filter(|folder| (1..=MAX_PATH_LENGTH).contains(&folder.len()));
@@ -114,14 +114,14 @@ fn native_path(path: &str) -> &str {
 
 /// A hook blocks a stop only once, or an agent that cannot fix an error would never finish. Nor does it block a turn
 /// that the user aborted.
-fn must_allow_stop(payload: &Object) -> bool {
+fn must_allow_stop(payload: &JsonObject) -> bool {
     payload.is_true(&["stop_hook_active"])
         || payload.count(&["loop_count"]) > Some(0)
         || payload.text(&["status"]).is_some_and(|status| status != "completed")
 }
 
 /// Kiro never says that a hook has already blocked the stop, and Gemini forgets it at the next tool call.
-fn session_to_remember(payload: &Object, host: Option<Host>) -> Option<String> {
+fn session_to_remember(payload: &JsonObject, host: Option<Host>) -> Option<String> {
     let session = payload.text(&["session_id"]);
     let has_loop_flag = payload.has(&["stop_hook_active", "loop_count"]);
     let session = match host {

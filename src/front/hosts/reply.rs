@@ -9,7 +9,7 @@ use crate::front::report::terminal::Terminal;
 use crate::model::{Level, Rule};
 use crate::text::words::{plural, printable};
 use crate::workspace::Workspace;
-use crate::workspace::hook::{HookReport, Stage};
+use crate::workspace::hook::{HookReport, HookStage};
 use crate::workspace::status::Overview;
 
 // Hosts pass on at most 10,000 bytes, and these limits keep a message below that.
@@ -66,7 +66,7 @@ impl Message {
         }
         let total = errors.len() + warnings.len();
         if total > 0 {
-            let verb = if report.stage == Stage::BeforeWrite { "this edit would add" } else { "found" };
+            let verb = if report.stage == HookStage::BeforeWrite { "this edit would add" } else { "found" };
             let counts = [(errors.len(), "error"), (warnings.len(), "warning")].into_iter();
             let counts: Vec<_> =
                 counts.filter(|(count, _)| *count > 0).map(|(count, noun)| plural(count, noun)).collect();
@@ -79,7 +79,7 @@ impl Message {
                 lines.push(format!("And {} more.", total - MAX_FINDINGS));
             }
             let advice = match report.stage {
-                Stage::BeforeWrite => "Nothing was written. Correct the edit and try again.",
+                HookStage::BeforeWrite => "Nothing was written. Correct the edit and try again.",
                 _ if errors.is_empty() => "Warnings do not block your work. Fix any that is a mistake.",
                 _ if warnings.is_empty() => "Fix them before you continue.",
                 _ => "Fix the errors before you continue.",
@@ -109,10 +109,10 @@ pub enum Reply {
 
 impl Reply {
     /// Where `init` ends a hook's command with `; exit 0`, the reply must not depend on the exit status.
-    pub fn new(host: Option<Host>, stage: Stage, message: Message) -> Reply {
+    pub fn new(host: Option<Host>, stage: HookStage, message: Message) -> Reply {
         match (host, message) {
             // Cursor takes silence for a refusal. Other hosts would take `allow` for the user's approval.
-            (Some(Host::Cursor), Message::Nothing) if stage == Stage::BeforeWrite => {
+            (Some(Host::Cursor), Message::Nothing) if stage == HookStage::BeforeWrite => {
                 json!({"permission": "allow"}).into()
             }
             (_, Message::Nothing) | (None, Message::Context(_)) => Reply::Silence,
@@ -122,14 +122,14 @@ impl Reply {
         }
     }
 
-    fn context(host: Host, stage: Stage, text: String) -> Reply {
+    fn context(host: Host, stage: HookStage, text: String) -> Reply {
         let event = match (host, stage) {
-            (_, Stage::SessionStart) => "SessionStart",
+            (_, HookStage::SessionStart) => "SessionStart",
             (Host::Gemini, _) => "AfterTool",
             _ => "PostToolUse",
         };
         match host {
-            Host::Kiro if stage == Stage::SessionStart => Reply::Output(text),
+            Host::Kiro if stage == HookStage::SessionStart => Reply::Output(text),
             // Nothing that a hook prints after a write reaches Kiro's model.
             Host::Kiro => Reply::Silence,
             Host::Cursor => json!({"additional_context": text}).into(),
@@ -140,27 +140,29 @@ impl Reply {
         }
     }
 
-    fn block(host: Host, stage: Stage, text: String) -> Reply {
+    fn block(host: Host, stage: HookStage, text: String) -> Reply {
         let deny = || json!({"permissionDecision": "deny", "permissionDecisionReason": text});
         let block = || json!({"decision": "block", "reason": text});
         match (host, stage) {
-            (Host::Claude, Stage::BeforeWrite) => nested("PreToolUse", deny()).into(),
+            (Host::Claude, HookStage::BeforeWrite) => nested("PreToolUse", deny()).into(),
 
-            (Host::Cursor, Stage::BeforeWrite) => {
+            (Host::Cursor, HookStage::BeforeWrite) => {
                 json!({"permission": "deny", "user_message": text, "agent_message": text}).into()
             }
-            (Host::Cursor, Stage::Stop) => json!({"followup_message": text}).into(),
+            (Host::Cursor, HookStage::Stop) => json!({"followup_message": text}).into(),
 
-            (Host::Copilot | Host::Vscode, Stage::BeforeWrite) => flat_and_nested("PreToolUse", deny()).into(),
-            (Host::Copilot | Host::Vscode, Stage::Stop) => flat_and_nested("Stop", block()).into(),
+            (Host::Copilot | Host::Vscode, HookStage::BeforeWrite) => flat_and_nested("PreToolUse", deny()).into(),
+            (Host::Copilot | Host::Vscode, HookStage::Stop) => flat_and_nested("Stop", block()).into(),
             (Host::Copilot | Host::Vscode, _) => {
                 json!({"additionalContext": text, "decision": "block", "reason": text}).into()
             }
 
-            (Host::Gemini, Stage::BeforeWrite | Stage::Stop) => json!({"decision": "deny", "reason": text}).into(),
-            (Host::Kiro, Stage::Stop) => block().into(),
+            (Host::Gemini, HookStage::BeforeWrite | HookStage::Stop) => {
+                json!({"decision": "deny", "reason": text}).into()
+            }
+            (Host::Kiro, HookStage::Stop) => block().into(),
             // These cannot block after a write. Gemini would tell the model that the write had failed.
-            (Host::Cursor | Host::Gemini | Host::Kiro, Stage::AfterWrite) => Reply::context(host, stage, text),
+            (Host::Cursor | Host::Gemini | Host::Kiro, HookStage::AfterWrite) => Reply::context(host, stage, text),
 
             _ => Reply::Rejection(text),
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::json::{Json, Object};
-use crate::workspace::hook::{Hunk, Proposal, ToolEdit};
+use super::json::{Json, JsonObject};
+use crate::workspace::hook::{PatchHunk, Proposal, ToolEdit};
 
 const PATH_KEYS: [&str; 5] = ["file_path", "filePath", "path", "target_file", "targetFile"];
 const CONTENT_KEYS: [&str; 6] = ["content", "contents", "file_text", "fileText", "text", "insert_text"];
@@ -41,7 +41,7 @@ pub fn proposals(tool: &str, source: Json, resolve: Resolve) -> BTreeMap<PathBuf
         return parse_patch(&patch, resolve);
     }
 
-    let path_in = |arguments: &Object| resolve(&arguments.text(&PATH_KEYS)?);
+    let path_in = |arguments: &JsonObject| resolve(&arguments.text(&PATH_KEYS)?);
     let path = path_in(&arguments);
     for edit in arguments.get(&["edits", "replacements"]).into_iter().flat_map(Json::items).map(Json::object) {
         if let Some(path) = path_in(&edit).or(path.clone()) {
@@ -73,7 +73,7 @@ fn only_reads(tool: &str) -> bool {
 }
 
 /// `tool` is in lower case.
-fn single_edit(tool: &str, command: &str, arguments: &Object) -> Option<ToolEdit> {
+fn single_edit(tool: &str, command: &str, arguments: &JsonObject) -> Option<ToolEdit> {
     let overwrite = || arguments.text(&CONTENT_KEYS).map(ToolEdit::Overwrite);
     match command {
         // Other tools with this word in their name delete only a part of the file.
@@ -85,12 +85,12 @@ fn single_edit(tool: &str, command: &str, arguments: &Object) -> Option<ToolEdit
     }
 }
 
-fn insertion(arguments: &Object) -> Option<ToolEdit> {
+fn insertion(arguments: &JsonObject) -> Option<ToolEdit> {
     let text = arguments.text(&CONTENT_KEYS).or_else(|| arguments.text(&NEW_KEYS))?;
     Some(ToolEdit::Insert { after_line: arguments.count(&["insert_line", "insertLine"]), text })
 }
 
-fn replacement(arguments: &Object) -> Option<ToolEdit> {
+fn replacement(arguments: &JsonObject) -> Option<ToolEdit> {
     let replaces_all = arguments.is_true(&["replace_all", "replaceAll", "allow_multiple"])
         || arguments.count(&["expected_replacements"]) > Some(1);
     Some(ToolEdit::Replace { old: arguments.text(&OLD_KEYS)?, new: arguments.text(&NEW_KEYS)?, replaces_all })
@@ -126,12 +126,15 @@ fn parse_patch(patch: &str, resolve: Resolve) -> BTreeMap<PathBuf, Proposal> {
     proposals
 }
 
-fn parse_hunks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Hunk> {
-    let mut hunks: Vec<Hunk> = Vec::new();
+fn parse_hunks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<PatchHunk> {
+    let mut hunks: Vec<PatchHunk> = Vec::new();
     for line in lines {
         let header = line.strip_prefix("@@").map(str::trim);
         if header.is_some() || hunks.is_empty() {
-            hunks.push(Hunk { anchor: header.filter(|anchor| !anchor.is_empty()).map(Into::into), ..Hunk::default() });
+            hunks.push(PatchHunk {
+                anchor: header.filter(|anchor| !anchor.is_empty()).map(Into::into),
+                ..PatchHunk::default()
+            });
         }
         let Some(hunk) = hunks.last_mut() else { continue };
         let (sign, text) = line.split_at_checked(1).unwrap_or((" ", ""));

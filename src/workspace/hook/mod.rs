@@ -6,7 +6,7 @@ mod touched;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use proposal::{Hunk, Proposal, ToolEdit};
+pub use proposal::{PatchHunk, Proposal, ToolEdit};
 use touched::TouchedFiles;
 
 use super::Workspace;
@@ -26,7 +26,7 @@ const REOPENED_TASKS_TO_REFUSE: usize = 3;
 
 /// The point in the agent's work at which a hook runs.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Stage {
+pub enum HookStage {
     /// A session starts, or its context was compacted. Nothing is checked.
     SessionStart,
     BeforeWrite,
@@ -37,7 +37,7 @@ pub enum Stage {
 
 pub struct HookEvent {
     /// None if the payload does not say. The stage is then inferred from whether the files already have the new text.
-    pub stage: Option<Stage>,
+    pub stage: Option<HookStage>,
     /// The agent's working directories. There is at least one.
     pub folders: Vec<PathBuf>,
     pub proposals: BTreeMap<PathBuf, Proposal>,
@@ -46,7 +46,7 @@ pub struct HookEvent {
 }
 
 pub struct HookReport {
-    pub stage: Stage,
+    pub stage: HookStage,
     /// The findings that the baseline does not have.
     pub diagnostics: Vec<Diagnostic>,
     /// Errors that kept a file from being checked, or a configuration from being loaded.
@@ -55,19 +55,19 @@ pub struct HookReport {
 
 pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
     let mut touched = TouchedFiles::new(event.proposals);
-    if matches!(event.stage, None | Some(Stage::BeforeWrite)) {
+    if matches!(event.stage, None | Some(HookStage::BeforeWrite)) {
         touched.apply_proposals();
     }
     let stage = match event.stage {
         Some(stage) => stage,
-        None if touched.differs_from_disk() => Stage::BeforeWrite,
-        None => Stage::AfterWrite,
+        None if touched.differs_from_disk() => HookStage::BeforeWrite,
+        None => HookStage::AfterWrite,
     };
 
     let mut report = HookReport { stage, diagnostics: Vec::new(), file_errors: Vec::new() };
     match stage {
-        Stage::SessionStart => {}
-        Stage::BeforeWrite => {
+        HookStage::SessionStart => {}
+        HookStage::BeforeWrite => {
             for root in touched.projects() {
                 let baseline = Baseline::before_write(touched.proposed());
                 report.run_check(workspace, touched.proposed(), root, &touched.select_proposed(root), Some(baseline));
@@ -76,12 +76,12 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
             report.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
             report.refuse_many_reopened_tasks();
         }
-        Stage::AfterWrite => {
+        HookStage::AfterWrite => {
             for root in touched.projects() {
                 report.compare_with_head(workspace, root, touched.select_on_disk(root), head_at(root));
             }
         }
-        Stage::Stop => {
+        HookStage::Stop => {
             for top in &folders_to_check(&event.folders) {
                 let head = head_at(top);
                 report.compare_with_head(workspace, top, changed_files(top, head.as_ref()), head);
@@ -132,7 +132,7 @@ impl HookReport {
     /// Whether the agent has to fix something. A file error never blocks a write, because the write may be its fix.
     pub fn blocks(&self) -> bool {
         let has_errors = self.with_level(Level::Error).next().is_some();
-        has_errors || (self.stage != Stage::BeforeWrite && !self.file_errors.is_empty())
+        has_errors || (self.stage != HookStage::BeforeWrite && !self.file_errors.is_empty())
     }
 
     pub fn with_level(&self, level: Level) -> impl Iterator<Item = &Diagnostic> {
@@ -165,7 +165,7 @@ impl HookReport {
         let mut settings = Overlay::new(snapshot);
         let mut roots = files.projects();
         // A write to the configuration alone selects no file.
-        roots.extend(Some(top).filter(|_| self.stage != Stage::Stop));
+        roots.extend(Some(top).filter(|_| self.stage != HookStage::Stop));
         for root in roots {
             if let Err(error) = Config::load(workspace, snapshot, Some(root), None) {
                 self.file_errors.push(error);

@@ -30,7 +30,7 @@ pub enum ToolEdit {
         after_line: Option<usize>,
         text: String,
     },
-    Patch(Vec<Hunk>),
+    Patch(Vec<PatchHunk>),
     Delete,
     /// The payload does not say what the file will contain.
     Unknown,
@@ -38,7 +38,7 @@ pub enum ToolEdit {
 
 /// One change in a patch of Codex's `apply_patch` tool.
 #[derive(Default)]
-pub struct Hunk {
+pub struct PatchHunk {
     /// A line that comes somewhere before the change.
     pub anchor: Option<String>,
     pub old: Vec<String>,
@@ -131,7 +131,7 @@ fn ascii_punctuation(character: char) -> char {
 }
 
 /// Applies the hunks as Codex does. None if the lines of a hunk are not in the text.
-fn apply_hunks(text: &str, hunks: &[Hunk]) -> Option<String> {
+fn apply_hunks(text: &str, hunks: &[PatchHunk]) -> Option<String> {
     let lines: Vec<&str> = text.lines().collect();
     let normalized: [OnceCell<JoinedLines>; NORMALIZATIONS.len()] = Default::default();
     let find = |wanted: &[String], from_line: usize| {
