@@ -37,6 +37,11 @@ impl<'a> Identity<'a> {
         Identity { id: id.map(Into::into), ..self }
     }
 
+    /// Treats the id as part of the timestamp, so that entries with different ids are never [`Match::Same`].
+    pub fn only_with_same_id(self) -> Self {
+        Identity { time: format!("{} {}", self.time, self.id.as_deref().unwrap_or_default()), ..self }
+    }
+
     /// More text that tells two entries of one name apart, such as a task's acceptance criteria.
     pub fn with_details(self, details: String) -> Self {
         Identity { details, ..self }
@@ -69,6 +74,11 @@ impl<'a> Identity<'a> {
 
     pub fn has_id_of(&self, other: &Identity) -> bool {
         self.id.is_some() && self.id == other.id
+    }
+
+    /// Whether both entries have an id, and the two differ.
+    pub fn has_other_id_than(&self, other: &Identity) -> bool {
+        self.id.is_some() && other.id.is_some() && self.id != other.id
     }
 
     /// Whether both entries have a timestamp and a text, and differ in both.

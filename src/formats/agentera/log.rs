@@ -3,8 +3,9 @@
 //! A field that is missing or broken is None, and the rest is still there.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
-use crate::model::matching::{self, Identity, Match, Matching};
+use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::{LogForm, Record};
 use crate::syntax::Node;
 use crate::text::{Place, words};
@@ -71,23 +72,43 @@ impl<'a> Log<'a> {
     /// Finds this log's entries and rows in another version, also where one version has compacted them.
     pub fn find_in(&self, new: &Log) -> Matching {
         let mut matching = Matching::unmatched(self.len(), new.len());
-        let [old_rows, new_rows] = [self, new].map(|log| log.entries.len());
-        // Entries are compared in full, then rows with rows, and last what is left over in either form with the other.
-        for (is_old_row, is_new_row) in [(false, false), (true, true), (false, true), (true, false)] {
-            let left_over = |matches: &[Match], first_row: usize, is_row: bool| -> Vec<usize> {
-                matching::unmatched(matches).filter(|&index| (index >= first_row) == is_row).collect()
-            };
-            let old_indices = left_over(&matching.in_new, old_rows, is_old_row);
-            let new_indices = left_over(&matching.in_old, new_rows, is_new_row);
+        let [old_full, new_full] = [self, new].map(|log| Vec::from_iter(0..log.entries.len()));
+        let [old_entries, new_entries] =
+            [self, new].map(|log| Vec::from_iter((0..log.entries.len()).map(|it| log.identity(it, false))));
+        matching.add(&Matching::new(&old_entries, &new_entries), &old_full, &new_full);
+
+        // Rows are short and have no time of day, so many look alike. A row that kept its number is matched first.
+        self.match_rows(new, &mut matching, |log, index| log.identity(index, true).only_with_same_id());
+        self.match_rows(new, &mut matching, |log, index| log.identity(index, true));
+
+        // A row may sum up its entry in any words.
+        let by_number: HashMap<_, _> =
+            unmatched(&matching.in_old).filter_map(|it| Some((new.number_at(it)?, it))).collect();
+        for old in 0..self.len() {
+            let found = self.number_at(old).and_then(|number| by_number.get(&number));
+            if let Some(&found) = found.filter(|&&found| self.row_at(old).is_some() || new.row_at(found).is_some()) {
+                matching.pair(old, Match::Unsure(found));
+            }
+        }
+        matching
+    }
+
+    /// Adds the certain matches among the unmatched entries of which at least one is a row.
+    fn match_rows(&self, new: &Log, matching: &mut Matching, identity: for<'l> fn(&Log<'l>, usize) -> Identity<'l>) {
+        for (is_old_row, is_new_row) in [(false, true), (true, false), (true, true)] {
+            let old_indices =
+                Vec::from_iter(unmatched(&matching.in_new).filter(|&it| self.row_at(it).is_some() == is_old_row));
+            let new_indices =
+                Vec::from_iter(unmatched(&matching.in_old).filter(|&it| new.row_at(it).is_some() == is_new_row));
             if old_indices.is_empty() || new_indices.is_empty() {
                 continue;
             }
-            let as_row = is_old_row || is_new_row;
-            let old_identities = Vec::from_iter(old_indices.iter().map(|&index| self.identity(index, as_row)));
-            let new_identities = Vec::from_iter(new_indices.iter().map(|&index| new.identity(index, as_row)));
-            matching.add(&Matching::new(&old_identities, &new_identities), &old_indices, &new_indices);
+            let old_identities = Vec::from_iter(old_indices.iter().map(|&index| identity(self, index)));
+            let new_identities = Vec::from_iter(new_indices.iter().map(|&index| identity(new, index)));
+            for (&old, found) in old_indices.iter().zip(Matching::new(&old_identities, &new_identities).in_new) {
+                matching.pair(old, found.same().map_or(Match::Missing, |position| Match::Same(new_indices[position])));
+            }
         }
-        matching
     }
 
     /// With `as_row`, an entry is identified by what a row keeps of it: the day and the first words.
