@@ -85,7 +85,12 @@ impl<'a> TaskList<'a> {
 
     /// What a task of the graph is recognised by in another version of the list. Its position is no part of that.
     pub fn identity(&self, task: usize) -> Identity<'a> {
-        Identity::new(&self.graph.task(task).name).with_id(self.key_of(self.line_of(task)))
+        let name = &self.graph.task(task).name;
+        // The ids in `(depends on T002)` change when the list is renumbered, so they are left out.
+        let (title, dependencies) = name.split_at(dependency_label(name).unwrap_or(name.len()));
+        let words = dependencies.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+        let text = format!("{title} {}", Vec::from_iter(words).join(" "));
+        Identity::new(&text).with_id(self.key_of(self.line_of(task)))
     }
 
     /// The id that is written on a line, in the form in which ids are compared.
@@ -171,6 +176,12 @@ impl<'a> TaskList<'a> {
 
 fn most_implied(file: &File) -> usize {
     file.schema.map_or(usize::MAX, |schema| schema.limit("implied_dependencies").value)
+}
+
+/// The offset of the word that introduces a task's dependencies, if the text has one.
+pub(super) fn dependency_label(text: &str) -> Option<usize> {
+    let lower_case = text.to_ascii_lowercase();
+    ["depends", "dependencies:", "(after", "(blocked by"].iter().find_map(|label| lower_case.find(label))
 }
 
 /// How a message refers to the task on a line.

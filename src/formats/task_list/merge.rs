@@ -11,6 +11,7 @@ use regex::bytes::Regex;
 
 use super::TaskList;
 use super::line_merge::{self, ListLine};
+use super::list::dependency_label;
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::formats::{File, ids};
 use crate::model::matching::{Identity, Matching};
@@ -26,7 +27,7 @@ type Reader = for<'a> fn(&'a File<'a>) -> TaskList<'a>;
 type IdMoves<'a> = HashMap<&'a str, String>;
 
 /// One version of the list.
-struct Version<'a> {
+struct ListVersion<'a> {
     list: TaskList<'a>,
     lines: Vec<ListLine<'a>>,
     /// For each task line of the checklist, the index of its line and where its box is in that line.
@@ -40,13 +41,13 @@ struct MatchedTask {
     /// Its index among the task lines of each version that has it.
     index: ThreeWay<Option<usize>>,
     /// Whether a side has removed the task, or may have put other work in its place.
-    is_in_doubt: ThreeWay<bool>,
+    is_uncertain: ThreeWay<bool>,
 }
 
 pub fn merge(input: &MergeInput, read: Reader) -> Result<MergeOutput, Unmergeable> {
-    let mut versions = input.files.map(|file| Version::new(read(file)));
+    let mut versions = input.files.map(|file| ListVersion::new(read(file)));
     let tasks = match_tasks(&mut versions);
-    let doubt = find_doubt(&tasks, &versions);
+    let replaced = replaced_task_conflict(&tasks, &versions);
     let keeper = keeper(&tasks, &versions, input, read);
     let (moves, renumbered) = merged_ids(&tasks, &versions, keeper)?;
 
@@ -73,14 +74,14 @@ pub fn merge(input: &MergeInput, read: Reader) -> Result<MergeOutput, Unmergeabl
 
     if conflicts.is_empty() {
         let misplaced = merged.misplaced.map(|line| format!("the task above the new line {} is gone", quoted(&line)));
-        if let Some(reason) = doubt.or(misplaced).or_else(|| new_repeat(&text, &versions, read)) {
+        if let Some(reason) = replaced.or(misplaced).or_else(|| new_repeat(&text, &versions, read)) {
             return Err(Unmergeable(reason));
         }
     }
     Ok(MergeOutput { text, conflicts, renumbered })
 }
 
-impl<'a> Version<'a> {
+impl<'a> ListVersion<'a> {
     fn new(list: TaskList<'a>) -> Self {
         let text = list.file.document.text();
         let source: Vec<_> = lines::within(text, text.len() - text.trim_start_matches(BOM).len()..text.len()).collect();
@@ -101,7 +102,7 @@ impl<'a> Version<'a> {
             in_graph.remove(&task.line).unwrap_or_else(of_group)
         };
         let (tasks, lines) = (&list.checklist.tasks, source.iter().map(list_line).collect());
-        Version {
+        ListVersion {
             boxes: tasks.iter().map(locate).collect(),
             identities: tasks.iter().map(identity).collect(),
             lines,
@@ -164,8 +165,7 @@ impl<'a> Version<'a> {
             (0..self.boxes.len()).filter_map(|index| Some((self.boxes[index].0, self.id(Some(index))?))).collect();
         for (index, line) in self.lines.iter_mut().enumerate().filter(|_| !moves.is_empty()) {
             let (text, mut own_id) = (&line.text, own_ids.get(&index));
-            let lower_case = text.to_ascii_lowercase();
-            let dependencies = ["depends", "dependencies:"].iter().find_map(|label| lower_case.find(label));
+            let dependencies = dependency_label(text);
             let (is_citation, is_new) = (cites_requirements(text), !old_lines.contains(text));
             let (mut changed, mut done) = (String::new(), 0);
             for range in id_words(text) {
@@ -210,7 +210,7 @@ fn id_words(line: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Matches the tasks of the three versions, and notes in each line which task it is or belongs to.
-fn match_tasks(versions: &mut ThreeWay<Version>) -> Vec<MatchedTask> {
+fn match_tasks(versions: &mut ThreeWay<ListVersion>) -> Vec<MatchedTask> {
     let mut tasks: Vec<MatchedTask> = Vec::new();
     tasks.resize_with(versions.base.identities.len(), MatchedTask::default);
     tasks.iter_mut().enumerate().for_each(|(index, task)| task.index.base = Some(index));
@@ -221,7 +221,7 @@ fn match_tasks(versions: &mut ThreeWay<Version>) -> Vec<MatchedTask> {
         let version = &versions[side];
         let matching = Matching::new(&versions.base.identities, &version.identities);
         for (task, found) in tasks.iter_mut().zip(&matching.in_new) {
-            (task.index[side], task.is_in_doubt[side]) = (found.likeliest(), found.same().is_none());
+            (task.index[side], task.is_uncertain[side]) = (found.likeliest(), found.same().is_none());
         }
         for (index, key) in version.contexts().into_iter().enumerate() {
             if matching.in_old[index].likeliest().is_some() {
@@ -250,14 +250,14 @@ fn match_tasks(versions: &mut ThreeWay<Version>) -> Vec<MatchedTask> {
 }
 
 /// Why the merge cannot be clean, if one side changed or refers to a task that the other may have replaced or removed.
-fn find_doubt(tasks: &[MatchedTask], versions: &ThreeWay<Version>) -> Option<String> {
-    let mentions = versions.map(Version::mentions);
+fn replaced_task_conflict(tasks: &[MatchedTask], versions: &ThreeWay<ListVersion>) -> Option<String> {
+    let mentions = versions.map(ListVersion::mentions);
     tasks.iter().find_map(|task| {
         let old = task.index.base?;
         let content = |side: Side| task.index[side].map(|index| versions[side].content(index));
         let mention_count = |side: Side| mentions[side].get(versions[side].id(task.index[side])?);
         let is_wanted = |side: Side| {
-            task.is_in_doubt[side.other()]
+            task.is_uncertain[side.other()]
                 && content(side).is_some()
                 && (content(side) != content(Side::Base) || mention_count(side) > mention_count(Side::Base))
         };
@@ -269,7 +269,7 @@ fn find_doubt(tasks: &[MatchedTask], versions: &ThreeWay<Version>) -> Option<Str
 }
 
 /// The side whose new tasks keep their ids, and come first.
-fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<Version>, input: &MergeInput, read: Reader) -> Side {
+fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<ListVersion>, input: &MergeInput, read: Reader) -> Side {
     let added_only_by = |side: Side| {
         let own = tasks.iter().filter(move |task| task.index.base.is_none() && task.index[side.other()].is_none());
         own.filter_map(move |task| task.index[side])
@@ -278,7 +278,7 @@ fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<Version>, input: &MergeInpu
         return Side::Ours;
     }
     input.keeper(|file, side| {
-        let (own, published) = (&versions[side], Version::new(read(file)));
+        let (own, published) = (&versions[side], ListVersion::new(read(file)));
         let found = Matching::new(&own.identities, &published.identities).in_new;
         added_only_by(side)
             .any(|index| found[index].same().is_some_and(|it| published.id(Some(it)) == own.id(Some(index))))
@@ -288,7 +288,7 @@ fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<Version>, input: &MergeInpu
 /// The ids that change in each version. A new task whose id is taken gets the next free one.
 fn merged_ids<'a>(
     tasks: &[MatchedTask],
-    versions: &ThreeWay<Version<'a>>,
+    versions: &ThreeWay<ListVersion<'a>>,
     keeper: Side,
 ) -> Result<(ThreeWay<IdMoves<'a>>, Vec<Renumbered>), Unmergeable> {
     let (mut moves, mut renumbered) = (ThreeWay::<IdMoves>::default(), Vec::new());
@@ -360,13 +360,13 @@ impl TakenIds {
 /// The box that a task gets in every version. None if it may be another task on one side, or is only on one.
 fn merged_mark(
     task: &MatchedTask,
-    versions: &ThreeWay<Version>,
+    versions: &ThreeWay<ListVersion>,
     prefer: Side,
     conflicts: &mut Vec<String>,
 ) -> Option<String> {
     let line = |side: Side| Some(versions[side].task(task.index[side]?));
     let (ours, theirs) = (line(Side::Ours)?, line(Side::Theirs)?);
-    if task.is_in_doubt.ours || task.is_in_doubt.theirs {
+    if task.is_uncertain.ours || task.is_uncertain.theirs {
         return None;
     }
     let brackets = ThreeWay::from_fn(|side| line(side).map(|line| line.checkbox.brackets));
@@ -382,13 +382,13 @@ fn merged_mark(
 }
 
 /// Gives a task's line the same text in every version, so that one side may reword it while the other moves it.
-fn share_text(task: &MatchedTask, versions: &mut ThreeWay<Version>) {
+fn share_text(task: &MatchedTask, versions: &mut ThreeWay<ListVersion>) {
     let Ok(lines) = ThreeWay::try_from_fn(|side| task.index[side].map(|index| versions[side].boxes[index].0).ok_or(()))
     else {
         return;
     };
     let texts = ThreeWay::from_fn(|side| versions[side].lines[lines[side]].text.clone());
-    if let Some(winner) = texts.winner().filter(|_| !task.is_in_doubt.ours && !task.is_in_doubt.theirs) {
+    if let Some(winner) = texts.winner().filter(|_| !task.is_uncertain.ours && !task.is_uncertain.theirs) {
         for side in [Side::Base, Side::Ours, Side::Theirs] {
             versions[side].lines[lines[side]].text.clone_from(&texts[winner]);
         }
@@ -411,10 +411,10 @@ fn join_lines(merged: &[ListLine], texts: ThreeWay<&str>) -> String {
 }
 
 /// A repeated id is only a warning in some lists, so the check of the result would let it pass.
-fn new_repeat(text: &str, versions: &ThreeWay<Version>, read: Reader) -> Option<String> {
+fn new_repeat(text: &str, versions: &ThreeWay<ListVersion>, read: Reader) -> Option<String> {
     let ours = versions.ours.list.file;
     let merged = File { document: Document::read(0, text.into(), ours.kind.syntax, &|_| false).0, ..*ours };
     let old: HashSet<&str> = Side::BRANCHES.into_iter().flat_map(|side| versions[side].repeated_ids()).collect();
-    let repeat = Version::new(read(&merged)).repeated_ids().into_iter().find(|id| !old.contains(id))?;
+    let repeat = ListVersion::new(read(&merged)).repeated_ids().into_iter().find(|id| !old.contains(id))?;
     Some(format!("two tasks would have the id {}", quoted(repeat)))
 }
