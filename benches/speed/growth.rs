@@ -27,6 +27,50 @@ fn tenfold(label: &str, modes: &[&str], run: impl Fn(&str, usize) -> Result<Run>
     Ok(())
 }
 
+/// Makes the base, our side and their side of a file with about so many entries.
+type MergeShape = fn(usize) -> [String; 3];
+
+pub fn merges(program: &Path, scratch: &Path) -> Result<()> {
+    let shapes: [(&str, &str, MergeShape); 6] = [
+        ("tasks that both sides added", "plan.yaml", |count| {
+            let added = |side: &str| inputs::long_plan(count).replace("    name: ", &format!("    name: {side} "));
+            [inputs::long_plan(0), added("Ours"), added("Theirs")]
+        }),
+        ("tasks of one name", "plan.yaml", |count| {
+            let plan = inputs::plan_of_one_name(count);
+            [plan.clone(), inputs::plan_of_one_name(count + 1), plan.replace("pending", "complete")]
+        }),
+        ("tasks that gain a comment", "plan.yaml", |count| {
+            let plan = inputs::long_plan(count);
+            [plan.clone(), plan.replace("pending", "complete"), plan.replace("  - number", "  # Agreed.\n  - number")]
+        }),
+        ("tasks in conflict", "plan.yaml", |count| {
+            ["pending", "complete", "blocked"].map(|status| inputs::long_plan(count).replace("pending", status))
+        }),
+        ("cycles of one minute", "progress.yaml", |count| {
+            let added = |side: &str| inputs::log(count, 1).replace("\n    commit", &format!(" {side}\n    commit"));
+            [inputs::log(0, 1), added("ours"), added("theirs")]
+        }),
+        ("boxes that are ticked", "tasks.md", |count| {
+            let line = |number: usize, mark| format!("- [{mark}] T{number:05} {}\n", inputs::prose(number, 6));
+            [2, 0, 1].map(|ticked| (1..=count).map(|it| line(it, if it % 2 == ticked { 'x' } else { ' ' })).collect())
+        }),
+    ];
+    println!("\n| Tenfold | `merge` |\n|---|--:|");
+    for (entries, name, versions) in shapes {
+        tenfold(&format!("1,000 to 10,000 {entries}"), &["merge base ours theirs"], |words, scale| {
+            let (folder, [base, ours, theirs]) = (scratch.join(format!("merge-{scale}")), versions(1_000 * scale));
+            inputs::write(folder.join("base"), &base)?;
+            inputs::write(folder.join("theirs"), &theirs)?;
+            let statuses = if entries.ends_with("conflict") { &[1] } else { &[0] };
+            let mut run = Run::new(program, words, statuses).and(name).within(&folder);
+            run.restores.push((folder.join("ours"), ours.into_bytes()));
+            Ok(run)
+        })?;
+    }
+    Ok(())
+}
+
 pub fn tables(check: &Run, scratch: &Path) -> Result<()> {
     let heading =
         |modes: &[&str]| println!("\n| Tenfold | `{}` |\n|---|{}", modes.join("` | `"), "--:|".repeat(modes.len()));

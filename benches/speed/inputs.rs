@@ -55,6 +55,10 @@ pub fn long_plan(tasks: usize) -> String {
     plan(1, (1..=tasks).map(|number| task(number, "pending", 1, 3)))
 }
 
+pub fn plan_of_one_name(tasks: usize) -> String {
+    plan(1, (1..=tasks).map(|number| format!("  - number: {number}\n    name: Test\n    status: pending\n")))
+}
+
 /// Each task has a fault that `--fix` repairs.
 pub fn faulty_plan(tasks: usize) -> String {
     plan(1, (1..=tasks).map(|number| task(number, "Pending", 1, 3)))

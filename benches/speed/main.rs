@@ -69,6 +69,7 @@ fn main() -> Result<()> {
     if wants(Part::Growth) {
         growth::memory(&check, scratch)?;
         growth::tables(&check, scratch)?;
+        growth::merges(&arguments.program.canonicalize()?, scratch)?;
     }
     if wants(Part::Specs) {
         specs::table(&check, scratch)?;
