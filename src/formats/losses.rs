@@ -89,7 +89,7 @@ fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Abse
 pub struct TaskList<'a> {
     pub title: &'a str,
     pub tasks: Vec<ListedTask<'a>>,
-    identities: Vec<Identity<'a>>,
+    pub identities: Vec<Identity<'a>>,
 }
 
 pub struct ListedTask<'a> {
@@ -103,8 +103,12 @@ pub struct ListedTask<'a> {
 }
 
 impl ListedTask<'_> {
+    pub fn id(&self) -> &str {
+        self.subject.trim_start_matches("task ")
+    }
+
     fn described(&self) -> String {
-        format!("task {} ({})", words::clipped(self.subject.trim_start_matches("task ")), words::quoted(&self.name))
+        format!("task {} ({})", words::clipped(self.id()), words::quoted(&self.name))
     }
 }
 

@@ -5,6 +5,7 @@ mod checklist;
 mod codeweave;
 mod context;
 mod credentials;
+pub mod entry_changes;
 mod erpaval;
 mod ids;
 mod kiro;
@@ -118,6 +119,12 @@ pub trait Format: Sync {
     /// The files whose findings are not all reported as usual, by index.
     fn treatments(&self, _context: &Context) -> Vec<(usize, Treatment)> {
         Vec::new()
+    }
+
+    /// What happened to the tasks or cycles of a file. `old` is None for a new file, and `new` for a deleted one. A file
+    /// that cannot be read gives no changes.
+    fn entry_changes(&self, old: Option<&File>, new: Option<&File>) -> Vec<entry_changes::EntryChange> {
+        entry_changes::of_task_files(old, new, losses::ListKind::Checkboxes)
     }
 
     /// Whether [`Format::merge`] takes files of this kind.

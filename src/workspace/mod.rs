@@ -9,6 +9,7 @@ pub mod commit;
 pub mod config;
 mod discovery;
 pub mod draft;
+pub mod entry_changes;
 pub mod hook;
 pub mod init;
 pub mod kinds;

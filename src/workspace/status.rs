@@ -2,7 +2,9 @@
 
 use super::Workspace;
 use super::check::{Checker, Engine, Options, Outcome};
+use super::entry_changes::{self, ChangedFile};
 use super::schedule::{self, ScheduleRequest, ScheduledPlan, Scheduler, UnitSchedules};
+use super::select::Selector;
 use super::targets::Targets;
 use crate::formats::Context;
 use crate::formats::agentera::logging;
@@ -22,11 +24,23 @@ pub struct Overview {
     /// Newest first.
     pub cycles: Vec<CycleSummary>,
     pub checked: Outcome,
+    /// The revision given with `--base`, and what has changed since.
+    pub changes: Option<(String, Vec<ChangedFile>)>,
 }
 
 pub fn status(workspace: &Workspace) -> Result<Overview> {
+    overview(workspace, false)
+}
+
+/// A review starts at the top of the repository, so this also looks for projects in the folders below.
+pub fn status_since(workspace: &Workspace, base: &str) -> Result<Overview> {
+    let changes = entry_changes::since(workspace, &workspace.project_root(None)?, base)?;
+    Ok(Overview { changes: Some((base.into(), changes)), ..overview(workspace, true)? })
+}
+
+fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     let targets = Targets::new(workspace, &[], None);
-    let mut selection = targets.select(&Disk, |_| false)?;
+    let mut selection = targets.select_with(Selector::new(&Disk), searches_below, |_| false)?;
     if selection.whole_projects.is_empty() {
         refuse!("{}; `agentera init` starts one", targets.nothing_found());
     }

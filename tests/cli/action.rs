@@ -52,6 +52,24 @@ fn flags_are_split_at_all_white_space_and_never_expanded() {
 }
 
 #[test]
+fn with_a_base_the_changes_go_to_the_job_summary_whether_the_check_passes_or_not() {
+    let sandbox = released();
+    assert_eq!(step(&sandbox, "install", "").status, 0);
+    let work = "mkdir app && mv .agentera app && git init -q . && git add app && git commit -qm start \
+                && cd app && agentera task done 2";
+    assert_eq!(sandbox.shell(work).status, 0);
+    for (variables, status) in [("CHECK_PATH=app/.agentera/plan.yaml", 0), ("CHECK_ARGS=--strict", 1)] {
+        sandbox.write("summary", "");
+        let ran = step(&sandbox, "check", &format!("GITHUB_STEP_SUMMARY=$PWD/summary CHECK_BASE=HEAD {variables}"));
+        assert_eq!(ran.status, status, "{ran:?}");
+        assert!(sandbox.read("summary").contains("- finished `2`: `Mail template`"), "{variables}: {ran:?}");
+    }
+    sandbox.write("summary", "");
+    assert_eq!(step(&sandbox, "check", "GITHUB_STEP_SUMMARY=$PWD/summary").status, 0);
+    assert_eq!(sandbox.read("summary"), "");
+}
+
+#[test]
 fn an_archive_that_cannot_be_verified_fails_the_step() {
     for (damage, message) in [
         (format!("echo >> {ARCHIVE}"), "does not match its checksum"),

@@ -6,7 +6,8 @@ use std::hash::Hash;
 use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
 use super::log::{self, Log};
 use super::plan::{Plan, Task};
-use super::{ABSENT_LOG, PLAN, PROGRESS, layout};
+use super::{ABSENT_LOG, PLAN, PROGRESS, entities, layout};
+use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::losses::{self, Absence, History, ListKind, ListedTask, TaskList};
 use crate::formats::{BaseFiles, Context, File, Kind, Member, Unit, Version};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
@@ -43,6 +44,29 @@ pub fn entries<'a>(file: &'a File) -> Vec<(String, Identity<'a>)> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The cycles that a progress log or a cycle's record has gained. `old` is None for a new file.
+pub fn logged_cycles(old: Option<&File>, new: &File) -> Vec<EntryChange> {
+    if !new.is(&PROGRESS) {
+        return Vec::from_iter(entities::logged_cycle(new).filter(|_| old.is_none()));
+    }
+    let Some(log) = new.record().map(Log::new) else { return Vec::new() };
+    let (matching, old_highest) = match old.map(|old| old.record().map(Log::new)) {
+        None => (Matching::unmatched(0, log.len()), None),
+        Some(Some(old)) => (old.find_in(&log), old.numbers().map(|(number, _)| number).max()),
+        Some(None) => return Vec::new(),
+    };
+    // A new row is a new cycle only if it is numbered above the old ones. Otherwise it was restored.
+    let is_new = |&index: &usize| log.row_at(index).is_none_or(|row| row.number > old_highest);
+    let change = |index| {
+        let name = match log.row_at(index) {
+            Some(row) => row.description().unwrap_or_default().trim().to_owned(),
+            None => log::work(log.entries[index].record),
+        };
+        EntryChange::new(ChangeKind::Logged, log.number_at(index).map(|it| it.to_string()).unwrap_or_default(), name)
+    };
+    unmatched(&matching.in_old).filter(is_new).map(change).collect()
 }
 
 pub fn check(context: &Context) -> Vec<Finding> {

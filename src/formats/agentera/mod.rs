@@ -24,7 +24,8 @@ pub mod starter;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::losses::TaskList;
+use super::entry_changes::{self, EntryChange};
+use super::losses::{ListKind, TaskList};
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};
 use super::{Context, File, Format, Kind, Member, Treatment, Unit};
@@ -127,6 +128,13 @@ impl Format for Agentera {
             Some(history::task_list(&plan::Plan::new(file.record()?)))
         } else {
             entities::task_list(file)
+        }
+    }
+
+    fn entry_changes(&self, old: Option<&File>, new: Option<&File>) -> Vec<EntryChange> {
+        match new {
+            Some(new) if !new.kind.has_tasks => history::logged_cycles(old, new),
+            _ => entry_changes::of_task_files(old, new, ListKind::Plan),
         }
     }
 

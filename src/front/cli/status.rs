@@ -1,31 +1,46 @@
 //! `agentera status`
 
-use clap::{Args, ColorChoice};
+use clap::{Args, ColorChoice, ValueEnum};
 
 use super::Status;
-use crate::front::report::OutputFormat;
-use crate::front::report::status;
 use crate::front::report::terminal::{Terminal, print};
+use crate::front::report::{entry_changes, status};
 use crate::model::error::Result;
 use crate::workspace::{self, Workspace};
 
 /// Show where the work stands: the plan's progress, the last cycles and the count of findings
 #[derive(Args)]
-#[command(after_help = "Example:\n  agentera status")]
+#[command(after_help = "Examples:\n  agentera status\n  agentera status --base origin/main --format markdown")]
 pub struct Arguments {
+    /// Also list the tasks and cycles that have changed since this branch left REV
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
+    format: StatusFormat,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
 }
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum StatusFormat {
+    #[default]
+    #[value(alias = "pretty")]
+    Text,
+    Json,
+    Markdown,
+}
+
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let overview = workspace::status::status(workspace)?;
+    let overview = match &arguments.base {
+        Some(base) => workspace::status::status_since(workspace, base)?,
+        None => workspace::status::status(workspace)?,
+    };
     print(|out| match arguments.format {
-        OutputFormat::Text => status::write(&overview, Terminal::new(arguments.color), out),
-        OutputFormat::Json => status::write_as_json(&overview, out),
+        StatusFormat::Text => status::write(&overview, Terminal::new(arguments.color), out),
+        StatusFormat::Json => status::write_as_json(&overview, out),
+        StatusFormat::Markdown => entry_changes::write_markdown(&overview, out),
     })?;
     Ok(Status::Passed)
 }

@@ -4,6 +4,7 @@ mod columns;
 pub mod concise;
 pub mod diff;
 pub mod drawing;
+pub mod entry_changes;
 mod excerpt;
 mod folding;
 mod github;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::columns::{cut, one_line, padded, wrapped, wrapped_and_cut};
 use super::sections::Section;
 use super::terminal::{Ink, Terminal};
-use super::{folding, json, schedule, summary, write_json};
+use super::{entry_changes, folding, json, schedule, summary, write_json};
 use crate::formats::recording::CycleSummary;
 use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::text::words::{self, plural, printable};
@@ -26,7 +26,11 @@ const BAR_WIDTH: usize = 24;
 pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
     let plans = Value::from_iter(overview.plans.iter().map(schedule::plan_as_json));
     let summary = json::summary(&overview.checked);
-    write_json(out, &json!({"version": 1, "plans": plans, "cycles": overview.cycles, "summary": summary}))
+    let mut document = json!({"version": 1, "plans": plans, "cycles": overview.cycles, "summary": summary});
+    if let Some((_, files)) = &overview.changes {
+        document["changes"] = entry_changes::as_json(files);
+    }
+    write_json(out, &document)
 }
 
 pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
@@ -47,6 +51,9 @@ pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io
         writeln!(out, "No plan is open.\n")?;
     }
     write_cycles(&overview.cycles, terminal, out)?;
+    if let Some((base, files)) = &overview.changes {
+        entry_changes::write(base, files, terminal, out)?;
+    }
 
     let mut totals = summary::totals(&overview.checked);
     if !overview.checked.diagnostics.is_empty() {

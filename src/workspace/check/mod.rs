@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 pub use baseline::Baseline;
 pub use checker::{Checker, Examined};
 pub use engine::{Engine, Options};
+pub use moves::Moves;
 pub use outcome::{Diagnostic, Location, Outcome, Source};
 
 use super::Workspace;

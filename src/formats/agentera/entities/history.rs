@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::envelope::{Entity, EntityIndex};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
 use crate::formats::agentera::plan::Task;
-use crate::formats::agentera::{ABSENT_LOG, history};
+use crate::formats::agentera::{ABSENT_LOG, history, log};
+use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::losses::{self, History, ListKind, ListedTask, TaskList};
 use crate::formats::{Context, File, Kind, Member, Unit};
 use crate::model::matching::Identity;
@@ -23,6 +24,12 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     };
     let tree = layout::tree(&project.join(TREE), revision).unwrap_or_default();
     tree.into_iter().filter(|member| kinds.contains(&member.kind)).collect()
+}
+
+/// None unless the file is a cycle's record.
+pub fn logged_cycle(file: &File) -> Option<EntryChange> {
+    let cycle = Entity::new(file).filter(|_| file.is(&CYCLE))?;
+    Some(EntryChange::new(ChangeKind::Logged, cycle.id, log::work(cycle.record)))
 }
 
 pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
