@@ -1,6 +1,6 @@
 //! Edits of maps and lists. Each returns None if the collection is written in a way that cannot be edited.
 
-use super::render::{Style, column};
+use super::render::{Formatting, column};
 use super::rows::{self, Row};
 use crate::finding::{Edit, Intent, ListItem};
 use crate::syntax::{Data, Node, Origin, Shape};
@@ -13,7 +13,7 @@ fn is_written_here((key, _): &(Node, Node)) -> bool {
 impl Edit {
     /// Sets the value of a key. If the key is absent, or only merged in by `<<`, it is added after the other keys.
     pub fn set(map: Node, name: &str, data: Data) -> Option<Edit> {
-        let (text, style) = (map.document().text(), Style::of(map.document()));
+        let (text, style) = (map.document().text(), Formatting::of(map.document()));
         let written = map.entries().filter(is_written_here);
         let key_column = (!map.is_flow()).then(|| column(map));
         let entry = map.entry(name).filter(is_written_here);
@@ -52,7 +52,7 @@ impl Edit {
         if !list.is_list() || list.origin() == Origin::ViaAlias {
             return None;
         }
-        let editor = ListEditor { list, rows: rows::of_list(key, list)?, style: Style::of(list.document()) };
+        let editor = ListEditor { list, rows: rows::of_list(key, list)?, style: Formatting::of(list.document()) };
         let mut slots = Vec::from_iter(items.iter().filter_map(|item| match item {
             ListItem::Kept(index) => Some(*index),
             ListItem::New(_) => None,
@@ -67,7 +67,7 @@ impl Edit {
 
     /// Moves `entries` and their comments into a new map under the key `name`, which is absent or has no value.
     pub fn nest(map: Node, name: &str, entries: &[(Node, Node)]) -> Option<Edit> {
-        let (text, line_break) = (map.document().text(), Style::of(map.document()).line_break());
+        let (text, line_break) = (map.document().text(), Formatting::of(map.document()).line_break());
         if map.is_flow() || map.entries().any(|(key, _)| key.origin() == Origin::ViaAlias) {
             return None;
         }
@@ -131,7 +131,7 @@ fn replace_value(key: Node, old: Node, source: &str) -> Option<Vec<Splice>> {
 }
 
 /// Adds items after the last one in brackets. A trailing comma is written only if the collection had one.
-fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, style: &Style) -> Splice {
+fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, style: &Formatting) -> Splice {
     let gap = last.margin.map_or_else(|| " ".into(), |margin| [style.line_break(), margin].concat());
     let first_gap = if is_first && last.margin.is_none() { "" } else { &gap };
     let final_comma = if last.comma.is_empty() { "" } else { "," };
@@ -142,7 +142,7 @@ fn append_in_brackets(last: &Row, sources: &[String], is_first: bool, style: &St
 struct ListEditor<'a> {
     list: Node<'a>,
     rows: Vec<Row<'a>>,
-    style: Style<'a>,
+    style: Formatting<'a>,
 }
 
 impl ListEditor<'_> {

@@ -7,7 +7,7 @@ const USUAL_STEP: usize = 2;
 
 /// How a document is formatted. The methods also take a `model`: an existing node at the same depth as the new data,
 /// whose formatting takes priority.
-pub struct Style<'a> {
+pub struct Formatting<'a> {
     text: &'a str,
     /// True for JSON, and for YAML that is written like it.
     quotes_all_text: bool,
@@ -18,8 +18,8 @@ pub struct Style<'a> {
 
 /// A whole file, in the style of `model`.
 pub fn new_file(data: &Data, model: Option<&Document>) -> String {
-    let usual = Style { text: "", quotes_all_text: false, map_step: USUAL_STEP, list_step: USUAL_STEP };
-    let (style, root) = (model.map_or(usual, Style::of), model.and_then(Document::root));
+    let usual = Formatting { text: "", quotes_all_text: false, map_step: USUAL_STEP, list_step: USUAL_STEP };
+    let (style, root) = (model.map_or(usual, Formatting::of), model.and_then(Document::root));
     let text = if needs_block_style(data, root) { style.block(data, root, 0) } else { style.inline(data, root, false) };
     text + style.line_break()
 }
@@ -39,15 +39,15 @@ fn dash_column(list: Node) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-impl<'a> Style<'a> {
-    pub fn of(document: &'a Document) -> Style<'a> {
+impl<'a> Formatting<'a> {
+    pub fn of(document: &'a Document) -> Formatting<'a> {
         let entries = document.root().into_iter().flat_map(Node::entries);
         let step = |shape, column_of: fn(Node) -> usize| {
             let (key, value) = entries.clone().find(|(_, value)| value.shape() == shape && is_block(value))?;
             column_of(value).checked_sub(column(key))
         };
         let (map_step, list_step) = (step(Shape::Map, column), step(Shape::List, dash_column));
-        Style {
+        Formatting {
             text: document.text(),
             quotes_all_text: entries.clone().next().is_some_and(|(key, _)| key.source().starts_with('"')),
             map_step: map_step.or(list_step).unwrap_or(0).max(USUAL_STEP),

@@ -165,7 +165,7 @@ fn length_of_same_source(original: &str, scalar: Node) -> Option<usize> {
 fn length_of_unquoted(original: &str, value: &str) -> Option<usize> {
     let length = length_of_characters(original, value)?;
     let (written, after) = original.split_at(length);
-    // Whether a `#` starts a comment must be beyond doubt, both inside the new quotes and after them.
+    // A `#` inside the new quotes must not have been a comment, and one after them must not have been text.
     let takes_in_comment = written.match_indices('#').any(|(at, _)| written[..at].ends_with(char::is_whitespace));
     let is_in_code = written.matches('`').count() % 2 == 1;
     let cuts_text = match after.trim_start().strip_prefix('#') {

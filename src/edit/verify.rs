@@ -14,7 +14,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
     let original = document.text();
     let edited = read(spliced(original, edits)?);
 
-    let mut comparison = Comparison::default();
+    let mut comparison = TreeComparison::default();
     for (target, intent) in edits.iter().flat_map(|edit| &edit.intents) {
         comparison.intents.entry(*target).or_default().push(intent);
     }
@@ -49,13 +49,13 @@ pub fn spliced(original: &str, edits: &[&Edit]) -> Option<String> {
 
 /// Walks the old and the new tree side by side.
 #[derive(Default)]
-struct Comparison<'a> {
+struct TreeComparison<'a> {
     intents: HashMap<NodeKey, Vec<&'a Intent>>,
     /// For each old node that the edits keep, the node that it is in the new tree.
     successors: HashMap<NodeId, NodeId>,
 }
 
-impl Comparison<'_> {
+impl TreeComparison<'_> {
     fn agrees(&mut self, old: Node, new: Node) -> bool {
         let is_via_alias = old.origin() == Origin::ViaAlias;
         if !is_via_alias {

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::Node;
-use super::escapes::{self, Escape};
-use super::quoting::{fold, quoted_source};
+use super::quoting::{self, Escape, fold, quoted_source};
 use super::tree::{Origin, Shape};
 use crate::text::Splice;
 
@@ -55,10 +54,10 @@ impl Node<'_> {
     fn accidental_escape(self) -> Option<Misreading> {
         let inside = self.source().strip_prefix('"')?.strip_suffix('"')?;
         let start = self.span().start() + 1;
-        let at = start + escapes::accidental(inside, self.is_json())?;
+        let at = start + quoting::accidental_escape(inside, self.is_json())?;
         let letters =
-            escapes::escapes(inside, self.is_json()).filter(|(_, escape)| matches!(escape, Escape::Letter(_)));
-        let text = escapes::escaped_at(inside, letters.map(|(at, _)| at), '\\');
+            quoting::escapes(inside, self.is_json()).filter(|(_, escape)| matches!(escape, Escape::Letter(_)));
+        let text = quoting::escaped_at(inside, letters.map(|(at, _)| at), '\\');
         let (meant, splice) = (fold(inside).replace("\\\"", "\""), Splice { range: start..start + inside.len(), text });
         Some(Misreading { read_as: MisreadAs::Escape, part: at..at + 2, meant, splice })
     }

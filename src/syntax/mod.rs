@@ -2,10 +2,8 @@
 
 mod builder;
 pub mod checklist;
-mod comments;
 mod conflict;
 mod decode;
-mod escapes;
 mod fence;
 mod json;
 pub mod markdown;
@@ -165,7 +163,7 @@ impl Document {
     }
 
     pub fn comments(&self) -> Vec<Span> {
-        comments::find(self)
+        yaml::comments(self)
     }
 
     /// The Markdown below the front matter. Empty in any other syntax.

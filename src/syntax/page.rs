@@ -1,4 +1,4 @@
-//! Markdown by line, in one cheap pass. Task lists indent too loosely for a CommonMark parser to keep them whole.
+//! Reads Markdown line by line. A CommonMark parser would split up task lists, which are often indented irregularly.
 
 use std::ops::Range;
 
@@ -8,9 +8,9 @@ use crate::text::Place;
 
 #[derive(Default)]
 pub struct Page<'a> {
-    /// The lines that are not blank, fenced or commented out, less a comment at their end.
+    /// The lines that are not blank, fenced or commented out. A comment at the end of a line is cut off.
     pub lines: Vec<&'a str>,
-    /// What each code fence holds.
+    /// The content of each code fence.
     pub fenced: Vec<&'a str>,
     /// The opening line of a fence or comment that is never closed. It hides every line below it.
     pub unclosed: Option<&'a str>,
@@ -45,7 +45,7 @@ fn without_final_comment(line: &str) -> &str {
 }
 
 impl Document {
-    /// Where a slice of the document's own text stands.
+    /// The place of `part`, which must be a slice of the document's text.
     pub fn place_of(&self, part: &str) -> Place {
         self.place(range_in(self.text(), part))
     }

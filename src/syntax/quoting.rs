@@ -1,6 +1,9 @@
-//! Converts between a text and the YAML scalar that holds it.
+//! Converts between a text and the quoted scalar that holds it, and finds backslashes that were meant literally, as in a
+//! Windows path or a regular expression.
 
 use crate::text::{lines, words};
+
+const LONGEST_PATH: usize = 260;
 
 /// Puts quotes around source text and keeps its line breaks. It picks the quotes that need the fewest escapes.
 pub fn quoted_source(source: &str) -> String {
@@ -34,4 +37,117 @@ pub fn fold(source: &str) -> String {
         }
     }
     folded
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Escape {
+    /// The syntax has no such escape.
+    Unknown,
+    /// An escape such as `\n` or `\b`, which may also be the start of a folder's name or of a pattern.
+    Letter(u8),
+    Quote,
+    /// An escape that nobody writes by accident, such as `\u00e9`.
+    Deliberate,
+}
+
+/// Each backslash in the text between double quotes, with the escape that it starts.
+pub fn escapes(inside: &str, is_json: bool) -> impl Iterator<Item = (usize, Escape)> + Clone {
+    let (bytes, mut from) = (inside.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let at = from + memchr::memchr(b'\\', bytes.get(from..)?)?;
+        from = at + 2;
+        let has_digits =
+            |count| bytes.get(from..from + count).is_some_and(|code| code.iter().all(u8::is_ascii_hexdigit));
+        let escape = match bytes.get(at + 1) {
+            Some(b'"') => Escape::Quote,
+            Some(b'\\' | b'/') => Escape::Deliberate,
+            Some(b'u') if has_digits(4) => Escape::Deliberate,
+            Some(&letter) if b"bfnrt".contains(&letter) => Escape::Letter(letter),
+            _ if is_json => Escape::Unknown,
+            Some(b'x') if has_digits(2) => Escape::Deliberate,
+            Some(b'U') if has_digits(8) => Escape::Deliberate,
+            Some(b'\t' | b'\r' | b'\n') => Escape::Deliberate,
+            Some(&letter) if b"0aveN_LP ".contains(&letter) => Escape::Letter(letter),
+            _ => Escape::Unknown,
+        };
+        Some((at, escape))
+    })
+}
+
+/// Whether `before` ends with a drive, such as `C:`, or with the dots of a relative path.
+fn is_root(before: &str) -> bool {
+    let stands_alone = |rest: &str| rest.is_empty() || rest.ends_with([' ', '(', '`', '\'', '"', '=']);
+    let drive = before.strip_suffix(':').and_then(|rest| rest.strip_suffix(|c: char| c.is_ascii_alphabetic()));
+    drive.or(before.strip_suffix("..")).or(before.strip_suffix('.')).is_some_and(stands_alone)
+}
+
+pub fn has_path(inside: &str) -> bool {
+    inside.match_indices('\\').any(|(at, _)| is_root(&inside[..at]))
+}
+
+/// Whether the escape at `at` looks like the start of a name, as in `\new`. A new line would start with a capital.
+fn starts_name(inside: &str, at: usize) -> bool {
+    inside[at + 2..].starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit())
+}
+
+/// Whether the word that `rest` starts with has an extension, as `tests\new.rs` does.
+fn ends_as_file_name(rest: &str) -> bool {
+    let mut word = rest.bytes().take(LONGEST_PATH).take_while(|byte| !byte.is_ascii_whitespace());
+    word.any(|byte| byte == b'.') && word.next().is_some_and(|byte| byte.is_ascii_lowercase())
+}
+
+/// For a text that does not parse: the offsets of the backslashes that were meant literally, and whether that is certain.
+pub fn literal_backslashes(inside: &str, is_json: bool) -> (Vec<usize>, bool) {
+    let (mut literal, mut is_certain, has_path) = (Vec::new(), true, has_path(inside));
+    let mut start = 0;
+    for word in inside.split_inclusive(' ') {
+        let is_literal_word = has_path || escapes(word, is_json).any(|(_, escape)| escape == Escape::Unknown);
+        for (at, escape) in escapes(word, is_json) {
+            match escape {
+                Escape::Quote => {}
+                Escape::Deliberate => is_certain = false,
+                Escape::Letter(b'n' | b'r' | b't') if !is_literal_word => is_certain = false,
+                Escape::Letter(b'n' | b'r') if !starts_name(word, at) || word[..at].ends_with([',', ';']) => {
+                    is_certain = false
+                }
+                Escape::Letter(_) | Escape::Unknown => literal.push(start + at),
+            }
+        }
+        start += word.len();
+    }
+    (literal, is_certain)
+}
+
+/// For a text that parses: the first escape that was very likely meant as a backslash and a letter.
+pub fn accidental_escape(inside: &str, is_json: bool) -> Option<usize> {
+    let all = escapes(inside, is_json);
+    let is_line_break = |(at, escape)| escape == Escape::Letter(b'n') && !starts_name(inside, at);
+    let is_accident = |&(at, escape): &(usize, Escape)| match escape {
+        // In `option A:\nuse it` the letter is not a drive.
+        Escape::Letter(b'n') => {
+            is_root(&inside[..at])
+                && starts_name(inside, at)
+                && !inside[..at].ends_with("A:")
+                && !inside[..at].ends_with("B:")
+        }
+        Escape::Letter(b'b') => true,
+        Escape::Letter(b'a' | b'e' | b'f' | b'r' | b'v' | b'N' | b'L' | b'P') => starts_name(inside, at),
+        Escape::Letter(b't') if starts_name(inside, at) && ends_as_file_name(&inside[at..]) => true,
+        Escape::Letter(letter) => letter != b' ' && is_root(&inside[..at]),
+        _ => false,
+    };
+    let (at, escape) = all.clone().find(is_accident)?;
+    let knows_escapes = inside.contains("\\\\") || (escape == Escape::Letter(b'n') && all.clone().any(is_line_break));
+    (!knows_escapes).then_some(at)
+}
+
+/// The text with `escape` before the character at each of `offsets`, which are in order.
+pub fn escaped_at(inside: &str, offsets: impl IntoIterator<Item = usize>, escape: char) -> String {
+    let (mut escaped, mut from) = (String::with_capacity(inside.len()), 0);
+    for at in offsets {
+        escaped.push_str(&inside[from..at]);
+        escaped.push(escape);
+        from = at;
+    }
+    escaped + &inside[from..]
 }

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
-use super::field_value::FieldValue;
+use super::values::FieldValue;
 use super::{DateForm, Problem};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Rule};

@@ -2,9 +2,9 @@
 
 use chrono::NaiveDateTime;
 
-use super::field_value::{FieldValue, described};
 use super::record::MisplacedKeys;
 use super::text::{self, TextKind};
+use super::values::{FieldValue, described};
 use super::{DateForm, Edition, Field, Presence, Problem, Record, Required, Schema, Type, UnknownKeys, dates, values};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};

@@ -1,7 +1,6 @@
 //! The schema language as typed data. `docs/schemas.md` describes it for users.
 
 mod dates;
-mod field_value;
 mod fields;
 pub mod json_schema;
 mod library;

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::field_value::FieldValue;
+use super::values::FieldValue;
 use super::{End, Field, Group, Limit, LogForm, Problem, Required, Schema, Type, UnknownKeys, WordList};
 use crate::edit::{Applicability, Edit, Fix};
 use crate::model::{Finding, Rule, WHOLE_FILE};

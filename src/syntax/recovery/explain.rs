@@ -3,7 +3,7 @@
 use granit_parser::{ErrorKind, ScanError};
 
 use super::raw_values::head;
-use super::{MessageAndHelp, Source};
+use super::{MessageAndHelp, ParseInput};
 use super::{flow, indentation, quotes, wrapping};
 use crate::finding::Finding;
 use crate::syntax::builder;
@@ -13,7 +13,7 @@ use crate::text::lines;
 const UNCLOSED_BRACKET: MessageAndHelp =
     ("a bracket is not closed", "close it, or quote this value if the bracket is part of its text");
 
-pub fn explain(source: &Source, error: &ScanError) -> Finding {
+pub fn explain(source: &ParseInput, error: &ScanError) -> Finding {
     let reported = source.range.start + error.marker().byte_offset().unwrap_or(0);
     let offset = source.document.character(reported).span.start().min(source.range.end);
     if *error.kind() == ErrorKind::RecursionLimitExceeded {
@@ -29,7 +29,7 @@ pub fn explain(source: &Source, error: &ScanError) -> Finding {
 }
 
 /// The parser often stops some way after the character that caused the error. This looks for that character.
-fn cause_nearby(source: &Source, offset: usize, kind: &ErrorKind) -> Option<Finding> {
+fn cause_nearby(source: &ParseInput, offset: usize, kind: &ErrorKind) -> Option<Finding> {
     let text = source.text();
     let line = lines::start(text, offset).max(source.range.start)..lines::end(text, offset);
     if let ErrorKind::UnexpectedCharacter { character } = *kind

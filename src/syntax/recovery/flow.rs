@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Source;
+use super::ParseInput;
 use super::quotes::{self, Quoted};
 use crate::finding::Finding;
 use crate::syntax::quoted_source;
@@ -24,7 +24,7 @@ pub fn length(value: &str) -> Option<usize> {
 }
 
 /// The errors in the items of the collection at the start of `range`.
-pub fn errors(source: &Source, range: Range<usize>) -> Vec<Finding> {
+pub fn errors(source: &ParseInput, range: Range<usize>) -> Vec<Finding> {
     let (text, mut errors) = (&source.text()[..range.end], Vec::new());
     scan(text, range.start, &mut |item| match item {
         FlowItem::Quoted(token) if !source.is_json() || text[token.start..].starts_with('"') => {
@@ -35,7 +35,9 @@ pub fn errors(source: &Source, range: Range<usize>) -> Vec<Finding> {
         _ if source.is_json() => {}
         FlowItem::Unclosed(token) => errors.push(unclosed(source, token)),
         FlowItem::Plain(token) if starts_with_indicator(&text[token.clone()]) => {
-            errors.push(needs_quotes(source, token, true))
+            // If the item ends between two backticks, the quotes would be written into the middle of a text.
+            let is_whole = text[token.clone()].matches('`').count().is_multiple_of(2);
+            errors.push(needs_quotes(source, token, is_whole))
         }
         _ => {}
     });
@@ -49,7 +51,7 @@ pub fn starts_with_indicator(text: &str) -> bool {
 }
 
 /// The error for an unquoted value that starts with a reserved character.
-pub fn needs_quotes(source: &Source, value: Range<usize>, is_certain: bool) -> Finding {
+pub fn needs_quotes(source: &ParseInput, value: Range<usize>, is_certain: bool) -> Finding {
     let text = &source.text()[value.clone()];
     let message = match &text[..1] {
         "`" => "an unquoted value starts with a backtick".into(),
@@ -59,7 +61,7 @@ pub fn needs_quotes(source: &Source, value: Range<usize>, is_certain: bool) -> F
 }
 
 /// The error for a value without a closing quote. The fix has to guess where the value ends.
-pub fn unclosed(source: &Source, value: Range<usize>) -> Finding {
+pub fn unclosed(source: &ParseInput, value: Range<usize>) -> Finding {
     let text = &source.text()[value.clone()];
     source.fixable_error(value.start, quotes::UNCLOSED, value, [text, &text[..1]].concat(), false)
 }

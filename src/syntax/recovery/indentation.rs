@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Source;
+use super::ParseInput;
 use super::quotes;
 use super::raw_values::{head, opens_block};
 use crate::finding::{Applicability, Finding, Fix};
@@ -18,11 +18,11 @@ struct Respaced {
     splice: Splice,
     /// The first tab or no-break space.
     position: usize,
-    role: Role,
+    role: LineRole,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum LineRole {
     KeyOrDash,
     Text,
     /// The line has only tabs and spaces. That is valid, but some parsers reject it, so it is fixed with the rest.
@@ -30,14 +30,14 @@ enum Role {
 }
 
 /// One error whose fix rewrites every affected line, taking a tab to reach the next multiple of `tab_width`.
-pub fn respaced(source: &Source, tab_width: usize) -> Option<Finding> {
+pub fn respaced(source: &ParseInput, tab_width: usize) -> Option<Finding> {
     let lines = has_tab_or_no_break_space(source).then(|| respaced_lines(source, tab_width))?;
-    let finding = error(source, lines.iter().find(|line| line.role != Role::Blank)?.position);
+    let finding = error(source, lines.iter().find(|line| line.role != LineRole::Blank)?.position);
     Some(finding.fix(Fix::respelling(Applicability::Safe, lines.into_iter().map(|line| line.splice).collect())))
 }
 
 /// The parser treats a no-break space as a letter and accepts some tabs, so a file can parse into the wrong shape.
-pub fn in_parsed_file(source: &Source, tree: &Tree) -> Option<Finding> {
+pub fn in_parsed_file(source: &ParseInput, tree: &Tree) -> Option<Finding> {
     if source.is_json() || !has_tab_or_no_break_space(source) {
         return None;
     }
@@ -53,22 +53,22 @@ pub fn in_parsed_file(source: &Source, tree: &Tree) -> Option<Finding> {
         let is_before_colon = source.text()[line.position..end].trim_start_matches([' ', '\t']) == ":";
         (is_before_colon || brackets.around(start).is_some()) && !source.text()[start..end].contains(NO_BREAK_SPACE)
     };
-    let mut lines = respaced_lines(source, 2).into_iter().filter(|line| line.role == Role::KeyOrDash);
+    let mut lines = respaced_lines(source, 2).into_iter().filter(|line| line.role == LineRole::KeyOrDash);
     lines.find(|line| !is_text(line) && !is_allowed_tab(line)).map(|line| error(source, line.position))
 }
 
 /// The error for the first affected line that starts before `end`.
-pub fn first_before(source: &Source, end: usize) -> Option<Finding> {
-    let above = Source { range: source.range.start..lines::end(source.text(), end), ..*source };
-    respaced_lines(&above, 2).iter().find(|line| line.role != Role::Blank).map(|line| error(source, line.position))
+pub fn first_before(source: &ParseInput, end: usize) -> Option<Finding> {
+    let above = ParseInput { range: source.range.start..lines::end(source.text(), end), ..*source };
+    respaced_lines(&above, 2).iter().find(|line| line.role != LineRole::Blank).map(|line| error(source, line.position))
 }
 
-fn has_tab_or_no_break_space(source: &Source) -> bool {
+fn has_tab_or_no_break_space(source: &ParseInput) -> bool {
     let bytes = &source.text().as_bytes()[source.range.start..];
     memchr::memchr2_iter(b'\t', 0xa0, bytes).any(|at| bytes[at] == b'\t' || bytes[..=at].ends_with("\u{a0}".as_bytes()))
 }
 
-fn error(source: &Source, position: usize) -> Finding {
+fn error(source: &ParseInput, position: usize) -> Finding {
     let message = match source.text()[position..].starts_with('\t') {
         true => ("a tab is used for indentation", "indent with spaces; YAML does not allow tabs there"),
         false => (
@@ -110,7 +110,7 @@ impl OpenValue {
 }
 
 /// Only indentation and the spaces around a key or dash are rewritten, never the spaces inside a text.
-fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
+fn respaced_lines(source: &ParseInput, tab_width: usize) -> Vec<Respaced> {
     let wrong_blanks: &[char] = if source.is_json() { &[NO_BREAK_SPACE] } else { &['\t', NO_BREAK_SPACE] };
     let mut found = Vec::new();
     let (mut key_column, mut open) = (0, OpenValue::None);
@@ -121,7 +121,7 @@ fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
             let is_block_text = matches!(open, OpenValue::Block { .. }) && is_indented_with_spaces;
             if line.text.contains(wrong_blanks) && !is_block_text {
                 let splice = Splice::new(line.start..line.end(), "");
-                found.push(Respaced { splice, position: line.start, role: Role::Blank });
+                found.push(Respaced { splice, position: line.start, role: LineRole::Blank });
             }
             continue;
         }
@@ -130,21 +130,21 @@ fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
             OpenValue::Block { indent: block_indent } if indent > key_column => {
                 // Indentation beyond that of the block's first line is part of its text.
                 let wanted = *block_indent.get_or_insert(if is_indented_with_spaces { line.indent() } else { indent });
-                (length_to_column(indentation, wanted, tab_width), Role::Text)
+                (length_to_column(indentation, wanted, tab_width), LineRole::Text)
             }
             OpenValue::Quoted { end } if line.start < *end => {
-                (if is_indented_with_spaces { 0 } else { indentation.len() }, Role::Text)
+                (if is_indented_with_spaces { 0 } else { indentation.len() }, LineRole::Text)
             }
-            OpenValue::Plain if is_indented_with_spaces && !source.is_json() => (0, Role::Text),
+            OpenValue::Plain if is_indented_with_spaces && !source.is_json() => (0, LineRole::Text),
             _ => match structure(source, line, tab_width) {
                 (length, Some(column)) => {
                     (key_column, open) = (column, OpenValue::at(source.text(), line, line.start + length));
-                    (length, Role::KeyOrDash)
+                    (length, LineRole::KeyOrDash)
                 }
-                (_, None) if is_indented_with_spaces && !source.is_json() => (0, Role::Text),
+                (_, None) if is_indented_with_spaces && !source.is_json() => (0, LineRole::Text),
                 (length, None) => {
                     open = OpenValue::None;
-                    (length, Role::Text)
+                    (length, LineRole::Text)
                 }
             },
         };
@@ -158,7 +158,7 @@ fn respaced_lines(source: &Source, tab_width: usize) -> Vec<Respaced> {
 }
 
 /// The length of a line's indentation, dashes and key with the blank after them, and the column of that key or dash.
-fn structure(source: &Source, line: Line, tab_width: usize) -> (usize, Option<usize>) {
+fn structure(source: &ParseInput, line: Line, tab_width: usize) -> (usize, Option<usize>) {
     let plain = line.text.replace(BLANKS, " ");
     let head = head(Line { start: 0, text: &plain });
     let in_line = |offset: usize| line.text.chars().take(plain[..offset].chars().count()).map(char::len_utf8).sum();

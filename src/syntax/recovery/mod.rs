@@ -22,7 +22,7 @@ pub use unportable::unportable;
 pub use wrapping::{is_markup, wrapped};
 
 use super::tree::{NodeIndex, Tree};
-use super::yaml::Stop;
+use super::yaml::YamlError;
 use super::{Data, Document, Node, Syntax, json, yaml};
 use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::text::Splice;
@@ -33,7 +33,7 @@ pub type Parsed = (Option<Tree>, Vec<Finding>);
 type MessageAndHelp<'a> = (&'a str, &'a str);
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum RecoveryStage {
     Colours,
     EscapedBreaks,
     Wrapping,
@@ -41,24 +41,30 @@ enum Stage {
     Values,
 }
 
-const STAGES: [Stage; 5] = [Stage::Colours, Stage::EscapedBreaks, Stage::Wrapping, Stage::Indentation, Stage::Values];
+const STAGES: [RecoveryStage; 5] = [
+    RecoveryStage::Colours,
+    RecoveryStage::EscapedBreaks,
+    RecoveryStage::Wrapping,
+    RecoveryStage::Indentation,
+    RecoveryStage::Values,
+];
 /// The most likely widths come first.
 const TAB_WIDTHS: [usize; 8] = [2, 4, 8, 6, 3, 5, 7, 1];
 
 /// Parses the YAML or JSON in `range`, and tries to recover if that fails.
 pub fn read(document: &Document, range: Range<usize>, is_field: &dyn Fn(&str) -> bool) -> Parsed {
-    Source { document, range, is_field }.read(&STAGES)
+    ParseInput { document, range, is_field }.read(&STAGES)
 }
 
 /// The part of a document that holds YAML or JSON.
-struct Source<'a> {
+struct ParseInput<'a> {
     document: &'a Document,
     range: Range<usize>,
     /// Whether the file's schema has a field of this name.
     is_field: &'a dyn Fn(&str) -> bool,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ParseInput<'a> {
     /// The document's text up to the end of the range. It starts where the document does, so offsets are the same.
     fn text(&self) -> &'a str {
         &self.document.text()[..self.range.end]
@@ -92,12 +98,12 @@ impl<'a> Source<'a> {
         }
         match yaml::parse(self.document, self.range.clone()) {
             Ok((tree, errors)) => (Some(tree), errors),
-            Err(Stop::Syntax(error)) => (None, vec![explain::explain(self, &error)]),
-            Err(Stop::Fatal(error)) => (None, vec![*error]),
+            Err(YamlError::Syntax(error)) => (None, vec![explain::explain(self, &error)]),
+            Err(YamlError::Fatal(error)) => (None, vec![*error]),
         }
     }
 
-    fn read(&self, stages: &[Stage]) -> Parsed {
+    fn read(&self, stages: &[RecoveryStage]) -> Parsed {
         let parsed = self.parse();
         let bad_indentation = match &parsed {
             (Some(tree), _) if tree.root.is_some() => match indentation::in_parsed_file(self, tree) {
@@ -116,20 +122,20 @@ impl<'a> Source<'a> {
     }
 
     /// None if the text has no error that this stage can correct.
-    fn recover(&self, stage: Stage, later: &[Stage]) -> Option<Parsed> {
+    fn recover(&self, stage: RecoveryStage, later: &[RecoveryStage]) -> Option<Parsed> {
         let error = match stage {
-            Stage::Colours => wrapping::colours(self),
-            Stage::EscapedBreaks => wrapping::escaped_breaks(self),
-            Stage::Wrapping => wrapping::around_content(self),
-            Stage::Indentation => return self.recover_indentation(later),
-            Stage::Values => return self.recover_values(),
+            RecoveryStage::Colours => wrapping::colours(self),
+            RecoveryStage::EscapedBreaks => wrapping::escaped_breaks(self),
+            RecoveryStage::Wrapping => wrapping::around_content(self),
+            RecoveryStage::Indentation => return self.recover_indentation(later),
+            RecoveryStage::Values => return self.recover_values(),
         }?;
         let is_certain = error.has_safe_fix();
         Some(FixedCopy { is_certain, ..self.fixed_copy(vec![error], later) }.into_parsed())
     }
 
     /// A tab may have any width, so each is tried. The fix is used only if the widths that fit best give the same data.
-    fn recover_indentation(&self, later: &[Stage]) -> Option<Parsed> {
+    fn recover_indentation(&self, later: &[RecoveryStage]) -> Option<Parsed> {
         let has_tab = !self.is_json() && self.text().contains('\t');
         let widths = if has_tab { &TAB_WIDTHS[..] } else { &TAB_WIDTHS[..1] };
         let mut best: Option<FixedCopy> = None;
@@ -172,11 +178,11 @@ impl<'a> Source<'a> {
     }
 
     /// Applies the fixes of `errors` to a copy of the text, and reads the copy with the `later` stages.
-    fn fixed_copy(&self, errors: Vec<Finding>, later: &[Stage]) -> FixedCopy<'a> {
+    fn fixed_copy(&self, errors: Vec<Finding>, later: &[RecoveryStage]) -> FixedCopy<'a> {
         let (offsets, text) = OffsetMap::new(self.document, errors.iter().flat_map(splices));
         let range = self.range.start..self.range.end + text.len() - self.document.text.len();
         let mut document = Document { text, tree: Tree::default(), ..*self.document };
-        let (tree, remaining) = Source { document: &document, range, is_field: self.is_field }.read(later);
+        let (tree, remaining) = ParseInput { document: &document, range, is_field: self.is_field }.read(later);
         document.readable = tree.is_some();
         document.tree = tree.unwrap_or_default();
         FixedCopy { document, fixed: errors, is_certain: true, remaining, offsets }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{MessageAndHelp, Source};
+use super::{MessageAndHelp, ParseInput};
 use crate::finding::Finding;
-use crate::syntax::escapes::{self, Escape};
+use crate::syntax::quoting::{self, Escape};
 
 pub const UNCLOSED: MessageAndHelp = ("a quote is not closed", "close it at the end of this value");
 pub const UNKNOWN_ESCAPE: MessageAndHelp =
@@ -37,13 +37,17 @@ pub fn length(value: &str) -> Option<usize> {
 pub fn is_enclosed(token: &str) -> bool {
     let inside = token[1..].strip_suffix(&token[..1]);
     inside.is_some_and(|inside| {
-        !inside.ends_with('\\') || token.starts_with('\'') || inside.ends_with("\\\\") || escapes::has_path(inside)
+        !inside.ends_with('\\') || token.starts_with('\'') || inside.ends_with("\\\\") || quoting::has_path(inside)
     })
 }
 
 /// Whether the quote at `at` looks like a closing quote: it comes after a word, and not inside one.
 pub fn looks_closing(text: &str, at: usize) -> bool {
-    let opens = at == 0 || text[..at].ends_with(|c: char| c.is_whitespace() || "([{=`".contains(c));
+    // At the very start, it closes the empty quotation in `"" is the default`, but opens one in `""Hi" she said"`.
+    let opens = match at {
+        0 => !text[1..].starts_with(char::is_whitespace),
+        _ => text[..at].ends_with(|c: char| c.is_whitespace() || "([{=`".contains(c)),
+    };
     !opens && !text[at + 1..].starts_with(char::is_alphanumeric)
 }
 
@@ -55,7 +59,7 @@ pub enum Quoted {
     Several,
 }
 
-pub fn check(source: &Source, token: Range<usize>) -> Quoted {
+pub fn check(source: &ParseInput, token: Range<usize>) -> Quoted {
     let quote = source.text().as_bytes()[token.start];
     let inside = &source.text()[token.start + 1..token.end - 1];
     let mut to_escape: Vec<usize> = bare(inside, quote).collect();
@@ -70,13 +74,13 @@ pub fn check(source: &Source, token: Range<usize>) -> Quoted {
     // A quote without a partner may be an apostrophe, as in `the clerks' desks`, or a sign that one is missing.
     let mut is_certain = marks.len().is_multiple_of(2) || (quote == b'\'' && marks.iter().all(is_closing));
     let mut first_error = to_escape.first().map(|&at| (at, if quote == b'"' { INNER_QUOTE } else { APOSTROPHE }));
-    let unknown = escapes::escapes(inside, source.is_json()).find(|&(_, escape)| escape == Escape::Unknown);
+    let unknown = quoting::escapes(inside, source.is_json()).find(|&(_, escape)| escape == Escape::Unknown);
     if !to_escape.is_empty() {
         // An author who leaves quotes unescaped may not have meant `\"` or `''` as an escape either.
         is_certain &= !inside.contains(if quote == b'"' { "\\\"" } else { "''" });
     }
     if quote == b'"' && (unknown.is_some() || !to_escape.is_empty()) {
-        let (backslashes, are_certain) = escapes::literal_backslashes(inside, source.is_json());
+        let (backslashes, are_certain) = quoting::literal_backslashes(inside, source.is_json());
         to_escape.extend(backslashes);
         to_escape.sort_unstable();
         is_certain &= are_certain;
@@ -84,6 +88,6 @@ pub fn check(source: &Source, token: Range<usize>) -> Quoted {
     }
     let Some((position, message)) = first_error else { return Quoted::Valid };
     let (quote, escape) = (char::from(quote), if quote == b'"' { '\\' } else { '\'' });
-    let text = format!("{quote}{}{quote}", escapes::escaped_at(inside, to_escape, escape));
+    let text = format!("{quote}{}{quote}", quoting::escaped_at(inside, to_escape, escape));
     Quoted::Broken(source.fixable_error(token.start + 1 + position, message, token, text, is_certain).into())
 }

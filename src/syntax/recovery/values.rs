@@ -4,7 +4,7 @@ use super::flow::{self, colons};
 use super::quotes::{self, Quoted};
 use super::raw_values::{RawValue, RawValues, head};
 use super::wrapping;
-use super::{MessageAndHelp, Source};
+use super::{MessageAndHelp, ParseInput};
 use crate::finding::Finding;
 use crate::syntax::{quoted_source, stray, yaml};
 use crate::text::lines::{self, Line};
@@ -15,7 +15,7 @@ const HASH: MessageAndHelp = ("` #` starts a comment in the middle of an unquote
 const TEXT_AFTER_QUOTES: MessageAndHelp =
     ("text follows the quotes that this value starts with", "quote this value as a whole");
 
-pub fn errors(source: &Source) -> Vec<Finding> {
+pub fn errors(source: &ParseInput) -> Vec<Finding> {
     let values = RawValues::new(source.text(), source.range.clone(), source.is_field);
     let mut errors = Vec::new();
     for raw in values.all.iter().filter(|raw| raw.key != Some("<<") && !is_legal_map(raw)) {
@@ -29,7 +29,7 @@ pub fn errors(source: &Source) -> Vec<Finding> {
     errors
 }
 
-fn in_value(source: &Source, values: &RawValues, raw: &RawValue) -> Vec<Finding> {
+fn in_value(source: &ParseInput, values: &RawValues, raw: &RawValue) -> Vec<Finding> {
     let RawValue { start, value, .. } = *raw;
     let length = value.starts_with(['"', '\'', '[', '{']).then(|| flow::length(value));
     let whole = length.flatten().filter(|&length| is_all_comment(&value[length..]));
@@ -59,7 +59,7 @@ fn in_value(source: &Source, values: &RawValues, raw: &RawValue) -> Vec<Finding>
 
 /// The error that stops a value from being read as one text. If the value starts with a part in quotes or brackets,
 /// `opening` is the length of that part.
-fn as_one_text(source: &Source, raw: &RawValue, opening: Option<usize>) -> Option<Finding> {
+fn as_one_text(source: &ParseInput, raw: &RawValue, opening: Option<usize>) -> Option<Finding> {
     let RawValue { start, value, .. } = *raw;
     let mut text = without_comment(value);
     // A `#` between backticks is code.
@@ -83,6 +83,10 @@ fn as_one_text(source: &Source, raw: &RawValue, opening: Option<usize>) -> Optio
         '"' | '\'' => {
             let enclosed = [text, value].into_iter().find(|token| quotes::is_enclosed(token));
             return match enclosed.map(|token| quotes::check(source, start..start + token.len())) {
+                // The last quote may belong to a comment, which the fix would make part of the text.
+                Some(Quoted::Broken(error)) if enclosed != Some(text) && value[text.len()..].starts_with("  ") => {
+                    Some(error.with_unsafe_fix())
+                }
                 Some(Quoted::Broken(error)) => Some(*error),
                 Some(Quoted::Valid) => None,
                 Some(Quoted::Several) => Some(in_quotes(0, TEXT_AFTER_QUOTES, false)),
@@ -119,7 +123,7 @@ fn as_one_text(source: &Source, raw: &RawValue, opening: Option<usize>) -> Optio
 }
 
 /// Quoting must not turn a field into part of a text. If the value may contain a key, this makes the fix unsafe.
-fn guard_keys(source: &Source, values: &RawValues, raw: &RawValue, mut error: Finding) -> Finding {
+fn guard_keys(source: &ParseInput, values: &RawValues, raw: &RawValue, mut error: Finding) -> Finding {
     let inside = values.key_inside(raw);
     if let Some((at, key)) = inside {
         if raw.key.is_some() && raw.has_gap_before(at) && at < lines::end(raw.value, 0) {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Source;
+use super::ParseInput;
 use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::syntax::fence::Fence;
 use crate::syntax::{Document, stray};
@@ -19,13 +19,13 @@ fn deletion(range: Range<usize>) -> Splice {
 }
 
 /// An unsafe fix for damage that may also be inside comments, so that comments are allowed to change.
-fn whole_file_guess(source: &Source, splices: Vec<Splice>) -> Fix {
+fn whole_file_guess(source: &ParseInput, splices: Vec<Splice>) -> Fix {
     let mut fix = Fix::respelling(Applicability::Unsafe, splices);
     fix.edit.sheds_comments_in.push(source.range.clone());
     fix
 }
 
-pub fn colours(source: &Source) -> Option<Finding> {
+pub fn colours(source: &ParseInput) -> Option<Finding> {
     let bytes = source.text().as_bytes();
     let code = |at: usize| {
         let rest = bytes[at + 1..].strip_prefix(b"[")?;
@@ -44,7 +44,7 @@ pub fn colours(source: &Source) -> Option<Finding> {
 }
 
 /// Finds a file that was written as the contents of a string literal, and so has only one line.
-pub fn escaped_breaks(source: &Source) -> Option<Finding> {
+pub fn escaped_breaks(source: &ParseInput) -> Option<Finding> {
     let line = source.text()[source.range.start..].trim_end();
     let first = line.find("\\n")?;
     let has_bare_quotes = line.matches('"').count() > line.matches("\\\"").count();
@@ -84,7 +84,7 @@ pub fn is_markup(line: Line) -> bool {
 }
 
 /// Finds code fences and the tags of a tool call, above and below the content.
-pub fn around_content(source: &Source) -> Option<Finding> {
+pub fn around_content(source: &ParseInput) -> Option<Finding> {
     let text = source.text();
     let is_filled = |line: &Line| !line.content().is_empty() && !line.content().starts_with('#');
     let filled: Vec<Line> = lines::within(text, source.range.clone()).filter(is_filled).collect();
