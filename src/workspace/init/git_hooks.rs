@@ -17,6 +17,9 @@ const HOOK_NAMES: [&str; 2] = ["pre-commit", "pre-merge-commit"];
 /// Git runs hooks at the top of the repository, so `.` covers every project in it.
 pub const COMMAND: &str = "agentera check --staged --only-new --changed .";
 
+/// `--changed` only saves time, so a user's hook that runs this rejects the same commits as [`COMMAND`].
+const EQUIVALENT_COMMAND: &str = "agentera check --staged --only-new .";
+
 /// The ids in `.pre-commit-hooks.yaml` that check a commit.
 const PUBLISHED_IDS: [&str; 2] = ["agentera", "agentera-system"];
 
@@ -33,7 +36,7 @@ pub enum ScriptState {
     /// An earlier release wrote the script, and it has now been replaced.
     Updated,
     RunsCheck,
-    /// It runs `agentera check`, but not with all the arguments of [`COMMAND`].
+    /// It runs `agentera check --staged`, but for one project only, or so that old errors block a commit.
     RunsOtherCheck,
     /// It has the check, but where it never runs, where its exit status is ignored, or where it hides another's.
     MisplacedCheck,
@@ -142,7 +145,7 @@ pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
     } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(top)) {
         let config = manager.existing_config(top).unwrap_or_else(|| top.join(&manager.config_names()[0]));
         let text = read_script(&config).unwrap_or_default();
-        let has_check = text.lines().any(|line| names_published_hook(line) || runs(line, COMMAND));
+        let has_check = text.lines().any(|line| names_published_hook(line) || runs(line, EQUIVALENT_COMMAND));
         steps.report(Step::HookManager { manager, config, has_check });
     }
     Ok(())
@@ -205,9 +208,9 @@ fn examine_script(script: &str, is_run_with_errexit: bool) -> ScriptState {
     }
     let is_command = |line: &&str| !matches!(line.trim(), "" | "fi" | "done") && !line.trim().starts_with('#');
     let commands: Vec<&str> = script.lines().filter(is_command).collect();
-    let Some(index) = commands.iter().position(|line| runs(line, COMMAND)) else {
-        let runs_other = commands.iter().any(|line| runs(line, "agentera check --staged"));
-        return if runs_other { ScriptState::RunsOtherCheck } else { ScriptState::LacksCheck };
+    let line_that_runs = |command| commands.iter().position(|line| runs(line, command));
+    let Some(index) = line_that_runs(EQUIVALENT_COMMAND).or_else(|| line_that_runs("agentera check --staged")) else {
+        return ScriptState::LacksCheck;
     };
     let (before, check, is_last) = (&commands[..index], commands[index], index + 1 == commands.len());
 
@@ -224,8 +227,10 @@ fn examine_script(script: &str, is_run_with_errexit: bool) -> ScriptState {
     let skips_commands = is_final && !is_last;
     if is_unreachable || skips_commands || (!has_errexit && (is_ignored || hides_status)) {
         ScriptState::MisplacedCheck
-    } else {
+    } else if runs(check, EQUIVALENT_COMMAND) {
         ScriptState::RunsCheck
+    } else {
+        ScriptState::RunsOtherCheck
     }
 }
 
