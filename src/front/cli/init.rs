@@ -15,7 +15,7 @@ use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, commit};
 use crate::workspace::init::agents::AgentHooksState;
-use crate::workspace::init::git_hooks::{COMMAND, HookManager, ScriptState, guarded_command};
+use crate::workspace::init::git_hooks::{COMMAND, ConfigState, HookManager, ScriptState, guarded_command};
 use crate::workspace::init::{self, InitRequest, Step};
 
 /// Set up a project: write starter files or a configuration, and install hooks. Never overwrites your files
@@ -87,11 +87,11 @@ fn describe(workspace: &Workspace, step: &Step) -> String {
             text
         }
         Step::Husky => "This repository uses husky, which runs its own scripts instead of git's hooks.".into(),
-        Step::HookManager { manager, config, has_check: true } => {
+        Step::HookManager { manager, config, state: ConfigState::RunsCheck } => {
             format!("This repository uses {manager}, and {} already runs agentera.", shown(config))
         }
-        Step::HookManager { manager, config, has_check: false } => {
-            let (instruction, lines) = manager_config(*manager, config, None);
+        Step::HookManager { manager, config, state: ConfigState::LacksCheck { repo_indent } } => {
+            let (instruction, lines) = manager_config(*manager, config, *repo_indent);
             let config = shown(config);
             format!("This repository uses {manager}. {instruction} {config}, then run `{manager} install`:\n\n{lines}")
         }

@@ -47,6 +47,15 @@ pub enum ScriptState {
     Missing,
 }
 
+/// What a hook manager's configuration file does.
+pub enum ConfigState {
+    RunsCheck,
+    LacksCheck {
+        /// The indentation of the items under `repos:`, which a new item must share.
+        repo_indent: Option<usize>,
+    },
+}
+
 /// A program that generates the hooks from a configuration file. Husky runs plain scripts, so it needs no entry here.
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
@@ -144,11 +153,22 @@ pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
         }
     } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(top)) {
         let config = manager.existing_config(top).unwrap_or_else(|| top.join(&manager.config_names()[0]));
-        let text = read_script(&config).unwrap_or_default();
-        let has_check = text.lines().any(|line| names_published_hook(line) || runs(line, EQUIVALENT_COMMAND));
-        steps.report(Step::HookManager { manager, config, has_check });
+        let state = examine_config(&read_script(&config).unwrap_or_default());
+        steps.report(Step::HookManager { manager, config, state });
     }
     Ok(())
+}
+
+/// Reads a hook manager's configuration line by line, which works for YAML, TOML and JSON alike.
+fn examine_config(config: &str) -> ConfigState {
+    if config.lines().any(|line| names_published_hook(line) || runs(line, EQUIVALENT_COMMAND)) {
+        return ConfigState::RunsCheck;
+    }
+    let repo_indent = config.lines().find_map(|line| {
+        let (indent, item) = line.split_once('-')?;
+        (indent.trim().is_empty() && item.trim_start().starts_with("repo:")).then_some(indent.len())
+    });
+    ConfigState::LacksCheck { repo_indent }
 }
 
 fn names_published_hook(line: &str) -> bool {

@@ -62,7 +62,7 @@ pub enum Step {
     HookManager {
         manager: git_hooks::HookManager,
         config: PathBuf,
-        has_check: bool,
+        state: git_hooks::ConfigState,
     },
     AgentHooks(agents::AgentHooks),
     MergeDriver {
