@@ -1,7 +1,7 @@
 //! Makes runs that write take turns. All the worktrees of a repository share one lock, so that two agents never claim
 //! one task. Outside git, each project has its own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,20 +15,20 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(2);
 
 /// Held until it is dropped. The system releases it when the process ends, so a killed run blocks nobody.
 pub struct Lock {
-    _handles: Vec<File>,
+    handles: BTreeMap<PathBuf, File>,
 }
 
 impl Lock {
-    /// Waits for the lock that covers this project. A run must not take a second lock while it holds one.
-    pub fn take(project: &Path) -> Result<Lock> {
-        Lock::take_all([project])
+    /// Waits for the locks that cover these projects. Every run takes them in the same order, so that no two runs wait
+    /// for each other. For the same reason, a run must not call this while it holds a lock.
+    pub fn take<'a>(projects: impl IntoIterator<Item = &'a Path>) -> Result<Lock> {
+        let folders: BTreeSet<PathBuf> = projects.into_iter().map(folder_to_lock).collect();
+        let handles = folders.into_iter().map(|folder| wait_for(&folder).map(|handle| (folder, handle)));
+        Ok(Lock { handles: handles.collect::<Result<_>>()? })
     }
 
-    /// Every run takes several locks in the same order, so that no two runs wait for each other.
-    pub fn take_all<'a>(projects: impl IntoIterator<Item = &'a Path>) -> Result<Lock> {
-        let folders: BTreeSet<PathBuf> = projects.into_iter().map(folder_to_lock).collect();
-        let handles = folders.iter().map(|folder| wait_for(folder)).collect::<Result<_>>()?;
-        Ok(Lock { _handles: handles })
+    pub fn covers(&self, project: &Path) -> bool {
+        self.handles.contains_key(&folder_to_lock(project))
     }
 }
 

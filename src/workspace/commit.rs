@@ -1,10 +1,14 @@
-//! The one way that files are written.
+//! Writes the changes of an operation. Every command that writes goes through [`commit`].
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::model::error::{Error, Result};
 use crate::store::lock::Lock;
 use crate::store::writer::FileChange;
+
+/// Each lock keeps a file open, and macOS allows a process 256 of those by default.
+const MOST_LOCKS: usize = 128;
 
 /// What an operation found, and the changes that it wants, in the order in which they are to be made.
 pub struct Planned<T> {
@@ -32,24 +36,22 @@ impl Mode {
 
 /// Runs an operation and writes its changes.
 ///
-/// The lock of `project` is taken before the operation reads, so that it sees what the last writer wrote. An operation
-/// that spans projects passes None, and each project is locked while its files are written.
+/// The lock of `project` is taken before the operation reads, so that it sees what the last writer wrote.
 pub fn commit<T, E: From<Error>>(
     mode: Mode,
     project: Option<&Path>,
-    operation: impl FnOnce() -> Result<Planned<T>, E>,
+    mut operation: impl FnMut() -> Result<Planned<T>, E>,
 ) -> Result<Planned<T>, E> {
     if mode == Mode::Preview {
         return operation();
     }
-    let held = project.map(Lock::take).transpose()?;
-    let planned = operation()?;
+    let (planned, held) = run_with_locks(project, operation)?;
     planned.changes.iter().try_for_each(FileChange::confine)?;
     let mut written: Vec<PathBuf> = Vec::new();
     for change in &planned.changes {
         let outcome = match &held {
             Some(lock) => change.write(lock),
-            None => Lock::take(&change.home).and_then(|lock| change.write(&lock)),
+            None => Lock::take([change.home.as_path()]).and_then(|lock| change.write(&lock)),
         };
         match outcome {
             Ok(()) => written.push(change.path.clone()),
@@ -58,4 +60,27 @@ pub fn commit<T, E: From<Error>>(
         }
     }
     Ok(planned)
+}
+
+/// An operation such as `--fix` may turn out to change projects that it has not locked. It is then run again with their
+/// locks too. If there are too many of them, no lock is returned, and each project is locked only while it is written.
+fn run_with_locks<T, E: From<Error>>(
+    project: Option<&Path>,
+    mut operation: impl FnMut() -> Result<Planned<T>, E>,
+) -> Result<(Planned<T>, Option<Lock>), E> {
+    let mut projects: BTreeSet<PathBuf> = project.into_iter().map(Into::into).collect();
+    loop {
+        let lock = Lock::take(projects.iter().map(PathBuf::as_path))?;
+        let planned = operation()?;
+        let homes: BTreeSet<&PathBuf> = planned.changes.iter().map(|change| &change.home).collect();
+        let unlocked: Vec<PathBuf> =
+            homes.into_iter().filter(|home| !projects.contains(*home) && !lock.covers(home)).cloned().collect();
+        if unlocked.is_empty() {
+            return Ok((planned, Some(lock)));
+        }
+        projects.extend(unlocked);
+        if projects.len() > MOST_LOCKS {
+            return Ok((planned, None));
+        }
+    }
 }

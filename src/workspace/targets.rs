@@ -15,7 +15,7 @@ use crate::text::{paths, words};
 
 pub struct Targets<'a> {
     workspace: &'a Workspace,
-    /// With none, the nearest project is meant.
+    /// If empty, the nearest project is used.
     pub paths: Vec<PathBuf>,
     kind: Option<&'static Kind>,
     config: Option<PathBuf>,
@@ -33,12 +33,18 @@ impl<'a> Targets<'a> {
         Targets { config: config.map(|path| self.workspace.absolute(path)), ..self }
     }
 
+    /// The project that the first path is in, or else its folder.
+    pub fn first_project(&self) -> Result<PathBuf> {
+        let first = self.paths.first().unwrap_or(&self.workspace.folder);
+        self.workspace.project_root(first.ancestors().find(|path| Disk.is_folder(path)))
+    }
+
     /// Standard input and the pipes that are named. These can be read only once, and never written.
     pub fn streams(&self) -> impl Iterator<Item = &PathBuf> {
         self.paths.iter().filter(|path| path.ends_with(paths::STDIN) || Disk.kind(path) == Some(FileKind::Other))
     }
 
-    /// `below` with each stream read into a file.
+    /// Reads each stream, and adds its content to `below` as a file.
     pub fn with_streams<'b>(&self, below: &'b dyn Snapshot) -> Result<Overlay<'b>> {
         let mut files = BTreeMap::new();
         for path in self.streams() {

@@ -1,4 +1,4 @@
-//! The writer against other writers.
+//! Several programs that write to one project at the same time.
 
 use std::fs::{File, TryLockError};
 use std::io::Read;
@@ -51,6 +51,25 @@ fn a_run_holds_the_lock_from_its_read_to_its_write_and_another_takes_its_turn() 
         assert!(output.status.success(), "{output:?}");
     }
     assert_eq!(sandbox.read(PLAN), sound);
+}
+
+#[test]
+fn fix_reads_each_project_after_it_has_that_project_s_lock() {
+    let (sandbox, sound) = fixable();
+    let (faulty, addition) = (sandbox.read(PLAN), "surprises: Written meanwhile.\n");
+    let plans = ["first", "second"].map(|project| format!("{project}/{PLAN}"));
+    plans.iter().for_each(|plan| sandbox.write(plan, &faulty));
+    let lock = File::open(sandbox.root.join("second")).unwrap();
+    lock.lock().unwrap();
+    let mut command = sandbox.command(BINARY);
+    let fix = command.args(["check", "--fix", "first", "second"]).stdout(Stdio::null()).spawn().unwrap();
+
+    // The run holds the lock of `first` while it waits for that of `second`. The pause lets it get that far.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    sandbox.write(&plans[1], faulty + addition);
+    drop(lock);
+    assert!(fix.wait_with_output().unwrap().status.success());
+    assert_eq!(plans.map(|plan| sandbox.read(&plan)), [sound.clone(), sound + addition]);
 }
 
 #[test]

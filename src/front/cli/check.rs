@@ -16,6 +16,7 @@ use crate::workspace::Workspace;
 use crate::workspace::check::{self, CheckRequest};
 use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::kinds;
+use crate::workspace::targets::Targets;
 
 /// Check plans, task lists and progress logs, and fix them with --fix
 #[derive(Args)]
@@ -106,7 +107,8 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         allows_empty: arguments.allow_empty,
         keeps_text: arguments.format == ReportForm::Pretty,
     };
-    let Planned { result: outcome, changes } = commit(mode, None, || check::check(workspace, &request))?;
+    let project = arguments.fix.then(|| Targets::new(workspace, request.paths, None).first_project()).transpose()?;
+    let Planned { result: outcome, changes } = commit(mode, project.as_deref(), || check::check(workspace, &request))?;
     let report = Report {
         outcome: &outcome,
         terminal: Terminal::new(arguments.color),

@@ -52,7 +52,8 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         (Some(base), Some(ours), Some(theirs)) => {
             let request =
                 DriverRequest { files: ThreeWay { base, ours, theirs }, path, marker_size: marker_size as usize };
-            let Planned { result, changes } = commit(mode, None, || merge::drive(workspace, &request))?;
+            let Planned { result, changes } =
+                commit(mode, Some(&workspace.folder), || merge::drive(workspace, &request))?;
             Planned { result: vec![result], changes }
         }
         _ => {
