@@ -1,4 +1,4 @@
-//! What a format's rules are given.
+//! The input of a format's rules: the parsed files of a unit, and their earlier versions.
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -13,11 +13,12 @@ use crate::model::{Finding, Level};
 use crate::syntax::Document;
 use crate::text::Place;
 
+/// A parsed file.
 pub struct File<'a> {
     /// Its position in the unit, which is also the `file` of its places.
     pub index: usize,
     pub member: &'a Member,
-    /// The member's, unless the project's own schemas have one for it.
+    /// The member's kind, unless the project's own schemas declare a kind for this file.
     pub kind: &'static Kind,
     pub document: Document,
     pub schema: Option<&'a Schema>,
@@ -32,7 +33,7 @@ impl File<'_> {
         std::ptr::eq(self.kind, kind)
     }
 
-    /// The level of a finding in this file, before the configuration has its say.
+    /// The level of a finding in this file, before the configuration is applied.
     pub fn level(&self, finding: &Finding) -> Level {
         finding.level.or_else(|| self.schema?.rules.get(&finding.rule)?.level).unwrap_or(finding.rule.default_level())
     }
@@ -45,7 +46,7 @@ impl File<'_> {
 
 /// A file as the base has it.
 pub enum Version<'a> {
-    /// The present file stands for it, so that it is not read twice.
+    /// The current file has the same text, so it is used instead of parsing that text again.
     Unchanged(&'a File<'a>),
     Changed(File<'a>),
 }
@@ -64,11 +65,11 @@ impl<'a> Deref for Version<'a> {
 /// The files that [`super::Format::earlier`] chose. There are none when there is no base, or none of them has changed.
 #[derive(Default)]
 pub struct BaseFiles<'a> {
-    /// As they were where this branch left the base.
+    /// The files in the commit at which this branch left the base.
     pub fork: Vec<Version<'a>>,
-    /// As the base has them now, or as the other side of a merge does. None where that is the fork itself.
+    /// The files in the base's latest commit, or on the other side of a merge. None if that commit is the fork.
     pub tip: Option<Vec<Version<'a>>>,
-    /// Where only the change from these to the tip is being merged, as in a cherry-pick.
+    /// In a merge or a cherry-pick, the files that the other side's change starts from.
     pub before_tip: Vec<Version<'a>>,
     pub is_merging: bool,
 }
@@ -89,7 +90,7 @@ pub struct Versions<'a> {
 
 pub struct Context<'a> {
     pub files: &'a [File<'a>],
-    /// Where each file that does not parse first fails to, and why. By the file's index.
+    /// The place and message of each file's first syntax error, by the file's index.
     pub syntax_errors: &'a HashMap<usize, (Place, String)>,
     pub earlier: &'a BaseFiles<'a>,
     pub edition: Edition,

@@ -1,7 +1,7 @@
 //! What a format is given to merge a file, and what it gives back.
 
 use super::{File, Kind};
-use crate::model::Rule;
+use crate::model::{Finding, Rule};
 use crate::text::three_way::{Side, ThreeWay};
 
 pub struct MergeInput<'a> {
@@ -51,14 +51,19 @@ pub struct Renumbered {
 /// The reason why a file cannot be merged entry by entry at all.
 pub struct Unmergeable(pub String);
 
-/// The help for a reading error that git's own merge can leave. Deleting either side would lose its work.
-pub fn advice(kind: &Kind, rule: Rule) -> Option<&'static str> {
-    let help = match rule {
-        Rule::MergeConflict => "run `agentera merge`, which keeps the work of both sides",
-        Rule::DuplicateKey => {
-            "after a git conflict, run `agentera merge`; otherwise keep one of the keys, or split two entries that ran together"
+/// Replaces the help of the errors that git's own merge can leave in a file that `agentera merge` can repair. The
+/// parser's advice is to delete one side, which would lose that side's work.
+pub fn recommend_merge(kind: &Kind, findings: &mut [Finding]) {
+    for finding in findings {
+        let help = match finding.rule {
+            Rule::MergeConflict => "run `agentera merge`, which keeps the work of both sides",
+            Rule::DuplicateKey => {
+                "after a git conflict, run `agentera merge`; otherwise keep one of the keys, or split two entries that ran together"
+            }
+            _ => continue,
+        };
+        if kind.is_mergeable() {
+            finding.help = help.into();
         }
-        _ => return None,
-    };
-    kind.is_mergeable().then_some(help)
+    }
 }

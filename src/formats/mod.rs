@@ -25,12 +25,12 @@ pub use context::{BaseFiles, Context, File, Version, Versions};
 use merging::{MergeInput, MergeOutput, Unmergeable};
 use recording::{EditablePlan, RecordRequest, RecordResult};
 
-use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::matching::Identity;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
+use crate::model::{Finding, Rule};
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::{Place, paths};
 
@@ -53,14 +53,14 @@ pub trait Format: Sync {
     /// The path that makes the folder above it a project.
     fn marker(&self) -> Option<&'static str>;
 
-    /// Where in a project its files lie.
+    /// The folder of a project in which the format keeps its files.
     fn folder(&self) -> Option<&'static str> {
         self.marker()
     }
 
     fn kinds(&self) -> &'static [&'static Kind];
 
-    /// The files of a project that has the marker.
+    /// Finds the format's files in a project that has its marker.
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
 
     /// Whether each unit is the files of one folder, and does not depend on the folders beside it. Discovery then only
@@ -74,7 +74,7 @@ pub trait Format: Sync {
         Vec::new()
     }
 
-    /// Runs the rules that the schema cannot state.
+    /// Runs the rules that a schema cannot express.
     fn check(&self, context: &Context) -> Vec<Finding>;
 
     /// Runs the rules that compare a unit's place among the project's folders with the base. Only called with a base.
@@ -87,8 +87,14 @@ pub trait Format: Sync {
         None
     }
 
-    /// The plans that `next` and `graph` show, less any whose tasks wait on each other in a circle.
+    /// The plans that `next` and `graph` show. A plan with a circular dependency is left out.
     fn schedules(&self, _context: &Context) -> Vec<Schedule> {
+        Vec::new()
+    }
+
+    /// In a unit with several plans, the index of each file and that of its plan's main file. An error in the file then
+    /// hides only that plan. None means that the plan is not shown anyway, so its errors do not stop `next`.
+    fn plan_of_each_file(&self, _context: &Context) -> Vec<(usize, Option<usize>)> {
         Vec::new()
     }
 
@@ -97,7 +103,7 @@ pub trait Format: Sync {
         false
     }
 
-    /// The units that `schedules` is asked about, given those of one project that are wanted and have tasks.
+    /// Groups one project's units so that each has all the files of its plans.
     fn regroup_for_schedules(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
         Ok(units)
     }
@@ -117,7 +123,7 @@ pub trait Format: Sync {
     }
 
     /// The files whose findings are not all reported as usual, by index.
-    fn treatments(&self, _context: &Context) -> Vec<(usize, Treatment)> {
+    fn policies(&self, _context: &Context) -> Vec<(usize, FilePolicy)> {
         Vec::new()
     }
 
@@ -147,7 +153,7 @@ pub trait Format: Sync {
         None
     }
 
-    /// Whether the file of a tentative unit is this format's.
+    /// Whether a file that was found by its name alone has the content of this format.
     fn recognises(&self, kind: &Kind, root: Node, _schema: &Schema) -> bool {
         kind.signature_keys_in(root) > 0
     }
@@ -163,7 +169,7 @@ pub trait Format: Sync {
         Vec::new()
     }
 
-    /// Text that must never be printed, and the findings about it. The workspace masks it wherever it stands.
+    /// Text that must never be printed, and the findings about it. The workspace masks it in all output.
     fn secrets(&self, _files: &[File]) -> (Vec<Place>, Vec<Finding>) {
         Default::default()
     }
@@ -175,9 +181,9 @@ pub struct Kind {
     pub syntax: Syntax,
     /// The name of the file in `schemas/` that has its fields and the levels of its rules.
     pub schema: Option<&'static str>,
-    /// Top-level keys that give away a file of unknown name.
+    /// Top-level keys that identify a file of this kind when its name does not.
     pub signature: &'static [&'static str],
-    /// Whether `next` and `graph` draw on it.
+    /// Whether `next` and `graph` read it.
     pub has_tasks: bool,
 }
 
@@ -186,7 +192,7 @@ impl Kind {
         Kind { name, syntax, schema: Some(schema), signature: &[], has_tasks: false }
     }
 
-    /// A kind that only a user's schema knows. Like the others, it lasts until the process ends.
+    /// A kind that a user's schema declares. It is leaked, so that it is `'static` like the bundled ones.
     pub fn declared(name: &str, schema: &str) -> &'static Kind {
         Box::leak(Box::new(Kind::new(name.to_owned().leak(), Syntax::Yaml, schema.to_owned().leak())))
     }
@@ -212,7 +218,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Checked,
-    /// Read for the sake of the others, and checked elsewhere or not at all.
+    /// Only read to check the unit's other files. It is checked in another unit, or not at all.
     Context,
     /// Never checked or written, not even when it is named.
     Frozen,
@@ -225,33 +231,34 @@ pub struct Starter {
     pub files: &'static [(&'static str, &'static str)],
 }
 
-/// What a format asks the workspace to do with the findings in one file.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Treatment {
+/// Limits the findings or the fixes in one file.
+#[derive(Clone, Copy)]
+pub enum FilePolicy {
+    Only(&'static [Rule]),
     ErrorsOnly,
-    /// Only what keeps it from being read is repaired.
-    NoFixes,
-    /// Its plan is not shown by `next`, so its faults do not stop that.
-    Unscheduled,
-    /// Its faults cast doubt on the plan that this file stands for, and on no other.
-    InPlan(usize),
-    /// Front matter that does not parse, or is no map, is left to a rule of the format.
+    /// Only the mistakes that keep the file from being parsed are fixed.
+    SyntaxFixesOnly,
+    /// Front matter that does not parse, or is not a map, is not an error, because a rule of the format reports it.
     LooseFrontMatter,
 }
 
+/// One file of a [`Unit`].
 #[derive(Clone)]
 pub struct Member {
     pub path: PathBuf,
     pub kind: &'static Kind,
     pub role: Role,
-    /// Whether the findings that touch it are reported.
+    /// Whether its findings are reported.
     pub is_wanted: bool,
+    /// Whether the user named this very file.
     pub is_named: bool,
+    /// Whether it is an archived plan that is only checked because it differs from the base.
+    pub is_archived: bool,
 }
 
 impl Member {
     pub fn new(path: impl Into<PathBuf>, kind: &'static Kind) -> Member {
-        Member { path: path.into(), kind, role: Role::Checked, is_wanted: false, is_named: false }
+        Member { path: path.into(), kind, role: Role::Checked, is_wanted: false, is_named: false, is_archived: false }
     }
 
     /// The files in a folder to which `kind_of` gives a kind.
@@ -273,7 +280,7 @@ impl Member {
 pub struct Unit {
     pub format: &'static dyn Format,
     pub members: Vec<Member>,
-    /// Found by a name that other tools use too, so a file is dropped if its content is foreign.
+    /// Whether the files were found by names that other tools use too. A file with another tool's content is skipped.
     pub is_tentative: bool,
     /// The project whose discovery found it.
     pub project: Option<PathBuf>,
@@ -290,7 +297,13 @@ impl Unit {
     }
 
     pub fn single(path: &Path, kind: &'static Kind) -> Unit {
-        Unit::new(format_of(kind), vec![Member::new(path, kind)])
+        Member::new(path, kind).into()
+    }
+}
+
+impl From<Member> for Unit {
+    fn from(member: Member) -> Unit {
+        Unit::new(format_of(member.kind), vec![member])
     }
 }
 
@@ -320,23 +333,23 @@ pub fn kind_named(name: &str) -> Option<&'static Kind> {
     kinds().find(|kind| kind.name == name)
 }
 
-/// The kind of a file that a search takes although no project holds it.
+/// The kind of a file that a search picks up by its name, outside any project.
 pub fn loose_kind(path: &Path) -> Option<&'static Kind> {
     kind_by_name(path).filter(|kind| agentera::SINGLE_FILES.contains(kind))
 }
 
-/// How the name of anything begins that a search looks for: the top of a marker, or a loose file.
+/// The prefixes of the names that a search looks for: the first folder of each marker, and the loose files.
 pub fn sought_names() -> Vec<&'static str> {
     let tops = markers().filter_map(|marker| marker.split('/').next());
     tops.chain(agentera::SINGLE_FILES.iter().map(|kind| kind.name)).collect()
 }
 
 pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {
-    // From the back, so that `plan-packet.yaml` is not taken for any file whose name starts with `plan`.
+    // The agentera format is asked last, because it takes any name that starts with `plan`, even `plan-packet.yaml`.
     ALL.iter().rev().find_map(|format| format.kind_by_name(path))
 }
 
-/// The kind whose signature has the most keys of the file, or else one that gets the reading rules alone.
+/// The kind whose signature has the most keys of the file, or else a kind that only gets the syntax rules.
 pub fn kind_by_content(path: &Path, bytes: Vec<u8>) -> &'static Kind {
     if paths::name(path).eq_ignore_ascii_case(task_list::FILE_NAME) {
         let (document, _) = Document::read(0, bytes, Syntax::Markdown, &|_| false);

@@ -1,6 +1,6 @@
 //! One state of the files: the disk, git's index, a revision, or any of those with some files replaced.
 //!
-//! Formats find their files through this trait. What implements it lies in `store/`.
+//! Formats find their files through this trait, so that they work on all of those. The implementations are in `store/`.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -26,15 +26,15 @@ pub trait Snapshot: Sync {
     /// What is at `path`, with symbolic links followed.
     fn kind(&self, path: &Path) -> Option<FileKind>;
 
-    /// What a folder holds, in any order.
+    /// A folder's entries, in any order.
     fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>>;
 
-    /// A file's bytes, cut just past [`crate::text::LARGEST`].
+    /// A file's bytes. Of a file over [`crate::text::LARGEST`], only one byte more than that is read.
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
 
-    /// Everything below a folder, less `.git` and what git ignores. An entry may be left out unless its name, or that
-    /// of something in it, begins with one of `starts` in any letter case.
-    fn search(&self, folder: &Path, _starts: &[&str]) -> Result<Vec<DirEntry>> {
+    /// Everything below a folder, except `.git` and what git ignores. The caller only needs the entries whose name has
+    /// one of the `prefixes`, in any letter case, and the folders that contain them. The others may be left out.
+    fn search(&self, folder: &Path, _prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         let mut found = self.list(folder)?;
         let mut next = 0;
         while let Some(entry) = found.get(next) {
@@ -60,7 +60,7 @@ pub trait Snapshot: Sync {
         self.kind(path) == Some(FileKind::Folder)
     }
 
-    /// What a folder holds, sorted. Nothing, if there is no such folder.
+    /// A folder's entries, sorted. Empty if there is no such folder.
     fn list(&self, folder: &Path) -> Result<Vec<DirEntry>> {
         let mut entries = match self.entries(folder) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
@@ -78,7 +78,7 @@ pub trait Snapshot: Sync {
         Ok(self.list(folder)?.into_iter().filter(is_folder).map(|entry| entry.path).collect())
     }
 
-    /// The regular files in a folder whose paths are wanted.
+    /// The files in a folder that pass the filter. One that is not a regular file is an error.
     fn files(&self, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for entry in self.list(folder)?.into_iter().filter(|entry| is_wanted(&entry.path)) {
@@ -104,13 +104,14 @@ pub trait Snapshot: Sync {
         false
     }
 
-    /// Fails with trouble that concerns one file. A search for files to check notes it instead, and goes on.
-    fn report_error(&self, trouble: Error) -> Result<()> {
-        Err(trouble)
+    /// Fails with an error about one file. Discovery overrides this to collect the error, so that the other files are
+    /// still found.
+    fn report_error(&self, error: Error) -> Result<()> {
+        Err(error)
     }
 }
 
-/// Only regular files are read unasked, since a pipe could block for ever.
+/// A file that the user did not name is only read if it is a regular one, because reading a pipe could block forever.
 pub fn irregular(path: &Path) -> Error {
     Error::about(path, "is not a regular file")
 }

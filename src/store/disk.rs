@@ -51,7 +51,7 @@ impl Snapshot for Disk {
         path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
     }
 
-    fn search(&self, top: &Path, _starts: &[&str]) -> Result<Vec<DirEntry>> {
+    fn search(&self, top: &Path, _prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
             return Err(irregular(&path));
         }
@@ -71,18 +71,18 @@ impl Snapshot for Disk {
                     path: entry.into_path(),
                 }),
                 Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
-                // A folder that may not be entered, such as a database's, is no reason to check nothing.
+                // A folder that cannot be entered, such as a database's, is skipped so that the rest is still checked.
                 _ => return WalkState::Continue,
             });
             WalkState::Continue
         };
-        // Unlike the plain walker, this one opens nothing in a folder that the filter turned down.
+        // Unlike the plain walker, this one opens nothing in a folder that the filter rejected.
         walk.threads(1).build_parallel().run(|| Box::new(&visit));
         found.try_iter().collect()
     }
 }
 
-/// The walker opens each folder's `.gitignore`, and would wait for ever on a pipe.
+/// The walker opens each folder's `.gitignore`, and would wait forever on a pipe.
 pub(super) fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
     Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(FileKind::Other))
 }

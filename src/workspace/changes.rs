@@ -48,7 +48,7 @@ pub struct Changes {
     paths: PathSet,
     ignored: PathSet,
     /// Whether a schema or the `--config` file has changed. A project anywhere in the repository may use those.
-    has_shared_settings: bool,
+    has_changed_shared_settings: bool,
 }
 
 /// What has changed in one project.
@@ -68,7 +68,7 @@ impl Changes {
         let has_schema = others.iter().any(|entry| paths::is_yaml(&entry.path) && is_schema(&entry.path));
         let paths: PathSet = changed.iter().map(|entry| &entry.path).collect();
         Changes {
-            has_shared_settings: has_schema || config.is_some_and(|config| paths.includes(config)),
+            has_changed_shared_settings: has_schema || config.is_some_and(|config| paths.includes(config)),
             ignored: ignored.into_iter().map(|entry| &entry.path).collect(),
             paths,
         }
@@ -78,10 +78,10 @@ impl Changes {
         self.paths.includes(path)
     }
 
-    /// Replaces a search below `top`. It returns the changed paths and the folders above them, and only searches
+    /// A faster [`Snapshot::search`] below `top`. It returns the changed paths and the folders above them, and only searches
     /// inside the folders in which git tracks nothing.
     pub fn search(&self, snapshot: &dyn Snapshot, top: &Path, names: &[&str]) -> Result<Vec<DirEntry>> {
-        if self.has_shared_settings || self.paths.includes(top) {
+        if self.has_changed_shared_settings || self.paths.includes(top) {
             return snapshot.search(top, names);
         }
         let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
@@ -125,7 +125,7 @@ impl Changes {
         };
         let config = named_config.map_or_else(|| root.join(config::FILE), Into::into);
         let is_config_changed = self.paths.includes(&config) || changed.includes(&config);
-        let settings = config::wide_settings(now, root, named_config);
+        let settings = config::project_wide_settings(now, root, named_config);
         let affects_all = (is_config_changed && (now.kind(&config).is_some() || base.kind(&config).is_some()))
             || settings.schemas.as_ref().is_some_and(|folder| self.paths.touches(&paths::resolve(root, folder)))
             || (settings.has_errors_between_units && !changed.0.is_empty())

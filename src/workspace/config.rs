@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Deserializer};
 
 use crate::formats::agentera::FOLDER;
-use crate::formats::{File, Kind, Member, Role, plain};
+use crate::formats::{File, Kind, Member, Role, merging, plain};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::model::snapshot::{FileKind, Snapshot};
@@ -102,17 +102,17 @@ pub fn list_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>)
 }
 
 /// The settings through which a change can affect the findings in files that have not changed.
-pub struct WideSettings {
+pub struct ProjectWideSettings {
     pub schemas: Option<PathBuf>,
     /// Whether a rule that looks beyond its own unit, and that is normally a warning, has been made an error.
     pub has_errors_between_units: bool,
 }
 
-pub fn wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> WideSettings {
+pub fn project_wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> ProjectWideSettings {
     let ConfigFile { schemas, rules, .. } = peek(snapshot, root, named, &["schemas", "error"]);
     let is_error = |rule| rules.as_ref().and_then(|rules| rules.get(rule)) == Some(&Level::Error);
     let between_units = [Rule::DanglingReference, Rule::UnknownReference, Rule::UnusedIgnore];
-    WideSettings { schemas, has_errors_between_units: between_units.iter().any(is_error) }
+    ProjectWideSettings { schemas, has_errors_between_units: between_units.iter().any(is_error) }
 }
 
 /// Reads the configuration for discovery, which needs a few settings before the rest is loaded. It is only parsed if it
@@ -171,8 +171,9 @@ impl Config {
     pub fn read<'a>(&'a self, index: usize, member: &'a Member, bytes: Vec<u8>) -> (File<'a>, Vec<Finding>) {
         let kind = self.own_kind_of(member).unwrap_or(member.kind);
         let schema = self.schemas.of(kind);
-        let (document, faults) =
+        let (document, mut findings) =
             Document::read(index, bytes, member.kind.syntax, &|key| schema.is_some_and(|schema| schema.has_field(key)));
-        (File { index, member, kind, document, schema }, faults)
+        merging::recommend_merge(kind, &mut findings);
+        (File { index, member, kind, document, schema }, findings)
     }
 }

@@ -10,7 +10,7 @@ use crate::formats::{self, Format, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 
-/// Returns the units of the project at `root`, and the errors for the files that could not be looked at.
+/// Returns the units of the project at `root`, and the errors for the files that could not be read.
 ///
 /// With a `focus`, it may leave out the units that have no file in it.
 pub fn discover(
@@ -29,26 +29,28 @@ pub fn discover(
         let Some(marker) = format.marker().map(|marker| root.join(marker)) else { continue };
         if snapshot.kind(&marker).is_some() && is_in_focus(format, &marker) {
             let focus = focus.filter(|_| format.has_unit_per_folder());
-            match format.discover(root, &Survey { snapshot, focus, errors: &errors }) {
+            match format.discover(root, &DiscoveryView { snapshot, focus, errors: &errors }) {
                 Ok(found) => units.extend(found),
                 Err(failure) => failures.push(failure),
             }
         }
     }
-    failures.extend(task_lists::add_units(root, lists, &Survey { snapshot, focus, errors: &errors }, &mut units).err());
+    failures.extend(
+        task_lists::add_units(root, lists, &DiscoveryView { snapshot, focus, errors: &errors }, &mut units).err(),
+    );
     let mut errors: Vec<Error> = errors.into_inner().unwrap_or_else(PoisonError::into_inner);
     errors.append(&mut failures);
     (units, errors)
 }
 
 /// A snapshot that hides the folders outside the focus, and that collects errors so that the search goes on.
-struct Survey<'a> {
+struct DiscoveryView<'a> {
     snapshot: &'a dyn Snapshot,
     focus: Option<&'a PathSet>,
     errors: &'a Mutex<Vec<Error>>,
 }
 
-impl Snapshot for Survey<'_> {
+impl Snapshot for DiscoveryView<'_> {
     fn kind(&self, path: &Path) -> Option<FileKind> {
         self.snapshot.kind(path)
     }

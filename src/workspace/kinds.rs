@@ -15,7 +15,7 @@ use crate::text::words::{self, quoted};
 
 pub struct NamedKind {
     pub kind: &'static Kind,
-    /// The project's for a kind of its own, and otherwise the bundled ones.
+    /// The project's schemas if it declares the kind, and otherwise the bundled ones.
     schemas: Schemas,
 }
 

@@ -9,7 +9,7 @@ use super::claims::Worktrees;
 use super::select::{Job, Selection};
 use super::targets::Targets;
 use crate::edit::Applicability;
-use crate::formats::{Context, File, Treatment};
+use crate::formats::{Context, File};
 use crate::model::error::{Result, refuse};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
@@ -111,10 +111,8 @@ pub struct Scheduler {
 /// A unit's schedules, before those with errors are left out.
 pub struct UnitSchedules {
     schedules: Vec<Schedule>,
-    /// The files of plans that are not shown, such as archived ones.
-    unscheduled: HashSet<usize>,
-    /// The main file of the plan that each file belongs to, where a unit has several plans.
-    plan_of: HashMap<usize, usize>,
+    /// See [`crate::formats::Format::plan_of_each_file`].
+    plan_of: HashMap<usize, Option<usize>>,
 }
 
 impl Scheduler {
@@ -148,10 +146,10 @@ impl Scheduler {
     ) -> Vec<ScheduledPlan> {
         let errors = findings.iter().filter(|finding| unit.is_broken_by(finding, files));
         // An error in a file of no known plan may be in any of the unit's plans.
-        let broken: HashSet<Option<&usize>> = errors.map(|error| unit.plan_of.get(&error.place.file)).collect();
+        let broken: HashSet<Option<usize>> = errors.map(|error| *unit.plan_of.get(&error.place.file)?).collect();
         let mut schedules = unit.schedules;
         schedules.retain(|Schedule { file, .. }| {
-            !broken.contains(&None) && !broken.contains(&Some(file)) && !checker.is_foreign(&files[*file])
+            !broken.contains(&None) && !broken.contains(&Some(*file)) && !checker.is_foreign(&files[*file])
         });
         for schedule in &mut schedules {
             self.worktrees[&checker.job.roots.repository].mark_claimed(checker, files, schedule);
@@ -167,15 +165,10 @@ impl Scheduler {
 impl UnitSchedules {
     pub fn new(checker: &Checker, context: &Context) -> UnitSchedules {
         let format = checker.job.unit.format;
-        let (mut unscheduled, mut plan_of) = (HashSet::new(), HashMap::new());
-        for (file, treatment) in format.treatments(context) {
-            match treatment {
-                Treatment::Unscheduled => _ = unscheduled.insert(file),
-                Treatment::InPlan(plan) => _ = plan_of.insert(file, plan),
-                _ => {}
-            }
+        UnitSchedules {
+            schedules: format.schedules(context),
+            plan_of: HashMap::from_iter(format.plan_of_each_file(context)),
         }
-        UnitSchedules { schedules: format.schedules(context), unscheduled, plan_of }
     }
 
     /// Whether the finding keeps a plan from being shown.
@@ -185,7 +178,7 @@ impl UnitSchedules {
         let is_read_as_fixed = finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
             && !finding.rule.is_about_reading();
         let is_error = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;
-        let is_scheduled = file.member.kind.has_tasks && !self.unscheduled.contains(&file.index);
+        let is_scheduled = file.member.kind.has_tasks && self.plan_of.get(&file.index) != Some(&None);
         finding.breaks_graph && is_scheduled && is_error && !is_read_as_fixed
     }
 }

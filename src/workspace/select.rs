@@ -1,5 +1,9 @@
 //! Turns paths into the units of files that get checked.
+//!
+//! A unit is a group of files that are checked together, such as a spec and its task list. All its files are read, but
+//! findings are only reported for the *wanted* ones, which are those that the user's paths cover.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,10 +11,13 @@ use std::path::{Path, PathBuf};
 use super::changes::{Changes, PathSet, ProjectChanges};
 use super::config::{self, task_lists::ListSetting};
 use super::discovery;
+use crate::formats::agentera::layout;
+use crate::formats::agentera::recording::ARCHIVE;
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::Repository;
+use crate::store::ignored::Ignored;
 use crate::text::paths;
 
 /// The project and the repository that a folder is in.
@@ -20,6 +27,7 @@ pub struct Roots {
     pub repository: Option<Repository>,
 }
 
+/// A unit, and where it is.
 pub struct Job {
     pub roots: Roots,
     pub unit: Unit,
@@ -65,10 +73,11 @@ impl Selection {
             let is_in_whole_project = unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
             for member in unit.members.iter().filter(|member| member.is_wanted) {
                 let old = old_path(&member.path);
-                // A project's file that was none of its files in the base had no findings there.
-                let may_be_single = unit.project.is_none() || member.is_named || old != member.path;
+                // Discovery in the base does not find a loose, named, archived or moved file, so it is checked alone.
+                let may_be_single =
+                    unit.project.is_none() || member.is_named || member.is_archived || old != member.path;
                 if may_be_single || !is_in_whole_project {
-                    files.push((old, member.kind, may_be_single));
+                    files.push((old, member, may_be_single));
                 }
             }
         }
@@ -76,9 +85,9 @@ impl Selection {
         let mut selector =
             Selector { configured_by: now, ..Selector::new(base) }.with_config(self.config.clone()).near(focus);
         projects.iter().for_each(|root| selector.project(root));
-        for (path, kind, may_be_single) in files {
+        for (path, &Member { kind, is_archived, .. }, may_be_single) in files {
             if !selector.member(&path, Some(kind)) && may_be_single && base.kind(&path) == Some(FileKind::File) {
-                selector.single(&path, Unit::single(&path, kind));
+                selector.single(Unit::from(Member { is_archived, ..Member::new(path, kind) }));
             }
         }
         selector.finish()
@@ -116,6 +125,8 @@ pub struct Selector<'a> {
     projects: HashMap<PathBuf, Discovered>,
     /// For each discovered file, the index of its job and its index in that job's unit.
     members: HashMap<PathBuf, (usize, usize)>,
+    /// The roots of the projects whose archive is in a wanted folder.
+    wanted_archives: BTreeSet<PathBuf>,
     selection: Selection,
 }
 
@@ -130,6 +141,7 @@ impl<'a> Selector<'a> {
             roots_by_folder: HashMap::new(),
             projects: HashMap::new(),
             members: HashMap::new(),
+            wanted_archives: BTreeSet::new(),
             selection: Selection::default(),
         }
     }
@@ -150,8 +162,31 @@ impl<'a> Selector<'a> {
     }
 
     pub fn finish(mut self) -> Selection {
+        for root in std::mem::take(&mut self.wanted_archives) {
+            self.changed_archived_plans(&root);
+        }
         self.selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.is_wanted));
         self.selection
+    }
+
+    /// Wants the archived plans that differ from the base, unless they were named and so are checked in full.
+    fn changed_archived_plans(&mut self, root: &Path) {
+        let Some(base) = self.base else { return };
+        let mut ignored = LazyCell::new(|| Ignored::below(root));
+        for plan in layout::archived_plans(root, self.snapshot) {
+            let path = &plan.path;
+            if self.members.contains_key(path) || !self.has_changed(path) {
+                continue;
+            }
+            let is_changed = match base.kind(path) {
+                Some(_) => !self.snapshot.bytes(path).is_ok_and(|bytes| base.holds(path, &bytes)),
+                // Git merges nothing into a file that it ignores.
+                None => !ignored.covers(path),
+            };
+            if is_changed {
+                self.single(Unit { project: Some(root.into()), ..Unit::from(plan) });
+            }
+        }
     }
 
     pub fn is_project(&self, folder: &Path) -> bool {
@@ -212,7 +247,7 @@ impl<'a> Selector<'a> {
             && let Some(kind) = formats::loose_kind(path)
             && self.has_changed(path)
         {
-            self.single(path, Unit { is_tentative: true, ..Unit::single(path, kind) });
+            self.single(Unit { is_tentative: true, ..Unit::single(path, kind) });
         }
     }
 
@@ -226,7 +261,7 @@ impl<'a> Selector<'a> {
                 Some(kind) => kind,
                 None => formats::kind_by_content(path, self.snapshot.read(path)?),
             };
-            self.single(path, Unit::single(path, kind));
+            self.single(Unit::single(path, kind));
         }
         if let Some(&(job, index)) = self.members.get(path) {
             self.selection.jobs[job].unit.members[index].is_named = true;
@@ -234,9 +269,10 @@ impl<'a> Selector<'a> {
         Ok(())
     }
 
-    fn single(&mut self, path: &Path, mut unit: Unit) {
-        unit.members.iter_mut().for_each(|member| member.is_wanted = true);
-        let roots = self.roots(paths::parent(path));
+    /// Adds a unit of one file, and wants that file.
+    fn single(&mut self, mut unit: Unit) {
+        unit.members[0].is_wanted = true;
+        let roots = self.roots(paths::parent(&unit.members[0].path));
         self.add(roots, unit);
     }
 
@@ -273,6 +309,9 @@ impl<'a> Selector<'a> {
 
     /// Wants the files of the project at `root` that are in `folder`.
     fn part_of_project(&mut self, root: &Path, folder: &Path) -> &Discovered {
+        if root.join(ARCHIVE).starts_with(folder) {
+            self.wanted_archives.insert(root.into());
+        }
         let jobs = self.discover(root);
         for member in self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members) {
             member.is_wanted |= member.role == Role::Checked && member.path.starts_with(folder);

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION};
+use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION, is_named_for};
+use super::recording::ARCHIVE;
 use super::{ABSENT_LOG, Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
 use crate::formats::{Kind, Member, Unit, plain};
 use crate::model::error::{Error, Result, refuse};
@@ -17,7 +18,8 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     for member in objectives(root, snapshot)? {
         members.extend(members.iter().all(|mapped| mapped.path != member.path).then_some(member));
     }
-    // A folder with no file left in it is what remains of a project that has left agentera.
+    // A missing log may have been deleted by mistake. If the folder has no files at all, the project has stopped using
+    // agentera, and nothing is reported.
     if members.iter().all(|member| *member.kind != PROGRESS)
         && let Ok(path) = mapping.path(PROGRESS.name)
         && snapshot.kind(&path).is_none()
@@ -49,9 +51,16 @@ fn has_name_of(kind: &Kind, path: &Path) -> bool {
     paths::is_yaml(path) && paths::stem(path).eq_ignore_ascii_case(kind.name)
 }
 
-/// The YAML files directly in the folder, less the configuration, which is checked by being loaded.
+/// The YAML files directly in the folder, except the configuration, which is checked when it is loaded.
 pub fn yaml_files(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
     snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(CONFIG_FILE))
+}
+
+/// The plans in the project's archive. Discovery leaves them out, because they are history.
+pub fn archived_plans(root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {
+    let entries = snapshot.list(&root.join(ARCHIVE)).unwrap_or_default().into_iter();
+    let plans = entries.filter(|entry| entry.kind == FileKind::File && is_named_for(&PLAN, &entry.path));
+    plans.map(|entry| Member { is_archived: true, ..Member::new(entry.path, &PLAN) }).collect()
 }
 
 /// Where the project's artifact of this kind is, or would be.
@@ -71,7 +80,7 @@ pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathB
     }
 }
 
-/// The `mapping` of `docs.yaml`. If that file is broken, its own findings say so.
+/// The `mapping` of `docs.yaml`. If that file is broken, the mapping is empty, and the file gets its own findings.
 pub struct Mapping<'a> {
     root: &'a Path,
     snapshot: &'a dyn Snapshot,
@@ -93,9 +102,9 @@ impl<'a> Mapping<'a> {
                 Ok(Some(path)) if moved.iter().all(|other| other.path != path) && self.snapshot.has_file(&path)? => {
                     moved.push(Member::new(path, kind))
                 }
-                // A mapping to nothing must not hide the file in the usual place.
+                // A mapping to a missing file must not hide the file in the usual place.
                 Ok(_) => {}
-                Err(trouble) => self.snapshot.report_error(trouble)?,
+                Err(error) => self.snapshot.report_error(error)?,
             }
         }
         let at_home =

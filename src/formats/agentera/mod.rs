@@ -28,13 +28,13 @@ use super::entry_changes::{self, EntryChange};
 use super::losses::{ListKind, TaskList};
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};
-use super::{Context, File, Format, Kind, Member, Treatment, Unit};
-use crate::model::Finding;
+use super::{Context, File, FilePolicy, Format, Kind, Member, Unit};
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::matching::Identity;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
+use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Syntax};
 
 pub const FOLDER: &str = ".agentera";
@@ -90,7 +90,11 @@ impl Format for Agentera {
     fn check(&self, context: &Context) -> Vec<Finding> {
         let mut findings = entities::check(context);
         findings.extend(history::check(context));
-        for (_, record) in context.records_of(&PLAN) {
+        for (file, record) in context.records_of(&PLAN) {
+            if file.member.is_archived {
+                findings.extend(plan_rules::unfinished_in_archive(&plan::Plan::new(record), context.earlier));
+                continue;
+            }
             findings.extend(plan_rules::check(&plan::Plan::new(record), context.edition));
             findings.extend(references::previous_plan(record));
         }
@@ -146,7 +150,14 @@ impl Format for Agentera {
         merge::merge(input)
     }
 
-    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
-        entities::treatments(context)
+    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
+        entities::plan_of_each_file(context)
+    }
+
+    fn policies(&self, context: &Context) -> Vec<(usize, FilePolicy)> {
+        let archived = context.files.iter().filter(|file| file.member.is_archived);
+        let archived =
+            archived.map(|file| (file.index, FilePolicy::Only(&[Rule::MergeConflict, Rule::UnfinishedTasks])));
+        archived.chain(entities::policies(context)).collect()
     }
 }

@@ -2,10 +2,12 @@
 
 use super::budget;
 use super::plan::{CriticIssues, Plan, Task};
-use crate::formats::ids;
+use super::recording::ARCHIVE;
+use crate::formats::{BaseFiles, ids};
 use crate::model::graph::Graph;
 use crate::model::schema::{Edition, Record};
 use crate::model::{Finding, Rule};
+use crate::text::paths;
 use crate::text::words::{self, plural};
 
 pub fn check(plan: &Plan, edition: Edition) -> Vec<Finding> {
@@ -111,6 +113,23 @@ fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
         .map(|task| (task.record.place("status"), format!("{} is {}", task.record.name(), task.state.word())));
     (!open.is_empty())
         .then(|| Finding { related: related.collect(), ..finding.help("finish the tasks, or reopen the plan") })
+}
+
+/// Git follows the rename when a plan is archived, and merges another branch's tasks into the archived file. Each task
+/// gets its own finding, so that an old one does not hide a new one under `--only-new`.
+pub fn unfinished_in_archive(plan: &Plan, earlier: &BaseFiles) -> Vec<Finding> {
+    let mut versions = earlier.fork.iter().chain(earlier.tip.iter().flatten());
+    let is_newly_archived = !earlier.is_empty() && !versions.any(|old| paths::parent(old.path()).ends_with(ARCHIVE));
+    // `plan archive --force` leaves the status as it was. Those tasks were given up on purpose.
+    if is_newly_archived && !matches!(plan.status(), Some("complete" | "archived")) {
+        return Vec::new();
+    }
+    let finding = |task: &Task| {
+        let (name, state) = (task.record.name(), task.state.word());
+        let message = format!("{name} ({}) is {state}, but its plan is archived", words::quoted(&task.name));
+        task.record.finding(Rule::UnfinishedTasks, "status", message).help("move the task to the current plan")
+    };
+    plan.tasks.iter().filter(|task| task.state.is_open()).map(finding).collect()
 }
 
 fn acceptance_form(task: &Task) -> Option<Finding> {

@@ -10,7 +10,7 @@ mod specs;
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Member, Role, Starter, Treatment, Unit};
+use super::{Context, FilePolicy, Format, Kind, Member, Role, Starter, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -119,12 +119,15 @@ impl Format for Erpaval {
             .collect()
     }
 
-    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
+    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
         let of_sessions = layout::sessions(context).flat_map(|session| {
-            let treatment =
-                schedule::shown_file(&session).map_or(Treatment::Unscheduled, |file| Treatment::InPlan(file.index));
-            session.files.iter().map(move |file| (file.index, treatment))
+            let plan = schedule::shown_file(&session).map(|file| file.index);
+            session.files.iter().map(move |file| (file.index, plan))
         });
-        context.files_of(&LESSON).map(|file| (file.index, Treatment::LooseFrontMatter)).chain(of_sessions).collect()
+        of_sessions.collect()
+    }
+
+    fn policies(&self, context: &Context) -> Vec<(usize, FilePolicy)> {
+        context.files_of(&LESSON).map(|file| (file.index, FilePolicy::LooseFrontMatter)).collect()
     }
 }

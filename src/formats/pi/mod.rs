@@ -5,7 +5,7 @@ mod plan;
 
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Member, Starter, Treatment, Unit};
+use super::{Context, Format, Kind, Member, Starter, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -78,10 +78,8 @@ impl Format for Pi {
             .collect()
     }
 
-    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
-        let treatment =
-            |file: &File| if file.member.is_wanted { Treatment::InPlan(file.index) } else { Treatment::Unscheduled };
-        context.files_of(&PLAN).map(|file| (file.index, treatment(file))).collect()
+    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
+        context.files_of(&PLAN).map(|file| (file.index, file.member.is_wanted.then_some(file.index))).collect()
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {

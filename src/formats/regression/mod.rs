@@ -10,7 +10,7 @@ mod watchers;
 
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Member, Role, Starter, Treatment, Unit};
+use super::{Context, File, Format, Kind, Member, Role, Starter, Unit};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -96,8 +96,8 @@ impl Format for Regression {
         findings
     }
 
-    fn treatments(&self, context: &Context) -> Vec<(usize, Treatment)> {
-        context.files_of(&CONTRACT).map(|file| (file.index, Treatment::InPlan(file.index))).collect()
+    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
+        context.files_of(&CONTRACT).map(|file| (file.index, Some(file.index))).collect()
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {

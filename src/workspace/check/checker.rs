@@ -10,16 +10,14 @@ use chrono::{NaiveDateTime, Utc};
 use super::baseline::BaseVersion;
 use super::engine::{Options, in_parallel};
 use super::outcome::{Diagnostic, Location, Outcome, Source};
-use super::treatment;
-use crate::edit::fixes;
-use crate::formats::merging;
-use crate::formats::{BaseFiles, Context, File, Member, Role, Unit, Version, Versions};
+use crate::edit::{Applicability, fixes};
+use crate::formats::{BaseFiles, Context, File, FilePolicy, Format, Member, Role, Unit, Version, Versions};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule, schema};
 use crate::store::writer::FileChange;
-use crate::syntax::Syntax;
+use crate::syntax::{Fidelity, Syntax};
 use crate::text::lines::LineIndex;
 use crate::text::{Place, Secrets, paths};
 use crate::workspace::Workspace;
@@ -94,8 +92,8 @@ impl<'a> Checker<'a> {
         let format = self.job.unit.format;
         let now = Utc::now().naive_utc();
         let (files, mut findings) = self.parse(contents, now);
-        let unparsed = findings.iter().rev().filter(|fault| fault.rule == Rule::Syntax);
-        let syntax_errors = unparsed.map(|fault| (fault.place.file, (fault.place, fault.message.clone()))).collect();
+        let unparsed = findings.iter().rev().filter(|finding| finding.rule == Rule::Syntax);
+        let syntax_errors = unparsed.map(|error| (error.place.file, (error.place, error.message.clone()))).collect();
 
         let base_members = self.base_members();
         let context = Context {
@@ -118,7 +116,7 @@ impl<'a> Checker<'a> {
         findings.retain(|finding| {
             files[finding.place.file].member.role == Role::Checked && !foreign.contains(&finding.place.file)
         });
-        treatment::apply(format, &context, &mut findings);
+        apply_policies(format, &context, &mut findings);
         let answer = ask(&context, &findings);
         (Examined { files, findings, foreign }, answer)
     }
@@ -265,9 +263,6 @@ impl<'a> Checker<'a> {
                 let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
                 Some([&schema.name, ".", id].concat())
             });
-            if let Some(help) = merging::advice(file.kind, finding.rule) {
-                finding.help = help.into();
-            }
             finding.mask(&secrets);
             let related = finding.related.iter().map(|&(place, _)| locate(place)).collect();
             Diagnostic { location: locate(finding.place), related, finding, level, ignored_by }
@@ -299,6 +294,39 @@ impl<'a> Checker<'a> {
         let (places, _) = self.job.unit.format.secrets(files);
         Arc::new(Secrets::new(places.into_iter().flat_map(spellings).flatten()))
     }
+}
+
+/// Drops the findings and fixes that a file is exempt from.
+fn apply_policies(format: &dyn Format, context: &Context, findings: &mut Vec<Finding>) {
+    if findings.is_empty() {
+        return;
+    }
+    let policies: HashMap<usize, FilePolicy> = format.policies(context).into_iter().collect();
+    findings.retain_mut(|finding| {
+        let file = &context.files[finding.place.file];
+        // Writing a file that could not be decoded would replace the invalid bytes.
+        if file.document.fidelity() == Fidelity::Lossy {
+            finding.fix = None;
+        }
+        match policies.get(&file.index) {
+            Some(FilePolicy::Only(rules)) => rules.contains(&finding.rule),
+            Some(FilePolicy::ErrorsOnly) => file.level(finding) == Level::Error,
+            Some(FilePolicy::SyntaxFixesOnly) if !finding.rule.is_about_reading() => {
+                finding.fix = None;
+                true
+            }
+            // The finding is only kept if it has a fix to offer.
+            Some(FilePolicy::LooseFrontMatter) if is_about_front_matter(finding) => {
+                finding.level = Some(Level::Advisory);
+                finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
+            }
+            _ => true,
+        }
+    });
+}
+
+fn is_about_front_matter(finding: &Finding) -> bool {
+    matches!((finding.rule, &finding.field), (Rule::Syntax | Rule::DuplicateKey, _) | (Rule::WrongType, None))
 }
 
 /// Something that contains text from the checked files, and that may be printed.

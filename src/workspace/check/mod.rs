@@ -10,7 +10,6 @@ mod engine;
 mod fix;
 mod moves;
 mod outcome;
-mod treatment;
 mod unused_ignores;
 
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The result of a check, with every place turned into a path, a line and a column.
+//! The result of a check, with every span turned into a path, a line and a column.
 
 use std::collections::HashSet;
 use std::path::PathBuf;

@@ -14,7 +14,7 @@ pub use history::{earlier, logged_cycle};
 pub use layout::{ARTIFACTS, MARKER_FILE, RecordPath, TREE, discover, is_in_use};
 pub use recording::{add_cycle, add_task, cycles, find_plan, new_plan, starter_plan, task_list};
 
-use crate::formats::{Context, Kind, Treatment};
+use crate::formats::{Context, FilePolicy, Kind};
 use crate::model::Finding;
 use crate::model::graph::schedule::Schedule;
 use crate::syntax::Syntax;
@@ -100,11 +100,20 @@ pub fn schedules(context: &Context) -> Vec<Schedule> {
     plans.iter().filter(|_| is_whole_tree(context)).filter_map(|records| records.schedule(&index)).collect()
 }
 
-pub fn treatments(context: &Context) -> Vec<(usize, Treatment)> {
-    let (plans, _) = plans::gather(context, &EntityIndex::new(context.files));
+pub fn policies(context: &Context) -> Vec<(usize, FilePolicy)> {
+    let plans = all_plans(context);
+    let archived = plans.iter().filter(|plan| plan.is_archived()).flat_map(|plan| plan.files());
     // Any fix, even of spelling, would make a summary differ from the row that it copies.
-    let summaries = summaries::files(context).map(|file| (file.index, Treatment::NoFixes));
-    plans.iter().filter(|_| is_whole_tree(context)).flat_map(plans::PlanRecords::treatments).chain(summaries).collect()
+    let summaries = summaries::files(context).map(|file| (file.index, FilePolicy::SyntaxFixesOnly));
+    archived.map(|file| (file, FilePolicy::ErrorsOnly)).chain(summaries).collect()
+}
+
+pub fn plan_of_each_file(context: &Context) -> Vec<(usize, Option<usize>)> {
+    all_plans(context).iter().flat_map(|plan| plan.files().map(|file| (file, plan.shown_file()))).collect()
+}
+
+fn all_plans<'a>(context: &Context<'a>) -> Vec<plans::PlanRecords<'a>> {
+    if is_whole_tree(context) { plans::gather(context, &EntityIndex::new(context.files)).0 } else { Vec::new() }
 }
 
 /// False for a single record that was named with `--kind`. The records that it refers to are not loaded then.

@@ -6,7 +6,7 @@ use super::envelope::{Entity, EntityIndex, Lookup};
 use super::{PLAN, TASK};
 use crate::formats::agentera::plan::{Plan, Task};
 use crate::formats::agentera::{budget, plan_rules};
-use crate::formats::{Context, Treatment, ids};
+use crate::formats::{Context, ids};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::schema::Record;
@@ -58,13 +58,18 @@ impl<'a> PlanRecords<'a> {
         self.is_shown.then(|| self.typed().schedule(self.plan.file.index, &task_graph(index, &self.tasks).0))?
     }
 
-    pub fn treatments(&self) -> impl Iterator<Item = (usize, Treatment)> {
-        let archived = (status(&self.plan) == Some("archived")).then_some(Treatment::ErrorsOnly);
-        let for_next = if self.is_shown { Treatment::InPlan(self.plan.file.index) } else { Treatment::Unscheduled };
-        let treatments = archived.into_iter().chain([for_next]);
-        treatments.flat_map(|treatment| {
-            self.tasks.iter().chain([&self.plan]).map(move |entity| (entity.file.index, treatment))
-        })
+    pub fn is_archived(&self) -> bool {
+        status(&self.plan) == Some("archived")
+    }
+
+    /// The index of the plan's own file, unless `next` leaves the plan out.
+    pub fn shown_file(&self) -> Option<usize> {
+        self.is_shown.then_some(self.plan.file.index)
+    }
+
+    /// The indices of the files of the plan and its tasks.
+    pub fn files(&self) -> impl Iterator<Item = usize> {
+        self.tasks.iter().chain([&self.plan]).map(|entity| entity.file.index)
     }
 }
 
