@@ -1,6 +1,6 @@
 //! Finds the entries of one version of a list, such as tasks or cycles, in another version.
 //!
-//! Merging, the rules against a base, `--only-new` and the claims of worktrees all use this module, so they agree.
+//! Merging, the rules against a base, `--only-new`, `status --base` and worktrees all use this module, so they agree.
 //! Entries are matched by their text, because a replan or a second branch can give a number to other work.
 
 use std::borrow::Cow;
@@ -412,6 +412,8 @@ const MOST_WORDS: usize = 40;
 
 /// "a" is not among these, because it tells "Part A" from "Part B".
 const FILLER_WORDS: [&str; 10] = ["an", "and", "at", "for", "in", "of", "on", "the", "to", "with"];
+/// At the start of a name, these all mean the same. They are spelt as [`stem`] leaves them.
+const SYNONYMS_OF_ADD: [&str; 5] = ["add", "build", "creat", "implement", "writ"];
 /// Adding one of these turns a task into its opposite. They are spelt as [`stem`] leaves them.
 const NEGATIONS: [&str; 9] = ["delet", "disabl", "drop", "no", "not", "remov", "revert", "undo", "without"];
 
@@ -442,6 +444,13 @@ fn stem(word: &str) -> &str {
 /// Adding words usually describes the same work more fully. Replacing one often names other work, as in "Add the loan
 /// model" and "Add the member model", so it needs a long text or the same details.
 fn compare(old: &Vec<&str>, new: &Vec<&str>, has_same_details: bool) -> (usize, bool) {
+    // In a name of two words, such as "Build docs" and "Write docs", the verb still tells the tasks apart.
+    let starts_with_add = |words: &[&str]| words.len() > 2 && SYNONYMS_OF_ADD.contains(&words[0]);
+    if starts_with_add(old) && starts_with_add(new) && old[0] != new[0] {
+        // The score is lowered, so that a candidate with the same verb is the better match.
+        let (score, is_alike) = compare(old, &[&old[..1], &new[1..]].concat(), has_same_details);
+        return (score.saturating_sub(1), is_alike);
+    }
     let (shorter, longer) = if old.len() <= new.len() { (old, new) } else { (new, old) };
     if shorter.is_empty() {
         return (0, false);
@@ -500,6 +509,7 @@ mod tests {
             ("Mail", "Mail reminders"),
             ("Step 3", "Step 3, in full"),
             ("Endpiont", "Endpoint"),
+            ("Create the loan model", "Implement the loan model"),
             ("Cache the query", "Caching of queries and the query"),
             ("Create the project", "Create the project (done with cargo, and no workspace was needed after all)"),
             ("实现登录", "实现登录页面"),
@@ -512,6 +522,8 @@ mod tests {
     fn similar_names_of_other_work_are_not() {
         for (old, new) in [
             ("Add the loan model", "Add the member model"),
+            ("Build the loan model", "Test the loan model"),
+            ("Build docs", "Write docs"),
             ("Step 3", "Step 4"),
             ("Part A", "Part B"),
             ("Convert CSV to JSON", "Convert JSON to CSV"),

@@ -12,8 +12,9 @@ mod manual;
 mod merging;
 mod properties;
 mod recording;
-#[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
+#[cfg(unix)]
 mod replanning;
+#[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
 #[cfg(unix)]
 mod writing;

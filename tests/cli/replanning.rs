@@ -4,17 +4,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
+use regex::{Captures, Regex};
 use serde_yaml::Value;
 
 use crate::sandbox::Sandbox;
 
-const PLAN: &str = ".agentera/plan.yaml";
 const SEEDS: u64 = 48;
 const REPEATED_NAME: &str = "Test";
 const NAMES: [&str; 16] = [
     "Query", "Mail", "Page", "Backup", "Fonts", "Cache", "Export", "Login", "Search", "Billing", "Report", "Upload",
     "Theme", "Audit", "Queue", "Locale",
 ];
+
+#[derive(Clone, Copy, PartialEq)]
+enum FileFormat {
+    Yaml,
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Changes {
+    Any,
+    /// Tasks with distinct names are only inserted, completed, and described more fully.
+    Unambiguous,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 struct Task {
@@ -30,6 +43,8 @@ struct Plan(Vec<(u64, Task)>);
 /// Makes random changes. Names and identities are never used twice, except for [`REPEATED_NAME`].
 struct Planner {
     random: Rng,
+    format: FileFormat,
+    changes: Changes,
     names: Vec<&'static str>,
     next_identity: u64,
     /// Without acceptance criteria, only order and neighbours tell two tasks of one name apart.
@@ -39,6 +54,7 @@ struct Planner {
 
 impl Planner {
     fn new_task(&mut self, plan: &Plan, may_repeat: bool) -> (u64, Task) {
+        let may_repeat = may_repeat && self.changes == Changes::Any;
         let name = if may_repeat && self.random.u8(..3) == 0 { REPEATED_NAME } else { self.names.pop().unwrap() };
         let depends_on = self.random.choice(&plan.0).filter(|_| self.random.bool()).map(|(identity, _)| *identity);
         self.next_identity += 1;
@@ -53,7 +69,11 @@ impl Planner {
         let identity = plan.0[at].0;
         // Nobody can tell a removed "Test" from one that is added in its place, or two that change places.
         let may_leave = plan.0[at].1.name != REPEATED_NAME && plan.0.len() > 2;
-        match self.random.u8(..11) {
+        let kind = match self.changes {
+            Changes::Any => self.random.u8(..11),
+            Changes::Unambiguous => [0, 4, 10][self.random.usize(..3)],
+        };
+        match kind {
             0 | 1 => {
                 // Two inserted tasks of one name can leave a plan looking as if neither had been inserted there.
                 let task = self.new_task(plan, self.has_acceptance || !self.has_repeated);
@@ -66,7 +86,7 @@ impl Planner {
                 let task = self.new_task(plan, false);
                 plan.0.insert(at, task);
             }
-            4 if may_leave => plan.0[at].1.name.push_str(" in full"),
+            4 if may_leave && !plan.0[at].1.name.ends_with("full") => plan.0[at].1.name.push_str(" in full"),
             5 if may_leave => plan.0[at].1.name = self.names.pop().unwrap().into(),
             6 if may_leave || self.has_acceptance => {
                 let task = plan.0.remove(at);
@@ -82,9 +102,18 @@ impl Planner {
     }
 
     fn text(&self, plan: &Plan) -> String {
+        let number = |identity: &u64| plan.0.iter().position(|(other, _)| other == identity).unwrap() + 1;
+        if self.format == FileFormat::Markdown {
+            let line = |(identity, task): &(u64, Task)| {
+                let notes: String =
+                    task.depends_on.iter().map(|on| format!(" (depends on T{:03})", number(on))).collect();
+                let mark = if task.is_complete { 'x' } else { ' ' };
+                format!("- [{mark}] T{:03} {}{notes}\n  - identity {identity}\n", number(identity), task.name)
+            };
+            return plan.0.iter().map(line).collect();
+        }
         let mut text = String::from("header: {level: light, created: 2026-06-02, status: active, title: Loans}\n");
         text += "what: Lend books.\nwhy: Members ask.\nscope: {included: [Loans], excluded: []}\ntasks:\n";
-        let number = |identity: &u64| plan.0.iter().position(|(other, _)| other == identity).unwrap() + 1;
         for (identity, task) in &plan.0 {
             let status = if task.is_complete { "complete" } else { "pending" };
             let depends_on: Vec<usize> = task.depends_on.iter().map(number).collect();
@@ -108,7 +137,19 @@ impl Plan {
         self.0.iter().cloned().collect()
     }
 
-    fn read(text: &str) -> Plan {
+    fn read_markdown(text: &str) -> Plan {
+        let pattern = Regex::new(r"- \[(.)\] (T\d+) (.*?)( \(depends.*)?\n  - identity (\d+)").unwrap();
+        let rows = Vec::from_iter(pattern.captures_iter(text));
+        assert_eq!(2 * rows.len(), text.lines().count(), "{text}");
+        let identity = |row: &Captures| row[5].parse().unwrap();
+        let task = |row: &Captures| {
+            let awaited = rows.iter().filter(|other| row.get(4).is_some_and(|it| it.as_str().contains(&other[2])));
+            Task { name: row[3].into(), is_complete: &row[1] == "x", depends_on: awaited.map(identity).collect() }
+        };
+        Plan(rows.iter().map(|row| (identity(row), task(row))).collect())
+    }
+
+    fn read_yaml(text: &str) -> Plan {
         let root: Value = serde_yaml::from_str(text).unwrap();
         let tasks = root["tasks"].as_sequence().unwrap();
         let identity = |task: &Value| task["identity"].as_u64().unwrap();
@@ -145,13 +186,19 @@ fn expected(ours: &Plan, picked: [&Plan; 2]) -> BTreeMap<u64, Task> {
 }
 
 /// Whether the merge was clean.
-fn merge_replanned(seed: u64) -> bool {
+fn merge_replanned(seed: u64, format: FileFormat, changes: Changes) -> bool {
+    let (path, read): (_, fn(&str) -> Plan) = match format {
+        FileFormat::Yaml => (".agentera/plan.yaml", Plan::read_yaml),
+        FileFormat::Markdown => ("specs/001-loans/tasks.md", Plan::read_markdown),
+    };
     let mut random = Rng::with_seed(seed);
     let mut planner = Planner {
         names: NAMES.into(),
         next_identity: 0,
         has_repeated: false,
-        has_acceptance: random.bool(),
+        has_acceptance: random.bool() && format == FileFormat::Yaml,
+        format,
+        changes,
         random: random.fork(),
     };
     let mut base = Plan(Vec::new());
@@ -160,7 +207,8 @@ fn merge_replanned(seed: u64) -> bool {
         base.0.push(task);
     }
     let sandbox = Sandbox::new();
-    sandbox.write(PLAN, planner.text(&base));
+    sandbox.write(path, planner.text(&base));
+    sandbox.write(".specify/memory/constitution.md", "");
     let run = |script: &str| assert_eq!(sandbox.shell(script).status, 0, "{script}");
     run(
         "git init -q -b main . && agentera init --merge-driver && git add . && git commit -qm start && git branch topic",
@@ -171,7 +219,7 @@ fn merge_replanned(seed: u64) -> bool {
         for _ in 0..2 {
             let mut plan = commits[commits.len() - 1].clone();
             planner.change(&mut plan);
-            sandbox.write(PLAN, planner.text(&plan));
+            sandbox.write(path, planner.text(&plan));
             run("git commit -qam change --allow-empty");
             commits.push(plan);
         }
@@ -183,7 +231,7 @@ fn merge_replanned(seed: u64) -> bool {
         ("git checkout -q main && git merge -q --no-edit topic", 0),
         ("git rebase -q main", 0),
         ("git checkout -q main && git cherry-pick --keep-redundant-commits topic", 1),
-    ][seed as usize % 4];
+    ][seed as usize % if changes == Changes::Any { 4 } else { 3 }];
     let context = format!(
         "seed {seed}, {command}\n{}\n{}\n{}",
         planner.text(&base),
@@ -191,11 +239,12 @@ fn merge_replanned(seed: u64) -> bool {
         planner.text(&topic[2])
     );
     if sandbox.shell(command).status != 0 {
-        assert!(sandbox.read(PLAN).contains("<<<<<<<"), "the merge failed without markers: {context}");
+        assert!(sandbox.read(path).contains("<<<<<<<"), "the merge failed without markers: {context}");
+        assert!(changes == Changes::Any, "the merge should be clean: {context}");
         return false;
     }
     let (mut merged, expected) =
-        (Plan::read(&sandbox.read(PLAN)).by_identity(), expected(&main[2], [&topic[picked_from], &topic[2]]));
+        (read(&sandbox.read(path)).by_identity(), expected(&main[2], [&topic[picked_from], &topic[2]]));
     // A task that one side removed, and the other gave a wholly new name, looks like a new task and may stay.
     let has_new_name = |identity: &u64, task: &Task| {
         topic[picked_from].by_identity().get(identity).is_some_and(|old| old.name != task.name)
@@ -205,8 +254,29 @@ fn merge_replanned(seed: u64) -> bool {
     true
 }
 
+fn clean_merges(format: FileFormat) -> usize {
+    (0..SEEDS).filter(|&seed| merge_replanned(seed, format, Changes::Any)).count()
+}
+
+// The lower bounds fail a merge that stops too often. A list stops more often than a plan, because it is a conflict
+// if both sides renumber it.
+
 #[test]
 fn a_status_or_a_dependency_never_goes_to_another_task() {
-    let clean = (0..SEEDS).filter(|&seed| merge_replanned(seed)).count() as u64;
-    assert!(clean * 3 > SEEDS * 2, "only {clean} of {SEEDS} merges were clean");
+    let clean = clean_merges(FileFormat::Yaml);
+    assert!(clean >= 40, "only {clean} of {SEEDS} merges were clean");
+}
+
+#[test]
+fn a_tick_or_a_dependency_never_goes_to_another_task_of_a_list() {
+    let clean = clean_merges(FileFormat::Markdown);
+    assert!(clean >= 20, "only {clean} of {SEEDS} merges were clean");
+}
+
+/// A cherry-pick is left out, because its commit may change a task that only an earlier commit added.
+#[test]
+fn inserting_completing_and_describing_tasks_is_never_a_conflict() {
+    for seed in 0..SEEDS / 2 {
+        merge_replanned(seed, FileFormat::Yaml, Changes::Unambiguous);
+    }
 }

@@ -1,7 +1,7 @@
 //! Merges two branches' versions of a plan or a log, as a series of verified edits of our version.
 //!
-//! All three versions first get the merged numbers, so an entry reads the same in each unless it was changed. Their
-//! changes to fields then go into our version, then their entries, then their spelling, and last their comments.
+//! All three versions first get the merged numbers, so an entry is equal in each unless a side changed it. Our version
+//! then takes four things from theirs, in this order: changed fields, entries, the formatting of values, and comments.
 
 use std::collections::HashSet;
 
@@ -90,7 +90,7 @@ fn read(text: String) -> Document {
 
 fn root<'a>(file: &'a File) -> Result<Node<'a>, Unmergeable> {
     let root = file.document.root().filter(|root| root.is_map());
-    root.ok_or_else(|| Unmergeable("one side does not hold keys and values".into()))
+    root.ok_or_else(|| Unmergeable("one side is not a YAML map".into()))
 }
 
 /// `edit` is None if the change could not be worked out.
@@ -140,6 +140,14 @@ fn further_status(key: &str, ours: Node, theirs: Node) -> Option<Side> {
     }
 }
 
+/// Whether `other` changed some fields of an entry, and `side` has made all the same changes.
+fn has_changes_of(nodes: ThreeWay<Option<Node>>, side: Side, other: Side) -> bool {
+    let keys = [Side::Base, other].into_iter().filter_map(|side| nodes[side]).flat_map(Node::entries);
+    let values = keys.map(|(key, _)| nodes.map(|node| Some((*node)?.get(key.text()?)?.data())));
+    let mut changed = values.filter(|values| values[other] != values.base).peekable();
+    nodes.base.is_some() && changed.peek().is_some() && changed.all(|values| values[side] == values[other])
+}
+
 /// The three versions after renumbering, and the conflicts found so far.
 struct Merger<'a> {
     files: ThreeWay<&'a File<'a>>,
@@ -174,7 +182,7 @@ impl<'a> Merger<'a> {
             self.lists.iter().zip(&lists).map(|(key, list)| Edit::revise(root(&merged).ok()?, key, self.items(list)?));
         let merged = edited(&merged, list_edits.collect())?;
 
-        // If their source does not fit here, their values stay as they were written from the data.
+        // If their text cannot be copied as it is, their values keep the formatting that the edits above gave them.
         let respelled = [true, false].into_iter().find_map(|with_aliases| {
             let edit =
                 merge::copy_their_spelling(&self.counterparts(&lists, &merged), root(&merged).ok()?, with_aliases);
@@ -184,7 +192,7 @@ impl<'a> Merger<'a> {
         let comments = merge::merge_their_comments(&self.counterparts(&lists, &merged), &merged.document);
         let merged = edited(&merged, Some(comments))?;
 
-        // After a conflict, what one result lacks is in the other.
+        // With a conflict, a missing comment may be between the markers, in the result that prefers the other side.
         match merge::lost_annotation(self.files.map(|file| &file.document), &merged.document) {
             Some(text) if self.conflicts.is_empty() => Err(Unmergeable(format!(
                 "one side added {} to something that the other changed or removed",
@@ -267,7 +275,7 @@ impl<'a> Merger<'a> {
         let (Some(ours), Some(theirs)) = (nodes.ours, nodes.theirs) else {
             let side = Side::BRANCHES.into_iter().find(|&side| entry.is_on(side))?;
             let is_wanted = is_changed(side) || is_needed(side);
-            // A cycle that one side changed outlasts the other's compaction, but a task was removed on purpose.
+            // Compaction drops cycles automatically, so a changed cycle is kept. A task is removed on purpose.
             if entry.is_removed() && is_wanted && self.files.ours.is(&PLAN) {
                 let did = if is_changed(side) { "changed it" } else { "added a dependency on it" };
                 let reason = format!("one side removed {}, and the other {did}", self.described(entry));
@@ -276,10 +284,14 @@ impl<'a> Merger<'a> {
             return is_wanted.then_some(side);
         };
 
-        let is_in_doubt = |side: Side| entry.is_unsure[side] && (is_changed(side.other()) || is_needed(side.other()));
-        let is_doubtful = Side::BRANCHES.into_iter().any(is_in_doubt) && contents.ours != contents.theirs;
+        // A side whose entry may be other work must take nothing from the other side.
+        let would_take_something = |side: Side| {
+            let other = side.other();
+            is_needed(other) || (is_changed(other) && !has_changes_of(nodes, side, other))
+        };
+        let may_mix_up = |side: Side| entry.is_unsure[side] && would_take_something(side);
         let mut base = nodes.base.filter(|_| is_row.base == is_row.ours);
-        if is_doubtful {
+        if Side::BRANCHES.into_iter().any(may_mix_up) && contents.ours != contents.theirs {
             let name = self.described(entry);
             let reason =
                 format!("one side may have replaced {name} with other work, and the other changed it or depends on it");
@@ -313,7 +325,7 @@ impl<'a> Merger<'a> {
         list.sort_by_key(|&(entry, side)| (side == Side::Theirs, entry.index[side]));
 
         let newest = self.newest_end(wants_rows);
-        // An entry without a number stays behind the one before it.
+        // An entry without a number is sorted with the number of the entry above it.
         let mut previous = if newest == End::Last { i64::MIN } else { i64::MAX };
         let mut numbered = Vec::new();
         for kept in list {
@@ -324,7 +336,7 @@ impl<'a> Merger<'a> {
         numbered.into_iter().map(|(_, kept)| kept).collect()
     }
 
-    /// No rule says which way an archive runs, so it keeps the direction that it has.
+    /// Which end of a list has the newest entry. An archive may be in either order, so it keeps the one that it has.
     fn newest_end(&self, of_archive: bool) -> End {
         let logs = || Side::BRANCHES.into_iter().filter_map(|side| self.versions[side].log.as_ref());
         let direction = logs().filter(|_| of_archive).find_map(|log| {

@@ -111,7 +111,8 @@ impl MatchedEntry {
         self.old_number[side]
     }
 
-    /// The side on which the merge changes the entry's number. Following the other side's renumbering does not count.
+    /// The side whose number for the entry the merge changes. If only one side renumbered the entry and the merge
+    /// takes that number, there is none.
     pub fn renumbered_side(&self) -> Option<Side> {
         let has_set_number = |side: &Side| self.is_on(*side) && self.old_number[*side] != self.old_number.base;
         let is_changed = |side: &Side| self.old_number[*side].is_some() && self.old_number[*side] != self.number;
@@ -180,7 +181,7 @@ fn match_entries(versions: &ThreeWay<NumberedEntries>) -> Vec<MatchedEntry> {
 /// Pairs our new entries with theirs. Two that are merely alike are different work, and both stay.
 fn added_by_both(versions: &ThreeWay<NumberedEntries>, from_base: &ThreeWay<Matching>) -> Matching {
     let origin = |side: Side, index: usize| from_base[side].in_old[index];
-    // An entry that only took an old one's place may be new too.
+    // An entry that is only an uncertain match of an old one may be new too.
     let may_be_new = |side: Side, index: usize| match origin(side, index) {
         Match::Same(_) => false,
         Match::Unsure(old) => !versions.base.entries[old].identity.has_text_of(&versions[side].entries[index].identity),
@@ -256,7 +257,8 @@ fn keeper(entries: &[MatchedEntry], versions: &ThreeWay<NumberedEntries>, input:
 
 fn assign_numbers(entries: &mut [MatchedEntry], versions: &ThreeWay<NumberedEntries>, keeper: Side) {
     let mover = keeper.other();
-    // The other side's new order of the old entries is taken if it leaves the keeper's changes as they are.
+    // If only the other side renumbered the base's entries, its numbers are used, unless the keeper's new entries have
+    // one of them.
     let keeper_added: HashSet<i64> =
         entries.iter().filter(|entry| !entry.is_on(Side::Base)).filter_map(|entry| entry.number_on(keeper)).collect();
     let takes_new_order = entries.iter().filter(|entry| entry.is_on(Side::Base) && entry.is_on(keeper)).all(|entry| {
