@@ -245,7 +245,9 @@ fn examine_script(script: &str, is_run_with_errexit: bool) -> ScriptState {
         |line: &&str| line.contains("exit") || line.starts_with("if ") || line.starts_with("export ");
     let hides_status = is_final && before.last().is_some_and(|line| !passes_no_status(line));
     let skips_commands = is_final && !is_last;
-    if is_unreachable || skips_commands || (!has_errexit && (is_ignored || hides_status)) {
+    let after_check = check.split_once("--staged").map_or("", |(_, rest)| rest);
+    let is_discarded = ["|| true", "|| :", "exit 0"].iter().any(|discard| after_check.contains(discard));
+    if is_unreachable || skips_commands || is_discarded || (!has_errexit && (is_ignored || hides_status)) {
         ScriptState::MisplacedCheck
     } else if runs(check, EQUIVALENT_COMMAND) {
         ScriptState::RunsCheck
