@@ -34,6 +34,8 @@ pub struct Finding {
     pub fix: Option<Box<Fix>>,
     /// Whether the task graph is unreliable until this is fixed.
     pub breaks_graph: bool,
+    /// Whether a coding agent's hook refuses the write that would cause this finding, even if it is only a warning.
+    pub blocks_write: bool,
     pub condition: Option<Condition>,
 }
 
@@ -67,6 +69,7 @@ impl Finding {
             schema_id: None,
             fix: None,
             breaks_graph: rule.is_about_reading(),
+            blocks_write: false,
             condition: None,
         }
     }

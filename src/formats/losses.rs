@@ -10,6 +10,8 @@ use crate::text::{Place, words};
 
 /// Fewer lost entries than this never make a `record-wiped`, however short the list was.
 const FEWEST_WIPED: usize = 3;
+/// A write that reopens this many tasks of one plan was almost certainly made from an old copy, so a hook refuses it.
+const FEWEST_REOPENED_TO_REFUSE: usize = 3;
 
 /// A list as it is now, and the earlier versions that it is compared with.
 pub struct History<V> {
@@ -176,10 +178,13 @@ pub fn of_tasks(history: &History<TaskList>, kind: ListKind, list: Place) -> Vec
     if has_fewer_tasks && !may_be_new_plan {
         findings = summed_up(findings, base.tasks.len(), "task");
     }
-    findings.extend(reopened(history, &base_to_now, kind).into_iter().map(|task| {
+    let reopened = reopened(history, &base_to_now, kind);
+    let blocks_write = reopened.len() >= FEWEST_REOPENED_TO_REFUSE && !may_be_new_plan;
+    findings.extend(reopened.into_iter().map(|task| {
         let message = format!("{} is complete in the base, but pending here", task.described());
         let help = "if the file was written from an old copy, restore the status and check what else was undone";
-        Finding::new(Rule::StatusRegressed, task.place, message).subject(&task.subject).field("status").help(help)
+        let finding = Finding::new(Rule::StatusRegressed, task.place, message);
+        Finding { blocks_write, ..finding.subject(&task.subject).field("status").help(help) }
     }));
     findings
 }

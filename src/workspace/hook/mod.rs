@@ -3,7 +3,7 @@
 mod proposal;
 mod touched;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use proposal::{PatchHunk, Proposal, ToolEdit};
@@ -20,9 +20,6 @@ use crate::store::cache;
 use crate::store::disk::Disk;
 use crate::store::git::{History, Repository};
 use crate::store::overlay::Overlay;
-
-/// A write that reopens this many tasks of one plan was almost certainly made from an old copy, so it is refused.
-const REOPENED_TASKS_TO_REFUSE: usize = 3;
 
 /// The point in the agent's work at which a hook runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +71,9 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
             }
             // An agent can only write one file at a time, so a file that belongs with this one may not exist yet.
             report.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
-            report.refuse_many_reopened_tasks();
+            for diagnostic in report.diagnostics.iter_mut().filter(|diagnostic| diagnostic.finding.blocks_write) {
+                diagnostic.level = Level::Error;
+            }
         }
         HookStage::AfterWrite => {
             for root in touched.projects() {
@@ -179,19 +178,6 @@ impl HookReport {
                 self.file_errors.extend(outcome.file_errors);
             }
             Err(error) => self.file_errors.push(error),
-        }
-    }
-
-    /// Raises `status-regressed` to an error in each file that has too many of them.
-    fn refuse_many_reopened_tasks(&mut self) {
-        let mut by_file: HashMap<PathBuf, Vec<&mut Diagnostic>> = HashMap::new();
-        for diagnostic in &mut self.diagnostics {
-            if diagnostic.finding.rule == Rule::StatusRegressed {
-                by_file.entry(diagnostic.location.source.path.clone()).or_default().push(diagnostic);
-            }
-        }
-        for diagnostic in by_file.into_values().filter(|found| found.len() >= REOPENED_TASKS_TO_REFUSE).flatten() {
-            diagnostic.level = Level::Error;
         }
     }
 
