@@ -4,12 +4,34 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use ignore::{WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot, irregular};
 use crate::text::{LARGEST, paths};
+
+/// How long a read or a write waits for another program to close the file.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
+const BUSY_RETRY_INTERVAL: Duration = Duration::from_millis(25);
+
+/// Windows gives this error for a file that an editor or a virus scanner has open without sharing it.
+pub(super) fn is_sharing_violation(error: &io::Error) -> bool {
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && error.raw_os_error() == Some(ERROR_SHARING_VIOLATION)
+}
+
+/// Repeats an operation on a file for as long as it fails because the file is busy, up to the timeout.
+pub(super) fn retry_while<T, E>(is_busy: fn(&E) -> bool, operation: impl Fn() -> Result<T, E>) -> Result<T, E> {
+    let deadline = Instant::now() + BUSY_TIMEOUT;
+    loop {
+        match operation() {
+            Err(error) if is_busy(&error) && Instant::now() < deadline => std::thread::sleep(BUSY_RETRY_INTERVAL),
+            result => return result,
+        }
+    }
+}
 
 impl From<fs::FileType> for FileKind {
     fn from(kind: fs::FileType) -> FileKind {
@@ -43,7 +65,7 @@ impl Snapshot for Disk {
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = fs::File::open(path)?;
+        let file = retry_while(is_sharing_violation, || fs::File::open(path))?;
         read_bounded(&file, file.metadata()?.len())
     }
 

@@ -4,17 +4,13 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
+use super::disk;
 use super::lock::Lock;
 use crate::model::error::{Error, Result};
 use crate::text::{Secrets, paths};
-
-/// How long a write waits for another program to close the file.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
-const BUSY_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 
 /// One file before and after. None stands for no file.
 pub struct FileChange {
@@ -66,15 +62,7 @@ impl FileChange {
 
     /// Writes the file, unless it has changed since it was read.
     pub fn write(&self, _held: &Lock) -> Result<()> {
-        let deadline = Instant::now() + BUSY_TIMEOUT;
-        loop {
-            match self.try_write() {
-                Err(Error::File { source, .. }) if is_busy(&source) && Instant::now() < deadline => {
-                    std::thread::sleep(BUSY_RETRY_INTERVAL);
-                }
-                result => return result,
-            }
-        }
+        disk::retry_while(is_busy, || self.try_write())
     }
 
     fn try_write(&self) -> Result<()> {
@@ -144,11 +132,10 @@ impl FileChange {
     }
 }
 
-/// On Windows, a file cannot be replaced while an editor or a virus scanner has it open without sharing it.
-fn is_busy(error: &io::Error) -> bool {
-    const ERROR_ACCESS_DENIED: i32 = 5;
-    const ERROR_SHARING_VIOLATION: i32 = 32;
-    cfg!(windows) && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
+/// Windows also denies access when a rename would replace a file that another program has open.
+fn is_busy(error: &Error) -> bool {
+    let Error::File { source, .. } = error else { return false };
+    disk::is_sharing_violation(source) || (cfg!(windows) && source.kind() == io::ErrorKind::PermissionDenied)
 }
 
 /// Turns the signal for a file-size limit into a failed write, which can be reported and cleaned up after.
