@@ -80,7 +80,7 @@ fn describe(workspace: &Workspace, step: &Step) -> String {
             text +=
                 &format!("\nTo check every repository that uses those hooks, start them with: {}", guarded_command());
             if let Some(own_folder) = own_folder {
-                let command = format!("git config core.hooksPath '{}'", absolute(own_folder));
+                let command = format!("git config core.hooksPath '{}'", absolute(own_folder).replace('\'', r"'\''"));
                 text +=
                     &format!("\nTo give this repository its own hooks instead, run `{command}`, then run this again.");
             }
