@@ -103,6 +103,8 @@ fn doubly_faulty_item() -> impl Strategy<Value = String> {
     let start = select(&["`GET /x`", "@me", "*all* of", "Goal: x", "\"a\" of", "[1] of", "%d"][..]);
     (label, start, prop::collection::vec(select(AWKWARD_WORDS), 0..4))
         .prop_map(|(label, start, words)| format!("{label}: {}", [&[start], &words[..]].concat().join(" ")))
+        // In `"a" of "due"`, the outer quotes may be YAML's own, so that fix is unsafe.
+        .prop_filter("it has no safe fix", |item| !(item.contains(": \"a\"") && item.ends_with('"')))
 }
 
 /// A text for double quotes that needs two kinds of escape at once: for its quotes, and for its backslashes.

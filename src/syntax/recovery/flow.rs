@@ -44,10 +44,15 @@ pub fn errors(source: &ParseInput, range: Range<usize>) -> Vec<Finding> {
     errors
 }
 
-/// Whether unquoted text starts with a character that YAML reserves. A bare name after `*` is an alias.
+/// Whether unquoted text starts with a character that YAML reserves.
 pub fn starts_with_indicator(text: &str) -> bool {
-    let is_alias = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    text.starts_with(['`', '@', '%', ',', ']', '}']) || text.strip_prefix('*').is_some_and(|name| !is_alias(name))
+    text.starts_with(['`', '@', '%', ',', ']', '}', '*']) && !is_alias(text)
+}
+
+/// Whether `text` is `*` followed by a bare name.
+pub fn is_alias(text: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    text.strip_prefix('*').is_some_and(is_name)
 }
 
 /// The error for an unquoted value that starts with a reserved character.

@@ -156,6 +156,10 @@ fn is_legal_map(raw: &RawValue) -> bool {
         return false;
     }
     let value = first.split_once(": ").map_or("", |(_, value)| value.trim_start());
+    // On one line, the parser can decide, unless the value has an alias whose anchor is elsewhere in the file.
+    if first.len() == raw.value.len() && !value.split([' ', ',', '[', ']', '{', '}']).any(flow::is_alias) {
+        return yaml::is_valid(first);
+    }
     let breaks = |line: Line| match colons(line.content()).next() {
         Some(_) => line.indent() > raw.start_column && !value.is_empty() && !value.starts_with(RESERVED),
         None => !line.content().is_empty() && line.indent() <= raw.start_column && !line.content().starts_with("- "),
