@@ -116,7 +116,7 @@ impl<'a> Checkbox<'a> {
         split_id(self.label).map(|(id, _)| (id, self.text))
     }
 
-    /// The number that a person would call this line by, even if it is no id: `3` in `3. [ ]` and in `[ ] Task 3:`.
+    /// The number that a person would use for this line, even if it is not an id: `3` in `3. [ ]` and in `[ ] Task 3:`.
     fn written_number(&self, split_id: SplitId) -> Option<&'a str> {
         let text = self.text.trim_start_matches(is_decoration);
         let in_text = || split_number(after("task ", text).unwrap_or(text));
@@ -148,13 +148,14 @@ pub struct DamagedBox<'a> {
 }
 
 impl<'a> DamagedBox<'a> {
-    /// Only for a line on which [`Checkbox::on`] finds nothing.
+    /// The damaged box of a line. Call this only if [`Checkbox::on`] finds nothing there.
     pub fn on(line: &'a str) -> Option<DamagedBox<'a>> {
+        memchr::memchr(b'[', line.as_bytes())?;
         let content = line.trim_ascii_start();
         let unescaped = content.strip_prefix('\\').unwrap_or(content);
         let (bullet, rest) = match split_digits(unescaped) {
             ("", rest) if rest.starts_with(['-', '+']) || after_bullet(rest).is_some() => rest.split_at(1),
-            ("", rest) => ("", rest.strip_prefix(['•', '–', '—']).unwrap_or(rest)),
+            ("", rest) => ("", rest.strip_prefix(['•', '–', '—', '・', '－']).unwrap_or(rest)),
             (digits, rest) => unescaped.split_at(rest.starts_with(['.', ')']).then_some(digits.len() + 1)?),
         };
         let inside = rest.trim_start().trim_start_matches('\\').strip_prefix('[')?;
@@ -192,9 +193,10 @@ impl<'a> DamagedBox<'a> {
     }
 }
 
-/// Stars, spaces and emoji, which may surround a box or an id without changing its meaning.
+/// Stars, spaces (also invisible ones) and emoji, which may surround a box or an id without changing its meaning.
 pub fn is_decoration(c: char) -> bool {
-    let is_emoji = matches!(c, '\u{200d}' | '\u{2190}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f000}'..='\u{1faff}');
+    let is_emoji =
+        matches!(c, '\u{200b}'..='\u{200d}' | '\u{2190}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f000}'..='\u{1faff}');
     c == '*' || c == '\\' || c.is_whitespace() || is_emoji
 }
 
@@ -221,6 +223,11 @@ pub fn indent_of(line: &str) -> usize {
     line.bytes().take_while(u8::is_ascii_whitespace).map(width).sum()
 }
 
+/// Whether a line ends the Markdown list above it: it is a heading, or prose that is not indented.
+pub fn ends_block(line: &str) -> bool {
+    heading(line).is_some() || (indent_of(line) == 0 && after_bullet(line).is_none() && Checkbox::on(line).is_none())
+}
+
 /// A line with a checkbox that counts as a task.
 pub struct TaskLine<'a> {
     pub checkbox: Checkbox<'a>,
@@ -236,7 +243,7 @@ pub struct TaskLine<'a> {
     pub line: usize,
     /// How many headings are above it. Its own line counts too.
     pub section: usize,
-    /// How many headings and unindented lines of prose are above it. The items of one Markdown list have the same.
+    /// How many lines above it end a Markdown list. This number is the same for all the items of one list.
     pub block: usize,
     details: Range<usize>,
 }
@@ -273,17 +280,15 @@ impl<'a> Checklist<'a> {
     /// The boxes that have an id are the tasks. If none has, the list is read as [`Checklist::unnumbered`].
     pub fn read(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
         let mut list = Checklist::without_tasks(document, split_id);
-        list.tasks = list.find_tasks(|checkbox| {
+        let by_id = |checkbox: Checkbox<'a>| {
             let id = checkbox.id_in_text(split_id).or_else(|| checkbox.id_in_label(split_id));
             id.map_or(Counted::No, |(id, text)| Counted::ById(id, text))
-        });
+        };
+        list.tasks = list.find_tasks(by_id);
         let others = list.lines_that_only_look_numbered();
         if !others.is_empty() {
-            let is_other = |checkbox: &Checkbox| others.contains(&document.place_of(checkbox.brackets));
-            list.tasks = list.find_tasks(|checkbox| {
-                let id = checkbox.id_in_text(split_id).or_else(|| checkbox.id_in_label(split_id));
-                id.filter(|_| !is_other(&checkbox)).map_or(Counted::No, |(id, text)| Counted::ById(id, text))
-            });
+            let is_other = |checkbox: Checkbox| others.contains(&document.place_of(checkbox.brackets));
+            list.tasks = list.find_tasks(|checkbox| if is_other(checkbox) { Counted::No } else { by_id(checkbox) });
         }
         if list.tasks.is_empty() { list.unnumbered() } else { list }
     }
@@ -339,10 +344,9 @@ impl<'a> Checklist<'a> {
     fn find_tasks(&self, count: impl Fn(Checkbox<'a>) -> Counted<'a>) -> Vec<TaskLine<'a>> {
         let (mut tasks, mut section, mut block) = (Vec::<TaskLine>::new(), 0, 0);
         for (index, line) in self.page.lines.iter().enumerate() {
-            let (checkbox, is_heading) = (Checkbox::on(line), heading(line).is_some());
-            let is_prose = checkbox.is_none() && indent_of(line) == 0 && after_bullet(line).is_none();
-            section += usize::from(is_heading);
-            block += usize::from(is_heading || is_prose);
+            let checkbox = Checkbox::on(line);
+            section += usize::from(heading(line).is_some());
+            block += usize::from(ends_block(line));
             let (checkbox, id, number, place, text) = match checkbox.map(|checkbox| (checkbox, count(checkbox))) {
                 Some((checkbox, Counted::ById(id, text))) => (checkbox, id.into(), Some(id), id, text),
                 Some((checkbox, Counted::ByPosition)) => {
@@ -394,12 +398,12 @@ fn is_item_number(checkbox: &Checkbox) -> bool {
     checkbox.marker == Marker::Number && matches!(split_digits(checkbox.label).1, "." | ")")
 }
 
-/// Whether a line that is no task continues the details of the task above it. `checkbox` is the line's own.
+/// Whether a line that is not a task continues the details of the task above it. `checkbox` is the line's own.
 fn is_detail_of(task: &TaskLine, line: &str, checkbox: Option<Checkbox>) -> bool {
     if task.checkbox.marker == Marker::Heading {
         return heading(line).is_none();
     }
-    // The lines below another item are about that item, even if it is no task.
+    // The lines below another item are about that item, even if it is not a task.
     let indent = indent_of(line);
     let is_neighbour = indent <= task.checkbox.indent && (checkbox.is_some() || struck_text(line).is_some());
     let is_struck_task = checkbox.is_some_and(|checkbox| checkbox.text.starts_with("~~"));

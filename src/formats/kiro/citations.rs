@@ -18,7 +18,7 @@ struct Citation<'a> {
 }
 
 pub fn check(checklist: &Checklist, defined: &Requirements) -> Vec<Finding> {
-    if !defined.can_judge() {
+    if !defined.can_check_citations() {
         return Vec::new();
     }
     let (mut findings, mut is_any_cited, label) = (Vec::new(), false, defined.label());

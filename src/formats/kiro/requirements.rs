@@ -28,14 +28,14 @@ pub struct Requirement<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Criterion<'a> {
-    source: Source,
+    source: NumberSource,
     /// The file from the end of the criterion's number onwards.
     rest_of_file: &'a str,
 }
 
 /// How a criterion got its number. If several places define it, the earliest kind gives its text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Source {
+enum NumberSource {
     /// A line that starts with `2.1`.
     FullNumber,
     /// A list item that starts with `1.`.
@@ -63,7 +63,7 @@ impl Criterion<'_> {
 }
 
 /// A heading that has a number, with the part of the file below it.
-struct Section<'a> {
+struct NumberedSection<'a> {
     level: usize,
     /// The words before the number.
     words: &'a str,
@@ -94,7 +94,9 @@ impl<'a> Requirements<'a> {
             let (mut open, mut closed) = (Vec::new(), Vec::new());
             for line in &page.lines {
                 if let Some((level, _)) = page::heading(line) {
-                    closed.extend(std::iter::from_fn(|| open.pop_if(|section: &mut Section| section.level >= level)));
+                    closed.extend(std::iter::from_fn(|| {
+                        open.pop_if(|section: &mut NumberedSection| section.level >= level)
+                    }));
                 }
                 all.read_line(&file.document, line, &mut open);
             }
@@ -109,7 +111,7 @@ impl<'a> Requirements<'a> {
     }
 
     /// Whether citations can be checked. They cannot if no criterion is defined, or part of the files is unreadable.
-    pub fn can_judge(&self) -> bool {
+    pub fn can_check_citations(&self) -> bool {
         !self.has_unreadable_part && self.by_number.values().any(|requirement| !requirement.criteria.is_empty())
     }
 
@@ -123,8 +125,8 @@ impl<'a> Requirements<'a> {
     }
 
     /// `open` holds the sections that the line is in.
-    fn read_line(&mut self, document: &'a Document, line: &'a str, open: &mut Vec<Section<'a>>) {
-        let mut define = |requirement: u32, number: u32, source: Source, text: &str| {
+    fn read_line(&mut self, document: &'a Document, line: &'a str, open: &mut Vec<NumberedSection<'a>>) {
+        let mut define = |requirement: u32, number: u32, source: NumberSource, text: &str| {
             let criterion =
                 Criterion { source, rest_of_file: &document.text()[range_in(document.text(), text).start..] };
             let known = self.requirement(requirement).criteria.entry(number).or_insert(criterion);
@@ -135,15 +137,15 @@ impl<'a> Requirements<'a> {
         for section in open.iter_mut() {
             if let Some((number, text)) = numbered_item(line) {
                 section.items += 1;
-                define(section.number, number, Source::ItemNumber, text);
-                define(section.number, section.items, Source::ItemPosition, text);
+                define(section.number, number, NumberSource::ItemNumber, text);
+                define(section.number, section.items, NumberSource::ItemPosition, text);
             }
             for (number, text) in inline_numbers(line) {
-                define(section.number, number, Source::InlineNumber, text);
+                define(section.number, number, NumberSource::InlineNumber, text);
             }
         }
         if let Some((requirement, number, text)) = leading_criterion(line) {
-            define(requirement, number, Source::FullNumber, text);
+            define(requirement, number, NumberSource::FullNumber, text);
             self.requirement(requirement).place.get_or_insert(document.place_of(line.trim_start()));
         }
         if let Some((level @ 2.., title)) = page::heading(line)
@@ -161,12 +163,12 @@ impl<'a> Requirements<'a> {
 }
 
 /// Reports two headings of one level with the same requirement word and number. `Phase 2` may well be repeated.
-fn duplicate_headings(file: &File, sections: &[Section]) -> Vec<Finding> {
+fn duplicate_headings(file: &File, sections: &[NumberedSection]) -> Vec<Finding> {
     let Some(words) = file.schema.map(|schema| schema.words("requirement_words")) else { return Vec::new() };
     let whole = sections.iter().filter(|section| !section.is_partial);
     let keyed = whole.map(|section| ((section.level, section.number, section.words.to_lowercase()), section));
     let repeats = ids::repeats(keyed).filter(|(first, _)| words.include(&first.words.to_lowercase()));
-    let finding = |(first, repeat): (&Section, &Section)| {
+    let finding = |(first, repeat): (&NumberedSection, &NumberedSection)| {
         let message = format!("requirement {} is defined twice", repeat.number);
         Finding::new(Rule::DuplicateId, file.document.place_of(repeat.label), message)
             .related(file.document.place_of(first.label), "first defined here")
@@ -184,13 +186,13 @@ pub fn split_number(text: &str) -> Option<(u32, &str)> {
 }
 
 /// A heading defines a requirement if its first number is a whole one, so not `2a` or `2.1`.
-fn numbered_heading(level: usize, title: &str) -> Option<Section<'_>> {
+fn numbered_heading(level: usize, title: &str) -> Option<NumberedSection<'_>> {
     let (words, rest) = title.split_at(title.find(|c: char| c.is_ascii_digit())?);
     let (number, rest) = split_number(rest)?;
     if rest.starts_with(|c: char| c.is_ascii_alphabetic()) || rest.strip_prefix('.').and_then(split_number).is_some() {
         return None;
     }
-    Some(Section {
+    Some(NumberedSection {
         level,
         words: words.trim_matches(|c: char| !c.is_alphanumeric()),
         number,

@@ -22,7 +22,7 @@ pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
     if restarts {
         checklist = checklist.unnumbered();
     }
-    let tree = Tree::new(&checklist);
+    let tree = TaskTree::new(&checklist);
     let mut list = TaskList::new(file, checklist, id::key);
     let wave_entries = waves::read(&list.checklist).unwrap_or_else(|finding| {
         list.findings.push(*finding);
@@ -50,7 +50,7 @@ pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
 
 /// What a task's own lines say about it, and about its sub-tasks.
 #[derive(Clone, Copy, Default)]
-struct Notation {
+struct TaskFlags {
     is_optional: bool,
     is_parallel: bool,
     is_blocked: bool,
@@ -62,13 +62,13 @@ struct Leaf<'a> {
     /// Empty in a list without ids.
     id: &'a str,
     title: &'a str,
-    notation: Notation,
+    flags: TaskFlags,
 }
 
 impl<'a> Leaf<'a> {
     fn task(&self, line: &TaskLine<'a>) -> Task<'a> {
-        let task = Task { is_optional: self.notation.is_optional, ..task_list::task(line, self.title) };
-        if self.notation.is_blocked && task.state != State::Complete {
+        let task = Task { is_optional: self.flags.is_optional, ..task_list::task(line, self.title) };
+        if self.flags.is_blocked && task.state != State::Complete {
             return Task { state: State::Blocked, status: "blocked", ..task };
         }
         task
@@ -84,10 +84,10 @@ struct TreeNode {
     leaves: Vec<usize>,
     has_sub_tasks: bool,
     has_required_sub_task: bool,
-    notation: Notation,
+    flags: TaskFlags,
 }
 
-struct Tree<'a> {
+struct TaskTree<'a> {
     /// In file order. A leaf has the same index here as in the graph.
     leaves: Vec<Leaf<'a>>,
     /// Empty in a list without ids.
@@ -99,24 +99,24 @@ fn with_groups(id: &str) -> impl Iterator<Item = &str> {
     [id].into_iter().chain(id::groups_of(id)).filter(|id| !id.is_empty())
 }
 
-impl<'a> Tree<'a> {
-    fn new(checklist: &Checklist<'a>) -> Tree<'a> {
+impl<'a> TaskTree<'a> {
+    fn new(checklist: &Checklist<'a>) -> TaskTree<'a> {
         let mut candidates: Vec<Leaf> = (0..checklist.tasks.len()).map(|line| read_line(checklist, line)).collect();
         let mut nodes: HashMap<&str, TreeNode> = HashMap::with_capacity(candidates.len());
         for task in candidates.iter().filter(|task| !task.id.is_empty()) {
             let node = nodes.entry(task.id).or_default();
             node.lines.push(task.line);
-            node.notation = task.notation;
+            node.flags = task.flags;
         }
         for task in &mut candidates {
             for group in id::groups_of(task.id) {
                 let group = nodes.entry(group).or_default();
                 group.has_sub_tasks = true;
-                task.notation.is_optional |= group.notation.is_optional;
-                task.notation.is_blocked |= group.notation.is_blocked;
+                task.flags.is_optional |= group.flags.is_optional;
+                task.flags.is_blocked |= group.flags.is_blocked;
             }
         }
-        for task in candidates.iter().filter(|task| !task.notation.is_optional) {
+        for task in candidates.iter().filter(|task| !task.flags.is_optional) {
             id::groups_of(task.id).for_each(|group| nodes.entry(group).or_default().has_required_sub_task = true);
         }
 
@@ -124,12 +124,12 @@ impl<'a> Tree<'a> {
             let Some(group) = nodes.get(task.id).filter(|node| node.has_sub_tasks) else { return true };
             // A group with details and only optional sub-tasks is work itself. The sub-tasks are its tests.
             let has_details = !checklist.details(&checklist.tasks[task.line]).is_empty();
-            has_details && !task.notation.is_optional && !group.has_required_sub_task
+            has_details && !task.flags.is_optional && !group.has_required_sub_task
         });
         for (index, leaf) in candidates.iter().enumerate() {
             with_groups(leaf.id).for_each(|id| nodes.entry(id).or_default().leaves.push(index));
         }
-        Tree { leaves: candidates, nodes }
+        TaskTree { leaves: candidates, nodes }
     }
 
     fn groups(&self) -> impl Iterator<Item = (&'a str, &TreeNode)> {
@@ -149,20 +149,20 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Each leaf is a step, except that neighbours marked `(P)` in one group share theirs. A group marked `(P)` takes
-    /// part in such a step as one lane.
+    /// Each leaf is a step, except that neighbours marked `(P)` in one group share theirs. A group marked `(P)` runs
+    /// beside its neighbours in the same way, with its own tasks in order.
     fn steps_in_file_order(&self) -> Vec<Step> {
         let parent = |id: &'a str| id::groups_of(id).next();
         let lane_of = |leaf: &Leaf<'a>| {
-            let is_parallel = |id: &&str| self.nodes.get(id).is_some_and(|node| node.notation.is_parallel);
-            with_groups(leaf.id).filter(is_parallel).last().or(leaf.notation.is_parallel.then_some(leaf.id))
+            let is_parallel = |id: &&str| self.nodes.get(id).is_some_and(|node| node.flags.is_parallel);
+            with_groups(leaf.id).filter(is_parallel).last().or(leaf.flags.is_parallel.then_some(leaf.id))
         };
         let lanes: Vec<Option<&str>> = self.leaves.iter().map(lane_of).collect();
         let mut steps = vec![Step::default(); self.leaves.len()];
         for index in 1..steps.len() {
             let (above, below, previous) = (&self.leaves[index - 1], &self.leaves[index], steps[index - 1]);
             let are_parallel_leaves =
-                above.notation.is_parallel && below.notation.is_parallel && parent(above.id) == parent(below.id);
+                above.flags.is_parallel && below.flags.is_parallel && parent(above.id) == parent(below.id);
             steps[index] = match (lanes[index - 1], lanes[index]) {
                 _ if are_parallel_leaves && !self.has_sub_tasks(below.id) && !self.has_sub_tasks(above.id) => previous,
                 (Some(a), Some(b)) if a == b => Step { substep: previous.substep + 1, ..previous },
@@ -211,7 +211,7 @@ impl<'a> Tree<'a> {
         self.groups().filter_map(move |(_, node)| {
             let &[group] = &node.lines[..] else { return None };
             let group = Some(&checklist.tasks[group]).filter(is_done)?;
-            let required = node.leaves.iter().map(|&leaf| &self.leaves[leaf]).filter(|leaf| !leaf.notation.is_optional);
+            let required = node.leaves.iter().map(|&leaf| &self.leaves[leaf]).filter(|leaf| !leaf.flags.is_optional);
             let open: Vec<&TaskLine> =
                 required.map(|leaf| &checklist.tasks[leaf.line]).filter(|line| !is_done(line)).collect();
             let first = open.first()?;
@@ -235,12 +235,12 @@ fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
     let unmarked = text.strip_prefix(PARALLEL).or_else(|| text.strip_suffix(PARALLEL));
     let is_starred_id =
         !id.is_empty() && (starts_with_lone_star(line.checkbox.text) || starts_with_lone_star(line.text));
-    let notation = Notation {
+    let flags = TaskFlags {
         is_optional: line.checkbox.is_starred || is_starred_id,
         is_parallel: unmarked.is_some(),
         is_blocked: checklist.details(line).iter().any(|detail| labels::is_blocked(detail)),
     };
-    Leaf { line: index, id, title: unmarked.unwrap_or(text).trim(), notation }
+    Leaf { line: index, id, title: unmarked.unwrap_or(text).trim(), flags }
 }
 
 /// Two stars make bold text, so only an odd number of them marks a task as optional.

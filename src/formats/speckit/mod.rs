@@ -1,15 +1,19 @@
 //! GitHub Spec Kit: the task list and the spec of each feature in `specs/`, in a project with `.specify/`.
 
-mod numbers;
 mod references;
 mod spec;
 mod tasks;
 
+use std::path::{Path, PathBuf};
+
 use super::task_list::{Dialect, FILE_NAME, Layout, TaskList, dotted_id, prefixed_id};
 use super::{Context, File, Kind, Versions};
-use crate::model::Finding;
+use crate::model::snapshot::Snapshot;
+use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, TaskLine};
 use crate::syntax::{Document, Syntax};
+use crate::text::paths;
+use crate::text::words::{quoted, split_digits};
 
 const SPEC_NAME: &str = "spec.md";
 
@@ -51,10 +55,53 @@ impl Dialect for SpecKit {
     }
 
     fn folder_rules(context: &Context, versions: &Versions) -> Vec<Finding> {
-        Vec::from_iter(numbers::check(context, versions))
+        Vec::from_iter(reused_number(context, versions))
     }
 
     fn cited_criteria(list: &TaskList, task: &TaskLine, context: &Context) -> Vec<String> {
         context.files_of(&SPEC).flat_map(|spec| spec::criteria(&spec.document, &list.checklist, task)).collect()
     }
+}
+
+/// Reports a new feature whose folder starts with the number of another, as happens when two branches each add one.
+/// Features that are in the base are left alone, because renaming them would break their branches and links.
+fn reused_number(context: &Context, versions: &Versions) -> Option<Finding> {
+    let (first, others) = context.files.split_first()?;
+    let folder = paths::parent(first.path());
+    let number = number_of(folder)?;
+    // In a merge, the clash may be new although the other side has the feature.
+    let is_in_tip = versions.tip.is_some_and(|tip| !context.earlier.is_merging && is_feature(folder, tip));
+    if is_in_tip || is_feature(folder, versions.fork) {
+        return None;
+    }
+    let has_same_number = |other: &PathBuf| other != folder && number_of(other) == Some(number);
+    let here = siblings(folder, versions.now).filter(has_same_number).find(|other| is_feature(other, versions.now));
+    // A feature that this branch has renamed or deleted no longer holds its number, although the base still has it.
+    let added_to_base = |tip| {
+        siblings(folder, tip)
+            .filter(has_same_number)
+            .find(|other| is_feature(other, tip) && !is_feature(other, versions.fork))
+    };
+    let other = here.or_else(|| added_to_base(versions.tip?))?;
+    let message = format!("the feature number {number} is already used by {}", quoted(paths::name(&other)));
+    let mut finding = Finding::new(Rule::DuplicateId, first.document.start(), message);
+    for file in others {
+        finding = finding.related(file.document.start(), "also in this feature");
+    }
+    let help = "rename this feature's folder and branch to start with the next free number";
+    Some(finding.help(help).subject(format!("feature {number}")).warning())
+}
+
+fn siblings(folder: &Path, snapshot: &dyn Snapshot) -> impl Iterator<Item = PathBuf> {
+    snapshot.list(paths::parent(folder)).unwrap_or_default().into_iter().map(|entry| entry.path)
+}
+
+/// The `012` of `012-search`. A folder that starts with a date or a time stamp has no number.
+fn number_of(folder: &Path) -> Option<&str> {
+    let (digits, rest) = split_digits(paths::name(folder));
+    (digits.len() == 3 && (rest.is_empty() || rest.starts_with(['-', '_', ' ']))).then_some(digits)
+}
+
+fn is_feature(folder: &Path, snapshot: &dyn Snapshot) -> bool {
+    [FILE_NAME, SPEC_NAME].iter().any(|name| snapshot.kind(&folder.join(name)).is_some())
 }

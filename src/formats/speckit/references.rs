@@ -11,8 +11,11 @@ use crate::syntax::checklist::{Checklist, TaskLine};
 use crate::syntax::page::{after_bullet, code_spans, range_in};
 use crate::text::words::{after, split_digits};
 
+/// Functional requirements and success criteria.
+const REQUIREMENT_PREFIXES: [&str; 2] = ["FR-", "SC-"];
+
 /// The words that announce dependencies: `depends` or `depends on` at the start of a clause, or `after` or
-/// `blocked by` at the start of a bracket. After another word, something other than the task may be what depends.
+/// `blocked by` at the start of a bracket. In the middle of a clause, `depends` may be about something else.
 static DEPENDENCY_CLAUSE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let depends = r"(?:^|[.,;:()\[\]-]|\xE2\x80\x94)\s*depends(?:\s*on)?";
     let in_brackets = r"[(\[]\s*(?:after|blocked\s*by)";
@@ -68,11 +71,11 @@ fn names_another_feature(after_id: &str) -> bool {
 
 /// Each `FR-012` and `SC-003` in a text, without any letter after the number.
 pub fn requirement_ids(text: &str) -> impl Iterator<Item = &str> {
-    memchr::memchr_iter(b'-', text.as_bytes()).filter_map(|dash| {
-        let before = text[..dash].strip_suffix("FR").or_else(|| text[..dash].strip_suffix("SC"))?;
-        let (digits, _) = split_digits(&text[dash + 1..]);
-        let is_id = !digits.is_empty() && !before.ends_with(|c: char| c.is_ascii_alphanumeric());
-        is_id.then(|| &text[before.len()..dash + 1 + digits.len()])
+    memchr::memchr2_iter(b'F', b'S', text.as_bytes()).filter_map(|start| {
+        let after_prefix = REQUIREMENT_PREFIXES.iter().find_map(|prefix| text[start..].strip_prefix(prefix))?;
+        let (digits, rest) = split_digits(after_prefix);
+        let is_id = !digits.is_empty() && !text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
+        is_id.then(|| &text[start..text.len() - rest.len()])
     })
 }
 

@@ -19,6 +19,8 @@ const SAMPLE_QUESTION: &str = "specific question";
 const STORY_ENDINGS: [&str; 3] = ["Story", "ストーリー", "故事"];
 /// These count only as whole words, so that `history 2` and `STATUS 2` name no story.
 const STORY_WORDS: [&str; 3] = ["US", "story", "STORY"];
+/// What may stand between the word and the number.
+const STORY_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{3000}', '-', '#', '*'];
 
 pub fn check(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
     if !spec.is_readable() || checklist.tasks.is_empty() {
@@ -54,15 +56,13 @@ fn without_zeros(digits: &str) -> &str {
 
 /// The number of each story that a text names, as in `User Story 2`, `US-2` or `故事2`.
 fn stories(text: &str) -> impl Iterator<Item = &str> {
-    let bytes = text.as_bytes();
-    let numbers = (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && !bytes[at - 1].is_ascii_digit());
-    numbers.filter(|&at| ends_with_story_word(&text[..at])).map(|at| without_zeros(split_digits(&text[at..]).0))
-}
-
-fn ends_with_story_word(text: &str) -> bool {
-    let text = text.trim_end_matches([' ', '\u{a0}', '\u{3000}', '-', '#', '*']);
-    let last_word = &text[text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
-    STORY_WORDS.contains(&last_word) || STORY_ENDINGS.iter().any(|ending| text.ends_with(ending))
+    let starts_word = move |&(at, _): &(usize, &str)| !text[..at].ends_with(|c: char| c.is_ascii_alphabetic());
+    let endings = STORY_ENDINGS.iter().flat_map(|ending| text.match_indices(ending));
+    let words = STORY_WORDS.iter().flat_map(|word| text.match_indices(word)).filter(starts_word);
+    endings.chain(words).filter_map(|(at, word)| {
+        let (digits, _) = split_digits(text[at + word.len()..].trim_start_matches(STORY_SEPARATORS));
+        (!digits.is_empty()).then(|| without_zeros(digits))
+    })
 }
 
 /// The number in a tag such as `US2`.

@@ -10,38 +10,39 @@ use crate::formats::File;
 use crate::model::graph::resolve::IdKey;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine};
-use crate::syntax::checklist::{indent_of, is_decoration, struck_text};
-use crate::syntax::page::{after_bullet, heading, range_in};
+use crate::syntax::checklist::{ends_block, indent_of, is_decoration, struck_text};
+use crate::syntax::page::{after_bullet, code_spans, heading, range_in};
 use crate::text::words::{self, after, clipped, quoted, split_digits};
 use crate::text::{lines, paths};
 
 /// Words that people write in a box in place of a mark. Other words in brackets are tags, such as `[API]`.
-const STATUS_WORDS: [&str; 12] = [
-    "blocked",
-    "complete",
-    "completed",
-    "deferred",
-    "doing",
-    "done",
-    "in progress",
-    "pending",
-    "skip",
-    "skipped",
-    "todo",
-    "wip",
-];
+const STATUS_WORDS: &str = "blocked canceled cancelled complete completed deferred doing done inprogress na partial \
+                            pending skip skipped todo wip 完成 已完成 进行中 完了";
+/// What people write in place of a whole box. `✅` is not here, because it also starts the lines of a summary.
+const OTHER_BOXES: [&str; 13] =
+    ["( )", "(x)", "(X)", "【 】", "【x】", "［ ］", "［x］", "☐", "☑", "☒", "⬜", "□", "<input type=\"checkbox\""];
+/// After an id, one of these words starts a remark about the task, as in `T003: merged into T002`.
+const REMARK_WORDS: &str = "and are can depends deleted dropped is merged moved must obsolete removed superseded was";
+/// Ids that start like this name requirements, stories and review items, which have boxes but are not tasks.
+const OTHER_ID_PREFIXES: &str = "ac chk fr nfr req sc us";
 /// A file with one of these words in its name or title is meant to list tasks, even if its items have no numbers.
 const LIST_WORDS: [&str; 4] = ["task", "todo", "plan", "checklist"];
+/// The items below a heading with one of these words are not tasks.
+const PROSE_WORDS: [&str; 6] = ["note", "overview", "summary", "background", "reference", "question"];
+/// If a list has this many boxes for each id, the ids are the exception, and the other boxes are probably tasks too.
+const BOXES_PER_STRAY_ID: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cause {
     Damaged(Damage),
     UnknownMark,
     UnknownId,
+    NoId,
     NoBox,
     Heading,
-    /// The box is in a quote or a table, or has a second bullet.
+    /// The box is in a quote, in a table or in the middle of a line.
     NotAListItem,
+    InFence,
     OpenFence,
     OpenComment,
     ListWithoutBoxes,
@@ -59,19 +60,12 @@ pub struct UnreadLine<'a> {
 
 /// The lines of a list that look like tasks and are not counted.
 pub fn find<'a>(file: &File, checklist: &Checklist<'a>, id_key: IdKey) -> Vec<UnreadLine<'a>> {
-    let is_named_tasks = paths::name(file.path()) == FILE_NAME;
-    let mut scanner = Scanner {
-        checklist,
-        id_key,
-        is_named_tasks,
-        known_ids: OnceCell::new(),
-        has_only_closing_boxes: OnceCell::new(),
-        tasks_above: 0,
-    };
+    let file_name = paths::name(file.path());
+    let mut scanner = Scanner::new(checklist, id_key, file_name == FILE_NAME);
     let mut found = scanner.visible_lines();
     found.extend(scanner.hidden_lines());
     if found.is_empty() && checklist.tasks.is_empty() {
-        found = scanner.items_without_boxes(paths::name(file.path()));
+        found = scanner.items_without_boxes(file_name);
     }
     found
 }
@@ -84,26 +78,28 @@ pub fn findings(checklist: &Checklist, unread: &[UnreadLine]) -> Vec<Finding> {
 
 fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
     let first = &run[0];
+    let write_box = "start each task with `- [ ] `";
+    let write_id = match checklist.tasks.iter().any(|task| task.id.starts_with('T')) {
+        true => "put an id such as `T014` or `T014a` straight after the box, then a space",
+        false => "put an id such as `3.` or `3.1` straight after the box, then a space",
+    };
     let (reason, help) = match first.cause {
         Cause::Damaged(Damage::NoBullet) => ("its box has no bullet", "start the line with `- `"),
         Cause::Damaged(Damage::Spacing) => ("the spaces in or around its box are wrong", "write `- [ ] ` or `- [x] `"),
         Cause::Damaged(Damage::Escapes) => ("its box is escaped", "remove the backslashes"),
         Cause::UnknownMark => {
-            ("its box has an unknown mark", "write `[ ]` for open, `[-]` for running or `[x]` for done")
+            ("its box is not understood", "write `[ ]` for open, `[-]` for running or `[x]` for done")
         }
-        Cause::UnknownId if checklist.tasks.iter().any(|task| task.id.starts_with('T')) => {
-            ("its id is not understood", "put an id such as `T014` or `T014a` straight after the box, then a space")
-        }
-        Cause::UnknownId => {
-            ("its id is not understood", "put an id such as `3.` or `3.1` straight after the box, then a space")
-        }
-        Cause::NoBox | Cause::ListWithoutBoxes => ("it has no checkbox", "start each task with `- [ ] `"),
-        Cause::Heading => ("it is a heading without a checkbox", "start each task with `- [ ] `"),
-        Cause::NotAListItem => ("its box does not start a list item", "start each task with `- [ ] `"),
+        Cause::UnknownId => ("its id is not understood", write_id),
+        Cause::NoId => ("it has no id, while another task has one", write_id),
+        Cause::NoBox | Cause::ListWithoutBoxes => ("it has no checkbox", write_box),
+        Cause::Heading => ("it is a heading without a checkbox", write_box),
+        Cause::NotAListItem => ("its box does not start a list item", "start each task on a new line with `- [ ] `"),
+        Cause::InFence => ("it is inside this code fence", "remove the fence around the tasks"),
         Cause::OpenFence => ("this code fence is not closed", "close the fence where the code ends"),
         Cause::OpenComment => ("this comment is not closed", "end the comment with `-->`"),
     };
-    let is_hidden = matches!(first.cause, Cause::OpenFence | Cause::OpenComment);
+    let is_hidden = matches!(first.cause, Cause::InFence | Cause::OpenFence | Cause::OpenComment);
     let name = match first.id {
         Some(id) => format!("task {}", clipped(id)),
         None if is_hidden => "a task".into(),
@@ -123,7 +119,7 @@ fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
     }
 }
 
-/// The reason for which a command cannot use the task that `reference` names.
+/// The message with which a command refuses a task that is not counted.
 pub fn refusal(reference: &str) -> String {
     format!("{} is in the list, but is not written as a task; `agentera check` shows why", quoted(reference))
 }
@@ -131,85 +127,172 @@ pub fn refusal(reference: &str) -> String {
 /// Something at the start of a text that is probably meant as an id, whether or not it is a valid one.
 struct LooseId<'a> {
     word: &'a str,
-    /// Whether it is like `T014` or `Task 3`. A plain number may be about anything.
-    says_task: bool,
+    shape: IdShape,
     rest: &'a str,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum IdShape {
+    /// `T014`, `US1-T003` or `Task 3`, which can only be a task.
+    Task,
+    /// `3` or `2-1`, which may be about anything.
+    Number,
+    /// `FIX-001` or `A.1`.
+    Code,
+}
+
 impl<'a> LooseId<'a> {
-    /// Markup, emoji and tags such as `[P]` may come before it.
+    /// Markup, emoji and up to three tags, such as `[P]`, `(optional)` or `NEW:`, may come before it.
     fn starting(text: &'a str) -> Option<LooseId<'a>> {
-        let skip_markup = |text: &'a str| text.trim_start_matches(|c| is_decoration(c) || matches!(c, '`' | '_'));
+        let skip_markup = |text: &'a str| text.trim_start_matches(|c| is_decoration(c) || "`_#\"-".contains(c));
         let mut text = skip_markup(text);
-        while let Some((tag, rest)) = text.strip_prefix('[').and_then(|inside| inside.split_once(']')) {
-            if prefixed_id::split_single(tag).is_some() && !rest.starts_with('(') {
-                return Some(LooseId { word: tag, says_task: true, rest });
+        for _ in 0..3 {
+            let Some((tag, rest)) = split_tag(text) else { break };
+            if let Some(id) = LooseId::plain(tag).filter(|id| id.says_task() && id.rest.is_empty()) {
+                return Some(LooseId { rest, ..id });
             }
             text = skip_markup(rest);
         }
+        LooseId::plain(text)
+    }
+
+    fn plain(text: &'a str) -> Option<LooseId<'a>> {
         let after_word = ["task ", "任务", "タスク"].iter().find_map(|word| after(word, text)).map(str::trim_start);
-        let text = after_word.unwrap_or(text);
-        let number = ["TASK-", "T-", "T"].iter().find_map(|prefix| after(prefix, text));
-        if !number.unwrap_or(text).starts_with(|c: char| c.is_ascii_digit()) {
-            return None;
-        }
+        let text = after_word.or_else(|| after("step ", text)).unwrap_or(text);
         let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(byte)).count();
         let word = text[..length].trim_end_matches(['.', '-', '_']);
-        Some(LooseId { word, says_task: after_word.is_some() || number.is_some(), rest: &text[word.len()..] })
+        let (letters, digits) = word.split_at(word.find(|c: char| c.is_ascii_digit())?);
+        let prefix = letters.trim_end_matches(['-', '_', '.']);
+        let has_task_part = || word.split('-').skip(1).any(|part| prefixed_id::split_single(part).is_some());
+        let shape = match prefix {
+            "" if after_word.is_none() => IdShape::Number,
+            "" | "T" | "t" | "TASK" | "Task" | "task" => IdShape::Task,
+            _ if letters.starts_with("T-") || has_task_part() => IdShape::Task,
+            _ if prefix.contains(char::is_lowercase) || is_one_of(OTHER_ID_PREFIXES, prefix) => return None,
+            // `S3`, `UTF-8` and `SHA256` are names.
+            _ if digits.starts_with('0') || text[letters.len()..length].contains('.') && prefix.len() == 1 => {
+                IdShape::Code
+            }
+            _ => return None,
+        };
+        Some(LooseId { word, shape, rest: &text[word.len()..] })
+    }
+
+    fn says_task(&self) -> bool {
+        self.shape == IdShape::Task
     }
 
     fn is_prefixed(&self) -> bool {
-        self.word.starts_with(['T', 't'])
+        !self.word.starts_with(|c: char| c.is_ascii_digit())
     }
 
-    /// Whether a sentence about the task follows, as in `T005 and T006 can run together`, and not a task's title.
-    fn is_mention(&self) -> bool {
-        let rest = self.rest.trim_start_matches(|c| is_decoration(c) && c != '→' || matches!(c, '`' | ':' | '.'));
-        !rest
-            .starts_with(|c: char| (c.is_alphabetic() && !c.is_lowercase()) || matches!(c, '[' | '|' | '-' | '—' | ')'))
+    fn text_after(&self) -> &'a str {
+        self.rest.trim_start_matches(|c| is_decoration(c) && c != '→' || matches!(c, '`' | ':' | '.'))
+    }
+
+    /// Whether a remark about the task follows, as in `T005 and T006 can run together`.
+    fn has_remark(&self) -> bool {
+        let text = self.text_after().trim_start_matches(['-', '—', '(', ' ']);
+        is_one_of(REMARK_WORDS, text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default())
+    }
+
+    /// Whether what follows looks like a task's title: a capital letter, a tag or a separator.
+    fn has_title(&self) -> bool {
+        let starts_title = |c: char| (c.is_alphabetic() && !c.is_lowercase()) || "[|-—)".contains(c);
+        self.text_after().starts_with(starts_title) && !self.has_remark()
     }
 }
 
+/// Splits off a leading `[tag]`, `(tag)`, `<tag>` or `TAG:`.
+fn split_tag(text: &str) -> Option<(&str, &str)> {
+    match text.as_bytes().first()? {
+        b'[' => text[1..].split_once(']'),
+        b'(' => text[1..].split_once(')'),
+        b'<' => text[1..].split_once('>'),
+        _ => {
+            let rest = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
+            Some((&text[..text.len() - rest.len()], rest.strip_prefix(':')?))
+        }
+    }
+}
+
+/// Whether `word` is among the space-separated `choices`, apart from letter case and punctuation.
+fn is_one_of(choices: &str, word: &str) -> bool {
+    choices.split(' ').any(|choice| words::alike(choice, word))
+}
+
+/// Goes through the lines of a list from top to bottom.
 struct Scanner<'s, 'a> {
     checklist: &'s Checklist<'a>,
     id_key: IdKey,
     is_named_tasks: bool,
-    /// Most lists have no suspicious line, so this is built on first use.
+    /// Most lists have no suspicious line, so these three are computed on first use.
     known_ids: OnceCell<HashSet<&'a str>>,
     has_only_closing_boxes: OnceCell<bool>,
-    /// How many counted tasks are above the line that is being scanned.
+    has_stray_ids: OnceCell<bool>,
+    /// How many counted tasks are above the current line.
     tasks_above: usize,
+    /// The title of the heading above the current line.
+    section_title: &'a str,
+    /// The [`TaskLine::block`] of the current line.
+    block: usize,
+    /// The indentation of the last task, counted or not. None once the Markdown list that it is in has ended.
+    task_indent: Option<usize>,
 }
 
-impl<'a> Scanner<'_, 'a> {
+impl<'s, 'a> Scanner<'s, 'a> {
+    fn new(checklist: &'s Checklist<'a>, id_key: IdKey, is_named_tasks: bool) -> Self {
+        Scanner {
+            checklist,
+            id_key,
+            is_named_tasks,
+            known_ids: OnceCell::new(),
+            has_only_closing_boxes: OnceCell::new(),
+            has_stray_ids: OnceCell::new(),
+            tasks_above: 0,
+            section_title: "",
+            block: 0,
+            task_indent: None,
+        }
+    }
+
     fn unread(&self, cause: Cause, at: &'a str, id: Option<&'a str>) -> UnreadLine<'a> {
         UnreadLine { cause, at, id, damaged_box: None, tasks_above: self.tasks_above }
     }
 
-    fn previous_task(&self) -> Option<&TaskLine<'a>> {
+    fn previous_task(&self) -> Option<&'s TaskLine<'a>> {
         self.checklist.tasks.get(self.tasks_above.checked_sub(1)?)
     }
 
-    fn next_task(&self) -> Option<&TaskLine<'a>> {
+    fn next_task(&self) -> Option<&'s TaskLine<'a>> {
         self.checklist.tasks.get(self.tasks_above)
+    }
+
+    /// Whether a line with this indentation is in the same Markdown list as a task, and is not one of its details.
+    fn is_beside_task(&self, indent: usize) -> bool {
+        let is_neighbour = |task: &TaskLine| task.block == self.block && task.checkbox.indent == indent;
+        self.task_indent.is_some_and(|above| indent <= above) || self.next_task().is_some_and(is_neighbour)
     }
 
     fn valid_id(&self, text: &'a str) -> Option<&'a str> {
         (self.checklist.split_id)(text.trim_start_matches(is_decoration)).map(|(id, _)| id)
     }
 
-    /// The id that a text starts with, if no task or group has it and the list could have such an id.
+    /// The id that a text starts with, if no task or group has it.
     fn new_id(&self, text: &'a str) -> Option<LooseId<'a>> {
         let id = LooseId::starting(text)?;
-        let has_other_ids = |task: &TaskLine| task.id.starts_with('T') != id.is_prefixed();
-        if self.checklist.is_numbered && self.checklist.tasks.first().is_some_and(has_other_ids) && !id.says_task {
-            return None;
-        }
         let known = self.known_ids.get_or_init(|| self.all_ids());
         let is_known = |id: &str| known.contains((self.id_key)(id));
         let is_in_range =
             || prefixed_id::split_range(id.word).is_some_and(|([first, _], rest)| rest.is_empty() && is_known(first));
         (!is_known(id.word) && !is_in_range()).then_some(id)
+    }
+
+    /// As [`Scanner::new_id`], if the id says that it is a task's, or has the form of the list's other ids.
+    fn new_task_id(&self, text: &'a str) -> Option<LooseId<'a>> {
+        let has_prefixed_ids =
+            self.checklist.is_numbered && self.checklist.tasks.first().is_some_and(|task| task.id.starts_with('T'));
+        self.new_id(text).filter(|id| id.says_task() || (id.shape == IdShape::Number && !has_prefixed_ids))
     }
 
     fn all_ids(&self) -> HashSet<&'a str> {
@@ -224,60 +307,83 @@ impl<'a> Scanner<'_, 'a> {
 
     fn visible_lines(&mut self) -> Vec<UnreadLine<'a>> {
         let mut found: Vec<UnreadLine> = Vec::new();
-        // The indentation of the last task, counted or not, while the Markdown list that it is in goes on.
-        let mut task_indent = None;
         for (index, &line) in self.checklist.page.lines.iter().enumerate() {
+            let ends_block = ends_block(line);
+            self.block += usize::from(ends_block);
             if let Some(task) = self.next_task().filter(|task| task.line == index) {
-                task_indent = (task.checkbox.marker != Marker::Heading).then_some(task.checkbox.indent);
+                self.task_indent = (task.checkbox.marker != Marker::Heading).then_some(task.checkbox.indent);
                 self.tasks_above += 1;
-            } else if let Some(unread) = self.scan(index, task_indent) {
-                task_indent = Some(indent_of(line));
+                found.extend(self.joined_task(task.text));
+            } else if let Some(unread) = self.scan(index) {
+                self.task_indent = Some(indent_of(line));
                 found.push(unread);
-            } else if indent_of(line) == 0 && after_bullet(line).is_none() {
-                task_indent = None;
+            } else if ends_block {
+                self.task_indent = None;
             }
+            self.section_title = heading(line).map_or(self.section_title, |(_, title)| title);
         }
         found
     }
 
-    fn scan(&self, index: usize, task_indent: Option<usize>) -> Option<UnreadLine<'a>> {
+    /// Checks a line that is not a counted task.
+    fn scan(&self, index: usize) -> Option<UnreadLine<'a>> {
         let line = self.checklist.page.lines[index];
         if struck_text(line).is_some() {
             return None;
         }
-        // This runs on every line that is no task, and most of those have no bracket.
-        if !line.contains('[') {
-            return self.without_box(index, task_indent);
-        }
         if let Some(checkbox) = Checkbox::on(line) {
-            return self.uncounted_box(checkbox, task_indent);
+            return self.uncounted_box(checkbox).or_else(|| self.joined_task(checkbox.text));
         }
         if let Some(damaged) = DamagedBox::on(line) {
             return self.damaged_box(damaged, index);
         }
-        self.word_in_box(line).or_else(|| self.misplaced_box(line)).or_else(|| self.without_box(index, task_indent))
-    }
-
-    fn without_box(&self, index: usize, task_indent: Option<usize>) -> Option<UnreadLine<'a>> {
-        match heading(self.checklist.page.lines[index]) {
+        let without_box = || match heading(line) {
             Some((level, title)) => self.task_heading(index, level, title),
-            None => self.id_without_box(index, task_indent),
-        }
+            None => self.id_without_box(line),
+        };
+        self.unknown_box(line)
+            .or_else(|| self.misplaced_box(line))
+            .or_else(|| self.joined_task(line))
+            .or_else(without_box)
     }
 
-    fn uncounted_box(&self, checkbox: Checkbox<'a>, task_indent: Option<usize>) -> Option<UnreadLine<'a>> {
+    /// A valid box that has no valid id, or in a list without ids, an unknown mark.
+    fn uncounted_box(&self, checkbox: Checkbox<'a>) -> Option<UnreadLine<'a>> {
         if !self.checklist.is_numbered {
-            // `- [1] A source` and `- [a] A choice` are no tasks.
+            // `- [1] A source` and `- [a] A choice` are not tasks.
             let is_label = checkbox.sign().starts_with(|c: char| c.is_ascii_alphanumeric() && !"oOvV".contains(c));
             return (!is_label).then(|| self.unread(Cause::UnknownMark, checkbox.brackets, None));
         }
-        let id = self.new_id(checkbox.text).or_else(|| self.new_id(checkbox.label).filter(|id| id.says_task))?;
-        let is_task = id.says_task || self.continues_numbering(&id, checkbox.indent, task_indent);
+        let is_beside_task = self.is_beside_task(checkbox.indent);
+        let Some(id) = self.new_id(checkbox.text).or_else(|| self.new_id(checkbox.label).filter(LooseId::says_task))
+        else {
+            return (is_beside_task && self.has_stray_ids()).then(|| self.unread(Cause::NoId, checkbox.brackets, None));
+        };
+        let has_tag = ["[P]", "[US"].iter().any(|tag| id.text_after().starts_with(tag));
+        let is_task = match id.shape {
+            IdShape::Task => true,
+            IdShape::Code => is_beside_task || has_tag,
+            IdShape::Number => {
+                (is_beside_task && id.rest.starts_with(['.', ')']))
+                    || (self.new_task_id(checkbox.text).is_some() && self.continues_numbering(&id, checkbox.indent))
+            }
+        };
         is_task.then(|| self.unread(Cause::UnknownId, id.word, Some(id.word)))
     }
 
+    /// Whether few of the boxes have an id, as when one item of a plain list starts with `2.0 release notes`.
+    fn has_stray_ids(&self) -> bool {
+        *self.has_stray_ids.get_or_init(|| {
+            let boxes = self.checklist.page.lines.iter().filter_map(|line| Checkbox::on(line));
+            let is_without_id = |checkbox: &Checkbox| checkbox.indent < 2 && LooseId::starting(checkbox.text).is_none();
+            let first_box = boxes.clone().next().filter(is_without_id);
+            first_box.is_some()
+                && boxes.filter(is_without_id).count() >= BOXES_PER_STRAY_ID * self.checklist.tasks.len()
+        })
+    }
+
     /// Whether a plain number follows on from the task above it. That tells `3) Send mail` from `3 retries at most`.
-    fn continues_numbering(&self, id: &LooseId, indent: usize, task_indent: Option<usize>) -> bool {
+    fn continues_numbering(&self, id: &LooseId, indent: usize) -> bool {
         let top_level = |id: &str| split_digits(id).0.parse::<u64>().ok();
         let previous = self.previous_task().and_then(|task| top_level(task.number?)).unwrap_or(0);
         let has_parts = !split_digits(id.word).1.is_empty();
@@ -285,7 +391,7 @@ impl<'a> Scanner<'_, 'a> {
         match top_level(id.word) {
             Some(number) if number == previous => has_parts,
             Some(number) if number.checked_sub(previous) == Some(1) => {
-                task_indent.map_or(has_sign, |above| indent <= above)
+                self.task_indent.map_or(has_sign, |above| indent <= above)
             }
             _ => false,
         }
@@ -293,13 +399,12 @@ impl<'a> Scanner<'_, 'a> {
 
     fn damaged_box(&self, damaged: DamagedBox<'a>, index: usize) -> Option<UnreadLine<'a>> {
         let id =
-            self.valid_id(damaged.text).or_else(|| Some(self.new_id(damaged.text).filter(|id| id.says_task)?.word));
+            self.valid_id(damaged.text).or_else(|| Some(self.new_id(damaged.text).filter(LooseId::says_task)?.word));
         if id.is_none() {
             // Without an id, `[x] ...` at the start of a line may be a legend or the middle of a sentence.
             let above = index.checked_sub(1).map(|above| self.checklist.page.lines[above]);
             let is_prose = damaged.damage == Damage::NoBullet
-                && (damaged.text.starts_with(['=', '-', ':', '—'])
-                    || above.is_some_and(|above| self.runs_on(above, index)));
+                && (is_legend(damaged.text) || above.is_some_and(|above| self.runs_on(above, index)));
             if self.checklist.is_numbered || is_prose {
                 return None;
             }
@@ -319,75 +424,89 @@ impl<'a> Scanner<'_, 'a> {
         is_adjacent && !is_item && !above.ends_with([':', '：', '*', '.'])
     }
 
-    /// `- [WIP] T005 Add the mailer`.
-    fn word_in_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
-        let item = list_item(line)?;
-        let (word, text) = item.strip_prefix('[')?.split_once(']')?;
-        let text = text.strip_prefix(char::is_whitespace)?;
-        let is_status = STATUS_WORDS.iter().any(|status| words::alike(word, status))
-            || word.chars().all(|c| is_decoration(c) || matches!(c, 'x' | 'X' | '~' | '-' | '!' | '?'));
-        let id = self.valid_id(text);
+    /// `- [WIP] T005 Add the mailer`, `- ( ) Add the mailer`, or a box that lacks a bracket.
+    fn unknown_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
+        let item = list_item(line).unwrap_or(line.trim_start());
+        let (written, is_box) = split_unknown_box(item, list_item(line).is_some())?;
+        let text = item[written.len()..].trim_start_matches([':', '\u{fe0f}']);
+        let (id, is_new) = (self.valid_id(text), self.new_task_id(text).is_some());
         let is_task = match id {
-            Some(_) => is_status || (word != "P" && self.new_id(text).is_some()),
-            None => is_status && !self.checklist.is_numbered,
+            Some(_) => is_new || (is_box && written.starts_with('[')),
+            None => is_box && !self.checklist.is_numbered && !is_legend(text) && !text.is_empty(),
         };
-        is_task.then(|| self.unread(Cause::UnknownMark, &item[..word.len() + 2], id))
+        let is_in_legend = ["legend", "key"].iter().any(|word| self.section_title.to_lowercase().ends_with(word));
+        (is_task && !is_in_legend).then(|| self.unread(Cause::UnknownMark, written, id))
     }
 
-    /// A box in a quote, in the first cell of a table, or after two bullets.
+    /// A box in a quote, in the first cell of a table, or after two bullets or a character that is not a bullet.
     fn misplaced_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
-        let rest = line.trim_start_matches([' ', '\t', '>', '|', '-', '*', '+']);
-        let checkbox = Checkbox::opening(rest).filter(|checkbox| matches!(checkbox.sign(), " " | "x" | "X"))?;
-        let id = self.new_id(checkbox.text.trim_start_matches('|')).map(|id| id.word);
-        let is_task = id.is_some() || (!self.checklist.is_numbered && !line.contains('|'));
+        let (before, _) = line.split_once('[')?;
+        let is_marker = |word: &str| word.trim_end_matches(['.', ')']).len() < word.len().min(2) || word == "<li>";
+        let is_first = before.split_whitespace().all(|word| is_marker(word) || !word.contains(char::is_alphanumeric));
+        let checkbox = known_box(&line[before.len()..]).filter(|_| is_first && !before.contains(['`', '(', '"']))?;
+        let id = self.new_task_id(checkbox.text.trim_start_matches('|')).map(|id| id.word);
+        let is_task = id.is_some() || (!self.checklist.is_numbered && !line.contains('|') && !before.trim().is_empty());
         is_task.then(|| self.unread(Cause::NotAListItem, checkbox.brackets, id))
     }
 
+    /// A second task on a line, as in `Add the model - [ ] T003 Add the view`. Formatters sometimes join lines.
+    fn joined_task(&self, text: &'a str) -> Option<UnreadLine<'a>> {
+        let mut code = code_spans(text).peekable();
+        memchr::memchr_iter(b'[', text.as_bytes()).filter(|&at| text[..at].ends_with("- ")).find_map(|at| {
+            while code.next_if(|span| span.end <= at).is_some() {}
+            let checkbox = known_box(&text[at..]).filter(|_| code.peek().is_none_or(|span| at < span.start))?;
+            let id = self.valid_id(checkbox.text).filter(|_| self.new_task_id(checkbox.text).is_some())?;
+            Some(self.unread(Cause::NotAListItem, checkbox.brackets, Some(id)))
+        })
+    }
+
     /// `- T005 Add the mailer`, or a row of a table that starts with such an id.
-    fn id_without_box(&self, index: usize, task_indent: Option<usize>) -> Option<UnreadLine<'a>> {
-        let (line, previous) = (self.checklist.page.lines[index], self.previous_task());
-        let content = line.trim_ascii_start();
+    fn id_without_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
+        let (content, indent) = (line.trim_ascii_start(), indent_of(line));
         let row = content.strip_prefix('|');
-        let id = match list_item(line).and_then(LooseId::starting).filter(|id| id.says_task) {
-            Some(_) => self.new_id(list_item(line)?)?,
-            None => self.new_id(after_bullet(line).or(row).unwrap_or(content))?,
-        };
-        let indent = indent_of(line);
-        let is_beside_task = task_indent == Some(indent) || (task_indent.is_none() && self.opens_list(index));
+        // In `1. T005 Add`, the id comes after the number. In `5. Add`, it is the number.
+        let in_item = list_item(line).filter(|item| LooseId::starting(item).is_some_and(|id| id.says_task()));
+        let text = in_item.or(after_bullet(line)).or(row).unwrap_or(content);
+        let id = self.new_task_id(text)?;
         let is_task = if row.is_some() {
             let has_box = ["[ ]", "[x]", "[X]"].iter().any(|brackets| line.contains(brackets));
-            id.says_task && (has_box || self.checklist.tasks.is_empty())
+            (has_box && self.valid_id(text).is_some())
+                || (id.says_task() && (has_box || self.checklist.tasks.is_empty()))
         } else if id.is_prefixed() {
-            let is_item = list_item(line).is_some() || content.starts_with("**") || self.checklist.tasks.is_empty();
-            is_item && task_indent.is_none_or(|above| indent <= above) && !id.is_mention()
+            let is_item =
+                list_item(line).is_some() || content.starts_with(is_decoration) || self.checklist.tasks.is_empty();
+            // `T5` alone may be the name of something else.
+            let is_task_anywhere = is_item && id.has_title() && id.word.len() > 2 && self.task_indent.is_none();
+            let has_text = id.has_title() || (is_item && id.text_after().starts_with(char::is_alphabetic));
+            is_task_anywhere || (self.is_beside_task(indent) && has_text && !id.has_remark())
         } else {
-            let has_ids = previous.or(self.next_task()).is_some_and(TaskLine::has_written_id);
+            let has_ids = self.previous_task().or(self.next_task()).is_some_and(TaskLine::has_written_id);
             let has_dot = id.word.contains('.') || id.rest.starts_with('.');
-            has_ids
-                && has_dot
-                && is_beside_task
-                && !id.is_mention()
-                && self.continues_numbering(&id, indent, task_indent)
+            let is_in_list =
+                self.task_indent == Some(indent) || (self.task_indent.is_none() && self.is_beside_task(indent));
+            let has_text = id.has_title() || (is_in_list && after_bullet(line).is_some() && !id.has_remark());
+            let is_placed = is_in_list || self.is_first_of_section(&id);
+            has_ids && has_dot && has_text && is_placed && self.continues_numbering(&id, indent)
         };
         is_task.then(|| self.unread(Cause::NoBox, id.word, Some(id.word)))
     }
 
-    /// Whether the line comes straight after a heading, and a task with the same indentation follows in that section.
-    fn opens_list(&self, index: usize) -> bool {
-        let lines = &self.checklist.page.lines;
-        let Some(next) = self.next_task().filter(|next| next.checkbox.indent == indent_of(lines[index])) else {
-            return false;
-        };
-        let is_first = index == 0 || heading(lines[index - 1]).is_some();
-        is_first && lines[index + 1..next.line].iter().all(|line| heading(line).is_none())
+    /// Whether the id is like `2.1` below the heading `2. Docs`, in a list with no task of that number.
+    fn is_first_of_section(&self, id: &LooseId) -> bool {
+        let section = self.new_id(self.section_title).filter(|_| self.is_named_tasks);
+        section.is_some_and(|section| id.word.strip_prefix(section.word) == Some(".1"))
     }
 
     /// `### T001: Add the model`. A heading is only a title if there are tasks below it.
     fn task_heading(&self, index: usize, level: usize, title: &'a str) -> Option<UnreadLine<'a>> {
-        let id = self.new_id(title).filter(|_| level > 1 && !self.has_tasks_below(index, level))?;
+        let id = self.new_task_id(title).filter(|_| level > 1 && !self.has_tasks_below(index, level))?;
+        // `Task 2 notes` is about a task.
+        if id.rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_lowercase)) {
+            return None;
+        }
         let lines = &self.checklist.page.lines;
         let is_like = |task: &TaskLine| heading(lines[task.line]).is_some_and(|(own, _)| own == level);
-        let is_task = id.says_task
+        let is_task = id.says_task()
             || self.previous_task().into_iter().chain(self.next_task()).any(is_like)
             || (self.is_named_tasks && id.rest.starts_with(['.', ' ', ':']) && self.has_no_tasks_under_numbers());
         is_task.then(|| self.unread(Cause::Heading, id.word, Some(id.word)))
@@ -403,8 +522,10 @@ impl<'a> Scanner<'_, 'a> {
     fn has_no_tasks_under_numbers(&self) -> bool {
         *self.has_only_closing_boxes.get_or_init(|| {
             let Some(first) = self.checklist.tasks.first() else { return true };
-            let has_number =
-                |line: &&'a str| heading(line).is_some_and(|(_, title)| LooseId::starting(title).is_some());
+            let has_number = |line: &&'a str| {
+                heading(line)
+                    .is_some_and(|(_, title)| LooseId::starting(title).is_some_and(|id| id.shape != IdShape::Code))
+            };
             let lines = &self.checklist.page.lines;
             let own_heading = lines[..first.line].iter().rposition(|line| heading(line).is_some()).unwrap_or(0);
             let top_level = |line: &str| heading(line).map(|(level, _)| level);
@@ -427,6 +548,9 @@ impl<'a> Scanner<'_, 'a> {
             let is_open = page.unclosed.is_some_and(|line| !line.starts_with("<!--") && (is_last || !is_example));
             if is_open || (!is_example && swallows_a_fence(opening, body)) {
                 blocks.push((Cause::OpenFence, opening, body));
+            } else if self.checklist.tasks.is_empty() && body.lines().filter_map(Checkbox::on).nth(1).is_some() {
+                // One box is an example of the notation. Several, in a file with no other task, are the list.
+                blocks.push((Cause::InFence, opening, body));
             }
         }
         if let Some(opening) = page.unclosed.filter(|line| line.starts_with("<!--")) {
@@ -435,7 +559,7 @@ impl<'a> Scanner<'_, 'a> {
         let mut found = Vec::new();
         for (cause, opening, body) in blocks {
             for checkbox in lines::within(body, 0..body.len()).filter_map(|line| Checkbox::on(line.text)) {
-                let id = self.new_id(checkbox.text).map(|id| id.word);
+                let id = self.new_task_id(checkbox.text).map(|id| id.word);
                 if id.is_some() || !self.checklist.is_numbered {
                     found.push(self.unread(cause, opening, id));
                 }
@@ -450,11 +574,46 @@ impl<'a> Scanner<'_, 'a> {
         let title = lines.iter().find_map(|line| heading(line)).map_or("", |(_, title)| title);
         let names = format!("{file_name} {title}").to_lowercase();
         let is_task_list = LIST_WORDS.iter().any(|word| names.contains(word));
-        let items = lines.iter().filter(|line| indent_of(line) < 2 && struck_text(line).is_none());
-        let items = items.filter(|line| list_item(line).is_some() && (is_task_list || after_bullet(line).is_none()));
-        let found: Vec<_> = items.map(|line| self.unread(Cause::ListWithoutBoxes, line.trim_start(), None)).collect();
+        let (mut found, mut is_prose) = (Vec::new(), false);
+        for line in lines.iter().filter(|line| indent_of(line) < 2 && struck_text(line).is_none()) {
+            if let Some((level, title)) = heading(line) {
+                is_prose = level > 1 && PROSE_WORDS.iter().any(|word| title.to_lowercase().contains(word));
+            }
+            let is_numbered_row = line.strip_prefix('|').and_then(LooseId::starting).is_some();
+            let is_item = match list_item(line) {
+                Some(_) => is_task_list || after_bullet(line).is_none(),
+                None => is_task_list && (is_numbered_row || (line.starts_with('|') && line.contains("[ ]"))),
+            };
+            if is_item && !is_prose {
+                found.push(self.unread(Cause::ListWithoutBoxes, line.trim_start(), None));
+            }
+        }
         if found.len() > 1 { found } else { Vec::new() }
     }
+}
+
+/// The box that a text starts with, if it is open or done.
+fn known_box(text: &str) -> Option<Checkbox<'_>> {
+    Checkbox::opening(text).filter(|checkbox| matches!(checkbox.sign(), " " | "x" | "X"))
+}
+
+/// What stands in the place of a box at the start of an item, and whether it can only be meant as a box.
+fn split_unknown_box(item: &str, has_bullet: bool) -> Option<(&str, bool)> {
+    if let Some(other) = OTHER_BOXES.iter().find(|other| item.starts_with(**other)) {
+        let end = if other.starts_with('<') { item.find('>')? + 1 } else { other.len() };
+        return Some((&item[..end], true));
+    }
+    let inside = item.strip_prefix('[').filter(|_| has_bullet)?;
+    let Some((word, rest)) = inside.split_once(']') else { return Some((item.split(' ').next()?, false)) };
+    let is_mark = word.chars().all(|c| is_decoration(c) || "xX~-!?".contains(c));
+    let is_followed_by_text = rest.trim_start_matches(':').starts_with(char::is_whitespace);
+    (is_followed_by_text && word != "P").then(|| (&item[..word.len() + 2], is_mark || is_one_of(STATUS_WORDS, word)))
+}
+
+/// Whether the text after a box explains the box, as in `[x] = done`.
+fn is_legend(text: &str) -> bool {
+    let text = text.trim_start();
+    text.starts_with(['=', '-', ':', '—']) || text.starts_with("means ")
 }
 
 /// The text after a bullet, or after a number such as `1.` or `1)`.
