@@ -1,6 +1,5 @@
 //! Kiro: the task list and the requirements of each spec under `.kiro/specs/`.
 
-mod citations;
 mod labels;
 mod requirements;
 mod tasks;
@@ -36,13 +35,13 @@ impl Dialect for Kiro {
     }
 
     fn own_rules(list: Option<&TaskList>, context: &Context) -> Vec<Finding> {
-        let requirements = Requirements::read(context.files_of(&REQUIREMENTS));
-        let mut findings = list.map_or(Vec::new(), |list| citations::check(&list.checklist, &requirements));
-        findings.extend(requirements.duplicates);
+        let defined = Requirements::read(context.files_of(&REQUIREMENTS));
+        let mut findings = list.map_or(Vec::new(), |list| requirements::check_citations(&list.checklist, &defined));
+        findings.extend(defined.duplicates);
         findings
     }
 
     fn cited_criteria(list: &TaskList, task: &TaskLine, context: &Context) -> Vec<String> {
-        citations::criteria(&list.checklist, task, &Requirements::read(context.files_of(&REQUIREMENTS)))
+        requirements::cited_criteria(&list.checklist, task, &Requirements::read(context.files_of(&REQUIREMENTS)))
     }
 }

@@ -1,15 +1,22 @@
-//! The rules that compare a list with its version in the base.
+//! The rules that compare a list with its version in the base: lost tasks, undone ticks and `done-without-file`.
 
 use std::collections::HashSet;
 
-use super::{Dialect, TaskList, named_files};
+use super::{Dialect, TaskList, name};
 use crate::formats::losses::{self, History, ListKind, ListedTask};
 use crate::formats::{Context, Member, Unit, Version};
-use crate::model::Finding;
 use crate::model::graph::Task;
+use crate::model::matching::{Identity, Matching};
 use crate::model::snapshot::Snapshot;
-use crate::syntax::checklist::TaskLine;
+use crate::model::{Condition, Finding, Rule};
+use crate::syntax::checklist::{Mark, TaskLine};
 use crate::syntax::page::{self, Page};
+use crate::text::words::{self, quoted};
+
+/// After a task with one of these verbs, the file that it names is expected to be gone.
+const REMOVING_VERBS: [&str; 5] = ["remov", "delet", "drop", "renam", "mov"];
+const VERB_ENDINGS: [&str; 9] = ["", "e", "s", "es", "ed", "ing", "al", "ped", "ping"];
+const LONGEST_EXTENSION: usize = 10;
 
 /// A list is compared only with the one at its own path, so a whole spec may be moved or deleted.
 pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
@@ -29,7 +36,7 @@ pub fn check<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
         |line: &TaskLine| !struck.contains((list.id_key)(&line.id)) && !damaged.contains(line.checkbox.text);
     let history = History::new(comparable(list, |_| true), context.earlier, |files| {
         let old = D::read(files.first()?);
-        // The first id makes other boxes stop counting as tasks, although they are still there.
+        // Once a list gets its first id, boxes without one stop counting as tasks. They are not lost.
         let is_comparable = old.checklist.is_numbered || !list.checklist.is_numbered;
         is_comparable.then(|| comparable(&old, should_remain))
     });
@@ -44,7 +51,7 @@ fn new_ticks<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
     let other_side = context.earlier.tip.iter().flatten().map(|version| &**version);
     let earlier: Vec<TaskList> = [base].into_iter().chain(other_side).map(D::read).collect();
     if earlier.iter().all(|old| old.file.document.is_readable()) {
-        named_files::check(list, &earlier)
+        done_without_file(list, &earlier)
     } else {
         Vec::new()
     }
@@ -54,10 +61,102 @@ fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
     page.lines.iter().find_map(|line| page::heading(line)).filter(|&(level, _)| level == 1).map(|(_, title)| title)
 }
 
+/// The tasks for which `is_wanted` is true, in the form in which versions of any plan are compared.
 pub fn comparable<'a>(list: &TaskList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
     let listed = list.graph.indices().filter(|&task| is_wanted(list.line_of(task))).map(|index| {
         let Task { id, name, state, place, .. } = list.graph.task(index);
         (ListedTask { subject: id.to_string(), name: name.clone(), state: *state, place: *place }, list.identity(index))
     });
     losses::TaskList::new(title(&list.checklist.page).unwrap_or_default(), listed)
+}
+
+/// Reports each task that was just ticked, if none of the files that it names exists. `earlier` are the versions of the
+/// list in the base. A tick that any of them has is old, and is never checked.
+fn done_without_file(list: &TaskList, earlier: &[TaskList]) -> Vec<Finding> {
+    let tasks = list.checklist.tasks.iter().enumerate();
+    let mut ticked: Vec<_> = tasks.filter(|(_, task)| is_done(task) && task.text.contains('/')).collect();
+    for old in earlier {
+        let old_tasks = &old.checklist.tasks;
+        let same_text: HashSet<&str> = old_tasks.iter().filter(|task| is_done(task)).map(|task| task.text).collect();
+        let damaged = old.damaged_texts();
+        let was_unread = |task: &TaskLine| old.graph.is_unread(&task.id) || damaged.contains(task.checkbox.text);
+        ticked.retain(|(_, task)| !same_text.contains(task.text) && !was_unread(task));
+        if !ticked.is_empty() {
+            let matching = Matching::new(&identities(old), &identities(list));
+            ticked.retain(|&(index, _)| matching.in_old[index].likeliest().is_none_or(|old| !is_done(&old_tasks[old])));
+        }
+    }
+    ticked.into_iter().filter_map(|(_, task)| missing_files(list, task)).collect()
+}
+
+fn is_done(task: &TaskLine) -> bool {
+    task.checkbox.mark() == Mark::Done
+}
+
+fn identities<'a>(list: &TaskList<'a>) -> Vec<Identity<'a>> {
+    list.checklist.tasks.iter().map(|task| Identity::new(task.text).with_id(list.key_of(task))).collect()
+}
+
+/// A rule cannot look at the disk, so the finding has a condition, which the workspace tests.
+fn missing_files(list: &TaskList, task: &TaskLine) -> Option<Finding> {
+    let (with_slash, other_words): (Vec<&str>, Vec<&str>) = split_words(task.text).partition(|word| word.contains('/'));
+    let mut files: Vec<&str> = with_slash.iter().filter_map(|word| file_in(word)).collect();
+    let alternatives = with_slash.iter().filter(|word| file_in(word).is_none()).flat_map(|word| word.split('/'));
+    if other_words.into_iter().chain(alternatives).any(is_removing_verb) {
+        return None;
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(*file));
+    let missing = match files[..] {
+        [] => return None,
+        [file] => format!("{} does not exist", quoted(file)),
+        _ => format!("none of {} exists", words::list(files.iter().map(|file| quoted(file)), "and")),
+    };
+    let finding =
+        Finding::new(Rule::DoneWithoutFile, list.place_of(files[0]), format!("{} is done, but {missing}", name(task)));
+    let finding = finding.help("do the work, correct the path, or reopen the task").subject(&*task.id).field("file");
+    Some(finding.only_if(Condition::FilesMissing(files.into_iter().map(Into::into).collect())))
+}
+
+/// Chinese and Japanese put no spaces around a path, so their characters also end a word.
+fn split_words(text: &str) -> impl Iterator<Item = &str> {
+    let ends_word = |c: char| c.is_whitespace() || matches!(c, '`' | '"' | '\'' | ';' | '|') || c >= '\u{2000}';
+    text.split(ends_word).flat_map(|word| word.split("](")).filter(|word| !word.is_empty())
+}
+
+fn is_removing_verb(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    let mut endings = REMOVING_VERBS.iter().filter_map(|verb| words::after(verb, word));
+    endings.any(|ending| VERB_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+/// The relative path in a word, without the punctuation around it and a line number after it.
+fn file_in(word: &str) -> Option<&str> {
+    let word = word.strip_prefix("**").filter(|bold| !bold.starts_with('/')).unwrap_or(word);
+    let word = word.trim_end_matches(['.', ',', ':', ')', ']', '*', '!', '?']);
+    if word.contains(['*', '{', '}', '<', '>', '$', '%', '=', '?', ',']) || word.contains("://") || word.contains("...")
+    {
+        return None;
+    }
+    // In `(app)/page.tsx` the bracket is part of the path, and in `(see/this.md` it is not.
+    let is_unpaired = |open, close| word.starts_with(open) && !word.contains(close);
+    let word = if is_unpaired('(', ')') || is_unpaired('[', ']') { &word[1..] } else { word };
+    let path = word.split([':', '#']).next()?.trim_start_matches("./");
+    let (first_folder, _) = path.split_once('/')?;
+    let (_, extension) = path.rsplit_once('/')?.1.rsplit_once('.')?;
+    let is_relative = !first_folder.is_empty() && !first_folder.starts_with(['~', '@']);
+    // `example.com/a.json` is an address, and `a.go/b.go`, `.yml/.yaml` and `React/Next.js` each name two things.
+    let is_not_a_folder =
+        first_folder.rsplit_once('.').is_some_and(|(stem, end)| !stem.is_empty() && is_extension(end));
+    let is_two_products = extension == "js" && path.split('/').all(|part| part.starts_with(char::is_uppercase));
+    let is_two_extensions = path.split('/').all(|part| part.strip_prefix('.').is_some_and(is_extension));
+    (is_relative && !is_two_extensions && is_extension(extension) && !is_not_a_folder && !is_two_products)
+        .then_some(path)
+}
+
+/// This leaves out `1.0/2.0`, and Go's `pkg/client.New`.
+fn is_extension(text: &str) -> bool {
+    text.len() <= LONGEST_EXTENSION
+        && text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }

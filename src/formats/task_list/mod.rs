@@ -4,14 +4,12 @@
 //! shared rules, `next`, the writers and the rules against a base from here.
 
 mod discovery;
-pub mod dotted_id;
 mod history;
 mod line_merge;
 mod list;
 mod merge;
-mod named_files;
 mod placeholders;
-pub mod prefixed_id;
+mod task_ids;
 mod ticking;
 mod unread;
 
@@ -21,6 +19,8 @@ pub use discovery::Layout;
 pub use list::{
     FILE_NAME, TaskList, after_id, duplicates_among_neighbours, name, restarts_numbers, steps_in_file_order, task,
 };
+
+pub use task_ids::{dotted_id, prefixed_id};
 
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};

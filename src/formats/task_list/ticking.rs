@@ -83,7 +83,7 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
 
 impl TaskList<'_> {
     /// If `reference` names a group that has a line, adds that line to the graph, so that a command can change its
-    /// box. To take the state `Complete`, it depends on the group's required tasks.
+    /// box. For `task done`, the line depends on the group's required tasks, so they must be done first.
     fn add_group_line(&mut self, reference: &str, state: State) {
         let Some((id, members)) = self.graph.group(reference) else { return };
         let mut required = members.to_vec();

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::list::FILE_NAME;
-use super::{dotted_id, prefixed_id};
+use super::task_ids::{IdShape, LooseId, dotted_id, is_one_of, prefixed_id};
 use crate::finding::{Applicability, Edit, Fix};
 use crate::formats::File;
 use crate::model::graph::resolve::IdKey;
@@ -12,19 +12,15 @@ use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine};
 use crate::syntax::checklist::{ends_block, indent_of, is_decoration, struck_text};
 use crate::syntax::page::{after_bullet, code_spans, heading, range_in};
-use crate::text::words::{self, after, clipped, quoted, split_digits};
+use crate::text::words::{self, clipped, quoted, split_digits};
 use crate::text::{lines, paths};
 
 /// Words that people write in a box in place of a mark. Other words in brackets are tags, such as `[API]`.
-const STATUS_WORDS: &str = "blocked canceled cancelled complete completed deferred doing done inprogress na partial \
+const STATUS_WORDS: &str = "blocked canceled cancelled complete completed deferred doing done inprogress n/a partial \
                             pending skip skipped todo wip 完成 已完成 进行中 完了";
-/// What people write in place of a whole box. `✅` is not here, because it also starts the lines of a summary.
+/// What people write in place of a whole box.
 const OTHER_BOXES: [&str; 13] =
     ["( )", "(x)", "(X)", "【 】", "【x】", "［ ］", "［x］", "☐", "☑", "☒", "⬜", "□", "<input type=\"checkbox\""];
-/// After an id, one of these words starts a remark about the task, as in `T003: merged into T002`.
-const REMARK_WORDS: &str = "and are can depends deleted dropped is merged moved must obsolete removed superseded was";
-/// Ids that start like this name requirements, stories and review items, which have boxes but are not tasks.
-const OTHER_ID_PREFIXES: &str = "ac chk fr nfr req sc us";
 /// A file with one of these words in its name or title is meant to list tasks, even if its items have no numbers.
 const LIST_WORDS: [&str; 4] = ["task", "todo", "plan", "checklist"];
 /// The items below a heading with one of these words are not tasks.
@@ -124,103 +120,6 @@ pub fn refusal(reference: &str) -> String {
     format!("{} is in the list, but is not written as a task; `agentera check` shows why", quoted(reference))
 }
 
-/// Something at the start of a text that is probably meant as an id, whether or not it is a valid one.
-struct LooseId<'a> {
-    word: &'a str,
-    shape: IdShape,
-    rest: &'a str,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum IdShape {
-    /// `T014`, `US1-T003` or `Task 3`, which can only be a task.
-    Task,
-    /// `3` or `2-1`, which may be about anything.
-    Number,
-    /// `FIX-001` or `A.1`.
-    Code,
-}
-
-impl<'a> LooseId<'a> {
-    /// Markup, emoji and up to three tags, such as `[P]`, `(optional)` or `NEW:`, may come before it.
-    fn starting(text: &'a str) -> Option<LooseId<'a>> {
-        let skip_markup = |text: &'a str| text.trim_start_matches(|c| is_decoration(c) || "`_#\"-".contains(c));
-        let mut text = skip_markup(text);
-        for _ in 0..3 {
-            let Some((tag, rest)) = split_tag(text) else { break };
-            if let Some(id) = LooseId::plain(tag).filter(|id| id.says_task() && id.rest.is_empty()) {
-                return Some(LooseId { rest, ..id });
-            }
-            text = skip_markup(rest);
-        }
-        LooseId::plain(text)
-    }
-
-    fn plain(text: &'a str) -> Option<LooseId<'a>> {
-        let after_word = ["task ", "任务", "タスク"].iter().find_map(|word| after(word, text)).map(str::trim_start);
-        let text = after_word.or_else(|| after("step ", text)).unwrap_or(text);
-        let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(byte)).count();
-        let word = text[..length].trim_end_matches(['.', '-', '_']);
-        let (letters, digits) = word.split_at(word.find(|c: char| c.is_ascii_digit())?);
-        let prefix = letters.trim_end_matches(['-', '_', '.']);
-        let has_task_part = || word.split('-').skip(1).any(|part| prefixed_id::split_single(part).is_some());
-        let shape = match prefix {
-            "" if after_word.is_none() => IdShape::Number,
-            "" | "T" | "t" | "TASK" | "Task" | "task" => IdShape::Task,
-            _ if letters.starts_with("T-") || has_task_part() => IdShape::Task,
-            _ if prefix.contains(char::is_lowercase) || is_one_of(OTHER_ID_PREFIXES, prefix) => return None,
-            // `S3`, `UTF-8` and `SHA256` are names.
-            _ if digits.starts_with('0') || text[letters.len()..length].contains('.') && prefix.len() == 1 => {
-                IdShape::Code
-            }
-            _ => return None,
-        };
-        Some(LooseId { word, shape, rest: &text[word.len()..] })
-    }
-
-    fn says_task(&self) -> bool {
-        self.shape == IdShape::Task
-    }
-
-    fn is_prefixed(&self) -> bool {
-        !self.word.starts_with(|c: char| c.is_ascii_digit())
-    }
-
-    fn text_after(&self) -> &'a str {
-        self.rest.trim_start_matches(|c| is_decoration(c) && c != '→' || matches!(c, '`' | ':' | '.'))
-    }
-
-    /// Whether a remark about the task follows, as in `T005 and T006 can run together`.
-    fn has_remark(&self) -> bool {
-        let text = self.text_after().trim_start_matches(['-', '—', '(', ' ']);
-        is_one_of(REMARK_WORDS, text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default())
-    }
-
-    /// Whether what follows looks like a task's title: a capital letter, a tag or a separator.
-    fn has_title(&self) -> bool {
-        let starts_title = |c: char| (c.is_alphabetic() && !c.is_lowercase()) || "[|-—)".contains(c);
-        self.text_after().starts_with(starts_title) && !self.has_remark()
-    }
-}
-
-/// Splits off a leading `[tag]`, `(tag)`, `<tag>` or `TAG:`.
-fn split_tag(text: &str) -> Option<(&str, &str)> {
-    match text.as_bytes().first()? {
-        b'[' => text[1..].split_once(']'),
-        b'(' => text[1..].split_once(')'),
-        b'<' => text[1..].split_once('>'),
-        _ => {
-            let rest = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
-            Some((&text[..text.len() - rest.len()], rest.strip_prefix(':')?))
-        }
-    }
-}
-
-/// Whether `word` is among the space-separated `choices`, apart from letter case and punctuation.
-fn is_one_of(choices: &str, word: &str) -> bool {
-    choices.split(' ').any(|choice| words::alike(choice, word))
-}
-
 /// Goes through the lines of a list from top to bottom.
 struct Scanner<'s, 'a> {
     checklist: &'s Checklist<'a>,
@@ -232,8 +131,10 @@ struct Scanner<'s, 'a> {
     has_stray_ids: OnceCell<bool>,
     /// How many counted tasks are above the current line.
     tasks_above: usize,
-    /// The title of the heading above the current line.
-    section_title: &'a str,
+    /// The number that the heading above the current line starts with.
+    section_number: Option<&'a str>,
+    /// Whether that heading is like `Legend` or `Status key`.
+    is_in_legend: bool,
     /// The [`TaskLine::block`] of the current line.
     block: usize,
     /// The indentation of the last task, counted or not. None once the Markdown list that it is in has ended.
@@ -250,7 +151,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
             has_only_closing_boxes: OnceCell::new(),
             has_stray_ids: OnceCell::new(),
             tasks_above: 0,
-            section_title: "",
+            section_number: None,
+            is_in_legend: false,
             block: 0,
             task_indent: None,
         }
@@ -320,7 +222,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
             } else if ends_block {
                 self.task_indent = None;
             }
-            self.section_title = heading(line).map_or(self.section_title, |(_, title)| title);
+            if let Some((_, title)) = heading(line) {
+                self.section_number = LooseId::starting(title).map(|id| id.word);
+                self.is_in_legend = title.split(' ').any(|word| is_one_of("legend", word)) || title.ends_with(" key");
+            }
         }
         found
     }
@@ -362,7 +267,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let has_tag = ["[P]", "[US"].iter().any(|tag| id.text_after().starts_with(tag));
         let is_task = match id.shape {
             IdShape::Task => true,
-            IdShape::Code => is_beside_task || has_tag,
+            IdShape::Code => (is_beside_task && !id.has_remark()) || has_tag,
             IdShape::Number => {
                 (is_beside_task && id.rest.starts_with(['.', ')']))
                     || (self.new_task_id(checkbox.text).is_some() && self.continues_numbering(&id, checkbox.indent))
@@ -427,15 +332,20 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// `- [WIP] T005 Add the mailer`, `- ( ) Add the mailer`, or a box that lacks a bracket.
     fn unknown_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
         let item = list_item(line).unwrap_or(line.trim_start());
-        let (written, is_box) = split_unknown_box(item, list_item(line).is_some())?;
+        // An emoji usually starts a remark, but among the boxes of one list it stands for a box.
+        let is_among_boxes = after_bullet(line).is_some() && self.task_indent == Some(indent_of(line));
+        let emoji = ["✅", "❌"].iter().find(|emoji| is_among_boxes && item.starts_with(**emoji));
+        let (written, is_box) = match emoji {
+            Some(emoji) => (&item[..emoji.len()], true),
+            None => split_unknown_box(item, list_item(line).is_some())?,
+        };
         let text = item[written.len()..].trim_start_matches([':', '\u{fe0f}']);
         let (id, is_new) = (self.valid_id(text), self.new_task_id(text).is_some());
         let is_task = match id {
             Some(_) => is_new || (is_box && written.starts_with('[')),
             None => is_box && !self.checklist.is_numbered && !is_legend(text) && !text.is_empty(),
         };
-        let is_in_legend = ["legend", "key"].iter().any(|word| self.section_title.to_lowercase().ends_with(word));
-        (is_task && !is_in_legend).then(|| self.unread(Cause::UnknownMark, written, id))
+        (is_task && !self.is_in_legend).then(|| self.unread(Cause::UnknownMark, written, id))
     }
 
     /// A box in a quote, in the first cell of a table, or after two bullets or a character that is not a bullet.
@@ -491,10 +401,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
         is_task.then(|| self.unread(Cause::NoBox, id.word, Some(id.word)))
     }
 
-    /// Whether the id is like `2.1` below the heading `2. Docs`, in a list with no task of that number.
+    /// Whether the id is like `2.1` below the heading `2. Docs`.
     fn is_first_of_section(&self, id: &LooseId) -> bool {
-        let section = self.new_id(self.section_title).filter(|_| self.is_named_tasks);
-        section.is_some_and(|section| id.word.strip_prefix(section.word) == Some(".1"))
+        self.is_named_tasks && self.section_number.is_some_and(|section| id.word.strip_prefix(section) == Some(".1"))
     }
 
     /// `### T001: Add the model`. A heading is only a title if there are tasks below it.
