@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::changes::Uncommitted;
 use super::objects::{Id, Objects};
-use super::repository::{Repository, merge_heads};
+use super::repository::Repository;
 use super::tree::GitTree;
 use crate::model::error::{Result, refuse};
 
@@ -16,6 +16,8 @@ pub struct History {
     pub tip: Option<GitTree>,
     /// The merge base, or the parent of a cherry-picked commit. The change from there to the tip is being merged.
     pub before_tip: Option<GitTree>,
+    /// The third and later parents of an octopus merge.
+    pub more_parents: Vec<GitTree>,
     /// Whether a merge, rebase, cherry-pick, revert or `git am` is under way.
     pub is_merging: bool,
 }
@@ -37,21 +39,41 @@ impl History {
     fn new(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, base: &str) -> Result<History> {
         let tree = |id: Option<Id>| GitTree::of_commit(objects, uncommitted, id);
         let optional = |id: Option<Id>| id.is_some().then(|| tree(id));
+        let merged = merged_commits(objects)?;
         if base != "HEAD" {
-            let [fork, tip] = fork_and_tip(objects, base)?;
+            let [fork, tip] = fork_and_tip(objects, base, &merged)?;
             let tip = optional(Some(tip).filter(|tip| *tip != fork));
-            return Ok(History { fork: tree(Some(fork)), tip, before_tip: None, is_merging: false });
+            return Ok(History {
+                fork: tree(Some(fork)),
+                tip,
+                before_tip: None,
+                more_parents: Vec::new(),
+                is_merging: false,
+            });
         }
         // Before the first commit HEAD has no tree, and every file is new.
-        let (fork, incoming) = (tree(objects.tree_of(base)?), incoming(objects)?);
+        let (fork, incoming) = (tree(objects.tree_of(base)?), incoming(objects, merged.first())?);
         let is_merging = incoming.is_some();
         let [tip, before_tip] = incoming.unwrap_or_default().map(optional);
-        Ok(History { fork, tip, before_tip, is_merging })
+        let more_parents = merged.into_iter().skip(1).map(|(_, id)| tree(Some(id))).collect();
+        Ok(History { fork, tip, before_tip, more_parents, is_merging })
     }
 }
 
-fn fork_and_tip(objects: &Objects, base: &str) -> Result<[Id; 2]> {
-    let fork = objects.repository.start(&["merge-base", "--end-of-options", base, "HEAD"])?;
+/// The commits that are being merged into HEAD, each with its tree.
+fn merged_commits(objects: &Objects) -> Result<Vec<(String, Id)>> {
+    let mut found = Vec::new();
+    for commit in objects.repository.merge_heads() {
+        found.extend(objects.tree_of(&commit)?.map(|tree| (commit, tree)));
+    }
+    Ok(found)
+}
+
+fn fork_and_tip(objects: &Objects, base: &str, merged: &[(String, Id)]) -> Result<[Id; 2]> {
+    // Given more commits, git finds the merge base that the merge under way will have once it is committed.
+    let mut arguments = vec!["merge-base", "--end-of-options", base, "HEAD"];
+    arguments.extend(merged.iter().map(|(commit, _)| commit.as_str()));
+    let fork = objects.repository.start(&arguments)?;
     let Some(tip) = objects.tree_of(base)? else {
         refuse!("--base: `{base}` is not a commit in this clone; fetch it, or check its spelling")
     };
@@ -65,12 +87,10 @@ fn fork_and_tip(objects: &Objects, base: &str) -> Result<[Id; 2]> {
 }
 
 /// None unless git is applying other work. Otherwise the trees after and before that work, where git records them.
-fn incoming(objects: &Objects) -> Result<Option<[Option<Id>; 2]>> {
-    for head in merge_heads() {
-        if let Some(tree) = objects.tree_of(&head)? {
-            let ancestor = objects.repository.line(&["merge-base", "--end-of-options", &head, "HEAD"])?;
-            return Ok(Some([Some(tree), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
-        }
+fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[Option<Id>; 2]>> {
+    if let Some((commit, tree)) = merged {
+        let ancestor = objects.repository.line(&["merge-base", "--end-of-options", commit, "HEAD"])?;
+        return Ok(Some([Some(tree.clone()), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
     }
     let state = objects.repository.state_folder();
     // `git am` and a squashed merge name no commit, and `REBASE_HEAD` can outlive its rebase.

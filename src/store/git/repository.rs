@@ -222,6 +222,14 @@ impl Repository {
         self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
     }
 
+    /// The commits that are being merged. While `pre-merge-commit` runs, only the environment names them.
+    pub(super) fn merge_heads(&self) -> Vec<String> {
+        if let Ok(listed) = fs::read_to_string(self.state_folder().join("MERGE_HEAD")) {
+            return listed.lines().map(Into::into).collect();
+        }
+        env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned())).collect()
+    }
+
     pub fn abbreviate(&self, commit: &str) -> Result<String> {
         Ok(self.line(&["rev-parse", "--short=12", commit])?.unwrap_or_else(|| commit.into()))
     }
@@ -284,7 +292,7 @@ impl Ancestry {
     /// Those of `hashes` that name a commit in this clone which HEAD cannot reach. Empty if git cannot tell.
     pub fn stale<'a>(self, hashes: &[&'a str]) -> HashSet<&'a str> {
         // A merge that is under way is about to make its other side reachable.
-        let merged: String = merge_heads().map(|head| format!("^{head}\n")).collect();
+        let merged: String = self.repository.merge_heads().iter().map(|head| format!("^{head}\n")).collect();
         let listed = self.process.and_then(|git| git.answer(&format!("{}\n{merged}", hashes.join("\n"))));
         let listed = listed.ok().flatten().unwrap_or_default();
         let listed = String::from_utf8_lossy(&listed);
@@ -299,10 +307,4 @@ impl Ancestry {
         };
         hashes.iter().copied().filter(is_listed).collect()
     }
-}
-
-/// The commits that are being merged. While `pre-merge-commit` runs, only the environment names them.
-pub(super) fn merge_heads() -> impl Iterator<Item = String> {
-    let announced = env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
-    announced.chain(["MERGE_HEAD".into()])
 }

@@ -80,7 +80,7 @@ impl GitTree {
         Ok(with_submodules)
     }
 
-    /// The first error in reading a folder from git. That folder then looked empty, so the run must not pass. The trees
+    /// The first error in reading from git. A folder or file then looked absent, so the run must not pass. The trees
     /// of one [`super::History`] and its index share this error.
     pub fn error(&self) -> Option<Error> {
         self.objects.first_error.get().cloned()
@@ -88,6 +88,16 @@ impl GitTree {
 
     fn or_record_error<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.objects.first_error.set(error)).ok()
+    }
+
+    /// The rules skip a file of the base that cannot be read, so the error is recorded here. For a file of the index,
+    /// the caller reports it.
+    fn file(&self, id: &Id, path: &str) -> Result<Arc<Vec<u8>>> {
+        self.objects.file(id, path).inspect_err(|error| {
+            if !self.is_index {
+                self.objects.first_error.get_or_init(|| error.clone());
+            }
+        })
     }
 
     fn children<'a>(&self, folder: &'a Node, prefix: &str) -> &'a BTreeMap<String, Node> {
@@ -224,7 +234,7 @@ impl Snapshot for GitTree {
         let on_disk = (Disk.kind(path) == Some(FileKind::File)).then(|| Disk.bytes(path).ok()).flatten();
         match on_disk.filter(|bytes| id.names_blob(bytes)) {
             Some(bytes) => Ok(bytes),
-            None => Ok(self.objects.file(id, &path_in_tree).map_err(io::Error::other)?.to_vec()),
+            None => Ok(self.file(id, &path_in_tree).map_err(io::Error::other)?.to_vec()),
         }
     }
 
@@ -232,7 +242,7 @@ impl Snapshot for GitTree {
         match self.follow(path) {
             Ok(Target::Here(Node { object: Object::File(id), .. }, path_in_tree)) => {
                 // A filter, or a change of line ends, gives the same file another hash.
-                id.names_blob(bytes) || self.objects.file(id, &path_in_tree).is_ok_and(|own| *own == bytes)
+                id.names_blob(bytes) || self.file(id, &path_in_tree).is_ok_and(|own| *own == bytes)
             }
             Ok(Target::Elsewhere(snapshot, path)) => snapshot.holds(&path, bytes),
             _ => false,
@@ -240,10 +250,10 @@ impl Snapshot for GitTree {
     }
 
     /// Finds only the paths that the index has too.
-    fn search(&self, folder: &Path, starts: &[&str]) -> Result<Vec<DirEntry>> {
-        let Ok(Target::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, starts) };
+    fn search(&self, folder: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
+        let Ok(Target::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, prefixes) };
         let is_sought = |name: &str| {
-            starts.iter().any(|start| name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start)))
+            prefixes.iter().any(|start| name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start)))
         };
         let listed = self.objects.repository.indexed_files(&prefix)?;
         let mut found = BTreeSet::new();

@@ -4,6 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::iter::{once, repeat};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -66,6 +67,8 @@ pub struct Baseline<'a> {
     tip: Option<BaseVersion<'a>>,
     /// In a merge, the version that the other side's change starts from.
     before_tip: Option<BaseVersion<'a>>,
+    /// The third and later parents of an octopus merge. They only count for which findings are old.
+    more_parents: Vec<BaseVersion<'a>>,
     pub(super) is_merging: bool,
     /// Whether to run the rules that compare with a base, such as `entry-lost`.
     pub(super) runs_base_rules: bool,
@@ -82,6 +85,7 @@ impl<'a> Baseline<'a> {
             fork: BaseVersion::new(Origin::BeforeWrite(Box::new(Overlay::new(write.below)), changed)),
             tip: None,
             before_tip: None,
+            more_parents: Vec::new(),
             is_merging: true,
             runs_base_rules: true,
             is_one_step: true,
@@ -96,6 +100,7 @@ impl<'a> Baseline<'a> {
             fork: version(ours),
             tip: theirs.map(version),
             before_tip: None,
+            more_parents: Vec::new(),
             is_merging: true,
             runs_base_rules: false,
             is_one_step: false,
@@ -111,9 +116,9 @@ impl<'a> Baseline<'a> {
         [Some(&self.fork), self.tip.as_ref(), self.before_tip.as_ref()]
     }
 
-    /// The fork, and in a merge also the other side.
+    /// The fork, and in a merge also the other sides.
     fn parents(&self) -> impl Iterator<Item = &BaseVersion<'a>> {
-        [&self.fork].into_iter().chain(self.tip.as_ref().filter(|_| self.is_merging))
+        [&self.fork].into_iter().chain(self.tip.as_ref().filter(|_| self.is_merging)).chain(&self.more_parents)
     }
 
     /// How `now` differs from the baseline. In a merge, a file has changed if it differs from either side, because
@@ -133,10 +138,19 @@ impl<'a> Baseline<'a> {
 }
 
 impl From<History> for Baseline<'_> {
-    fn from(History { fork, tip, before_tip, is_merging }: History) -> Self {
+    fn from(History { fork, tip, before_tip, more_parents, is_merging }: History) -> Self {
         let version = |tree| BaseVersion::new(Origin::Commit(tree));
         let [tip, before_tip] = [tip, before_tip].map(|tree| tree.map(version));
-        Baseline { fork: version(fork), tip, before_tip, is_merging, runs_base_rules: true, is_one_step: false }
+        let more_parents = more_parents.into_iter().map(version).collect();
+        Baseline {
+            fork: version(fork),
+            tip,
+            before_tip,
+            more_parents,
+            is_merging,
+            runs_base_rules: true,
+            is_one_step: false,
+        }
     }
 }
 
@@ -151,7 +165,7 @@ pub(super) fn hide_old_findings(
 ) {
     let none_unchanged = HashSet::new();
     let mut is_old = vec![false; outcome.diagnostics.len()];
-    for (parent, unchanged) in baseline.parents().zip([&outcome.unchanged, &none_unchanged]) {
+    for (parent, unchanged) in baseline.parents().zip(once(&outcome.unchanged).chain(repeat(&none_unchanged))) {
         if is_old.contains(&false) {
             let comparison = Comparison {
                 engine,
