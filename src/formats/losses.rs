@@ -235,13 +235,13 @@ pub fn dropped_by_merge(entry: &str, list: Place) -> Finding {
 
 /// Replaces the findings for the `lost` entries with one `record-wiped`, if most of the `total` are lost.
 pub fn summed_up(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Finding> {
-    match lost.first() {
-        Some(first) if lost.len() >= FEWEST_WIPED && lost.len() * 2 > total => {
-            let count = lost.len().min(total);
-            vec![wiped(first.place, format!("{count} of the base's {} are gone", words::plural(total, noun)))]
-        }
-        _ => lost,
-    }
+    let wiped = lost.first().and_then(|first| wiped_if_most(first.place, lost.len(), total, noun));
+    wiped.map_or(lost, |wiped| vec![wiped])
+}
+
+pub fn wiped_if_most(place: Place, lost: usize, total: usize, noun: &str) -> Option<Finding> {
+    let message = || format!("{} of the base's {} are gone", lost.min(total), words::plural(total, noun));
+    (lost >= FEWEST_WIPED && lost * 2 > total).then(|| wiped(place, message()))
 }
 
 pub fn wiped(place: Place, message: String) -> Finding {

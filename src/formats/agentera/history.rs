@@ -2,6 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
 use super::log::{self, Log};
@@ -14,6 +17,7 @@ use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Rule};
+use crate::syntax::Document;
 use crate::text::words;
 
 /// The kinds of file that hold numbered entries and an archive.
@@ -39,7 +43,7 @@ pub fn entries<'a>(file: &'a File) -> Vec<(String, Identity<'a>)> {
         Some(root) if file.is(&PLAN) => {
             Plan::new(root).tasks.iter().map(|task| (task.record.subject(), task.identity())).collect()
         }
-        Some(root) if LOGS.iter().any(|kind| file.is(kind)) => {
+        Some(root) if is_log(file) => {
             Log::new(root).entries.iter().map(|entry| (entry.record.subject(), log::identity(entry.record))).collect()
         }
         _ => Vec::new(),
@@ -74,20 +78,61 @@ pub fn check(context: &Context) -> Vec<Finding> {
     if file.is(&ABSENT_LOG) {
         return lost_log(file, &earlier.fork).into_iter().collect();
     }
-    let Some(record) = file.record().filter(|_| !earlier.is_empty()) else { return Vec::new() };
-    let is_log = LOGS.iter().any(|kind| file.is(kind));
-    let lists = if is_log { [record.log_form().list.as_str(), "archive"] } else { ["tasks"; 2] };
-    // A list of the wrong type has a finding of its own, and may hold all that seems lost.
-    if lists.iter().any(|key| record.get(key).is_some_and(|list| !list.is_list() && !list.is_empty())) {
+    if earlier.is_empty() {
         return Vec::new();
     }
+    if let [base] = &earlier.fork[..]
+        && is_log(file)
+        && base.is(file.kind)
+        && !(earlier.is_merging && earlier.tip.is_some())
+        // If only the current file is broken, its new error stops the change anyway.
+        && (base.record().is_none() || (comparable(file).is_none() && is_broken(base)))
+    {
+        return wiped_in_text(file, base);
+    }
+    let Some(record) = comparable(file) else { return Vec::new() };
     // The tree of a file with a syntax error is a guess, in which one value may have swallowed the entries after it.
     let unparsed = (!context.syntax_errors.is_empty()).then(|| file.document.text());
-    match is_log {
+    match is_log(file) {
         true => of_log(file, Log::new(record), earlier, unparsed),
         false if file.is(&PLAN) => of_plan(&Plan::new(record), earlier, unparsed),
         false => Vec::new(),
     }
+}
+
+fn is_log(file: &File) -> bool {
+    LOGS.iter().any(|kind| file.is(kind))
+}
+
+/// The file's root, if its entries can be read. A list of the wrong type may hold all that seems lost.
+fn comparable<'a>(file: &'a File) -> Option<Record<'a>> {
+    let record = file.record()?;
+    let lists = if is_log(file) { [record.log_form().list.as_str(), "archive"] } else { ["tasks"; 2] };
+    lists.iter().all(|key| record.get(key).is_none_or(|list| list.is_list() || list.is_empty())).then_some(record)
+}
+
+fn is_broken(file: &File) -> bool {
+    let (_, errors) = Document::read(0, file.document.text().into(), file.kind.syntax, &|_| false);
+    !errors.is_empty() || comparable(file).is_none()
+}
+
+/// Compares two versions of a log by the numbers in their text, for when the entries of one cannot be read. Otherwise
+/// an old error, which `--only-new` hides, would let the log be wiped unnoticed.
+fn wiped_in_text(file: &File, base: &File) -> Vec<Finding> {
+    static NUMBER_KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)(?:^|[-{,])[ \t]*["']?number["']?: *["']?([0-9]+)"#).expect("the pattern is valid")
+    });
+    let numbers = |file: &File| -> HashSet<i64> {
+        let in_text = NUMBER_KEY.captures_iter(file.document.text()).filter_map(|found| found[1].parse().ok());
+        // An archive row may have its number in its summary.
+        let log = file.record().map(Log::new);
+        in_text.chain(log.iter().flat_map(Log::numbers).map(|(number, _)| number)).collect()
+    };
+    let (old, kept) = (numbers(base), numbers(file));
+    let is_compacted = file.record().is_some_and(|root| kept.len() >= Log::new(root).thresholds().all);
+    let lost = if is_compacted { 0 } else { old.difference(&kept).count() };
+    let noun = file.record().or(base.record()).map_or("entry", |root| &root.log_form().entry);
+    losses::wiped_if_most(file.document.start(), lost, old.len(), noun).into_iter().collect()
 }
 
 /// Those of `texts` that occur in a file that does not parse.
