@@ -11,11 +11,12 @@ use crate::front::hosts::Host;
 use crate::front::report::terminal::print;
 use crate::model::error::Result;
 use crate::text::paths;
-use crate::text::words::printable;
+use crate::text::words::{self, printable};
 use crate::workspace::Workspace;
 use crate::workspace::commit::{Mode, commit};
 use crate::workspace::init::agents::AgentHooksState;
 use crate::workspace::init::git_hooks::{COMMAND, ConfigState, HookManager, ScriptState, guarded_command};
+use crate::workspace::init::merge_driver::DriverSetup;
 use crate::workspace::init::{self, InitRequest, Step};
 
 /// Set up a project: write starter files or a configuration, and install hooks. Never overwrites your files
@@ -45,9 +46,13 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         agents: arguments.agents.iter().map(|host| host.hook_file()).collect(),
     };
     let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
+    let overridden = match steps.last() {
+        Some(Step::MergeDriver(setup)) => setup.overridden_files()?,
+        _ => Vec::new(),
+    };
     print(|out| {
         for step in &steps {
-            writeln!(out, "{}", describe(workspace, step))?;
+            writeln!(out, "{}", describe(workspace, step, &overridden))?;
         }
         if arguments.git_hook || !arguments.agents.is_empty() {
             writeln!(out, "The hooks check nothing unless `agentera` is on the PATH.")?;
@@ -57,10 +62,10 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         }
         writeln!(out, "Next, run `agentera check`.")
     })?;
-    Ok(Status::Passed)
+    Ok(Status::failed_if(!overridden.is_empty()))
 }
 
-fn describe(workspace: &Workspace, step: &Step) -> String {
+fn describe(workspace: &Workspace, step: &Step, overridden: &[(&Path, String)]) -> String {
     let shown = |path: &Path| printable(&workspace.shown(path)).to_string();
     match step {
         Step::NothingNeeded => "This project's files need no set-up.".into(),
@@ -96,14 +101,34 @@ fn describe(workspace: &Workspace, step: &Step) -> String {
             format!("This repository uses {manager}. {instruction} {config}, then run `{manager} install`:\n\n{lines}")
         }
         Step::AgentHooks(hooks) => describe_agent_hooks(&shown(&hooks.path), &hooks.state),
-        Step::MergeDriver { attributes, is_new: true } => format!(
-            "Git now merges the plan and the log with `agentera merge`. Commit {}, and run this in every clone.",
-            shown(attributes)
-        ),
-        Step::MergeDriver { is_new: false, .. } => {
-            "Git already merges the plan and the log with `agentera merge`.".into()
-        }
+        Step::MergeDriver(setup) => describe_merge_driver(setup, overridden, shown),
     }
+}
+
+fn describe_merge_driver(
+    setup: &DriverSetup,
+    overridden: &[(&Path, String)],
+    shown: impl Fn(&Path) -> String,
+) -> String {
+    let attributes = shown(&setup.attributes);
+    let mut text = if !overridden.is_empty() {
+        let files = overridden.iter().map(|(path, value)| format!("{} (`merge` is {})", shown(path), printable(value)));
+        format!(
+            "Git does not use `agentera merge` for {}. Remove the line that overrides it from a .gitattributes file \
+             or from .git/info/attributes.",
+            words::list(files, "and")
+        )
+    } else if setup.is_new {
+        format!(
+            "Git now uses `agentera merge` for the files in {attributes}. Commit that, and run this in every clone."
+        )
+    } else {
+        format!("Git already uses `agentera merge` for the files in {attributes}.")
+    };
+    if let Some(command) = &setup.own_command {
+        text += &format!("\nKept your own command in git's `merge.agentera.driver`: {}", printable(command));
+    }
+    text
 }
 
 fn describe_script(path: &str, state: &ScriptState) -> String {

@@ -205,9 +205,22 @@ impl Repository {
         self.ask(&["cat-file", "--filters", &format!("{revision}:{}", paths::relative(path, &self.root))], "").ok()?
     }
 
+    /// The value that git's attributes give each file: a word, or `set`, `unset` or `unspecified`.
+    pub fn attribute(&self, name: &str, files: &[PathBuf]) -> Result<Vec<String>> {
+        let input: String = files.iter().map(|file| paths::relative(file, &self.root) + "\0").collect();
+        let output = self.ask(&["check-attr", "-z", "--stdin", name], &input)?.unwrap_or_default();
+        // Git prints the path, the name and the value for each file.
+        Ok(String::from_utf8_lossy(&output).split('\0').skip(2).step_by(3).map(Into::into).collect())
+    }
+
+    /// The value of a key in this clone's configuration.
+    pub fn setting(&self, key: &str) -> Result<Option<String>> {
+        self.line(&["config", "--local", "--get", key])
+    }
+
     /// Sets a key in this clone's configuration. False if it already had that value.
     pub fn configure(&self, key: &str, value: &str) -> Result<bool> {
-        let is_new = self.line(&["config", "--local", "--get", key])?.as_deref() != Some(value);
+        let is_new = self.setting(key)?.as_deref() != Some(value);
         if is_new {
             self.ask(&["config", "--local", "--replace-all", key, value], "")?;
         }

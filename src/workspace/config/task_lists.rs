@@ -77,6 +77,15 @@ pub fn add_units(root: &Path, settings: &[ListSetting], snapshot: &dyn Snapshot,
 }
 
 impl ListSetting {
+    /// The glob, narrowed to Markdown files if it matches any file name.
+    pub fn glob_of_lists(&self) -> String {
+        match self.path.glob() {
+            glob if glob.ends_with("**") => format!("{glob}/*.md"),
+            glob if glob.ends_with('*') => format!("{glob}.md"),
+            glob => glob.into(),
+        }
+    }
+
     fn matching_files(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
         let parts: Vec<&str> = self.path.glob().split('/').collect();
         let (fixed, wild) = parts.split_at(parts.iter().take_while(|part| !part.contains(WILDCARDS)).count());

@@ -2,18 +2,19 @@
 
 pub mod agents;
 pub mod git_hooks;
+pub mod merge_driver;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
 
+use super::Workspace;
 use super::agentera::{last_archived_plan, read_unit, write_context};
 use super::check::{self, Options};
 use super::commit::Planned;
 use super::config::{self, Config};
 use super::select::{Selection, Selector};
-use super::{Workspace, merge};
 use crate::formats::Starter;
 use crate::formats::agentera::{PLAN, PROGRESS, artifacts, entities, layout, starter};
 use crate::formats::recording::FileEdit;
@@ -65,10 +66,7 @@ pub enum Step {
         state: git_hooks::ConfigState,
     },
     AgentHooks(agents::AgentHooks),
-    MergeDriver {
-        attributes: PathBuf,
-        is_new: bool,
-    },
+    MergeDriver(merge_driver::DriverSetup),
 }
 
 #[derive(Default)]
@@ -105,10 +103,8 @@ pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result
     }
     // This comes last, because git writes its configuration at once, and an earlier step may still fail.
     if request.installs_merge_driver {
-        let (repository, change) = (Repository::required_by("--merge-driver", root)?, merge::attributes(root)?);
-        let is_new = merge::register(&repository)? || change.is_some();
-        steps.changes.extend(change);
-        steps.report(Step::MergeDriver { attributes: root.join(merge::ATTRIBUTES_FILE), is_new });
+        let setup = merge_driver::DriverSetup::install(root, &mut steps.changes)?;
+        steps.report(Step::MergeDriver(setup));
     }
     if steps.reported.is_empty() {
         steps.report(Step::NothingNeeded);

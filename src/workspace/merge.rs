@@ -1,20 +1,16 @@
 //! Merges two branches' plans, logs and task lists: as git's merge driver, or after git has stopped at a conflict.
 
-mod driver_setup;
-
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-
-pub use driver_setup::{ATTRIBUTES_FILE, attributes, register};
 
 use super::Workspace;
 use super::check::{self, Baseline, Options};
 use super::commit::Planned;
 use super::config::Config;
 use super::select::Selector;
-use crate::formats::agentera::layout;
+use crate::formats::agentera::{self, layout};
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
-use crate::formats::{self, File, Member};
+use crate::formats::{self, File, Member, plain};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule};
@@ -65,7 +61,13 @@ pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<R
     let contents = ThreeWay::try_from_fn(|side| read_whole(&files[side]))?;
     let merger = FileMerger { workspace, contents: contents.map(Vec::as_slice), marker_size: *marker_size };
     let (after, mut result) = match driven_file(workspace, request, &contents.ours) {
-        Ok(member) => merger.merge(&member),
+        Ok(member) if member.kind.is_mergeable() => merger.merge(&member),
+        // A pattern in `.gitattributes` may match other files too. They get the merge that git would give them.
+        Ok(_) if path.is_some() => match three_way::merge_like_git(merger.contents, *marker_size) {
+            (merged, false) => (merged, Resolution::new(&files.ours, MergeStatus::Merged)),
+            (marked, true) => (marked, Resolution::conflict(&files.ours, "both sides changed the same lines")),
+        },
+        Ok(_) => (merger.mark_lines(), Resolution::conflict(&files.ours, "it is not a plan, a log or a task list")),
         Err(error) => (merger.mark_lines(), Resolution::conflict(&files.ours, workspace.describe(&error))),
     };
     result.path = path.as_ref().unwrap_or(&files.ours).clone();
@@ -81,23 +83,17 @@ fn read_whole(path: &Path) -> Result<Vec<u8>> {
 
 /// Git's temporary files have meaningless names, so the kind comes from the real path, or else from the content.
 fn driven_file(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> Result<Member> {
-    let member = match &request.path {
-        Some(path) => {
-            let snapshot = Overlay::with_file(&Disk, path, ours);
-            let mut selector = Selector::new(&snapshot);
-            selector.path(path, None)?;
-            selector.finish().members().find(|member| member.path == *path).cloned()
-        }
-        None => {
-            let kind = formats::kind_by_content(&request.files.ours, ours.into());
-            let path = || layout::locate(&workspace.project_root(None)?, &Disk, kind);
-            kind.is_mergeable().then(path).transpose()?.map(|path| Member::new(path, kind))
-        }
+    let Some(path) = &request.path else {
+        let kind = formats::kind_by_content(&request.files.ours, ours.into());
+        let is_single_file = agentera::SINGLE_FILES.contains(&kind);
+        let path = is_single_file.then(|| layout::locate(&workspace.project_root(None)?, &Disk, kind)).transpose()?;
+        return Ok(Member::new(path.unwrap_or_else(|| request.files.ours.clone()), kind));
     };
-    let path = request.path.as_ref().unwrap_or(&request.files.ours);
-    member
-        .filter(|member| member.kind.is_mergeable())
-        .ok_or_else(|| Error::about(path, "is not a plan, a log or a task list"))
+    let snapshot = Overlay::with_file(&Disk, path, ours);
+    let mut selector = Selector::new(&snapshot).near([path].into_iter().collect());
+    selector.path(path, None)?;
+    let member = selector.finish().members().find(|member| member.path == *path).cloned();
+    Ok(member.unwrap_or_else(|| Member::new(path, &plain::YAML)))
 }
 
 /// Merges the files that git has stopped at, and reports the checked files that still have a conflict.

@@ -1,0 +1,153 @@
+//! `init --merge-driver`: makes git hand a project's plans, logs and task lists to `agentera merge`.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+
+use crate::formats::agentera::{self, PLAN, PROGRESS, entities, layout};
+use crate::formats::{self, Member};
+use crate::model::error::{Error, Result};
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
+use crate::store::git::Repository;
+use crate::store::overlay::Overlay;
+use crate::store::writer::FileChange;
+use crate::text::{lines, paths};
+use crate::workspace::config;
+use crate::workspace::select::{Job, Selector};
+
+const ATTRIBUTES_FILE: &str = ".gitattributes";
+const DRIVER_NAME: &str = "agentera";
+const COMMAND_KEY: &str = "merge.agentera.driver";
+
+/// A status above 1 means that agentera is missing or could not run. Git would then keep our side with no conflict
+/// markers, so the command falls back on git's own merge.
+const COMMAND: &str = "agentera merge --marker-size %L -- %O %A %B %P; status=$?; test $status -le 1 && exit $status; \
+                       git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B";
+const COMMAND_OF_EARLIER_RELEASES: &str = "agentera merge %O %A %B %P";
+
+pub struct DriverSetup {
+    pub attributes: PathBuf,
+    /// False if the attributes and git's configuration needed no change.
+    pub is_new: bool,
+    /// The user's own command for the driver, such as one with a full path. It is left as it is.
+    pub own_command: Option<String>,
+    /// The files that the driver is meant for. Some may not exist yet.
+    files: Vec<PathBuf>,
+    repository: Repository,
+}
+
+impl DriverSetup {
+    /// Writes git's configuration at once, and adds the edit of `.gitattributes` to the `changes` that `init` has planned.
+    pub fn install(root: &Path, changes: &mut Vec<FileChange>) -> Result<DriverSetup> {
+        let repository = Repository::required_by("--merge-driver", root)?;
+        let (patterns, files) = patterns_and_files(root, &repository, &Overlay::after(&Disk, changes))?;
+        let attributes = root.join(ATTRIBUTES_FILE);
+        let change = add_patterns(&attributes, &patterns)?;
+
+        let is_own = |command: &String| {
+            command.contains(DRIVER_NAME) && ![COMMAND, COMMAND_OF_EARLIER_RELEASES].contains(&command.as_str())
+        };
+        let own_command = repository.setting(COMMAND_KEY)?.filter(is_own);
+        repository.configure("merge.agentera.name", "agentera's merge of plans, logs and task lists")?;
+        let is_new = (own_command.is_none() && repository.configure(COMMAND_KEY, COMMAND)?) || change.is_some();
+        changes.extend(change);
+        Ok(DriverSetup { attributes, is_new, own_command, files, repository })
+    }
+
+    /// The files to which another line of git's attributes gives a different `merge`, each with that value. Git reads
+    /// the attributes from the disk, so the changes must have been written.
+    pub fn overridden_files(&self) -> Result<Vec<(&Path, String)>> {
+        let values = self.repository.attribute("merge", &self.files)?;
+        Ok(self.files.iter().map(PathBuf::as_path).zip(values).filter(|(_, value)| value != DRIVER_NAME).collect())
+    }
+}
+
+/// The `.gitattributes` patterns for the projects at and below `root`, and the files that they are meant to match.
+fn patterns_and_files(
+    root: &Path,
+    repository: &Repository,
+    snapshot: &dyn Snapshot,
+) -> Result<(Vec<String>, Vec<PathBuf>)> {
+    let mut selector = Selector::new(snapshot);
+    selector.path(root, None)?;
+    let selection = selector.finish();
+
+    let (mut patterns, mut all_files) = (Vec::new(), Vec::new());
+    // A submodule has attributes and a configuration of its own.
+    for project in selection.projects().into_iter().filter(|it| Repository::around(it).as_ref() == Some(repository)) {
+        let is_in_project = |job: &&Job| job.unit.project.as_deref() == Some(project);
+        let members = selection.jobs.iter().filter(is_in_project).flat_map(|job| &job.unit.members);
+        let files = mergeable_files(project, snapshot, members.collect())?;
+        let globs = globs(project, snapshot)?;
+        let compiled = globs.iter().filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
+        let covered = GlobSet::new(compiled).unwrap_or_default();
+
+        let others = files.iter().filter(|file| !covered.is_match(paths::relative(file, project)));
+        patterns.extend(others.map(|file| escaped(&paths::relative(file, root))));
+        let folder = if project == root { String::new() } else { escaped(&paths::relative(project, root)) + "/" };
+        patterns.extend(globs.iter().map(|glob| format!("{folder}{glob}")));
+        all_files.extend(files);
+    }
+    // A project with nothing to merge yet is set up for the plan and the log that it may get.
+    if patterns.is_empty() {
+        patterns.extend(agentera::SINGLE_FILES.map(|kind| format!("{}/{}.yaml", agentera::FOLDER, kind.name)));
+    }
+    // A space would end the pattern.
+    Ok((patterns.iter().map(|pattern| format!("/{}", pattern.replace(' ', "[[:space:]]"))).collect(), all_files))
+}
+
+/// The plan and the log are included even if they are missing, because `plan new` and `log add` create them.
+fn mergeable_files(project: &Path, snapshot: &dyn Snapshot, members: Vec<&Member>) -> Result<BTreeSet<PathBuf>> {
+    let mergeable = members.iter().filter(|member| member.kind.is_mergeable());
+    let mut files: BTreeSet<PathBuf> = mergeable.map(|member| member.path.clone()).collect();
+    let is_agentera_file = |member: &&Member| {
+        agentera::SINGLE_FILES.contains(&member.kind) || agentera::artifacts::KINDS.contains(&member.kind)
+    };
+    if members.iter().any(is_agentera_file) && !entities::is_in_use(project, snapshot)? {
+        files.extend([layout::locate(project, snapshot, &PLAN)?, layout::locate(project, snapshot, &PROGRESS)?]);
+    }
+    Ok(files)
+}
+
+/// Globs from the project's root, which also match the lists and task records that are added later.
+fn globs(project: &Path, snapshot: &dyn Snapshot) -> Result<Vec<String>> {
+    let mut globs = Vec::new();
+    for format in formats::LIST_KINDS.map(formats::format_of) {
+        let is_in_use = format.marker().is_some_and(|marker| snapshot.kind(&project.join(marker)).is_some());
+        globs.extend(format.folder().filter(|_| is_in_use).map(|folder| format!("{folder}/**/tasks.md")));
+    }
+    if entities::is_in_use(project, snapshot)? {
+        globs.push(format!("{}/plan/plan_task/*.yaml", entities::TREE));
+    }
+    // Git's patterns have no `{a,b}`, so the lists of such a glob are named one by one.
+    let settings = config::list_settings(snapshot, project, None);
+    globs.extend(settings.iter().map(|setting| setting.glob_of_lists()).filter(|glob| !glob.contains('{')));
+    Ok(globs)
+}
+
+/// A pattern that matches only this path.
+fn escaped(path: &str) -> String {
+    path.replace('\\', r"\\").replace('*', r"\*").replace('?', r"\?").replace('[', r"\[")
+}
+
+/// Appends a line for each pattern that the file lacks. None if it has them all.
+fn add_patterns(path: &Path, patterns: &[String]) -> Result<Option<FileChange>> {
+    let before = Disk.has_file(path)?.then(|| Disk.read(path)).transpose()?;
+    let old_text = str::from_utf8(before.as_deref().unwrap_or_default());
+    let old_text = old_text.map_err(|_| Error::about(path, "is not UTF-8, so it was left as it is"))?;
+    let attribute = format!("merge={DRIVER_NAME}");
+    let mut present = HashSet::new();
+    for mut words in old_text.lines().map(str::split_whitespace) {
+        let pattern = words.next().filter(|_| words.any(|word| word == attribute));
+        present.extend(pattern.map(|pattern| pattern.trim_start_matches('/')));
+    }
+
+    let (mut text, line_break) = (old_text.to_owned(), lines::line_break(old_text));
+    for pattern in patterns.iter().filter(|pattern| present.insert(&pattern[1..])) {
+        let gap = if text.is_empty() || text.ends_with('\n') { "" } else { line_break };
+        text.extend([gap, pattern, " ", &attribute, line_break]);
+    }
+    Ok((text != old_text).then(|| FileChange::new(paths::parent(path), path, before.clone(), Some(text.into()))))
+}
