@@ -86,9 +86,20 @@ pub enum RecordedItem {
     Plan,
 }
 
-impl Recorded {
-    pub fn new(path: impl Into<PathBuf>, item: RecordedItem) -> Recorded {
-        Recorded { path: path.into(), item, note: None }
+/// The edits that carry out a command, and its result if they are written.
+pub struct Proposal {
+    pub edits: Vec<FileEdit>,
+    pub recorded: Recorded,
+}
+
+impl Proposal {
+    pub fn new(edits: Vec<FileEdit>, path: impl Into<PathBuf>, item: RecordedItem) -> Proposal {
+        Proposal { edits, recorded: Recorded { path: path.into(), item, note: None } }
+    }
+
+    pub fn with_note(mut self, note: Option<String>) -> Proposal {
+        self.recorded.note = note;
+        self
     }
 }
 
@@ -125,11 +136,23 @@ pub enum RecordError {
         /// More lines to print, such as the errors that the write would add.
         details: Vec<String>,
     },
+    /// The command fits all these plans. The exit status is 2, so that a script does not take it for "no task is ready".
+    SeveralPlans(Vec<PathBuf>),
     /// The command could not run. The exit status is 2.
     Failed(Error),
 }
 
 pub type RecordResult<T> = Result<T, RecordError>;
+
+impl RecordError {
+    /// Adds a line to a refusal.
+    pub fn with_detail(mut self, line: String) -> RecordError {
+        if let RecordError::Refused { details, .. } = &mut self {
+            details.push(line);
+        }
+        self
+    }
+}
 
 impl From<Error> for RecordError {
     fn from(error: Error) -> RecordError {
@@ -169,8 +192,11 @@ pub struct WriteContext<'a> {
 
 /// A plan whose tasks the `task` commands can read and change. A task is an index into the graph.
 pub trait EditablePlan<'a> {
-    /// The plan's main file.
-    fn file(&self) -> &'a File<'a>;
+    /// The path of the plan's main file.
+    fn path(&self) -> &Path;
+
+    /// The file that holds a task. In the entity layout each task has its own.
+    fn file_of(&self, task: usize) -> &'a File<'a>;
 
     fn graph(&self) -> &Graph<'a>;
 
@@ -185,13 +211,14 @@ pub trait EditablePlan<'a> {
 
     fn acceptance(&self, task: usize) -> Vec<String>;
 
+    /// The lines below a task in a Markdown list.
     fn other_lines(&self, _task: usize) -> Vec<String> {
         Vec::new()
     }
 
-    fn add_task(&self, task: &NewTask, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)>;
+    fn add_task(&self, task: &NewTask, write_context: &WriteContext) -> RecordResult<Proposal>;
 
-    fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)>;
+    fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<Proposal>;
 }
 
 pub fn find_task(graph: &Graph, reference: &str) -> RecordResult<usize> {

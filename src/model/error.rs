@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::text::lines::{LineIndex, Position};
-use crate::text::{Span, paths, words};
+use crate::text::{Span, paths};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -18,8 +18,6 @@ pub enum Error {
     About { path: PathBuf, predicate: String },
     #[error("{path}:{}:{}: {message}", position.line, position.column)]
     At { path: PathBuf, position: Position, message: String },
-    #[error("{source}. Already written: {}", words::list(written.iter().map(|path| path.display()), "and"))]
-    Halfway { written: Vec<PathBuf>, source: Box<Error> },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error("{0}")]
@@ -44,20 +42,10 @@ impl Error {
     /// The message, with its paths relative to `folder`.
     pub fn seen_from(&self, folder: &Path) -> String {
         let mut error = self.clone();
-        error.shorten_paths(folder);
-        error.to_string()
-    }
-
-    fn shorten_paths(&mut self, folder: &Path) {
-        let shorten = |path: &mut PathBuf| *path = paths::relative(path, folder).into();
-        match self {
-            Error::File { path, .. } | Error::About { path, .. } | Error::At { path, .. } => shorten(path),
-            Error::Halfway { written, source } => {
-                written.iter_mut().for_each(shorten);
-                source.shorten_paths(folder);
-            }
-            Error::Git { .. } | Error::Refused(_) | Error::Output(_) => {}
+        if let Error::File { path, .. } | Error::About { path, .. } | Error::At { path, .. } = &mut error {
+            *path = paths::relative(path, folder).into();
         }
+        error.to_string()
     }
 }
 

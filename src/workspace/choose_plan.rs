@@ -8,7 +8,7 @@ use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
 use crate::formats::agentera::FOLDER;
 use crate::formats::recording::{RecordError, RecordRequest, RecordResult, refused};
-use crate::formats::{Context, Member};
+use crate::formats::{CHECKLIST, Context, Member};
 use crate::model::error::{Error, Result};
 use crate::model::graph::State;
 use crate::model::snapshot::{FileKind, Snapshot};
@@ -18,7 +18,6 @@ use crate::text::{paths, words};
 
 /// Where Spec Kit records the feature that is being worked on.
 const FEATURE_FILE: &str = ".specify/feature.json";
-const MOST_PLANS_LISTED: usize = 10;
 
 /// What the command line and the environment say about the plan.
 #[derive(Default)]
@@ -41,7 +40,8 @@ impl PlanHints {
     }
 }
 
-/// What is known about one plan. If its file cannot be read, it may have the task and work left.
+/// What is known about one plan. A plan that cannot be read is assumed to have the task and unfinished work, so that
+/// the command does not go to another plan by mistake.
 struct Candidate {
     /// An index into the selection.
     job: usize,
@@ -54,6 +54,7 @@ struct Candidate {
     /// Whether that task's id is written as it was typed. A list also accepts `1` for `T001`.
     has_exact_id: bool,
     is_task_running: bool,
+    /// Whether it has an unfinished task that is not optional.
     has_required_work: bool,
     has_any_work: bool,
 }
@@ -79,7 +80,7 @@ pub fn choose_plan(
     Ok(selection.jobs.swap_remove(chosen.job))
 }
 
-/// Applies each test in turn, until one leaves exactly one plan.
+/// Applies each test in turn, until one leaves exactly one plan. `docs/recording.md` lists the tests.
 fn choose<'c>(
     workspace: &Workspace,
     root: &Path,
@@ -92,6 +93,7 @@ fn choose<'c>(
     }
     let mut plans = Vec::from_iter(candidates.iter().filter(|plan| plan.has_task));
     let is_next = matches!(request, RecordRequest::StartNext);
+    // A finished feature that Spec Kit still points at must not hide the work in the project's own plan.
     if is_next && plans.iter().any(|plan| plan.is_own && plan.has_any_work) {
         plans.retain(|plan| plan.has_required_work || plan.is_own);
     }
@@ -120,7 +122,7 @@ fn choose<'c>(
         return Ok(plan);
     }
     Err(match (by_content.iter().find(|plans| !plans.is_empty()), request.task()) {
-        (Some(plans), _) => several_plans(workspace, plans),
+        (Some(plans), _) => RecordError::SeveralPlans(plans.iter().map(|plan| plan.path.clone()).collect()),
         (None, Some(task)) => refused(format!("no plan has a task {}; run `agentera next`", words::quoted(task))),
         (None, None) => refused("no task is ready: every plan is finished"),
     })
@@ -138,16 +140,6 @@ fn the_only<'c>(plans: &[&'c Candidate]) -> Option<&'c Candidate> {
         (_, [own]) if own.is_own => Some(own),
         _ => None,
     }
-}
-
-fn several_plans(workspace: &Workspace, plans: &[&Candidate]) -> RecordError {
-    let mut paths = Vec::from_iter(plans.iter().map(|plan| workspace.shown(&plan.path)));
-    paths.sort();
-    if plans.len() > MOST_PLANS_LISTED {
-        paths.truncate(MOST_PLANS_LISTED);
-        paths.push(format!("and {} more", plans.len() - MOST_PLANS_LISTED));
-    }
-    Error::Refused(format!("{} plans fit, so name one with `--plan`: {}", plans.len(), paths.join(", "))).into()
 }
 
 /// None if the file is missing or does not parse.
@@ -230,7 +222,7 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
         job: 0,
         path: main_file.map(|member| member.path.clone()).unwrap_or_default(),
         is_own: format.marker() == Some(FOLDER),
-        is_checklist: main_file.is_some_and(|member| member.kind.name == "checklist"),
+        is_checklist: main_file.is_some_and(|member| member.kind.name == CHECKLIST.name),
         has_task: true,
         has_exact_id: false,
         is_task_running: false,
@@ -238,8 +230,8 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
         has_any_work: true,
     };
     let plan = match format.editable_plan(context, request) {
-        Ok(plan) if plan.file().document.is_readable() => plan,
-        Ok(_) | Err(RecordError::Refused { .. }) => return Ok(candidate),
+        Ok(plan) if context.files.iter().any(|file| file.path() == plan.path() && file.document.is_readable()) => plan,
+        Ok(_) | Err(RecordError::Refused { .. } | RecordError::SeveralPlans(_)) => return Ok(candidate),
         Err(RecordError::Failed(reason)) => return Err(reason),
     };
     let graph = plan.graph();

@@ -130,8 +130,16 @@ fn states_in(bytes: Vec<u8>, checker: &Checker, file: &File, ours: &TaskList) ->
     let is_list = file.kind.syntax == Syntax::Markdown;
     let other = checker.job.unit.format.task_list(&other_file).filter(|other| is_list || is_same_plan(other, ours));
     let Some(other) = other else { return HashMap::new() };
-    let counterparts = TaskList::compare(ours, &other).in_new.into_iter().enumerate();
-    counterparts.filter_map(|(task, found)| Some((task, other.tasks[found.same()?].state))).collect()
+    let mut states = HashMap::new();
+    for (task, found) in TaskList::compare(ours, &other).in_new.into_iter().enumerate() {
+        // If several tasks have one name, it may not be certain which is which. The likeliest then counts, because
+        // `--force` can override a wrong claim, while a missed one means that the work is done twice.
+        let has_same_name = |&index: &usize| other.tasks[index].name.eq_ignore_ascii_case(&ours.tasks[task].name);
+        if let Some(index) = found.same().or(found.likeliest().filter(has_same_name)) {
+            states.insert(task, other.tasks[index].state);
+        }
+    }
+    states
 }
 
 /// A plan with another title is another plan, even if some tasks have the same names.

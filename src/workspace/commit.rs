@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::model::error::{Error, Result};
 use crate::store::lock::Lock;
@@ -34,6 +35,12 @@ impl Mode {
     }
 }
 
+/// The files that this run has written. If the run fails later, it names them, so that the caller does not repeat it.
+pub fn written_files() -> MutexGuard<'static, Vec<PathBuf>> {
+    static WRITTEN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    WRITTEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Runs an operation and writes its changes.
 ///
 /// The lock of `project` is taken before the operation reads, so that it sees what the last writer wrote.
@@ -47,17 +54,12 @@ pub fn commit<T, E: From<Error>>(
     }
     let (planned, held) = run_with_locks(project, operation)?;
     planned.changes.iter().try_for_each(FileChange::confine)?;
-    let mut written: Vec<PathBuf> = Vec::new();
     for change in &planned.changes {
-        let outcome = match &held {
-            Some(lock) => change.write(lock),
-            None => Lock::take([change.home.as_path()]).and_then(|lock| change.write(&lock)),
-        };
-        match outcome {
-            Ok(()) => written.push(change.path.clone()),
-            Err(error) if written.is_empty() => return Err(error.into()),
-            Err(error) => return Err(Error::Halfway { written, source: error.into() }.into()),
+        match &held {
+            Some(lock) => change.write(lock)?,
+            None => change.write(&Lock::take([change.home.as_path()])?)?,
         }
+        written_files().push(change.path.clone());
     }
     Ok(planned)
 }

@@ -1,7 +1,13 @@
 //! The `task`, `log` and `plan` commands.
 //!
-//! [`record`] chooses the plan, asks its format for an edit, applies the edit in memory, and checks the result. The
-//! caller holds the lock while it runs, and then writes the changes.
+//! Each command is a [`RecordRequest`], and [`record`] takes it through the same steps. For `task done 3`:
+//!
+//! 1. [`choose_plan`] decides which plan is meant.
+//! 2. The plan is parsed, and its format gives an [`EditablePlan`].
+//! 3. [`set_status`] finds task 3, checks its dependencies, and asks the plan for the edit.
+//! 4. The edit is applied in memory, and the result is checked for new errors.
+//!
+//! Nothing is written here. The caller, [`super::commit::commit`], holds the lock and writes the returned changes.
 
 use std::path::Path;
 
@@ -17,8 +23,8 @@ use super::select::{Job, Selection};
 use crate::formats::agentera::recording::new_plan;
 use crate::formats::agentera::{PLAN, logging};
 use crate::formats::recording::{
-    EditablePlan, FileEdit, RecordError, RecordRequest, RecordResult, Recorded, RecordedItem, TaskDetails, TaskSummary,
-    refused,
+    EditablePlan, FileEdit, Proposal, RecordError, RecordRequest, RecordResult, Recorded, RecordedItem, TaskDetails,
+    TaskSummary, refused,
 };
 use crate::formats::{Context, File, Member};
 use crate::model::error::Result;
@@ -50,11 +56,12 @@ pub fn record(
     let (job, options) = (&selection.jobs[0], Options::default());
     let checker = Checker { workspace, snapshot: &Disk, selection: &selection, job, config: &config, options };
 
-    let (examined, answer) =
+    let (examined, outcome) =
         checker.examine_all(checker.load()?, |context| edits_for(request, &checker, context, root));
-    let edits = answer.as_ref().map_or(&[][..], |(edits, _)| edits);
+    // A syntax error is reported first, because any other refusal may only be its consequence.
+    let edits = outcome.as_ref().map_or(&[][..], |proposal| &proposal.edits);
     let files = refuse_if_unreadable(&checker, examined, edits)?;
-    let (edits, recorded) = answer?;
+    let Proposal { edits, recorded } = outcome?;
 
     let members = members_after(job, &edits);
     let changes = apply(edits, files, &config, root)?;
@@ -63,77 +70,75 @@ pub fn record(
 }
 
 /// Asks the format for the edits, and for the result to print.
-fn edits_for(
-    request: &RecordRequest,
-    checker: &Checker,
-    context: &Context,
-    root: &Path,
-) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root: &Path) -> RecordResult<Proposal> {
     let write_context = agentera::write_context(root);
-    if let RecordRequest::AddCycle(cycle) = request {
-        return logging::add_cycle(context, cycle, &write_context);
-    }
-    if let RecordRequest::NewPlan(plan) = request {
-        let previous = last_archived_plan(root)?.map(|path| paths::relative(&path, root));
-        return new_plan(context, plan, previous, &write_context);
-    }
-    let plan = checker.job.unit.format.editable_plan(context, request)?;
-    let mut answer = match request {
-        RecordRequest::AddTask(task) => plan.add_task(task, &write_context),
-        RecordRequest::ArchivePlan { is_forced } => plan.archive(*is_forced, &write_context),
-        _ => edit_task(request, &*plan, checker, context),
+    let claims = |graph: &Graph| Worktrees::of(&checker.job.roots).claims_in_graph(checker, context.files, graph);
+    // Runs a command on the plan, and names the plan if the command is refused.
+    let with_plan = |command: &dyn Fn(&dyn EditablePlan) -> RecordResult<Proposal>| {
+        let plan = checker.job.unit.format.editable_plan(context, request)?;
+        command(&*plan).map_err(|error| error.with_detail(format!("Plan: {}", checker.workspace.shown(plan.path()))))
     };
-    if let Err(RecordError::Refused { details, .. }) = &mut answer {
-        details.push(format!("Plan: {}", checker.workspace.shown(plan.file().path())));
+    match request {
+        RecordRequest::SetStatus { task, state, is_forced } => {
+            with_plan(&|plan| set_status(plan, task.trim(), *state, *is_forced, claims))
+        }
+        RecordRequest::StartNext => {
+            with_plan(&|plan| propose_state(plan, first_ready_task(plan, claims(plan.graph()))?, State::Running))
+        }
+        RecordRequest::ShowTask { task } => with_plan(&|plan| show_task(plan, task.trim(), claims(plan.graph()))),
+        RecordRequest::AddTask(task) => with_plan(&|plan| plan.add_task(task, &write_context)),
+        RecordRequest::ArchivePlan { is_forced } => with_plan(&|plan| plan.archive(*is_forced, &write_context)),
+        RecordRequest::AddCycle(cycle) => logging::add_cycle(context, cycle, &write_context),
+        RecordRequest::NewPlan(plan) => {
+            let previous = last_archived_plan(root)?.map(|path| paths::relative(&path, root));
+            new_plan(context, plan, previous, &write_context)
+        }
     }
-    answer
 }
 
-/// Finds the task, checks that it may take the new state, and returns the edit.
-fn edit_task<'a>(
-    request: &RecordRequest,
-    plan: &dyn EditablePlan<'a>,
-    checker: &Checker,
-    context: &Context,
-) -> RecordResult<(Vec<FileEdit>, Recorded)> {
-    let graph = plan.graph();
-    let claims = || Worktrees::of(&checker.job.roots).claims_in_graph(checker, context.files, graph);
-    let task = match request.task() {
-        Some(reference) => plan.find(reference)?,
-        None => first_ready_task(plan, claims())?,
-    };
-    let new_state = match *request {
-        RecordRequest::SetStatus { state, is_forced, .. } => {
-            if state == State::Running {
-                refuse_if_started(graph, task)?;
-            }
-            if state == State::Running && !is_forced {
-                refuse_if_claimed(graph, task, claims().swap_remove(task))?;
-            }
-            if matches!(state, State::Running | State::Complete) && state != graph.task(task).state && !is_forced {
-                refuse_if_waiting(graph, task)?;
-            }
-            Some(state)
+/// `task start ID`, `done`, `block` and `reopen`. `claims` reads the other worktrees, which only `start` needs.
+fn set_status(
+    plan: &dyn EditablePlan,
+    reference: &str,
+    state: State,
+    is_forced: bool,
+    claims: impl Fn(&Graph) -> Vec<Option<Claim>>,
+) -> RecordResult<Proposal> {
+    let (graph, task) = (plan.graph(), plan.find(reference)?);
+    if state == State::Running {
+        refuse_if_started(graph, task)?;
+        if !is_forced {
+            refuse_if_claimed(graph, task, claims(graph).swap_remove(task))?;
         }
-        RecordRequest::StartNext => Some(State::Running),
-        _ => None,
-    };
-
-    let file = graph.task(task).place.file;
-    let mut details = task_details(plan, task);
-    let mut edits = Vec::new();
-    if let Some(state) = new_state {
-        edits.push(FileEdit::Edit(file, plan.set_state(task, state)?));
-        details.task.state = state;
     }
-    Ok((edits, Recorded::new(context.files[file].path(), RecordedItem::Task(details.into()))))
+    let needs_dependencies = matches!(state, State::Running | State::Complete) && state != graph.task(task).state;
+    if needs_dependencies && !is_forced {
+        refuse_if_waiting(graph, task)?;
+    }
+    propose_state(plan, task, state)
+}
+
+fn propose_state(plan: &dyn EditablePlan, task: usize, state: State) -> RecordResult<Proposal> {
+    let file = plan.file_of(task);
+    let mut details = task_details(plan, task);
+    details.task.state = state;
+    let edit = FileEdit::Edit(file.index, plan.set_state(task, state)?);
+    Ok(Proposal::new(vec![edit], file.path(), RecordedItem::Task(details.into())))
+}
+
+fn show_task(plan: &dyn EditablePlan, reference: &str, mut claims: Vec<Option<Claim>>) -> RecordResult<Proposal> {
+    let task = plan.find(reference)?;
+    let details = RecordedItem::Task(task_details(plan, task).into());
+    let note = claims.swap_remove(task).map(|claim| format!("It is {}.", claim.describe()));
+    Ok(Proposal::new(Vec::new(), plan.file_of(task).path(), details).with_note(note))
 }
 
 /// An optional task is chosen only if no other is ready.
-fn first_ready_task<'a>(plan: &dyn EditablePlan<'a>, claims: Vec<Option<Claim>>) -> RecordResult<usize> {
+fn first_ready_task(plan: &dyn EditablePlan, claims: Vec<Option<Claim>>) -> RecordResult<usize> {
     let graph = plan.graph();
     let Some(mut schedule) = plan.schedule().filter(|_| !graph.indices().is_empty()) else {
-        let why = if graph.indices().is_empty() { "the plan has no tasks" } else { "the dependencies form a circle" };
+        let why =
+            if graph.indices().is_empty() { "the plan has no tasks" } else { "the plan has a circular dependency" };
         return Err(refused(format!("no task is ready: {why}")));
     };
     schedule.mark_claimed(claims);
@@ -142,16 +147,23 @@ fn first_ready_task<'a>(plan: &dyn EditablePlan<'a>, claims: Vec<Option<Claim>>)
     if let Some(task) = graph.indices().filter(is_ready).min_by_key(|&task| graph.task(task).is_optional) {
         return Ok(task);
     }
-    let claimed = schedule.with(Readiness::Elsewhere).count();
-    Err(refused(if schedule.with(Readiness::Finished).count() == schedule.tasks.len() {
-        "no task is ready: all of them are finished".into()
-    } else if schedule.with(Readiness::Ready).next().is_some() {
-        "no task is ready: some dependencies have errors, which `agentera check` shows".into()
-    } else if claimed > 0 {
-        format!("no task is ready, and other worktrees have {claimed}; run `agentera next` for details")
+    let count = |readiness| schedule.with(readiness).count();
+    let why = if count(Readiness::Finished) == schedule.tasks.len() {
+        "all of them are finished".into()
+    } else if count(Readiness::Ready) > 0 {
+        "some dependencies have errors, which `agentera check` shows".into()
     } else {
-        "no task is ready; run `agentera next` to see what they wait on".to_owned()
-    }))
+        let kinds = [
+            (Readiness::Running, "in progress"),
+            (Readiness::Elsewhere, "taken by other worktrees"),
+            (Readiness::Blocked, "blocked"),
+            (Readiness::Waiting, "waiting"),
+        ];
+        let present = kinds.into_iter().filter(|&(readiness, _)| count(readiness) > 0);
+        let counts = present.map(|(readiness, words)| format!("{} {words}; ", count(readiness)));
+        format!("{}run `agentera next` for details", counts.collect::<String>())
+    };
+    Err(refused(format!("no task is ready: {why}")))
 }
 
 fn refuse_if_started(graph: &Graph, task: usize) -> RecordResult<()> {
@@ -183,10 +195,10 @@ fn refuse_if_waiting(graph: &Graph, task: usize) -> RecordResult<()> {
     Ok(())
 }
 
-fn task_details<'a>(plan: &dyn EditablePlan<'a>, task: usize) -> TaskDetails {
+fn task_details(plan: &dyn EditablePlan, task: usize) -> TaskDetails {
     let graph = plan.graph();
     TaskDetails {
-        plan: plan.file().path().into(),
+        plan: plan.path().into(),
         task: TaskSummary::of(graph, task),
         is_optional: graph.task(task).is_optional,
         depends_on: graph.dependencies(task).into_iter().map(|(other, _)| TaskSummary::of(graph, other)).collect(),

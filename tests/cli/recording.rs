@@ -80,3 +80,18 @@ fn any_text_comes_back_as_it_was_given() {
         }
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_cannot_print_says_which_file_it_wrote() {
+    const PLAN: &str = ".agentera/plan.yaml";
+    let add_cycle = format!("{} --what Mended", ADD_CYCLE[..7].join(" ") + " Mend");
+    let commands = [(&*add_cycle, LOG), ("task done 2", PLAN), ("check --fix", PLAN), ("init", ".agentera/check.yaml")];
+    for (command, path) in commands {
+        let sandbox = Sandbox::from("examples/sound");
+        sandbox.write(PLAN, sandbox.read(PLAN).replace("status: complete", "status: Complete"));
+        let ran = sandbox.shell(&format!("agentera {command} > /dev/full"));
+        assert_eq!(ran.status, 2, "{ran:?}");
+        assert!(ran.stderr.ends_with(&format!("Already written: {path}\n")), "{ran:?}");
+    }
+}

@@ -9,7 +9,7 @@ use super::{PROGRESS, backfill, compaction, entities, layout};
 use crate::edit::{self, Edit, ListItem};
 use crate::formats::Context;
 use crate::formats::recording::{
-    CycleSummary, FileEdit, NewCycle, RecordResult, Recorded, RecordedItem, WriteContext, refused,
+    CycleSummary, FileEdit, NewCycle, Proposal, RecordResult, RecordedItem, WriteContext, refused,
 };
 use crate::model::schema::Edition;
 use crate::syntax::{Data, Node};
@@ -29,11 +29,7 @@ pub fn cycles(context: &Context) -> Vec<CycleSummary> {
     records.map(|record| CycleSummary::new(record.text("number").unwrap_or_default(), record)).collect()
 }
 
-pub fn add_cycle(
-    context: &Context,
-    cycle: &NewCycle,
-    write_context: &WriteContext,
-) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+pub fn add_cycle(context: &Context, cycle: &NewCycle, write_context: &WriteContext) -> RecordResult<Proposal> {
     let timestamp = Data::Text(write_context.now.format("%Y-%m-%d %H:%M").to_string());
     let as_data = |(key, text): &(&'static str, String)| (*key, Data::text(text));
     let mut fields = vec![("timestamp", timestamp)];
@@ -43,7 +39,7 @@ pub fn add_cycle(
     if entities::is_whole_tree(context) {
         let (id, path, edit) = entities::add_cycle(context, write_context.root, fields);
         let note = cycle.commit.as_ref().map(|_| "The commit was left out, because this layout has none.".into());
-        return Ok((vec![edit], Recorded { path, item: RecordedItem::Cycle { id }, note }));
+        return Ok(Proposal::new(vec![edit], path, RecordedItem::Cycle { id }).with_note(note));
     }
 
     let file = context.files_of(&PROGRESS).next();
@@ -60,14 +56,14 @@ pub fn add_cycle(
     let Some((file, log)) = file.zip(log) else {
         let path = layout::locate(write_context.root, write_context.snapshot, &PROGRESS)?;
         let text = edit::new_file(&Data::map([("cycles", Data::List(vec![newest]))]), None);
-        return Ok((vec![FileEdit::Write(path.clone(), &PROGRESS, text)], Recorded::new(path, item)));
+        return Ok(Proposal::new(vec![FileEdit::Write(path.clone(), &PROGRESS, text)], path, item));
     };
     if log.entries.iter().any(|cycle| cycle.record.node.repeats("number")) {
         return Err(refused("a cycle has `number` twice, so the highest number is not known; run `agentera check`"));
     }
     let (edit, note) = if cycle.compacts { add_and_compact(&log, newest) } else { (add_on_top(&log, newest), None) };
     let edit = edit.ok_or_else(|| uneditable(log.record, "cycles"))?;
-    Ok((vec![FileEdit::Edit(file.index, edit)], Recorded { path: file.path().into(), item, note }))
+    Ok(Proposal::new(vec![FileEdit::Edit(file.index, edit)], file.path(), item).with_note(note))
 }
 
 /// A log in which no cycle has a `commit` is of the later edition, whatever the configuration says.

@@ -124,7 +124,7 @@ impl Format for Agentera {
         context: &'a Context<'a>,
         request: &RecordRequest,
     ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
-        Ok(Box::new(recording::YamlPlan::read(context, request.task())?))
+        Ok(Box::new(recording::YamlPlan::read(context, request)?))
     }
 
     fn task_list<'a>(&self, file: &'a File<'a>) -> Option<TaskList<'a>> {

@@ -6,8 +6,8 @@ use super::plan::Plan;
 use super::{PLAN, entities, layout, starter};
 use crate::edit::{self, Edit, ListItem};
 use crate::formats::recording::{
-    EditablePlan, FileEdit, NewPlan, NewTask, RecordError, RecordResult, Recorded, RecordedItem, TaskDetails,
-    TaskSummary, WriteContext, ambiguous, find_task, refused, status_of,
+    EditablePlan, FileEdit, NewPlan, NewTask, Proposal, RecordError, RecordRequest, RecordResult, RecordedItem,
+    TaskDetails, TaskSummary, WriteContext, ambiguous, find_task, refused, status_of,
 };
 use crate::formats::{Context, File};
 use crate::model::error::Error;
@@ -32,8 +32,12 @@ pub struct YamlPlan<'a> {
 }
 
 impl<'a> EditablePlan<'a> for YamlPlan<'a> {
-    fn file(&self) -> &'a File<'a> {
-        self.file
+    fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    fn file_of(&self, task: usize) -> &'a File<'a> {
+        &self.context.files[self.graph.task(task).place.file]
     }
 
     fn graph(&self) -> &Graph<'a> {
@@ -73,7 +77,7 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
         self.plan.tasks[task].record.texts("acceptance").map(|(text, _)| text.into()).collect()
     }
 
-    fn add_task(&self, task: &NewTask, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+    fn add_task(&self, task: &NewTask, write_context: &WriteContext) -> RecordResult<Proposal> {
         self.refuse_if_archived()?;
         let depends_on = self.find_dependencies(&task.depends_on)?;
         let ids: Vec<&str> = depends_on.iter().map(|dependency| dependency.id.as_str()).collect();
@@ -92,18 +96,18 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
             acceptance: task.acceptance.clone(),
             other_lines: Vec::new(),
         };
-        Ok((vec![edit], Recorded::new(path, RecordedItem::Task(details.into()))))
+        Ok(Proposal::new(vec![edit], path, RecordedItem::Task(details.into())))
     }
 
     /// A single file moves to the archive folder. An entity stays where it is, and only its status changes.
-    fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+    fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<Proposal> {
         let (plan, graph, file) = (&self.plan, &self.graph, self.file);
         let is_archived = match self.entity_id {
             Some(_) => plan.status() == Some("archived"),
             None => file.path().starts_with(write_context.root.join(ARCHIVE)),
         };
         if is_archived {
-            return Ok((Vec::new(), Recorded::new(file.path(), RecordedItem::Plan)));
+            return Ok(Proposal::new(Vec::new(), file.path(), RecordedItem::Plan));
         }
         if plan.record.get("tasks").is_some_and(|tasks| !tasks.is_list()) {
             return Err(refused("the plan's `tasks` is not a list"));
@@ -116,7 +120,7 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
         }
         if self.entity_id.is_some() {
             let edit = set_status(plan.header.ok_or_else(|| refused("the plan has no `header`"))?, "archived")?;
-            return Ok((vec![FileEdit::Edit(file.index, edit)], Recorded::new(file.path(), RecordedItem::Plan)));
+            return Ok(Proposal::new(vec![FileEdit::Edit(file.index, edit)], file.path(), RecordedItem::Plan));
         }
         let edit = match plan.header {
             Some(header) if unfinished.is_empty() && !matches!(plan.status(), Some("complete" | "archived")) => {
@@ -125,15 +129,15 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
             _ => Edit::default(),
         };
         let path = free_archive_path(plan.title(), write_context);
-        Ok((vec![FileEdit::Move(file.index, edit, path.clone())], Recorded::new(path, RecordedItem::Plan)))
+        Ok(Proposal::new(vec![FileEdit::Move(file.index, edit, path.clone())], path, RecordedItem::Plan))
     }
 }
 
 impl<'a> YamlPlan<'a> {
-    /// In the entity layout, which has many plans, `task` is the id of a task in the plan that is wanted.
-    pub fn read(context: &'a Context<'a>, task: Option<&str>) -> RecordResult<YamlPlan<'a>> {
+    /// The entity layout has many plans, and the request decides which one is read.
+    pub fn read(context: &'a Context<'a>, request: &RecordRequest) -> RecordResult<YamlPlan<'a>> {
         if entities::is_whole_tree(context) {
-            return entities::find_plan(context, task);
+            return entities::find_plan(context, request);
         }
         let Some(file) = context.files_of(&PLAN).next() else {
             let path = context.files.first().map_or(Path::new(""), File::path);
@@ -188,7 +192,7 @@ pub fn new_plan(
     plan: &NewPlan,
     previous: Option<String>,
     write_context: &WriteContext,
-) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+) -> RecordResult<Proposal> {
     if entities::is_whole_tree(context) {
         return entities::new_plan(context, plan, write_context);
     }
@@ -203,7 +207,7 @@ pub fn new_plan(
     fields.push(("tasks", Data::List(tasks.collect())));
     let text = edit::new_file(&Data::map(fields), existing.map(|file| &file.document));
     let path = layout::locate(write_context.root, write_context.snapshot, &PLAN)?;
-    Ok((vec![FileEdit::Write(path.clone(), &PLAN, text)], Recorded::new(path, RecordedItem::Plan)))
+    Ok(Proposal::new(vec![FileEdit::Write(path.clone(), &PLAN, text)], path, RecordedItem::Plan))
 }
 
 pub(super) fn plan_is_open(title: &str) -> RecordError {

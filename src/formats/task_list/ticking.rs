@@ -1,10 +1,11 @@
 //! The `task` commands in a Markdown list, where they change the mark in one box.
 
+use std::path::Path;
+
 use super::{Dialect, TaskList, list_file, task, unread};
 use crate::edit::Edit;
 use crate::formats::recording::{
-    EditablePlan, FileEdit, NewTask, RecordRequest, RecordResult, Recorded, WriteContext, find_task, refused,
-    unsupported,
+    EditablePlan, NewTask, Proposal, RecordRequest, RecordResult, WriteContext, find_task, refused, unsupported,
 };
 use crate::formats::{Context, File};
 use crate::model::graph::schedule::Schedule;
@@ -39,7 +40,11 @@ impl<'a> MarkdownPlan<'a> {
 }
 
 impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
-    fn file(&self) -> &'a File<'a> {
+    fn path(&self) -> &Path {
+        self.list.file.path()
+    }
+
+    fn file_of(&self, _task: usize) -> &'a File<'a> {
         self.list.file
     }
 
@@ -72,11 +77,11 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
         lines.map(|line| format!("{}{}", " ".repeat(indent_of(line) - least_indent), line.trim())).collect()
     }
 
-    fn add_task(&self, _: &NewTask, _: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+    fn add_task(&self, _: &NewTask, _: &WriteContext) -> RecordResult<Proposal> {
         Err(unsupported(self.context, ONLY_TICKS))
     }
 
-    fn archive(&self, _: bool, _: &WriteContext) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+    fn archive(&self, _: bool, _: &WriteContext) -> RecordResult<Proposal> {
         Err(unsupported(self.context, ONLY_TICKS))
     }
 }

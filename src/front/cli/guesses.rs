@@ -1,8 +1,8 @@
 //! Names the right command when a user or an agent guesses one that does not exist.
 
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 
-/// The command that was typed before the guess, the usual guesses, and the right command.
+/// The command that was typed before the guess, the usual guesses, and the right command, if there is one.
 const COMMANDS: &[(&str, &str, &str)] = &[
     ("", "lint validate verify", "check"),
     ("", "fix repair", "check --fix"),
@@ -28,6 +28,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("task", "describe get info status view", "task show"),
     ("task", "create new", "task add"),
     ("task", "mark set set-status update", "task start|done|block|reopen"),
+    ("task", "delete drop edit remove rename rm", ""),
     ("log", "last list ls show", "status"),
     ("log", "append create new", "log add"),
     ("log", "compact", "check compact"),
@@ -48,20 +49,29 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("graph", "--mermaid", "--format mermaid"),
     ("graph", "--dot", "--format dot"),
     ("check task log plan", "--dry-run", "--diff"),
+    ("next graph", "--plan", "PATH"),
     ("task", "--after --deps", "--depends-on"),
     ("log", "-m --message --summary", "--what"),
 ];
 
-/// Replaces clap's own tip, which only compares spellings. `command` is the first argument on the command line.
-pub fn add_tip(mut error: clap::Error, command: &str) -> clap::Error {
+/// Replaces clap's own tip, which only compares spellings. `command` and `subcommand` are the first arguments.
+pub fn add_tip(mut error: clap::Error, command: &str, subcommand: &str) -> clap::Error {
     let has = |words: &str, word: &str| words.split(' ').any(|other| other == word);
     let tip = if let Some(ContextValue::String(guess)) = error.get(ContextKind::InvalidSubcommand) {
         let typed_before = if guess == command { "" } else { command };
         let row = COMMANDS.iter().find(|(before, guesses, _)| *before == typed_before && has(guesses, guess));
-        row.map(|(.., right)| format!("use `agentera {right}`"))
+        row.map(|(.., right)| match *right {
+            "" => "no command does this; edit the plan, then run `agentera check`".into(),
+            right => format!("use `agentera {right}`"),
+        })
+    } else if error.kind() == ErrorKind::MissingRequiredArgument && (command, subcommand) == ("task", "start") {
+        Some("give a task's id, or use `--next` for the first one that is ready".into())
     } else if let Some(ContextValue::String(guess)) = error.get(ContextKind::InvalidArg) {
         let row = FLAGS.iter().find(|(commands, guesses, _)| has(commands, command) && has(guesses, guess));
-        row.map(|(.., right)| format!("use `{right}`"))
+        row.map(|(.., right)| match *right {
+            "PATH" => format!("give the plan's path without a flag: `agentera {command} PATH`"),
+            right => format!("use `{right}`"),
+        })
     } else {
         None
     };

@@ -26,6 +26,7 @@ use crate::model::schema::Edition;
 use crate::store::disk;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
+use crate::workspace::commit::written_files;
 
 /// Checks, writes and merges the plan and progress files of coding agents
 #[derive(Parser)]
@@ -86,13 +87,17 @@ impl Status {
 pub fn run() -> ExitCode {
     let workspace = Workspace { folder: disk::current_folder() };
     let cli = Cli::try_parse().unwrap_or_else(|error| {
-        let command = std::env::args_os().nth(1).unwrap_or_default();
-        guesses::add_tip(error, &command.to_string_lossy()).exit()
+        let argument = |index| std::env::args_os().nth(index).unwrap_or_default().to_string_lossy().into_owned();
+        guesses::add_tip(error, &argument(1), &argument(2)).exit()
     });
     let status = dispatch(&workspace, cli.command).unwrap_or_else(|error| {
         complain_of(&workspace, &error);
         Status::CouldNotRun
     });
+    let written = Vec::from_iter(written_files().iter().map(|path| workspace.shown(path)));
+    if status == Status::CouldNotRun && !written.is_empty() {
+        complain(printable(&format!("Already written: {}", written.join(", "))));
+    }
     ExitCode::from(status as u8)
 }
 

@@ -14,7 +14,7 @@ use crate::model::schema::Edition;
 use crate::workspace::Workspace;
 use crate::workspace::schedule::{ScheduleRequest, ScheduledPlan, Schedules, schedules};
 
-/// Show the tasks that are ready, running, blocked and waiting
+/// Show the tasks that are ready, running here or elsewhere, blocked and waiting
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera next --format json")]
 pub struct NextArguments {

@@ -1,5 +1,6 @@
 //! `agentera task`, `agentera log` and `agentera plan`
 
+use std::io;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -7,11 +8,10 @@ use serde_json::json;
 
 use super::Status;
 use crate::formats::recording::{NewCycle, NewPlan, NewTask, RecordError, RecordRequest};
-use crate::front::report::terminal::{complain, print};
+use crate::front::report::terminal::print;
 use crate::front::report::{OutputFormat, diff, recorded, write_json};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::graph::State;
-use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::agentera::backfill;
 use crate::workspace::choose_plan::PlanHints;
@@ -20,7 +20,7 @@ use crate::workspace::record::record;
 
 #[derive(Subcommand)]
 pub enum TaskCommand {
-    /// Mark a task as in progress, and show what it asks for
+    /// Mark a task as in progress, and show its acceptance criteria
     #[command(after_help = "Example:\n  agentera task start --next")]
     Start {
         /// The task's number, id or full name
@@ -167,7 +167,7 @@ pub struct CycleArguments {
 pub enum PlanCommand {
     /// Start a plan. Fails if another plan is open
     #[command(after_help = "Example:\n  agentera plan new 'CSV export' --what 'Export invoices as CSV' \\\n    \
-                            --why 'They are retyped today' --task 'Add the endpoint' --task 'Add a button'")]
+                            --why 'They are retyped today' --task 'Add the endpoint'")]
     New {
         /// The plan's title
         title: String,
@@ -263,27 +263,24 @@ fn run(
     let done = match commit(Mode::writing_if(is_writing), Some(&root), || record(workspace, &root, &hints, request)) {
         Ok(done) => done,
         Err(RecordError::Refused { reason, details }) => return print_refusal(reason, details, output.format),
+        Err(RecordError::SeveralPlans(plans)) => {
+            let (reason, details) = recorded::several_plans(workspace, &plans);
+            let _ = recorded::write_reason("error", &reason, &details, &mut io::stderr());
+            return Ok(Status::CouldNotRun);
+        }
         Err(RecordError::Failed(error)) => return Err(error),
     };
 
-    let printed = print(|out| match output.format {
+    print(|out| match output.format {
         OutputFormat::Json => write_json(out, &recorded::as_json(workspace, &done.result)),
         OutputFormat::Text if output.diff => diff::write(workspace, &done.changes, out),
         OutputFormat::Text => recorded::write(workspace, request, &done, out),
-    });
-    match printed {
-        // A caller that sees a failure would otherwise run the command again.
-        Err(error) if is_writing && !done.changes.is_empty() => {
-            let written = done.changes.into_iter().map(|change| change.path).collect();
-            Err(Error::Halfway { written, source: error.into() })
-        }
-        printed => printed.map(|()| Status::failed_if(output.diff && !done.changes.is_empty())),
-    }
+    })?;
+    Ok(Status::failed_if(output.diff && !done.changes.is_empty()))
 }
 
 fn print_refusal(reason: String, details: Vec<String>, format: OutputFormat) -> Result<Status> {
-    complain(format_args!("refused: {}", printable(&reason)));
-    details.iter().for_each(|line| complain(printable(line)));
+    let _ = recorded::write_reason("refused", &reason, &details, &mut io::stderr());
     if format == OutputFormat::Json {
         let text = [vec![reason], details].concat().join("\n");
         print(|out| write_json(out, &json!({"version": 1, "refused": text})))?;

@@ -1,6 +1,7 @@
 //! The output of the `task`, `log` and `plan` commands.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -11,6 +12,8 @@ use crate::model::graph::State;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::commit::Planned;
+
+const MOST_PLANS_LISTED: usize = 20;
 
 pub fn write(
     workspace: &Workspace,
@@ -23,17 +26,37 @@ pub fn write(
         (RecordedItem::Task(details), _) => task_summary(request, details, has_changed),
         (RecordedItem::Cycle { id }, _) => format!("Added cycle {id} to {path}."),
         (RecordedItem::Plan, RecordRequest::NewPlan(_)) => format!("Created {path}."),
-        (RecordedItem::Plan, _) if has_changed => format!("Archived the plan in {path}."),
+        (RecordedItem::Plan, _) if has_changed => {
+            format!("Archived the plan in {path}. Start the next one with `agentera plan new`.")
+        }
         (RecordedItem::Plan, _) => format!("The plan in {path} is already archived."),
     };
     write_wrapped("", &summary, out)?;
+    done.result.note.iter().try_for_each(|note| write_wrapped("", note, out))?;
     if let RecordedItem::Task(details) = &done.result.item {
         writeln!(out, "Plan: {}", printable(&workspace.shown(&details.plan)))?;
         if matches!(request, RecordRequest::ShowTask { .. }) || details.task.state == State::Running {
             write_task_details(details, out)?;
         }
     }
-    done.result.note.iter().try_for_each(|note| write_wrapped("", note, out))
+    Ok(())
+}
+
+/// Writes why a command wrote nothing. `label` is `refused` or `error`.
+pub fn write_reason(label: &str, reason: &str, details: &[String], out: &mut dyn Write) -> io::Result<()> {
+    write_wrapped("", &format!("{label}: {reason}"), out)?;
+    details.iter().try_for_each(|line| write_indented(0, line, out))
+}
+
+/// The reason and the details for a command that fits several plans.
+pub fn several_plans(workspace: &Workspace, plans: &[PathBuf]) -> (String, Vec<String>) {
+    let mut lines = Vec::from_iter(plans.iter().map(|plan| format!("  {}", workspace.shown(plan))));
+    lines.sort();
+    if lines.len() > MOST_PLANS_LISTED {
+        lines.truncate(MOST_PLANS_LISTED);
+        lines.push(format!("  and {} more", plans.len() - MOST_PLANS_LISTED));
+    }
+    (format!("{} plans fit; name one with `--plan`", plans.len()), lines)
 }
 
 fn task_summary(request: &RecordRequest, details: &TaskDetails, has_changed: bool) -> String {
@@ -59,8 +82,7 @@ fn write_task_details(details: &TaskDetails, out: &mut dyn Write) -> io::Result<
         writeln!(out, "\nDetails")?;
     }
     for line in &details.other_lines {
-        let text = line.trim_start();
-        write_wrapped(&" ".repeat(2 + line.len() - text.len()), text, out)?;
+        write_indented(2, line, out)?;
     }
     if !details.acceptance.is_empty() {
         writeln!(out, "\nAcceptance criteria")?;
@@ -71,6 +93,12 @@ fn write_task_details(details: &TaskDetails, out: &mut dyn Write) -> io::Result<
         }
     }
     Ok(())
+}
+
+/// Adds `indent` to the line's own indentation.
+fn write_indented(indent: usize, line: &str, out: &mut dyn Write) -> io::Result<()> {
+    let text = line.trim_start_matches(' ');
+    write_wrapped(&" ".repeat(indent + line.len() - text.len()), text, out)
 }
 
 /// Writes `text` after `prefix`, and indents any further lines by as much.

@@ -51,15 +51,17 @@ impl Section<'_> {
 
     /// The task's name, followed by its detail.
     fn lines(&self, task: &ScheduledTask, room: usize, terminal: Terminal) -> Vec<String> {
-        let detail = printable(&self.detail(task)).into_owned();
+        // The branch that has a task matters more than the task's name.
+        let shortest_name = if task.claim.is_some() { SHORTEST_NAME / 2 } else { SHORTEST_NAME };
+        let most_columns =
+            if self.is_brief { room.saturating_sub(shortest_name.min(task.name.width()) + 2) } else { usize::MAX };
+        let detail = printable(&self.detail(task, most_columns)).into_owned();
         let faint = |text: &str| terminal.paint(Ink::Faint, text);
         if detail.is_empty() {
             return if self.is_brief { vec![one_line(&task.name, room)] } else { wrapped(&task.name, room) };
         }
         if self.is_brief {
-            // The branch that has a task matters more than the task's name.
-            let shortest = if task.claim.is_some() { SHORTEST_NAME / 2 } else { SHORTEST_NAME };
-            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(shortest));
+            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(shortest_name));
             return vec![format!("{name}  {}", faint(&cut(&detail, room.saturating_sub(name.width() + 2))))];
         }
         let mut lines = wrapped(&task.name, room);
@@ -70,11 +72,17 @@ impl Section<'_> {
         lines
     }
 
-    /// What explains the task's readiness.
-    fn detail(&self, task: &ScheduledTask) -> String {
+    /// Why the task is in this section. A long branch name is cut to fit, so that the age after it stays visible.
+    fn detail(&self, task: &ScheduledTask, most_columns: usize) -> String {
         if let Some(claim) = &task.claim {
+            let state = if claim.state.is_finished() { "finished" } else { "running" };
+            let place = match &claim.branch {
+                Some(branch) => format!("on {branch}"),
+                None => format!("in {}", claim.worktree.display()),
+            };
             let age = claim.written.map(|written| format!(", {}", ago(written.elapsed().unwrap_or_default())));
-            return claim.describe() + &age.unwrap_or_default();
+            let age = age.unwrap_or_default();
+            return cut(&format!("{state} {place}"), most_columns.saturating_sub(age.len())) + &age;
         }
         match self.readiness {
             Readiness::Ready if task.is_optional => "optional".into(),

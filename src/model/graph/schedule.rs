@@ -144,7 +144,7 @@ impl Schedule {
     /// `claims` has an item for each task. The tasks that wait on a claimed one go on waiting, since its code is not here.
     pub fn mark_claimed(&mut self, claims: Vec<Option<Claim>>) {
         for (task, claim) in self.tasks.iter_mut().zip(claims).filter(|(_, claim)| claim.is_some()) {
-            (task.readiness, task.claim) = (Readiness::Elsewhere, claim);
+            (task.readiness, task.status, task.claim) = (Readiness::Elsewhere, "elsewhere".into(), claim);
         }
     }
 

@@ -14,13 +14,14 @@ use crate::formats::agentera::recording::{YamlPlan, plan_fields, plan_is_open, t
 use crate::formats::agentera::{history, starter};
 use crate::formats::losses::TaskList;
 use crate::formats::recording::{
-    CycleSummary, FileEdit, NewPlan, NewTask, RecordResult, Recorded, RecordedItem, WriteContext, status_of,
+    CycleSummary, FileEdit, NewPlan, NewTask, Proposal, RecordError, RecordRequest, RecordResult, RecordedItem,
+    WriteContext, status_of,
 };
 use crate::formats::{Context, File, Kind};
 use crate::model::error::Error;
 use crate::model::graph::State;
 use crate::syntax::{Data, Document, Node, Syntax};
-use crate::text::{paths, words};
+use crate::text::paths;
 
 const ORDER: &str = "publication_order";
 const PREVIOUS: &str = "previous_plan_archived";
@@ -30,35 +31,34 @@ const LETTERS_IN_AN_ID: usize = 10;
 type NewRecord = (String, PathBuf, FileEdit);
 
 /// Finds the plan whose file the user named, else the one with a task of this id, else the one that is open.
-pub fn find_plan<'a>(context: &'a Context<'a>, task: Option<&str>) -> RecordResult<YamlPlan<'a>> {
+pub fn find_plan<'a>(context: &'a Context<'a>, request: &RecordRequest) -> RecordResult<YamlPlan<'a>> {
     let index = EntityIndex::new(context.files);
     let (plans, _) = plans::gather(context, &index);
     let is_named = |entity: &Entity| entity.file.member.is_named;
     let named = plans.iter().find(|records| is_named(&records.plan) || records.tasks.iter().any(is_named));
-    let with_task = || plans.iter().find(|records| records.tasks.iter().any(|entity| Some(entity.id) == task));
+    let with_task =
+        || plans.iter().find(|records| records.tasks.iter().any(|entity| Some(entity.id) == request.task()));
     let records = match named.or_else(with_task) {
         Some(records) => records,
-        None => the_open_plan(&plans)?,
+        None => the_open_plan(&plans, request)?,
     };
     let (graph, _) = plans::task_graph(&index, &records.tasks);
     Ok(YamlPlan { context, file: records.plan.file, plan: records.typed(), graph, entity_id: Some(records.plan.id) })
 }
 
-/// Of several open plans, this is the only one with unfinished tasks.
-fn the_open_plan<'p, 'a>(plans: &'p [PlanRecords<'a>]) -> RecordResult<&'p PlanRecords<'a>> {
+/// Of several open plans, this is the only one with unfinished tasks. `plan archive` must name its plan instead.
+fn the_open_plan<'p, 'a>(plans: &'p [PlanRecords<'a>], request: &RecordRequest) -> RecordResult<&'p PlanRecords<'a>> {
     let open = Vec::from_iter(plans.iter().filter(|records| is_open(records)));
     let has_work_left = |records: &&PlanRecords| records.typed().tasks.iter().any(|task| !task.state.is_finished());
     let with_work_left = Vec::from_iter(open.iter().copied().filter(has_work_left));
     match (&open[..], &with_work_left[..]) {
-        ([records], _) | (_, [records]) => Ok(records),
+        ([records], _) => Ok(records),
+        (_, [records]) if !matches!(request, RecordRequest::ArchivePlan { .. }) => Ok(records),
         ([], _) => {
             let message = "no plan is open; start one with `agentera plan new`, or name one with `--plan`";
             Err(Error::Refused(message.into()).into())
         }
-        _ => {
-            let names = words::list(open.iter().map(|records| records.plan.name()), "and");
-            Err(Error::Refused(format!("{names} are open; name one with `--plan`")).into())
-        }
+        _ => Err(RecordError::SeveralPlans(open.iter().map(|records| records.plan.file.path().into()).collect())),
     }
 }
 
@@ -95,11 +95,7 @@ pub fn add_cycle(context: &Context, root: &Path, mut fields: Vec<(&'static str, 
 }
 
 /// Deletes an open starter plan that nobody has edited, and refuses if another plan is open.
-pub fn new_plan(
-    context: &Context,
-    plan: &NewPlan,
-    write_context: &WriteContext,
-) -> RecordResult<(Vec<FileEdit>, Recorded)> {
+pub fn new_plan(context: &Context, plan: &NewPlan, write_context: &WriteContext) -> RecordResult<Proposal> {
     let (all, _) = plans::gather(context, &EntityIndex::new(context.files));
     let (open, closed): (Vec<_>, Vec<_>) = all.into_iter().partition(is_open);
     if let Some(records) = open.iter().find(|records| !is_unedited_starter(records)) {
@@ -109,7 +105,7 @@ pub fn new_plan(
     let (path, mut edits) = write_plan(context, write_context.root, record, &plan.tasks);
     let starter_records = open.iter().flat_map(|records| records.tasks.iter().chain([&records.plan]));
     edits.extend(starter_records.map(|entity| FileEdit::Delete(entity.file.index)));
-    Ok((edits, Recorded::new(path, RecordedItem::Plan)))
+    Ok(Proposal::new(edits, path, RecordedItem::Plan))
 }
 
 /// The files of a starter plan, if no plan is open and the latest one is archived.
