@@ -51,6 +51,12 @@ pub fn typical_plan() -> String {
     plan(14, (1..=13).map(|number| task(number, "pending", 4, 7)))
 }
 
+/// A plan of a similar size, whose tasks have no dependencies.
+pub fn parallel_plan(tasks: usize) -> String {
+    let independent = |number: usize| task(number, "pending", 2, 7).replace(&format!("\"Task {}\"", number - 1), "");
+    plan(14, (1..=tasks).map(independent))
+}
+
 pub fn long_plan(tasks: usize) -> String {
     plan(1, (1..=tasks).map(|number| task(number, "pending", 1, 3)))
 }

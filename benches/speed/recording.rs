@@ -3,10 +3,11 @@
 use std::io::Result;
 use std::path::Path;
 
-use crate::inputs;
 use crate::timing::{self, Run, compare};
+use crate::{git, inputs};
 
 const LOG_ADD: &str = "log add --type fix --phase build --what Mended --intent Mend";
+const WORKTREES: usize = 20;
 
 pub fn table(program: &Path) -> Result<()> {
     // In memory, where a sync costs nothing. Its time on a disk is the disk's, not the program's.
@@ -26,5 +27,23 @@ pub fn table(program: &Path) -> Result<()> {
     for (label, words) in [("`log add`", LOG_ADD), ("`task done`", "task done 1")] {
         compare(&format!("{label}, a plan and a log"), run(words), "`check`", run("check --format concise"))?;
     }
-    Ok(())
+    let (beside_others, alone) = (claim(program, project.path(), WORKTREES)?, claim(program, project.path(), 0)?);
+    compare(&format!("`task start --next` beside {WORKTREES} worktrees"), beside_others, "The same with none", alone)
+}
+
+/// A claim in a repository whose other worktrees have each made a commit and started a task.
+fn claim(program: &Path, scratch: &Path, worktrees: usize) -> Result<Run> {
+    let (root, text) = (scratch.join(format!("beside-{worktrees}")), inputs::parallel_plan(WORKTREES + 4));
+    let plan = inputs::write(root.join(".agentera/plan.yaml"), &text)?;
+    git::commit_all(&root)?;
+    let claim = Run::new(program, "task start --next", &[0]);
+    for number in 0..worktrees {
+        let name = format!("agent-{number}");
+        git::run(&root, &format!("worktree add -b {name} ../{name}"), "")?;
+        git::run(&scratch.join(&name), &format!("commit --allow-empty -m {name}"), "")?;
+        claim.clone().within(&scratch.join(&name)).milliseconds()?;
+    }
+    let mut claim = claim.within(&root);
+    claim.restores = vec![(plan, text.into_bytes())];
+    Ok(claim)
 }
