@@ -5,9 +5,8 @@
 
 use std::ops::Range;
 
-use super::page::after_bullet;
+use super::page::list_item;
 use crate::text::lines::{self, Line};
-use crate::text::words;
 
 /// The line that opens a block of code.
 #[derive(Clone, Copy)]
@@ -23,7 +22,7 @@ impl<'a> Fence<'a> {
     /// The fence that this line opens, either alone or after the bullet or number of a list item.
     fn opened_by(line: Line<'a>) -> Option<Fence<'a>> {
         let content = line.text.trim_ascii();
-        let content = after_bullet(content).or_else(|| after_item_number(content)).unwrap_or(content);
+        let content = list_item(content).unwrap_or(content);
         let mark = content.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
         let rest = content.trim_start_matches(mark);
         let marks = &content[..content.len() - rest.len()];
@@ -40,13 +39,6 @@ impl<'a> Fence<'a> {
         let content = line.text.trim_ascii();
         content.starts_with(self.marks) && content.bytes().all(|byte| byte == self.marks.as_bytes()[0])
     }
-}
-
-/// The text of a numbered list item, as in `1. text` or `1) text`.
-fn after_item_number(content: &str) -> Option<&str> {
-    let (digits, rest) = words::split_digits(content);
-    let text = rest.strip_prefix(['.', ')'])?.strip_prefix([' ', '\t'])?;
-    (!digits.is_empty()).then(|| text.trim_start())
 }
 
 /// One part of a Markdown text. A block that is never closed runs to the end of the text.

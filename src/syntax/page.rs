@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::fence::{self, Block};
 use super::{Document, markdown};
 use crate::text::Place;
+use crate::text::words::split_digits;
 
 #[derive(Default)]
 pub struct Page<'a> {
@@ -61,6 +62,14 @@ pub fn range_in(whole: &str, part: &str) -> Range<usize> {
 pub fn after_bullet(line: &str) -> Option<&str> {
     let rest = line.trim_ascii_start().strip_prefix(['-', '*', '+'])?;
     rest.starts_with([' ', '\t', '\u{a0}']).then(|| rest.trim_start())
+}
+
+/// The text after a bullet, or after a number such as `1.` or `1)`.
+pub fn list_item(line: &str) -> Option<&str> {
+    let (digits, rest) = split_digits(line.trim_ascii_start());
+    let after_number =
+        || rest.strip_prefix(['.', ')'])?.strip_prefix(char::is_whitespace).filter(|_| !digits.is_empty());
+    after_bullet(line).or_else(after_number).map(str::trim_start)
 }
 
 /// A heading's level and title.

@@ -138,7 +138,7 @@ impl<'a> TaskTree<'a> {
 
     fn add_groups(&self, list: &mut TaskList<'a>) {
         for (id, group) in self.groups() {
-            // An id that two lines have is reported as `duplicate-id`. Links to it would only add guesses to that.
+            // An id that two lines have is reported as `duplicate-id`. Nothing is linked to it, as it is ambiguous.
             let leaves = if group.lines.len() > 1 { Vec::new() } else { group.leaves.clone() };
             list.graph.add_group(id, leaves);
         }

@@ -112,7 +112,7 @@ fn too_small<'a>(packet: Record<'a>, plan: Record<'a>) -> impl Iterator<Item = F
 }
 
 fn file_conflicts(items: &[Record], graph: &Graph, waves: &[usize]) -> Vec<Finding> {
-    let Some(waits_on) = graph.reach() else { return Vec::new() };
+    let Some(waits_on) = graph.reachability() else { return Vec::new() };
     let mut users: BTreeMap<_, Vec<(usize, Node)>> = BTreeMap::new();
     for (index, item) in items.iter().enumerate() {
         let phase = item.text("phase_id");

@@ -12,8 +12,8 @@ use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, Mark, TaskLine};
 use crate::text::words::quoted;
 
-/// `file-conflict` needs a bit of memory for each pair of tasks, so it skips a longer list that has dependencies.
-const MOST_TASKS_FOR_CONFLICTS: usize = 5_000;
+/// `file-conflict` needs one bit of memory for each pair of tasks, so it skips a longer list that has dependencies.
+const MAX_TASKS_FOR_CONFLICTS: usize = 5_000;
 
 /// Every line is a task, so a task has the same index in the checklist and in the graph.
 pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
@@ -106,10 +106,10 @@ fn link(list: &mut TaskList, task: usize, [first, last]: [&str; 2]) {
 /// Reports two unfinished tasks of one step that work in the same file, unless a dependency orders them.
 pub fn file_conflicts(list: &TaskList) -> Vec<Finding> {
     let graph = &list.graph;
-    if graph.has_edges() && graph.indices().len() > MOST_TASKS_FOR_CONFLICTS {
+    if graph.has_edges() && graph.indices().len() > MAX_TASKS_FOR_CONFLICTS {
         return Vec::new();
     }
-    let reach = LazyCell::new(|| graph.reach());
+    let reach = LazyCell::new(|| graph.reachability());
     let are_unordered = |a, b| !graph.has_edges() || reach.as_ref().is_some_and(|waits| !waits(a, b) && !waits(b, a));
     let mut tasks_by_file: HashMap<(usize, &str), Vec<(usize, &str)>> = HashMap::new();
     let mut findings = Vec::new();

@@ -39,7 +39,7 @@ pub struct TaskList<'a> {
 impl<'a> TaskList<'a> {
     /// A list whose graph has no tasks yet.
     pub fn new(file: &'a File<'a>, checklist: Checklist<'a>, id_key: IdKey) -> TaskList<'a> {
-        let mut graph = Graph::with_options(TERMS, id_key, most_implied(file));
+        let mut graph = Graph::with_options(TERMS, id_key, link_limit(file));
         checklist.struck.iter().for_each(|&id| graph.add_dropped(id));
         let unread = unread::find(file, &checklist, id_key);
         unread.iter().filter_map(|line| line.id).for_each(|id| graph.add_unread(id));
@@ -54,14 +54,14 @@ impl<'a> TaskList<'a> {
         self.steps.push(step);
         self.lines.push(line);
         if !self.checklist.is_numbered {
-            self.add_typed_ids(index);
+            self.add_command_ids(index);
         }
         index
     }
 
     /// In a command, `#3` is the third task, and `3` is the task written with that number. If the list has no numbers,
     /// `3` is the third task too.
-    fn add_typed_ids(&mut self, task: usize) {
+    fn add_command_ids(&mut self, task: usize) {
         let line = self.line_of(task);
         match line.number {
             Some(_) if line.has_written_id() => self.graph.add_id(task, format!("#{}", task + 1)),
@@ -83,7 +83,7 @@ impl<'a> TaskList<'a> {
         &self.checklist.tasks[self.lines[task]]
     }
 
-    /// What a task of the graph is recognised by in another version of the list. Its position is no part of that.
+    /// The text and id by which a task is recognised in another version of the list. Its position is not used.
     pub fn identity(&self, task: usize) -> Identity<'a> {
         let name = &self.graph.task(task).name;
         // The ids in `(depends on T002)` change when the list is renumbered, so they are left out.
@@ -107,7 +107,7 @@ impl<'a> TaskList<'a> {
         self.file.document.place_of(part)
     }
 
-    /// The name of the plan. The headings of these files all say much the same, so it comes from the path.
+    /// The plan's name comes from its path, because most of these files have the same title, such as `Tasks`.
     pub fn plan_name(&self) -> &'a str {
         let path = self.file.path();
         if paths::name(path) == FILE_NAME { paths::name(paths::parent(path)) } else { paths::stem(path) }
@@ -158,7 +158,7 @@ impl<'a> TaskList<'a> {
     /// The findings from reading the list, and those of the rules about its graph.
     pub(super) fn into_findings(self) -> Vec<Finding> {
         if self.graph.is_over_limit() {
-            let limit = most_implied(self.file);
+            let limit = link_limit(self.file);
             let message = format!("the groups and ranges here expand to more than {limit} dependencies");
             let finding = Finding::new(Rule::LimitExceeded, self.file.document.start(), message);
             return vec![finding.help("split the list, or let each task name only what it needs")];
@@ -174,7 +174,7 @@ impl<'a> TaskList<'a> {
     }
 }
 
-fn most_implied(file: &File) -> usize {
+fn link_limit(file: &File) -> usize {
     file.schema.map_or(usize::MAX, |schema| schema.limit("implied_dependencies").value)
 }
 
@@ -198,7 +198,7 @@ pub fn restarts_numbers(checklist: &Checklist) -> bool {
     lines.any(|other| other.id == first.id && position(other) != position(first))
 }
 
-/// Where numbers restart, a number is only repeated by mistake if both tasks are items of one Markdown list.
+/// In a list whose numbers restart, a repeated number is a mistake only if both tasks are in one Markdown list.
 pub fn duplicates_among_neighbours(checklist: &Checklist) -> Vec<Finding> {
     let by_id = checklist.tasks.iter().zip(checklist.parents()).map(|(line, parent)| {
         let siblings = (line.block, parent, line.checkbox.indent);

@@ -15,7 +15,7 @@ pub mod dotted_id {
     use super::{STARS, split_digits};
 
     /// Each part of an id costs a look-up, and no real list nests deeper than this.
-    const MOST_PARTS: usize = 12;
+    const MAX_PARTS: usize = 12;
 
     /// Splits a task's text into its id, without a final dot, and the rest. The id must have a dot, so that `50 rows`
     /// has none.
@@ -45,7 +45,7 @@ pub mod dotted_id {
     /// The length of the id at the start of `text`.
     fn length(text: &str) -> Option<usize> {
         let mut end = numbered_part(text)?;
-        for _ in 1..MOST_PARTS {
+        for _ in 1..MAX_PARTS {
             let Some(rest) = text[end..].strip_prefix('.') else { break };
             let letter = rest.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(1);
             let Some(part) = numbered_part(rest).or(letter) else { break };
@@ -156,7 +156,7 @@ impl<'a> LooseId<'a> {
         for _ in 0..3 {
             let Some((tag, rest)) = split_tag(text) else { break };
             if let Some(id) =
-                LooseId::plain(tag).filter(|id| id.rest.is_empty() && (id.says_task() || id.word.contains('.')))
+                LooseId::plain(tag).filter(|id| id.rest.is_empty() && (id.is_task_id() || id.word.contains('.')))
             {
                 return Some(LooseId { rest, ..id });
             }
@@ -185,7 +185,7 @@ impl<'a> LooseId<'a> {
         Some(LooseId { word, shape, rest: &text[word.len()..] })
     }
 
-    pub fn says_task(&self) -> bool {
+    pub fn is_task_id(&self) -> bool {
         self.shape == IdShape::Task
     }
 

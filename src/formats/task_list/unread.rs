@@ -11,7 +11,7 @@ use crate::model::graph::resolve::IdKey;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine};
 use crate::syntax::checklist::{ends_block, indent_of, is_decoration, struck_text};
-use crate::syntax::page::{after_bullet, code_spans, heading, range_in};
+use crate::syntax::page::{after_bullet, code_spans, heading, list_item, range_in};
 use crate::text::words::{self, clipped, quoted, split_digits};
 use crate::text::{lines, paths};
 
@@ -28,6 +28,7 @@ const PROSE_WORDS: [&str; 6] = ["note", "overview", "summary", "background", "re
 /// If a list has this many boxes for each id, the ids are the exception, and the other boxes are probably tasks too.
 const BOXES_PER_STRAY_ID: usize = 4;
 
+/// Why a line is not counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cause {
     Damaged(Damage),
@@ -75,7 +76,7 @@ pub fn findings(checklist: &Checklist, unread: &[UnreadLine]) -> Vec<Finding> {
 fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
     let first = &run[0];
     let write_box = "start each task with `- [ ] `";
-    let write_id = match checklist.tasks.iter().any(|task| task.id.starts_with('T')) {
+    let write_id = match checklist.tasks.first().is_some_and(|task| task.id.starts_with('T')) {
         true => "put an id such as `T014` or `T014a` straight after the box, then a space",
         false => "put an id such as `3.` or `3.1` straight after the box, then a space",
     };
@@ -124,6 +125,7 @@ pub fn refusal(reference: &str) -> String {
 struct Scanner<'s, 'a> {
     checklist: &'s Checklist<'a>,
     id_key: IdKey,
+    /// Whether the file is a `tasks.md`, in which a numbered line is more likely to be a task.
     is_named_tasks: bool,
     /// Most lists have no suspicious line, so these three are computed on first use.
     known_ids: OnceCell<HashSet<&'a str>>,
@@ -194,7 +196,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     fn new_task_id(&self, text: &'a str) -> Option<LooseId<'a>> {
         let has_prefixed_ids =
             self.checklist.is_numbered && self.checklist.tasks.first().is_some_and(|task| task.id.starts_with('T'));
-        self.new_id(text).filter(|id| id.says_task() || (id.shape == IdShape::Number && !has_prefixed_ids))
+        self.new_id(text).filter(|id| id.is_task_id() || (id.shape == IdShape::Number && !has_prefixed_ids))
     }
 
     fn all_ids(&self) -> HashSet<&'a str> {
@@ -260,7 +262,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             return (!is_label).then(|| self.unread(Cause::UnknownMark, checkbox.brackets, None));
         }
         let is_beside_task = self.is_beside_task(checkbox.indent);
-        let Some(id) = self.new_id(checkbox.text).or_else(|| self.new_id(checkbox.label).filter(LooseId::says_task))
+        let Some(id) = self.new_id(checkbox.text).or_else(|| self.new_id(checkbox.label).filter(LooseId::is_task_id))
         else {
             return (is_beside_task && self.has_stray_ids()).then(|| self.unread(Cause::NoId, checkbox.brackets, None));
         };
@@ -304,12 +306,12 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     fn damaged_box(&self, damaged: DamagedBox<'a>, index: usize) -> Option<UnreadLine<'a>> {
         let id =
-            self.valid_id(damaged.text).or_else(|| Some(self.new_id(damaged.text).filter(LooseId::says_task)?.word));
+            self.valid_id(damaged.text).or_else(|| Some(self.new_id(damaged.text).filter(LooseId::is_task_id)?.word));
         if id.is_none() {
-            // Without an id, `[x] ...` at the start of a line may be a legend or the middle of a sentence.
+            // If it has no id, a line that starts with `[x]` may be a legend or the middle of a sentence.
             let above = index.checked_sub(1).map(|above| self.checklist.page.lines[above]);
             let is_prose = damaged.damage == Damage::NoBullet
-                && (is_legend(damaged.text) || above.is_some_and(|above| self.runs_on(above, index)));
+                && (is_legend(damaged.text) || above.is_some_and(|above| self.continues_sentence(above, index)));
             if self.checklist.is_numbered || is_prose {
                 return None;
             }
@@ -321,7 +323,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     /// Whether the line at `index` continues a sentence that starts on the line `above`.
-    fn runs_on(&self, above: &str, index: usize) -> bool {
+    fn continues_sentence(&self, above: &str, index: usize) -> bool {
         let text = self.checklist.document.text();
         let is_adjacent =
             lines::next(text, range_in(text, above).end) == range_in(text, self.checklist.page.lines[index]).start;
@@ -350,6 +352,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     /// A box in a quote, in the first cell of a table, or after two bullets or a character that is not a bullet.
     fn misplaced_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
+        // Text that was copied from a terminal may start with a colour code.
+        let line = line.strip_prefix("\u{1b}[").and_then(|code| code.split_once('m')).map_or(line, |(_, rest)| rest);
         let (before, _) = line.split_once('[')?;
         let is_marker = |word: &str| word.trim_end_matches(['.', ')']).len() < word.len().min(2) || word == "<li>";
         let is_first = before.split_whitespace().all(|word| is_marker(word) || !word.contains(char::is_alphanumeric));
@@ -375,13 +379,13 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let (content, indent) = (line.trim_ascii_start(), indent_of(line));
         let row = content.strip_prefix('|');
         // In `1. T005 Add`, the id comes after the number. In `5. Add`, it is the number.
-        let in_item = list_item(line).filter(|item| LooseId::starting(item).is_some_and(|id| id.says_task()));
+        let in_item = list_item(line).filter(|item| LooseId::starting(item).is_some_and(|id| id.is_task_id()));
         let text = in_item.or(after_bullet(line)).or(row).unwrap_or(content);
         let id = self.new_task_id(text)?;
         let is_task = if row.is_some() {
             let has_box = ["[ ]", "[x]", "[X]"].iter().any(|brackets| line.contains(brackets));
             (has_box && self.valid_id(text).is_some())
-                || (id.says_task() && (has_box || self.checklist.tasks.is_empty()))
+                || (id.is_task_id() && (has_box || self.checklist.tasks.is_empty()))
         } else if id.is_prefixed() {
             let is_item =
                 list_item(line).is_some() || content.starts_with(is_decoration) || self.checklist.tasks.is_empty();
@@ -406,7 +410,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         self.is_named_tasks && self.section_number.is_some_and(|section| id.word.strip_prefix(section) == Some(".1"))
     }
 
-    /// `### T001: Add the model`. A heading is only a title if there are tasks below it.
+    /// `### T001: Add the model`. A heading that has tasks below it is their title, and not a task.
     fn task_heading(&self, index: usize, level: usize, title: &'a str) -> Option<UnreadLine<'a>> {
         let id = self.new_task_id(title).filter(|_| level > 1 && !self.has_tasks_below(index, level))?;
         // `Task 2 notes` is about a task.
@@ -414,10 +418,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
             return None;
         }
         let lines = &self.checklist.page.lines;
-        let is_like = |task: &TaskLine| heading(lines[task.line]).is_some_and(|(own, _)| own == level);
-        let is_task = id.says_task()
-            || self.previous_task().into_iter().chain(self.next_task()).any(is_like)
-            || (self.is_named_tasks && id.rest.starts_with(['.', ' ', ':']) && self.has_no_tasks_under_numbers());
+        let is_same_level = |task: &TaskLine| heading(lines[task.line]).is_some_and(|(own, _)| own == level);
+        let is_task = id.is_task_id()
+            || self.previous_task().into_iter().chain(self.next_task()).any(is_same_level)
+            || (self.is_named_tasks && id.rest.starts_with(['.', ' ', ':']) && self.has_only_closing_boxes());
         is_task.then(|| self.unread(Cause::Heading, id.word, Some(id.word)))
     }
 
@@ -428,7 +432,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     /// Whether the list has no ids, and all its boxes come after its last numbered heading, as a closing checklist does.
-    fn has_no_tasks_under_numbers(&self) -> bool {
+    fn has_only_closing_boxes(&self) -> bool {
         *self.has_only_closing_boxes.get_or_init(|| {
             let Some(first) = self.checklist.tasks.first() else { return true };
             let has_number = |line: &&'a str| {
@@ -437,15 +441,15 @@ impl<'s, 'a> Scanner<'s, 'a> {
             };
             let lines = &self.checklist.page.lines;
             let own_heading = lines[..first.line].iter().rposition(|line| heading(line).is_some()).unwrap_or(0);
-            let top_level = |line: &str| heading(line).map(|(level, _)| level);
+            let level_of = |line: &str| heading(line).map(|(level, _)| level);
             let last_numbered = lines.iter().rposition(has_number).filter(|&last| last < own_heading);
             self.checklist.tasks.iter().all(|task| !task.has_written_id())
-                && last_numbered.is_some_and(|last| top_level(lines[own_heading]) <= top_level(lines[last]))
+                && last_numbered.is_some_and(|last| level_of(lines[own_heading]) <= level_of(lines[last]))
         })
     }
 
-    /// The tasks inside a comment or a code fence that was left open. Such a fence may also swallow the line that
-    /// opens the next block of code, and so appear to be closed.
+    /// The tasks inside a comment or a code fence that was left open. Such a fence may appear to be closed, because
+    /// the closing line of the next block of code ends it.
     fn hidden_lines(&self) -> Vec<UnreadLine<'a>> {
         let (page, text) = (&self.checklist.page, self.checklist.document.text());
         let mut blocks = Vec::new();
@@ -455,7 +459,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             let is_example = ["markdown", "md"].iter().any(|language| opening.ends_with(language));
             let is_last = index + 1 == page.fenced.len();
             let is_open = page.unclosed.is_some_and(|line| !line.starts_with("<!--") && (is_last || !is_example));
-            if is_open || (!is_example && swallows_a_fence(opening, body)) {
+            if is_open || (!is_example && contains_opening_fence(opening, body)) {
                 blocks.push((Cause::OpenFence, opening, body));
             } else if self.checklist.tasks.is_empty() && body.lines().filter_map(Checkbox::on).nth(1).is_some() {
                 // One box is an example of the notation. Several, in a file with no other task, are the list.
@@ -477,7 +481,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         found
     }
 
-    /// The items of a list that has no box at all.
+    /// The items and table rows of a list that has no box at all.
     fn items_without_boxes(&self, file_name: &str) -> Vec<UnreadLine<'a>> {
         let lines = &self.checklist.page.lines;
         let title = lines.iter().find_map(|line| heading(line)).map_or("", |(_, title)| title);
@@ -525,16 +529,8 @@ fn is_legend(text: &str) -> bool {
     text.starts_with(['=', '-', ':', '—']) || text.starts_with("means ")
 }
 
-/// The text after a bullet, or after a number such as `1.` or `1)`.
-fn list_item(line: &str) -> Option<&str> {
-    let (digits, rest) = split_digits(line.trim_ascii_start());
-    let after_number =
-        || rest.strip_prefix(['.', ')'])?.strip_prefix(char::is_whitespace).filter(|_| !digits.is_empty());
-    after_bullet(line).or_else(after_number).map(str::trim_start)
-}
-
 /// Whether a block of code has a line such as "```sh", with the same marks as the line that opens the block.
-fn swallows_a_fence(opening: &str, body: &str) -> bool {
+fn contains_opening_fence(opening: &str, body: &str) -> bool {
     let marks = opening.trim_start_matches(|c| c != '`' && c != '~');
     let marks = &marks[..marks.len() - marks.trim_start_matches(['`', '~']).len()];
     let opens_block =

@@ -66,12 +66,12 @@ pub struct Task<'a> {
     pub id: Cow<'a, str>,
     pub name: Cow<'a, str>,
     pub state: State,
-    /// The state in the format's own word.
+    /// The format's own word for the state, such as `done`.
     pub status: &'a str,
     pub place: Place,
     /// Whether the plan counts as finished without it.
     pub is_optional: bool,
-    /// Whether a dependency from or to it could not be resolved, so that it may lack an edge.
+    /// Whether a dependency from or to it could not be resolved. It may then lack an edge.
     pub has_unresolved_link: bool,
 }
 
@@ -110,7 +110,7 @@ pub struct Graph<'a> {
     graph: DiGraph<Task<'a>, Place>,
     ids: resolve::IdIndex<'a>,
     /// How many more links groups and ranges may expand to. None once they have gone over the limit.
-    spare_links: Option<usize>,
+    links_left: Option<usize>,
 }
 
 impl<'a> Graph<'a> {
@@ -118,19 +118,19 @@ impl<'a> Graph<'a> {
         Graph::with_options(terms, |id| id, usize::MAX)
     }
 
-    /// `most_implied` limits the links that groups and ranges may expand to, since a short file can imply billions.
-    pub fn with_options(terms: Terms, id_key: resolve::IdKey, most_implied: usize) -> Self {
-        Graph { terms, graph: DiGraph::new(), ids: resolve::IdIndex::new(id_key), spare_links: Some(most_implied) }
+    /// `link_limit` limits the links that groups and ranges may expand to, since a short file can imply billions.
+    pub fn with_options(terms: Terms, id_key: resolve::IdKey, link_limit: usize) -> Self {
+        Graph { terms, graph: DiGraph::new(), ids: resolve::IdIndex::new(id_key), links_left: Some(link_limit) }
     }
 
     /// Counts one written reference that expands to `count` links. Returns false if that is over the limit.
     pub fn reserve_links(&mut self, count: usize) -> bool {
-        self.spare_links = self.spare_links.and_then(|spare| spare.checked_sub(count.saturating_sub(1)));
+        self.links_left = self.links_left.and_then(|spare| spare.checked_sub(count.saturating_sub(1)));
         !self.is_over_limit()
     }
 
     pub fn is_over_limit(&self) -> bool {
-        self.spare_links.is_none()
+        self.links_left.is_none()
     }
 
     /// Returns the task's index, which counts the tasks in the order they were added. An empty id cannot be referred to.
@@ -188,7 +188,7 @@ impl<'a> Graph<'a> {
 
     /// Returns a function that tells whether one task is another or depends on it, directly or not. This needs one bit
     /// of memory for each pair of tasks. None if there is a cycle.
-    pub fn reach(&self) -> Option<impl Fn(usize, usize) -> bool> {
+    pub fn reachability(&self) -> Option<impl Fn(usize, usize) -> bool> {
         let mut reached = vec![self.graph.visit_map(); self.graph.node_count()];
         for task in petgraph::algo::toposort(&self.graph, None).ok()?.into_iter().rev() {
             let mut all = std::mem::take(&mut reached[task.index()]);

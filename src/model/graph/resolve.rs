@@ -12,7 +12,7 @@ use crate::text::Place;
 use crate::text::words::{self, clipped, quoted};
 
 /// A larger graph gets no "did you mean", because each suggestion compares the wrong id with all the others.
-const MOST_SUGGESTED_FROM: usize = 200;
+const MAX_TASKS_FOR_SUGGESTIONS: usize = 200;
 
 /// The task or tasks that have an id or a name.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl<'a> IdIndex<'a> {
         self.by_id.get((self.key)(id)).copied()
     }
 
-    /// Leaves an id that is in use as it is, unless it belongs to a dropped or unread task.
+    /// Does nothing if a task or a group has the id. A dropped or unread task gives its id up.
     fn insert_if_free(&mut self, id: Cow<'a, str>, target: Target) {
         let known = self.by_id.entry(self.key_of(id)).or_insert(target);
         if matches!(known, Target::Dropped | Target::Unread) {
@@ -210,7 +210,7 @@ impl Graph<'_> {
         Some(Finding { related, ..finding })
     }
 
-    /// As [`Graph::link_named`], for a dependency that the line with the id `owner` passes on to `tasks`.
+    /// Like [`Graph::link_named`], for a dependency that is written on the group `owner` and applies to its `tasks`.
     pub fn link_group(&mut self, owner: &str, tasks: &[usize], reference: &str, place: Place) -> Option<Finding> {
         if self.link_each(tasks, reference, place) {
             return None;
@@ -231,7 +231,7 @@ impl Graph<'_> {
         self.dependency_error(&self.subject(task), place, format!("{} depends on {target}", self.name(task)))
     }
 
-    /// Returns false if the reference needs a finding.
+    /// Links each of `tasks` to what `reference` names. Returns false if the reference needs a finding.
     fn link_each(&mut self, tasks: &[usize], reference: &str, place: Place) -> bool {
         let target = self.target(reference);
         let width = if let Some(Target::Group(group)) = target { self.ids.groups[group].1.len() } else { 1 };
@@ -294,7 +294,7 @@ impl Graph<'_> {
 
     fn suggestion(&self, own_id: &str, reference: &str) -> String {
         let others = self.all_ids().filter(|&other| other != own_id);
-        let is_small = self.indices().len() <= MOST_SUGGESTED_FROM;
+        let is_small = self.indices().len() <= MAX_TASKS_FOR_SUGGESTIONS;
         match is_small.then(|| words::near_miss(reference, others)).flatten() {
             Some(nearest) => format!("did you mean {}?", quoted(nearest)),
             None => format!("give the id of another {}", self.terms.noun),

@@ -11,7 +11,7 @@ use crate::text::Place;
 use crate::text::words::{self, plural};
 
 /// The message of a circular dependency shows this many edges, and counts the rest.
-const EDGES_NAMED: usize = 10;
+const MAX_EDGES_SHOWN: usize = 10;
 
 impl Graph<'_> {
     pub fn finding(&self, rule: Rule, task: usize, place: Place, message: String) -> Finding {
@@ -33,11 +33,11 @@ impl Graph<'_> {
             .iter()
             .map(|task| task.index())
             .min_by(|&a, &b| words::natural_order(&self.task(a).id, &self.task(b).id))?;
-        let edges = self.shortest_loop(lowest, component)?;
+        let edges = self.shortest_cycle(lowest, component)?;
         let mut path = self.short_name(lowest);
-        edges.iter().take(EDGES_NAMED).for_each(|&(_, to, _)| path.extend([" → ", &self.short_name(to)]));
-        if edges.len() > EDGES_NAMED {
-            path += &format!(" → … ({})", plural(edges.len() - EDGES_NAMED, "more edge"));
+        edges.iter().take(MAX_EDGES_SHOWN).for_each(|&(_, to, _)| path.extend([" → ", &self.short_name(to)]));
+        if edges.len() > MAX_EDGES_SHOWN {
+            path += &format!(" → … ({})", plural(edges.len() - MAX_EDGES_SHOWN, "more edge"));
         }
         let (message, mut help) = match edges.len() {
             1 => (format!("{} waits on itself: {path}", self.name(lowest)), "remove this dependency".to_owned()),
@@ -63,7 +63,7 @@ impl Graph<'_> {
     }
 
     /// The edges of a shortest path from `start` back to itself, as `(from, to, place)`.
-    fn shortest_loop(&self, start: usize, component: &[NodeIndex]) -> Option<Vec<(usize, usize, Place)>> {
+    fn shortest_cycle(&self, start: usize, component: &[NodeIndex]) -> Option<Vec<(usize, usize, Place)>> {
         let mut reached_by: HashMap<usize, Option<(usize, Place)>> =
             component.iter().map(|task| (task.index(), None)).collect();
         let mut queue = VecDeque::from([start]);
