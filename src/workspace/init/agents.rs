@@ -16,7 +16,7 @@ use crate::text::{self, BOM, Place, Splice, lines, words};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
 
-/// The host's name follows it.
+/// The command of every hook, without the host's name at its end.
 pub const COMMAND: &str = "agentera hook validate-artifact --host";
 
 pub struct HookFile {
@@ -94,7 +94,7 @@ pub fn install(root: &Path, file: &HookFile) -> Result<(AgentHooks, Option<FileC
     Ok((AgentHooks { path, state }, change))
 }
 
-/// Git may have converted the line ends, so they do not count.
+/// The SHA-256 of a plugin. Git may have converted its line ends, so they are normalized first.
 fn hash(source: &str) -> String {
     let source = source.trim_start_matches(BOM).replace("\r\n", "\n");
     Sha256::digest(source).iter().map(|byte| format!("{byte:02x}")).collect()
@@ -121,8 +121,8 @@ fn update_settings(
         && let Some(update) = next_update(path, present, wanted, former_values)?
     {
         draft = match update {
-            Update::Replace(edit) => draft.edited(edit)?,
-            Update::Add(edit) => {
+            SettingsUpdate::Replace(edit) => draft.edited(edit)?,
+            SettingsUpdate::Add(edit) => {
                 let start = edit.as_ref().map_or(0, |edit| edit.extent().start);
                 let added = draft.edited(edit)?;
                 match pretty_print_added(&added.file().document, start) {
@@ -140,25 +140,31 @@ fn invalid_settings(path: &Path, document: &Document, place: Place, cause: &str)
 }
 
 /// One change to the settings. The edit is None if the file's layout does not allow it, which `Draft::edited` reports.
-enum Update {
+enum SettingsUpdate {
     Add(Option<Edit>),
     Replace(Option<Edit>),
 }
 
 /// The update for the first part of `wanted` that is missing or out of date in `present`.
-fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String]) -> Result<Option<Update>> {
+fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String]) -> Result<Option<SettingsUpdate>> {
     let wrong_type = |node: Node, name: &str, shape: &str| {
-        Err(invalid_settings(path, node.document(), node.head(), &format!("{name} must be {shape} to take a hook")))
+        Err(invalid_settings(
+            path,
+            node.document(),
+            node.head(),
+            &format!("{name} is not {shape}, so no hook can be added"),
+        ))
     };
     if !present.is_map() {
-        return wrong_type(present, "this value", "an object");
+        return wrong_type(present, "the file's content", "an object");
     }
     for (key, part) in wanted.entries() {
         let key = key.text().unwrap_or_default();
-        let add_whole = || Some(Update::Add(Edit::set(present, key, part.data())));
+        let add_whole = || Some(SettingsUpdate::Add(Edit::set(present, key, part.data())));
         let update = match present.get(key) {
             None => add_whole(),
-            Some(map) if part.is_map() && map.is_map() && map.is_empty() => add_whole(),
+            Some(map) if part.is_map() && !map.is_map() => return wrong_type(map, &words::quoted(key), "an object"),
+            Some(map) if part.is_map() && map.is_empty() => add_whole(),
             Some(map) if part.is_map() => next_update(path, map, part, former_values)?,
             Some(list) if part.is_list() && !list.is_list() => return wrong_type(list, &words::quoted(key), "a list"),
             Some(list) => part.items().find_map(|hook| {
@@ -167,7 +173,7 @@ fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String
                     return installed.find_map(|entry| replace_former_value(entry, hook, former_values));
                 }
                 let items = (0..list.items().len()).map(ListItem::Kept).chain([ListItem::New(hook.data())]);
-                Some(Update::Add(Edit::revise(present, key, items.collect())))
+                Some(SettingsUpdate::Add(Edit::revise(present, key, items.collect())))
             }),
         };
         if update.is_some() {
@@ -177,6 +183,7 @@ fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String
     Ok(None)
 }
 
+/// Whether `entry` is agentera's hook for the same event as `wanted`.
 /// The matcher is not compared, because the user may have narrowed it. Kiro keeps the hooks of all events in one list.
 fn is_same_hook(entry: Node, wanted: Node) -> bool {
     let trigger = |entry: Node| entry.get("trigger").and_then(Node::text).map(String::from);
@@ -184,7 +191,7 @@ fn is_same_hook(entry: Node, wanted: Node) -> bool {
 }
 
 /// Finds a value in a hook's entry that an earlier release wrote and that `wanted` now has differently.
-fn replace_former_value(entry: Node, wanted: Node, former_values: &[String]) -> Option<Update> {
+fn replace_former_value(entry: Node, wanted: Node, former_values: &[String]) -> Option<SettingsUpdate> {
     if let Some(wanted) = wanted.items().next() {
         return entry.items().find_map(|item| replace_former_value(item, wanted, former_values));
     }
@@ -193,7 +200,7 @@ fn replace_former_value(entry: Node, wanted: Node, former_values: &[String]) -> 
         let value = entry.get(key)?;
         match value.text().zip(wanted.text()) {
             Some((old, new)) if old != new && former_values.iter().any(|former| former == old) => {
-                Some(Update::Replace(Edit::set(entry, key, Data::text(new))))
+                Some(SettingsUpdate::Replace(Edit::set(entry, key, Data::text(new))))
             }
             Some(_) => None,
             None => replace_former_value(value, wanted, former_values),
