@@ -17,7 +17,7 @@ use crate::workspace::commit::{Mode, commit};
 use crate::workspace::init::agents::AgentHooksState;
 use crate::workspace::init::git_hooks::{COMMAND, ConfigState, HookManager, ScriptState, guarded_command};
 use crate::workspace::init::merge_driver::DriverSetup;
-use crate::workspace::init::{self, InitRequest, Step};
+use crate::workspace::init::{self, InitRequest, InitStep};
 
 /// Set up a project: write starter files or a configuration, and install hooks. Never overwrites your files
 #[derive(Args)]
@@ -47,7 +47,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     };
     let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     let overridden = match steps.last() {
-        Some(Step::MergeDriver(setup)) => setup.overridden_files()?,
+        Some(InitStep::MergeDriver(setup)) => setup.overridden_files()?,
         _ => Vec::new(),
     };
     print(|out| {
@@ -65,20 +65,20 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     Ok(Status::failed_if(!overridden.is_empty()))
 }
 
-fn describe(workspace: &Workspace, step: &Step, overridden: &[(&Path, String)]) -> String {
+fn describe(workspace: &Workspace, step: &InitStep, overridden: &[(&Path, String)]) -> String {
     let shown = |path: &Path| printable(&workspace.shown(path)).to_string();
     match step {
-        Step::NothingNeeded => "This project's files need no set-up.".into(),
-        Step::Created(path) => format!("Created {}.", shown(path)),
-        Step::Kept(path) => format!("Left {} as it is.", shown(path)),
-        Step::CreatedConfig { path, edition } => {
+        InitStep::NothingNeeded => "This project's files need no set-up.".into(),
+        InitStep::Created(path) => format!("Created {}.", shown(path)),
+        InitStep::Kept(path) => format!("Left {} as it is.", shown(path)),
+        InitStep::CreatedConfig { path, edition } => {
             format!("Created {} with `edition: \"{}\"`.", shown(path), edition.name())
         }
-        Step::ConfigNeedsEdition { path, edition } => {
+        InitStep::ConfigNeedsEdition { path, edition } => {
             format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", shown(path), edition.name())
         }
-        Step::GitHook { path, state } => describe_script(&shown(path), state),
-        Step::SharedHooksFolder { folder, own_folder } => {
+        InitStep::GitHook { path, state } => describe_script(&shown(path), state),
+        InitStep::SharedHooksFolder { folder, own_folder } => {
             let absolute = |path: &Path| printable(&path.to_string_lossy()).to_string();
             let mut text =
                 format!("Did not install git hooks, because {} is outside this repository.", absolute(folder));
@@ -91,17 +91,17 @@ fn describe(workspace: &Workspace, step: &Step, overridden: &[(&Path, String)]) 
             }
             text
         }
-        Step::Husky => "This repository uses husky, which runs its own scripts instead of git's hooks.".into(),
-        Step::HookManager { manager, config, state: ConfigState::RunsCheck } => {
+        InitStep::Husky => "This repository uses husky, which runs its own scripts instead of git's hooks.".into(),
+        InitStep::HookManager { manager, config, state: ConfigState::RunsCheck } => {
             format!("This repository uses {manager}, and {} already runs agentera.", shown(config))
         }
-        Step::HookManager { manager, config, state: ConfigState::LacksCheck { repo_indent } } => {
+        InitStep::HookManager { manager, config, state: ConfigState::LacksCheck { repo_indent } } => {
             let (instruction, lines) = manager_config(*manager, config, *repo_indent);
             let config = shown(config);
             format!("This repository uses {manager}. {instruction} {config}, then run `{manager} install`:\n\n{lines}")
         }
-        Step::AgentHooks(hooks) => describe_agent_hooks(&shown(&hooks.path), &hooks.state),
-        Step::MergeDriver(setup) => describe_merge_driver(setup, overridden, shown),
+        InitStep::AgentHooks(hooks) => describe_agent_hooks(&shown(&hooks.path), &hooks.state),
+        InitStep::MergeDriver(setup) => describe_merge_driver(setup, overridden, shown),
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Step, Steps};
+use super::{InitStep, InitSteps};
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
@@ -117,7 +117,7 @@ fn hook_script() -> String {
     )
 }
 
-pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
+pub fn install(repository: &Repository, steps: &mut InitSteps) -> Result<()> {
     let (top, folder) = (&repository.root, repository.hooks_folder()?);
     let mut manager = None;
     let husky_folder = paths::parent(&folder);
@@ -129,7 +129,7 @@ pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
             let own_folder = paths::resolve(top, repository.common_folder().join("hooks"));
             let own_folder = lies_in(repository, &own_folder).then_some(own_folder);
             let folder = dunce::canonicalize(&folder).unwrap_or(folder.clone());
-            steps.report(Step::SharedHooksFolder { folder, own_folder });
+            steps.report(InitStep::SharedHooksFolder { folder, own_folder });
         }
         for path in HOOK_NAMES.map(|name| folder.join(name)) {
             let script = read_script(&path);
@@ -146,15 +146,15 @@ pub fn install(repository: &Repository, steps: &mut Steps) -> Result<()> {
     // Where husky is not installed yet, it will bypass the hooks above as soon as it is.
     let husky_folder = if is_run_by_husky { husky_folder.into() } else { top.join(".husky") };
     if husky_folder != folder && Disk.is_folder(&husky_folder) {
-        steps.report(Step::Husky);
+        steps.report(InitStep::Husky);
         for path in HOOK_NAMES.map(|name| husky_folder.join(name)) {
             let state = read_script(&path).map_or(ScriptState::Missing, |script| examine_script(&script, true));
-            steps.report(Step::GitHook { path, state });
+            steps.report(InitStep::GitHook { path, state });
         }
     } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(top)) {
         let config = manager.existing_config(top).unwrap_or_else(|| top.join(&manager.config_names()[0]));
         let state = examine_config(&read_script(&config).unwrap_or_default());
-        steps.report(Step::HookManager { manager, config, state });
+        steps.report(InitStep::HookManager { manager, config, state });
     }
     Ok(())
 }
@@ -191,7 +191,7 @@ fn lies_in(repository: &Repository, path: &Path) -> bool {
     homes.iter().filter_map(|home| home.canonicalize().ok()).any(|home| real.starts_with(home))
 }
 
-fn install_script(repository: &Repository, path: PathBuf, script: Option<String>, steps: &mut Steps) {
+fn install_script(repository: &Repository, path: PathBuf, script: Option<String>, steps: &mut InitSteps) {
     let is_former = |text: &str| FORMER_COMMANDS.iter().any(|command| text == format!("#!/bin/sh\nexec {command}\n"));
     let state = match &script {
         None => ScriptState::Created,
@@ -205,7 +205,7 @@ fn install_script(repository: &Repository, path: PathBuf, script: Option<String>
         // The git folder of a worktree or submodule lies outside its working tree, where only named files are written.
         steps.changes.push(FileChange { is_executable: true, is_named: true, ..change });
     }
-    steps.report(Step::GitHook { path, state });
+    steps.report(InitStep::GitHook { path, state });
 }
 
 #[cfg(unix)]

@@ -36,7 +36,7 @@ pub struct InitRequest {
 }
 
 /// One thing that `init` tells the user: what it did, what needed no change, or what they have to do themselves.
-pub enum Step {
+pub enum InitStep {
     NothingNeeded,
     Created(PathBuf),
     Kept(PathBuf),
@@ -70,24 +70,24 @@ pub enum Step {
 }
 
 #[derive(Default)]
-pub struct Steps {
-    reported: Vec<Step>,
+pub struct InitSteps {
+    reported: Vec<InitStep>,
     changes: Vec<FileChange>,
 }
 
-impl Steps {
-    fn report(&mut self, step: Step) {
+impl InitSteps {
+    fn report(&mut self, step: InitStep) {
         self.reported.push(step);
     }
 
     fn create(&mut self, root: &Path, path: PathBuf, text: String) {
         self.changes.push(FileChange::creating(root, &path, text));
-        self.report(Step::Created(path));
+        self.report(InitStep::Created(path));
     }
 }
 
-pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result<Planned<Vec<Step>>> {
-    let mut steps = Steps::default();
+pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result<Planned<Vec<InitStep>>> {
+    let mut steps = InitSteps::default();
     match request.starter {
         Some(starter) => write_starter_files(root, starter, &mut steps),
         None => set_up_project(workspace, root, request, &mut steps)?,
@@ -99,31 +99,31 @@ pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result
     for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
         let (hooks, change) = agents::install(root, file)?;
         steps.changes.extend(change);
-        steps.report(Step::AgentHooks(hooks));
+        steps.report(InitStep::AgentHooks(hooks));
     }
     // This comes last, because git writes its configuration at once, and an earlier step may still fail.
     if request.installs_merge_driver {
         let setup = merge_driver::DriverSetup::install(root, &mut steps.changes)?;
-        steps.report(Step::MergeDriver(setup));
+        steps.report(InitStep::MergeDriver(setup));
     }
     if steps.reported.is_empty() {
-        steps.report(Step::NothingNeeded);
+        steps.report(InitStep::NothingNeeded);
     }
     Ok(Planned { result: steps.reported, changes: steps.changes })
 }
 
-fn write_starter_files(root: &Path, starter: Starter, steps: &mut Steps) {
+fn write_starter_files(root: &Path, starter: Starter, steps: &mut InitSteps) {
     let today = chrono::Local::now().date_naive().to_string();
     for (path, text) in starter.files {
         match root.join(path) {
-            path if path.symlink_metadata().is_ok() => steps.report(Step::Kept(path)),
+            path if path.symlink_metadata().is_ok() => steps.report(InitStep::Kept(path)),
             path => steps.create(root, path, text.replace("TODAY", &today)),
         }
     }
 }
 
 /// Writes the configuration for an existing plan or log, and a starter plan if one is wanted.
-fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest, steps: &mut Steps) -> Result<()> {
+fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest, steps: &mut InitSteps) -> Result<()> {
     let mut selector = Selector::new(&Disk);
     selector.project(root);
     let selection = selector.finish();
@@ -148,7 +148,7 @@ fn projects_below(root: &Path) -> Result<Selection> {
 }
 
 /// Chooses the earliest edition under which the files have the fewest findings.
-fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps: &mut Steps) -> Result<()> {
+fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps: &mut InitSteps) -> Result<()> {
     let mut results = Vec::new();
     for edition in Edition::iter() {
         let options = Options { edition: Some(edition), ..Options::default() };
@@ -159,17 +159,17 @@ fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps
     let (path, config) = (root.join(config::FILE), Config::load(workspace, &Disk, Some(root), None)?);
     if config.source.is_none() {
         steps.changes.push(FileChange::creating(root, &path, format!("edition: \"{}\"\n", edition.name())));
-        steps.report(Step::CreatedConfig { path, edition });
+        steps.report(InitStep::CreatedConfig { path, edition });
     } else if config.edition < edition {
-        steps.report(Step::ConfigNeedsEdition { path, edition });
+        steps.report(InitStep::ConfigNeedsEdition { path, edition });
     } else {
-        steps.report(Step::Kept(path));
+        steps.report(InitStep::Kept(path));
     }
     Ok(())
 }
 
 /// Writes a plan and a log for a new project, or the plan that follows an archived one.
-fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &mut Steps) -> Result<()> {
+fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &mut InitSteps) -> Result<()> {
     if entities::is_in_use(root, &Disk)? {
         let edits = read_unit(workspace, root, &PLAN, |context| entities::starter_plan(context, &write_context(root)))?;
         for edit in edits {
