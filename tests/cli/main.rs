@@ -17,4 +17,6 @@ mod replanning;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
 #[cfg(unix)]
+mod teamwork;
+#[cfg(unix)]
 mod writing;
