@@ -2,10 +2,10 @@
 //!
 //! Every box is a task, as in OpenSpec's own count. There are no dependencies.
 
-use super::task_list::{self, Dialect, FILE_NAME, Layout, TaskList, dotted_id, prefixed_id};
+use super::task_list::{self, Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
 use super::{File, Kind};
 use crate::model::Finding;
-use crate::model::graph::steps::Step;
+use crate::model::graph::schedule::Step;
 use crate::syntax::Syntax;
 use crate::syntax::checklist::{Checklist, TaskLine};
 
@@ -22,12 +22,13 @@ impl Dialect for PlainList {
         (file_name == FILE_NAME).then_some(&CHECKLIST)
     }
 
-    fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+    fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
         let checklist = Checklist::read_every_box(&file.document, split_id);
         // Where both forms of id occur, `T001` and `1.` are different tasks.
         let has_dotted_ids = checklist.tasks.iter().any(|task| task.id.starts_with(|c: char| c.is_ascii_digit()));
         let steps = steps(&checklist);
-        let mut list = TaskList::new(file, checklist, if has_dotted_ids { dotted_id::key } else { prefixed_id::key });
+        let mut list =
+            MarkdownList::new(file, checklist, if has_dotted_ids { dotted_id::key } else { prefixed_id::key });
         for (index, step) in steps.into_iter().enumerate() {
             let line = &list.checklist.tasks[index];
             let title = if line.has_written_id() { task_list::after_id(line) } else { line.text };
@@ -44,7 +45,7 @@ fn split_id(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Plain numbers such as `1.` and `2.` may start again in each part of a list.
-fn duplicates(list: &TaskList) -> Vec<Finding> {
+fn duplicates(list: &MarkdownList) -> Vec<Finding> {
     let mut ids = list.checklist.tasks.iter().filter(|task| task.has_written_id()).map(|task| &task.id);
     if task_list::restarts_numbers(&list.checklist) && ids.all(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
         return task_list::duplicates_among_neighbours(&list.checklist);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Context, File, Kind};
 use crate::edit::Edit;
 use crate::model::error::Error;
-use crate::model::graph::resolve::Holder;
+use crate::model::graph::resolve::TaskMatch;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, State};
 use crate::model::schema::Record;
@@ -223,8 +223,8 @@ pub trait EditablePlan<'a> {
 
 pub fn find_task(graph: &Graph, reference: &str) -> RecordResult<usize> {
     match graph.resolve(reference) {
-        Some(Holder::One(task)) => Ok(task),
-        Some(Holder::Several(first, second)) => Err(ambiguous(graph, reference, [first, second])),
+        Some(TaskMatch::One(task)) => Ok(task),
+        Some(TaskMatch::Several(first, second)) => Err(ambiguous(graph, reference, [first, second])),
         None => Err(refused(format!("the plan has no task {}; `agentera graph` lists its tasks", quoted(reference)))),
     }
 }

@@ -178,6 +178,10 @@ fn select_plans(workspace: &Workspace, root: &Path, hints: &PlanHints) -> Result
         _ if !selection.jobs.is_empty() => Ok(selection),
         // The plan that is meant may be the file that could not be listed.
         (Some(error), _) => Err(error),
+        (None, Some(name)) if paths::has_extension(name, "md") => Err(Error::Refused(format!(
+            "--plan: `{}` is not a known plan; name a checklist under `task_lists` in .agentera/check.yaml",
+            name.display()
+        ))),
         (None, Some(name)) => Err(Error::Refused(format!("--plan: no plan has the path or name `{}`", name.display()))),
         (None, None) => Err(Error::Refused("there is no plan here; start one with `agentera plan new`".into())),
     }

@@ -26,7 +26,7 @@ use crate::formats::recording::{
     EditablePlan, FileEdit, Proposal, RecordError, RecordRequest, RecordResult, Recorded, RecordedItem, TaskDetails,
     TaskSummary, refused,
 };
-use crate::formats::{Context, File, Member};
+use crate::formats::{Context, File, LIST_KINDS, Member};
 use crate::model::error::Result;
 use crate::model::graph::schedule::{Claim, Readiness};
 use crate::model::graph::{Graph, State};
@@ -61,11 +61,12 @@ pub fn record(
     // A syntax error is reported first, because any other refusal may only be its consequence.
     let edits = outcome.as_ref().map_or(&[][..], |proposal| &proposal.edits);
     let files = refuse_if_unreadable(&checker, examined, edits)?;
-    let Proposal { edits, recorded } = outcome?;
+    let Proposal { edits, mut recorded } = outcome?;
 
     let members = members_after(job, &edits);
     let changes = apply(edits, files, &config, root)?;
-    refuse_new_errors(workspace, selection, members, &changes)?;
+    let warning = check_changes(workspace, selection, members, &changes)?;
+    recorded.note = recorded.note.or(warning);
     Ok(Planned { result: recorded, changes })
 }
 
@@ -278,27 +279,37 @@ fn members_after(job: &Job, edits: &[FileEdit]) -> Vec<Member> {
     members
 }
 
-/// Checks the unit as it would be after the changes. Errors that it had before do not count.
-fn refuse_new_errors(
+/// Checks the unit as it would be after the changes. A new error refuses the command. If a task is ticked without its
+/// file, this returns the warning, because an agent's hooks only check the files that it edits itself.
+fn check_changes(
     workspace: &Workspace,
     mut selection: Selection,
     members: Vec<Member>,
     changes: &[FileChange],
-) -> RecordResult<()> {
+) -> RecordResult<Option<String>> {
     if changes.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
+    let is_list = members.iter().any(|member| LIST_KINDS.contains(&member.kind));
     selection.jobs[0].unit.members = members;
     let selection = selection.with_related_files();
-    let (before, after) = (Baseline::of_states(Disk, None), Overlay::after(&Disk, changes));
+    let after = Overlay::after(&Disk, changes);
+    // Of the rules that compare two versions, only `done-without-file` applies to a command, and only in a list.
+    let before = if is_list { Baseline::before_write(&after) } else { Baseline::of_states(Disk, None) };
     let is_error = |Diagnostic { level, finding, .. }: &Diagnostic| {
         // The entity layout only warns about a wrong value that is already in a file, but rejects a new one.
         let is_wrong_value = finding.level.is_some() && matches!(finding.rule, Rule::InvalidValue | Rule::MissingField);
-        finding.condition.is_none() && (*level == Level::Error || (*level == Level::Warning && is_wrong_value))
+        let is_checked =
+            (finding.condition.is_none() && !finding.rule.needs_base()) || finding.rule == Rule::DoneWithoutFile;
+        is_checked && (*level == Level::Error || (*level == Level::Warning && is_wrong_value))
     };
-    let errors = check::new_findings(workspace, &after, &selection, &before, is_error)?.diagnostics;
+    let is_relevant =
+        |it: &Diagnostic| is_error(it) || (it.finding.rule == Rule::DoneWithoutFile && it.level == Level::Warning);
+    let found = check::new_findings(workspace, &after, &selection, &before, is_relevant)?.diagnostics;
+    let (errors, warnings): (Vec<_>, Vec<_>) = found.into_iter().partition(is_error);
     if errors.is_empty() {
-        return Ok(());
+        let finding = warnings.first().map(|warning| &warning.finding);
+        return Ok(finding.map(|it| format!("warning[{}] {}; {}", it.rule.name(), it.message, it.help)));
     }
     // Lines and columns are left out, because they refer to text that was never written.
     Err(RecordError::Refused { reason: "this would add an error".into(), details: describe(&errors, false) })

@@ -9,7 +9,7 @@ use super::claims::Worktrees;
 use super::select::{Job, Selection};
 use super::targets::Targets;
 use crate::edit::Applicability;
-use crate::formats::{Context, File};
+use crate::formats::{Context, File, Kind};
 use crate::model::error::{Result, refuse};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
@@ -17,11 +17,14 @@ use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule};
 use crate::store::disk::Disk;
 use crate::store::git::Repository;
+use crate::text::paths;
 
 #[derive(Clone, Copy, Default)]
 pub struct ScheduleRequest<'a> {
     /// A plan, or a folder to search. With none, the nearest project is meant.
     pub path: Option<&'a Path>,
+    /// The kind of the file at `path`, if its name does not say.
+    pub kind: Option<&'static Kind>,
     pub edition: Option<Edition>,
     pub config: Option<&'a Path>,
     /// Replaces a format's own limit on parallel tasks.
@@ -49,12 +52,15 @@ pub struct Schedules {
 }
 
 pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Schedules> {
-    let targets = Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), None);
+    let targets =
+        Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), request.kind).with_config(request.config);
     let snapshot = targets.with_streams(&Disk)?;
     let schedules = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
     if schedules.errors.has_checked_nothing() {
         let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));
-        refuse!("there is no plan {place}");
+        let is_markdown = request.path.is_some_and(|path| paths::has_extension(path, "md"));
+        let advice = if is_markdown { "; add `--kind checklist` to read it as a list of checkboxes" } else { "" };
+        refuse!("there is no plan {place}{advice}");
     }
     Ok(schedules)
 }

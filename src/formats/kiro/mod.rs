@@ -6,7 +6,7 @@ mod tasks;
 mod waves;
 
 use self::requirements::Requirements;
-use super::task_list::{Dialect, FILE_NAME, Layout, TaskList};
+use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList};
 use super::{Context, File, Kind};
 use crate::model::Finding;
 use crate::syntax::Syntax;
@@ -30,18 +30,18 @@ impl Dialect for Kiro {
         }
     }
 
-    fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+    fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
         tasks::read(file)
     }
 
-    fn own_rules(list: Option<&TaskList>, context: &Context) -> Vec<Finding> {
+    fn own_rules(list: Option<&MarkdownList>, context: &Context) -> Vec<Finding> {
         let defined = Requirements::read(context.files_of(&REQUIREMENTS));
         let mut findings = list.map_or(Vec::new(), |list| requirements::check_citations(&list.checklist, &defined));
         findings.extend(defined.duplicates);
         findings
     }
 
-    fn cited_criteria(list: &TaskList, task: &TaskLine, context: &Context) -> Vec<String> {
+    fn cited_criteria(list: &MarkdownList, task: &TaskLine, context: &Context) -> Vec<String> {
         requirements::cited_criteria(&list.checklist, task, &Requirements::read(context.files_of(&REQUIREMENTS)))
     }
 }

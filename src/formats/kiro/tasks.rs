@@ -6,8 +6,8 @@ use std::collections::HashMap;
 
 use super::{labels, waves};
 use crate::formats::File;
-use crate::formats::task_list::{self, TaskList, dotted_id as id};
-use crate::model::graph::steps::Step;
+use crate::formats::task_list::{self, MarkdownList, dotted_id as id};
+use crate::model::graph::schedule::Step;
 use crate::model::graph::{State, Task};
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, Mark, STARS, TaskLine};
@@ -15,7 +15,7 @@ use crate::text::words::{self, clipped};
 
 const PARALLEL: &str = "(P)";
 
-pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     let mut checklist = Checklist::read(&file.document, id::split);
     let restarts = task_list::restarts_numbers(&checklist);
     let repeated = if restarts { task_list::duplicates_among_neighbours(&checklist) } else { Vec::new() };
@@ -23,7 +23,7 @@ pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
         checklist = checklist.unnumbered();
     }
     let tree = TaskTree::new(&checklist);
-    let mut list = TaskList::new(file, checklist, id::key);
+    let mut list = MarkdownList::new(file, checklist, id::key);
     let wave_entries = waves::read(&list.checklist).unwrap_or_else(|finding| {
         list.findings.push(*finding);
         None
@@ -136,7 +136,7 @@ impl<'a> TaskTree<'a> {
         self.nodes.iter().filter(|(_, node)| node.has_sub_tasks).map(|(&id, node)| (id, node))
     }
 
-    fn add_groups(&self, list: &mut TaskList<'a>) {
+    fn add_groups(&self, list: &mut MarkdownList<'a>) {
         for (id, group) in self.groups() {
             // An id that two lines have is reported as `duplicate-id`. Nothing is linked to it, as it is ambiguous.
             let leaves = if group.lines.len() > 1 { Vec::new() } else { group.leaves.clone() };
@@ -180,7 +180,7 @@ impl<'a> TaskTree<'a> {
     }
 
     /// In a list whose numbers restart, the tree is empty. A dependency then links nothing, but must still exist.
-    fn link_dependencies(&self, list: &mut TaskList<'a>) {
+    fn link_dependencies(&self, list: &mut MarkdownList<'a>) {
         let is_within = |task: &str, group: &str| id::groups_of(task).any(|above| above == group);
         for line in &list.checklist.tasks {
             let node = self.nodes.get(&*line.id);

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::formats::ids;
-use crate::formats::task_list::{TaskList, dotted_id as id};
-use crate::model::graph::steps::Step;
+use crate::formats::task_list::{MarkdownList, dotted_id as id};
+use crate::model::graph::schedule::Step;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::Checklist;
 use crate::syntax::{Document, Syntax};
@@ -78,7 +78,7 @@ pub fn steps<'a>(entries: &[WaveEntry], leaves: impl Iterator<Item = &'a str>) -
 }
 
 /// Reports the entries that name no task, and those that name a task for the second time.
-pub fn check(entries: &[WaveEntry], list: &TaskList) -> Vec<Finding> {
+pub fn check(entries: &[WaveEntry], list: &MarkdownList) -> Vec<Finding> {
     let named = || entries.iter().map(|entry| entry.id);
     let unknown = named().filter_map(|id| list.graph.require("a wave", id, list.place_of(id)));
     let known = named().filter(|id| list.graph.knows(id));

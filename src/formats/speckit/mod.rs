@@ -6,7 +6,7 @@ mod tasks;
 
 use std::path::{Path, PathBuf};
 
-use super::task_list::{Dialect, FILE_NAME, Layout, TaskList, dotted_id, prefixed_id};
+use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
 use super::{Context, File, Kind, Versions};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Rule};
@@ -43,11 +43,11 @@ impl Dialect for SpecKit {
         }
     }
 
-    fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
+    fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
         tasks::read(file)
     }
 
-    fn own_rules(list: Option<&TaskList>, context: &Context) -> Vec<Finding> {
+    fn own_rules(list: Option<&MarkdownList>, context: &Context) -> Vec<Finding> {
         let Some(list) = list else { return Vec::new() };
         let mut findings = tasks::file_conflicts(list);
         findings.extend(context.files_of(&SPEC).flat_map(|spec| spec::check(&spec.document, &list.checklist)));
@@ -58,7 +58,7 @@ impl Dialect for SpecKit {
         Vec::from_iter(reused_number(context, versions))
     }
 
-    fn cited_criteria(list: &TaskList, task: &TaskLine, context: &Context) -> Vec<String> {
+    fn cited_criteria(list: &MarkdownList, task: &TaskLine, context: &Context) -> Vec<String> {
         context.files_of(&SPEC).flat_map(|spec| spec::criteria(&spec.document, &list.checklist, task)).collect()
     }
 }

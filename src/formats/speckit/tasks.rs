@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use super::references;
 use crate::formats::File;
-use crate::formats::task_list::{self, TaskList, prefixed_id as id};
-use crate::model::graph::steps::Step;
+use crate::formats::task_list::{self, MarkdownList, prefixed_id as id};
+use crate::model::graph::schedule::Step;
 use crate::model::graph::{Graph, State, Task};
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, Mark, TaskLine};
@@ -16,8 +16,8 @@ use crate::text::words::quoted;
 const MAX_TASKS_FOR_CONFLICTS: usize = 5_000;
 
 /// Every line is a task, so a task has the same index in the checklist and in the graph.
-pub fn read<'a>(file: &'a File<'a>) -> TaskList<'a> {
-    let mut list = TaskList::new(file, Checklist::read(&file.document, id::split), id::key);
+pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
+    let mut list = MarkdownList::new(file, Checklist::read(&file.document, id::split), id::key);
     let steps = task_list::steps_in_file_order(&list.checklist.tasks, |above, below| {
         above.section == below.section && is_parallel(above) && is_parallel(below)
     });
@@ -60,7 +60,7 @@ fn is_parallel(line: &TaskLine) -> bool {
 }
 
 /// A task whose id is a range, such as `T045-T052`, also has each id in the range that no other task has.
-fn add_range_ids(list: &mut TaskList) {
+fn add_range_ids(list: &mut MarkdownList) {
     for &struck in &list.checklist.struck {
         ids_in_range(&mut list.graph, struck).into_iter().for_each(|id| list.graph.add_dropped(id));
     }
@@ -82,7 +82,7 @@ fn ids_in_range(graph: &mut Graph, written: &str) -> Vec<String> {
 }
 
 /// Both ends of a range must exist. The numbers between them count where they exist.
-fn link(list: &mut TaskList, task: usize, [first, last]: [&str; 2]) {
+fn link(list: &mut MarkdownList, task: usize, [first, last]: [&str; 2]) {
     let is_range = first != last;
     let has_range_id = id::split_single(&list.line_of(task).id).is_some_and(|(_, rest)| !rest.is_empty());
     for end in [first].into_iter().chain(is_range.then_some(last)) {
@@ -104,7 +104,7 @@ fn link(list: &mut TaskList, task: usize, [first, last]: [&str; 2]) {
 }
 
 /// Reports two unfinished tasks of one step that work in the same file, unless a dependency orders them.
-pub fn file_conflicts(list: &TaskList) -> Vec<Finding> {
+pub fn file_conflicts(list: &MarkdownList) -> Vec<Finding> {
     let graph = &list.graph;
     if graph.has_edges() && graph.indices().len() > MAX_TASKS_FOR_CONFLICTS {
         return Vec::new();

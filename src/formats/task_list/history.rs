@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Dialect, TaskList, name};
+use super::{Dialect, MarkdownList, name};
 use crate::formats::losses::{self, History, ListKind, ListedTask};
 use crate::formats::{Context, Member, Unit, Version};
 use crate::model::graph::Task;
@@ -24,7 +24,7 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     lists.filter(|member| revision.kind(&member.path).is_some()).cloned().collect()
 }
 
-pub fn check<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
+pub fn check<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
     if context.earlier.is_empty() || !list.file.document.is_readable() {
         return Vec::new();
     }
@@ -46,10 +46,10 @@ pub fn check<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
 }
 
 /// Checks the boxes that were ticked since the base, if the base has the list and it can be read there.
-fn new_ticks<D: Dialect>(context: &Context, list: &TaskList) -> Vec<Finding> {
+fn new_ticks<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
     let Some(Version::Changed(base)) = context.earlier.fork.first() else { return Vec::new() };
     let other_side = context.earlier.tip.iter().flatten().map(|version| &**version);
-    let earlier: Vec<TaskList> = [base].into_iter().chain(other_side).map(D::read).collect();
+    let earlier: Vec<MarkdownList> = [base].into_iter().chain(other_side).map(D::read).collect();
     if earlier.iter().all(|old| old.file.document.is_readable()) {
         done_without_file(list, &earlier)
     } else {
@@ -62,7 +62,7 @@ fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
 }
 
 /// The tasks for which `is_wanted` is true, in the form in which versions of any plan are compared.
-pub fn comparable<'a>(list: &TaskList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
+pub fn comparable<'a>(list: &MarkdownList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
     let listed = list.graph.indices().filter(|&task| is_wanted(list.line_of(task))).map(|index| {
         let Task { id, name, state, place, .. } = list.graph.task(index);
         (ListedTask { subject: id.to_string(), name: name.clone(), state: *state, place: *place }, list.identity(index))
@@ -72,7 +72,7 @@ pub fn comparable<'a>(list: &TaskList<'a>, is_wanted: impl Fn(&TaskLine) -> bool
 
 /// Reports each task that was just ticked, if none of the files that it names exists. `earlier` are the versions of the
 /// list in the base. A tick that any of them has is old, and is never checked.
-fn done_without_file(list: &TaskList, earlier: &[TaskList]) -> Vec<Finding> {
+fn done_without_file(list: &MarkdownList, earlier: &[MarkdownList]) -> Vec<Finding> {
     let tasks = list.checklist.tasks.iter().enumerate();
     let mut ticked: Vec<_> = tasks.filter(|(_, task)| is_done(task) && task.text.contains('/')).collect();
     for old in earlier {
@@ -93,12 +93,12 @@ fn is_done(task: &TaskLine) -> bool {
     task.checkbox.mark() == Mark::Done
 }
 
-fn identities<'a>(list: &TaskList<'a>) -> Vec<Identity<'a>> {
+fn identities<'a>(list: &MarkdownList<'a>) -> Vec<Identity<'a>> {
     list.checklist.tasks.iter().map(|task| Identity::new(task.text).with_id(list.key_of(task))).collect()
 }
 
 /// A rule cannot look at the disk, so the finding has a condition, which the workspace tests.
-fn missing_files(list: &TaskList, task: &TaskLine) -> Option<Finding> {
+fn missing_files(list: &MarkdownList, task: &TaskLine) -> Option<Finding> {
     let (with_slash, other_words): (Vec<&str>, Vec<&str>) = split_words(task.text).partition(|word| word.contains('/'));
     let mut files: Vec<&str> = with_slash.iter().filter_map(|word| file_in(word)).collect();
     let alternatives = with_slash.iter().filter(|word| file_in(word).is_none()).flat_map(|word| word.split('/'));

@@ -6,8 +6,7 @@ use std::collections::HashSet;
 use super::unread::{self, UnreadLine};
 use crate::formats::{File, ids};
 use crate::model::graph::resolve::IdKey;
-use crate::model::graph::schedule::Schedule;
-use crate::model::graph::steps::Step;
+use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::matching::Identity;
 use crate::model::{Finding, Rule};
@@ -19,7 +18,7 @@ use crate::text::{Place, paths};
 pub const FILE_NAME: &str = "tasks.md";
 const TERMS: Terms = Terms { noun: "task", field: "depends", ids: Ids::Serial };
 
-pub struct TaskList<'a> {
+pub struct MarkdownList<'a> {
     pub file: &'a File<'a>,
     pub checklist: Checklist<'a>,
     /// The tasks that count as work. A line that only groups other tasks is not one of them.
@@ -36,16 +35,16 @@ pub struct TaskList<'a> {
     has_numbers: bool,
 }
 
-impl<'a> TaskList<'a> {
+impl<'a> MarkdownList<'a> {
     /// A list whose graph has no tasks yet.
-    pub fn new(file: &'a File<'a>, checklist: Checklist<'a>, id_key: IdKey) -> TaskList<'a> {
+    pub fn new(file: &'a File<'a>, checklist: Checklist<'a>, id_key: IdKey) -> MarkdownList<'a> {
         let mut graph = Graph::with_options(TERMS, id_key, link_limit(file));
         checklist.struck.iter().for_each(|&id| graph.add_dropped(id));
         let unread = unread::find(file, &checklist, id_key);
         unread.iter().filter_map(|line| line.id).for_each(|id| graph.add_unread(id));
         let has_numbers = checklist.tasks.iter().any(|line| line.number.is_some());
         let (steps, findings, lines) = Default::default();
-        TaskList { file, checklist, graph, steps, findings, lines, id_key, unread, has_numbers }
+        MarkdownList { file, checklist, graph, steps, findings, lines, id_key, unread, has_numbers }
     }
 
     /// Adds the task of the checklist's line at `line`, and returns its index in the graph.

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::TaskList;
+use super::MarkdownList;
 use super::line_merge::{self, ListLine};
 use super::list::dependency_label;
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
@@ -21,14 +21,14 @@ use crate::text::three_way::{Side, ThreeWay};
 use crate::text::words::quoted;
 use crate::text::{BOM, lines};
 
-type Reader = for<'a> fn(&'a File<'a>) -> TaskList<'a>;
+type Reader = for<'a> fn(&'a File<'a>) -> MarkdownList<'a>;
 
 /// The merged id of each id that changes.
 type IdMoves<'a> = HashMap<&'a str, String>;
 
 /// One version of the list.
 struct ListVersion<'a> {
-    list: TaskList<'a>,
+    list: MarkdownList<'a>,
     lines: Vec<ListLine<'a>>,
     /// For each task line of the checklist, the index of its line and where its box is in that line.
     boxes: Vec<(usize, Range<usize>)>,
@@ -82,7 +82,7 @@ pub fn merge(input: &MergeInput, read: Reader) -> Result<MergeOutput, Unmergeabl
 }
 
 impl<'a> ListVersion<'a> {
-    fn new(list: TaskList<'a>) -> Self {
+    fn new(list: MarkdownList<'a>) -> Self {
         let text = list.file.document.text();
         let source: Vec<_> = lines::within(text, text.len() - text.trim_start_matches(BOM).len()..text.len()).collect();
         let list_line = |line: &lines::Line| {

@@ -17,7 +17,7 @@ use std::path::Path;
 
 pub use discovery::Layout;
 pub use list::{
-    FILE_NAME, TaskList, after_id, duplicates_among_neighbours, name, restarts_numbers, steps_in_file_order, task,
+    FILE_NAME, MarkdownList, after_id, duplicates_among_neighbours, name, restarts_numbers, steps_in_file_order, task,
 };
 
 pub use task_ids::{dotted_id, prefixed_id};
@@ -46,10 +46,10 @@ pub trait Dialect: Sync + 'static {
     fn kind_of(file_name: &str) -> Option<&'static Kind>;
 
     /// Reads the tasks, their order and their dependencies.
-    fn read<'a>(file: &'a File<'a>) -> TaskList<'a>;
+    fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a>;
 
     /// Runs the system's own rules. `list` is None in a unit that has no list yet.
-    fn own_rules(_list: Option<&TaskList>, _context: &Context) -> Vec<Finding> {
+    fn own_rules(_list: Option<&MarkdownList>, _context: &Context) -> Vec<Finding> {
         Vec::new()
     }
 
@@ -59,7 +59,7 @@ pub trait Dialect: Sync + 'static {
     }
 
     /// The text of the requirements that a task cites.
-    fn cited_criteria(_list: &TaskList, _task: &TaskLine, _context: &Context) -> Vec<String> {
+    fn cited_criteria(_list: &MarkdownList, _task: &TaskLine, _context: &Context) -> Vec<String> {
         Vec::new()
     }
 }

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use super::{Dialect, TaskList, list_file, task, unread};
+use super::{Dialect, MarkdownList, list_file, task, unread};
 use crate::edit::Edit;
 use crate::formats::recording::{
     EditablePlan, NewTask, Proposal, RecordRequest, RecordResult, WriteContext, find_task, refused, unsupported,
 };
 use crate::formats::{Context, File};
-use crate::model::graph::schedule::Schedule;
-use crate::model::graph::steps::Step;
+use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, State};
 use crate::syntax::checklist::{Mark, TaskLine, indent_of};
 
@@ -17,8 +16,8 @@ const ONLY_TICKS: &str = "is a list of checkboxes, which only `task start`, `don
 
 pub struct MarkdownPlan<'a> {
     context: &'a Context<'a>,
-    list: TaskList<'a>,
-    cited_criteria: fn(&TaskList, &TaskLine, &Context) -> Vec<String>,
+    list: MarkdownList<'a>,
+    cited_criteria: fn(&MarkdownList, &TaskLine, &Context) -> Vec<String>,
 }
 
 impl<'a> MarkdownPlan<'a> {
@@ -86,7 +85,7 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
     }
 }
 
-impl TaskList<'_> {
+impl MarkdownList<'_> {
     /// If `reference` names a group that has a line, adds that line to the graph, so that a command can change its
     /// box. For `task done`, the line depends on the group's required tasks, so they must be done first.
     fn add_group_line(&mut self, reference: &str, state: State) {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::{Status, edition_parser};
+use super::{KindParser, Status, edition_parser};
 use crate::front::report::OutputFormat;
 use crate::front::report::terminal::{Terminal, print};
 use crate::front::report::{Report, ReportForm, drawing, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::workspace::Workspace;
 use crate::workspace::schedule::{ScheduleRequest, ScheduledPlan, Schedules, schedules};
+use crate::workspace::{Workspace, kinds};
 
 /// Show the tasks that are ready, running here or elsewhere, blocked and waiting
 #[derive(Args)]
@@ -48,6 +48,9 @@ enum Drawing {
 struct PlanSelection {
     /// A plan, or a folder to search [default: the nearest project]
     path: Option<PathBuf>,
+    /// The kind of the named file, such as checklist
+    #[arg(long, value_parser = KindParser(|kind| kind.has_tasks), hide_possible_values = true, requires = "path")]
+    kind: Option<String>,
     /// How many tasks may run at once [default: the format's own limit, if it has one]
     #[arg(long, value_name = "N")]
     max_parallel: Option<usize>,
@@ -86,8 +89,9 @@ fn show(
     selection: PlanSelection,
     write: impl Fn(&[ScheduledPlan], &Report, &mut dyn Write) -> io::Result<()>,
 ) -> Result<Status> {
-    let PlanSelection { path, max_parallel, edition, config, color } = selection;
-    let request = ScheduleRequest { path: path.as_deref(), edition, config: config.as_deref(), max_parallel };
+    let PlanSelection { path, kind, max_parallel, edition, config, color } = selection;
+    let kind = kind.map(|name| kinds::named(workspace, &name, config.as_deref())).transpose()?.map(|named| named.kind);
+    let request = ScheduleRequest { path: path.as_deref(), kind, edition, config: config.as_deref(), max_parallel };
     let Schedules { plans, errors } = schedules(workspace, request)?;
     let report = Report { outcome: &errors, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
     print(|out| write(&plans, &report, out))?;

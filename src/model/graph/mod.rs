@@ -3,7 +3,6 @@
 pub mod resolve;
 mod rules;
 pub mod schedule;
-pub mod steps;
 
 use std::borrow::Cow;
 

@@ -16,7 +16,7 @@ const MAX_TASKS_FOR_SUGGESTIONS: usize = 200;
 
 /// The task or tasks that have an id or a name.
 #[derive(Clone, Copy)]
-pub enum Holder {
+pub enum TaskMatch {
     One(usize),
     /// Two of the tasks that share it.
     Several(usize, usize),
@@ -25,7 +25,7 @@ pub enum Holder {
 /// What an id refers to.
 #[derive(Clone, Copy)]
 enum Target {
-    Task(Holder),
+    Task(TaskMatch),
     /// An index into [`IdIndex::groups`].
     Group(usize),
     /// A task that was dropped on purpose. A dependency on it has no effect.
@@ -79,9 +79,9 @@ impl<'a> IdIndex<'a> {
 fn insert_task<'a>(targets: &mut Targets<'a>, key: Cow<'a, str>, task: usize) {
     let target = targets.entry(key).or_insert(Target::Dropped);
     *target = Target::Task(match *target {
-        Target::Task(Holder::One(first)) if first != task => Holder::Several(first, task),
-        Target::Task(holder) => holder,
-        _ => Holder::One(task),
+        Target::Task(TaskMatch::One(first)) if first != task => TaskMatch::Several(first, task),
+        Target::Task(found) => found,
+        _ => TaskMatch::One(task),
     });
 }
 
@@ -99,7 +99,7 @@ impl<'a> Graph<'a> {
     pub fn add_named(&mut self, task: Task<'a>) -> (usize, Option<Finding>) {
         let index = self.add(task);
         let Task { id, place, .. } = self.task(index);
-        let Some(Target::Task(Holder::Several(first, _))) = self.ids.get(id) else { return (index, None) };
+        let Some(Target::Task(TaskMatch::Several(first, _))) = self.ids.get(id) else { return (index, None) };
         let finding = Finding::duplicate(&format!("the id {}", quoted(id)), self.task(first).place, *place);
         self.mark_unresolved(first);
         self.mark_unresolved(index);
@@ -114,7 +114,7 @@ impl<'a> Graph<'a> {
 
     /// Gives a task a second name, unless that name is in use.
     pub fn alias(&mut self, task: usize, name: impl Into<Cow<'a, str>>) {
-        self.ids.insert_if_free(name.into(), Target::Task(Holder::One(task)));
+        self.ids.insert_if_free(name.into(), Target::Task(TaskMatch::One(task)));
     }
 
     /// A dependency on a group is one on each of its tasks that is not optional.
@@ -137,16 +137,16 @@ impl<'a> Graph<'a> {
 /// Looking ids up.
 impl<'a> Graph<'a> {
     /// The task that a reference names, in any spelling that the format allows.
-    pub fn resolve(&self, reference: &str) -> Option<Holder> {
+    pub fn resolve(&self, reference: &str) -> Option<TaskMatch> {
         match self.target(reference)? {
-            Target::Task(holder) => Some(holder),
+            Target::Task(found) => Some(found),
             _ => None,
         }
     }
 
     /// The first task that a reference fits.
     pub fn find(&self, reference: &str) -> Option<usize> {
-        self.resolve(reference).map(|(Holder::One(task) | Holder::Several(task, _))| task)
+        self.resolve(reference).map(|(TaskMatch::One(task) | TaskMatch::Several(task, _))| task)
     }
 
     /// The id and the tasks of the group that a reference names.
@@ -201,7 +201,7 @@ impl Graph<'_> {
         if self.link_each(&[task], reference, place) {
             return None;
         }
-        let Some(Holder::Several(first, second)) = self.resolve(reference) else {
+        let Some(TaskMatch::Several(first, second)) = self.resolve(reference) else {
             return Some(self.unknown_dependency(&self.name(task), &self.subject(task), reference, place));
         };
         let target = format!("{}, which is the name of several tasks", quoted(reference));
@@ -239,7 +239,7 @@ impl Graph<'_> {
             return true;
         }
         match target {
-            Some(Target::Task(Holder::One(dependency))) => {
+            Some(Target::Task(TaskMatch::One(dependency))) => {
                 tasks.iter().for_each(|&task| self.link(task, dependency, place));
             }
             Some(Target::Group(group)) if !tasks.is_empty() => {
@@ -250,18 +250,18 @@ impl Graph<'_> {
                 }
             }
             Some(Target::Dropped | Target::Group(_)) => {}
-            Some(Target::Task(Holder::Several(..)) | Target::Unread) | None => {
+            Some(Target::Task(TaskMatch::Several(..)) | Target::Unread) | None => {
                 tasks.iter().for_each(|&task| self.mark_unresolved(task));
             }
         }
         match target {
             // A shared id is reported as `duplicate-id`, but nothing else reports a shared name.
-            Some(Target::Task(Holder::Several(first, second))) if self.by_id(reference).is_some() => {
+            Some(Target::Task(TaskMatch::Several(first, second))) if self.by_id(reference).is_some() => {
                 self.mark_unresolved(first);
                 self.mark_unresolved(second);
                 true
             }
-            Some(Target::Task(Holder::Several(..))) | None => false,
+            Some(Target::Task(TaskMatch::Several(..))) | None => false,
             Some(_) => true,
         }
     }

@@ -1,10 +1,11 @@
 //! The rules that apply to any task graph.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use petgraph::graph::NodeIndex;
 use petgraph::unionfind::UnionFind;
 
+use super::schedule::Step;
 use super::{Graph, State};
 use crate::model::{Finding, Rule};
 use crate::text::Place;
@@ -104,6 +105,27 @@ impl Graph<'_> {
             finding = finding.related(self.task(dependency).place, label);
         }
         Some(finding.help("correct the status that is out of date, or drop the dependency"))
+    }
+
+    /// One finding for each written dependency on a later step, unless it is part of a circular dependency.
+    pub fn forward_references(&self, steps: &[Step]) -> Vec<Finding> {
+        let mut component_of = vec![0; steps.len()];
+        for (component, tasks) in petgraph::algo::kosaraju_scc(&self.graph).into_iter().enumerate() {
+            tasks.into_iter().for_each(|task| component_of[task.index()] = component);
+        }
+        let (mut findings, mut reported) = (Vec::new(), HashSet::new());
+        for task in self.indices() {
+            for (later, place) in self.dependencies(task) {
+                let is_forward = steps[later].is_after(steps[task]) && component_of[later] != component_of[task];
+                if is_forward && reported.insert(place) {
+                    let message = format!("{} depends on {}, which comes later", self.name(task), self.name(later));
+                    let finding = self.finding(Rule::ForwardReference, task, place, message);
+                    let help = "put the tasks in the order in which they can be done";
+                    findings.push(finding.related(self.task(later).place, "defined here").help(help));
+                }
+            }
+        }
+        findings
     }
 
     pub fn has_edges(&self) -> bool {
