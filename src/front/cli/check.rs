@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Files, folders to search, or - for standard input [default: the nearest project]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// How to print the report
+    /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: ReportForm,
     /// Fail on warnings too
@@ -42,7 +42,7 @@ pub struct Arguments {
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
-    /// The edition of the format [default: the configuration's, or 2026-05]
+    /// The edition of the file format [default: as configured, or 2026-05]
     #[arg(long, value_parser = edition_parser())]
     edition: Option<Edition>,
     /// The kind of the named files, such as plan or progress

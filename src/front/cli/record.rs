@@ -115,6 +115,8 @@ pub enum LogCommand {
     /// Add a cycle to the log, and compact the log if it is over its limits
     #[command(after_help = "Example:\n  agentera log add --type fix --phase build --what 'Fixed the export' \\\n    \
                             --intent 'Keep totals exact' --commit HEAD")]
+    #[command(override_usage = "agentera log add [OPTIONS] --type <TYPE> --phase <PHASE>\n       \
+                                --what <TEXT> --intent <TEXT>")]
     Add(Box<CycleArguments>),
 }
 
@@ -168,6 +170,8 @@ pub enum PlanCommand {
     /// Start a plan. Fails if another plan is open
     #[command(after_help = "Example:\n  agentera plan new 'CSV export' --what 'Export invoices as CSV' \\\n    \
                             --why 'They are retyped today' --task 'Add the endpoint'")]
+    #[command(override_usage = "agentera plan new [OPTIONS] <TITLE> --what <TEXT> --why <TEXT>\n       \
+                                --task <NAME>...")]
     New {
         /// The plan's title
         title: String,

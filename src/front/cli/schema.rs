@@ -9,14 +9,14 @@ use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::workspace::{Workspace, kinds};
 
-/// Print a bundled schema, as it is or as JSON Schema for editors
+/// Print the schema of a kind of file, as YAML or as JSON Schema for editors
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera schema plan --format json-schema > .agentera/plan.schema.json")]
 pub struct Arguments {
     /// The kind of file: one of these, or one that the project's schemas declare
     #[arg(value_parser = KindParser(|kind| kind.schema.is_some()))]
     kind: String,
-    /// The language to print it in
+    /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: Language,
     /// The edition that a JSON Schema describes [default: 2026-05]

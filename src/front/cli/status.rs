@@ -15,7 +15,7 @@ pub struct Arguments {
     /// Also list the tasks and cycles that have changed since this branch left REV
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// How to print it
+    /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: StatusFormat,
     /// When to use colour

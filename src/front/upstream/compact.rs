@@ -34,7 +34,7 @@ pub struct Arguments {
     /// The folder to find the project from [default: the current one]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
-    /// How to print the result
+    /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
 }

@@ -16,7 +16,7 @@ use crate::workspace::agentera::lint::{self, LintInput};
 
 /// Check that a text is short, concrete and free of filler
 #[derive(Args)]
-#[command(after_help = "Example:\n  agentera check lint --artifact plan --text 'Split src/main.rs in two.' --strict")]
+#[command(after_help = "Example:\n  agentera check lint --artifact plan --text 'Split src/main.rs.' --strict")]
 pub struct Arguments {
     /// plan or progress; PLAN.md and plan.yaml work too
     #[arg(long, value_name = "NAME")]
@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Exit 1 on a finding
     #[arg(long)]
     strict: bool,
-    /// How to print the result
+    /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
 }

@@ -39,7 +39,7 @@ enum Family {
     Other(Vec<String>),
 }
 
-/// Check one artifact; exit 2 if it has errors
+/// Check one plan, log or other agentera file; exit 2 if it has errors
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera check validate artifact --artifact PLAN.md --format json")]
 struct ArtifactArguments {
@@ -52,7 +52,7 @@ struct ArtifactArguments {
     /// The folder to find the project from [default: the current one]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// How to print the result
+    /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
 }
@@ -64,7 +64,7 @@ struct StateArguments {
     /// The folder to find the project from [default: the current one]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// How to print the result
+    /// Output format
     #[arg(long, value_enum, default_value_t = OutputFormat::Json)]
     format: OutputFormat,
 }
