@@ -4,7 +4,7 @@ use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::text::Place;
 
-/// A limit's name in the schema, and what to do when it is broken.
+/// A limit's name in the schema, and the help for a finding about it.
 #[derive(Clone, Copy)]
 pub struct Budget<'a>(&'a str, &'static str);
 
@@ -24,18 +24,18 @@ pub const fn entry(limit: &str) -> Budget<'_> {
 
 impl Budget<'_> {
     /// A finding if the thing at `place` has more words than the schema of `record` allows. `name` says what it is.
-    pub fn judge(self, record: Record, words: usize, place: Place, name: impl FnOnce() -> String) -> Option<Finding> {
-        let Budget(limit, advice) = self;
+    pub fn check(self, record: Record, words: usize, place: Place, name: impl FnOnce() -> String) -> Option<Finding> {
+        let Budget(limit, help) = self;
         let limit = record.limit(limit);
         (words > limit.value).then(|| {
             let message = format!("{} has {words} words, over its budget of {}", name(), limit.value);
-            record.finding_at(Rule::WordBudget, place, message).help(advice)
+            record.finding_at(Rule::WordBudget, place, message).help(help)
         })
     }
 }
 
 pub fn over(record: Record, words: usize, budget: Budget) -> Option<Finding> {
-    budget.judge(record, words, record.head(), || record.name())
+    budget.check(record, words, record.head(), || record.name())
 }
 
 /// Checks each item of the list under `key` and the whole file, counting each word once.

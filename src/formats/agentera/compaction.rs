@@ -1,8 +1,8 @@
-//! Compaction: the newest cycles stay as they are, older ones become a line each, and the oldest lines go.
+//! Compaction: the newest cycles stay as they are, older ones become archive rows, and the oldest rows are dropped.
 
 use std::cmp::Reverse;
 
-use super::log_rules;
+use super::log;
 use super::progress::{Cycle, Progress};
 use crate::edit::{Edit, ListItem};
 use crate::model::schema::DateForm;
@@ -11,12 +11,12 @@ use crate::text::{Place, words};
 
 pub struct Compaction {
     pub edit: Edit,
-    /// The numbers of the cycles that became a line, and of those that are gone.
+    /// The numbers of the cycles that became a row, and of those that were dropped.
     pub shortened: Vec<i64>,
     pub dropped: Vec<i64>,
 }
 
-/// The first thing that leaves in doubt which cycles are the oldest.
+/// The first fault that makes it unclear which cycles are the oldest. A log with one must not be compacted.
 pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
     let root = log.record.node;
     if root.get("cycles").is_none() {
@@ -28,28 +28,28 @@ pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
             .entry(name)
             .filter(|(key, list)| key.text() != Some(name) || !(list.is_list() || list.is_empty()))
         {
-            return Some((key.place(), format!("`{name}` must be spelt so, and be a list")));
+            return Some((key.place(), format!("`{name}` must be a list, and be spelt exactly like this")));
         }
     }
     if let Some(cycle) = log.entries.iter().find(|cycle| cycle.number.is_none()) {
         return Some((cycle.record.head(), "this cycle has no valid `number`".into()));
     }
-    log_rules::duplicate_numbers(log).next().map(|finding| (finding.place, finding.message))
+    log::duplicate_numbers(log).next().map(|finding| (finding.place, finding.message))
 }
 
-/// For a log that has no [`obstacle`]. None if its lists are written in a way that cannot be edited.
+/// Compacts a log that has no [`obstacle`]. None if its lists are written in a way that cannot be edited.
 pub fn compact(log: &Progress) -> Option<Compaction> {
     add_and_compact(log, None)
 }
 
-/// As [`compact`], with `newest` as a further cycle to put on top.
+/// Like [`compact`], but it first adds `newest` at the top.
 pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compaction> {
     let (most, order) = (log.thresholds(), log.in_order()?);
     let added = usize::from(newest.is_some());
     let (recent, old) = order.split_at(order.len().min(most.full.min(most.all).saturating_sub(added)));
     let old = old.iter().map(|&index| &log.entries[index]);
 
-    // A row with no number cannot be told to be old, so it stays, and takes up room.
+    // The age of a row without a number is unknown, so it stays and counts towards the limit.
     let unnumbered = log.archive.iter().filter(|row| row.number.is_none()).count();
     let room = most.archived.min(most.all.saturating_sub(recent.len() + added)).saturating_sub(unnumbered);
     let mut numbers: Vec<i64> =
@@ -88,7 +88,7 @@ pub fn summary(cycle: &Cycle, most_words: usize) -> String {
     if let Some(node) = record.get("what") {
         node.walk(&mut |part| what.extend(part.filled().into_iter().flat_map(|text| [text, " "])));
         what = node.split_text().unwrap_or(what);
-        // `Fix issue #12` is meant whole, although YAML reads its end as a comment.
+        // YAML reads the end of `Fix issue #12` as a comment, but the summary must keep it.
         what.extend(node.adjoining_comment().filter(|comment| !comment.starts_with(" # ")));
     }
     let starts_what = |kind: &&str| {

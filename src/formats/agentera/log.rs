@@ -1,29 +1,34 @@
-//! A log as typed data: numbered entries, and an archive of older ones. Its schema says how they are kept.
+//! A log as typed data, and the rules that all logs share: numbers, order and size.
 //!
-//! A field that is missing or broken is None, and the rest is still there.
+//! A log has numbered entries in full, and an archive with one row for each older entry. Its schema gives the order and
+//! the limits. A field that is missing or invalid is None, and the other fields are still read.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use crate::edit::{Applicability, Edit, Fix, ListItem};
+use crate::formats::ids;
 use crate::model::matching::{Identity, Match, Matching, unmatched};
-use crate::model::schema::{LogForm, Record};
+use crate::model::schema::{End, LogForm, Record};
+use crate::model::{Finding, Rule};
 use crate::syntax::Node;
-use crate::text::{Place, words};
+use crate::text::Place;
+use crate::text::words::{self, plural};
 
 pub struct Log<'a> {
     pub record: Record<'a>,
     pub form: &'a LogForm,
-    pub entries: Vec<Entry<'a>>,
-    pub archive: Vec<Row<'a>>,
+    pub entries: Vec<LogEntry<'a>>,
+    pub archive: Vec<ArchiveRow<'a>>,
 }
 
-pub struct Entry<'a> {
+pub struct LogEntry<'a> {
     pub record: Record<'a>,
     pub number: Option<i64>,
 }
 
-/// An entry that has been cut down to one line.
-pub struct Row<'a> {
+/// An entry that has been compacted to one line.
+pub struct ArchiveRow<'a> {
     pub record: Record<'a>,
     /// The text, and the node that holds it.
     pub summary: Option<(Cow<'a, str>, Node<'a>)>,
@@ -41,12 +46,12 @@ pub struct Thresholds {
 impl<'a> Log<'a> {
     pub fn new(record: Record<'a>) -> Self {
         let form = record.log_form();
-        let entry = |record: Record<'a>| Entry { record, number: record.ordinal("number") };
+        let entry = |record: Record<'a>| LogEntry { record, number: record.ordinal("number") };
         Log {
             record,
             form,
             entries: record.slots(&form.list).map(entry).collect(),
-            archive: record.slots("archive").map(|row| Row::new(row, form)).collect(),
+            archive: record.slots("archive").map(|row| ArchiveRow::new(row, form)).collect(),
         }
     }
 
@@ -61,7 +66,7 @@ impl<'a> Log<'a> {
         self.entries.len() + self.archive.len()
     }
 
-    pub fn row_at(&self, index: usize) -> Option<&Row<'a>> {
+    pub fn row_at(&self, index: usize) -> Option<&ArchiveRow<'a>> {
         self.archive.get(index.checked_sub(self.entries.len())?)
     }
 
@@ -81,7 +86,7 @@ impl<'a> Log<'a> {
         self.match_rows(new, &mut matching, |log, index| log.identity(index, true).only_with_same_id());
         self.match_rows(new, &mut matching, |log, index| log.identity(index, true));
 
-        // A row may sum up its entry in any words.
+        // A row may summarise its entry in any words, so its number alone makes an uncertain match.
         let by_number: HashMap<_, _> =
             unmatched(&matching.in_old).filter_map(|it| Some((new.number_at(it)?, it))).collect();
         for old in 0..self.len() {
@@ -129,7 +134,7 @@ impl<'a> Log<'a> {
         identity.with_id(self.number_at(index).map(|number| number.to_string()))
     }
 
-    /// What findings call the entry of this number.
+    /// The subject of a finding about the entry with this number, such as `cycle 7`.
     pub fn subject(&self, number: i64) -> String {
         format!("{} {number}", self.form.entry)
     }
@@ -139,7 +144,7 @@ impl<'a> Log<'a> {
         Thresholds { full, archived, all }
     }
 
-    /// By how many entries the log is over the threshold that it breaks most.
+    /// The largest number of entries by which the log exceeds one of its thresholds.
     pub fn excess(&self) -> usize {
         let (most, full, archived) = (self.thresholds(), self.entries.len(), self.archive.len());
         full.saturating_sub(most.full)
@@ -156,13 +161,13 @@ impl<'a> Log<'a> {
     }
 }
 
-impl<'a> Row<'a> {
+impl<'a> ArchiveRow<'a> {
     fn new(record: Record<'a>, form: &LogForm) -> Self {
         let is_sentence = |node: &Node| node.entries().all(|(key, _)| key.source().contains(' '));
         let holder = record.get("summary").or(Some(record.node).filter(is_sentence));
         let summary = holder.and_then(|node| Some((node.meant_text()?, node)));
         let number = record.integer("number").or_else(|| Some(split_number(&summary.as_ref()?.0, form)?.0));
-        Row { record, summary, number }
+        ArchiveRow { record, summary, number }
     }
 
     fn identity(&self, form: &LogForm) -> Identity<'a> {
@@ -211,4 +216,69 @@ pub fn split_number<'a>(summary: &'a str, form: &LogForm) -> Option<(i64, &'a st
     let (digits, after) = words::split_digits(rest.trim_start());
     let is_year = digits.len() == 4 && after.strip_prefix('-').is_some_and(|month| month.starts_with(['0', '1']));
     digits.parse().ok().filter(|_| !is_year).map(|number| (number, after))
+}
+
+/// `compaction_help` is the help for a log that has grown too long.
+pub fn check(log: &Log, compaction_help: &str) -> Vec<Finding> {
+    duplicate_numbers(log).chain(order(log)).chain(compaction_due(log).map(|due| due.help(compaction_help))).collect()
+}
+
+pub fn duplicate_numbers(log: &Log) -> impl Iterator<Item = Finding> {
+    ids::repeats(log.numbers().map(|numbered| (numbered.0, numbered))).map(|((number, first), (_, repeat))| {
+        Finding::duplicate(&format!("{} number {number}", log.form.entry), first, repeat)
+            .subject(log.subject(number))
+            .field("number")
+            .help(
+                "after a git conflict, run `agentera merge`; otherwise give the later one a number that is still free",
+            )
+    })
+}
+
+fn order(log: &Log) -> Option<Finding> {
+    let (noun, newest) = (&log.form.entry, log.form.newest);
+    let numbered = log.entries.iter().filter_map(|entry| Some((entry.number?, entry.record)));
+    let ((above, upper), (below, lower)) = numbered
+        .clone()
+        .zip(numbered.skip(1))
+        .find(|((above, _), (below, _))| newest.compare(*above, *below).is_gt())?;
+    let (first, label, end) = match newest {
+        End::First => ("newest", "an older", "top"),
+        End::Last => ("oldest", "a newer", "end"),
+    };
+    let message = format!("{noun} {below} is below {noun} {above}, but the {first} must come first");
+    // If a number is repeated, the number may be the mistake and not the order, so no fix is offered.
+    let edit = sort(log).filter(|_| ids::repeats(log.entries.iter().map(|entry| (entry.number, ()))).next().is_none());
+    let finding = lower
+        .finding(Rule::LogOrder, "number", message)
+        .fix(edit.map(|edit| Fix { applicability: Applicability::Safe, edit }));
+    Some(
+        finding
+            .related(upper.place("number"), format!("{label} {noun}"))
+            .help(format!("put each new {noun} at the {end}")),
+    )
+}
+
+/// Moves whole entries into their order.
+pub fn sort(log: &Log) -> Option<Edit> {
+    let items = log.in_order()?.into_iter().map(ListItem::Kept).collect();
+    Edit::revise(log.record.node, log.record.spelling(&log.form.list), items)
+}
+
+fn compaction_due(log: &Log) -> Option<Finding> {
+    let (most, full, archived) = (log.thresholds(), log.entries.len(), log.archive.len());
+    let (noun, list) = (log.form.entry.as_str(), log.form.list.as_str());
+    let (field, held, limit) = match log.excess() {
+        0 => return None,
+        _ if full > most.full => (list, format!("{} in full", plural(full, noun)), most.full),
+        _ if archived > most.archived => ("archive", plural(archived, &format!("archived {noun}")), most.archived),
+        _ => (list, format!("{} in all", plural(full + archived, noun)), most.all),
+    };
+    Some(log.record.finding(Rule::CompactionDue, field, format!("the log has {held}, over the limit of {limit}")))
+}
+
+pub fn unnumbered_row(log: &Log, row: &ArchiveRow) -> Option<Finding> {
+    let (summary, _) = row.summary.as_ref().filter(|_| row.number.is_none() && !row.record.has("number"))?;
+    let message = format!("the archive row {} has no number", words::quoted(summary));
+    let help = format!("start it with the word `{}` and the number, or give it a `number`", log.form.entry);
+    Some(Finding::new(Rule::ArchiveFormat, row.place(), message).field("summary").help(help))
 }

@@ -1,6 +1,5 @@
 //! Agentera's state under `.agentera/`: in single files such as `plan.yaml`, or in the layout of [`entities`].
 
-mod artifact_rules;
 pub mod artifacts;
 pub mod backfill;
 pub mod budget;
@@ -9,14 +8,11 @@ pub mod entities;
 pub mod history;
 pub mod layout;
 pub mod log;
-pub mod log_rules;
 pub mod logging;
 mod merge;
 mod numbering;
 pub mod plan;
-pub mod plan_rules;
 pub mod progress;
-pub mod progress_rules;
 pub mod recording;
 mod references;
 pub mod starter;
@@ -43,7 +39,7 @@ pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 pub static PLAN: Kind =
     Kind::new("plan", Syntax::Yaml, "plan").with_tasks().known_by(&["header", "what", "why", "scope", "tasks"]);
 pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").known_by(&["cycles", "archive"]);
-/// Stands where the log would be, so that a base can tell whether it is missed.
+/// A placeholder for a missing progress log, so that the rules against a base can report that it was deleted.
 static ABSENT_LOG: Kind = Kind { schema: None, ..Kind::new("absent", Syntax::Unread, "") };
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
 
@@ -92,15 +88,15 @@ impl Format for Agentera {
         findings.extend(history::check(context));
         for (file, record) in context.records_of(&PLAN) {
             if file.member.is_archived {
-                findings.extend(plan_rules::unfinished_in_archive(&plan::Plan::new(record), context.earlier));
+                findings.extend(plan::unfinished_in_archive(&plan::Plan::new(record), context.earlier));
                 continue;
             }
-            findings.extend(plan_rules::check(&plan::Plan::new(record), context.edition));
+            findings.extend(plan::check(&plan::Plan::new(record), context.edition));
             findings.extend(references::previous_plan(record));
         }
         for (_, record) in context.records_of(&PROGRESS) {
             let log = progress::Progress::new(record);
-            findings.extend(progress_rules::check(context, &log));
+            findings.extend(progress::check(context, &log));
         }
         let is_artifact = |file: &&File| {
             file.kind.schema.is_some() && (artifacts::KINDS.contains(&file.kind) || !self.kinds().contains(&file.kind))

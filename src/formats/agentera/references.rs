@@ -9,7 +9,7 @@ use crate::text::words::{self, quoted};
 
 /// What writers put where there is no path to give.
 const NO_PATH: [&str; 9] = ["", "none", "n/a", "na", "tbd", "no", "yes", "false", "true"];
-/// A longer text is not judged, as no system takes it for a path everywhere.
+/// A longer text is too long for a path on some systems, so it is not looked up.
 const LONGEST_PATH: usize = 1024;
 
 pub fn previous_plan(plan: Record) -> Option<Finding> {
@@ -20,7 +20,7 @@ pub fn previous_plan(plan: Record) -> Option<Finding> {
     Some(dangling(plan, FIELD, path, places).help("give the path of the archived plan, or remove the field"))
 }
 
-/// A row of the index of documents, or a record in its place.
+/// Checks an item of the `index` in `docs.yaml`, or the record of a document in the entity layout.
 pub fn document(document: Record) -> Option<Finding> {
     let may_be_absent = matches!(document.choice("status"), Some("missing" | "intent" | "generated"));
     let path = plain_path(document, "path").filter(|_| !may_be_absent)?;
@@ -28,7 +28,7 @@ pub fn document(document: Record) -> Option<Finding> {
     Some(dangling(document, "path", path, vec![path.into()]).help(help))
 }
 
-/// Real fields also hold variables, patterns and remarks.
+/// The field's text, if it is only a path. In real files it may also be a variable, a glob or a remark.
 fn plain_path<'a>(record: Record<'a>, field: &str) -> Option<&'a str> {
     let is_plain =
         |text: &&str| text.len() <= LONGEST_PATH && text.chars().all(|c| c.is_alphanumeric() || "_./-".contains(c));

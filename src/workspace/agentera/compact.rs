@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::progress::Progress;
-use crate::formats::agentera::{compaction, log_rules};
+use crate::formats::agentera::{compaction, log};
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
@@ -59,7 +59,7 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
         return Ok((draft, Compaction::WithinLimits(before)));
     }
     let is_reordered = !log.entries.iter().map(|cycle| cycle.number).rev().is_sorted();
-    let sorted = draft.edited(Some(log_rules::sort(&log).unwrap_or_default()))?;
+    let sorted = draft.edited(Some(log::sort(&log).unwrap_or_default()))?;
     let plan = compaction::compact(&Progress::new(sorted.record()?));
     let (shortened, dropped) =
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();

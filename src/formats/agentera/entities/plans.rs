@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::envelope::{Entity, EntityIndex, Lookup};
 use super::{PLAN, TASK};
-use crate::formats::agentera::plan::{Plan, Task};
-use crate::formats::agentera::{budget, plan_rules};
+use crate::formats::agentera::budget;
+use crate::formats::agentera::plan::{self, Plan, Task};
 use crate::formats::{Context, ids};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
@@ -80,13 +80,13 @@ pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
     findings.extend(unresolved.into_iter().chain(graph.cycles()));
     for records in plans {
         let (graph, unresolved) = task_graph(index, &records.tasks);
-        findings.extend(plan_rules::in_any_layout(&records.typed(), &graph, context.edition));
+        findings.extend(plan::check_in_any_layout(&records.typed(), &graph, context.edition));
         let tasks = records.tasks.iter().map(|task| task.record);
         findings.extend(
             tasks.filter_map(|task| budget::over(task, task.node.word_count(), budget::TASK)).chain(unresolved),
         );
     }
-    findings.extend(lineage(index));
+    findings.extend(check_previous_plans(index));
     let mut open = index.all(&PLAN).filter(|plan| status(plan) == Some("open")).filter_map(|plan| header(&plan));
     if let Some(first) = open.next() {
         findings.extend(open.map(|other| {
@@ -104,7 +104,7 @@ pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
 }
 
 /// Checks that each plan's `previous_plan_archived` names an archived plan that has no other successor.
-fn lineage(index: &EntityIndex) -> Vec<Finding> {
+fn check_previous_plans(index: &EntityIndex) -> Vec<Finding> {
     const FIELD: &str = "previous_plan_archived";
     let mut successions = Vec::new();
     let mut findings = Vec::new();
@@ -224,13 +224,13 @@ fn check_task(index: &EntityIndex, task: &Entity) -> Vec<Finding> {
         }
     }
     if state == State::Superseded {
-        findings.extend(replacements(index, task));
+        findings.extend(check_replacements(index, task));
     }
     findings.extend(record.record("evaluation").into_iter().flat_map(|evaluation| check_evaluation(evaluation, state)));
     findings
 }
 
-fn replacements(index: &EntityIndex, task: &Entity) -> Vec<Finding> {
+fn check_replacements(index: &EntityIndex, task: &Entity) -> Vec<Finding> {
     const FIELD: &str = "superseded_by";
     let record = task.record;
     let mut findings = Vec::new();

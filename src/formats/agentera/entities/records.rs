@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::envelope::{Entity, EntityIndex, Lookup};
 use super::{AUDIT, CYCLE, DECISION, DOCUMENT, EXPERIMENT, OBJECTIVE, REVISION, SATISFACTION, TODO};
-use crate::formats::agentera::artifact_rules::{self, demand};
+use crate::formats::agentera::artifacts::{self, require};
 use crate::formats::agentera::{budget, references};
 use crate::formats::{Context, Kind, ids};
 use crate::model::schema::Record;
@@ -21,12 +21,12 @@ pub fn check_each(index: &EntityIndex) -> Vec<Finding> {
     let mut findings = Vec::new();
     findings.extend(all(&CYCLE).filter_map(over(budget::CYCLE)));
     findings.extend(all(&TODO).flat_map(todo));
-    findings.extend(all(&DECISION).filter_map(artifact_rules::one_chosen));
+    findings.extend(all(&DECISION).filter_map(artifacts::one_chosen));
     findings.extend(all(&DECISION).filter_map(over(budget::DECISION)));
-    findings.extend(all(&SATISFACTION).filter_map(artifact_rules::satisfaction));
-    findings.extend(all(&AUDIT).flat_map(artifact_rules::audit));
+    findings.extend(all(&SATISFACTION).filter_map(artifacts::check_satisfaction));
+    findings.extend(all(&AUDIT).flat_map(artifacts::check_audit));
     findings.extend(all(&DOCUMENT).filter_map(references::document));
-    findings.extend(all(&OBJECTIVE).flat_map(artifact_rules::objective));
+    findings.extend(all(&OBJECTIVE).flat_map(artifacts::check_objective));
     findings.extend(all(&EXPERIMENT).filter_map(over(budget::EXPERIMENT)));
     findings
 }
@@ -36,11 +36,11 @@ fn todo(todo: Record) -> Vec<Finding> {
     match typed_keys.into_iter().find(|key| todo.entry(key).is_some()) {
         Some(key) => ["title", "kind"]
             .into_iter()
-            .filter_map(|field| demand(todo, field, "is in the typed form"))
+            .filter_map(|field| require(todo, field, "is in the typed form"))
             .map(|finding| finding.help(format!("fill it in; a to-do with the key `{key}` needs a title and a kind")))
             .collect(),
         None => Vec::from_iter(
-            demand(todo, "description", "is in the untyped form")
+            require(todo, "description", "is in the untyped form")
                 .map(|finding| finding.help("say what is to be done, or give it a `title` and a `kind`")),
         ),
     }
