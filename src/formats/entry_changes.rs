@@ -42,7 +42,7 @@ pub fn of_task_files(old: Option<&File>, new: Option<&File>, kind: ListKind) -> 
         return Vec::new();
     };
     // Two different plans may each have a task named "Test".
-    if kind == ListKind::Plan && new.replaces(&old) {
+    if kind == ListKind::Plan && !new.has_title_of(&old) && !keeps_most(&old, &new) {
         let none = TaskList::default();
         return of_tasks(&old, &none).into_iter().chain(of_tasks(&none, &new)).collect();
     }
@@ -51,10 +51,12 @@ pub fn of_task_files(old: Option<&File>, new: Option<&File>, kind: ListKind) -> 
 
 /// Whether `new` has the title of `old`, and at least half of its tasks.
 pub fn is_same_plan(new: &File, old: &File) -> bool {
-    task_list(old).zip(task_list(new)).is_some_and(|(old, new)| {
-        let kept = TaskList::compare(&old, &new).in_new.into_iter().filter_map(Match::same).count();
-        new.has_title_of(&old) && kept > 0 && 2 * kept >= old.tasks.len()
-    })
+    task_list(old).zip(task_list(new)).is_some_and(|(old, new)| new.has_title_of(&old) && keeps_most(&old, &new))
+}
+
+fn keeps_most(old: &TaskList, new: &TaskList) -> bool {
+    let kept = TaskList::compare(old, new).in_new.into_iter().filter_map(Match::same).count();
+    kept > 0 && 2 * kept >= old.tasks.len()
 }
 
 fn task_list<'a>(file: &'a File<'a>) -> Option<TaskList<'a>> {

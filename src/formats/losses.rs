@@ -27,7 +27,7 @@ pub struct Incoming<V> {
 }
 
 /// An entry of an earlier version that has no certain counterpart now.
-pub struct Absence<'a, V> {
+pub struct MissingEntry<'a, V> {
     pub version: &'a V,
     pub index: usize,
     /// The entry that it may have become.
@@ -44,8 +44,8 @@ impl<V: Default> History<V> {
         History { now, base: read(&earlier.fork).unwrap_or_default(), merge }
     }
 
-    /// The entries that are gone or in question, except those that one side of a merge removed on purpose.
-    pub fn absences(&self, compare: impl Fn(&V, &V) -> Matching) -> Vec<Absence<'_, V>> {
+    /// The entries that are gone or have only an uncertain match, except those that one side of a merge removed on purpose.
+    pub fn missing_entries(&self, compare: impl Fn(&V, &V) -> Matching) -> Vec<MissingEntry<'_, V>> {
         let base_to_now = compare(&self.base, &self.now);
         let Some(Incoming { ancestor, theirs }) = &self.merge else {
             return absent(&self.base, &base_to_now).collect();
@@ -54,31 +54,31 @@ impl<V: Default> History<V> {
         let ours = (compare(ancestor, &self.base), base_to_now);
         let incoming = (compare(ancestor, theirs), theirs_to_now);
 
-        let mut absences = Vec::new();
+        let mut missing_entries = Vec::new();
         for (version, side, other_side) in [(&self.base, &ours, &incoming), (theirs, &incoming, &ours)] {
             let ((from_ancestor, to_now), (other_from_ancestor, other_to_now)) = (side, other_side);
-            for mut absence in absent(version, to_now) {
-                let origin = from_ancestor.in_old[absence.index];
+            for mut missing in absent(version, to_now) {
+                let origin = from_ancestor.in_old[missing.index];
                 if origin.likeliest().is_some_and(|old| other_from_ancestor.in_new[old].same().is_none()) {
                     // The other side removed or rewrote the entry, and the merge took that change.
                     continue;
                 }
                 // A counterpart that is certainly one of the other side's entries cannot be this entry too.
-                let is_replaced = absence.counterpart.is_none_or(|now| other_to_now.in_old[now].same().is_some());
-                absence.is_dropped_by_merge = origin.same().is_none() && is_replaced;
+                let is_replaced = missing.counterpart.is_none_or(|now| other_to_now.in_old[now].same().is_some());
+                missing.is_dropped_by_merge = origin.same().is_none() && is_replaced;
                 // An entry that both sides have is reported once, from our side.
-                if std::ptr::eq(version, &self.base) || absence.is_dropped_by_merge {
-                    absences.push(absence);
+                if std::ptr::eq(version, &self.base) || missing.is_dropped_by_merge {
+                    missing_entries.push(missing);
                 }
             }
         }
-        absences
+        missing_entries
     }
 }
 
-fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Absence<'a, V>> {
+fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = MissingEntry<'a, V>> {
     let uncertain = to_now.in_new.iter().enumerate().filter(|(_, found)| found.same().is_none());
-    uncertain.map(move |(index, found)| Absence {
+    uncertain.map(move |(index, found)| MissingEntry {
         version,
         index,
         counterpart: found.likeliest(),
@@ -149,21 +149,21 @@ pub fn of_tasks(history: &History<TaskList>, kind: ListKind, list: Place) -> Vec
     let base_to_now = TaskList::compare(base, now);
     let has_fewer_tasks = now.tasks.len() < base.tasks.len();
     let has_lost_all_progress = has_lost_all_progress(base, now, &base_to_now);
-    let is_lost = |absence: &Absence<TaskList>| {
-        let old = &absence.version.identities[absence.index];
+    let is_lost = |missing: &MissingEntry<TaskList>| {
+        let old = &missing.version.identities[missing.index];
         // A task whose name cannot be read has a finding of its own.
-        let may_remain = absence.counterpart.map(|index| &now.identities[index]).is_some_and(|new| {
+        let may_remain = missing.counterpart.map(|index| &now.identities[index]).is_some_and(|new| {
             !new.has_text() || new.has_text_of(old) || (kind == ListKind::Checkboxes && new.has_id_of(old))
         });
         // In a list that is no shorter, a name that is gone has usually just been changed.
-        let was_finished = absence.version.tasks[absence.index].state == State::Complete;
+        let was_finished = missing.version.tasks[missing.index].state == State::Complete;
         let is_missed = has_fewer_tasks || (has_lost_all_progress && was_finished);
         let is_same_list = kind == ListKind::Checkboxes || now.has_title_of(base);
-        old.has_text() && (absence.is_dropped_by_merge || (is_missed && is_same_list && !may_remain))
+        old.has_text() && (missing.is_dropped_by_merge || (is_missed && is_same_list && !may_remain))
     };
-    let lost = history.absences(TaskList::compare).into_iter().filter(is_lost).map(|absence| {
-        let task = &absence.version.tasks[absence.index];
-        let finding = match absence.is_dropped_by_merge {
+    let lost = history.missing_entries(TaskList::compare).into_iter().filter(is_lost).map(|missing| {
+        let task = &missing.version.tasks[missing.index];
+        let finding = match missing.is_dropped_by_merge {
             true => dropped_by_merge(&task.described(), list),
             false => {
                 let message = format!("{} is in the base, but gone from this plan", task.described());
@@ -176,7 +176,7 @@ pub fn of_tasks(history: &History<TaskList>, kind: ListKind, list: Place) -> Vec
     let has_own_tasks = base_to_now.in_old.iter().any(|found| found.same().is_none());
     let may_be_new_plan = !now.has_title_of(base) && has_own_tasks;
     if has_fewer_tasks && !may_be_new_plan {
-        findings = summed_up(findings, base.tasks.len(), "task");
+        findings = collapse_if_wiped(findings, base.tasks.len(), "task");
     }
     let reopened = reopened(history, &base_to_now, kind);
     let blocks_write = reopened.len() >= FEWEST_REOPENED_TO_REFUSE && !may_be_new_plan;
@@ -234,7 +234,7 @@ pub fn dropped_by_merge(entry: &str, list: Place) -> Finding {
 }
 
 /// Replaces the findings for the `lost` entries with one `record-wiped`, if most of the `total` are lost.
-pub fn summed_up(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Finding> {
+pub fn collapse_if_wiped(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Finding> {
     let wiped = lost.first().and_then(|first| wiped_if_most(first.place, lost.len(), total, noun));
     wiped.map_or(lost, |wiped| vec![wiped])
 }

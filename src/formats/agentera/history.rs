@@ -8,10 +8,10 @@ use regex::Regex;
 
 use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
 use super::log::{self, Log};
-use super::plan::{Plan, Task};
+use super::plan::{Plan, PlanTask};
 use super::{ABSENT_LOG, PLAN, PROGRESS, entities, layout};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
-use crate::formats::losses::{self, Absence, History, ListKind, ListedTask, TaskList};
+use crate::formats::losses::{self, History, ListKind, ListedTask, MissingEntry, TaskList};
 use crate::formats::{BaseFiles, Context, File, Kind, Member, Unit, Version};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::Record;
@@ -94,8 +94,8 @@ pub fn check(context: &Context) -> Vec<Finding> {
     // The tree of a file with a syntax error is a guess, in which one value may have swallowed the entries after it.
     let unparsed = (!context.syntax_errors.is_empty()).then(|| file.document.text());
     match is_log(file) {
-        true => of_log(file, Log::new(record), earlier, unparsed),
-        false if file.is(&PLAN) => of_plan(&Plan::new(record), earlier, unparsed),
+        true => check_log(file, Log::new(record), earlier, unparsed),
+        false if file.is(&PLAN) => check_plan(&Plan::new(record), earlier, unparsed),
         false => Vec::new(),
     }
 }
@@ -140,7 +140,7 @@ fn still_written<'a>(unparsed: Option<&'a str>, texts: impl Iterator<Item = &'a 
     unparsed.map(|file| words::mentions(file, texts).into_keys().collect()).unwrap_or_default()
 }
 
-fn of_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
+fn check_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
     let predecessor = plan.record.text("previous_plan_archived");
     let now = task_list(plan);
     let history = History::new(task_list(plan), earlier, |files| {
@@ -164,8 +164,8 @@ pub fn task_list<'a>(plan: &Plan<'a>) -> TaskList<'a> {
     TaskList::new(plan.title(), plan.tasks.iter().map(listed))
 }
 
-pub fn listed<'a>(task: &Task<'a>) -> (ListedTask<'a>, Identity<'a>) {
-    let Task { record, name, state, .. } = task;
+pub fn listed<'a>(task: &PlanTask<'a>) -> (ListedTask<'a>, Identity<'a>) {
+    let PlanTask { record, name, state, .. } = task;
     let place = record.place("status");
     (ListedTask { subject: record.subject(), name: name.clone(), state: *state, place }, task.identity())
 }
@@ -182,7 +182,7 @@ fn lost_log(file: &File, base: &[Version]) -> Option<Finding> {
     })
 }
 
-fn of_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
+fn check_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
     let mut findings = Vec::new();
     if file.is(&PROGRESS) {
         let in_base = |file| File::record(file).map(|base| numbered(&Log::new(base))).unwrap_or_default();
@@ -211,7 +211,7 @@ fn of_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed: O
     }
     let in_base: HashSet<i64> = history.base.iter().flat_map(Log::numbers).map(|(number, _)| number).collect();
     let in_theirs = history.merge.iter().flat_map(|merge| &merge.theirs).map(Log::len).sum();
-    findings.extend(losses::summed_up(lost, in_base.len().max(in_theirs), &log.form.entry));
+    findings.extend(losses::collapse_if_wiped(lost, in_base.len().max(in_theirs), &log.form.entry));
     findings
 }
 
@@ -225,34 +225,35 @@ fn lost_entries<'h, 'a>(
         (Some(old), Some(new)) => with_unreadable(old.find_in(new), new),
         _ => Matching::unmatched(old.as_ref().map_or(0, Log::len), new.as_ref().map_or(0, Log::len)),
     };
-    let absences = history.absences(compare);
-    let work =
-        |absence: &Absence<Option<Log>>| Some(log::work(absence.version.as_ref()?.entries.get(absence.index)?.record));
-    let works: Vec<String> = absences.iter().map(|absence| work(absence).unwrap_or_default()).collect();
+    let missing_entries = history.missing_entries(compare);
+    let work = |missing: &MissingEntry<Option<Log>>| {
+        Some(log::work(missing.version.as_ref()?.entries.get(missing.index)?.record))
+    };
+    let works: Vec<String> = missing_entries.iter().map(|missing| work(missing).unwrap_or_default()).collect();
     let written = still_written(unparsed, works.iter().map(String::as_str));
 
     let archived: HashSet<i64> = log.archive.iter().filter_map(|row| row.number).collect();
     let kept: HashSet<i64> = log.numbers().map(|(number, _)| number).collect();
     let (most, lowest) = (log.thresholds(), kept.iter().min());
     let mut lost = Vec::new();
-    for (absence, work) in absences.iter().zip(&works) {
-        let Some(old) = absence.version else { continue };
-        let Some(number) = old.number_at(absence.index) else { continue };
-        let is_row = old.row_at(absence.index).is_some();
+    for (missing, work) in missing_entries.iter().zip(&works) {
+        let Some(old) = missing.version else { continue };
+        let Some(number) = old.number_at(missing.index) else { continue };
+        let is_row = old.row_at(missing.index).is_some();
         // Compaction drops the oldest entries from a full log, and the oldest rows from a full archive.
         let is_compacted = lowest.is_some_and(|&lowest| number < lowest)
             && (log.len() >= most.all || (log.archive.len() >= most.archived && is_row));
-        // A row may sum up its entry in any words, so its number is enough.
+        // A row may summarise its entry in any words, so its number is enough.
         let has_row = archived.contains(&number) || (is_row && kept.contains(&number));
-        let may_remain = absence.counterpart.is_some() || has_row || is_compacted;
-        if (absence.is_dropped_by_merge && !is_row || !may_remain) && !written.contains(work.as_str()) {
-            lost.push((old, absence.index, absence.is_dropped_by_merge));
+        let may_remain = missing.counterpart.is_some() || has_row || is_compacted;
+        if (missing.is_dropped_by_merge && !is_row || !may_remain) && !written.contains(work.as_str()) {
+            lost.push((old, missing.index, missing.is_dropped_by_merge));
         }
     }
     lost
 }
 
-/// An entry without a number has a finding of its own. It may be the old entry that stood at its place.
+/// An entry without a number has a finding of its own. It may be the old entry that was at its position.
 fn with_unreadable(mut matching: Matching, new: &Log) -> Matching {
     let mut next_old = 0;
     for (index, entry) in new.entries.iter().enumerate() {
@@ -280,8 +281,8 @@ pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<
         // When two branches took one number, a merge has to give one of the cycles another.
         let identities = |cycles: &Vec<(Id, Record)>| Vec::from_iter(cycles.iter().map(|&(_, it)| log::identity(it)));
         let history = History::new(now.to_vec(), earlier, |files| Some(all(files)));
-        let absences = history.absences(|old, new| Matching::new(&identities(old), &identities(new)));
-        absences.iter().map(|absence| absence.version[absence.index]).collect()
+        let missing_entries = history.missing_entries(|old, new| Matching::new(&identities(old), &identities(new)));
+        missing_entries.iter().map(|missing| missing.version[missing.index]).collect()
     } else {
         all(earlier.tip.as_ref().unwrap_or(&earlier.fork))
     };

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::progress::Progress;
+use super::progress::{PENDING, Progress};
 use super::recording::{editable_root, uneditable};
-use super::{PROGRESS, backfill, compaction, entities, layout};
+use super::{PROGRESS, compaction, entities, layout};
 use crate::edit::{self, Edit, ListItem};
 use crate::formats::Context;
 use crate::formats::recording::{
@@ -70,7 +70,7 @@ pub fn add_cycle(context: &Context, cycle: &NewCycle, write_context: &WriteConte
 fn default_commit(log: Option<&Progress>, edition: Edition) -> Option<&'static str> {
     let cycles = log.map_or(&[][..], |log| &log.entries);
     let has_commits = cycles.is_empty() || cycles.iter().any(|cycle| cycle.record.entry("commit").is_some());
-    (edition == Edition::default() && has_commits).then_some(backfill::PENDING)
+    (edition == Edition::default() && has_commits).then_some(PENDING)
 }
 
 fn add_on_top(log: &Progress, newest: Data) -> Option<Edit> {

@@ -1,7 +1,6 @@
 //! Agentera's state under `.agentera/`: in single files such as `plan.yaml`, or in the layout of [`entities`].
 
 pub mod artifacts;
-pub mod backfill;
 pub mod budget;
 pub mod compaction;
 pub mod entities;

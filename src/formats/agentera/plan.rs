@@ -19,14 +19,24 @@ use crate::text::words::{self, plural};
 pub struct Plan<'a> {
     pub record: Record<'a>,
     pub header: Option<Record<'a>>,
-    pub tasks: Vec<Task<'a>>,
+    pub tasks: Vec<PlanTask<'a>>,
 }
 
-pub struct Task<'a> {
+pub struct PlanTask<'a> {
     pub record: Record<'a>,
     pub number: Option<i64>,
     pub name: Cow<'a, str>,
     pub state: State,
+}
+
+/// `Active` is the earlier edition's word for `Open`.
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum PlanStatus {
+    Active,
+    Open,
+    Complete,
+    Archived,
 }
 
 /// The counts in `critic_issues`.
@@ -38,15 +48,15 @@ pub struct CriticIssues {
 
 impl<'a> Plan<'a> {
     pub fn new(record: Record<'a>) -> Self {
-        Plan { record, header: record.record("header"), tasks: record.slots("tasks").map(Task::new).collect() }
+        Plan { record, header: record.record("header"), tasks: record.slots("tasks").map(PlanTask::new).collect() }
     }
 
     pub fn title(&self) -> &'a str {
         self.header.and_then(|header| header.text("title")).unwrap_or_default()
     }
 
-    pub fn status(&self) -> Option<&'a str> {
-        self.header?.choice("status")
+    pub fn status(&self) -> Option<PlanStatus> {
+        PlanStatus::of(self.header?)
     }
 
     /// The graph of a plan that holds its own tasks, and the dependencies that do not resolve.
@@ -58,7 +68,7 @@ impl<'a> Plan<'a> {
             graph.add(graph::Task::new(id, task.name.clone(), task.state, task.record.head()));
         }
         let mut findings = Vec::new();
-        for (index, Task { record, .. }) in self.tasks.iter().enumerate() {
+        for (index, PlanTask { record, .. }) in self.tasks.iter().enumerate() {
             let is_list = record.get("depends_on").is_none_or(|value| value.is_list() || value.is_empty());
             if !is_list || !record.node.is_map() {
                 graph.mark_unresolved(index);
@@ -79,7 +89,7 @@ impl<'a> Plan<'a> {
 
     pub fn schedule(&self, file: usize, graph: &Graph) -> Option<Schedule> {
         let mut schedule = Schedule::new(file, self.title(), graph)?;
-        if self.status() == Some("archived") {
+        if self.status() == Some(PlanStatus::Archived) {
             schedule.hold("The plan is archived.".into());
         }
         Some(schedule)
@@ -90,9 +100,9 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl<'a> Task<'a> {
+impl<'a> PlanTask<'a> {
     pub fn new(record: Record<'a>) -> Self {
-        Task {
+        PlanTask {
             record,
             number: record.integer("number").filter(|&number| number > 0),
             name: record.get("name").and_then(|name| name.meant_text()).unwrap_or_default(),
@@ -106,6 +116,12 @@ impl<'a> Task<'a> {
             .with_id(self.number.map(|number| number.to_string()))
             .with_details(acceptance.join("\n"))
             .or_by_content(self.record.node)
+    }
+}
+
+impl PlanStatus {
+    pub fn of(header: Record) -> Option<PlanStatus> {
+        header.choice("status")?.parse().ok()
     }
 }
 
@@ -214,8 +230,8 @@ fn critic_counts(header: Record, is_full: bool, edition: Edition) -> Option<Find
 }
 
 fn unfinished_tasks(plan: &Plan) -> Option<Finding> {
-    let header = plan.header.filter(|_| plan.status() == Some("complete"))?;
-    let open: Vec<&Task> = plan.tasks.iter().filter(|task| task.state.is_open()).collect();
+    let header = plan.header.filter(|_| plan.status() == Some(PlanStatus::Complete))?;
+    let open: Vec<&PlanTask> = plan.tasks.iter().filter(|task| task.state.is_open()).collect();
     let names = words::list(open.iter().map(|task| task.record.name()), "and");
     let verb = if open.len() == 1 { "is" } else { "are" };
     let finding =
@@ -233,10 +249,10 @@ pub fn unfinished_in_archive(plan: &Plan, earlier: &BaseFiles) -> Vec<Finding> {
     let mut versions = earlier.fork.iter().chain(earlier.tip.iter().flatten());
     let is_newly_archived = !earlier.is_empty() && !versions.any(|old| paths::parent(old.path()).ends_with(ARCHIVE));
     // `plan archive --force` leaves the status as it was. Those tasks were given up on purpose.
-    if is_newly_archived && !matches!(plan.status(), Some("complete" | "archived")) {
+    if is_newly_archived && !matches!(plan.status(), Some(PlanStatus::Complete | PlanStatus::Archived)) {
         return Vec::new();
     }
-    let finding = |task: &Task| {
+    let finding = |task: &PlanTask| {
         let (name, state) = (task.record.name(), task.state.word());
         let message = format!("{name} ({}) is {state}, but its plan is archived", words::quoted(&task.name));
         task.record.finding(Rule::UnfinishedTasks, "status", message).help("move the task to the current plan")
@@ -244,7 +260,7 @@ pub fn unfinished_in_archive(plan: &Plan, earlier: &BaseFiles) -> Vec<Finding> {
     plan.tasks.iter().filter(|task| task.state.is_open()).map(finding).collect()
 }
 
-fn acceptance_form(task: &Task) -> Option<Finding> {
+fn acceptance_form(task: &PlanTask) -> Option<Finding> {
     const KEYWORDS: [&str; 3] = ["GIVEN", "WHEN", "THEN"];
     let mut incomplete = task.record.texts("acceptance").filter_map(|(criterion, node)| {
         let mut missing = KEYWORDS.map(Some);

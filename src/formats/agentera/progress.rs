@@ -4,12 +4,15 @@ use chrono::{NaiveDateTime, TimeDelta};
 
 use super::budget;
 use super::log::{self, ArchiveRow, Log, LogEntry};
-use crate::edit::{Applicability, Fix};
+use crate::edit::{Applicability, Edit, Fix};
 use crate::formats::{Context, ids};
 use crate::model::schema::{DateForm, is_in_future};
 use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
-use crate::syntax::Node;
+use crate::syntax::{Data, Node};
 use crate::text::words;
+
+/// The `commit` of a cycle whose work is not committed yet.
+pub const PENDING: &str = "pending";
 
 pub type Progress<'a> = Log<'a>;
 pub type Cycle<'a> = LogEntry<'a>;
@@ -19,6 +22,24 @@ impl<'a> Cycle<'a> {
     pub fn hash(&self) -> Option<&'a str> {
         let first = self.record.text("commit")?.split_whitespace().next()?;
         (matches!(first.len(), 7..=40 | 64) && first.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(first)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.record
+            .text("commit")
+            .and_then(|commit| commit.split_whitespace().next())
+            .is_some_and(|word| word.eq_ignore_ascii_case(PENDING))
+    }
+
+    /// Whether the cycle says that it made no commit.
+    pub fn has_no_commit(&self) -> bool {
+        self.record.text("commit").is_some_and(|commit| words::after("n/a", commit).is_some())
+    }
+
+    /// `value` is a hash or [`PENDING`]. None if the cycle is written in a way that cannot be edited.
+    pub fn set_commit(&self, value: &str) -> Option<Edit> {
+        let holds_more = self.record.get("commit").is_some_and(|old| old.text().is_none());
+        Edit::set(self.record.node, self.record.spelling("commit"), Data::text(value)).filter(|_| !holds_more)
     }
 }
 

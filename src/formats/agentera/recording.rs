@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::plan::Plan;
+use super::plan::{Plan, PlanStatus};
 use super::{PLAN, entities, layout, starter};
 use crate::edit::{self, Edit, ListItem};
 use crate::formats::recording::{
@@ -103,7 +103,7 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
     fn archive(&self, is_forced: bool, write_context: &WriteContext) -> RecordResult<Proposal> {
         let (plan, graph, file) = (&self.plan, &self.graph, self.file);
         let is_archived = match self.entity_id {
-            Some(_) => plan.status() == Some("archived"),
+            Some(_) => plan.status() == Some(PlanStatus::Archived),
             None => file.path().starts_with(write_context.root.join(ARCHIVE)),
         };
         if is_archived {
@@ -123,7 +123,10 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
             return Ok(Proposal::new(vec![FileEdit::Edit(file.index, edit)], file.path(), RecordedItem::Plan));
         }
         let edit = match plan.header {
-            Some(header) if unfinished.is_empty() && !matches!(plan.status(), Some("complete" | "archived")) => {
+            Some(header)
+                if unfinished.is_empty()
+                    && !matches!(plan.status(), Some(PlanStatus::Complete | PlanStatus::Archived)) =>
+            {
                 set_status(header, "complete")?
             }
             _ => Edit::default(),
@@ -149,7 +152,7 @@ impl<'a> YamlPlan<'a> {
     }
 
     fn refuse_if_archived(&self) -> RecordResult<()> {
-        if self.plan.status() == Some("archived") { Err(refused("the plan is archived")) } else { Ok(()) }
+        if self.plan.status() == Some(PlanStatus::Archived) { Err(refused("the plan is archived")) } else { Ok(()) }
     }
 
     /// A reference such as `1,2` names several tasks, unless a task has that name.

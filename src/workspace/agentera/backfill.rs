@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::formats::agentera::backfill::PENDING;
-use crate::formats::agentera::progress::{Cycle, Progress};
+use crate::formats::agentera::progress::{Cycle, PENDING, Progress};
 use crate::model::error::{Error, Result, refuse};
 use crate::store::git::Repository;
 use crate::text::words;

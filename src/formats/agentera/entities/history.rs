@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::envelope::{Entity, EntityIndex};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
-use crate::formats::agentera::plan::Task;
+use crate::formats::agentera::plan::PlanTask;
 use crate::formats::agentera::{ABSENT_LOG, history, log};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::losses::{self, History, ListKind, ListedTask, TaskList};
@@ -46,7 +46,7 @@ pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
     let before = context.earlier.fork.iter().map(|file| &**file);
     let (tasks, cycles): (Vec<&File>, Vec<&File>) = before.partition(|file| file.is(&TASK));
     findings.extend(lost_cycles(marker, &cycles, &present));
-    findings.extend(of_plans(index, &tasks, &present));
+    findings.extend(check_plans(index, &tasks, &present));
     findings
 }
 
@@ -61,17 +61,18 @@ fn lost_cycles(marker: &File, before: &[&File], present: &HashSet<&str>) -> Vec<
     if lost.len() == before.len() && lost.len() > 1 {
         return vec![losses::wiped(place, format!("all of the base's {} cycles are gone", lost.len()))];
     }
-    losses::summed_up(lost, before.len(), "cycle")
+    losses::collapse_if_wiped(lost, before.len(), "cycle")
 }
 
 /// Compares the tasks of each plan that still exists. A plan may be deleted together with its tasks.
-fn of_plans<'a>(index: &EntityIndex<'a>, before: &[&'a File<'a>], present: &HashSet<&str>) -> Vec<Finding> {
+fn check_plans<'a>(index: &EntityIndex<'a>, before: &[&'a File<'a>], present: &HashSet<&str>) -> Vec<Finding> {
     let mut now = by_plan(index.all(&TASK));
-    let homes: HashSet<_> = index.all(&TASK).map(|task| (paths::stem(task.file.path()), plan_of(&task))).collect();
-    // A record that is still there is not lost, though it may be broken or have gone to another plan.
+    let plan_of_each_task: HashSet<_> =
+        index.all(&TASK).map(|task| (paths::stem(task.file.path()), plan_of(&task))).collect();
+    // A record that is still there is not lost, though it may be invalid or have moved to another plan.
     let is_comparable = |task: &Entity| {
         let stem = paths::stem(task.file.path());
-        !present.contains(stem) || homes.contains(&(stem, plan_of(task)))
+        !present.contains(stem) || plan_of_each_task.contains(&(stem, plan_of(task)))
     };
     let mut before = by_plan(before.iter().filter_map(|file| Entity::new(file)).filter(is_comparable));
     let compare = |plan: Entity<'a>| {
@@ -91,7 +92,7 @@ fn by_plan<'a>(
 ) -> HashMap<Option<&'a str>, Vec<(ListedTask<'a>, Identity<'a>)>> {
     let mut by_plan: HashMap<_, Vec<_>> = HashMap::new();
     for task in tasks {
-        let (listed, identity) = history::listed(&Task::new(task.record));
+        let (listed, identity) = history::listed(&PlanTask::new(task.record));
         by_plan.entry(plan_of(&task)).or_default().push((listed, identity.with_id(Some(task.id))));
     }
     by_plan

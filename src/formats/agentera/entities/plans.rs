@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::envelope::{Entity, EntityIndex, Lookup};
 use super::{PLAN, TASK};
 use crate::formats::agentera::budget;
-use crate::formats::agentera::plan::{self, Plan, Task};
+use crate::formats::agentera::plan::{self, Plan, PlanStatus, PlanTask};
 use crate::formats::{Context, ids};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
@@ -17,8 +17,8 @@ fn header<'a>(plan: &Entity<'a>) -> Option<Record<'a>> {
     plan.record.record("header")
 }
 
-fn status<'a>(plan: &Entity<'a>) -> Option<&'a str> {
-    header(plan)?.choice("status")
+fn status(plan: &Entity) -> Option<PlanStatus> {
+    PlanStatus::of(header(plan)?)
 }
 
 /// A plan's record and the records of its tasks.
@@ -42,7 +42,7 @@ pub fn gather<'a>(context: &Context, index: &EntityIndex<'a>) -> (Vec<PlanRecord
     let records = |plan: Entity<'a>| {
         let tasks = tasks_by_plan.remove(&plan.file.index).unwrap_or_default();
         let is_named = tasks.iter().chain([&plan]).any(|entity| entity.file.member.is_named);
-        let is_live = !matches!(status(&plan), Some("complete" | "archived"));
+        let is_live = !matches!(status(&plan), Some(PlanStatus::Complete | PlanStatus::Archived));
         PlanRecords { plan, tasks, is_shown: if is_one_named { is_named } else { is_live } }
     };
     (index.all(&PLAN).map(records).collect(), without_plan)
@@ -50,7 +50,7 @@ pub fn gather<'a>(context: &Context, index: &EntityIndex<'a>) -> (Vec<PlanRecord
 
 impl<'a> PlanRecords<'a> {
     pub fn typed(&self) -> Plan<'a> {
-        let tasks = self.tasks.iter().map(|task| Task::new(task.record)).collect();
+        let tasks = self.tasks.iter().map(|task| PlanTask::new(task.record)).collect();
         Plan { record: self.plan.record, header: header(&self.plan), tasks }
     }
 
@@ -59,7 +59,7 @@ impl<'a> PlanRecords<'a> {
     }
 
     pub fn is_archived(&self) -> bool {
-        status(&self.plan) == Some("archived")
+        status(&self.plan) == Some(PlanStatus::Archived)
     }
 
     /// The index of the plan's own file, unless `next` leaves the plan out.
@@ -87,7 +87,8 @@ pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
         );
     }
     findings.extend(check_previous_plans(index));
-    let mut open = index.all(&PLAN).filter(|plan| status(plan) == Some("open")).filter_map(|plan| header(&plan));
+    let mut open =
+        index.all(&PLAN).filter(|plan| status(plan) == Some(PlanStatus::Open)).filter_map(|plan| header(&plan));
     if let Some(first) = open.next() {
         findings.extend(open.map(|other| {
             let finding = other.finding(
@@ -128,8 +129,8 @@ fn check_previous_plans(index: &EntityIndex) -> Vec<Finding> {
                 );
             }
             Lookup::Found(previous) => {
-                if let Some(header) =
-                    header(&previous).filter(|_| matches!(status(&previous), Some("open" | "complete")))
+                if let Some(header) = header(&previous)
+                    .filter(|_| matches!(status(&previous), Some(PlanStatus::Open | PlanStatus::Complete)))
                 {
                     let finding =
                         finding(Rule::InconsistentState, format!("{}, which is not archived", previous.name()));
@@ -170,7 +171,7 @@ pub fn task_graph<'a>(index: &EntityIndex<'a>, tasks: &[Entity<'a>]) -> (Graph<'
     let mut findings = Vec::new();
     let mut graph = Graph::new(Terms { noun: "task", field: "depends_on", ids: Ids::Opaque });
     for entity in tasks {
-        let Task { name, state, record, .. } = Task::new(entity.record);
+        let PlanTask { name, state, record, .. } = PlanTask::new(entity.record);
         graph.add(graph::Task::new(entity.id, name, state, record.place("name")));
     }
     for (position, task) in tasks.iter().enumerate() {

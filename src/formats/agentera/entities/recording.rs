@@ -9,7 +9,7 @@ use super::envelope::{Entity, EntityIndex};
 use super::plans::{self, PlanRecords};
 use super::{CYCLE, PLAN, TASK, TREE};
 use crate::edit;
-use crate::formats::agentera::plan::Task;
+use crate::formats::agentera::plan::{PlanStatus, PlanTask};
 use crate::formats::agentera::recording::{YamlPlan, plan_fields, plan_is_open, text_list};
 use crate::formats::agentera::{history, starter};
 use crate::formats::losses::TaskList;
@@ -63,13 +63,13 @@ fn the_open_plan<'p, 'a>(plans: &'p [PlanRecords<'a>], request: &RecordRequest) 
 }
 
 fn is_open(records: &PlanRecords) -> bool {
-    records.typed().status() == Some("open")
+    records.typed().status() == Some(PlanStatus::Open)
 }
 
 /// The one task in a task's record.
 pub fn task_list<'a>(file: &'a File<'a>) -> Option<TaskList<'a>> {
     let entity = Entity::new(file).filter(|_| file.is(&TASK))?;
-    let (task, identity) = history::listed(&Task::new(entity.record));
+    let (task, identity) = history::listed(&PlanTask::new(entity.record));
     Some(TaskList::new("", [(task, identity.with_id(Some(entity.id)))]))
 }
 
@@ -150,7 +150,7 @@ fn last_archived<'a>(plans: &[PlanRecords<'a>]) -> Option<&'a str> {
     let followed: HashSet<&str> = plans.iter().filter_map(|records| records.plan.record.text(PREVIOUS)).collect();
     let without_successor = plans.iter().filter(|records| !followed.contains(records.plan.id));
     let last = without_successor.max_by_key(|records| records.plan.record.record("header")?.text("created"))?;
-    (last.typed().status() == Some("archived")).then_some(last.plan.id)
+    (last.typed().status() == Some(PlanStatus::Archived)).then_some(last.plan.id)
 }
 
 /// Returns the path of the plan's own file, and the edits that write it and its tasks.
