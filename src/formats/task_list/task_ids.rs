@@ -126,7 +126,8 @@ pub mod prefixed_id {
 }
 
 /// After an id, one of these words starts a remark about the task, as in `T003: merged into T002`.
-const REMARK_WORDS: &str = "and are can depends deleted dropped is merged moved must obsolete removed superseded was";
+const REMARK_WORDS: &str = "and are blocks can deleted depends dropped is merged moved must n/a obsolete removed requires \
+                            reserved skipped superseded was";
 /// Ids that start like this name requirements, stories and review items, which have boxes but are not tasks.
 const OTHER_ID_PREFIXES: &str = "ac chk fr nfr req sc us";
 
@@ -178,8 +179,12 @@ impl<'a> LooseId<'a> {
             "" | "T" | "t" | "TASK" | "Task" | "task" => IdShape::Task,
             _ if letters.starts_with("T-") || has_task_part() => IdShape::Task,
             _ if prefix.contains(char::is_lowercase) || is_one_of(OTHER_ID_PREFIXES, prefix) => return None,
-            // `S3`, `UTF-8` and `SHA256` are names.
-            _ if digits.starts_with('0') || (prefix.len() == 1 && text[..length].contains('.')) => IdShape::Code,
+            // `S3`, `P0` and `UTF-8` are names. A code has a leading zero, or is like `A.1`.
+            _ if (digits.starts_with('0') && digits.len() > 1)
+                || (prefix.len() == 1 && text[..length].contains('.')) =>
+            {
+                IdShape::Code
+            }
             _ => return None,
         };
         Some(LooseId { word, shape, rest: &text[word.len()..] })
@@ -200,7 +205,12 @@ impl<'a> LooseId<'a> {
     /// Whether a remark about the task follows, as in `T005 and T006 can run together`.
     pub fn has_remark(&self) -> bool {
         let text = self.text_after().trim_start_matches(['-', '—', '(', ' ']);
-        is_one_of(REMARK_WORDS, text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default())
+        is_one_of(REMARK_WORDS, text.split(|c: char| !c.is_alphabetic() && c != '/').next().unwrap_or_default())
+    }
+
+    /// Whether one of Spec Kit's tags follows.
+    pub fn has_tag(&self) -> bool {
+        ["[P]", "[US"].iter().any(|tag| self.text_after().starts_with(tag))
     }
 
     /// Whether what follows looks like a task's title: a capital letter, a tag or a separator.

@@ -23,6 +23,8 @@ const OTHER_BOXES: [&str; 13] =
     ["( )", "(x)", "(X)", "【 】", "【x】", "［ ］", "［x］", "☐", "☑", "☒", "⬜", "□", "<input type=\"checkbox\""];
 /// A file with one of these words in its name or title is meant to list tasks, even if its items have no numbers.
 const LIST_WORDS: [&str; 4] = ["task", "todo", "plan", "checklist"];
+/// A glob for lists often matches such a document too. Its numbered items are not tasks.
+const DOCUMENT_WORDS: [&str; 2] = ["design", "readme"];
 /// The items below a heading with one of these words are not tasks.
 const PROSE_WORDS: [&str; 6] = ["note", "overview", "summary", "background", "reference", "question"];
 /// If a list has this many boxes for each id, the ids are the exception, and the other boxes are probably tasks too.
@@ -39,6 +41,7 @@ enum Cause {
     Heading,
     /// The box is in a quote, in a table or in the middle of a line.
     NotAListItem,
+    BrokenLine,
     InFence,
     OpenFence,
     OpenComment,
@@ -92,6 +95,7 @@ fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
         Cause::NoBox | Cause::ListWithoutBoxes => ("it has no checkbox", write_box),
         Cause::Heading => ("it is a heading without a checkbox", write_box),
         Cause::NotAListItem => ("its box does not start a list item", "start each task on a new line with `- [ ] `"),
+        Cause::BrokenLine => ("its line is broken in two", "put the box and the text on one line"),
         Cause::InFence => ("it is inside this code fence", "remove the fence around the tasks"),
         Cause::OpenFence => ("this code fence is not closed", "close the fence where the code ends"),
         Cause::OpenComment => ("this comment is not closed", "end the comment with `-->`"),
@@ -141,6 +145,8 @@ struct Scanner<'s, 'a> {
     block: usize,
     /// The indentation of the last task, counted or not. None once the Markdown list that it is in has ended.
     task_indent: Option<usize>,
+    /// Whether the current Markdown list counts its own steps from 1, as a closing checklist may.
+    has_local_numbers: bool,
 }
 
 impl<'s, 'a> Scanner<'s, 'a> {
@@ -157,6 +163,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             is_in_legend: false,
             block: 0,
             task_indent: None,
+            has_local_numbers: false,
         }
     }
 
@@ -214,15 +221,19 @@ impl<'s, 'a> Scanner<'s, 'a> {
         for (index, &line) in self.checklist.page.lines.iter().enumerate() {
             let ends_block = ends_block(line);
             self.block += usize::from(ends_block);
+            self.has_local_numbers &= !ends_block;
             if let Some(task) = self.next_task().filter(|task| task.line == index) {
                 self.task_indent = (task.checkbox.marker != Marker::Heading).then_some(task.checkbox.indent);
                 self.tasks_above += 1;
+                self.has_local_numbers = false;
                 found.extend(self.joined_task(task.text));
             } else if let Some(unread) = self.scan(index) {
                 self.task_indent = Some(indent_of(line));
                 found.push(unread);
             } else if ends_block {
                 self.task_indent = None;
+            } else if let Some(id) = Checkbox::on(line).and_then(|checkbox| LooseId::starting(checkbox.text)) {
+                self.has_local_numbers |= id.word == "1";
             }
             if let Some((_, title)) = heading(line) {
                 self.section_number = LooseId::starting(title).map(|id| id.word);
@@ -243,6 +254,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
         }
         if let Some(damaged) = DamagedBox::on(line) {
             return self.damaged_box(damaged, index);
+        }
+        if let Some(broken) = self.broken_line(index) {
+            return Some(broken);
         }
         let without_box = || match heading(line) {
             Some((level, title)) => self.task_heading(index, level, title),
@@ -266,10 +280,12 @@ impl<'s, 'a> Scanner<'s, 'a> {
         else {
             return (is_beside_task && self.has_stray_ids()).then(|| self.unread(Cause::NoId, checkbox.brackets, None));
         };
-        let has_tag = ["[P]", "[US"].iter().any(|tag| id.text_after().starts_with(tag));
         let is_task = match id.shape {
             IdShape::Task => true,
-            IdShape::Code => (is_beside_task && !id.has_remark()) || has_tag,
+            IdShape::Code => {
+                (is_beside_task && !id.has_remark()) || id.has_tag() || (id.word.contains('.') && id.has_title())
+            }
+            IdShape::Number if self.has_local_numbers => false,
             IdShape::Number => {
                 (is_beside_task && id.rest.starts_with(['.', ')']))
                     || (self.new_task_id(checkbox.text).is_some() && self.continues_numbering(&id, checkbox.indent))
@@ -294,7 +310,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let top_level = |id: &str| split_digits(id).0.parse::<u64>().ok();
         let previous = self.previous_task().and_then(|task| top_level(task.number?)).unwrap_or(0);
         let has_parts = !split_digits(id.word).1.is_empty();
-        let has_sign = has_parts || id.rest.starts_with(['.', ')', ':', '：', '、']);
+        let has_sign = has_parts || id.has_title() || id.rest.starts_with(['.', ')', ':', '：', '、']);
         match top_level(id.word) {
             Some(number) if number == previous => has_parts,
             Some(number) if number.checked_sub(previous) == Some(1) => {
@@ -363,6 +379,15 @@ impl<'s, 'a> Scanner<'s, 'a> {
         is_task.then(|| self.unread(Cause::NotAListItem, checkbox.brackets, id))
     }
 
+    /// A task whose box, or the start of it, is alone on the line above.
+    fn broken_line(&self, index: usize) -> Option<UnreadLine<'a>> {
+        let (above, line) = (self.checklist.page.lines[index.checked_sub(1)?], self.checklist.page.lines[index]);
+        let is_in_box = |c: char| " []xX-~".contains(c);
+        let start = after_bullet(above).filter(|item| item.starts_with('[') && item.chars().all(is_in_box))?;
+        let id = self.new_task_id(line.trim_start_matches([' ', ']', 'x', 'X']))?;
+        Some(self.unread(Cause::BrokenLine, start, Some(id.word)))
+    }
+
     /// A second task on a line, as in `Add the model - [ ] T003 Add the view`. Formatters sometimes join lines.
     fn joined_task(&self, text: &'a str) -> Option<UnreadLine<'a>> {
         let mut code = code_spans(text).peekable();
@@ -387,8 +412,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
             (has_box && self.valid_id(text).is_some())
                 || (id.is_task_id() && (has_box || self.checklist.tasks.is_empty()))
         } else if id.is_prefixed() {
-            let is_item =
-                list_item(line).is_some() || content.starts_with(is_decoration) || self.checklist.tasks.is_empty();
+            let is_item = list_item(line).is_some()
+                || id.has_tag()
+                || content.starts_with(is_decoration)
+                || self.checklist.tasks.is_empty();
             // `T5` alone may be the name of something else.
             let is_task_anywhere = is_item && id.has_title() && id.word.len() > 2 && self.task_indent.is_none();
             let has_text = id.has_title() || (is_item && id.text_after().starts_with(char::is_alphabetic));
@@ -398,11 +425,25 @@ impl<'s, 'a> Scanner<'s, 'a> {
             let has_dot = id.word.contains('.') || id.rest.starts_with('.');
             let is_in_list =
                 self.task_indent == Some(indent) || (self.task_indent.is_none() && self.is_beside_task(indent));
-            let has_text = id.has_title() || (is_in_list && after_bullet(line).is_some() && !id.has_remark());
+            // `- 2.5 seconds at most` is not a task, unless it comes straight after task 2.4.
+            let has_text = id.has_title() || (is_in_list && self.is_next_id(id.word) && !id.has_remark());
             let is_placed = is_in_list || self.is_first_of_section(&id);
             has_ids && has_dot && has_text && is_placed && self.continues_numbering(&id, indent)
         };
         is_task.then(|| self.unread(Cause::NoBox, id.word, Some(id.word)))
+    }
+
+    /// Whether the id is that of the task above, with 1 added to its last part.
+    fn is_next_id(&self, id: &str) -> bool {
+        fn split_last(id: &str) -> Option<(&str, u64)> {
+            let (group, last) = id.rsplit_once('.').unwrap_or(("", id));
+            Some((group, last.parse().ok()?))
+        }
+        let next = self
+            .previous_task()
+            .and_then(|task| split_last(&task.id))
+            .map(|(group, last)| (group, last.saturating_add(1)));
+        next.is_some() && next == split_last(id)
     }
 
     /// Whether the id is like `2.1` below the heading `2. Docs`.
@@ -414,7 +455,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
     fn task_heading(&self, index: usize, level: usize, title: &'a str) -> Option<UnreadLine<'a>> {
         let id = self.new_task_id(title).filter(|_| level > 1 && !self.has_tasks_below(index, level))?;
         // `Task 2 notes` is about a task.
-        if id.rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_lowercase)) {
+        let has_lowercase_word = id.rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_lowercase));
+        if id.has_remark() || (has_lowercase_word && !id.is_prefixed()) {
             return None;
         }
         let lines = &self.checklist.page.lines;
@@ -487,6 +529,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let title = lines.iter().find_map(|line| heading(line)).map_or("", |(_, title)| title);
         let names = format!("{file_name} {title}").to_lowercase();
         let is_task_list = LIST_WORDS.iter().any(|word| names.contains(word));
+        if !is_task_list && DOCUMENT_WORDS.iter().any(|word| names.contains(word)) {
+            return Vec::new();
+        }
         let (mut found, mut is_prose) = (Vec::new(), false);
         for line in lines.iter().filter(|line| indent_of(line) < 2 && struck_text(line).is_none()) {
             if let Some((level, title)) = heading(line) {
@@ -512,7 +557,9 @@ fn known_box(text: &str) -> Option<Checkbox<'_>> {
 
 /// What stands in the place of a box at the start of an item, and whether it can only be meant as a box.
 fn split_unknown_box(item: &str, has_bullet: bool) -> Option<(&str, bool)> {
-    if let Some(other) = OTHER_BOXES.iter().find(|other| item.starts_with(**other)) {
+    if let Some(other) =
+        OTHER_BOXES.iter().find(|other| item.starts_with(**other) && (has_bullet || !other.starts_with('(')))
+    {
         let end = if other.starts_with('<') { item.find('>')? + 1 } else { other.len() };
         return Some((&item[..end], true));
     }
