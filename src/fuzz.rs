@@ -32,7 +32,7 @@ fn in_package(path: &str) -> PathBuf {
 }
 
 fn workspace() -> Workspace {
-    Workspace { folder: in_package("") }
+    Workspace { folder: in_package(""), files: &Disk, clock: chrono::Utc::now, read_stdin: || Ok(Vec::new()) }
 }
 
 /// Every file of the example projects, with its bytes.

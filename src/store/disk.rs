@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
+use std::time::SystemTime;
 use std::time::{Duration, Instant};
 
 use ignore::{WalkBuilder, WalkState};
@@ -138,7 +139,7 @@ pub fn current_folder() -> PathBuf {
 
 /// The real path that `path` leads to, if it is a symbolic link.
 pub fn link_target(path: &Path) -> Option<PathBuf> {
-    path.is_symlink().then(|| dunce::canonicalize(path).ok()).flatten()
+    path.is_symlink().then(|| real_path(path)).flatten()
 }
 
 /// `path` without the symbolic links in those of its folders that exist.
@@ -146,4 +147,28 @@ pub fn with_real_folders(path: &Path) -> PathBuf {
     let real =
         |folder: &Path| Some(paths::resolve(&dunce::canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?));
     path.ancestors().find(|folder| folder.is_dir()).and_then(real).unwrap_or_else(|| path.into())
+}
+
+/// The path with every symbolic link followed. None if nothing is there.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    dunce::canonicalize(path).ok()
+}
+
+/// Whether anything is at `path`, even a broken symbolic link.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+#[cfg(unix)]
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+pub fn is_executable(_: &Path) -> bool {
+    true
 }

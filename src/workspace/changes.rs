@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{config, schemas};
+use super::config::{self, NamedConfig};
+use super::schemas;
 use crate::formats::{self, Unit};
 use crate::model::error::Result;
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
@@ -110,7 +111,7 @@ impl Changes {
         root: &Path,
         now: &dyn Snapshot,
         base: &dyn Snapshot,
-        named_config: Option<&Path>,
+        named_config: Option<&NamedConfig>,
     ) -> Option<ProjectChanges> {
         if self.paths.includes(root) {
             return None;
@@ -123,7 +124,7 @@ impl Changes {
             let marker = root.join(marker);
             changed.touches(&marker) && now.kind(&marker).is_some() && base.kind(&marker).is_none()
         };
-        let config = named_config.map_or_else(|| root.join(config::FILE), Into::into);
+        let config = named_config.map_or_else(|| root.join(config::FILE), |named| named.path.clone());
         let is_config_changed = self.paths.includes(&config) || changed.includes(&config);
         let settings = config::project_wide_settings(now, root, named_config);
         let affects_all = (is_config_changed && (now.kind(&config).is_some() || base.kind(&config).is_some()))

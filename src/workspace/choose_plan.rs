@@ -11,8 +11,7 @@ use crate::formats::recording::{RecordError, RecordRequest, RecordResult, refuse
 use crate::formats::{CHECKLIST, Context, Member};
 use crate::model::error::{Error, Result};
 use crate::model::graph::State;
-use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::disk::Disk;
+use crate::model::snapshot::FileKind;
 use crate::store::git::{Repository, current_branch};
 use crate::text::{paths, words};
 
@@ -32,11 +31,11 @@ impl PlanHints {
     /// The folder of the project that has the named plan, or else of the nearest project.
     pub fn project_root(&self, workspace: &Workspace) -> Result<PathBuf> {
         let Some(path) = self.existing_path(workspace) else { return workspace.project_root(None) };
-        workspace.project_root(Some(if Disk.is_folder(&path) { &path } else { paths::parent(&path) }))
+        workspace.project_root(Some(if workspace.files.is_folder(&path) { &path } else { paths::parent(&path) }))
     }
 
     fn existing_path(&self, workspace: &Workspace) -> Option<PathBuf> {
-        self.named.as_ref().map(|named| workspace.absolute(named)).filter(|path| Disk.kind(path).is_some())
+        self.named.as_ref().map(|named| workspace.absolute(named)).filter(|path| workspace.files.kind(path).is_some())
     }
 }
 
@@ -108,7 +107,7 @@ fn choose<'c>(
         plans.retain(|plan| plan.has_exact_id);
     }
 
-    let feature_folders = [hints.feature_directory.clone(), feature_in_file(root)].into_iter().flatten();
+    let feature_folders = [hints.feature_directory.clone(), feature_in_file(workspace, root)].into_iter().flatten();
     let branch = Repository::around(root).and_then(|repository| current_branch(&repository));
     let mut by_location =
         Vec::from_iter(feature_folders.map(|it| in_folder(&plans, &workspace.absolute(root.join(it)))));
@@ -143,9 +142,9 @@ fn the_only<'c>(plans: &[&'c Candidate]) -> Option<&'c Candidate> {
 }
 
 /// None if the file is missing or does not parse.
-fn feature_in_file(root: &Path) -> Option<PathBuf> {
-    let path = Some(root.join(FEATURE_FILE)).filter(|path| Disk.kind(path) == Some(FileKind::File))?;
-    let text = String::from_utf8(Disk.bytes(&path).ok()?).ok()?;
+fn feature_in_file(workspace: &Workspace, root: &Path) -> Option<PathBuf> {
+    let path = Some(root.join(FEATURE_FILE)).filter(|path| workspace.files.kind(path) == Some(FileKind::File))?;
+    let text = String::from_utf8(workspace.files.bytes(&path).ok()?).ok()?;
     let json: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
     Some(json.get("feature_directory")?.as_str()?.replace('\\', "/").into())
 }
@@ -157,17 +156,17 @@ fn select_plans(workspace: &Workspace, root: &Path, hints: &PlanHints) -> Result
         main_file(job).is_some() && job.roots.project.as_deref().is_none_or(|project| project == root)
     };
     if let Some(path) = hints.existing_path(workspace) {
-        if Disk.kind(&path) == Some(FileKind::Other) {
+        if workspace.files.kind(&path) == Some(FileKind::Other) {
             return Err(Error::about(&path, "is not a regular file, so it cannot be written"));
         }
-        let mut selection = Targets::new(workspace, &[path], None).select(&Disk, |_| false)?;
+        let mut selection = Targets::new(workspace, &[path], None).select(workspace.files, |_| false)?;
         selection.jobs.retain(is_plan);
         if !selection.jobs.is_empty() {
             return Ok(selection);
         }
     }
 
-    let mut selector = Selector::new(&Disk);
+    let mut selector = Selector::new(workspace.files);
     selector.nearest_project(root);
     let mut selection = selector.finish();
     selection.jobs.retain(is_plan);
@@ -203,8 +202,8 @@ fn main_file(job: &Job) -> Option<&Member> {
 
 /// Leaves out the plans that cannot take the command. If that is all of them, fails with the first one's reason.
 fn read_candidates(workspace: &Workspace, selection: &Selection, request: &RecordRequest) -> Result<Vec<Candidate>> {
-    let engine = Engine::new(workspace, &Disk, selection, Options::default())?;
-    let units = engine.each_unit(&Disk, selection, Options::default(), |checker, contents| {
+    let engine = Engine::new(workspace, workspace.files, selection, Options::default())?;
+    let units = engine.each_unit(workspace.files, selection, Options::default(), |checker, contents| {
         checker.examine_all(contents, |context| read_candidate(checker, context, request)).1
     });
     let (mut candidates, mut reasons) = (Vec::new(), Vec::new());

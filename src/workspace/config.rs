@@ -6,21 +6,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::formats::agentera::FOLDER;
 use crate::formats::{File, Kind, Member, Role, merging, plain};
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::model::{Finding, Level, Rule};
-use crate::store::disk::Disk;
 use crate::syntax::{Document, Node, Syntax};
+use crate::text::lines::Position;
 use crate::text::{keyword, paths};
 
 use super::Workspace;
 use super::schemas::Schemas;
-use super::settings_file::parse;
 pub use crate::formats::agentera::CONFIG_FILE as FILE;
 use task_lists::ListSetting;
 
@@ -96,8 +96,15 @@ impl Ignore {
     }
 }
 
+/// The file given with `--config`. It is read from the working tree, even if the index or a base is being checked.
+#[derive(Clone)]
+pub struct NamedConfig {
+    pub path: PathBuf,
+    pub files: &'static dyn Snapshot,
+}
+
 /// The `task_lists` of the project at `root`, or of the configuration file `named`.
-pub fn list_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> Vec<ListSetting> {
+pub fn list_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&NamedConfig>) -> Vec<ListSetting> {
     peek(snapshot, root, named, &["task_lists"]).task_lists.unwrap_or_default()
 }
 
@@ -108,7 +115,7 @@ pub struct ProjectWideSettings {
     pub has_errors_between_units: bool,
 }
 
-pub fn project_wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>) -> ProjectWideSettings {
+pub fn project_wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&NamedConfig>) -> ProjectWideSettings {
     let ConfigFile { schemas, rules, .. } = peek(snapshot, root, named, &["schemas", "error"]);
     let is_error = |rule| rules.as_ref().and_then(|rules| rules.get(rule)) == Some(&Level::Error);
     let between_units = [Rule::DanglingReference, Rule::UnknownReference, Rule::UnusedIgnore];
@@ -117,9 +124,9 @@ pub fn project_wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option
 
 /// Reads the configuration for discovery, which needs a few settings before the rest is loaded. It is only parsed if it
 /// contains one of `words`. If it cannot be read it counts as empty here, and [`Config::load`] reports the error.
-fn peek(snapshot: &dyn Snapshot, root: &Path, named: Option<&Path>, words: &[&str]) -> ConfigFile {
+fn peek(snapshot: &dyn Snapshot, root: &Path, named: Option<&NamedConfig>, words: &[&str]) -> ConfigFile {
     let own = root.join(FILE);
-    let (snapshot, path) = named.map_or((snapshot, own.as_path()), |path| (&Disk, path));
+    let (snapshot, path) = named.map_or((snapshot, &own), |named| (named.files, &named.path));
     let bytes = (snapshot.kind(path) == Some(FileKind::File)).then(|| snapshot.bytes(path).ok()).flatten();
     let has_word = |bytes: &Vec<u8>| words.iter().any(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some());
     let parsed = bytes.filter(has_word).and_then(|bytes| parse::<Option<ConfigFile>>(path, bytes).ok());
@@ -138,7 +145,7 @@ impl Config {
         let project = root.map(Into::into);
         let own = folder.join(FILE);
         let (path, bytes) = match named {
-            Some(path) => (path, Disk.read(path)?),
+            Some(path) => (path, workspace.files.read(path)?),
             None if root.is_some() && snapshot.has_file(&own)? => (own.as_path(), snapshot.read(&own)?),
             None => return Ok(Config { project, root: folder.into(), ..Config::default() }),
         };
@@ -150,7 +157,7 @@ impl Config {
             ignores: written.ignore.unwrap_or_default(),
             schemas: written
                 .schemas
-                .map(|schemas| Schemas::load(snapshot, &paths::resolve(folder, schemas)))
+                .map(|schemas| Schemas::load(workspace, snapshot, &paths::resolve(folder, schemas)))
                 .transpose()?
                 .unwrap_or_default(),
             project,
@@ -176,4 +183,19 @@ impl Config {
         merging::recommend_merge(kind, &mut findings);
         (File { index, member, kind, document, schema }, findings)
     }
+}
+
+/// Parses a user's configuration or schema file. serde_yaml has no limits on depth or aliases, so the file must first
+/// pass our own parser, which has them.
+pub fn parse<T: DeserializeOwned>(path: &Path, bytes: Vec<u8>) -> Result<(T, Document)> {
+    let (document, errors) = Document::read(0, bytes, Syntax::Yaml, &|_| false);
+    if let Some(first) = errors.into_iter().find(|error| error.rule != Rule::EmptyFile) {
+        return Err(Error::at(path, document.text(), first.place.span, format!("{}; {}", first.message, first.help)));
+    }
+    let value = serde_yaml::from_str(document.text().trim_start_matches('\u{feff}')).map_err(|error| {
+        let (line, column) = error.location().map_or((1, 1), |location| (location.line(), location.column()));
+        let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
+        Error::At { path: path.into(), position: Position { line, column }, message }
+    })?;
+    Ok((value, document))
 }

@@ -13,7 +13,6 @@ use crate::formats::entry_changes::{self, EntryChange};
 use crate::formats::{self, CHECKLIST, File, Member, Role};
 use crate::model::error::Result;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::disk::Disk;
 use crate::store::git::{History, Repository};
 use crate::syntax::Syntax;
 use crate::text::paths;
@@ -30,14 +29,14 @@ pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<Change
     let fork = History::of_disk(&Repository::required_by("--base", top)?, base)?.fork;
     let mut changed = fork.changed_paths()?;
     changed.retain(|entry| !entry.is_ignored);
-    let changes = Changes::new(changed.clone(), &Disk, &fork, None);
+    let changes = Changes::new(changed.clone(), workspace.files, &fork, None);
 
-    let mut selector = Selector::new(&Disk).against(&fork, Some(&changes));
+    let mut selector = Selector::new(workspace.files).against(&fork, Some(&changes));
     selector.path(top, None)?;
     let now = selector.finish();
-    let moves = Moves::find(&now, &Disk, &fork, || changed.clone());
+    let moves = Moves::find(&now, workspace.files, &fork, || changed.clone());
     let mut new_members = changed_members(&now, &changes);
-    let archived = archived_lists(top, &changes)?;
+    let archived = archived_lists(workspace, top, &changes)?;
     let archived = Vec::from_iter(archived.into_iter().filter(|it| fork.kind(&moves.old_path(&it.path)).is_none()));
     new_members.retain(|member| archived.iter().all(|it| it.path != member.path));
 
@@ -60,11 +59,11 @@ pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<Change
     }
     let mut pairs = Vec::new();
     for member in new_members {
-        pairs.push((old_files.remove(moves.old_path(&member.path).as_path()), Some(read(&Disk, member)?)));
+        pairs.push((old_files.remove(moves.old_path(&member.path).as_path()), Some(read(workspace.files, member)?)));
     }
     pairs.extend(old_files.into_values().map(|old| (Some(old), None)));
     for member in &archived {
-        let copy = read(&Disk, member)?;
+        let copy = read(workspace.files, member)?;
         let original = take_original(&mut pairs, &copy);
         pairs.push((original, Some(copy)));
     }
@@ -87,8 +86,8 @@ fn changed_members<'a>(selection: &'a Selection, changes: &Changes) -> Vec<&'a M
 }
 
 /// The changed files in agentera's archive of plans and in OpenSpec's archive of changes.
-fn archived_lists(top: &Path, changes: &Changes) -> Result<Vec<Member>> {
-    let found = changes.search(&Disk, top, &["plan", "tasks"])?.into_iter();
+fn archived_lists(workspace: &Workspace, top: &Path, changes: &Changes) -> Result<Vec<Member>> {
+    let found = changes.search(workspace.files, top, &["plan", "tasks"])?.into_iter();
     let files = found.filter(|entry| entry.kind == FileKind::File && changes.includes(&entry.path));
     let member = |path: PathBuf| {
         let folder = paths::parent(&path);

@@ -10,7 +10,6 @@ use super::schemas::Schemas;
 use crate::formats::{self, Kind};
 use crate::model::error::{Result, refuse};
 use crate::model::schema::{Edition, bundled_yaml, json_schema};
-use crate::store::disk::Disk;
 use crate::text::words::{self, quoted};
 
 pub struct NamedKind {
@@ -25,7 +24,8 @@ pub fn named(workspace: &Workspace, name: &str, config: Option<&Path>) -> Result
         return Ok(NamedKind { kind, schemas: Schemas::default() });
     }
     let config = config.map(|path| workspace.absolute(path));
-    let schemas = Config::load(workspace, &Disk, Some(&workspace.project_root(None)?), config.as_deref())?.schemas;
+    let schemas =
+        Config::load(workspace, workspace.files, Some(&workspace.project_root(None)?), config.as_deref())?.schemas;
     if let Some(kind) = schemas.own_kind(name) {
         return Ok(NamedKind { kind, schemas });
     }

@@ -9,9 +9,9 @@ use crate::formats::Member;
 use crate::formats::agentera::{PROGRESS, entities, layout};
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 
 pub struct Log {
+    files: &'static dyn Snapshot,
     /// Where it is, or would be.
     pub member: Member,
     pub config: Config,
@@ -22,15 +22,19 @@ pub struct Log {
 impl Log {
     pub fn of(workspace: &Workspace, root: &Path) -> Result<Log> {
         Ok(Log {
-            member: Member::new(layout::locate(root, &Disk, &PROGRESS)?, &PROGRESS),
-            config: Config::load(workspace, &Disk, Some(root), None)?,
-            is_retired: entities::is_in_use(root, &Disk)?,
+            files: workspace.files,
+            member: Member::new(layout::locate(root, workspace.files, &PROGRESS)?, &PROGRESS),
+            config: Config::load(workspace, workspace.files, Some(root), None)?,
+            is_retired: entities::is_in_use(root, workspace.files)?,
         })
     }
 
     /// None if there is no such file.
     pub fn open(&self) -> Result<Option<Draft<'_>>> {
         let path = &self.member.path;
-        Disk.has_file(path)?.then(|| Draft::of_sound(&self.member, Disk.read(path)?, &self.config)).transpose()
+        self.files
+            .has_file(path)?
+            .then(|| Draft::of_sound(&self.member, self.files.read(path)?, &self.config))
+            .transpose()
     }
 }

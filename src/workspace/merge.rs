@@ -12,9 +12,7 @@ use crate::formats::agentera::{self, layout};
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::formats::{self, File, Member, plain};
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule};
-use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
@@ -58,7 +56,7 @@ pub struct DriverRequest {
 /// Runs as git's merge driver. Every failure leaves conflict markers, or git would show our side as if it were all.
 pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<Resolution>> {
     let DriverRequest { files, path, marker_size } = request;
-    let contents = ThreeWay::try_from_fn(|side| read_whole(&files[side]))?;
+    let contents = ThreeWay::try_from_fn(|side| read_whole(workspace, &files[side]))?;
     let merger = FileMerger { workspace, contents: contents.map(Vec::as_slice), marker_size: *marker_size };
     let (after, mut result) = match driven_file(workspace, request, &contents.ours) {
         Ok(member) if member.kind.is_mergeable() => merger.merge(&member),
@@ -76,9 +74,9 @@ pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<R
     Ok(Planned { result, changes })
 }
 
-fn read_whole(path: &Path) -> Result<Vec<u8>> {
+fn read_whole(workspace: &Workspace, path: &Path) -> Result<Vec<u8>> {
     let too_large = || Error::about(path, format!("is larger than {} MiB, so it was not merged", LARGEST >> 20));
-    Some(Disk.read(path)?).filter(|bytes| bytes.len() <= LARGEST).ok_or_else(too_large)
+    Some(workspace.files.read(path)?).filter(|bytes| bytes.len() <= LARGEST).ok_or_else(too_large)
 }
 
 /// Git's temporary files have meaningless names, so the kind comes from the real path, or else from the content.
@@ -86,10 +84,12 @@ fn driven_file(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> R
     let Some(path) = &request.path else {
         let kind = formats::kind_by_content(&request.files.ours, ours.into());
         let is_single_file = agentera::SINGLE_FILES.contains(&kind);
-        let path = is_single_file.then(|| layout::locate(&workspace.project_root(None)?, &Disk, kind)).transpose()?;
+        let path = is_single_file
+            .then(|| layout::locate(&workspace.project_root(None)?, workspace.files, kind))
+            .transpose()?;
         return Ok(Member::new(path.unwrap_or_else(|| request.files.ours.clone()), kind));
     };
-    let snapshot = Overlay::with_file(&Disk, path, ours);
+    let snapshot = Overlay::with_file(workspace.files, path, ours);
     let mut selector = Selector::new(&snapshot).near([path].into_iter().collect());
     selector.path(path, None)?;
     let member = selector.finish().members().find(|member| member.path == *path).cloned();
@@ -99,11 +99,11 @@ fn driven_file(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> R
 /// Merges the files that git has stopped at, and reports the checked files that still have a conflict.
 pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned<Vec<Resolution>>> {
     let unmerged = repository.unmerged()?;
-    let mut selector = Selector::new(&Disk);
+    let mut selector = Selector::new(workspace.files);
     selector.nearest_project(&workspace.folder);
     for path in &unmerged {
         let is_archived_plan = path.parent().is_some_and(|folder| folder.ends_with(".agentera/archive"));
-        if !selector.member(path, None) && is_archived_plan && Disk.has_file(path)? {
+        if !selector.member(path, None) && is_archived_plan && workspace.files.has_file(path)? {
             selector.path(path, None)?;
         }
     }
@@ -115,7 +115,7 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
         result.push(resolution);
         changes.extend(change);
     }
-    for diagnostic in check::examine(workspace, &Disk, &selection, Options::default())?.errors() {
+    for diagnostic in check::examine(workspace, workspace.files, &selection, Options::default())?.errors() {
         let path = &diagnostic.location.source.path;
         if diagnostic.finding.rule == Rule::MergeConflict && result.iter().all(|known| known.path != *path) {
             let reason = match unmerged.contains(path) {
@@ -139,7 +139,7 @@ fn resolve_file(
     let [base, Some(ours), Some(theirs)] = repository.stages(path) else {
         return Ok((Resolution::conflict(path, "one side removed the file, and the other changed it"), None));
     };
-    let (on_disk, base) = (Disk.read(path)?, base.unwrap_or_default());
+    let (on_disk, base) = (workspace.files.read(path)?, base.unwrap_or_default());
     let marked = MarkedText::new(&on_disk);
     let contents = ThreeWay { base: &base[..], ours: &ours, theirs: &theirs };
     let merger = FileMerger { workspace, contents, marker_size: marked.marker_size.unwrap_or(USUAL_MARKER_SIZE) };
@@ -195,8 +195,8 @@ impl FileMerger<'_> {
 
     fn merge_entries(&self, member: &Member) -> Result<(Vec<u8>, Resolution), Unmergeable> {
         let failed = |error: Error| Unmergeable(self.workspace.describe(&error));
-        let project = Selector::new(&Disk).roots(paths::parent(&member.path)).project;
-        let config = Config::load(self.workspace, &Disk, project.as_deref(), None).map_err(failed)?;
+        let project = Selector::new(self.workspace.files).roots(paths::parent(&member.path)).project;
+        let config = Config::load(self.workspace, self.workspace.files, project.as_deref(), None).map_err(failed)?;
         let files = ThreeWay::try_from_fn(|side| self.read(&config, member, side))?;
 
         let published = OnceCell::new();
@@ -251,7 +251,7 @@ impl FileMerger<'_> {
 
     /// The first error of `merged` that neither side has.
     fn new_error(&self, member: &Member, merged: &[u8]) -> Result<Option<Finding>> {
-        let with = |bytes: &[u8]| Overlay::with_file(&Disk, &member.path, bytes);
+        let with = |bytes: &[u8]| Overlay::with_file(self.workspace.files, &member.path, bytes);
         let (snapshot, baseline) =
             (with(merged), Baseline::of_states(with(self.contents.ours), Some(with(self.contents.theirs))));
         let mut selector = Selector::new(&snapshot);

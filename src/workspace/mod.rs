@@ -19,27 +19,38 @@ pub mod record;
 pub mod schedule;
 mod schemas;
 pub mod select;
-mod settings_file;
 pub mod status;
 pub mod targets;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Local, NaiveDateTime, Utc};
 use select::Selector;
 
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::{self, Disk};
+use crate::store::disk;
 use crate::store::git::Repository;
 use crate::text::paths;
 
-/// Where a command runs.
+/// The environment of a command. The front fills it in, and the operations read their input through it.
 pub struct Workspace {
-    /// The folder that the user's paths start from, and that printed ones do.
+    /// The working directory. The user's paths, and those that are printed, are relative to it.
     pub folder: PathBuf,
+    /// The working tree.
+    pub files: &'static dyn Snapshot,
+    /// A writer may wait for the lock, so the time is read when it is needed and not at the start.
+    pub clock: fn() -> DateTime<Utc>,
+    /// Only called if the user names `-` as a file.
+    pub read_stdin: fn() -> io::Result<Vec<u8>>,
 }
 
 impl Workspace {
+    pub fn local_time(&self) -> NaiveDateTime {
+        (self.clock)().with_timezone(&Local).naive_local()
+    }
+
     pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
         disk::resolve(&self.folder, path.as_ref())
     }
@@ -49,7 +60,7 @@ impl Workspace {
     pub fn absolute_in_git(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = self.absolute(path);
         let real = Repository::around(&path).is_none().then(|| disk::with_real_folders(&path));
-        let mut selector = Selector::new(&Disk);
+        let mut selector = Selector::new(self.files);
         let mut has_project = |path: &Path| selector.roots(path).project.is_some();
         real.filter(|real| Repository::around(real).is_some() && (has_project(real) || !has_project(&path)))
             .unwrap_or(path)
@@ -63,12 +74,12 @@ impl Workspace {
         error.seen_from(&self.folder)
     }
 
-    /// The nearest project at or above `folder`, or else that folder. With none, the search starts here.
+    /// The nearest project at or above `folder`, or else that folder itself. The default is the working directory.
     pub fn project_root(&self, folder: Option<&Path>) -> Result<PathBuf> {
         let folder = self.absolute(folder.unwrap_or(Path::new("")));
-        if !Disk.is_folder(&folder) {
+        if !self.files.is_folder(&folder) {
             return Err(Error::about(&folder, "is not a folder"));
         }
-        Ok(Selector::new(&Disk).roots(&folder).project.unwrap_or(folder))
+        Ok(Selector::new(self.files).roots(&folder).project.unwrap_or(folder))
     }
 }

@@ -31,7 +31,6 @@ use crate::model::error::Result;
 use crate::model::graph::schedule::{Claim, Readiness};
 use crate::model::graph::{Graph, State};
 use crate::model::{Level, Rule};
-use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
 use crate::syntax::Fidelity;
@@ -47,14 +46,15 @@ pub fn record(
     request: &RecordRequest,
 ) -> RecordResult<Planned<Recorded>> {
     let job = match request {
-        RecordRequest::AddCycle(_) => agentera::job_for_new_cycle(root)?,
-        RecordRequest::NewPlan(_) => agentera::job_with(root, &PLAN)?,
+        RecordRequest::AddCycle(_) => agentera::job_for_new_cycle(workspace, root)?,
+        RecordRequest::NewPlan(_) => agentera::job_with(workspace, root, &PLAN)?,
         _ => choose_plan(workspace, root, hints, request)?,
     };
-    let config = Config::load(workspace, &Disk, job.roots.project.as_deref(), None)?;
+    let config = Config::load(workspace, workspace.files, job.roots.project.as_deref(), None)?;
     let selection = Selection { jobs: vec![job], ..Selection::default() };
     let (job, options) = (&selection.jobs[0], Options::default());
-    let checker = Checker { workspace, snapshot: &Disk, selection: &selection, job, config: &config, options };
+    let checker =
+        Checker { workspace, snapshot: workspace.files, selection: &selection, job, config: &config, options };
 
     let (examined, outcome) =
         checker.examine_all(checker.load()?, |context| edits_for(request, &checker, context, root));
@@ -72,7 +72,7 @@ pub fn record(
 
 /// Asks the format for the edits, and for the result to print.
 fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root: &Path) -> RecordResult<Proposal> {
-    let write_context = agentera::write_context(root);
+    let write_context = agentera::write_context(checker.workspace, root);
     let claims = |graph: &Graph| Worktrees::of(&checker.job.roots).claims_in_graph(checker, context.files, graph);
     // Runs a command on the plan, and names the plan if the command is refused.
     let with_plan = |command: &dyn Fn(&dyn EditablePlan) -> RecordResult<Proposal>| {
@@ -91,7 +91,7 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
         RecordRequest::ArchivePlan { is_forced } => with_plan(&|plan| plan.archive(*is_forced, &write_context)),
         RecordRequest::AddCycle(cycle) => logging::add_cycle(context, cycle, &write_context),
         RecordRequest::NewPlan(plan) => {
-            let previous = last_archived_plan(root)?.map(|path| paths::relative(&path, root));
+            let previous = last_archived_plan(checker.workspace, root)?.map(|path| paths::relative(&path, root));
             new_plan(context, plan, previous, &write_context)
         }
     }
@@ -293,9 +293,10 @@ fn check_changes(
     let is_list = members.iter().any(|member| LIST_KINDS.contains(&member.kind));
     selection.jobs[0].unit.members = members;
     let selection = selection.with_related_files();
-    let after = Overlay::after(&Disk, changes);
+    let after = Overlay::after(workspace.files, changes);
     // Of the rules that compare two versions, only `done-without-file` applies to a command, and only in a list.
-    let before = if is_list { Baseline::before_write(&after) } else { Baseline::of_states(Disk, None) };
+    let before =
+        if is_list { Baseline::before_write(&after) } else { Baseline::of_states(Overlay::new(workspace.files), None) };
     let is_error = |Diagnostic { level, finding, .. }: &Diagnostic| {
         // The entity layout only warns about a wrong value that is already in a file, but rejects a new one.
         let is_wrong_value = finding.level.is_some() && matches!(finding.rule, Rule::InvalidValue | Rule::MissingField);

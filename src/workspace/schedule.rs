@@ -15,7 +15,6 @@ use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level, Rule};
-use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::text::paths;
 
@@ -54,7 +53,7 @@ pub struct Schedules {
 pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Schedules> {
     let targets =
         Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), request.kind).with_config(request.config);
-    let snapshot = targets.with_streams(&Disk)?;
+    let snapshot = targets.with_streams(workspace.files)?;
     let schedules = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
     if schedules.errors.has_checked_nothing() {
         let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));

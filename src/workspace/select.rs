@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::changes::{Changes, PathSet, ProjectChanges};
-use super::config::{self, task_lists::ListSetting};
+use super::config::{self, NamedConfig, task_lists::ListSetting};
 use super::discovery;
 use crate::formats::agentera::layout;
 use crate::formats::agentera::recording::ARCHIVE;
@@ -41,7 +41,7 @@ pub struct Selection {
     /// The errors that kept some of the wanted files from being found. The other files are still selected.
     pub file_errors: Vec<Error>,
     /// The file given with `--config`. Its `task_lists` replace each project's own.
-    pub config: Option<PathBuf>,
+    pub config: Option<NamedConfig>,
 }
 
 impl Selection {
@@ -146,7 +146,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub fn with_config(mut self, config: Option<PathBuf>) -> Self {
+    pub fn with_config(mut self, config: Option<NamedConfig>) -> Self {
         self.selection.config = config;
         self
     }
@@ -327,7 +327,7 @@ impl<'a> Selector<'a> {
         if let Some(known) = self.projects.get(root) {
             return known.jobs.clone();
         }
-        let config = self.selection.config.as_deref();
+        let config = self.selection.config.as_ref();
         let changes = self.changes.zip(self.base).and_then(|(changes, base)| {
             changes.in_project(root, self.snapshot, base, config).map(|in_project| (in_project, base))
         });
@@ -361,7 +361,7 @@ impl<'a> Selector<'a> {
     fn task_lists(&self, root: &Path) -> Vec<ListSetting> {
         let has_config = self.configured_by.kind(&root.join(config::FILE)).is_some();
         let snapshot = if has_config { self.configured_by } else { self.snapshot };
-        config::list_settings(snapshot, root, self.selection.config.as_deref())
+        config::list_settings(snapshot, root, self.selection.config.as_ref())
     }
 
     fn add(&mut self, roots: Roots, unit: Unit) {

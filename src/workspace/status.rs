@@ -11,7 +11,6 @@ use crate::formats::agentera::logging;
 use crate::formats::recording::CycleSummary;
 use crate::model::Finding;
 use crate::model::error::{Result, refuse};
-use crate::store::disk::Disk;
 
 const CYCLES_SHOWN: usize = 3;
 
@@ -40,7 +39,7 @@ pub fn status_since(workspace: &Workspace, base: &str) -> Result<Overview> {
 
 fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     let targets = Targets::new(workspace, &[], None);
-    let mut selection = targets.select_with(Selector::new(&Disk), searches_below, |_| false)?;
+    let mut selection = targets.select_with(Selector::new(workspace.files), searches_below, |_| false)?;
     if selection.whole_projects.is_empty() {
         refuse!("{}; `agentera init` starts one", targets.nothing_found());
     }
@@ -48,8 +47,8 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     let scheduler = Scheduler::new(&selection, ScheduleRequest::default());
 
     // The plans and cycles are read during the check, so that each file is parsed once.
-    let engine = Engine::new(workspace, &Disk, &selection, Options::default())?;
-    let (checked, units) = engine.run_and_ask(&Disk, &selection, |checker, context, findings| {
+    let engine = Engine::new(workspace, workspace.files, &selection, Options::default())?;
+    let (checked, units) = engine.run_and_ask(workspace.files, &selection, |checker, context, findings| {
         let is_own = checker.job.roots.project.as_ref() == Some(&root);
         let cycles = if is_own { logging::cycles(context) } else { Vec::new() };
         Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings) }
@@ -64,7 +63,7 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     }
 
     selection.jobs.retain(|job| job.unit.format.has_plans_across_units());
-    let others = schedule::of_selection(workspace, &Disk, selection, ScheduleRequest::default())?;
+    let others = schedule::of_selection(workspace, workspace.files, selection, ScheduleRequest::default())?;
     overview.plans.extend(others.plans);
     overview.invalid_files.extend(others.errors.errors().map(|error| error.location.source.shown.clone()));
 

@@ -1,15 +1,14 @@
 //! The paths that a command was given.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
+use super::config::NamedConfig;
 use super::select::{Selection, Selector};
 use crate::formats::Kind;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::disk::{Disk, read_bounded};
 use crate::store::overlay::Overlay;
 use crate::text::{paths, words};
 
@@ -18,7 +17,7 @@ pub struct Targets<'a> {
     /// If empty, the nearest project is used.
     pub paths: Vec<PathBuf>,
     kind: Option<&'static Kind>,
-    config: Option<PathBuf>,
+    config: Option<NamedConfig>,
 }
 
 impl<'a> Targets<'a> {
@@ -30,18 +29,21 @@ impl<'a> Targets<'a> {
 
     /// `config` is the file given with `--config`, which may name more lists.
     pub fn with_config(self, config: Option<&Path>) -> Self {
-        Targets { config: config.map(|path| self.workspace.absolute(path)), ..self }
+        let named = |path| NamedConfig { path: self.workspace.absolute(path), files: self.workspace.files };
+        Targets { config: config.map(named), ..self }
     }
 
     /// The project that the first path is in, or else its folder.
     pub fn first_project(&self) -> Result<PathBuf> {
         let first = self.paths.first().unwrap_or(&self.workspace.folder);
-        self.workspace.project_root(first.ancestors().find(|path| Disk.is_folder(path)))
+        self.workspace.project_root(first.ancestors().find(|path| self.workspace.files.is_folder(path)))
     }
 
     /// Standard input and the pipes that are named. These can be read only once, and never written.
     pub fn streams(&self) -> impl Iterator<Item = &PathBuf> {
-        self.paths.iter().filter(|path| path.ends_with(paths::STDIN) || Disk.kind(path) == Some(FileKind::Other))
+        self.paths
+            .iter()
+            .filter(|path| path.ends_with(paths::STDIN) || self.workspace.files.kind(path) == Some(FileKind::Other))
     }
 
     /// Reads each stream, and adds its content to `below` as a file.
@@ -49,7 +51,11 @@ impl<'a> Targets<'a> {
         let mut files = BTreeMap::new();
         for path in self.streams() {
             if !files.contains_key(path) {
-                let bytes = if path.ends_with(paths::STDIN) { read_bounded(io::stdin(), 0) } else { Disk.bytes(path) };
+                let bytes = if path.ends_with(paths::STDIN) {
+                    (self.workspace.read_stdin)()
+                } else {
+                    self.workspace.files.bytes(path)
+                };
                 files.insert(path.clone(), Some(bytes.map_err(Error::file("read", path))?));
             }
         }

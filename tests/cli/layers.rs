@@ -51,7 +51,8 @@ fn violations(file: &str, code: &str) -> Vec<String> {
     let Some(layer) = rank(module[0]) else {
         return Vec::from_iter(file.contains('/').then(|| format!("{file} is in no layer")));
     };
-    let is_pure = Some(layer) < rank("store");
+    // The other layers get their files, their input and the time from `Workspace`, or call a function of `store`.
+    let is_pure = !["store", "front"].contains(&module[0]);
     let violation = |path: &Vec<&str>| {
         let what = match from_the_root(&module, path)[..] {
             ["crate", other, ..] if rank(other) > Some(layer) => "uses a later layer",
@@ -61,6 +62,7 @@ fn violations(file: &str, code: &str) -> Vec<String> {
                 "uses another format"
             }
             ["granit_parser" | "pulldown_cmark", ..] if module[0] != "syntax" => "names a parser",
+            [.., "Disk"] | [.., "Utc" | "Local" | "SystemTime", "now"] if is_pure => "bypasses `Workspace`",
             ["std", "fs" | "process" | "env" | "net", ..]
             | [.., "io", "stdin" | "stdout" | "stderr"]
             | ["print!" | "println!" | "eprint!" | "eprintln!" | "dbg!"]
@@ -97,6 +99,9 @@ fn each_kind_of_violation_is_noticed() {
         ("front/a.rs", "use pulldown_cmark::Parser;", "names a parser: pulldown_cmark::Parser"),
         ("formats/a.rs", "// std::env\nuse std::{fmt, fs};", "does I/O: std::fs"),
         ("edit/a.rs", "println!(\"std::fs\")", "does I/O: println!"),
+        ("workspace/a.rs", "use crate::store::disk::{self, Disk};", "bypasses `Workspace`: crate::store::disk::Disk"),
+        ("workspace/a.rs", "chrono::Local::now()", "bypasses `Workspace`: chrono::Local::now"),
+        ("workspace/a.rs", "read(io::stdin())", "does I/O: io::stdin"),
         ("other/a.rs", "", "is in no layer"),
     ] {
         assert_eq!(violations(file, code), [format!("{file} {expected}")]);

@@ -57,7 +57,8 @@ pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<St
 fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (HookStage, Message) {
     if event.stage == Some(HookStage::SessionStart) {
         // `status` fails outside a project, and the hook then says nothing.
-        let overview = event.folders.into_iter().find_map(|folder| status::status(&Workspace { folder }).ok());
+        let overview =
+            event.folders.into_iter().find_map(|folder| status::status(&Workspace { folder, ..*workspace }).ok());
         return (HookStage::SessionStart, overview.map_or(Message::Nothing, |overview| Message::status(&overview)));
     }
     let report = hook::check(workspace, event);

@@ -15,6 +15,7 @@ pub mod stdin;
 use std::ffi::OsStr;
 use std::process::ExitCode;
 
+use chrono::Utc;
 use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
 use clap::{Arg, CommandFactory, Parser, Subcommand};
 use strum::IntoEnumIterator;
@@ -23,7 +24,7 @@ use crate::formats::{self, Kind};
 use crate::front::report::terminal::{complain, print};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
-use crate::store::disk;
+use crate::store::disk::{self, Disk};
 use crate::text::words::printable;
 use crate::workspace::Workspace;
 use crate::workspace::commit::written_files;
@@ -85,7 +86,8 @@ impl Status {
 }
 
 pub fn run() -> ExitCode {
-    let workspace = Workspace { folder: disk::current_folder() };
+    let workspace =
+        Workspace { folder: disk::current_folder(), files: &Disk, clock: Utc::now, read_stdin: stdin::until_end };
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         let argument = |index| std::env::args_os().nth(index).unwrap_or_default().to_string_lossy().into_owned();
         guesses::add_tip(error, &argument(1), &argument(2)).exit()

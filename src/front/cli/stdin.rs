@@ -4,6 +4,7 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use crate::store::disk;
 use crate::text::LARGEST;
 
 /// Some hosts leave the pipe open and write nothing, or no more.
@@ -11,6 +12,11 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A payload holds a file's old and new text, escaped.
 const MOST_BYTES: u64 = 8 * LARGEST as u64;
+
+/// Waits for all the input, for a command that was given `-`.
+pub fn until_end() -> io::Result<Vec<u8>> {
+    disk::read_bounded(io::stdin(), 0)
+}
 
 /// All that is piped in, or nothing if no byte arrives in time.
 pub fn if_piped() -> Vec<u8> {

@@ -40,7 +40,7 @@ impl Payload {
         let event = event(workspace, &payload, payload.get(&ARGUMENT_KEYS).unwrap_or(source), host);
         let is_duplicate = match (host, &event) {
             (Some(host), Some(event)) if Some(host) != named => {
-                agents::are_installed(&event.folders[0], host.settings_path())
+                agents::are_installed(workspace, &event.folders[0], host.settings_path())
             }
             _ => false,
         };

@@ -209,7 +209,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 
     let (mut operations, mut skipped) = (Vec::new(), Vec::new());
     for (artifact, default_path, classification) in OTHER_ARTIFACTS {
-        let (path, exists) = compact::locate_artifact(&root, default_path)?;
+        let (path, exists) = compact::locate_artifact(workspace, &root, default_path)?;
         let (operation, shown) =
             (ArtifactOperation::new(artifact, &path, classification, mode), workspace.shown(&path));
         if exists {

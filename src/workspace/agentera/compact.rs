@@ -6,9 +6,8 @@ use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::progress::Progress;
 use crate::formats::agentera::{compaction, log};
 use crate::model::error::Result;
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::text::paths;
+use crate::workspace::Workspace;
 use crate::workspace::commit::Planned;
 use crate::workspace::draft::Draft;
 use crate::workspace::log::Log;
@@ -69,9 +68,9 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
 }
 
 /// Finds an artifact, which `docs.yaml` may have moved from its default path, and says whether it exists.
-pub fn locate_artifact(root: &Path, default_path: &str) -> Result<(PathBuf, bool)> {
-    let mapped = Mapping::read(root, &Disk)?.mapped(paths::stem(Path::new(default_path)));
+pub fn locate_artifact(workspace: &Workspace, root: &Path, default_path: &str) -> Result<(PathBuf, bool)> {
+    let mapped = Mapping::read(root, workspace.files)?.mapped(paths::stem(Path::new(default_path)));
     let path = mapped.ok().flatten().unwrap_or_else(|| root.join(default_path));
-    let exists = Disk.kind(&path).is_some();
+    let exists = workspace.files.kind(&path).is_some();
     Ok((path, exists))
 }

@@ -7,8 +7,6 @@ use regex::bytes::RegexBuilder;
 use crate::formats::Kind;
 use crate::formats::agentera::{PLAN, layout};
 use crate::model::error::{Result, refuse};
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::text::words;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
@@ -44,14 +42,15 @@ pub fn lint(workspace: &Workspace, kind: &Kind, input: LintInput) -> Result<(Opt
     let (bytes, file, limit) = match input {
         LintInput::Entry(bytes) => (bytes, None, if *kind == PLAN { "task_words" } else { "cycle_words" }),
         LintInput::File(named) => {
-            let path = named.map_or_else(|| layout::locate(&root, &Disk, kind), |path| Ok(workspace.absolute(path)))?;
-            (Disk.read(&path)?, Some(path), "file_words")
+            let path = named
+                .map_or_else(|| layout::locate(&root, workspace.files, kind), |path| Ok(workspace.absolute(path)))?;
+            (workspace.files.read(&path)?, Some(path), "file_words")
         }
     };
     let Some(text) = str::from_utf8(&bytes).ok().filter(|text| !text.trim().is_empty()) else {
         refuse!("nothing to lint: the text is empty, or is not UTF-8");
     };
-    let config = Config::load(workspace, &Disk, Some(&root), None)?;
+    let config = Config::load(workspace, workspace.files, Some(&root), None)?;
     let budget = config.schemas.of(kind).map_or(usize::MAX, |schema| schema.limit(limit).value);
     Ok((file, [verbosity(text, budget), abstraction(text), filler(text)]))
 }

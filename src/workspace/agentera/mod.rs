@@ -16,46 +16,44 @@ use crate::formats::agentera::{Agentera, FOLDER, PROGRESS, entities};
 use crate::formats::recording::WriteContext;
 use crate::formats::{self, Context, Format, Kind, Member, Unit};
 use crate::model::error::{Result, refuse};
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
+use crate::store::disk;
 use crate::text::{paths, words};
 
 /// The unit with the project's plan or log, as `kind` says. It is empty while there is no such file. In the entity
 /// layout, one unit has both.
-pub fn job_with(root: &Path, kind: &Kind) -> Result<Job> {
+pub fn job_with(workspace: &Workspace, root: &Path, kind: &Kind) -> Result<Job> {
     let is_wanted = |member: &Member| member.kind == kind || member.path.ends_with(entities::MARKER_FILE);
-    let found = Agentera.discover(root, &Disk)?.into_iter().find(|unit| unit.members.iter().any(is_wanted));
+    let found = Agentera.discover(root, workspace.files)?.into_iter().find(|unit| unit.members.iter().any(is_wanted));
     let unit = found.unwrap_or_else(|| Unit::new(&Agentera, Vec::new()));
-    Ok(Job { roots: Selector::new(&Disk).roots(root), unit })
+    Ok(Job { roots: Selector::new(workspace.files).roots(root), unit })
 }
 
-pub fn job_for_new_cycle(root: &Path) -> Result<Job> {
-    let has = |marker| Disk.kind(&root.join(marker)).is_some();
+pub fn job_for_new_cycle(workspace: &Workspace, root: &Path) -> Result<Job> {
+    let has = |marker| workspace.files.kind(&root.join(marker)).is_some();
     if !has(FOLDER) && formats::markers().any(has) {
         refuse!(
             "this project's state is written by its own harness; to keep a log beside it, make the folder {FOLDER}"
         );
     }
-    job_with(root, &PROGRESS)
+    job_with(workspace, root, &PROGRESS)
 }
 
 /// Parses the files of [`job_with`], and passes them to `read`.
 pub fn read_unit<T>(workspace: &Workspace, root: &Path, kind: &Kind, read: impl FnOnce(&Context) -> T) -> Result<T> {
-    let selection = &Selection { jobs: vec![job_with(root, kind)?], ..Selection::default() };
-    let (job, config) = (&selection.jobs[0], &Config::load(workspace, &Disk, Some(root), None)?);
-    let checker = Checker { workspace, snapshot: &Disk, selection, job, config, options: Options::default() };
+    let selection = &Selection { jobs: vec![job_with(workspace, root, kind)?], ..Selection::default() };
+    let (job, config) = (&selection.jobs[0], &Config::load(workspace, workspace.files, Some(root), None)?);
+    let checker = Checker { workspace, snapshot: workspace.files, selection, job, config, options: Options::default() };
     Ok(checker.examine_all(checker.load()?, read).1)
 }
 
-pub fn write_context(root: &Path) -> WriteContext<'_> {
-    WriteContext { root, snapshot: &Disk, now: chrono::Local::now().naive_local() }
+pub fn write_context<'a>(workspace: &Workspace, root: &'a Path) -> WriteContext<'a> {
+    WriteContext { root, snapshot: workspace.files, now: workspace.local_time() }
 }
 
-pub fn last_archived_plan(root: &Path) -> Result<Option<PathBuf>> {
+pub fn last_archived_plan(workspace: &Workspace, root: &Path) -> Result<Option<PathBuf>> {
     let day = |path: &Path| words::after("plan-", paths::name(path))?.get(.."YYYY-MM-DD".len()).map(String::from);
     let is_plan = |path: &Path| paths::is_yaml(path) && day(path).is_some_and(|day| day.starts_with(char::is_numeric));
-    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     // If two plans with the same title were archived on the same day, the second has the longer name.
-    let archived = Disk.files(&root.join(ARCHIVE), &is_plan)?;
-    Ok(archived.into_iter().max_by_key(|path| (day(path), modified(path), path.as_os_str().len())))
+    let archived = workspace.files.files(&root.join(ARCHIVE), &is_plan)?;
+    Ok(archived.into_iter().max_by_key(|path| (day(path), disk::modified(path), path.as_os_str().len())))
 }

@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use crate::formats::Kind;
 use crate::formats::agentera::{FOLDER, entities, layout};
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::workspace::Workspace;
 use crate::workspace::check::{self, Diagnostic, Options, Outcome};
 use crate::workspace::select::Selector;
@@ -26,7 +24,7 @@ pub fn artifact(
     folder: Option<&Path>,
     file: Option<&Path>,
 ) -> Result<CheckedArtifact> {
-    let default_path = layout::locate(&workspace.project_root(folder)?, &Disk, kind);
+    let default_path = layout::locate(&workspace.project_root(folder)?, workspace.files, kind);
     let path = match file {
         Some(file) => workspace.absolute(folder.unwrap_or(Path::new("")).join(file)),
         None => default_path.clone()?,
@@ -35,12 +33,12 @@ pub fn artifact(
 }
 
 fn check_file(workspace: &Workspace, path: &Path, kind: &'static Kind) -> Result<Outcome> {
-    if !Disk.has_file(path)? {
+    if !workspace.files.has_file(path)? {
         return Err(Error::about(path, "does not exist"));
     }
-    let mut selector = Selector::new(&Disk);
+    let mut selector = Selector::new(workspace.files);
     selector.path(path, Some(kind))?;
-    let outcome = check::examine(workspace, &Disk, &selector.finish(), Options::default())?;
+    let outcome = check::examine(workspace, workspace.files, &selector.finish(), Options::default())?;
     if outcome.files.iter().any(|file| file.kind != kind) {
         let predicate =
             "is no longer used, because the project has the entity layout; run `agentera check validate state`";
@@ -79,10 +77,10 @@ impl CheckedState {
 /// Checks the entity layout, if the project has one.
 pub fn state(workspace: &Workspace, root: &Path) -> Result<CheckedState> {
     let (folder, marker) = (root.join(FOLDER), root.join(entities::MARKER_FILE));
-    let has_entities = entities::is_in_use(root, &Disk)?;
+    let has_entities = entities::is_in_use(root, workspace.files)?;
     // The listing includes a marker that is a broken link, which has a finding of its own.
-    let has_marker = Disk.list(&folder)?.iter().any(|entry| entry.path == marker);
-    let mut selector = Selector::new(&Disk);
+    let has_marker = workspace.files.list(&folder)?.iter().any(|entry| entry.path == marker);
+    let mut selector = Selector::new(workspace.files);
     if has_entities {
         selector.project(root);
     }
@@ -90,6 +88,6 @@ pub fn state(workspace: &Workspace, root: &Path) -> Result<CheckedState> {
     selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.path == marker));
     selection.whole_projects.clear();
     let options = Options { keeps_text: true, ..Options::default() };
-    let outcome = check::examine(workspace, &Disk, &selection, options)?;
-    Ok(CheckedState { outcome, has_entities, has_project: Disk.is_folder(&folder), has_marker })
+    let outcome = check::examine(workspace, workspace.files, &selection, options)?;
+    Ok(CheckedState { outcome, has_entities, has_project: workspace.files.is_folder(&folder), has_marker })
 }

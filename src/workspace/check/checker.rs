@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chrono::{NaiveDateTime, Utc};
+use chrono::NaiveDateTime;
 
 use super::baseline::BaseVersion;
-use super::engine::{Options, in_parallel};
 use super::outcome::{Diagnostic, Location, Outcome, Source};
+use super::{Options, in_parallel};
 use crate::edit::{Applicability, fixes};
 use crate::formats::{BaseFiles, Context, File, FilePolicy, Format, Member, Role, Unit, Version, Versions};
 use crate::model::error::{Error, Result};
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
 
     fn run_rules<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context, &[Finding]) -> R) -> (Examined<'a>, R) {
         let format = self.job.unit.format;
-        let now = Utc::now().naive_utc();
+        let now = (self.workspace.clock)().naive_utc();
         let (files, mut findings) = self.parse(contents, now);
         let unparsed = findings.iter().rev().filter(|finding| finding.rule == Rule::Syntax);
         let syntax_errors = unparsed.map(|error| (error.place.file, (error.place, error.message.clone()))).collect();

@@ -8,7 +8,6 @@ use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::{PLAN, PROGRESS};
 use crate::model::Condition;
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::store::git::{Ancestry, Repository};
 use crate::store::ignored::Ignored;
 use crate::text::paths;
@@ -21,12 +20,14 @@ pub fn start_git(selection: &Selection) -> Option<Ancestry> {
 }
 
 pub struct Conditions {
+    /// The working tree. A file that is only there counts as present, even if another snapshot is being checked.
+    disk: &'static dyn Snapshot,
     stale_commits: HashMap<Repository, HashSet<String>>,
 }
 
 impl Conditions {
     /// Asks each repository once about all the commits that the diagnostics name. No other commit counts as stale.
-    pub fn new(diagnostics: &[Diagnostic], mut started: Option<Ancestry>) -> Conditions {
+    pub fn new(disk: &'static dyn Snapshot, diagnostics: &[Diagnostic], mut started: Option<Ancestry>) -> Conditions {
         let mut hashes: HashMap<&Repository, Vec<&str>> = HashMap::new();
         for Diagnostic { finding, location, .. } in diagnostics {
             if let Some(Condition::StaleCommit(hash)) = &finding.condition
@@ -41,7 +42,7 @@ impl Conditions {
             let stale = ancestry.unwrap_or_else(|| repository.ancestry()).stale(&hashes);
             stale_commits.insert(repository.clone(), stale.into_iter().map(Into::into).collect());
         }
-        Conditions { stale_commits }
+        Conditions { disk, stale_commits }
     }
 
     /// Returns a test of whether a diagnostic's condition, if it has one, holds in `snapshot`.
@@ -53,7 +54,7 @@ impl Conditions {
                 None => true,
                 Some(Condition::Absent(path)) => snapshot.kind(path).is_none(),
                 Some(Condition::Dangling(paths)) => {
-                    is_dangling(&location.source, paths, snapshot, &mut allowed_missing)
+                    is_dangling(&location.source, paths, snapshot, self.disk, &mut allowed_missing)
                 }
                 Some(Condition::FilesMissing(files)) => {
                     let source = &location.source;
@@ -61,7 +62,7 @@ impl Conditions {
                     let root =
                         source.roots.project.as_deref().or(repository_root).unwrap_or(paths::parent(&source.path));
                     let known = project_files.entry(root.to_owned()).or_insert_with(|| ProjectFiles::new(root));
-                    !files.iter().any(|file| known.has(file, source))
+                    !files.iter().any(|file| known.has(file, source, self.disk))
                 }
                 Some(Condition::NotIgnored(path)) => repository.is_some_and(|repository| repository.would_track(path)),
                 Some(Condition::StaleCommit(hash)) => repository
@@ -88,10 +89,10 @@ impl ProjectFiles {
     }
 
     /// A task often gives a path from a package's folder, so a file of that name in any folder will do.
-    fn has(&mut self, file: &Path, list: &Source) -> bool {
+    fn has(&mut self, file: &Path, list: &Source, disk: &dyn Snapshot) -> bool {
         let (path, name) = (paths::resolve(&self.root, file), paths::name(file));
         let beside_list = paths::resolve(paths::parent(&list.path), file);
-        if Disk.kind(&path).is_some() || Disk.kind(&beside_list).is_some() {
+        if disk.kind(&path).is_some() || disk.kind(&beside_list).is_some() {
             return true;
         }
         if let Some(repository) = &list.roots.repository {
@@ -106,7 +107,7 @@ impl ProjectFiles {
         // A file that was just written is not tracked yet.
         let on_disk = self.on_disk.get_or_insert_with(|| {
             let mut by_name: HashMap<String, Vec<PathBuf>> = HashMap::new();
-            for entry in Disk.search(&self.root, &[""]).unwrap_or_default() {
+            for entry in disk.search(&self.root, &[""]).unwrap_or_default() {
                 by_name.entry(paths::name(&entry.path).into()).or_default().push(entry.path);
             }
             by_name
@@ -127,14 +128,14 @@ fn is_dangling(
     source: &Source,
     candidates: &[PathBuf],
     snapshot: &dyn Snapshot,
+    disk: &dyn Snapshot,
     allowed_by_project: &mut HashMap<PathBuf, AllowedMissing>,
 ) -> bool {
     let Some(root) = source.roots.project.as_ref().filter(|_| !source.path.ends_with(paths::STDIN)) else {
         return false;
     };
     let mut candidates = candidates.iter().map(|candidate| paths::resolve(root, candidate));
-    // Under `--staged`, a document that is on the disk but not staged yet counts as present.
-    let exists = |path: &Path| Disk.kind(path).is_some() || snapshot.kind(path).is_some();
+    let exists = |path: &Path| disk.kind(path).is_some() || snapshot.kind(path).is_some();
     if candidates.clone().any(|path| !path.starts_with(root) || exists(&path)) {
         return false;
     }

@@ -17,7 +17,6 @@ use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
 use crate::store::cache;
-use crate::store::disk::Disk;
 use crate::store::git::{History, Repository};
 use crate::store::overlay::Overlay;
 
@@ -51,7 +50,7 @@ pub struct HookReport {
 }
 
 pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
-    let mut touched = TouchedFiles::new(event.proposals);
+    let mut touched = TouchedFiles::new(workspace.files, event.proposals);
     if matches!(event.stage, None | Some(HookStage::BeforeWrite)) {
         touched.apply_proposals();
     }
@@ -81,9 +80,9 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
             }
         }
         HookStage::Stop => {
-            for top in &folders_to_check(&event.folders) {
+            for top in &folders_to_check(workspace, &event.folders) {
                 let head = head_at(top);
-                report.compare_with_head(workspace, top, changed_files(top, head.as_ref()), head);
+                report.compare_with_head(workspace, top, changed_files(workspace, top, head.as_ref()), head);
             }
             if let Some(session) = &event.session_to_remember {
                 report.block_only_once(session);
@@ -95,8 +94,8 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
 
 /// For each folder, the nearest project at or above it. In a repository that has none there, the folder itself, so
 /// that the projects below it are checked.
-fn folders_to_check(folders: &[PathBuf]) -> Vec<PathBuf> {
-    let mut selector = Selector::new(&Disk);
+fn folders_to_check(workspace: &Workspace, folders: &[PathBuf]) -> Vec<PathBuf> {
+    let mut selector = Selector::new(workspace.files);
     let top = |folder: &PathBuf| {
         let Roots { project, repository } = selector.roots(folder);
         project.or(repository.map(|_| folder.clone()))
@@ -112,9 +111,9 @@ fn head_at(folder: &Path) -> Option<Baseline<'static>> {
 }
 
 /// The units in or below `top` that differ from HEAD. Files that git does not track, or ignores, count as changed.
-fn changed_files(top: &Path, head: Option<&Baseline>) -> Selection {
-    let changes = head.and_then(|head| head.changes(&Disk, None).ok());
-    let mut selector = Selector::new(&Disk);
+fn changed_files(workspace: &Workspace, top: &Path, head: Option<&Baseline>) -> Selection {
+    let changes = head.and_then(|head| head.changes(workspace.files, None).ok());
+    let mut selector = Selector::new(workspace.files);
     if let Some(head) = head {
         selector = selector.against(head.fork(), changes.as_ref());
     }
@@ -148,7 +147,7 @@ impl HookReport {
             let old: HashSet<_> = selector.finish().file_errors.iter().map(Error::to_string).collect();
             files.file_errors.retain(|error| !old.contains(&error.to_string()));
         }
-        self.run_check(workspace, &Disk, top, &files, head);
+        self.run_check(workspace, workspace.files, top, &files, head);
     }
 
     /// Adds the findings that the baseline does not have.

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use super::proposal::Proposal;
 use crate::formats;
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
+use crate::store::disk;
 use crate::store::overlay::Overlay;
 use crate::workspace::config;
 use crate::workspace::select::{Selection, Selector};
 
 pub struct TouchedFiles {
+    disk: &'static dyn Snapshot,
     proposals: BTreeMap<PathBuf, Proposal>,
     /// The touched files that agentera checks, by the root of their project. The hook ignores all other files.
     by_project: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
@@ -22,19 +23,20 @@ pub struct TouchedFiles {
 }
 
 impl TouchedFiles {
-    pub fn new(proposals: BTreeMap<PathBuf, Proposal>) -> TouchedFiles {
-        let mut selector = Selector::new(&Disk);
+    pub fn new(disk: &'static dyn Snapshot, proposals: BTreeMap<PathBuf, Proposal>) -> TouchedFiles {
+        let mut selector = Selector::new(disk);
         let mut touched = TouchedFiles {
+            disk,
             proposals: BTreeMap::new(),
             by_project: BTreeMap::new(),
-            new_texts: Overlay::new(&Disk),
+            new_texts: Overlay::new(disk),
             deleted: HashSet::new(),
             unknown: HashSet::new(),
         };
         for (path, proposal) in proposals {
             let path = path_in_project(&mut selector, path);
             // An empty placeholder is enough to find out whether a new file would belong to a project.
-            if Disk.kind(&path).is_none() {
+            if disk.kind(&path).is_none() {
                 touched.new_texts.files.insert(path.clone(), Some(Vec::new()));
             }
             if proposal.deletes() {
@@ -68,7 +70,7 @@ impl TouchedFiles {
         let mut pending: Vec<PathBuf> = self.by_project.values().flatten().cloned().collect();
         while !pending.is_empty() {
             for path in pending.into_iter().filter(|path| !self.deleted.contains(path)) {
-                if let Some(text) = self.proposals[&path].new_text(&path, &Disk) {
+                if let Some(text) = self.proposals[&path].new_text(&path, self.disk) {
                     self.new_texts.files.insert(path, Some(text.into()));
                 } else {
                     self.new_texts.files.remove(&path);
@@ -87,7 +89,7 @@ impl TouchedFiles {
     }
 
     pub fn differs_from_disk(&self) -> bool {
-        self.by_project.values().flatten().any(|path| self.proposed().bytes(path).ok() != Disk.bytes(path).ok())
+        self.by_project.values().flatten().any(|path| self.proposed().bytes(path).ok() != self.disk.bytes(path).ok())
     }
 
     pub fn projects(&self) -> impl Iterator<Item = &PathBuf> {
@@ -97,9 +99,9 @@ impl TouchedFiles {
     /// The files to check after the write.
     pub fn select_on_disk(&self, root: &Path) -> Selection {
         if self.deletes_file_of(root) {
-            units_near(&Disk, root, self.proposals.keys())
+            units_near(self.disk, root, self.proposals.keys())
         } else {
-            self.select(&Disk, root)
+            self.select(self.disk, root)
         }
     }
 
@@ -140,7 +142,7 @@ fn units_near<'p>(snapshot: &dyn Snapshot, root: &Path, paths: impl Iterator<Ite
 /// The project that writing `path` would create, or else the one around its nearest existing folder.
 fn project_of(selector: &mut Selector, path: &Path) -> Option<PathBuf> {
     for ancestor in path.ancestors() {
-        if Disk.is_folder(ancestor) {
+        if selector.snapshot.is_folder(ancestor) {
             return selector.roots(ancestor).project;
         }
         if let Some(marker) = formats::markers().find(|marker| ancestor.ends_with(marker)) {
@@ -152,6 +154,6 @@ fn project_of(selector: &mut Selector, path: &Path) -> Option<PathBuf> {
 
 /// The project file that `path` points to, if `path` is a symbolic link and no project file itself. Otherwise `path`.
 fn path_in_project(selector: &mut Selector, path: PathBuf) -> PathBuf {
-    let target = dunce::canonicalize(&path).ok().filter(|target| *target != path);
+    let target = disk::real_path(&path).filter(|target| *target != path);
     target.filter(|target| !selector.member(&path, None) && selector.member(target, None)).unwrap_or(path)
 }

@@ -7,12 +7,11 @@ use sha2::{Digest, Sha256};
 use crate::edit::{Edit, ListItem};
 use crate::formats::{Member, plain};
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::store::writer::FileChange;
 use crate::syntax::{Data, Document, Node};
 use crate::text::{self, BOM, Place, Splice, lines, words};
+use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
 
@@ -55,11 +54,11 @@ pub enum AgentHooksState {
 }
 
 /// Whether the settings file at `path`, in `folder` or above it in the same repository, runs agentera's hook.
-pub fn are_installed(folder: &Path, path: &str) -> bool {
+pub fn are_installed(workspace: &Workspace, folder: &Path, path: &str) -> bool {
     let top = Repository::around(folder).map_or(folder.into(), |repository| repository.root);
     let files = folder.ancestors().take_while(|folder| folder.starts_with(&top)).map(|folder| folder.join(path));
-    let mut files = files.filter(|file| Disk.has_file(file).unwrap_or(false));
-    files.any(|file| Disk.bytes(&file).is_ok_and(|bytes| runs_hook(&text::decode(bytes).0)))
+    let mut files = files.filter(|file| workspace.files.has_file(file).unwrap_or(false));
+    files.any(|file| workspace.files.bytes(&file).is_ok_and(|bytes| runs_hook(&text::decode(bytes).0)))
 }
 
 /// The user may have given the program's full path, so its name is not compared.
@@ -67,9 +66,9 @@ fn runs_hook(settings: &str) -> bool {
     settings.contains(COMMAND.trim_start_matches("agentera"))
 }
 
-pub fn install(root: &Path, file: &HookFile) -> Result<(AgentHooks, Option<FileChange>)> {
+pub fn install(workspace: &Workspace, root: &Path, file: &HookFile) -> Result<(AgentHooks, Option<FileChange>)> {
     let path = root.join(file.path);
-    let before = Disk.has_file(&path)?.then(|| Disk.read(&path)).transpose()?;
+    let before = workspace.files.has_file(&path)?.then(|| workspace.files.read(&path)).transpose()?;
     let text = text::decode(before.clone().unwrap_or_default()).0;
     let has_hook_without_host = text.matches("agentera hook ").count() > text.matches(COMMAND).count();
     let updated = AgentHooksState::Updated { has_hook_without_host };

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::{InitStep, InitSteps};
 use crate::model::error::Result;
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
+use crate::store::disk;
 use crate::store::git::Repository;
 use crate::store::writer::FileChange;
 use crate::text::{self, paths};
+use crate::workspace::Workspace;
 
 /// A merge without conflicts runs `pre-merge-commit` instead of `pre-commit`.
 const HOOK_NAMES: [&str; 2] = ["pre-commit", "pre-merge-commit"];
@@ -91,14 +91,14 @@ impl HookManager {
         }
     }
 
-    fn existing_config(self, top: &Path) -> Option<PathBuf> {
-        self.config_names().iter().map(|name| top.join(name)).find(|path| Disk.kind(path).is_some())
+    fn existing_config(self, workspace: &Workspace, top: &Path) -> Option<PathBuf> {
+        self.config_names().iter().map(|name| top.join(name)).find(|path| workspace.files.kind(path).is_some())
     }
 
     /// The manager that has a configuration file in the repository. It may not be installed in this clone yet.
-    fn configured_in(top: &Path) -> Option<HookManager> {
+    fn configured_in(workspace: &Workspace, top: &Path) -> Option<HookManager> {
         let preferred = [HookManager::Lefthook, HookManager::PreCommit, HookManager::Prek];
-        preferred.into_iter().find(|manager| manager.existing_config(top).is_some())
+        preferred.into_iter().find(|manager| manager.existing_config(workspace, top).is_some())
     }
 }
 
@@ -117,22 +117,22 @@ fn hook_script() -> String {
     )
 }
 
-pub fn install(repository: &Repository, steps: &mut InitSteps) -> Result<()> {
+pub fn install(workspace: &Workspace, repository: &Repository, steps: &mut InitSteps) -> Result<()> {
     let (top, folder) = (&repository.root, repository.hooks_folder()?);
     let mut manager = None;
     let husky_folder = paths::parent(&folder);
     // Husky points `core.hooksPath` at generated stubs in `.husky/_`, and each stub runs the script one folder up.
-    let is_run_by_husky = paths::name(&folder) == "_" && Disk.kind(&folder.join("h")).is_some();
+    let is_run_by_husky = paths::name(&folder) == "_" && workspace.files.kind(&folder.join("h")).is_some();
     if !is_run_by_husky {
         let is_shared = !lies_in(repository, &folder);
         if is_shared {
             let own_folder = paths::resolve(top, repository.common_folder().join("hooks"));
             let own_folder = lies_in(repository, &own_folder).then_some(own_folder);
-            let folder = dunce::canonicalize(&folder).unwrap_or(folder.clone());
+            let folder = disk::real_path(&folder).unwrap_or(folder.clone());
             steps.report(InitStep::SharedHooksFolder { folder, own_folder });
         }
         for path in HOOK_NAMES.map(|name| folder.join(name)) {
-            let script = read_script(&path);
+            let script = read_script(workspace, &path);
             let generated =
                 |manager: &HookManager| script.as_ref().is_some_and(|text| text.contains(manager.signature()));
             if let Some(generator) = HookManager::ALL.into_iter().find(generated) {
@@ -145,15 +145,16 @@ pub fn install(repository: &Repository, steps: &mut InitSteps) -> Result<()> {
 
     // Where husky is not installed yet, it will bypass the hooks above as soon as it is.
     let husky_folder = if is_run_by_husky { husky_folder.into() } else { top.join(".husky") };
-    if husky_folder != folder && Disk.is_folder(&husky_folder) {
+    if husky_folder != folder && workspace.files.is_folder(&husky_folder) {
         steps.report(InitStep::Husky);
         for path in HOOK_NAMES.map(|name| husky_folder.join(name)) {
-            let state = read_script(&path).map_or(ScriptState::Missing, |script| examine_script(&script, true));
+            let state =
+                read_script(workspace, &path).map_or(ScriptState::Missing, |script| examine_script(&script, true));
             steps.report(InitStep::GitHook { path, state });
         }
-    } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(top)) {
-        let config = manager.existing_config(top).unwrap_or_else(|| top.join(&manager.config_names()[0]));
-        let state = examine_config(&read_script(&config).unwrap_or_default());
+    } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(workspace, top)) {
+        let config = manager.existing_config(workspace, top).unwrap_or_else(|| top.join(&manager.config_names()[0]));
+        let state = examine_config(&read_script(workspace, &config).unwrap_or_default());
         steps.report(InitStep::HookManager { manager, config, state });
     }
     Ok(())
@@ -179,23 +180,23 @@ fn names_published_hook(line: &str) -> bool {
 }
 
 /// None if nothing is at the path. Anything that cannot be read counts as an empty script, so that it is not replaced.
-fn read_script(path: &Path) -> Option<String> {
-    let bytes = Disk.has_file(path).unwrap_or(false).then(|| Disk.bytes(path).ok()).flatten();
-    path.symlink_metadata().ok().map(|_| text::decode(bytes.unwrap_or_default()).0)
+fn read_script(workspace: &Workspace, path: &Path) -> Option<String> {
+    let bytes = workspace.files.has_file(path).unwrap_or(false).then(|| workspace.files.bytes(path).ok()).flatten();
+    disk::exists(path).then(|| text::decode(bytes.unwrap_or_default()).0)
 }
 
 /// Whether the path is in the working tree or in the repository's git folder, once symbolic links are followed.
 fn lies_in(repository: &Repository, path: &Path) -> bool {
-    let real = path.ancestors().find_map(|path| path.canonicalize().ok()).unwrap_or_default();
+    let real = path.ancestors().find_map(disk::real_path).unwrap_or_default();
     let homes = [repository.root.clone(), repository.common_folder()];
-    homes.iter().filter_map(|home| home.canonicalize().ok()).any(|home| real.starts_with(home))
+    homes.iter().filter_map(|home| disk::real_path(home)).any(|home| real.starts_with(home))
 }
 
 fn install_script(repository: &Repository, path: PathBuf, script: Option<String>, steps: &mut InitSteps) {
     let is_former = |text: &str| FORMER_COMMANDS.iter().any(|command| text == format!("#!/bin/sh\nexec {command}\n"));
     let state = match &script {
         None => ScriptState::Created,
-        Some(_) if !is_executable(&path) => ScriptState::NotExecutable,
+        Some(_) if !disk::is_executable(&path) => ScriptState::NotExecutable,
         Some(text) if *text == hook_script() => ScriptState::RunsCheck,
         Some(text) if is_former(text) && lies_in(repository, &path) => ScriptState::Updated,
         Some(text) => examine_script(text, false),
@@ -206,16 +207,6 @@ fn install_script(repository: &Repository, path: PathBuf, script: Option<String>
         steps.changes.push(FileChange { is_executable: true, is_named: true, ..change });
     }
     steps.report(InitStep::GitHook { path, state });
-}
-
-#[cfg(unix)]
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Path) -> bool {
-    true
 }
 
 /// Finds out whether a user's script runs the check, and fails if either the check or its own commands fail. This is no

@@ -9,13 +9,12 @@ use crate::formats::agentera::{self, PLAN, PROGRESS, entities, layout};
 use crate::formats::{self, Member};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
 use crate::store::git::Repository;
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
 use crate::text::{lines, paths};
-use crate::workspace::config;
 use crate::workspace::select::{Job, Selector};
+use crate::workspace::{Workspace, config};
 
 const ATTRIBUTES_FILE: &str = ".gitattributes";
 const DRIVER_NAME: &str = "agentera";
@@ -40,11 +39,11 @@ pub struct DriverSetup {
 
 impl DriverSetup {
     /// Writes git's configuration at once, and adds the edit of `.gitattributes` to the `changes` that `init` has planned.
-    pub fn install(root: &Path, changes: &mut Vec<FileChange>) -> Result<DriverSetup> {
+    pub fn install(workspace: &Workspace, root: &Path, changes: &mut Vec<FileChange>) -> Result<DriverSetup> {
         let repository = Repository::required_by("--merge-driver", root)?;
-        let (patterns, files) = patterns_and_files(root, &repository, &Overlay::after(&Disk, changes))?;
+        let (patterns, files) = patterns_and_files(root, &repository, &Overlay::after(workspace.files, changes))?;
         let attributes = root.join(ATTRIBUTES_FILE);
-        let change = add_patterns(&attributes, &patterns)?;
+        let change = add_patterns(workspace.files, &attributes, &patterns)?;
 
         let is_own = |command: &String| {
             command.contains(DRIVER_NAME) && ![COMMAND, COMMAND_OF_EARLIER_RELEASES].contains(&command.as_str())
@@ -133,8 +132,8 @@ fn escaped(path: &str) -> String {
 }
 
 /// Appends a line for each pattern that the file lacks. None if it has them all.
-fn add_patterns(path: &Path, patterns: &[String]) -> Result<Option<FileChange>> {
-    let before = Disk.has_file(path)?.then(|| Disk.read(path)).transpose()?;
+fn add_patterns(snapshot: &dyn Snapshot, path: &Path, patterns: &[String]) -> Result<Option<FileChange>> {
+    let before = snapshot.has_file(path)?.then(|| snapshot.read(path)).transpose()?;
     let old_text = str::from_utf8(before.as_deref().unwrap_or_default());
     let old_text = old_text.map_err(|_| Error::about(path, "is not UTF-8, so it was left as it is"))?;
     let attribute = format!("merge={DRIVER_NAME}");

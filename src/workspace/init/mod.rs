@@ -21,8 +21,7 @@ use crate::formats::recording::FileEdit;
 use crate::model::Level;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
+use crate::store::disk;
 use crate::store::git::Repository;
 use crate::store::writer::FileChange;
 use crate::text::paths;
@@ -89,21 +88,21 @@ impl InitSteps {
 pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result<Planned<Vec<InitStep>>> {
     let mut steps = InitSteps::default();
     match request.starter {
-        Some(starter) => write_starter_files(root, starter, &mut steps),
+        Some(starter) => write_starter_files(workspace, root, starter, &mut steps),
         None => set_up_project(workspace, root, request, &mut steps)?,
     }
     if request.installs_git_hook {
-        git_hooks::install(&Repository::required_by("--git-hook", root)?, &mut steps)?;
+        git_hooks::install(workspace, &Repository::required_by("--git-hook", root)?, &mut steps)?;
     }
     let mut seen = HashSet::new();
     for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
-        let (hooks, change) = agents::install(root, file)?;
+        let (hooks, change) = agents::install(workspace, root, file)?;
         steps.changes.extend(change);
         steps.report(InitStep::AgentHooks(hooks));
     }
     // This comes last, because git writes its configuration at once, and an earlier step may still fail.
     if request.installs_merge_driver {
-        let setup = merge_driver::DriverSetup::install(root, &mut steps.changes)?;
+        let setup = merge_driver::DriverSetup::install(workspace, root, &mut steps.changes)?;
         steps.report(InitStep::MergeDriver(setup));
     }
     if steps.reported.is_empty() {
@@ -112,11 +111,11 @@ pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result
     Ok(Planned { result: steps.reported, changes: steps.changes })
 }
 
-fn write_starter_files(root: &Path, starter: Starter, steps: &mut InitSteps) {
-    let today = chrono::Local::now().date_naive().to_string();
+fn write_starter_files(workspace: &Workspace, root: &Path, starter: Starter, steps: &mut InitSteps) {
+    let today = workspace.local_time().date().to_string();
     for (path, text) in starter.files {
         match root.join(path) {
-            path if path.symlink_metadata().is_ok() => steps.report(InitStep::Kept(path)),
+            path if disk::exists(&path) => steps.report(InitStep::Kept(path)),
             path => steps.create(root, path, text.replace("TODAY", &today)),
         }
     }
@@ -124,7 +123,7 @@ fn write_starter_files(root: &Path, starter: Starter, steps: &mut InitSteps) {
 
 /// Writes the configuration for an existing plan or log, and a starter plan if one is wanted.
 fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest, steps: &mut InitSteps) -> Result<()> {
-    let mut selector = Selector::new(&Disk);
+    let mut selector = Selector::new(workspace.files);
     selector.project(root);
     let selection = selector.finish();
     let kinds = || selection.members().map(|member| member.kind);
@@ -133,7 +132,10 @@ fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest, ste
     }
     // Someone who installs an integration has not asked for a plan, so they get one only if they have nothing else.
     let installs = request.installs_git_hook || request.installs_merge_driver || !request.agents.is_empty();
-    if installs && (Disk.is_folder(&root.join(".kiro")) || !projects_below(root)?.whole_projects.is_empty()) {
+    if installs
+        && (workspace.files.is_folder(&root.join(".kiro"))
+            || !projects_below(workspace, root)?.whole_projects.is_empty())
+    {
         return Ok(());
     }
     let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
@@ -141,8 +143,8 @@ fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest, ste
 }
 
 /// The project at `root` and those below it.
-fn projects_below(root: &Path) -> Result<Selection> {
-    let mut selector = Selector::new(&Disk);
+fn projects_below(workspace: &Workspace, root: &Path) -> Result<Selection> {
+    let mut selector = Selector::new(workspace.files);
     selector.path(root, None)?;
     Ok(selector.finish())
 }
@@ -152,11 +154,11 @@ fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps
     let mut results = Vec::new();
     for edition in Edition::iter() {
         let options = Options { edition: Some(edition), ..Options::default() };
-        let outcome = check::examine(workspace, &Disk, selection, options)?;
+        let outcome = check::examine(workspace, workspace.files, selection, options)?;
         results.push((outcome.count(Level::Error), outcome.count(Level::Warning), edition));
     }
     let (.., edition) = results.into_iter().min().unwrap_or_default();
-    let (path, config) = (root.join(config::FILE), Config::load(workspace, &Disk, Some(root), None)?);
+    let (path, config) = (root.join(config::FILE), Config::load(workspace, workspace.files, Some(root), None)?);
     if config.source.is_none() {
         steps.changes.push(FileChange::creating(root, &path, format!("edition: \"{}\"\n", edition.name())));
         steps.report(InitStep::CreatedConfig { path, edition });
@@ -170,8 +172,10 @@ fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps
 
 /// Writes a plan and a log for a new project, or the plan that follows an archived one.
 fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &mut InitSteps) -> Result<()> {
-    if entities::is_in_use(root, &Disk)? {
-        let edits = read_unit(workspace, root, &PLAN, |context| entities::starter_plan(context, &write_context(root)))?;
+    if entities::is_in_use(root, workspace.files)? {
+        let edits = read_unit(workspace, root, &PLAN, |context| {
+            entities::starter_plan(context, &write_context(workspace, root))
+        })?;
         for edit in edits {
             if let FileEdit::Write(path, _, text) = edit {
                 steps.create(root, path, text);
@@ -179,19 +183,15 @@ fn write_starter_plan(workspace: &Workspace, root: &Path, is_new: bool, steps: &
         }
         return Ok(());
     }
-    let previous = last_archived_plan(root)?.map(|path| paths::relative(&path, root));
+    let previous = last_archived_plan(workspace, root)?.map(|path| paths::relative(&path, root));
     if is_new || previous.is_some() {
-        let path = layout::locate(root, &Disk, &PLAN)?;
-        if Disk.kind(&path).is_none() {
-            steps.create(
-                root,
-                path,
-                starter::plan(&chrono::Local::now().date_naive().to_string(), previous.as_deref()),
-            );
+        let path = layout::locate(root, workspace.files, &PLAN)?;
+        if workspace.files.kind(&path).is_none() {
+            steps.create(root, path, starter::plan(&workspace.local_time().date().to_string(), previous.as_deref()));
         }
     }
     if is_new {
-        steps.create(root, layout::locate(root, &Disk, &PROGRESS)?, starter::LOG.into());
+        steps.create(root, layout::locate(root, workspace.files, &PROGRESS)?, starter::LOG.into());
     }
     Ok(())
 }
