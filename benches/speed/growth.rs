@@ -38,7 +38,7 @@ pub fn merges(program: &Path, scratch: &Path) -> Result<()> {
         }),
         ("tasks of one name", "plan.yaml", |count| {
             let plan = inputs::plan_of_one_name(count);
-            [plan.clone(), inputs::plan_of_one_name(count + 1), plan.replace("pending", "complete")]
+            [plan.clone(), plan.replace("Overdue", "Late"), plan.replace("pending", "complete")]
         }),
         ("tasks that gain a comment", "plan.yaml", |count| {
             let plan = inputs::long_plan(count);
