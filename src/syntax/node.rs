@@ -199,7 +199,10 @@ impl<'a> Node<'a> {
             (!node.is_decorated() || node.slot().is_recovered)
                 && (matches!(node.shape(), Shape::Plain | Shape::Quoted) || node.is_flow())
         };
-        let is_one_phrase = self.span().start() == key.span().start() && between.trim_matches([' ', '\t']) == ":";
+        // A value on the next line is usually meant as a map. If it does not even parse, it is a wrapped sentence.
+        let may_wrap = key.slot().is_recovered || value.slot().is_recovered;
+        let between = if may_wrap { between.trim() } else { between.trim_matches([' ', '\t']) };
+        let is_one_phrase = self.span().start() == key.span().start() && between == ":";
         (is_one_phrase && is_inline(key) && is_inline(value)).then(|| quoting::fold(self.source()))
     }
 

@@ -84,7 +84,7 @@ fn as_one_text(source: &ParseInput, raw: &RawValue, opening: Option<usize>) -> O
             let enclosed = [text, value].into_iter().find(|token| quotes::is_enclosed(token));
             return match enclosed.map(|token| quotes::check(source, start..start + token.len())) {
                 // The last quote may belong to a comment, which the fix would make part of the text.
-                Some(Quoted::Broken(error)) if enclosed != Some(text) && value[text.len()..].starts_with("  ") => {
+                Some(Quoted::Broken(error)) if enclosed != Some(text) && value[text.len()..].contains("  #") => {
                     Some(error.with_unsafe_fix())
                 }
                 Some(Quoted::Broken(error)) => Some(*error),
