@@ -101,11 +101,13 @@ impl<'a> RawValues<'a> {
                 last_with_comments = next;
             }
             let start = line.start + value_at;
-            // A text in quotes or brackets may continue without indentation, but not past a line with a key or dash.
+            // A text in quotes or brackets may continue without indentation. It continues past a line with a key or dash
+            // only if its closing quote ends a line.
             if text[start..].starts_with(['"', '\'', '[', '{']) && flow::length(&text[start..last.end()]).is_none() {
                 let below = remaining.clone().take_while(|&next| head(next).column.is_none()).last();
                 let below = below.unwrap_or(last_with_comments);
-                let end = start + flow::length(&text[start..below.end()]).unwrap_or(0);
+                let length = flow::length(&text[start..below.end()]).or_else(|| quoted_to_line_end(&text[start..]));
+                let end = start + length.unwrap_or(0);
                 // Inside quotes, a line that starts with `#` is text.
                 if end > last.end() {
                     last = Line {
@@ -154,6 +156,12 @@ impl<'a> RawValues<'a> {
                 .then_some((at, word))
         })
     }
+}
+
+/// The length of the quoted text that `rest` starts with, if nothing follows its closing quote on that line.
+fn quoted_to_line_end(rest: &str) -> Option<usize> {
+    let length = rest.starts_with(['"', '\'']).then(|| flow::length(rest))??;
+    rest[length..lines::end(rest, length)].trim().is_empty().then_some(length)
 }
 
 /// Whether nothing but an anchor, a tag or a comment follows a key or dash.

@@ -1,5 +1,7 @@
 //! Finds the values that stop a YAML file from parsing, because they need quotes or have a mistake inside their quotes.
 
+use std::ops::Range;
+
 use super::flow::{self, colons};
 use super::quotes::{self, Quoted};
 use super::raw_values::{RawValue, RawValues, head};
@@ -26,7 +28,36 @@ pub fn errors(source: &ParseInput) -> Vec<Finding> {
             errors.extend(found);
         }
     }
-    errors
+    let quoted = possibly_quoted(&values);
+    let may_be_quoted = |error: &Finding| {
+        let at = error.place.span.start();
+        quoted.get(quoted.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
+    };
+    errors.into_iter().map(|error| if may_be_quoted(&error) { error.with_unsafe_fix() } else { error }).collect()
+}
+
+/// The ranges from a value with an unpaired opening quote to a later value with an unpaired closing quote. Each may be
+/// one quoted text whose lines only look like keys or items, so a fix inside it could change that text.
+fn possibly_quoted(values: &RawValues) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut open: Option<(char, usize)> = None;
+    for raw in &values.all {
+        let text = without_comment(raw.value);
+        let is_unpaired = |quote: &char| text.matches(*quote).count() % 2 == 1;
+        match open {
+            Some((quote, start)) if is_unpaired(&quote) && text.ends_with(quote) => {
+                ranges.push(start..raw.start + text.len());
+                open = None;
+            }
+            _ => {
+                let quote = text.chars().next().filter(|first| matches!(first, '"' | '\'')).filter(is_unpaired);
+                // In `'It's late'`, the odd quote is an apostrophe.
+                let quote = quote.filter(|&quote| quote == '"' || !quotes::is_enclosed(text));
+                open = quote.map(|quote| (quote, raw.start + text.len())).or(open);
+            }
+        }
+    }
+    ranges
 }
 
 fn in_value(source: &ParseInput, values: &RawValues, raw: &RawValue) -> Vec<Finding> {
