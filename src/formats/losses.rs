@@ -14,7 +14,7 @@ const FEWEST_WIPED: usize = 3;
 const FEWEST_REOPENED_TO_REFUSE: usize = 3;
 
 /// A list as it is now, and the earlier versions that it is compared with.
-pub struct History<V> {
+pub struct ListHistory<V> {
     pub now: V,
     pub base: V,
     pub merge: Option<Incoming<V>>,
@@ -36,12 +36,12 @@ pub struct MissingEntry<'a, V> {
     pub is_dropped_by_merge: bool,
 }
 
-impl<V: Default> History<V> {
+impl<V: Default> ListHistory<V> {
     /// `read` gives None for a revision that lacks the list, or that has another list in its place.
     pub fn new<'a>(now: V, earlier: &'a BaseFiles<'a>, read: impl Fn(&'a [Version<'a>]) -> Option<V>) -> Self {
         let theirs = earlier.tip.as_deref().filter(|_| earlier.is_merging).and_then(&read);
         let merge = theirs.map(|theirs| Incoming { ancestor: read(&earlier.before_tip).unwrap_or_default(), theirs });
-        History { now, base: read(&earlier.fork).unwrap_or_default(), merge }
+        ListHistory { now, base: read(&earlier.fork).unwrap_or_default(), merge }
     }
 
     /// The entries that are gone or have only an uncertain match, except those that one side of a merge removed on purpose.
@@ -144,8 +144,8 @@ pub enum ListKind {
 }
 
 /// Reports the tasks that are lost at `list`, and those that are pending again at their status.
-pub fn of_tasks(history: &History<TaskList>, kind: ListKind, list: Place) -> Vec<Finding> {
-    let History { now, base, .. } = history;
+pub fn of_tasks(history: &ListHistory<TaskList>, kind: ListKind, list: Place) -> Vec<Finding> {
+    let ListHistory { now, base, .. } = history;
     let base_to_now = TaskList::compare(base, now);
     let has_fewer_tasks = now.tasks.len() < base.tasks.len();
     let has_lost_all_progress = has_lost_all_progress(base, now, &base_to_now);
@@ -198,8 +198,8 @@ fn has_lost_all_progress(base: &TaskList, now: &TaskList, base_to_now: &Matching
 }
 
 /// The pending tasks that were complete. In a merge, a task that one side reopened on purpose is not among them.
-fn reopened<'a>(history: &'a History<TaskList>, base_to_now: &Matching, kind: ListKind) -> Vec<&'a ListedTask<'a>> {
-    let History { now, base, merge } = history;
+fn reopened<'a>(history: &'a ListHistory<TaskList>, base_to_now: &Matching, kind: ListKind) -> Vec<&'a ListedTask<'a>> {
+    let ListHistory { now, base, merge } = history;
     let states_in = |old: &TaskList, to_now: &Matching| -> Vec<Option<State>> {
         let state = |(new, found): (&Identity, &Match)| {
             let index = found.likeliest()?;

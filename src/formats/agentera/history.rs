@@ -11,7 +11,7 @@ use super::log::{self, Log};
 use super::plan::{Plan, PlanTask};
 use super::{ABSENT_LOG, PLAN, PROGRESS, entities, layout};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
-use crate::formats::losses::{self, History, ListKind, ListedTask, MissingEntry, TaskList};
+use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, MissingEntry, TaskList};
 use crate::formats::{BaseFiles, Context, File, Kind, Member, Unit, Version};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::Record;
@@ -143,7 +143,7 @@ fn still_written<'a>(unparsed: Option<&'a str>, texts: impl Iterator<Item = &'a 
 fn check_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
     let predecessor = plan.record.text("previous_plan_archived");
     let now = task_list(plan);
-    let history = History::new(task_list(plan), earlier, |files| {
+    let history = ListHistory::new(task_list(plan), earlier, |files| {
         let mut old = Plan::new(files.first()?.record()?);
         if unparsed.is_some() {
             let written = still_written(unparsed, old.tasks.iter().map(|task| &*task.name));
@@ -190,7 +190,7 @@ fn check_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed
         findings.extend(reuse.map(|it| it.help("keep the base's cycle, and give this one the next free number")));
     }
     let overwritten: HashSet<String> = findings.iter().map(|finding| finding.subject.clone()).collect();
-    let history = History::new(Some(log), earlier, |files| Some(Some(Log::new(files.first()?.record()?))));
+    let history = ListHistory::new(Some(log), earlier, |files| Some(Some(Log::new(files.first()?.record()?))));
     let Some(log) = &history.now else { return findings };
 
     let mut lost = Vec::new();
@@ -217,7 +217,7 @@ fn check_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed
 
 /// Each lost entry: the version that has it, its index there, and whether a merge dropped it.
 fn lost_entries<'h, 'a>(
-    history: &'h History<Option<Log<'a>>>,
+    history: &'h ListHistory<Option<Log<'a>>>,
     unparsed: Option<&str>,
 ) -> Vec<(&'h Log<'a>, usize, bool)> {
     let Some(log) = &history.now else { return Vec::new() };
@@ -280,7 +280,7 @@ pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<
     let taken = if earlier.is_merging {
         // When two branches took one number, a merge has to give one of the cycles another.
         let identities = |cycles: &Vec<(Id, Record)>| Vec::from_iter(cycles.iter().map(|&(_, it)| log::identity(it)));
-        let history = History::new(now.to_vec(), earlier, |files| Some(all(files)));
+        let history = ListHistory::new(now.to_vec(), earlier, |files| Some(all(files)));
         let missing_entries = history.missing_entries(|old, new| Matching::new(&identities(old), &identities(new)));
         missing_entries.iter().map(|missing| missing.version[missing.index]).collect()
     } else {

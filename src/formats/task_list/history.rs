@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Dialect, MarkdownList, name};
-use crate::formats::losses::{self, History, ListKind, ListedTask};
+use crate::formats::losses::{self, ListHistory, ListKind, ListedTask};
 use crate::formats::{Context, Member, Unit, Version};
 use crate::model::graph::Task;
 use crate::model::matching::{Identity, Matching};
@@ -34,7 +34,7 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding>
     let damaged = list.damaged_texts();
     let should_remain =
         |line: &TaskLine| !struck.contains((list.id_key)(&line.id)) && !damaged.contains(line.checkbox.text);
-    let history = History::new(comparable(list, |_| true), context.earlier, |files| {
+    let history = ListHistory::new(comparable(list, |_| true), context.earlier, |files| {
         let old = D::read(files.first()?);
         // Once a list gets its first id, boxes without one stop counting as tasks. They are not lost.
         let is_comparable = old.checklist.is_numbered || !list.checklist.is_numbered;

@@ -7,7 +7,7 @@ use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
 use crate::formats::agentera::plan::PlanTask;
 use crate::formats::agentera::{ABSENT_LOG, history, log};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
-use crate::formats::losses::{self, History, ListKind, ListedTask, TaskList};
+use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, TaskList};
 use crate::formats::{Context, File, Kind, Member, Unit};
 use crate::model::matching::Identity;
 use crate::model::snapshot::Snapshot;
@@ -78,7 +78,7 @@ fn check_plans<'a>(index: &EntityIndex<'a>, before: &[&'a File<'a>], present: &H
     let compare = |plan: Entity<'a>| {
         let [now, base] =
             [&mut now, &mut before].map(|tasks| TaskList::new("", tasks.remove(&Some(plan.id)).unwrap_or_default()));
-        losses::of_tasks(&History { now, base, merge: None }, ListKind::Plan, plan.envelope.place("id"))
+        losses::of_tasks(&ListHistory { now, base, merge: None }, ListKind::Plan, plan.envelope.place("id"))
     };
     index.all(&PLAN).flat_map(compare).collect()
 }
