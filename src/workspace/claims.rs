@@ -3,34 +3,53 @@
 //! No file records who has which task. Each worktree's own copy of the plan is read, and compared with ours.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::thread;
 
 use super::check::Checker;
 use super::select::Roots;
 use crate::formats::File;
+use crate::formats::agentera::{PLAN, layout};
 use crate::formats::losses::TaskList;
 use crate::model::graph::schedule::{Claim, Schedule};
 use crate::model::graph::{Graph, State};
-use crate::model::matching::{Identity, Matching};
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{FileKind, Snapshot};
+use crate::store::disk;
 use crate::store::git::{MergeBases, Repository, Worktree};
 use crate::syntax::Syntax;
-use crate::text::words;
+use crate::text::paths;
 
 /// The other worktrees of one repository.
 pub struct Worktrees {
     repository: Option<Repository>,
     others: Vec<Worktree>,
-    /// Git is asked only once another worktree seems to have a claim.
+    /// Git is only run if another worktree's copy of a plan differs from ours.
     merge_bases: OnceLock<MergeBases>,
+}
+
+/// Our copy of a file with tasks.
+struct OurFile<'a> {
+    checker: &'a Checker<'a>,
+    file: &'a File<'a>,
+    list: TaskList<'a>,
+}
+
+/// The states of our tasks in another version of the file.
+struct OtherVersion {
+    /// By the task's position in our copy.
+    states: HashMap<usize, State>,
+    has_our_title: bool,
 }
 
 /// A task that is pending in our copy of a file, and running or finished in another worktree's copy.
 struct Progress {
     /// The task's position in our copy.
     task: usize,
-    worktree: usize,
     state: State,
+    worktree: usize,
+    /// The file in that worktree.
+    path: PathBuf,
 }
 
 impl Worktrees {
@@ -71,15 +90,26 @@ impl Worktrees {
 
     /// The claims, by the task's position in the file.
     fn claims_in_file(&self, checker: &Checker, file: &File) -> HashMap<usize, Claim> {
-        let mut claims = HashMap::new();
-        let Some(ours) = checker.job.unit.format.task_list(file) else { return claims };
-        let progress = (0..self.others.len()).flat_map(|worktree| self.progress_in(worktree, checker, file, &ours));
-        let progress = self.without_inherited(progress.collect(), checker, file, &ours);
-        for Progress { task, worktree, state } in progress {
+        let copies = self.others.iter().map(|worktree| read(checker, &worktree.path_of(file.path())));
+        let mut copies = Vec::from_iter(copies.enumerate());
+        copies.retain(|(_, copy)| copy.as_deref() != Some(file.document.text().as_bytes()));
+        let list = (!copies.is_empty()).then(|| checker.job.unit.format.task_list(file)).flatten();
+        let Some(list) = list else { return HashMap::new() };
+        let ours = OurFile { checker, file, list };
+
+        let progress = thread::scope(|scope| {
+            // Starting git is a large part of the cost, so it runs while the copies are parsed.
+            if self.merge_bases.get().is_none() && copies.iter().any(|(_, copy)| copy.is_some()) {
+                let _ = thread::Builder::new().spawn_scoped(scope, || self.merge_bases());
+            }
+            copies.into_iter().flat_map(|(worktree, copy)| self.progress_in(worktree, copy, &ours)).collect()
+        });
+
+        let mut claims: HashMap<usize, Claim> = HashMap::new();
+        for Progress { task, state, worktree, path } in self.without_inherited(progress, &ours) {
             // If one worktree runs a task that another has finished, the finished one is shown.
-            if claims.get(&task).is_none_or(|known: &Claim| state.is_finished() && !known.state.is_finished()) {
-                let worktree = &self.others[worktree];
-                let written = worktree.last_written(&worktree.path_of(file.path()));
+            if claims.get(&task).is_none_or(|known| state.is_finished() && !known.state.is_finished()) {
+                let (worktree, written) = (&self.others[worktree], disk::modified(&path));
                 claims
                     .insert(task, Claim { state, worktree: worktree.root.clone(), branch: worktree.branch(), written });
             }
@@ -87,63 +117,82 @@ impl Worktrees {
         claims
     }
 
-    /// A copy that is missing or cannot be read has no progress.
-    fn progress_in(&self, worktree: usize, checker: &Checker, file: &File, ours: &TaskList) -> Vec<Progress> {
-        let copy = self.others[worktree].read(&self.others[worktree].path_of(file.path()));
-        let Some(bytes) = copy.filter(|bytes| bytes != file.document.text().as_bytes()) else { return Vec::new() };
-        let mut progress = Vec::new();
-        for (task, state) in states_in(bytes, checker, file, ours) {
-            if ours.tasks[task].state == State::Pending && (state == State::Running || state.is_finished()) {
-                progress.push(Progress { task, worktree, state });
-            }
-        }
-        progress
+    /// `copy` is what that worktree has at the path of our file. If it is not our plan, the plan may have been archived.
+    fn progress_in(&self, worktree: usize, copy: Option<Vec<u8>>, ours: &OurFile) -> Vec<Progress> {
+        let path = self.others[worktree].path_of(ours.file.path());
+        let found = match copy.and_then(|bytes| ours.compare(bytes)) {
+            Some(version) if version.has_our_title => Some((path, version)),
+            retitled => ours.archived_in(&self.others[worktree]).or(retitled.map(|version| (path, version))),
+        };
+        let Some((path, version)) = found else { return Vec::new() };
+        let is_progress = |&(task, state): &(usize, State)| {
+            ours.list.tasks[task].state == State::Pending && (state == State::Running || state.is_finished())
+        };
+        let states = version.states.into_iter().filter(is_progress);
+        states.map(|(task, state)| Progress { task, state, worktree, path: path.clone() }).collect()
     }
 
-    /// Removes the states that a worktree merely inherited from its merge base with us. We have reopened those tasks.
-    fn without_inherited(
-        &self,
-        mut progress: Vec<Progress>,
-        checker: &Checker,
-        file: &File,
-        ours: &TaskList,
-    ) -> Vec<Progress> {
-        let Some(repository) = self.repository.as_ref().filter(|_| !progress.is_empty()) else { return progress };
-        // If git fails, every state counts as a claim, which `--force` can override.
-        let bases = self.merge_bases.get_or_init(|| MergeBases::find(repository, &self.others).unwrap_or_default());
-        let base_of = |progress: &Progress| bases.of_worktree.get(progress.worktree).copied().flatten();
+    /// Removes the states that a worktree only inherited from its merge base with us. We have reopened those tasks.
+    fn without_inherited(&self, mut progress: Vec<Progress>, ours: &OurFile) -> Vec<Progress> {
+        let base_of = |progress: &Progress| self.merge_bases().of_worktree.get(progress.worktree).copied().flatten();
         for base in BTreeSet::from_iter(progress.iter().filter_map(base_of)) {
-            let Ok(bytes) = bases.trees[base].bytes(file.path()) else { continue };
-            if bytes != file.document.text().as_bytes() {
-                let inherited = states_in(bytes, checker, file, ours);
-                progress.retain(|it| base_of(it) != Some(base) || inherited.get(&it.task) != Some(&it.state));
+            let bytes = self.merge_bases().trees[base].bytes(ours.file.path()).ok();
+            let changed = bytes.filter(|bytes| bytes != ours.file.document.text().as_bytes());
+            if let Some(inherited) = changed.and_then(|bytes| ours.compare(bytes)) {
+                progress.retain(|it| base_of(it) != Some(base) || inherited.states.get(&it.task) != Some(&it.state));
             }
         }
         progress
     }
-}
 
-/// The state that each of our tasks has in another version of the file. Empty if that version is another plan.
-fn states_in(bytes: Vec<u8>, checker: &Checker, file: &File, ours: &TaskList) -> HashMap<usize, State> {
-    let (other_file, _) = checker.config.read(0, file.member, bytes);
-    // A Markdown list is known by its path, whatever its heading says.
-    let is_list = file.kind.syntax == Syntax::Markdown;
-    let other = checker.job.unit.format.task_list(&other_file).filter(|other| is_list || is_same_plan(other, ours));
-    let Some(other) = other else { return HashMap::new() };
-    let mut states = HashMap::new();
-    for (task, found) in TaskList::compare(ours, &other).in_new.into_iter().enumerate() {
-        // If several tasks have one name, it may not be certain which is which. The likeliest then counts, because
-        // `--force` can override a wrong claim, while a missed one means that the work is done twice.
-        let has_same_name = |&index: &usize| other.tasks[index].name.eq_ignore_ascii_case(&ours.tasks[task].name);
-        if let Some(index) = found.same().or(found.likeliest().filter(has_same_name)) {
-            states.insert(task, other.tasks[index].state);
-        }
+    /// If git fails there are none, so every state counts as a claim, which `--force` can override.
+    fn merge_bases(&self) -> &MergeBases {
+        let find = || MergeBases::find(self.repository.as_ref()?, &self.others).ok();
+        self.merge_bases.get_or_init(|| find().unwrap_or_default())
     }
-    states
 }
 
-/// A plan with another title is another plan, even if some tasks have the same names.
-fn is_same_plan(a: &TaskList, b: &TaskList) -> bool {
-    let title = |list: &TaskList| [Identity::new(words::after("plan:", list.title).unwrap_or(list.title))];
-    a.has_title_of(b) || Matching::new(&title(a), &title(b)).in_new[0].same().is_some()
+impl OurFile<'_> {
+    /// None if `bytes` cannot be parsed, or hold another plan.
+    fn compare(&self, bytes: Vec<u8>) -> Option<OtherVersion> {
+        let (other_file, _) = self.checker.config.read(0, self.file.member, bytes);
+        let (ours, other) = (&self.list, self.checker.job.unit.format.task_list(&other_file)?);
+        // A Markdown list is identified by its path, whatever its heading says.
+        let has_our_title = self.file.kind.syntax == Syntax::Markdown || other.has_title_of(ours);
+        if !has_our_title && other.replaces(ours) {
+            return None;
+        }
+        let mut states = HashMap::new();
+        for (task, found) in TaskList::compare(ours, &other).in_new.into_iter().enumerate() {
+            // If several tasks have one name, it may not be certain which is which. The likeliest then counts, because
+            // `--force` can override a wrong claim, while a missed one means that the work is done twice.
+            let has_same_name = |&index: &usize| other.tasks[index].name.eq_ignore_ascii_case(&ours.tasks[task].name);
+            if let Some(index) = found.same().or(found.likeliest().filter(has_same_name)) {
+                states.insert(task, other.tasks[index].state);
+            }
+        }
+        Some(OtherVersion { states, has_our_title })
+    }
+
+    /// Looks for our plan among those that the worktree has archived and we have not.
+    fn archived_in(&self, worktree: &Worktree) -> Option<(PathBuf, OtherVersion)> {
+        let (files, project) = (self.checker.workspace.files, self.checker.job.roots.project.as_ref());
+        let project = project.filter(|_| *self.file.member.kind == PLAN)?;
+        let known = layout::archived_plans(project, files);
+        let known: BTreeSet<&str> = known.iter().map(|plan| paths::name(&plan.path)).collect();
+        let mut archived = layout::archived_plans(&worktree.path_of(project), files);
+        archived.retain(|plan| !known.contains(paths::name(&plan.path)));
+        // The names start with the date, so this tries the newest first.
+        archived.sort_by(|a, b| b.path.cmp(&a.path));
+        archived.into_iter().find_map(|plan| {
+            let version = self.compare(read(self.checker, &plan.path)?)?;
+            version.has_our_title.then_some((plan.path, version))
+        })
+    }
+}
+
+/// None unless a regular file is at `path`. Reading a pipe could block forever.
+fn read(checker: &Checker, path: &Path) -> Option<Vec<u8>> {
+    let files = checker.workspace.files;
+    (files.kind(path) == Some(FileKind::File)).then(|| files.bytes(path).ok())?
 }

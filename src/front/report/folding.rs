@@ -14,6 +14,7 @@ use crate::workspace::schedule::ScheduledPlan;
 /// If more plans than this are finished, only their names are listed.
 const MOST_FINISHED_LINES: usize = 10;
 const MOST_OPEN_LINES: usize = 20;
+const MOST_CLAIMS: usize = 8;
 
 /// A project's only plan counts as open, and so does a plan with a note to show.
 pub fn open_and_finished(plans: &[ScheduledPlan]) -> (Vec<&ScheduledPlan>, Vec<&ScheduledPlan>) {
@@ -56,7 +57,7 @@ pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dy
 /// Writes a line for each plan, with its running task or else its first ready one. Plans with a running task go first.
 pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     plans.sort_by_cached_key(|plan| plan.schedule.with(Readiness::Running).next().is_none());
-    let hidden = plans.split_off(MOST_OPEN_LINES.min(plans.len())).len();
+    let (plans, hidden) = plans.split_at(MOST_OPEN_LINES.min(plans.len()));
     let title_width = plans.iter().map(|plan| printable(&clipped(plan.title())).width()).max().unwrap_or(0);
     let progress_width = plans.iter().map(|plan| progress(&plan.schedule).len()).max().unwrap_or(0);
     writeln!(out, "{}", terminal.paint(Ink::Bold, "Open"))?;
@@ -69,8 +70,30 @@ pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut 
         let line = format!("  {title}  {:>progress_width$}  {}", progress(&plan.schedule), task.unwrap_or_default());
         writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
     }
-    if hidden > 0 {
-        writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {hidden} more; `agentera next` shows all")))?;
+    write_hidden(hidden.len(), terminal, out)?;
+    write_claims(&[plans, hidden].concat(), terminal, out)
+}
+
+/// Writes a line for each task that another worktree has taken.
+fn write_claims(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let tasks = plans.iter().flat_map(|plan| plan.schedule.tasks.iter().map(move |task| (plan, task)));
+    let claims = Vec::from_iter(tasks.filter_map(|(plan, task)| Some((plan, task, task.claim.as_ref()?))));
+    if claims.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{}", terminal.paint(Ink::Bold, sections::heading(Readiness::Elsewhere)))?;
+    for (plan, task, claim) in claims.iter().take(MOST_CLAIMS) {
+        let id = format!("  {}  {}", cut(plan.title(), terminal.width() / 3), printable(&clipped(&task.id)));
+        let claim = sections::describe_claim(claim, terminal.width().saturating_sub(id.width() + 2));
+        writeln!(out, "{id}  {}", terminal.paint(Ink::Faint, claim))?;
+    }
+    write_hidden(claims.len().saturating_sub(MOST_CLAIMS), terminal, out)
+}
+
+/// Ends a list with the number of items that were left out, and a blank line.
+fn write_hidden(count: usize, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    if count > 0 {
+        writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {count} more; `agentera next` shows all")))?;
     }
     writeln!(out)
 }

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::columns::{cut, one_line, padded, wrapped};
 use super::terminal::{Ink, Terminal};
 use crate::model::graph::State;
-use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
+use crate::model::graph::schedule::{Claim, Readiness, Schedule, ScheduledTask};
 use crate::text::words::{self, clipped, plural, printable};
 
 /// A name keeps this many columns, however long the text beside it is.
@@ -72,17 +72,10 @@ impl Section<'_> {
         lines
     }
 
-    /// Why the task is in this section. A long branch name is cut to fit, so that the age after it stays visible.
+    /// Why the task is in this section.
     fn detail(&self, task: &ScheduledTask, most_columns: usize) -> String {
         if let Some(claim) = &task.claim {
-            let state = if claim.state.is_finished() { "finished" } else { "running" };
-            let place = match &claim.branch {
-                Some(branch) => format!("on {branch}"),
-                None => format!("in {}", claim.worktree.display()),
-            };
-            let age = claim.written.map(|written| format!(", {}", ago(written.elapsed().unwrap_or_default())));
-            let age = age.unwrap_or_default();
-            return cut(&format!("{state} {place}"), most_columns.saturating_sub(age.len())) + &age;
+            return describe_claim(claim, most_columns);
         }
         match self.readiness {
             Readiness::Ready if task.is_optional => "optional".into(),
@@ -97,6 +90,18 @@ impl Section<'_> {
             _ => String::new(),
         }
     }
+}
+
+/// Such as "running on export, 5 minutes ago". A long branch name is cut to fit, so that the age stays visible.
+pub fn describe_claim(claim: &Claim, most_columns: usize) -> String {
+    let state = if claim.state.is_finished() { "finished" } else { "running" };
+    let place = match &claim.branch {
+        Some(branch) => format!("on {branch}"),
+        None => format!("in {}", claim.worktree.display()),
+    };
+    let age = claim.written.map(|written| format!(", {}", ago(written.elapsed().unwrap_or_default())));
+    let age = age.unwrap_or_default();
+    cut(&format!("{state} {place}"), most_columns.saturating_sub(age.len())) + &age
 }
 
 fn ago(age: Duration) -> String {

@@ -7,15 +7,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 
 use super::changes::Uncommitted;
 use super::objects::Objects;
 use super::repository::Repository;
 use super::tree::GitTree;
 use crate::model::error::Result;
-use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::disk::Disk;
 use crate::text::paths;
 
 pub struct Worktree {
@@ -54,15 +51,6 @@ impl Worktree {
     /// Where this worktree has its copy of one of our files.
     pub fn path_of(&self, our_path: &Path) -> PathBuf {
         self.root.join(our_path.strip_prefix(&self.our_root).unwrap_or(our_path))
-    }
-
-    /// None unless a regular file is at `path`. Reading a pipe could block forever.
-    pub fn read(&self, path: &Path) -> Option<Vec<u8>> {
-        (Disk.kind(path) == Some(FileKind::File)).then(|| Disk.bytes(path).ok())?
-    }
-
-    pub fn last_written(&self, path: &Path) -> Option<SystemTime> {
-        path.metadata().ok()?.modified().ok()
     }
 }
 
