@@ -153,7 +153,7 @@ fn parses(bytes: &[u8], syntax: Syntax) -> bool {
 /// None if the log needs no compaction, or has a fault that stops it.
 fn compacted(input: &[u8]) -> Option<Vec<u8>> {
     let (member, config) = (Member::new("", &PROGRESS), Config::default());
-    compact::compacted(Draft::of_sound(&member, input.into(), &config).ok()?).ok()?.0.change()?.after
+    compact::compacted(Draft::without_syntax_errors(&member, input.into(), &config).ok()?).ok()?.0.change()?.after
 }
 
 #[cfg(test)]

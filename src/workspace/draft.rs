@@ -1,4 +1,4 @@
-//! A file under edit. Its text changes only through edits that are proven to do what they intend.
+//! A file that is being edited in memory. After each edit it is parsed again, to verify that nothing else changed.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -20,23 +20,23 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// With the faults in how the file is written.
+    /// Also returns the findings from parsing the file.
     pub fn new(member: &'a Member, bytes: Vec<u8>, config: &'a Config) -> (Self, Vec<Finding>) {
         let original = bytes.as_slice().into();
-        let (file, faults) = config.read(0, member, bytes);
-        (Draft { file, config, original, is_edited: false }, faults)
+        let (file, findings) = config.read(0, member, bytes);
+        (Draft { file, config, original, is_edited: false }, findings)
     }
 
-    /// For a file that was read exactly, so that its text is its bytes.
+    /// The file must have been parsed without recovery or decoding, so that its text equals its bytes.
     pub fn of_file(file: File<'a>, config: &'a Config) -> Self {
         Draft { original: file.document.text().as_bytes().into(), file, config, is_edited: false }
     }
 
-    /// Refuses a file with any such fault, as an edit could then go astray.
-    pub fn of_sound(member: &'a Member, bytes: Vec<u8>, config: &'a Config) -> Result<Self> {
-        let (draft, faults) = Draft::new(member, bytes, config);
-        match faults.first() {
-            Some(fault) => Err(draft.obstacle(fault.place, &fault.message)),
+    /// Fails on any finding from parsing, because an edit could then land in the wrong place.
+    pub fn without_syntax_errors(member: &'a Member, bytes: Vec<u8>, config: &'a Config) -> Result<Self> {
+        let (draft, findings) = Draft::new(member, bytes, config);
+        match findings.first() {
+            Some(finding) => Err(draft.error_at(finding.place, &finding.message)),
             None => Ok(draft),
         }
     }
@@ -48,31 +48,31 @@ impl<'a> Draft<'a> {
     pub fn record(&self) -> Result<Record<'_>> {
         self.file
             .record()
-            .ok_or_else(|| self.obstacle(self.file.document.start(), "the file must hold keys and values"))
+            .ok_or_else(|| self.error_at(self.file.document.start(), "the file must hold keys and values"))
     }
 
-    /// The draft after edits that do not overlap. None unless it then differs only as they intend.
-    pub fn tried(&self, edits: &[&Edit]) -> Option<Draft<'a>> {
+    /// Applies edits that do not overlap. None if they would change more than they are meant to.
+    pub fn try_edits(&self, edits: &[&Edit]) -> Option<Draft<'a>> {
         let read = |text: String| self.config.read(0, self.file.member, text.into_bytes()).0.document;
         let document = edit::apply(&self.file.document, edits, read)?;
         Some(Draft { file: File { document, ..self.file }, original: self.original.clone(), is_edited: true, ..*self })
     }
 
-    /// Like [`Draft::tried`], for an edit that must be made. None stands for one that could not even be worked out.
+    /// Like [`Draft::try_edits`], but a failure is an error. `edit` is None if the caller could not build one.
     pub fn edited(&self, edit: Option<Edit>) -> Result<Draft<'a>> {
-        edit.and_then(|edit| self.tried(&[&edit])).ok_or_else(|| {
+        edit.and_then(|edit| self.try_edits(&[&edit])).ok_or_else(|| {
             let why = "the edit would change more than it should, as when an alias points into the edited part";
             Error::about(self.file.path(), format!("was left as it is: {why}"))
         })
     }
 
-    /// A fault that keeps the file from being edited.
-    pub fn obstacle(&self, place: Place, message: &str) -> Error {
+    /// The error for a mistake that keeps the file from being edited.
+    pub fn error_at(&self, place: Place, message: &str) -> Error {
         let message = format!("{message}. Nothing was written; `agentera check` says what to do");
         Error::at(self.file.path(), self.file.document.text(), place.span, message)
     }
 
-    /// The copy comes first, so that the file is never in neither place.
+    /// The copy is written before the original is deleted, so that a crash loses nothing.
     pub fn move_to(&self, home: &Path, destination: &Path) -> [FileChange; 2] {
         let removal = FileChange::new(home, self.file.path(), Some(self.original.to_vec()), None);
         let copy = FileChange::creating(home, destination, self.file.document.text());

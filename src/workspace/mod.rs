@@ -13,7 +13,6 @@ pub mod entry_changes;
 pub mod hook;
 pub mod init;
 pub mod kinds;
-pub mod log;
 pub mod merge;
 pub mod record;
 pub mod schedule;

@@ -13,9 +13,9 @@ use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
 use crate::text::words;
 use crate::workspace::Workspace;
+use crate::workspace::agentera::LogFile;
 use crate::workspace::agentera::backfill::{self, Backfill, BackfillRequest, CommitState, CommitUpdate, CycleCommit};
 use crate::workspace::commit::{Mode, commit};
-use crate::workspace::log::Log;
 
 /// Record a commit in a cycle, or reset stale commits to `pending`
 #[derive(Args)]
@@ -97,7 +97,7 @@ impl<'a> From<&'a CycleCommit> for CycleOperation<'a> {
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let root = workspace.project_root(arguments.project.as_deref())?;
-    let log = Log::of(workspace, &root)?;
+    let log = LogFile::of(workspace, &root)?;
     let mode = Mode::writing_if(arguments.mode == RunMode::Fix && !arguments.diff);
     let request =
         BackfillRequest { commit: arguments.commit.as_deref(), cycle: arguments.cycle, relink: arguments.relink };

@@ -14,9 +14,9 @@ use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
 use crate::text::words::{self, plural};
 use crate::workspace::Workspace;
+use crate::workspace::agentera::LogFile;
 use crate::workspace::agentera::compact::{self, Compacted, Compaction, LogSize};
 use crate::workspace::commit::{Mode, commit};
-use crate::workspace::log::Log;
 
 /// Shorten the progress log to 10 full cycles and 40 one-line summaries
 #[derive(Args)]
@@ -198,7 +198,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let is_writing = (arguments.apply || arguments.mode == RunMode::Fix) && !arguments.diff;
     let mode = if is_writing { RunMode::Fix } else { RunMode::Check };
     let root = workspace.project_root(arguments.project.as_deref())?;
-    let log = Log::of(workspace, &root)?;
+    let log = LogFile::of(workspace, &root)?;
     if log.is_retired {
         let message = format!("Nothing to compact: {LOG_IS_RETIRED}.");
         let operation = ArtifactOperation::new("entity_state", &root.join(entities::TREE), "exempt", mode)

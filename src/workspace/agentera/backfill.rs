@@ -8,8 +8,8 @@ use crate::model::error::{Error, Result, refuse};
 use crate::store::git::Repository;
 use crate::text::words;
 use crate::workspace::Workspace;
+use crate::workspace::agentera::LogFile;
 use crate::workspace::commit::Planned;
-use crate::workspace::log::Log;
 
 pub struct BackfillRequest<'a> {
     /// The commit to record. Without one, stale commits are replaced.
@@ -79,14 +79,14 @@ impl Backfill {
     }
 }
 
-pub fn backfill(log: &Log, request: &BackfillRequest) -> Result<Planned<Backfill>> {
+pub fn backfill(log: &LogFile, request: &BackfillRequest) -> Result<Planned<Backfill>> {
     if log.is_retired {
         return Ok(Planned::unchanged(Backfill::Retired));
     }
     let Some(draft) = log.open()? else { return Ok(Planned::unchanged(Backfill::NoLog)) };
     let progress = Progress::new(draft.record()?);
     if progress.record.get("cycles").is_some_and(|cycles| !cycles.is_list() && !cycles.is_empty()) {
-        return Err(draft.obstacle(progress.record.place("cycles"), "`cycles` must be a list"));
+        return Err(draft.error_at(progress.record.place("cycles"), "`cycles` must be a list"));
     }
     let hashes: Vec<&str> = progress.entries.iter().filter_map(Cycle::hash).collect();
     let repository = Repository::around(&log.config.root).filter(|_| !hashes.is_empty());

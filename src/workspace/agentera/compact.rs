@@ -8,9 +8,9 @@ use crate::formats::agentera::{compaction, log};
 use crate::model::error::Result;
 use crate::text::paths;
 use crate::workspace::Workspace;
+use crate::workspace::agentera::LogFile;
 use crate::workspace::commit::Planned;
 use crate::workspace::draft::Draft;
-use crate::workspace::log::Log;
 
 pub enum Compaction {
     NoLog,
@@ -42,7 +42,7 @@ impl LogSize {
     }
 }
 
-pub fn compact(log: &Log) -> Result<Planned<Compaction>> {
+pub fn compact(log: &LogFile) -> Result<Planned<Compaction>> {
     let Some(draft) = log.open()? else { return Ok(Planned::unchanged(Compaction::NoLog)) };
     let (draft, result) = compacted(draft)?;
     Ok(Planned { result, changes: Vec::from_iter(draft.change()) })
@@ -51,7 +51,7 @@ pub fn compact(log: &Log) -> Result<Planned<Compaction>> {
 pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
     let log = Progress::new(draft.record()?);
     if let Some((place, message)) = compaction::obstacle(&log) {
-        return Err(draft.obstacle(place, &message));
+        return Err(draft.error_at(place, &message));
     }
     let before = LogSize::of(&log);
     if before.excess == 0 {

@@ -10,14 +10,46 @@ use std::path::{Path, PathBuf};
 use super::Workspace;
 use super::check::{Checker, Options};
 use super::config::Config;
+use super::draft::Draft;
 use super::select::{Job, Selection, Selector};
 use crate::formats::agentera::recording::ARCHIVE;
-use crate::formats::agentera::{Agentera, FOLDER, PROGRESS, entities};
+use crate::formats::agentera::{Agentera, FOLDER, PROGRESS, entities, layout};
 use crate::formats::recording::WriteContext;
 use crate::formats::{self, Context, Format, Kind, Member, Unit};
 use crate::model::error::{Result, refuse};
+use crate::model::snapshot::Snapshot;
 use crate::store::disk;
 use crate::text::{paths, words};
+
+/// A project's progress log, for `check compact` and `check backfill`.
+pub struct LogFile {
+    files: &'static dyn Snapshot,
+    /// The file need not exist.
+    pub member: Member,
+    pub config: Config,
+    /// Whether the project now uses the entity layout. Its summaries hold a hash of this log, so the log must not change.
+    pub is_retired: bool,
+}
+
+impl LogFile {
+    pub fn of(workspace: &Workspace, root: &Path) -> Result<LogFile> {
+        Ok(LogFile {
+            files: workspace.files,
+            member: Member::new(layout::locate(root, workspace.files, &PROGRESS)?, &PROGRESS),
+            config: Config::load(workspace, workspace.files, Some(root), None)?,
+            is_retired: entities::is_in_use(root, workspace.files)?,
+        })
+    }
+
+    /// None if there is no such file.
+    pub fn open(&self) -> Result<Option<Draft<'_>>> {
+        let path = &self.member.path;
+        self.files
+            .has_file(path)?
+            .then(|| Draft::without_syntax_errors(&self.member, self.files.read(path)?, &self.config))
+            .transpose()
+    }
+}
 
 /// The unit with the project's plan or log, as `kind` says. It is empty while there is no such file. In the entity
 /// layout, one unit has both.

@@ -75,7 +75,7 @@ fn apply_valid_fixes<'a>(draft: &Draft<'a>, fixes: &[(Rule, &Fix)]) -> Option<(D
     for _ in 0..MOST_TRIALS {
         let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) else { break };
         let trial: Vec<_> = accepted.iter().chain(batch).map(|&(_, fix)| &fix.edit).collect();
-        match draft.tried(&trial) {
+        match draft.try_edits(&trial) {
             Some(proven) => {
                 edited = Some(proven);
                 accepted.extend(batch);
