@@ -17,7 +17,7 @@ impl Edit {
 
     fn replace_box(document: &Document, old: &str, new: String, sign: char) -> Edit {
         let span = document.place_of(old).span;
-        Edit { ticks: vec![Tick(span, sign)], ..Edit::respelling(vec![Splice::new(span.range(), new)]) }
+        Edit { ticks: vec![Tick(span, sign)], ..Edit::reformatting(vec![Splice::new(span.range(), new)]) }
     }
 }
 

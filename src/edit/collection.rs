@@ -43,7 +43,7 @@ impl Edit {
 
     /// Sets the items of the list under a key, which may be absent or empty. Comments inside or beside an item are moved
     /// or deleted with it. Comments directly above an item are moved with it, but are never deleted.
-    pub fn revise(map: Node, name: &str, items: Vec<ListItem>) -> Option<Edit> {
+    pub fn set_items(map: Node, name: &str, items: Vec<ListItem>) -> Option<Edit> {
         let Some((key, list)) = map.entry(name).filter(|(_, list)| !list.is_empty()) else {
             let new = |item| if let ListItem::New(data) = item { Some(data) } else { None };
             let data: Vec<Data> = items.into_iter().map(new).collect::<Option<_>>()?;
@@ -61,8 +61,9 @@ impl Edit {
         let dropped = (0..editor.rows.len()).filter(|index| slots.binary_search(index).is_err());
         let mut splices = editor.arrange(&items, &slots)?;
         splices.extend(dropped.clone().map(|index| editor.removal(index, slots.first())));
-        let sheds_comments_in = dropped.map(|index| &editor.rows[index]).map(|row| row.body.start..row.end()).collect();
-        Some(Edit { sheds_comments_in, ..Edit::intending(list, Intent::SetItems(items), splices) })
+        let may_drop_comments_in =
+            dropped.map(|index| &editor.rows[index]).map(|row| row.body.start..row.end()).collect();
+        Some(Edit { may_drop_comments_in, ..Edit::intending(list, Intent::SetItems(items), splices) })
     }
 
     /// Moves `entries` and their comments into a new map under the key `name`, which is absent or has no value.

@@ -23,7 +23,10 @@ impl Edit {
             _ => before.len()..rows::end_of_block(value, column(key)),
         };
         let splices = vec![Splice { range: range.clone(), text: String::new() }];
-        Some(Edit { sheds_comments_in: vec![range], ..Edit::intending(map, Intent::Sets(name.into(), None), splices) })
+        Some(Edit {
+            may_drop_comments_in: vec![range],
+            ..Edit::intending(map, Intent::Sets(name.into(), None), splices)
+        })
     }
 
     /// Replaces the first number in a scalar, as in `4` or `Task 4: Export`.
@@ -88,7 +91,7 @@ impl FieldMerge<'_> {
                     let kept = same_items(new, old).into_iter().zip(new.items());
                     let items =
                         kept.map(|(kept, item)| kept.map_or_else(|| ListItem::New(item.data()), ListItem::Kept));
-                    Edit::revise(ours, name, items.collect())?
+                    Edit::set_items(ours, name, items.collect())?
                 }
                 (_, Some(new)) => Edit::set(ours, name, new.data())?,
                 (_, None) => {
@@ -347,7 +350,7 @@ impl<'a> CommentWriter<'a> {
             true => self.text[..span.start()].trim_end().len()..span.end(),
             false => lines::start(self.text, span.start())..lines::next(self.text, span.end()),
         };
-        self.edit.sheds_comments_in.push(span.range());
+        self.edit.may_drop_comments_in.push(span.range());
         self.edit.splices.push(Splice { range, text: String::new() });
     }
 
@@ -374,7 +377,7 @@ impl<'a> CommentWriter<'a> {
         let start = match previous.and_then(|previous| self.kept.get(&key(previous))) {
             Some(above) => {
                 // That comment is no longer directly above its node, which the edit would otherwise be rejected for.
-                self.edit.sheds_comments_in.push(above.range());
+                self.edit.may_drop_comments_in.push(above.range());
                 lines::next(text, above.end())
             }
             None => self.tops.get(&Some(token.id())).copied().unwrap_or(line),

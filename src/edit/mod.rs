@@ -25,6 +25,6 @@ fn key_of(node: Node) -> NodeKey {
 impl Edit {
     /// An edit whose splices are meant to make one change to `node`.
     fn intending(node: Node, intent: Intent, splices: Vec<Splice>) -> Edit {
-        Edit { intents: vec![(key_of(node), intent)], ..Edit::respelling(splices) }
+        Edit { intents: vec![(key_of(node), intent)], ..Edit::reformatting(splices) }
     }
 }

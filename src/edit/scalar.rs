@@ -17,8 +17,8 @@ impl Fix {
         let is_editable = !node.is_decorated() && node.shape() != Shape::Block;
         let edit = Edit::intending(node, Intent::Becomes(data), vec![Splice { range: range.clone(), text }]);
         // Only an unsafe fix may take a comment into the value.
-        let sheds_comments_in = Vec::from_iter((applicability == Applicability::Unsafe).then_some(range));
-        is_editable.then_some(Fix { applicability, edit: Edit { sheds_comments_in, ..edit } })
+        let may_drop_comments_in = Vec::from_iter((applicability == Applicability::Unsafe).then_some(range));
+        is_editable.then_some(Fix { applicability, edit: Edit { may_drop_comments_in, ..edit } })
     }
 
     /// Puts quotes around a node, so that YAML reads all of it as text.

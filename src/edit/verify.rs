@@ -25,7 +25,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
         (Some(old), Some(new)) => comparison.agrees(old, new),
         (old, new) => old.is_none() && new.is_none(),
     };
-    let droppable = edits.iter().flat_map(|edit| edit.sheds_comments_in.iter().cloned()).collect();
+    let droppable = edits.iter().flat_map(|edit| edit.may_drop_comments_in.iter().cloned()).collect();
     // Two renames can each be correct, and yet give one map the same key twice.
     let is_verified = has_intended_data
         && edited.is_readable()
@@ -218,7 +218,7 @@ mod tests {
     fn is_accepted(old: &str, new: &str) -> bool {
         let read = |text: String| Document::read(0, text.into_bytes(), Syntax::FrontMatter, &|_| false).0;
         let start = PAGE.find(old).unwrap();
-        let edit = Edit::respelling(vec![Splice { range: start..start + old.len(), text: new.into() }]);
+        let edit = Edit::reformatting(vec![Splice { range: start..start + old.len(), text: new.into() }]);
         apply(&read(PAGE.into()), &[&edit], read).is_some()
     }
 

@@ -33,7 +33,7 @@ pub struct Edit {
     pub intents: Vec<(NodeKey, Intent)>,
     pub ticks: Vec<Tick>,
     /// The ranges of the old text in which comments may be deleted or become part of a value.
-    pub sheds_comments_in: Vec<Range<usize>>,
+    pub may_drop_comments_in: Vec<Range<usize>>,
 }
 
 /// Identifies a node by where it is written, which is the same for every alias of it.
@@ -69,7 +69,7 @@ pub struct Tick(pub Span, pub char);
 
 impl Edit {
     /// An edit that changes only how the file is written. Its data and comments must stay the same.
-    pub fn respelling(splices: Vec<Splice>) -> Edit {
+    pub fn reformatting(splices: Vec<Splice>) -> Edit {
         Edit { splices, ..Edit::default() }
     }
 
@@ -88,7 +88,7 @@ impl FromIterator<Edit> for Edit {
             all.splices.extend(edit.splices);
             all.intents.extend(edit.intents);
             all.ticks.extend(edit.ticks);
-            all.sheds_comments_in.extend(edit.sheds_comments_in);
+            all.may_drop_comments_in.extend(edit.may_drop_comments_in);
         }
         all
     }
@@ -96,8 +96,8 @@ impl FromIterator<Edit> for Edit {
 
 impl Fix {
     /// A fix that changes only how the file is written.
-    pub fn respelling(applicability: Applicability, splices: Vec<Splice>) -> Fix {
-        Fix { applicability, edit: Edit::respelling(splices) }
+    pub fn reformatting(applicability: Applicability, splices: Vec<Splice>) -> Fix {
+        Fix { applicability, edit: Edit::reformatting(splices) }
     }
 
     pub fn is_safe(&self) -> bool {

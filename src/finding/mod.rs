@@ -1,6 +1,6 @@
 //! Findings, the rules that they belong to, and the fixes that they offer.
 //!
-//! These are plain data. They lie below `syntax/` so that the parsers report findings in the same way as the rules do.
+//! These are plain data. They are a lower layer than `syntax/`, so that the parsers report findings in the same way as the rules do.
 
 mod fix;
 mod rule;
@@ -50,7 +50,7 @@ pub enum Condition {
     Dangling(Vec<PathBuf>),
     /// None of these files, which a task names, exists or is ignored by git. They may be relative to any folder.
     FilesMissing(Vec<PathBuf>),
-    /// The path lies in a repository that does not ignore it.
+    /// The path is in a repository that does not ignore it.
     NotIgnored(PathBuf),
 }
 

@@ -36,7 +36,7 @@ pub fn decode(file: usize, bytes: Vec<u8>, syntax: Syntax) -> Decoded {
         None => (Fidelity::Exact, None),
         Some(EncodingError::Utf16) => {
             let finding = encoding(0..0, "the file is UTF-16, not UTF-8").help("save the file as UTF-8");
-            (Fidelity::Transcoded, Some(finding.fix(Fix::respelling(Applicability::Safe, Vec::new()))))
+            (Fidelity::Transcoded, Some(finding.fix(Fix::reformatting(Applicability::Safe, Vec::new()))))
         }
         Some(EncodingError::DamagedUtf16) => {
             let finding = encoding(0..0, "the file is damaged UTF-16, not UTF-8");

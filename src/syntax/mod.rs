@@ -127,7 +127,7 @@ impl Document {
     }
 
     /// Findings about how the file is written that did not stop it from being read.
-    pub fn remarks(&self) -> Vec<Finding> {
+    pub fn text_warnings(&self) -> Vec<Finding> {
         let mut findings = if self.readable { stray::outside_values(self) } else { Vec::new() };
         if self.syntax != Syntax::Json {
             findings.extend(recovery::unportable(self));

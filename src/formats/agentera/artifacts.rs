@@ -76,7 +76,7 @@ pub fn require(record: Record, field: &str, because: &str) -> Option<Finding> {
 }
 
 pub fn one_chosen(decision: Record) -> Option<Finding> {
-    let alternatives = decision.slots("alternatives");
+    let alternatives = decision.all_records("alternatives");
     // A status that cannot be read has its own finding, and may have been meant as `chosen`.
     if alternatives.clone().next().is_none() || alternatives.clone().any(|one| one.choice("status").is_none()) {
         return None;

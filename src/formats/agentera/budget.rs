@@ -44,7 +44,7 @@ pub fn check(file: Record, key: &str, of_item: Budget, of_file: Budget) -> Vec<F
     let mut total: usize =
         file.node.entries().filter(|(_, value)| Some(value.id()) != list).map(|(_, value)| value.word_count()).sum();
     let mut findings = Vec::new();
-    for item in file.slots(key) {
+    for item in file.all_records(key) {
         let words = item.node.word_count();
         total += words;
         findings.extend(over(item, words, of_item));

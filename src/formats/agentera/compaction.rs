@@ -77,7 +77,7 @@ pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compactio
     let cycles = newest.map(ListItem::New).into_iter().chain(kept.into_iter().map(ListItem::Kept));
     let lists = [("cycles", cycles.collect()), ("archive", rows)];
     let edit =
-        lists.into_iter().map(|(name, items)| Edit::revise(log.record.node, name, items)).collect::<Option<_>>()?;
+        lists.into_iter().map(|(name, items)| Edit::set_items(log.record.node, name, items)).collect::<Option<_>>()?;
     Some(Compaction { edit, shortened: shortened.filter_map(|cycle| cycle.number).collect(), dropped })
 }
 

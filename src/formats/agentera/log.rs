@@ -46,12 +46,12 @@ pub struct Thresholds {
 impl<'a> Log<'a> {
     pub fn new(record: Record<'a>) -> Self {
         let form = record.log_form();
-        let entry = |record: Record<'a>| LogEntry { record, number: record.ordinal("number") };
+        let entry = |record: Record<'a>| LogEntry { record, number: record.valid_integer("number") };
         Log {
             record,
             form,
-            entries: record.slots(&form.list).map(entry).collect(),
-            archive: record.slots("archive").map(|row| ArchiveRow::new(row, form)).collect(),
+            entries: record.all_records(&form.list).map(entry).collect(),
+            archive: record.all_records("archive").map(|row| ArchiveRow::new(row, form)).collect(),
         }
     }
 
@@ -261,7 +261,7 @@ fn order(log: &Log) -> Option<Finding> {
 /// Moves whole entries into their order.
 pub fn sort(log: &Log) -> Option<Edit> {
     let items = log.in_order()?.into_iter().map(ListItem::Kept).collect();
-    Edit::revise(log.record.node, log.record.spelling(&log.form.list), items)
+    Edit::set_items(log.record.node, log.record.spelling(&log.form.list), items)
 }
 
 fn compaction_due(log: &Log) -> Option<Finding> {

@@ -75,7 +75,7 @@ fn default_commit(log: Option<&Progress>, edition: Edition) -> Option<&'static s
 
 fn add_on_top(log: &Progress, newest: Data) -> Option<Edit> {
     let items = [ListItem::New(newest)].into_iter().chain((0..log.entries.len()).map(ListItem::Kept));
-    Edit::revise(log.record.node, log.record.spelling("cycles"), items.collect())
+    Edit::set_items(log.record.node, log.record.spelling("cycles"), items.collect())
 }
 
 /// Compacts only where that is safe. Returns the edit, and a note that says what happened to the old cycles.

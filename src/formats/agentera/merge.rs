@@ -178,8 +178,11 @@ impl<'a> Merger<'a> {
         let merged = edited(self.files.ours, field_edits.into_iter().collect())?;
 
         let lists: Vec<Vec<KeptEntry>> = self.lists.iter().map(|&key| self.in_order(&kept, key == ARCHIVE)).collect();
-        let list_edits =
-            self.lists.iter().zip(&lists).map(|(key, list)| Edit::revise(root(&merged).ok()?, key, self.items(list)?));
+        let list_edits = self
+            .lists
+            .iter()
+            .zip(&lists)
+            .map(|(key, list)| Edit::set_items(root(&merged).ok()?, key, self.items(list)?));
         let merged = edited(&merged, list_edits.collect())?;
 
         // If their text cannot be copied as it is, their values keep the formatting that the edits above gave them.

@@ -48,7 +48,11 @@ pub struct CriticIssues {
 
 impl<'a> Plan<'a> {
     pub fn new(record: Record<'a>) -> Self {
-        Plan { record, header: record.record("header"), tasks: record.slots("tasks").map(PlanTask::new).collect() }
+        Plan {
+            record,
+            header: record.record("header"),
+            tasks: record.all_records("tasks").map(PlanTask::new).collect(),
+        }
     }
 
     pub fn title(&self) -> &'a str {

@@ -55,8 +55,8 @@ impl ArchiveRow<'_> {
 
 /// What follows `Cycle N (YYYY-MM-DD):`.
 fn after_heading(summary: &str) -> Option<&str> {
-    let (digits, rest) = words::split_digits(summary.strip_prefix("Cycle ")?);
-    let (date, description) = rest.strip_prefix(" (")?.split_once("):")?;
+    let (digits, rest) = words::split_digits(summary.strip_prefix("Cycle")?.strip_prefix(char::is_whitespace)?);
+    let (date, description) = rest.strip_prefix(char::is_whitespace)?.strip_prefix('(')?.split_once("):")?;
     (!digits.is_empty() && DateForm::Date.read(date) == Some(true)).then_some(description)
 }
 

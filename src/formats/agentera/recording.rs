@@ -184,7 +184,7 @@ impl<'a> YamlPlan<'a> {
         };
         let new_task = task_data(&number, task, dependencies.iter().map(spell).collect());
         let items = (0..tasks.len()).map(ListItem::Kept).chain([ListItem::New(new_task)]).collect();
-        let edit = Edit::revise(record.node, record.spelling("tasks"), items);
+        let edit = Edit::set_items(record.node, record.spelling("tasks"), items);
         Ok((number, edit.ok_or_else(|| uneditable(*record, "tasks"))?))
     }
 }

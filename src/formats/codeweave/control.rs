@@ -67,7 +67,7 @@ impl<'a> RunControl<'a> {
 
     fn stated(&self) -> impl Iterator<Item = (ControlField<'a>, Option<RunState>)> {
         let keys = self.record.words("state_keys");
-        self.entries.iter().filter(|entry| keys.include(entry.key)).filter_map(|&entry| {
+        self.entries.iter().filter(|entry| keys.contains(entry.key)).filter_map(|&entry| {
             Some((entry, self.record.meaning("status", entry.value.filled()?).and_then(|word| word.parse().ok())))
         })
     }

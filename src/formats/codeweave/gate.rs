@@ -81,7 +81,7 @@ pub fn untested(qa: Record) -> Option<GateFailure> {
     match qa.get(LIST) {
         None => Some(unconfirmed("no tests are recorded", qa.place(LIST))),
         Some(tests) if tests.is_empty() => Some(failed("no test was run", qa.place(LIST))),
-        Some(tests) => (tests.is_list() && qa.slots(LIST).all(|test| test.is("result", "skip")))
+        Some(tests) => (tests.is_list() && qa.all_records(LIST).all(|test| test.is("result", "skip")))
             .then(|| failed("every test was skipped", qa.place(LIST))),
     }
 }

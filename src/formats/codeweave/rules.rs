@@ -138,7 +138,7 @@ fn contradictions<'a>(
 fn verdict_without_evidence(artifact: Record, verdict: &str) -> Option<Finding> {
     let failed_tests = artifact.records("tests_run").filter(|test| test.is("result", "fail"));
     let has_evidence = artifact
-        .slots("findings")
+        .all_records("findings")
         .chain(failed_tests)
         .any(|entry| entry.has("evidence") || entry.node.filled().is_some());
     (artifact.is("verdict", verdict) && !has_evidence).then(|| {

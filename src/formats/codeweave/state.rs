@@ -154,7 +154,7 @@ impl<'a> ProjectState<'a> {
 
 pub fn is_open(finding: &Record) -> bool {
     !finding.is_true("resolved")
-        && !finding.text("status").is_some_and(|status| finding.words("resolved").include(status))
+        && !finding.text("status").is_some_and(|status| finding.words("resolved").contains(status))
 }
 
 pub fn is_severe(finding: &Record) -> bool {

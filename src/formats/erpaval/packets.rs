@@ -54,7 +54,7 @@ impl<'a> Packet<'a> {
 fn blockers(packet: Record<'_>) -> Option<Vec<Blocker<'_>>> {
     let labels = packet.words("dependency_labels");
     let labelled =
-        packet.node.entries().filter_map(|(key, list)| Some((key.text().filter(|key| labels.include(key))?, list)));
+        packet.node.entries().filter_map(|(key, list)| Some((key.text().filter(|key| labels.contains(key))?, list)));
     // `Record::get` also finds a misspelt `blocked_by`.
     let mut lists: Vec<_> = labelled.chain(packet.get(BLOCKERS).map(|list| (BLOCKERS, list))).collect();
     let mut seen = HashSet::new();

@@ -88,14 +88,14 @@ pub enum ValidationResult {
 pub fn validation_result(validation: Record) -> ValidationResult {
     let keys = validation.words("outcome_keys");
     let stated = |node| {
-        let values = Node::entries(node).filter(|(key, _)| keys.include(key.text().unwrap_or_default()));
+        let values = Node::entries(node).filter(|(key, _)| keys.contains(key.text().unwrap_or_default()));
         values.map(|(_, value)| value).chain([node])
     };
     // A remark may follow the word, as in `FAIL (3 errors)`.
     let says = |node, list| {
         stated(node).find(|value| {
             let mut words = value.filled().unwrap_or_default().split(|c: char| !c.is_alphabetic());
-            words.find(|word| !word.is_empty()).is_some_and(|word| validation.words(list).include(word))
+            words.find(|word| !word.is_empty()).is_some_and(|word| validation.words(list).contains(word))
         })
     };
     let all = validation.get("layers").into_iter();

@@ -167,7 +167,7 @@ fn duplicate_headings(file: &File, sections: &[NumberedSection]) -> Vec<Finding>
     let Some(words) = file.schema.map(|schema| schema.words("requirement_words")) else { return Vec::new() };
     let whole = sections.iter().filter(|section| !section.is_partial);
     let keyed = whole.map(|section| ((section.level, section.number, section.words.to_lowercase()), section));
-    let repeats = ids::repeats(keyed).filter(|(first, _)| words.include(&first.words.to_lowercase()));
+    let repeats = ids::repeats(keyed).filter(|(first, _)| words.contains(&first.words.to_lowercase()));
     let finding = |(first, repeat): (&NumberedSection, &NumberedSection)| {
         let message = format!("requirement {} is defined twice", repeat.number);
         Finding::new(Rule::DuplicateId, file.document.place_of(repeat.label), message)

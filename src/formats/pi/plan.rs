@@ -111,7 +111,7 @@ fn blank_parts(node: Record) -> impl Iterator<Item = Finding> {
 
 /// The values of `ignored_keys`, such as `likelihood`, do not count as text.
 fn has_text(node: Node, ignored_keys: &WordList) -> bool {
-    let values = node.entries().filter(|(key, _)| !ignored_keys.include(key.text().unwrap_or_default()));
+    let values = node.entries().filter(|(key, _)| !ignored_keys.contains(key.text().unwrap_or_default()));
     (node.filled().is_some() && node.plain().is_none())
         || values.map(|(_, value)| value).chain(node.items()).any(|inner| has_text(inner, ignored_keys))
 }

@@ -25,7 +25,7 @@ pub fn gather<'a>(files: &'a [File<'a>]) -> Vec<Package<'a>> {
         let contract = record(&CONTRACT);
         let orders = contract
             .filter(|contract| contract.has("steps"))
-            .and_then(|contract| contract.slots("steps").map(|step| step.integer("order")).collect());
+            .and_then(|contract| contract.all_records("steps").map(|step| step.integer("order")).collect());
         let execution = record(&METADATA).and_then(|metadata| metadata.record("execution"));
         Package { name: paths::name(paths::parent(files[0].path())), files, contract, execution, orders }
     };
@@ -79,13 +79,13 @@ fn project_settings(root: Record, parent: &str, node: Node) -> Vec<Finding> {
     let mut findings: Vec<Finding> = node.items().flat_map(|item| project_settings(root, parent, item)).collect();
     for (key, value) in node.entries() {
         let name = key.text().unwrap_or_default();
-        let is_setting = root.words("project_keys").include(name) || root.words("project_key_parts").occur_in(name);
+        let is_setting = root.words("project_keys").contains(name) || root.words("project_key_parts").occur_in(name);
         if is_setting && (parent, name) != ("waitForHit", "pollIntervalMs") {
             let message =
                 format!("a plan may not set {}, because resuming and polling are project settings", quoted(name));
             let finding = Finding::new(Rule::ForbiddenField, key.place(), message).field(name);
             findings.push(finding.help("set it in projects.json, under `workspaces[].defaults.orchestrator`"));
-        } else if !root.words("payloads").include(name) {
+        } else if !root.words("payloads").contains(name) {
             findings.extend(project_settings(root, name, value));
         }
     }

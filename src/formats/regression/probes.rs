@@ -24,7 +24,7 @@ fn probe_key(target: Record<'_>) -> Option<&str> {
 }
 
 pub fn check_targets(package: &Package, contract: Record) -> Vec<Finding> {
-    let targets: Vec<Record> = contract.slots("targets").collect();
+    let targets: Vec<Record> = contract.all_records("targets").collect();
     let flag = |name| package.execution.and_then(|execution| execution.get(name)?.boolean());
     let (has_probes, is_pinned) = (flag("probeVerification"), flag("pinStrictProbeKey") == Some(true));
     let mut findings = Vec::new();

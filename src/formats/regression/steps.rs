@@ -53,7 +53,7 @@ pub fn schedule(package: &Package) -> Option<Schedule> {
 
 fn numbering(contract: Record) -> Vec<Finding> {
     let duplicates: Vec<Finding> = ids::duplicates(contract.records("steps"), "order").collect();
-    if !duplicates.is_empty() || contract.slots("steps").any(|step| step.integer("order") < Some(1)) {
+    if !duplicates.is_empty() || contract.all_records("steps").any(|step| step.integer("order") < Some(1)) {
         return duplicates;
     }
     let first_out_of_place = |steps: Vec<Record>, problem: &str, help: &str| {

@@ -440,7 +440,7 @@ impl From<Vec<String>> for WordList {
 impl WordList {
     const EMPTY: &WordList = &WordList { written: Vec::new(), normalized: Vec::new() };
 
-    pub fn include(&self, text: &str) -> bool {
+    pub fn contains(&self, text: &str) -> bool {
         self.normalized.contains(&normalized(text))
     }
 

@@ -160,14 +160,14 @@ impl<'a> Record<'a> {
     }
 
     /// Every item of a list as a record. An item that is not a map has no fields.
-    pub fn slots(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
+    pub fn all_records(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
         let item_field = self.group.field(name).map(|field| field.of.as_deref().unwrap_or(field));
         self.get(name).into_iter().flat_map(Node::items).map(move |item| self.child(item, item_field))
     }
 
     /// The maps in a list.
     pub fn records(self, name: &str) -> impl Iterator<Item = Record<'a>> + Clone + use<'a> {
-        self.slots(name).filter(|record| record.node.is_map())
+        self.all_records(name).filter(|record| record.node.is_map())
     }
 
     /// Where to point at the record: at what identifies it, if it has that.
@@ -238,7 +238,7 @@ impl<'a> Record<'a> {
     }
 
     /// A whole number, unless it is below the minimum that the field allows.
-    pub fn ordinal(self, name: &str) -> Option<i64> {
+    pub fn valid_integer(self, name: &str) -> Option<i64> {
         let least = self.group.field(name).and_then(|field| field.min).unwrap_or(0);
         self.integer(name).filter(|&number| number >= least)
     }

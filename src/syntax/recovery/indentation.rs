@@ -33,7 +33,7 @@ enum LineRole {
 pub fn respaced(source: &ParseInput, tab_width: usize) -> Option<Finding> {
     let lines = has_tab_or_no_break_space(source).then(|| respaced_lines(source, tab_width))?;
     let finding = error(source, lines.iter().find(|line| line.role != LineRole::Blank)?.position);
-    Some(finding.fix(Fix::respelling(Applicability::Safe, lines.into_iter().map(|line| line.splice).collect())))
+    Some(finding.fix(Fix::reformatting(Applicability::Safe, lines.into_iter().map(|line| line.splice).collect())))
 }
 
 /// The parser treats a no-break space as a letter and accepts some tabs, so a file can parse into the wrong shape.

@@ -88,7 +88,7 @@ impl<'a> ParseInput<'a> {
         text: String,
         is_certain: bool,
     ) -> Finding {
-        let fix = Fix::respelling(Applicability::safe_if(is_certain), vec![Splice { range, text }]);
+        let fix = Fix::reformatting(Applicability::safe_if(is_certain), vec![Splice { range, text }]);
         self.error(position, message).fix(fix)
     }
 

@@ -57,7 +57,7 @@ impl<'a> OffsetMap<'a> {
         for splice in error.fix.iter_mut().flat_map(|fix| &mut fix.edit.splices) {
             splice.range = self.in_original(splice.range.clone().into()).range();
         }
-        for range in error.fix.iter_mut().flat_map(|fix| &mut fix.edit.sheds_comments_in) {
+        for range in error.fix.iter_mut().flat_map(|fix| &mut fix.edit.may_drop_comments_in) {
             *range = self.in_original(range.clone().into()).range();
         }
         error

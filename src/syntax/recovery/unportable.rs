@@ -39,7 +39,7 @@ fn check(document: &Document, slot: &Slot) -> Option<Finding> {
     Some(
         error
             .help(help)
-            .fix(Fix::respelling(Applicability::safe_if(is_certain), shallow.iter().map(indented).collect())),
+            .fix(Fix::reformatting(Applicability::safe_if(is_certain), shallow.iter().map(indented).collect())),
     )
 }
 

@@ -20,8 +20,8 @@ fn deletion(range: Range<usize>) -> Splice {
 
 /// An unsafe fix for damage that may also be inside comments, so that comments are allowed to change.
 fn whole_file_guess(source: &ParseInput, splices: Vec<Splice>) -> Fix {
-    let mut fix = Fix::respelling(Applicability::Unsafe, splices);
-    fix.edit.sheds_comments_in.push(source.range.clone());
+    let mut fix = Fix::reformatting(Applicability::Unsafe, splices);
+    fix.edit.may_drop_comments_in.push(source.range.clone());
     fix
 }
 
@@ -117,5 +117,5 @@ pub fn wrapped(document: &Document, parts: impl IntoIterator<Item = Range<usize>
         false => ("the file has the tags of a tool call around its content", "delete the tags"),
     };
     let error = Finding::new(Rule::Syntax, document.place(start..lines::end(document.text(), start)), message);
-    Some(error.help(help).fix(Fix::respelling(Applicability::Safe, splices)))
+    Some(error.help(help).fix(Fix::reformatting(Applicability::Safe, splices)))
 }

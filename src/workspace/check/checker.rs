@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
     fn parse_file(&self, index: usize, bytes: Vec<u8>, now: NaiveDateTime) -> (File<'a>, Vec<Finding>) {
         let (file, mut findings) = self.config.read(index, &self.members()[index], bytes);
         if file.member.role == Role::Checked {
-            findings.extend(file.document.remarks());
+            findings.extend(file.document.text_warnings());
             if let Some(root) = file.document.root() {
                 schema::check(file.schema, file.kind.name, root, self.config.edition, now, &mut findings);
             }

@@ -172,7 +172,7 @@ fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String
                     return installed.find_map(|entry| replace_former_value(entry, hook, former_values));
                 }
                 let items = (0..list.items().len()).map(ListItem::Kept).chain([ListItem::New(hook.data())]);
-                Some(SettingsUpdate::Add(Edit::revise(present, key, items.collect())))
+                Some(SettingsUpdate::Add(Edit::set_items(present, key, items.collect())))
             }),
         };
         if update.is_some() {
@@ -222,5 +222,5 @@ fn pretty_print_added(document: &Document, start: usize) -> Option<Edit> {
     let value: serde_json::Value = serde_json::from_str(&text[range.clone()]).ok()?;
     serde::Serialize::serialize(&value, &mut serde_json::Serializer::with_formatter(&mut source, style)).ok()?;
     let text = String::from_utf8(source).ok()?.replace('\n', &[lines::line_break(text), margin].concat());
-    Some(Edit::respelling(vec![Splice { range, text }]))
+    Some(Edit::reformatting(vec![Splice { range, text }]))
 }
