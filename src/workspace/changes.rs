@@ -143,12 +143,17 @@ impl Changes {
     }
 
     /// Git reports a change under the file's real path. This returns the paths by which the project at `root` knows
-    /// those files, if one of its folders, or a file in `.agentera/`, is a symbolic link.
+    /// those files, if one of its folders, a spec's folder or a file in `.agentera/` is a symbolic link.
     fn through_links(&self, root: &Path, now: &dyn Snapshot) -> Vec<PathBuf> {
         let mut candidates: Vec<PathBuf> =
             formats::markers().chain(formats::folders()).map(|it| root.join(it)).collect();
-        let own_files = now.entries(&root.join(formats::agentera::FOLDER)).unwrap_or_default();
-        candidates.extend(own_files.into_iter().filter(|entry| entry.kind == FileKind::Link).map(|entry| entry.path));
+        let mut folders = vec![formats::agentera::FOLDER];
+        // A project may have thousands of specs, so they are not listed for a change that cannot be in one.
+        if self.paths.below(root).any(|path| paths::has_extension(path, "md")) {
+            folders.extend(formats::LIST_KINDS.into_iter().filter_map(|kind| formats::format_of(kind).folder()));
+        }
+        let entries = folders.into_iter().flat_map(|folder| now.entries(&root.join(folder)).unwrap_or_default());
+        candidates.extend(entries.filter(|entry| entry.kind == FileKind::Link).map(|entry| entry.path));
         let mut aliases = Vec::new();
         for link in candidates {
             let Some(target) = disk::link_target(&link) else { continue };

@@ -13,7 +13,7 @@ use crate::formats::entry_changes::{self, EntryChange};
 use crate::formats::{self, CHECKLIST, File, Member, Role};
 use crate::model::error::Result;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::git::{History, Repository};
+use crate::store::git::{BaseCommits, Repository};
 use crate::syntax::Syntax;
 use crate::text::paths;
 
@@ -26,7 +26,7 @@ pub struct ChangedFile {
 /// The changes in and below the folder `top` since the merge base of `base` and HEAD, sorted by path.
 pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<ChangedFile>> {
     let top = &workspace.absolute_in_git(top);
-    let fork = History::of_disk(&Repository::required_by("--base", top)?, base)?.fork;
+    let fork = BaseCommits::of_disk(&Repository::required_by("--base", top)?, base)?.fork;
     let mut changed = fork.changed_paths()?;
     changed.retain(|entry| !entry.is_ignored);
     let changes = Changes::new(changed.clone(), workspace.files, &fork, None);

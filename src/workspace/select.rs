@@ -45,15 +45,6 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The units that contain these files, with all their files wanted. A file that is in no unit is checked alone.
-    #[expect(dead_code)]
-    pub fn of_files<'p>(snapshot: &dyn Snapshot, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<Selection> {
-        let present: Vec<&PathBuf> = paths.into_iter().filter(|path| snapshot.kind(path).is_some()).collect();
-        let mut selector = Selector::new(snapshot).near(present.iter().collect());
-        present.into_iter().try_for_each(|path| selector.file(path, None))?;
-        Ok(selector.finish().with_related_files())
-    }
-
     pub fn members(&self) -> impl Iterator<Item = &Member> {
         self.jobs.iter().flat_map(|job| &job.unit.members)
     }

@@ -2,16 +2,16 @@
 //!
 //! Starting a process costs about as much as a whole check, so each process answers as many questions as it can.
 
+mod base_commits;
 mod changes;
-mod history;
 mod objects;
 mod process;
 mod repository;
 mod tree;
 mod worktrees;
 
+pub use base_commits::BaseCommits;
 pub use changes::ChangedPath;
-pub use history::History;
 pub use repository::{Ancestry, Repository};
 pub use tree::GitTree;
 pub use worktrees::{MergeBases, Worktree, current_branch};

@@ -81,7 +81,7 @@ impl GitTree {
     }
 
     /// The first error in reading from git. A folder or file then looked absent, so the run must not pass. The trees
-    /// of one [`super::History`] and its index share this error.
+    /// of one [`super::BaseCommits`] and its index share this error.
     pub fn error(&self) -> Option<Error> {
         self.objects.first_error.get().cloned()
     }

@@ -16,7 +16,7 @@ use crate::model::Rule;
 use crate::model::error::{Error, Result};
 use crate::model::matching::{Match, Matching};
 use crate::model::snapshot::Snapshot;
-use crate::store::git::{ChangedPath, GitTree, History};
+use crate::store::git::{BaseCommits, ChangedPath, GitTree};
 use crate::store::overlay::Overlay;
 use crate::workspace::changes::Changes;
 use crate::workspace::config::Config;
@@ -137,8 +137,8 @@ impl<'a> Baseline<'a> {
     }
 }
 
-impl From<History> for Baseline<'_> {
-    fn from(History { fork, tip, before_tip, more_parents, is_merging }: History) -> Self {
+impl From<BaseCommits> for Baseline<'_> {
+    fn from(BaseCommits { fork, tip, before_tip, more_parents, is_merging }: BaseCommits) -> Self {
         let version = |tree| BaseVersion::new(Origin::Commit(tree));
         let [tip, before_tip] = [tip, before_tip].map(|tree| tree.map(version));
         let more_parents = more_parents.into_iter().map(version).collect();

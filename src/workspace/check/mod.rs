@@ -33,7 +33,7 @@ use crate::model::Finding;
 use crate::model::error::{Error, Result, refuse};
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
-use crate::store::git::{History, Repository};
+use crate::store::git::{BaseCommits, Repository};
 
 /// For fewer items than this, starting threads costs more than it saves.
 const FEWEST_ITEMS_FOR_THREADS: usize = 12;
@@ -80,10 +80,10 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
     let repository = base.map(|_| Repository::required_by(flag, start)).transpose()?;
     let (index, baseline) = match repository.zip(base) {
         Some((repository, base)) if request.is_staged => {
-            let (index, history) = History::with_index(&repository, base)?;
-            (Some(index), Some(Baseline::from(history)))
+            let (index, commits) = BaseCommits::with_index(&repository, base)?;
+            (Some(index), Some(Baseline::from(commits)))
         }
-        Some((repository, base)) => (None, Some(Baseline::from(History::of_disk(&repository, base)?))),
+        Some((repository, base)) => (None, Some(Baseline::from(BaseCommits::of_disk(&repository, base)?))),
         None => (None, None),
     };
     let snapshot = targets.with_streams(index.as_ref().map_or(workspace.files, |index| index))?;

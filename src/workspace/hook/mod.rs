@@ -17,7 +17,7 @@ use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::model::{Level, Rule};
 use crate::store::cache;
-use crate::store::git::{History, Repository};
+use crate::store::git::{BaseCommits, Repository};
 use crate::store::overlay::Overlay;
 
 /// The point in the agent's work at which a hook runs.
@@ -93,7 +93,7 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
 }
 
 /// For each folder, the nearest project at or above it. In a repository that has none there, the folder itself, so
-/// that the projects below it are checked.
+/// that the projects below it are checked. A folder is left out if the check of another one covers it.
 fn folders_to_check(workspace: &Workspace, folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut selector = Selector::new(workspace.files);
     let top = |folder: &PathBuf| {
@@ -101,13 +101,17 @@ fn folders_to_check(workspace: &Workspace, folders: &[PathBuf]) -> Vec<PathBuf> 
         project.or(repository.map(|_| folder.clone()))
     };
     let tops: BTreeSet<PathBuf> = folders.iter().filter_map(top).collect();
-    let is_searched = |folder: &Path| tops.contains(folder) && !selector.is_project(folder);
-    tops.iter().filter(|top| !top.ancestors().skip(1).any(is_searched)).cloned().collect()
+    let is_found_from = |top: &Path, outer: &Path| {
+        !selector.is_project(outer) || Repository::around(top).is_some_and(|it| outer.starts_with(it.root))
+    };
+    let is_covered =
+        |top: &Path| top.ancestors().skip(1).any(|outer| tops.contains(outer) && is_found_from(top, outer));
+    tops.iter().filter(|top| !is_covered(top)).cloned().collect()
 }
 
 /// HEAD as a baseline. Outside git there is none, and every finding is new.
 fn head_at(folder: &Path) -> Option<Baseline<'static>> {
-    History::of_disk(&Repository::around(folder)?, "HEAD").ok().map(Baseline::from)
+    BaseCommits::of_disk(&Repository::around(folder)?, "HEAD").ok().map(Baseline::from)
 }
 
 /// The units in or below `top` that differ from HEAD. Files that git does not track, or ignores, count as changed.
@@ -117,12 +121,17 @@ fn changed_files(workspace: &Workspace, top: &Path, head: Option<&Baseline>) -> 
     if let Some(head) = head {
         selector = selector.against(head.fork(), changes.as_ref());
     }
-    if selector.nearest_project(top).is_none() {
+    let is_project = selector.nearest_project(top).is_some();
+    // The changed paths lead to the projects further down. Without them, only a folder that is no project is searched.
+    if changes.is_some() || !is_project {
         // If the search fails, no project is known there, which is no reason to block the agent.
         let _ = selector.path(top, None);
     }
+    let repository = selector.roots(top).repository;
     let mut selection = selector.finish();
-    selection.jobs.retain(|job| job.unit.project.is_some());
+    // A repository inside a project is often the worktree of another agent.
+    selection.jobs.retain(|job| job.unit.project.is_some() && (!is_project || job.roots.repository == repository));
+    selection.whole_projects.retain(|root| !is_project || Repository::around(root) == repository);
     selection
 }
 
@@ -141,9 +150,7 @@ impl HookReport {
     fn compare_with_head(&mut self, workspace: &Workspace, top: &Path, mut files: Selection, head: Option<Baseline>) {
         if let Some(head) = head.as_ref().filter(|_| !files.file_errors.is_empty()) {
             let mut selector = Selector::new(head.fork());
-            if selector.nearest_project(top).is_none() {
-                let _ = selector.path(top, None);
-            }
+            let _ = selector.path(top, None);
             let old: HashSet<_> = selector.finish().file_errors.iter().map(Error::to_string).collect();
             files.file_errors.retain(|error| !old.contains(&error.to_string()));
         }

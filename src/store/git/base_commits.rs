@@ -9,7 +9,7 @@ use super::tree::GitTree;
 use crate::model::error::{Result, refuse};
 
 /// The earlier versions that files are compared with.
-pub struct History {
+pub struct BaseCommits {
     /// The commit at which this branch left the base.
     pub fork: GitTree,
     /// The other side of a merge. Outside a merge, the base itself if it has moved on since the fork.
@@ -22,28 +22,28 @@ pub struct History {
     pub is_merging: bool,
 }
 
-impl History {
-    /// The history to compare the working tree with.
-    pub fn of_disk(repository: &Repository, base: &str) -> Result<History> {
-        History::new(&Objects::start(repository)?, &Arc::new(Uncommitted::OnDisk(OnceLock::new())), base)
+impl BaseCommits {
+    /// The commits to compare the working tree with.
+    pub fn of_disk(repository: &Repository, base: &str) -> Result<BaseCommits> {
+        BaseCommits::new(&Objects::start(repository)?, &Arc::new(Uncommitted::OnDisk(OnceLock::new())), base)
     }
 
-    /// The index, and the history to compare it with.
-    pub fn with_index(repository: &Repository, base: &str) -> Result<(GitTree, History)> {
+    /// The index, and the commits to compare it with.
+    pub fn with_index(repository: &Repository, base: &str) -> Result<(GitTree, BaseCommits)> {
         let staged = Arc::new(Uncommitted::staged(repository)?);
         let objects = Objects::start(repository)?;
-        let history = History::new(&objects, &staged, base)?;
-        Ok((GitTree::of_index(&objects, &staged)?, history))
+        let commits = BaseCommits::new(&objects, &staged, base)?;
+        Ok((GitTree::of_index(&objects, &staged)?, commits))
     }
 
-    fn new(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, base: &str) -> Result<History> {
+    fn new(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, base: &str) -> Result<BaseCommits> {
         let tree = |id: Option<Id>| GitTree::of_commit(objects, uncommitted, id);
         let optional = |id: Option<Id>| id.is_some().then(|| tree(id));
         let merged = merged_commits(objects)?;
         if base != "HEAD" {
             let [fork, tip] = fork_and_tip(objects, base, &merged)?;
             let tip = optional(Some(tip).filter(|tip| *tip != fork));
-            return Ok(History {
+            return Ok(BaseCommits {
                 fork: tree(Some(fork)),
                 tip,
                 before_tip: None,
@@ -56,7 +56,7 @@ impl History {
         let is_merging = incoming.is_some();
         let [tip, before_tip] = incoming.unwrap_or_default().map(optional);
         let more_parents = merged.into_iter().skip(1).map(|(_, id)| tree(Some(id))).collect();
-        Ok(History { fork, tip, before_tip, more_parents, is_merging })
+        Ok(BaseCommits { fork, tip, before_tip, more_parents, is_merging })
     }
 }
 
