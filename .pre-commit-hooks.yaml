@@ -1,5 +1,6 @@
 # The check reads the index, because untracked files stay on the disk while a hook runs.
 # `--fix-on-disk` does nothing by itself. It lets `args: [--fix]` work with any id.
+# `--only-new` and `--changed` are left to `args`, because `pre-commit run --all-files` would always pass with them.
 # The hooks always run, because deleting one file can break another, and pre-commit never passes deleted files.
 
 - id: agentera
