@@ -79,9 +79,19 @@ fn join_nested_quoting(findings: &mut Vec<Finding>) {
 
     let mut is_dropped = vec![false; findings.len()];
     for outer in 0..findings.len() {
-        let Some(whole) = extent(&findings[outer]).filter(|_| quotes_a_collection(&findings[outer])) else { continue };
+        if findings[outer].rule != Rule::WrongType {
+            continue;
+        }
+        let whole = findings[outer].place.span.range();
         let from = syntax_errors.partition_point(|(inner, _)| inner.start < whole.start);
         let inside = syntax_errors[from..].iter().take_while(|(inner, _)| inner.end <= whole.end);
+        if !quotes_a_collection(&findings[outer]) {
+            // The collection may be a text that cannot be quoted whole, so quotes inside it could change that text.
+            for &(_, index) in inside.filter(|(inner, _)| *inner != whole) {
+                findings[index].fix.iter_mut().for_each(|fix| fix.applicability = Applicability::Unsafe);
+            }
+            continue;
+        }
         let inner: Vec<usize> = inside.map(|&(_, index)| index).collect();
         let Some((&first, others)) = inner.split_first() else { continue };
 
@@ -99,8 +109,8 @@ fn join_nested_quoting(findings: &mut Vec<Finding>) {
     findings.retain(|_| is_dropped.next() == Some(false));
 }
 
-/// Whether the finding is about a map or list that should be text, and its fix puts quotes around it.
+/// Whether the fix of a `wrong-type` finding puts quotes around a map or list that should be text.
 fn quotes_a_collection(finding: &Finding) -> bool {
     let intents = finding.fix.as_ref().map_or(&[][..], |fix| &fix.edit.intents);
-    finding.rule == Rule::WrongType && matches!(intents, [(_, Intent::Becomes(Data::Text(_)))])
+    matches!(intents, [(_, Intent::Becomes(Data::Text(_)))])
 }
