@@ -18,7 +18,6 @@ use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::kinds;
 use crate::workspace::targets::Targets;
 
-/// Check plans, task lists and progress logs, and fix them with --fix
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  agentera check\n  agentera check --fix\n  agentera check --base origin/main --only-new --format github"

@@ -8,7 +8,6 @@ use crate::front::report::terminal::print;
 use crate::model::Rule;
 use crate::model::error::Result;
 
-/// Explain a rule, or list them all
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera explain circular-dependency")]
 pub struct Arguments {

@@ -9,7 +9,6 @@ use crate::model::error::Result;
 use crate::workspace::hook::{self, HookEvent, HookStage};
 use crate::workspace::{Workspace, status};
 
-/// Run as a coding agent's hook, reading its JSON payload from standard input
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera hook validate-artifact --host claude < payload.json\n\n\
     `agentera init --agent HOST` installs the hooks.")]

@@ -19,7 +19,6 @@ use crate::workspace::init::git_hooks::{COMMAND, ConfigState, HookManager, Scrip
 use crate::workspace::init::merge_driver::DriverSetup;
 use crate::workspace::init::{self, InitRequest, InitStep};
 
-/// Set up a project: write starter files or a configuration, and install hooks. Never overwrites your files
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera init --git-hook --agent claude")]
 pub struct Arguments {

@@ -20,7 +20,6 @@ use crate::workspace::merge::{self, DriverRequest, MergeStatus, Resolution};
 const LONGEST_MARKER: u64 = 1000;
 const MOST_REASONS_SHOWN: usize = 10;
 
-/// Merge two branches' plans, logs and task lists, after a git conflict or as git's merge driver
 #[derive(Args)]
 #[command(after_help = "Examples:\n  agentera merge\n  agentera init --merge-driver")]
 pub struct Arguments {

@@ -42,11 +42,17 @@ struct Cli {
     command: Command,
 }
 
+// Building the arguments of every command would take a tenth of a short run. `defer` builds only those in use.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Check plans, task lists and progress logs, and fix them with --fix
     Check(check::Arguments),
+    /// Show where the work stands: the plan's progress, the last cycles and the count of findings
     Status(status::Arguments),
+    /// Show the tasks that are ready, running here or elsewhere, blocked and waiting
     Next(next::NextArguments),
+    /// Show the tasks in dependency order, and the longest chain
     Graph(next::GraphArguments),
     /// Start, finish, show or add a task
     #[command(subcommand)]
@@ -57,16 +63,19 @@ enum Command {
     /// Start or archive a plan
     #[command(subcommand)]
     Plan(record::PlanCommand),
+    /// Merge two branches' plans, logs and task lists, after a git conflict or as git's merge driver
     Merge(merge::Arguments),
+    /// Set up a project: write starter files or a configuration, and install hooks. Never overwrites your files
     Init(init::Arguments),
+    /// Run as a coding agent's hook, reading its JSON payload from standard input
     Hook(hook::Arguments),
+    /// Explain a rule, or list them all
     Explain(explain::Arguments),
+    /// Print the schema of a kind of file, as YAML or as JSON Schema for editors
     Schema(schema::Arguments),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(agentera completions bash)")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -14,7 +14,6 @@ use crate::model::schema::Edition;
 use crate::workspace::schedule::{ScheduleRequest, ScheduledPlan, Schedules, schedules};
 use crate::workspace::{Workspace, kinds};
 
-/// Show the tasks that are ready, running here or elsewhere, blocked and waiting
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera next --format json")]
 pub struct NextArguments {
@@ -25,7 +24,6 @@ pub struct NextArguments {
     selection: PlanSelection,
 }
 
-/// Show the tasks in dependency order, and the longest chain
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera graph --format dot | dot -Tsvg > plan.svg")]
 pub struct GraphArguments {

@@ -9,7 +9,6 @@ use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::workspace::{Workspace, kinds};
 
-/// Print the schema of a kind of file, as YAML or as JSON Schema for editors
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera schema plan --format json-schema > .agentera/plan.schema.json")]
 pub struct Arguments {

@@ -8,7 +8,6 @@ use crate::front::report::{entry_changes, status};
 use crate::model::error::Result;
 use crate::workspace::{self, Workspace};
 
-/// Show where the work stands: the plan's progress, the last cycles and the count of findings
 #[derive(Args)]
 #[command(after_help = "Examples:\n  agentera status\n  agentera status --base origin/main --format markdown")]
 pub struct Arguments {

@@ -290,6 +290,9 @@ fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync + S
     if items.len() < FEWEST_ITEMS_FOR_THREADS {
         items.into_iter().map(work).collect()
     } else {
+        // glibc gives free memory back to the kernel once it exceeds twice the largest block freed so far. Freeing a
+        // large block first saves mapping the same pages again for each file.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
         items.into_par_iter().map(work).collect()
     }
 }
