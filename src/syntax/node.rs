@@ -87,6 +87,7 @@ impl<'a> Node<'a> {
     }
 
     /// Any scalar's text, so that `No` and `2026` are read as they are written.
+    #[inline]
     pub fn text(self) -> Option<&'a str> {
         self.document.tree.text(self.id, &self.document.text)
     }
@@ -110,15 +111,17 @@ impl<'a> Node<'a> {
         if self.shape() == Shape::Plain { self.text() } else { None }
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
-        matches!(self.plain(), Some("" | "~" | "null" | "Null" | "NULL"))
+        let is_short = self.slot().content.range().len() <= "null".len();
+        is_short && matches!(self.plain(), Some("" | "~" | "null" | "Null" | "NULL"))
     }
 
     /// Null, blank, or a collection with nothing in it.
     pub fn is_empty(self) -> bool {
         match self.shape() {
             Shape::List | Shape::Map => self.slot().content.range().is_empty(),
-            _ => self.filled().is_none(),
+            _ => self.is_null() || self.text().is_none_or(|text| text.chars().all(char::is_whitespace)),
         }
     }
 
