@@ -46,6 +46,8 @@ impl ScheduledPlan {
 pub struct Schedules {
     /// Sorted by path.
     pub plans: Vec<ScheduledPlan>,
+    /// The paths of the lists that are not among `plans`, because all their tasks are `unread-task`. Sorted.
+    pub unread_lists: Vec<String>,
     /// The files that were read, and the errors that keep other plans from being shown.
     pub errors: Outcome,
 }
@@ -81,11 +83,13 @@ pub fn of_selection(
     for part in
         engine.each_unit(snapshot, &selection, options, |checker, contents| scheduler.read_unit(checker, contents))
     {
-        let Schedules { plans, errors } = part?;
+        let Schedules { plans, unread_lists, errors } = part?;
+        all.unread_lists.extend(unread_lists);
         all.plans.extend(plans);
         all.errors.append(errors);
     }
     all.plans.sort_by(|a, b| a.source.shown.cmp(&b.source.shown));
+    all.unread_lists.sort();
     all.errors.filter_and_sort();
     Ok(all)
 }
@@ -131,14 +135,20 @@ impl Scheduler {
 
     fn read_unit(&self, checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
         let (mut examined, unit) = checker.examine_all(contents, |context| UnitSchedules::new(checker, context));
+        let unread = examined.findings.iter().find(|finding| finding.rule == Rule::UnreadTask);
+        let unread_list =
+            unread.map(|finding| &examined.files[finding.place.file]).filter(|_| unit.schedules.is_empty());
+        let mut unread_lists = Vec::from_iter(unread_list.map(|file| checker.source(file).shown));
         examined.findings.retain(|finding| unit.is_broken_by(finding, &examined.files));
+        // A list with an error is left out for that reason instead.
+        unread_lists.retain(|_| examined.findings.is_empty());
         let plans = self.valid_plans(checker, unit, &examined.files, &examined.findings);
         let mut errors = checker.report(examined);
         // The configuration cannot lower or ignore these errors, because the plan could still not be shown.
         for diagnostic in &mut errors.diagnostics {
             (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());
         }
-        Schedules { plans, errors }
+        Schedules { plans, unread_lists, errors }
     }
 
     /// Leaves out the plans that the findings break, and marks the tasks that other worktrees have.

@@ -7,10 +7,11 @@ use clap::{Args, ColorChoice, ValueEnum};
 
 use super::{KindParser, Status, edition_parser};
 use crate::front::report::OutputFormat;
-use crate::front::report::terminal::{Terminal, print};
+use crate::front::report::terminal::{Terminal, complain, print};
 use crate::front::report::{Report, ReportForm, drawing, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
+use crate::text::words::printable;
 use crate::workspace::schedule::{ScheduleRequest, ScheduledPlan, Schedules, schedules};
 use crate::workspace::{Workspace, kinds};
 
@@ -90,9 +91,12 @@ fn show(
     let PlanSelection { path, kind, max_parallel, edition, config, color } = selection;
     let kind = kind.map(|name| kinds::named(workspace, &name, config.as_deref())).transpose()?.map(|named| named.kind);
     let request = ScheduleRequest { path: path.as_deref(), kind, edition, config: config.as_deref(), max_parallel };
-    let Schedules { plans, errors } = schedules(workspace, request)?;
+    let Schedules { plans, unread_lists, errors } = schedules(workspace, request)?;
     let report = Report { outcome: &errors, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
     print(|out| write(&plans, &report, out))?;
+    for path in unread_lists {
+        complain(format_args!("warning: no task in {} is counted; `agentera check` shows why", printable(&path)));
+    }
     Ok(Status::failed_if(report.fails()))
 }
 
