@@ -11,6 +11,8 @@ use crate::text::words::{after, split_digits};
 
 /// The characters that make an id bold, or mark it with a star.
 pub const STARS: [char; 2] = ['*', '\\'];
+/// What an id such as `T014` starts with. Longer prefixes come first.
+pub const ID_PREFIXES: [&str; 3] = ["TASK-", "T-", "T"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
@@ -57,16 +59,12 @@ impl<'a> Checkbox<'a> {
         // A backslash before the box makes it a damaged one.
         let is_skipped = |c| c != '\\' && is_decoration(c);
         let (label, rest) = split_label(item.trim_start_matches(is_skipped));
-        let checkbox = Checkbox::opening(rest.trim_start_matches(is_skipped))?;
-        let is_list_item = match marker {
-            Marker::Bullet => item.starts_with('['),
-            Marker::Number => matches!(split_digits(label).1, "." | ")"),
-            Marker::Heading => false,
-        };
+        let checkbox = Checkbox { marker, label, ..Checkbox::opening(rest.trim_start_matches(is_skipped))? };
+        let is_list_item = (marker == Marker::Bullet && item.starts_with('[')) || checkbox.is_numbered_item();
         // Anywhere else, brackets with an unknown mark are more likely a footnote or a tag.
         let is_box =
             is_list_item || (checkbox.mark() != Mark::Unknown && (marker != Marker::Number || !label.is_empty()));
-        is_box.then(|| Checkbox { indent: indent_of(line), marker, label, ..checkbox })
+        is_box.then(|| Checkbox { indent: indent_of(line), ..checkbox })
     }
 
     /// The box that a text starts with.
@@ -102,6 +100,11 @@ impl<'a> Checkbox<'a> {
             "~" => Mark::Tilde,
             _ => Mark::Unknown,
         }
+    }
+
+    /// Whether the box is in an item of a numbered Markdown list, as in `1. [ ] Text`.
+    fn is_numbered_item(&self) -> bool {
+        self.marker == Marker::Number && matches!(split_digits(self.label).1, "." | ")")
     }
 
     /// The id that the text starts with, and the rest of the text.
@@ -202,7 +205,7 @@ pub fn is_decoration(c: char) -> bool {
 
 /// Splits off a first word that is a number or an id, such as `2.1` or `T001:`.
 fn split_label(item: &str) -> (&str, &str) {
-    let number = ["TASK-", "T-", "T"].iter().find_map(|prefix| item.strip_prefix(prefix)).unwrap_or(item);
+    let number = ID_PREFIXES.iter().find_map(|prefix| item.strip_prefix(prefix)).unwrap_or(item);
     if !number.starts_with(|c: char| c.is_ascii_digit()) {
         return ("", item);
     }
@@ -252,6 +255,10 @@ impl TaskLine<'_> {
     pub fn has_written_id(&self) -> bool {
         !self.id.starts_with('#')
     }
+
+    pub fn is_done(&self) -> bool {
+        self.checkbox.mark() == Mark::Done
+    }
 }
 
 /// Splits a text into the id that it starts with, and the rest.
@@ -285,10 +292,10 @@ impl<'a> Checklist<'a> {
             id.map_or(Counted::No, |(id, text)| Counted::ById(id, text))
         };
         list.tasks = list.find_tasks(by_id);
-        let others = list.lines_that_only_look_numbered();
-        if !others.is_empty() {
-            let is_other = |checkbox: Checkbox| others.contains(&document.place_of(checkbox.brackets));
-            list.tasks = list.find_tasks(|checkbox| if is_other(checkbox) { Counted::No } else { by_id(checkbox) });
+        let false_ids = list.boxes_with_false_ids();
+        if !false_ids.is_empty() {
+            let is_skipped = |checkbox: Checkbox| false_ids.contains(&document.place_of(checkbox.brackets));
+            list.tasks = list.find_tasks(|checkbox| if is_skipped(checkbox) { Counted::No } else { by_id(checkbox) });
         }
         if list.tasks.is_empty() { list.unnumbered() } else { list }
     }
@@ -304,7 +311,7 @@ impl<'a> Checklist<'a> {
     pub fn read_every_box(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
         let list = Checklist::without_tasks(document, split_id);
         let tasks = list.find_tasks(|checkbox| {
-            let in_label = || checkbox.id_in_label(split_id).filter(|_| !is_item_number(&checkbox));
+            let in_label = || checkbox.id_in_label(split_id).filter(|_| !checkbox.is_numbered_item());
             checkbox
                 .id_in_text(split_id)
                 .or_else(in_label)
@@ -366,36 +373,35 @@ impl<'a> Checklist<'a> {
         tasks
     }
 
-    /// The places of the boxes whose number is not an id after all. A heading may repeat the id of a task below it.
-    /// The numbers of `1. [ ]` items are ids only if they fill gaps among the other tasks of their section.
-    fn lines_that_only_look_numbered(&self) -> HashSet<Place> {
-        let is_regular = |task: &&TaskLine| task.checkbox.marker != Marker::Heading && task.place > self.box_of(task);
-        if self.tasks.iter().all(|task| is_regular(&task)) {
+    /// The places of the boxes that were read with an id, but are not tasks. There are two sorts:
+    ///
+    /// - A heading that repeats the id of a task.
+    /// - An item such as `3. [ ] Text`, whose number may only count the items of a closing checklist. Such items are
+    ///   tasks if they are not indented, share a section with other tasks, and none of them repeats an id.
+    fn boxes_with_false_ids(&self) -> HashSet<Place> {
+        let has_id_before_box = |task: &TaskLine| task.place < self.box_of(task);
+        let is_usual = |task: &&TaskLine| task.checkbox.marker != Marker::Heading && !has_id_before_box(task);
+        if self.tasks.iter().all(|task| is_usual(&task)) {
             return HashSet::new();
         }
-        let has_item_number = |task: &&TaskLine| is_item_number(&task.checkbox) && task.place < self.box_of(task);
-        let regular_ids: HashSet<&str> = self.tasks.iter().filter(is_regular).map(|task| &*task.id).collect();
-        let others = || self.tasks.iter().filter(|task| !has_item_number(task));
-        let sections: HashSet<usize> = others().map(|task| task.section).collect();
-        let mut taken: HashSet<&str> = others().map(|task| &*task.id).collect();
-        let is_among_tasks = |task: &TaskLine| task.checkbox.indent < 2 && sections.contains(&task.section);
-        let mut candidates = self.tasks.iter().filter(has_item_number).filter(|task| is_among_tasks(task));
-        let numbers_fill_gaps = candidates.all(|task| taken.insert(&task.id));
-        let is_no_task = |task: &&TaskLine| match has_item_number(task) {
-            true => !numbers_fill_gaps || !is_among_tasks(task),
-            false => task.checkbox.marker == Marker::Heading && regular_ids.contains(&*task.id),
-        };
-        self.tasks.iter().filter(is_no_task).map(|task| self.box_of(task)).collect()
+        let usual_ids: HashSet<&str> = self.tasks.iter().filter(is_usual).map(|task| &*task.id).collect();
+        let (mut items, others): (Vec<&TaskLine>, Vec<&TaskLine>) =
+            self.tasks.iter().partition(|task| task.checkbox.is_numbered_item() && has_id_before_box(task));
+
+        let sections: HashSet<usize> = others.iter().map(|task| task.section).collect();
+        let mut taken: HashSet<&str> = others.iter().map(|task| &*task.id).collect();
+        let is_among_tasks = |item: &TaskLine| item.checkbox.indent < 2 && sections.contains(&item.section);
+        if items.iter().filter(|item| is_among_tasks(item)).all(|item| taken.insert(&item.id)) {
+            items.retain(|item| !is_among_tasks(item));
+        }
+        let headings =
+            others.into_iter().filter(|task| task.checkbox.marker == Marker::Heading && usual_ids.contains(&*task.id));
+        items.into_iter().chain(headings).map(|task| self.box_of(task)).collect()
     }
 
     fn box_of(&self, task: &TaskLine) -> Place {
         self.document.place_of(task.checkbox.brackets)
     }
-}
-
-/// Whether the box is in an item of a numbered Markdown list.
-fn is_item_number(checkbox: &Checkbox) -> bool {
-    checkbox.marker == Marker::Number && matches!(split_digits(checkbox.label).1, "." | ")")
 }
 
 /// Whether a line that is not a task continues the details of the task above it. `checkbox` is the line's own.

@@ -47,8 +47,9 @@ pub enum Block<'a> {
     Text(Line<'a>),
     /// `body` is everything between the opening line and the closing line.
     Code { fence: Fence<'a>, body: Range<usize>, is_closed: bool },
-    /// An HTML comment that starts a line. Only such a comment can hide the lines below it.
-    Comment { first_line: Line<'a>, is_closed: bool },
+    /// An HTML comment that starts a line. Only such a comment can hide the lines below it. `last_line` has
+    /// its `-->`, and is None if it is never closed.
+    Comment { first_line: Line<'a>, last_line: Option<Line<'a>> },
 }
 
 /// Splits `range`, which starts at the start of a line, into blocks.
@@ -63,8 +64,8 @@ pub fn blocks(text: &str, range: Range<usize>) -> impl Iterator<Item = Block<'_>
             return Some(Block::Code { fence, body, is_closed: closing.is_some() });
         }
         if line.text.trim_ascii_start().starts_with("<!--") {
-            let is_closed = line.text.contains("-->") || rest.any(|line| line.text.contains("-->"));
-            return Some(Block::Comment { first_line: line, is_closed });
+            let last_line = std::iter::once(line).chain(&mut rest).find(|line| line.text.contains("-->"));
+            return Some(Block::Comment { first_line: line, last_line });
         }
         Some(Block::Text(line))
     })

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::fence::{self, Block};
 use super::{Document, markdown};
 use crate::text::Place;
@@ -13,8 +15,12 @@ pub struct Page<'a> {
     pub lines: Vec<&'a str>,
     /// The content of each code fence.
     pub fenced: Vec<&'a str>,
-    /// The opening line of a fence or comment that is never closed. It hides every line below it.
-    pub unclosed: Option<&'a str>,
+    /// Each comment that starts a line, up to the end of its last line.
+    pub comments: Vec<&'a str>,
+    /// Whether the last fence is never closed. It then hides every line below it.
+    pub has_open_fence: bool,
+    /// Whether the last comment is never closed.
+    has_open_comment: bool,
 }
 
 impl<'a> Page<'a> {
@@ -28,14 +34,22 @@ impl<'a> Page<'a> {
             match block {
                 Block::Text(line) if line.text.trim_ascii().is_empty() => {}
                 Block::Text(line) => page.lines.push(without_final_comment(line.text)),
-                Block::Code { fence, body, is_closed } => {
+                Block::Code { body, is_closed, .. } => {
                     page.fenced.push(&text[body]);
-                    page.unclosed = (!is_closed).then(|| fence.line.content());
+                    page.has_open_fence = !is_closed;
                 }
-                Block::Comment { first_line, is_closed } => page.unclosed = (!is_closed).then(|| first_line.content()),
+                Block::Comment { first_line, last_line } => {
+                    page.comments.push(text[first_line.start..last_line.map_or(text.len(), |last| last.end())].trim());
+                    page.has_open_comment = last_line.is_none();
+                }
             }
         }
         page
+    }
+
+    /// Whether a fence or a comment that is never closed hides the end of the file.
+    pub fn has_hidden_end(&self) -> bool {
+        self.has_open_fence || self.has_open_comment
     }
 }
 
@@ -81,8 +95,24 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
     (is_heading && title.starts_with(char::is_whitespace)).then(|| (level, title.trim_start()))
 }
 
+/// The text with spaces in place of its code spans and comments. Every offset stays the same.
+pub fn without_code_and_comments(text: &str) -> String {
+    let mut bytes = Vec::from(text);
+    code_spans(text).for_each(|span| bytes[span].fill(b' '));
+    let mut rest = &mut bytes[..];
+    while let Some(start) = memmem::find(rest, b"<!--")
+        && let Some(length) = memmem::find(&rest[start..], b"-->")
+    {
+        let (comment, after) = rest[start..].split_at_mut(length + "-->".len());
+        comment.fill(b' ');
+        rest = after;
+    }
+    // Only whole characters were replaced, so this cannot fail.
+    String::from_utf8(bytes).unwrap_or_default()
+}
+
 /// The code spans of a text, with their backticks, up to the first that is never closed.
-pub fn code_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+fn code_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut ticks = memchr::memchr_iter(b'`', text.as_bytes()).peekable();
     let mut runs = std::iter::from_fn(move || {
         let start = ticks.next()?;

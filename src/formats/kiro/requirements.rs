@@ -70,8 +70,9 @@ struct NumberedSection<'a> {
     number: u32,
     /// The heading from its start to the end of the number.
     label: &'a str,
-    /// Whether the number is only the first part of a longer one, as in `2-1`.
-    is_partial: bool,
+    /// Whether another heading may have the same number: this one is struck through, says `(continued)`, or has a
+    /// longer number such as `2-1`.
+    may_repeat: bool,
     items: u32,
 }
 
@@ -90,7 +91,7 @@ impl<'a> Requirements<'a> {
         let mut all = Requirements::default();
         for file in files {
             let page = Page::read(&file.document);
-            all.has_unreadable_part |= !file.document.is_readable() || page.unclosed.is_some();
+            all.has_unreadable_part |= !file.document.is_readable() || page.has_hidden_end();
             let (mut open, mut closed) = (Vec::new(), Vec::new());
             for line in &page.lines {
                 if let Some((level, _)) = page::heading(line) {
@@ -165,8 +166,8 @@ impl<'a> Requirements<'a> {
 /// Reports two headings of one level with the same requirement word and number. Other words may repeat, as `Phase 2` does.
 fn duplicate_headings(file: &File, sections: &[NumberedSection]) -> Vec<Finding> {
     let Some(words) = file.schema.map(|schema| schema.words("requirement_words")) else { return Vec::new() };
-    let whole = sections.iter().filter(|section| !section.is_partial);
-    let keyed = whole.map(|section| ((section.level, section.number, section.words.to_lowercase()), section));
+    let unique = sections.iter().filter(|section| !section.may_repeat);
+    let keyed = unique.map(|section| ((section.level, section.number, section.words.to_lowercase()), section));
     let repeats = ids::repeats(keyed).filter(|(first, _)| words.contains(&first.words.to_lowercase()));
     let finding = |(first, repeat): (&NumberedSection, &NumberedSection)| {
         let message = format!("requirement {} is defined twice", repeat.number);
@@ -185,19 +186,22 @@ fn split_number(text: &str) -> Option<(u32, &str)> {
     Some((digits.parse().ok()?, rest))
 }
 
-/// A heading defines a requirement if its first number is a whole one, so not `2a` or `2.1`.
+/// A heading defines a requirement if its first number is a whole number, unlike `2a` or `2.1`.
 fn numbered_heading(level: usize, title: &str) -> Option<NumberedSection<'_>> {
     let (words, rest) = title.split_at(title.find(|c: char| c.is_ascii_digit())?);
     let (number, rest) = split_number(rest)?;
     if rest.starts_with(|c: char| c.is_ascii_alphabetic()) || rest.strip_prefix('.').and_then(split_number).is_some() {
         return None;
     }
+    let has_longer_number =
+        rest.strip_prefix(['-', '.', '_']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    let is_continued = ["(continued", "(Continued", "(cont.", "(cont'd"].iter().any(|remark| rest.contains(remark));
     Some(NumberedSection {
         level,
         words: words.trim_matches(|c: char| !c.is_alphanumeric()),
         number,
         label: &title[..title.len() - rest.len()],
-        is_partial: rest.strip_prefix(['-', '.', '_']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric)),
+        may_repeat: has_longer_number || is_continued || words.contains("~~"),
         items: 0,
     })
 }
@@ -252,7 +256,7 @@ pub fn check_citations(checklist: &Checklist, defined: &Requirements) -> Vec<Fin
         }
     }
     // A fence that is never closed may hide citations.
-    if is_any_cited && checklist.page.unclosed.is_none() {
+    if is_any_cited && !checklist.page.has_hidden_end() {
         findings.extend(uncovered(checklist, defined).unwrap_or_default());
     }
     findings

@@ -10,7 +10,7 @@ use crate::formats::task_list::{self, MarkdownList, dotted_id as id};
 use crate::model::graph::schedule::Step;
 use crate::model::graph::{State, Task};
 use crate::model::{Finding, Rule};
-use crate::syntax::checklist::{Checklist, Mark, STARS, TaskLine};
+use crate::syntax::checklist::{Checklist, STARS, TaskLine};
 use crate::text::words::{self, clipped};
 
 const PARALLEL: &str = "(P)";
@@ -142,9 +142,11 @@ impl<'a> TaskTree<'a> {
             let leaves = if group.lines.len() > 1 { Vec::new() } else { group.leaves.clone() };
             list.graph.add_group(id, leaves);
         }
-        // A dependency may name the group of a task that is not in the tree, to no effect.
-        let not_ids = list.checklist.tasks.iter().filter(|line| !line.has_written_id()).filter_map(|line| line.number);
-        for number in not_ids.chain(list.checklist.struck.iter().copied()) {
+        // Struck tasks, and those of a list whose numbers restart, are not in the tree. A dependency may still name
+        // their groups, and then has no effect.
+        let local_numbers =
+            list.checklist.tasks.iter().filter(|line| !line.has_written_id()).filter_map(|line| line.number);
+        for number in local_numbers.chain(list.checklist.struck.iter().copied()) {
             id::groups_of(number).for_each(|group| list.graph.add_dropped(group));
         }
     }
@@ -207,13 +209,12 @@ impl<'a> TaskTree<'a> {
 
     /// Reports each group that is done while one of its required leaves is not.
     fn unfinished_groups(&self, checklist: &Checklist) -> impl Iterator<Item = Finding> {
-        let is_done = |line: &&TaskLine| line.checkbox.mark() == Mark::Done;
         self.groups().filter_map(move |(_, node)| {
             let &[group] = &node.lines[..] else { return None };
-            let group = Some(&checklist.tasks[group]).filter(is_done)?;
+            let group = Some(&checklist.tasks[group]).filter(|group| group.is_done())?;
             let required = node.leaves.iter().map(|&leaf| &self.leaves[leaf]).filter(|leaf| !leaf.flags.is_optional);
             let open: Vec<&TaskLine> =
-                required.map(|leaf| &checklist.tasks[leaf.line]).filter(|line| !is_done(line)).collect();
+                required.map(|leaf| &checklist.tasks[leaf.line]).filter(|line| !line.is_done()).collect();
             let first = open.first()?;
             let ids = words::list(open.iter().map(|line| clipped(&line.id)), "and");
             let verb = if open.len() == 1 { "is" } else { "are" };
@@ -232,7 +233,10 @@ fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
         Some(id) => (id, task_list::after_id(line)),
         None => ("", line.text),
     };
-    let unmarked = text.strip_prefix(PARALLEL).or_else(|| text.strip_suffix(PARALLEL));
+    // The text may be bold, with `(P)` inside the stars.
+    let inner = text.trim_start_matches("**").trim_end_matches("**");
+    let unmarked = inner.strip_prefix(PARALLEL).or_else(|| inner.strip_suffix(PARALLEL));
+    let title = unmarked.map_or(text, |title| title.trim_start_matches("**").trim_end_matches("**"));
     let is_starred_id =
         !id.is_empty() && (starts_with_lone_star(line.checkbox.text) || starts_with_lone_star(line.text));
     let flags = TaskFlags {
@@ -240,7 +244,7 @@ fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
         is_parallel: unmarked.is_some(),
         is_blocked: checklist.details(line).iter().any(|detail| labels::is_blocked(detail)),
     };
-    Leaf { line: index, id, title: unmarked.unwrap_or(text).trim(), flags }
+    Leaf { line: index, id, title: title.trim(), flags }
 }
 
 /// Two stars make bold text, so only an odd number of them marks a task as optional.

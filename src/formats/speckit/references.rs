@@ -1,14 +1,12 @@
 //! What a task's text refers to: the tasks that it depends on, and the requirements that it cites.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem;
-use regex::bytes::{Regex, RegexBuilder};
+use regex::Regex;
 
 use crate::formats::task_list::prefixed_id as id;
 use crate::syntax::checklist::{Checklist, TaskLine};
-use crate::syntax::page::{after_bullet, code_spans, range_in};
+use crate::syntax::page::{after_bullet, range_in, without_code_and_comments};
 use crate::text::words::{after, split_digits};
 
 /// Functional requirements and success criteria.
@@ -16,10 +14,18 @@ const REQUIREMENT_PREFIXES: [&str; 2] = ["FR-", "SC-"];
 
 /// The words that announce dependencies: `depends` or `depends on` at the start of a clause, or `after` or
 /// `blocked by` at the start of a bracket. In the middle of a clause, `depends` may be about something else.
-static DEPENDENCY_CLAUSE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let depends = r"(?:^|[.,;:()\[\]-]|\xE2\x80\x94)\s*depends(?:\s*on)?";
+static DEPENDENCY_CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
+    let depends = r"(?:^|[.,;:()\[\]-]|—)\s*depends(?:\s*on)?";
     let in_brackets = r"[(\[]\s*(?:after|blocked\s*by)";
-    RegexBuilder::new(&format!(r"(?i)(?:{depends}|{in_brackets})\s*:?")).unicode(false).build().ok()
+    Regex::new(&format!(r"(?i-u)(?:{depends}|{in_brackets})\s*:?")).expect("the pattern is valid")
+});
+
+/// Requirements that are said to be another feature's, as in `FR-014 and FR-015 from feature 004`.
+static OF_ANOTHER_FEATURE: LazyLock<Regex> = LazyLock::new(|| {
+    let id = "(?:FR|SC)-[0-9]+[a-z]*";
+    let separator = "(?:[ ,/–-]|and|to)+";
+    let owner = r"(?i-u:(?:from|of) \s*(?:the )?(?:feature|spec))";
+    Regex::new(&format!("{id}(?:{separator}{id})*[ (]*{owner}")).expect("the pattern is valid")
 });
 
 /// The first and last id of each dependency of a task. They differ only for a range.
@@ -28,10 +34,12 @@ pub fn dependencies<'a>(checklist: &Checklist<'a>, task: &TaskLine<'a>) -> Vec<[
     // Most tasks mention no other task. Skipping them also saves compiling the pattern.
     let mentions_task =
         memchr::memchr_iter(b'T', source.as_bytes()).any(|at| id::split_single(&source[at..]).is_some());
-    let Some(clause) = mentions_task.then(|| DEPENDENCY_CLAUSE.as_ref()).flatten() else { return Vec::new() };
+    if !mentions_task {
+        return Vec::new();
+    }
     let text = plain_text(source, task.text, checklist.details(task));
     let mut found = Vec::new();
-    for opening in clause.find_iter(text.as_bytes()) {
+    for opening in DEPENDENCY_CLAUSE.find_iter(&text) {
         let mut next = Some(text[opening.end()..].trim_start());
         while let Some((first, rest)) = next.and_then(id::split_single) {
             let after_dash = ["..", "-", "–"].iter().find_map(|dash| rest.trim_start().strip_prefix(dash));
@@ -50,23 +58,20 @@ fn after_separator(text: &str) -> Option<&str> {
     after("and", after_sign.unwrap_or(text)).map(str::trim_start).or(after_sign)
 }
 
-/// The ids of this feature's requirements that a task cites.
-pub fn requirements<'a>(checklist: &Checklist<'a>, task: &TaskLine<'a>) -> Vec<&'a str> {
+/// The ids of this feature's requirements that a task cites, and for which `is_wanted` is true.
+pub fn requirements<'a>(
+    checklist: &Checklist<'a>,
+    task: &TaskLine<'a>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<&'a str> {
     let source = source_of(checklist, task);
-    if requirement_ids(source).next().is_none() {
+    // This saves compiling the pattern for a list whose citations are all correct.
+    if !requirement_ids(source).any(&is_wanted) {
         return Vec::new();
     }
     let text = plain_text(source, task.text, checklist.details(task));
-    let ranges = requirement_ids(&text).map(|id| range_in(&text, id));
-    ranges.filter(|id| !names_another_feature(&text[id.end..])).map(|id| &source[id]).collect()
-}
-
-/// Whether the text after an id is like `from feature 004` or `of the spec`.
-fn names_another_feature(after_id: &str) -> bool {
-    let rest = after_id.trim_start_matches(|c: char| c.is_ascii_lowercase()).trim_start_matches([' ', '(']);
-    let owner = after("from ", rest).or_else(|| after("of ", rest)).map(str::trim_start);
-    let owner = owner.map(|owner| after("the ", owner).unwrap_or(owner));
-    owner.is_some_and(|owner| after("feature", owner).or_else(|| after("spec", owner)).is_some())
+    let cited = OF_ANOTHER_FEATURE.split(&text).flat_map(requirement_ids);
+    cited.filter(|id| is_wanted(id)).map(|id| &source[range_in(&text, id)]).collect()
 }
 
 /// Each `FR-012` and `SC-003` in a text, without any letter after the number.
@@ -97,19 +102,5 @@ fn plain_text(source: &str, first_line: &str, details: &[&str]) -> String {
         text.extend(std::iter::repeat_n(' ', range_in(source, content).start - text.len()));
         text.push_str(content);
     }
-    let code: Vec<Range<usize>> = code_spans(&text).collect();
-    let mut bytes = text.replace('*', " ").replace('\u{a0}', "  ").into_bytes();
-    code.into_iter().for_each(|span| bytes[span].fill(b' '));
-    let mut from = 0;
-    while let Some(comment) = next_comment(&bytes, from) {
-        from = comment.end;
-        bytes[comment].fill(b' ');
-    }
-    // Only whole characters were replaced, so this cannot fail.
-    String::from_utf8(bytes).unwrap_or_default()
-}
-
-fn next_comment(bytes: &[u8], from: usize) -> Option<Range<usize>> {
-    let start = from + memmem::find(&bytes[from..], b"<!--")?;
-    Some(start..start + memmem::find(&bytes[start..], b"-->")? + "-->".len())
+    without_code_and_comments(&text).replace('*', " ").replace('\u{a0}', "  ")
 }

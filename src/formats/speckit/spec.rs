@@ -2,6 +2,9 @@
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::references::{self, requirement_ids};
 use super::tasks;
@@ -9,18 +12,22 @@ use crate::formats::task_list;
 use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::syntax::checklist::{Checklist, TaskLine};
-use crate::syntax::page::{self, Page, after_bullet, code_spans, range_in};
+use crate::syntax::page::{self, Page, after_bullet, range_in, without_code_and_comments};
 use crate::text::words::{clipped, split_digits};
 
 const OPEN_QUESTION: &str = "[NEEDS CLARIFICATION:";
 /// The question in the advice that older templates copy into every spec.
-const SAMPLE_QUESTION: &str = "specific question";
+const SAMPLE_QUESTION: &str = "specific question]";
 /// The words that come before a story's number. These may be the end of a longer word, as in `UserStory2`.
 const STORY_ENDINGS: [&str; 3] = ["Story", "ストーリー", "故事"];
 /// These count only as whole words, so that `history 2` and `STATUS 2` name no story.
 const STORY_WORDS: [&str; 3] = ["US", "story", "STORY"];
 /// What may stand between the word and the number.
 const STORY_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{3000}', '-', '#', '*'];
+
+/// Text that is struck through, in Markdown or in HTML.
+static STRUCK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("~~.*?~~|<(?:del|s)>[^<]*</(?:del|s)>").expect("the pattern is valid"));
 
 pub fn check(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
     if !spec.is_readable() || checklist.tasks.is_empty() {
@@ -46,7 +53,7 @@ pub fn criteria(spec: &Document, checklist: &Checklist, task: &TaskLine) -> Vec<
             definitions.entry(prefix_and_number(id)).or_insert(after_bullet(line).unwrap_or(&line[start..]));
         }
     }
-    let cited = references::requirements(checklist, task).into_iter();
+    let cited = references::requirements(checklist, task, |_| true).into_iter();
     cited.filter_map(|id| definitions.remove(&prefix_and_number(id))).map(|line| line.replace("**", "")).collect()
 }
 
@@ -104,12 +111,15 @@ fn prefix_and_number(id: &str) -> (&str, &str) {
 fn unknown_requirements(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
     let defined = LazyCell::new(|| requirement_ids(spec.text()).map(prefix_and_number).collect::<HashSet<_>>());
     let prefixes = LazyCell::new(|| defined.iter().map(|&(prefix, _)| prefix).collect::<HashSet<_>>());
+    let is_unknown = |id: &str| {
+        let cited = prefix_and_number(id);
+        !defined.contains(&cited) && prefixes.contains(cited.0)
+    };
     let mut findings = Vec::new();
     for task in &checklist.tasks {
         let mut reported = HashSet::new();
-        for id in references::requirements(checklist, task) {
-            let cited = prefix_and_number(id);
-            if !defined.contains(&cited) && prefixes.contains(cited.0) && reported.insert(cited) {
+        for id in references::requirements(checklist, task, is_unknown) {
+            if reported.insert(prefix_and_number(id)) {
                 let message = format!("{} cites {}, which is not in spec.md", task_list::name(task), clipped(id));
                 let finding = Finding::new(Rule::UnknownReference, checklist.document.place_of(id), message).warning();
                 let help = "correct the number, or add the requirement. If it is another feature's, write \
@@ -121,23 +131,19 @@ fn unknown_requirements(spec: &Document, checklist: &Checklist) -> Vec<Finding> 
     findings
 }
 
-/// Reports the first question on a line that is not in code, struck through, or the template's sample.
+/// Reports the first question on a line that is not in code or a comment, and is not struck through.
 fn open_question(spec: &Document, line: &str) -> Option<Finding> {
-    let mut code = code_spans(line).peekable();
-    let mut strokes = line.match_indices("~~").map(|(at, _)| at).peekable();
-    let mut is_stroke_open = false;
-    let (start, _) = line.match_indices(OPEN_QUESTION).find(|&(at, _)| {
-        while code.next_if(|span| span.end <= at).is_some() {}
-        while strokes.next_if(|&stroke| stroke < at).is_some() {
-            is_stroke_open = !is_stroke_open;
-        }
-        let is_code = code.peek().is_some_and(|span| span.start <= at);
-        let is_struck = is_stroke_open && strokes.peek().is_some();
-        let after_sample = line[at + OPEN_QUESTION.len()..].trim_start().strip_prefix(SAMPLE_QUESTION);
-        !is_code && !is_struck && !after_sample.is_some_and(|rest| rest.starts_with(']'))
-    })?;
+    first_question(line)?;
+    let visible = without_code_and_comments(line);
+    let start = range_in(&visible, STRUCK.split(&visible).find_map(first_question)?).start;
     let question = line[start..].split_inclusive(']').next()?;
     let message = "this question is still open, but the feature already has tasks";
     let finding = Finding::new(Rule::OpenAmbiguity, spec.place_of(question), message);
     Some(finding.help("replace it with the answer, and check that the tasks still fit"))
+}
+
+/// The first [`OPEN_QUESTION`] in a text that is not the template's sample.
+fn first_question(text: &str) -> Option<&str> {
+    let is_sample = |at: usize| text[at + OPEN_QUESTION.len()..].trim_start().starts_with(SAMPLE_QUESTION);
+    text.match_indices(OPEN_QUESTION).find_map(|(at, marker)| (!is_sample(at)).then_some(marker))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::task_ids::is_one_of;
 use super::{Dialect, MarkdownList, name};
 use crate::formats::losses::{self, ListHistory, ListKind, ListedTask};
 use crate::formats::{Context, Member, Unit, Version};
@@ -9,13 +10,17 @@ use crate::model::graph::Task;
 use crate::model::matching::{Identity, Matching};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Condition, Finding, Rule};
-use crate::syntax::checklist::{Mark, TaskLine};
+use crate::syntax::checklist::TaskLine;
 use crate::syntax::page::{self, Page};
 use crate::text::words::{self, quoted};
 
 /// After a task with one of these verbs, the file that it names is expected to be gone.
-const REMOVING_VERBS: [&str; 5] = ["remov", "delet", "drop", "renam", "mov"];
-const VERB_ENDINGS: [&str; 9] = ["", "e", "s", "es", "ed", "ing", "al", "ped", "ping"];
+const REMOVING_VERBS: &str = "remove removes removed removing removal delete deletes deleted deleting deletion \
+                              drop drops dropped dropping rename renames renamed renaming move moves moved moving";
+/// The same verbs in Chinese and Japanese.
+const CJK_REMOVING_VERBS: [&str; 6] = ["删除", "移除", "重命名", "移动", "削除", "移動"];
+/// A path with one of these stands for a file whose name is not known yet, such as `migrations/NNN_add_index.sql`.
+const NAME_PLACEHOLDERS: [&str; 4] = ["XXX", "xxx", "NNN", "YYYY"];
 const LONGEST_EXTENSION: usize = 10;
 
 /// A list is compared only with the one at its own path, so a whole spec may be moved or deleted.
@@ -74,23 +79,19 @@ pub fn comparable<'a>(list: &MarkdownList<'a>, is_wanted: impl Fn(&TaskLine) -> 
 /// list in the base. A tick that any of them has is old, and is never checked.
 fn done_without_file(list: &MarkdownList, earlier: &[MarkdownList]) -> Vec<Finding> {
     let tasks = list.checklist.tasks.iter().enumerate();
-    let mut ticked: Vec<_> = tasks.filter(|(_, task)| is_done(task) && task.text.contains('/')).collect();
+    let mut ticked: Vec<_> = tasks.filter(|(_, task)| task.is_done() && task.text.contains('/')).collect();
     for old in earlier {
         let old_tasks = &old.checklist.tasks;
-        let same_text: HashSet<&str> = old_tasks.iter().filter(|task| is_done(task)).map(|task| task.text).collect();
+        let same_text: HashSet<&str> = old_tasks.iter().filter(|task| task.is_done()).map(|task| task.text).collect();
         let damaged = old.damaged_texts();
         let was_unread = |task: &TaskLine| old.graph.is_unread(&task.id) || damaged.contains(task.checkbox.text);
         ticked.retain(|(_, task)| !same_text.contains(task.text) && !was_unread(task));
         if !ticked.is_empty() {
             let matching = Matching::new(&identities(old), &identities(list));
-            ticked.retain(|&(index, _)| matching.in_old[index].likeliest().is_none_or(|old| !is_done(&old_tasks[old])));
+            ticked.retain(|&(index, _)| matching.in_old[index].likeliest().is_none_or(|old| !old_tasks[old].is_done()));
         }
     }
     ticked.into_iter().filter_map(|(_, task)| missing_files(list, task)).collect()
-}
-
-fn is_done(task: &TaskLine) -> bool {
-    task.checkbox.mark() == Mark::Done
 }
 
 fn identities<'a>(list: &MarkdownList<'a>) -> Vec<Identity<'a>> {
@@ -99,16 +100,13 @@ fn identities<'a>(list: &MarkdownList<'a>) -> Vec<Identity<'a>> {
 
 /// A rule cannot look at the disk, so the finding has a condition, which the workspace tests.
 fn missing_files(list: &MarkdownList, task: &TaskLine) -> Option<Finding> {
-    let (with_slash, other_words): (Vec<&str>, Vec<&str>) = split_words(task.text).partition(|word| word.contains('/'));
-    let mut files: Vec<&str> = with_slash.iter().filter_map(|word| file_in(word)).collect();
-    let alternatives = with_slash.iter().filter(|word| file_in(word).is_none()).flat_map(|word| word.split('/'));
-    if other_words.into_iter().chain(alternatives).any(is_removing_verb) {
+    let mut files: Vec<&str> = split_words(task.text).filter_map(file_in).collect();
+    if files.is_empty() || removes_files(task.text) {
         return None;
     }
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(*file));
     let missing = match files[..] {
-        [] => return None,
         [file] => format!("{} does not exist", quoted(file)),
         _ => format!("none of {} exists", words::list(files.iter().map(|file| quoted(file)), "and")),
     };
@@ -124,18 +122,21 @@ fn split_words(text: &str) -> impl Iterator<Item = &str> {
     text.split(ends_word).flat_map(|word| word.split("](")).filter(|word| !word.is_empty())
 }
 
-fn is_removing_verb(word: &str) -> bool {
-    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-    let mut endings = REMOVING_VERBS.iter().filter_map(|verb| words::after(verb, word));
-    endings.any(|ending| VERB_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+/// Whether a task says that it removes or moves something. A verb in a path, as in `src/move/mod.rs`, does not count.
+fn removes_files(text: &str) -> bool {
+    let other_words = split_words(text).filter(|word| file_in(word).is_none()).flat_map(|word| word.split('/'));
+    let mut other_words = other_words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    other_words.any(|word| is_one_of(REMOVING_VERBS, word)) || CJK_REMOVING_VERBS.iter().any(|verb| text.contains(verb))
 }
 
 /// The relative path in a word, without the punctuation around it and a line number after it.
 fn file_in(word: &str) -> Option<&str> {
     let word = word.strip_prefix("**").filter(|bold| !bold.starts_with('/')).unwrap_or(word);
     let word = word.trim_end_matches(['.', ',', ':', ')', ']', '*', '!', '?']);
-    if word.contains(['*', '{', '}', '<', '>', '$', '%', '=', '?', ',']) || word.contains("://") || word.contains("...")
-    {
+    let is_pattern = word.contains(['*', '{', '}', '<', '>', '$', '%', '=', '?', ','])
+        || word.contains("...")
+        || NAME_PLACEHOLDERS.iter().any(|placeholder| word.contains(placeholder));
+    if is_pattern || word.contains("://") {
         return None;
     }
     // In `(app)/page.tsx` the bracket is part of the path, and in `(see/this.md` it is not.

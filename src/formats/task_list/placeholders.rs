@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::formats::File;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checkbox, is_decoration, struck_text};
-use crate::syntax::page::{Page, code_spans};
+use crate::syntax::page::{Page, without_code_and_comments};
 use crate::text::words::{self, quoted};
 
 /// One finding for the whole file, at its first placeholder. The schema lists the placeholders.
@@ -37,12 +37,11 @@ fn find<'a>(line: &'a str, placeholder: &str) -> Option<&'a str> {
         let text = Checkbox::on(line)?.text.trim_start_matches(is_decoration);
         return text.starts_with(placeholder).then(|| &text[..placeholder.len()]);
     }
-    let visible = line.split("<!--").next()?;
-    let mut code = code_spans(visible).peekable();
-    let (_, text) = visible.match_indices(placeholder).find(|&(at, _)| {
-        while code.next_if(|span| span.end <= at).is_some() {}
-        let is_link = visible[at + placeholder.len()..].starts_with('(');
-        code.peek().is_none_or(|span| at < span.start) && !is_link
-    })?;
-    Some(text)
+    line.find(placeholder)?;
+    let visible = without_code_and_comments(line);
+    // A comment that goes on below hides the rest of this line.
+    let visible = visible.split("<!--").next()?;
+    let is_link = |at: usize| visible[at + placeholder.len()..].starts_with('(');
+    let (at, _) = visible.match_indices(placeholder).find(|&(at, _)| !is_link(at))?;
+    Some(&line[at..at + placeholder.len()])
 }

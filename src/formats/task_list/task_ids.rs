@@ -1,8 +1,9 @@
 //! The forms that the id of a task can have.
 //!
-//! These are read by hand, because compiling a regular expression for each form would slow down every run.
+//! These are read by hand, because they are needed in every run. Compiling one regular expression takes about 200,000
+//! instructions, and checking a short list takes about 900,000.
 
-use crate::syntax::checklist::{STARS, is_decoration};
+use crate::syntax::checklist::{ID_PREFIXES, STARS, is_decoration};
 use crate::text::words::{self, after, split_digits};
 
 /// Ids such as `2`, `2.1`, `4A.1`, `2.a` and `0.V`.
@@ -21,7 +22,9 @@ pub mod dotted_id {
     /// has none.
     pub fn split(text: &str) -> Option<(&str, &str)> {
         let (id, rest) = text.split_at(length(text)?);
-        let rest = rest.strip_prefix('.').or(id.contains('.').then_some(rest))?;
+        // Some Markdown editors write `3.` as `3\.`.
+        let after_dot = rest.strip_prefix('.').or_else(|| rest.strip_prefix("\\."));
+        let rest = after_dot.or(id.contains('.').then_some(rest))?;
         let next = rest.trim_start_matches(STARS).chars().next();
         next.is_none_or(|c| c.is_whitespace() || matches!(c, ':' | '：')).then_some((id, rest))
     }
@@ -67,14 +70,11 @@ pub mod dotted_id {
 /// range = id ("-" | "–") id
 /// ```
 pub mod prefixed_id {
-    use super::{STARS, after, split_digits};
-
-    /// Longer prefixes come first.
-    const PREFIXES: [&str; 3] = ["TASK-", "T-", "T"];
+    use super::{ID_PREFIXES, STARS, after, split_digits};
 
     /// Splits a text into the single id that it starts with, and the rest.
     pub fn split_single(text: &str) -> Option<(&str, &str)> {
-        let mut rest = after_digits(PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix))?)?;
+        let mut rest = after_digits(ID_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix))?)?;
         rest = rest.strip_prefix('.').and_then(after_digits).unwrap_or(rest);
         rest = match rest.as_bytes() {
             [b'a'..=b'z', ..] => &rest[1..],
@@ -110,7 +110,7 @@ pub mod prefixed_id {
 
     /// The id without its prefix and leading zeros. So a user may type `T014` as `t14` or `14`.
     pub fn key(id: &str) -> &str {
-        let number = PREFIXES.iter().find_map(|prefix| after(prefix, id)).unwrap_or(id);
+        let number = ID_PREFIXES.iter().find_map(|prefix| after(prefix, id)).unwrap_or(id);
         let (digits, _) = split_digits(number);
         let zeros = digits.len() - digits.trim_start_matches('0').len();
         &number[zeros.min(digits.len().saturating_sub(1))..]
@@ -166,6 +166,7 @@ impl<'a> LooseId<'a> {
         LooseId::plain(text)
     }
 
+    /// The id at the very start of a text, or after a word such as `Task`.
     fn plain(text: &'a str) -> Option<LooseId<'a>> {
         let after_word = ["task ", "任务", "タスク"].iter().find_map(|word| after(word, text)).map(str::trim_start);
         let text = after_word.or_else(|| after("step ", text)).unwrap_or(text);
@@ -198,6 +199,7 @@ impl<'a> LooseId<'a> {
         !self.word.starts_with(|c: char| c.is_ascii_digit())
     }
 
+    /// The text after the id, without the punctuation and markup in between.
     pub fn text_after(&self) -> &'a str {
         self.rest.trim_start_matches(|c| is_decoration(c) && c != '→' || matches!(c, '`' | ':' | '.'))
     }

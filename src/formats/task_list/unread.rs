@@ -1,7 +1,10 @@
 //! `unread-task`: finds the lines that a person would take for tasks, but that are not counted as tasks.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::list::FILE_NAME;
 use super::task_ids::{IdShape, LooseId, dotted_id, is_one_of, prefixed_id};
@@ -11,24 +14,38 @@ use crate::model::graph::resolve::IdKey;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine};
 use crate::syntax::checklist::{ends_block, indent_of, is_decoration, struck_text};
-use crate::syntax::page::{after_bullet, code_spans, heading, list_item, range_in};
+use crate::syntax::page::{after_bullet, heading, list_item, range_in, without_code_and_comments};
 use crate::text::words::{self, clipped, quoted, split_digits};
 use crate::text::{lines, paths};
 
 /// Words that people write in a box in place of a mark. Other words in brackets are tags, such as `[API]`.
-const STATUS_WORDS: &str = "blocked canceled cancelled complete completed deferred doing done inprogress n/a partial \
-                            pending skip skipped todo wip 完成 已完成 进行中 完了";
+const STATUS_WORDS: &str = "blocked canceled cancelled complete completed deferred doing done failed in-progress \
+                            in-review n/a not-started ok on-hold open partial pending running skip skipped started \
+                            todo waiting wip &nbsp; 完成 已完成 进行中 完了";
+const USUAL_BOXES: [&str; 3] = ["[ ]", "[x]", "[X]"];
 /// What people write in place of a whole box.
 const OTHER_BOXES: [&str; 13] =
     ["( )", "(x)", "(X)", "【 】", "【x】", "［ ］", "［x］", "☐", "☑", "☒", "⬜", "□", "<input type=\"checkbox\""];
+/// These stand for a box only in a list that has boxes. Elsewhere they start a remark.
+const STATUS_EMOJI: [char; 8] = ['✅', '✔', '✓', '❌', '🔄', '⏳', '🚧', '🔲'];
 /// A file with one of these words in its name or title is meant to list tasks, even if its items have no numbers.
 const LIST_WORDS: [&str; 4] = ["task", "todo", "plan", "checklist"];
 /// A glob for lists often matches such a document too. Its numbered items are not tasks.
 const DOCUMENT_WORDS: [&str; 2] = ["design", "readme"];
 /// The items below a heading with one of these words are not tasks.
-const PROSE_WORDS: [&str; 6] = ["note", "overview", "summary", "background", "reference", "question"];
+const PROSE_WORDS: [&str; 9] =
+    ["note", "overview", "summary", "background", "reference", "question", "goal", "risk", "decision"];
 /// If a list has this many boxes for each id, the ids are the exception, and the other boxes are probably tasks too.
 const BOXES_PER_STRAY_ID: usize = 4;
+
+/// What may stand before a box that still starts its line, apart from punctuation.
+static BEFORE_BOX: LazyLock<Regex> = LazyLock::new(|| {
+    let item_number = r"\(?(?:[0-9]+|[A-Za-z]|[ivx]+)[.)][ \t]";
+    let label = "(?:Step|Task) [0-9]+";
+    let html = "<li>|<!--[^<]*-->";
+    let terminal_colour = r"\x1b\[[0-9;]*m";
+    Regex::new(&[item_number, label, html, terminal_colour].join("|")).expect("the pattern is valid")
+});
 
 /// Why a line is not counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +56,7 @@ enum Cause {
     NoId,
     NoBox,
     Heading,
-    /// The box is in a quote, in a table or in the middle of a line.
+    /// The box is in a quote, in a table, after a comment or in the middle of a line.
     NotAListItem,
     BrokenLine,
     InFence,
@@ -79,7 +96,7 @@ pub fn findings(checklist: &Checklist, unread: &[UnreadLine]) -> Vec<Finding> {
 fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
     let first = &run[0];
     let write_box = "start each task with `- [ ] `";
-    let write_id = match checklist.tasks.first().is_some_and(|task| task.id.starts_with('T')) {
+    let write_id = match has_prefixed_ids(checklist) {
         true => "put an id such as `T014` or `T014a` straight after the box, then a space",
         false => "put an id such as `3.` or `3.1` straight after the box, then a space",
     };
@@ -118,6 +135,11 @@ fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
         Some(id) => finding.subject(id),
         None => finding,
     }
+}
+
+/// Whether the list's ids are like `T014`.
+fn has_prefixed_ids(checklist: &Checklist) -> bool {
+    checklist.tasks.first().is_some_and(|task| task.id.starts_with('T'))
 }
 
 /// The message with which a command refuses a task that is not counted.
@@ -185,6 +207,11 @@ impl<'s, 'a> Scanner<'s, 'a> {
         self.task_indent.is_some_and(|above| indent <= above) || self.next_task().is_some_and(is_neighbour)
     }
 
+    /// As [`Scanner::is_beside_task`], but the task must have the same indentation.
+    fn is_level_with_task(&self, indent: usize) -> bool {
+        self.task_indent.map_or_else(|| self.is_beside_task(indent), |above| above == indent)
+    }
+
     fn valid_id(&self, text: &'a str) -> Option<&'a str> {
         (self.checklist.split_id)(text.trim_start_matches(is_decoration)).map(|(id, _)| id)
     }
@@ -201,9 +228,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     /// As [`Scanner::new_id`], if the id says that it is a task's, or has the form of the list's other ids.
     fn new_task_id(&self, text: &'a str) -> Option<LooseId<'a>> {
-        let has_prefixed_ids =
-            self.checklist.is_numbered && self.checklist.tasks.first().is_some_and(|task| task.id.starts_with('T'));
-        self.new_id(text).filter(|id| id.is_task_id() || (id.shape == IdShape::Number && !has_prefixed_ids))
+        let takes_numbers = !self.checklist.is_numbered || !has_prefixed_ids(self.checklist);
+        self.new_id(text).filter(|id| id.is_task_id() || (id.shape == IdShape::Number && takes_numbers))
     }
 
     fn all_ids(&self) -> HashSet<&'a str> {
@@ -226,7 +252,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 self.task_indent = (task.checkbox.marker != Marker::Heading).then_some(task.checkbox.indent);
                 self.tasks_above += 1;
                 self.has_local_numbers = false;
-                found.extend(self.joined_task(task.text));
+                found.extend(self.joined_task(task.text, true));
             } else if let Some(unread) = self.scan(index) {
                 self.task_indent = Some(indent_of(line));
                 found.push(unread);
@@ -250,7 +276,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             return None;
         }
         if let Some(checkbox) = Checkbox::on(line) {
-            return self.uncounted_box(checkbox).or_else(|| self.joined_task(checkbox.text));
+            return self.uncounted_box(checkbox).or_else(|| self.joined_task(checkbox.text, false));
         }
         if let Some(damaged) = DamagedBox::on(line) {
             return self.damaged_box(damaged, index);
@@ -264,7 +290,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
         };
         self.unknown_box(line)
             .or_else(|| self.misplaced_box(line))
-            .or_else(|| self.joined_task(line))
+            .or_else(|| self.joined_task(line, false))
+            .or_else(|| self.box_at_end(line))
+            .or_else(|| self.row_with_box(line))
             .or_else(without_box)
     }
 
@@ -350,11 +378,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// `- [WIP] T005 Add the mailer`, `- ( ) Add the mailer`, or a box that lacks a bracket.
     fn unknown_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
         let item = list_item(line).unwrap_or(line.trim_start());
-        // An emoji usually starts a remark, but among the boxes of one list it stands for a box.
-        let is_among_boxes = after_bullet(line).is_some() && self.task_indent == Some(indent_of(line));
-        let emoji = ["✅", "❌"].iter().find(|emoji| is_among_boxes && item.starts_with(**emoji));
-        let (written, is_box) = match emoji {
-            Some(emoji) => (&item[..emoji.len()], true),
+        let after_emoji = after_bullet(line).and_then(|item| item.strip_prefix(STATUS_EMOJI));
+        let (written, is_box) = match after_emoji.filter(|_| self.is_level_with_task(indent_of(line))) {
+            Some(rest) => (&item[..item.len() - rest.len()], true),
             None => split_unknown_box(item, list_item(line).is_some())?,
         };
         let text = item[written.len()..].trim_start_matches([':', '\u{fe0f}']);
@@ -366,17 +392,44 @@ impl<'s, 'a> Scanner<'s, 'a> {
         (is_task && !self.is_in_legend).then(|| self.unread(Cause::UnknownMark, written, id))
     }
 
-    /// A box in a quote, in the first cell of a table, or after two bullets or a character that is not a bullet.
+    /// A box in a quote or in the first cell of a table, or after something that is not a bullet, such as `a.`.
     fn misplaced_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
-        // Text that was copied from a terminal may start with a colour code.
-        let line = line.strip_prefix("\u{1b}[").and_then(|code| code.split_once('m')).map_or(line, |(_, rest)| rest);
-        let (before, _) = line.split_once('[')?;
-        let is_marker = |word: &str| word.trim_end_matches(['.', ')']).len() < word.len().min(2) || word == "<li>";
-        let is_first = before.split_whitespace().all(|word| is_marker(word) || !word.contains(char::is_alphanumeric));
-        let checkbox = known_box(&line[before.len()..]).filter(|_| is_first && !before.contains(['`', '(', '"']))?;
-        let id = self.new_task_id(checkbox.text.trim_start_matches('|')).map(|id| id.word);
+        let checkbox = boxes_in(line).next()?;
+        let before = &line[..range_in(line, checkbox.brackets).start];
+        let is_prose = |text: &str| text.contains(|c: char| c.is_alphanumeric() || "`(\"".contains(c));
+        if is_prose(before) && BEFORE_BOX.split(before).any(is_prose) {
+            return None;
+        }
+        let in_label = || self.new_id(before).filter(LooseId::is_task_id);
+        let id = self.new_task_id(checkbox.text.trim_start_matches('|')).or_else(in_label).map(|id| id.word);
         let is_task = id.is_some() || (!self.checklist.is_numbered && !line.contains('|') && !before.trim().is_empty());
         is_task.then(|| self.unread(Cause::NotAListItem, checkbox.brackets, id))
+    }
+
+    /// `- Add the mailer [ ]`
+    fn box_at_end(&self, line: &'a str) -> Option<UnreadLine<'a>> {
+        let item = after_bullet(line)?;
+        let text =
+            USUAL_BOXES.iter().find_map(|brackets| item.strip_suffix(brackets)).filter(|text| text.ends_with(' '))?;
+        let is_in_list = self.is_level_with_task(indent_of(line));
+        let id = self.new_task_id(text).filter(|id| is_in_list || id.is_task_id()).map(|id| id.word);
+        let is_task = id.is_some() || (is_in_list && !self.checklist.is_numbered);
+        is_task.then(|| self.unread(Cause::NotAListItem, &item[text.len()..], id))
+    }
+
+    /// `| Add the mailer | [ ] |`, in a list whose tasks need no id. A row with several boxes compares things.
+    fn row_with_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
+        let row = line.trim_start().strip_prefix('|').filter(|_| !self.checklist.is_numbered && !self.is_in_legend)?;
+        let cells = row.split('|').map(str::trim).filter(|cell| !cell.is_empty());
+        let is_box =
+            |cell: &&str| USUAL_BOXES.contains(cell) || OTHER_BOXES.contains(cell) || known_box(cell).is_some();
+        let (boxes, texts): (Vec<&str>, Vec<&str>) = cells.partition(is_box);
+        let (&[written], &[text, ..]) = (&boxes[..], &texts[..]) else { return None };
+        let id = self.new_task_id(text).map(|id| id.word);
+        // Such a row sums up tasks that are listed elsewhere, or explains the box.
+        let is_summary = (LooseId::starting(text).is_some() && id.is_none())
+            || words::after("phase", text.trim_start_matches('*')).is_some();
+        (!is_summary && !is_one_of(STATUS_WORDS, text)).then(|| self.unread(Cause::NotAListItem, written, id))
     }
 
     /// A task whose box, or the start of it, is alone on the line above.
@@ -384,18 +437,21 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let (above, line) = (self.checklist.page.lines[index.checked_sub(1)?], self.checklist.page.lines[index]);
         let is_in_box = |c: char| " []xX-~".contains(c);
         let start = after_bullet(above).filter(|item| item.starts_with('[') && item.chars().all(is_in_box))?;
-        let id = self.new_task_id(line.trim_start_matches([' ', ']', 'x', 'X']))?;
-        Some(self.unread(Cause::BrokenLine, start, Some(id.word)))
+        let id = self.new_task_id(line.trim_start_matches([' ', ']', 'x', 'X'])).map(|id| id.word);
+        let is_text_of_box = USUAL_BOXES.contains(&start) && indent_of(line) > indent_of(above);
+        let is_task = id.is_some() || (is_text_of_box && !self.checklist.is_numbered);
+        (is_task && Checkbox::on(above).is_none()).then(|| self.unread(Cause::BrokenLine, start, id))
     }
 
     /// A second task on a line, as in `Add the model - [ ] T003 Add the view`. Formatters sometimes join lines.
-    fn joined_task(&self, text: &'a str) -> Option<UnreadLine<'a>> {
-        let mut code = code_spans(text).peekable();
-        memchr::memchr_iter(b'[', text.as_bytes()).filter(|&at| text[..at].ends_with("- ")).find_map(|at| {
-            while code.next_if(|span| span.end <= at).is_some() {}
-            let checkbox = known_box(&text[at..]).filter(|_| code.peek().is_none_or(|span| at < span.start))?;
-            let id = self.valid_id(checkbox.text).filter(|_| self.new_task_id(checkbox.text).is_some())?;
-            Some(self.unread(Cause::NotAListItem, checkbox.brackets, Some(id)))
+    /// `is_in_task` says whether `text` follows the box of a task that is counted.
+    fn joined_task(&self, text: &'a str, is_in_task: bool) -> Option<UnreadLine<'a>> {
+        let has_bullet = |checkbox: &Checkbox| text[..range_in(text, checkbox.brackets).start].ends_with("- ");
+        boxes_in(text).filter(has_bullet).find_map(|checkbox| {
+            let id = self.valid_id(checkbox.text).filter(|_| self.new_task_id(checkbox.text).is_some());
+            let has_title = checkbox.text.starts_with(char::is_uppercase);
+            let is_task = id.is_some() || (is_in_task && has_title && !self.checklist.is_numbered);
+            is_task.then(|| self.unread(Cause::NotAListItem, checkbox.brackets, id))
         })
     }
 
@@ -408,7 +464,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let text = in_item.or(after_bullet(line)).or(row).unwrap_or(content);
         let id = self.new_task_id(text)?;
         let is_task = if row.is_some() {
-            let has_box = ["[ ]", "[x]", "[X]"].iter().any(|brackets| line.contains(brackets));
+            let has_box = USUAL_BOXES.iter().any(|brackets| line.contains(brackets));
             (has_box && self.valid_id(text).is_some())
                 || (id.is_task_id() && (has_box || self.checklist.tasks.is_empty()))
         } else if id.is_prefixed() {
@@ -423,8 +479,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         } else {
             let has_ids = self.previous_task().or(self.next_task()).is_some_and(TaskLine::has_written_id);
             let has_dot = id.word.contains('.') || id.rest.starts_with('.');
-            let is_in_list =
-                self.task_indent == Some(indent) || (self.task_indent.is_none() && self.is_beside_task(indent));
+            let is_in_list = self.is_level_with_task(indent);
             // `- 2.5 seconds at most` is not a task, unless it comes straight after task 2.4.
             let has_text = id.has_title() || (is_in_list && self.is_next_id(id.word) && !id.has_remark());
             let is_placed = is_in_list || self.is_first_of_section(&id);
@@ -490,8 +545,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
         })
     }
 
-    /// The tasks inside a comment or a code fence that was left open. Such a fence may appear to be closed, because
-    /// the closing line of the next block of code ends it.
+    /// The tasks that a code fence or a comment hides by mistake. One that was left open may appear to be closed,
+    /// because the end of the next fence or comment closes it.
     fn hidden_lines(&self) -> Vec<UnreadLine<'a>> {
         let (page, text) = (&self.checklist.page, self.checklist.document.text());
         let mut blocks = Vec::new();
@@ -500,7 +555,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             let opening = text[lines::start(text, start)..start].trim();
             let is_example = ["markdown", "md"].iter().any(|language| opening.ends_with(language));
             let is_last = index + 1 == page.fenced.len();
-            let is_open = page.unclosed.is_some_and(|line| !line.starts_with("<!--") && (is_last || !is_example));
+            let is_open = page.has_open_fence && (is_last || !is_example);
             if is_open || (!is_example && contains_opening_fence(opening, body)) {
                 blocks.push((Cause::OpenFence, opening, body));
             } else if self.checklist.tasks.is_empty() && body.lines().filter_map(Checkbox::on).nth(1).is_some() {
@@ -508,22 +563,29 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 blocks.push((Cause::InFence, opening, body));
             }
         }
-        if let Some(opening) = page.unclosed.filter(|line| line.starts_with("<!--")) {
-            blocks.push((Cause::OpenComment, opening, &text[range_in(text, opening).end..]));
+        for &comment in &page.comments {
+            let (inside, after) = comment.split_once("-->").unwrap_or((comment, ""));
+            let opening = inside.split(['\r', '\n']).next().unwrap_or(inside).trim_end();
+            let body = &inside[opening.len()..];
+            if inside.len() == comment.len() || body.lines().any(|line| line.trim_start().starts_with("<!--")) {
+                blocks.push((Cause::OpenComment, opening, body));
+            }
+            // Markdown takes the rest of the comment's last line for HTML, and shows no box there.
+            blocks.extend(Checkbox::on(after).map(|checkbox| (Cause::NotAListItem, checkbox.brackets, after)));
         }
         let mut found = Vec::new();
-        for (cause, opening, body) in blocks {
+        for (cause, at, body) in blocks {
             for checkbox in lines::within(body, 0..body.len()).filter_map(|line| Checkbox::on(line.text)) {
                 let id = self.new_task_id(checkbox.text).map(|id| id.word);
                 if id.is_some() || !self.checklist.is_numbered {
-                    found.push(self.unread(cause, opening, id));
+                    found.push(self.unread(cause, at, id));
                 }
             }
         }
         found
     }
 
-    /// The items and table rows of a list that has no box at all.
+    /// The items, table rows and numbered paragraphs of a list that has no box at all.
     fn items_without_boxes(&self, file_name: &str) -> Vec<UnreadLine<'a>> {
         let lines = &self.checklist.page.lines;
         let title = lines.iter().find_map(|line| heading(line)).map_or("", |(_, title)| title);
@@ -537,10 +599,11 @@ impl<'s, 'a> Scanner<'s, 'a> {
             if let Some((level, title)) = heading(line) {
                 is_prose = level > 1 && PROSE_WORDS.iter().any(|word| title.to_lowercase().contains(word));
             }
-            let is_numbered_row = line.strip_prefix('|').and_then(LooseId::starting).is_some();
+            // A row of a table, or a paragraph such as `**1. Add the model**`.
+            let has_number = line.strip_prefix('|').or(line.strip_prefix("**")).and_then(LooseId::starting).is_some();
             let is_item = match list_item(line) {
                 Some(_) => is_task_list || after_bullet(line).is_none(),
-                None => is_task_list && (is_numbered_row || (line.starts_with('|') && line.contains("[ ]"))),
+                None => is_task_list && (has_number || (line.starts_with('|') && line.contains("[ ]"))),
             };
             if is_item && !is_prose {
                 found.push(self.unread(Cause::ListWithoutBoxes, line.trim_start(), None));
@@ -552,7 +615,14 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
 /// The box that a text starts with, if it is open or done.
 fn known_box(text: &str) -> Option<Checkbox<'_>> {
-    Checkbox::opening(text).filter(|checkbox| matches!(checkbox.sign(), " " | "x" | "X"))
+    Checkbox::opening(text).filter(|checkbox| USUAL_BOXES.contains(&checkbox.brackets))
+}
+
+/// The open and done boxes anywhere in a line, other than in code and comments.
+fn boxes_in(line: &str) -> impl Iterator<Item = Checkbox<'_>> {
+    let visible = LazyCell::new(|| without_code_and_comments(line));
+    memchr::memchr_iter(b'[', line.as_bytes())
+        .filter_map(move |at| known_box(&line[at..]).filter(|_| visible.as_bytes()[at] == b'['))
 }
 
 /// What stands in the place of a box at the start of an item, and whether it can only be meant as a box.
