@@ -93,11 +93,6 @@ impl Objects {
         Ok(self.find(&format!("{revision}^{{commit}}^{{tree}}"))?.map(|(id, _)| id))
     }
 
-    /// The hash of the commit that a reference such as `HEAD` names.
-    pub fn commit_of(&self, reference: &str) -> Result<Option<String>> {
-        Ok(self.find(&format!("{reference}^{{commit}}"))?.map(|(id, _)| id.0))
-    }
-
     /// A file as a checkout would write it at `path`, so after the filters of `.gitattributes`.
     pub fn file(&self, id: &Id, path: &str) -> Result<Content> {
         self.content(&format!("{} {}", id.0, path.trim_end_matches('/').replace('\n', " ")))

@@ -95,41 +95,41 @@ pub struct MergeBases {
 }
 
 impl MergeBases {
-    /// Starts at most two git processes, however many worktrees there are.
+    /// Starts two git processes, however many worktrees there are, and a third if one of them is damaged.
     pub fn find(repository: &Repository, worktrees: &[Worktree]) -> Result<MergeBases> {
         let objects = Objects::start(repository)?;
-        let Some(ours) = objects.commit_of("HEAD")? else { return Ok(MergeBases::default()) };
-        let heads = worktrees.iter().map(|worktree| objects.commit_of(&worktree.head)).collect::<Result<Vec<_>>>()?;
-        let others: BTreeSet<&str> = heads.iter().flatten().map(String::as_str).filter(|head| *head != ours).collect();
-        let mut base_of = merge_bases(repository, &ours, others)?;
-        base_of.insert(ours.clone(), ours);
+        let mut heads = Vec::from_iter(worktrees.iter().map(|worktree| worktree.head.as_str()));
+        let base_of = merge_bases(repository, &heads).or_else(|_| {
+            // One `HEAD` that names no commit makes git fail for all of them.
+            heads.retain(|head| objects.tree_of(head).is_ok_and(|tree| tree.is_some()));
+            merge_bases(repository, &heads)
+        })?;
 
         let commits = Vec::from_iter(BTreeSet::from_iter(base_of.values()));
-        let index_of_base = |head: &Option<String>| commits.binary_search(&base_of.get(head.as_ref()?)?).ok();
+        let index_of_base = |worktree: &Worktree| commits.binary_search(&base_of.get(&*worktree.head)?).ok();
         let uncommitted = Arc::new(Uncommitted::OnDisk(OnceLock::new()));
         let tree = |commit: &&String| Ok(GitTree::of_commit(&objects, &uncommitted, objects.tree_of(commit)?));
         Ok(MergeBases {
             trees: commits.iter().map(tree).collect::<Result<_>>()?,
-            of_worktree: heads.iter().map(index_of_base).collect(),
+            of_worktree: worktrees.iter().map(index_of_base).collect(),
         })
     }
 }
 
-/// `git merge-base` takes one pair of commits. `git rev-parse` takes any number of `A...B`, and prints for each
-/// `B`, `A`, and then every merge base with a `^` before it.
-fn merge_bases(repository: &Repository, ours: &str, others: BTreeSet<&str>) -> Result<HashMap<String, String>> {
-    let mut base_of = HashMap::new();
-    if others.is_empty() {
-        return Ok(base_of);
-    }
-    let ranges: Vec<String> = others.iter().map(|other| format!("{ours}...{other}")).collect();
-    let arguments: Vec<&str> = ["rev-parse"].into_iter().chain(ranges.iter().map(String::as_str)).collect();
+/// The merge base of our `HEAD` with each of `heads` that has one.
+///
+/// `git merge-base` takes one pair of commits. `git rev-parse` takes any number of `A...B`, and prints for each the two
+/// commits, and then every merge base with a `^` before it.
+fn merge_bases<'a>(repository: &Repository, heads: &[&'a str]) -> Result<HashMap<&'a str, String>> {
+    let ranges = Vec::from_iter(heads.iter().map(|head| format!("HEAD...{head}")));
+    // The `--` keeps git from reading a range as the name of a file.
+    let arguments = Vec::from_iter(["rev-parse"].into_iter().chain(ranges.iter().map(String::as_str)).chain(["--"]));
     let output = repository.line(&arguments)?.unwrap_or_default();
-    let mut other = "";
-    for line in output.lines().filter(|&line| line != ours) {
-        match line.strip_prefix('^') {
-            Some(base) => _ = base_of.entry(other.into()).or_insert(base.into()),
-            None => other = line,
+    let (mut lines, mut base_of) = (output.lines().peekable(), HashMap::new());
+    for &head in heads {
+        lines.nth(1);
+        while let Some(line) = lines.next_if(|line| line.starts_with('^')) {
+            base_of.entry(head).or_insert_with(|| line[1..].into());
         }
     }
     Ok(base_of)
