@@ -92,6 +92,11 @@ pub trait Format: Sync {
         Vec::new()
     }
 
+    /// [`Format::check`] and [`Format::schedules`] together, so that a format can read its tasks once for both.
+    fn check_and_schedule(&self, context: &Context) -> (Vec<Finding>, Vec<Schedule>) {
+        (self.check(context), self.schedules(context))
+    }
+
     /// In a unit with several plans, the index of each file and that of its plan's main file. An error in the file then
     /// hides only that plan. None means that the plan is not shown anyway, so its errors do not stop `next`.
     fn plan_of_each_file(&self, _context: &Context) -> Vec<(usize, Option<usize>)> {

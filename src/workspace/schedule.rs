@@ -134,7 +134,9 @@ impl Scheduler {
     }
 
     fn read_unit(&self, checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
-        let (mut examined, unit) = checker.examine_all(contents, |context| UnitSchedules::new(checker, context));
+        let (mut examined, unit) = checker.examine_all(contents, |context| {
+            UnitSchedules::new(checker, context, checker.job.unit.format.schedules(context))
+        });
         let unread = examined.findings.iter().find(|finding| finding.rule == Rule::UnreadTask);
         let unread_list =
             unread.map(|finding| &examined.files[finding.place.file]).filter(|_| unit.schedules.is_empty());
@@ -178,12 +180,9 @@ impl Scheduler {
 }
 
 impl UnitSchedules {
-    pub fn new(checker: &Checker, context: &Context) -> UnitSchedules {
+    pub fn new(checker: &Checker, context: &Context, schedules: Vec<Schedule>) -> UnitSchedules {
         let format = checker.job.unit.format;
-        UnitSchedules {
-            schedules: format.schedules(context),
-            plan_of: HashMap::from_iter(format.plan_of_each_file(context)),
-        }
+        UnitSchedules { schedules, plan_of: HashMap::from_iter(format.plan_of_each_file(context)) }
     }
 
     /// Whether the finding keeps a plan from being shown.

@@ -11,6 +11,7 @@ use crate::formats::agentera::logging;
 use crate::formats::recording::CycleSummary;
 use crate::model::Finding;
 use crate::model::error::{Result, refuse};
+use crate::model::graph::schedule::Schedule;
 
 const CYCLES_SHOWN: usize = 3;
 
@@ -47,11 +48,12 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     let scheduler = Scheduler::new(&selection, ScheduleRequest::default());
 
     // The plans and cycles are read during the check, so that each file is parsed once.
-    let engine = Engine::new(workspace, workspace.files, &selection, Options::default())?;
-    let (checked, units) = engine.run_and_ask(workspace.files, &selection, |checker, context, findings| {
+    let options = Options { needs_schedules: true, ..Options::default() };
+    let engine = Engine::new(workspace, workspace.files, &selection, options)?;
+    let (checked, units) = engine.run_and_ask(workspace.files, &selection, |checker, context, findings, schedules| {
         let is_own = checker.job.roots.project.as_ref() == Some(&root);
         let cycles = if is_own { logging::cycles(context) } else { Vec::new() };
-        Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings) }
+        Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings, schedules) }
     });
     let mut overview = Overview { checked: checked.into_result()?, ..Overview::default() };
     for unit in units {
@@ -74,11 +76,17 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     Ok(overview)
 }
 
-fn plans_of_unit(scheduler: &Scheduler, checker: &Checker, context: &Context, findings: &[Finding]) -> Overview {
+fn plans_of_unit(
+    scheduler: &Scheduler,
+    checker: &Checker,
+    context: &Context,
+    findings: &[Finding],
+    schedules: Vec<Schedule>,
+) -> Overview {
     if checker.job.unit.format.has_plans_across_units() || !context.files.iter().any(|file| file.kind.has_tasks) {
         return Overview::default();
     }
-    let (unit, files) = (UnitSchedules::new(checker, context), context.files);
+    let (unit, files) = (UnitSchedules::new(checker, context, schedules), context.files);
     let errors = findings.iter().filter(|finding| unit.is_broken_by(finding, files));
     let invalid_files = errors.map(|error| checker.workspace.shown(files[error.place.file].path())).collect();
     Overview { plans: scheduler.valid_plans(checker, unit, files, findings), invalid_files, ..Overview::default() }

@@ -68,6 +68,16 @@ fn list_file<'a>(context: &Context<'a>) -> Option<&'a File<'a>> {
     context.files.iter().find(|file| file.kind.has_tasks)
 }
 
+fn run_rules<D: Dialect>(context: &Context, list: Option<MarkdownList>) -> Vec<Finding> {
+    let mut findings = D::own_rules(list.as_ref(), context);
+    findings.extend(context.files.iter().filter_map(placeholders::check));
+    if let Some(list) = list {
+        findings.extend(history::check::<D>(context, &list));
+        findings.extend(list.into_findings());
+    }
+    findings
+}
+
 impl<D: Dialect> Format for D {
     fn marker(&self) -> Option<&'static str> {
         Some(D::MARKER)
@@ -109,14 +119,13 @@ impl<D: Dialect> Format for D {
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
+        run_rules::<D>(context, list_file(context).map(D::read))
+    }
+
+    fn check_and_schedule(&self, context: &Context) -> (Vec<Finding>, Vec<Schedule>) {
         let list = list_file(context).map(D::read);
-        let mut findings = D::own_rules(list.as_ref(), context);
-        findings.extend(context.files.iter().filter_map(placeholders::check));
-        if let Some(list) = list {
-            findings.extend(history::check::<D>(context, &list));
-            findings.extend(list.into_findings());
-        }
-        findings
+        let schedules = Vec::from_iter(list.as_ref().and_then(|list| list.schedule()));
+        (run_rules::<D>(context, list), schedules)
     }
 
     fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {

@@ -41,5 +41,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         StatusFormat::Json => status::write_as_json(&overview, out),
         StatusFormat::Markdown => entry_changes::write_markdown(&overview, out),
     })?;
+    // The process is about to end, and freeing the tasks of many plans one by one would only delay that.
+    std::mem::forget(overview);
     Ok(Status::Passed)
 }

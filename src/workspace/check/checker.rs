@@ -63,8 +63,12 @@ impl<'a> Checker<'a> {
         in_parallel(self.members().iter().collect(), load).into_iter().collect()
     }
 
-    /// Checks the unit. `ask` sees the parsed files and all their findings.
-    pub(super) fn check<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context, &[Finding]) -> R) -> (Outcome, R) {
+    /// Checks the unit. `ask` sees the parsed files, all their findings, and the schedules if the options ask for them.
+    pub(super) fn check<R>(
+        &self,
+        contents: Vec<Vec<u8>>,
+        ask: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
+    ) -> (Outcome, R) {
         let unchanged = self.unchanged_files(&contents);
         let (mut examined, answer) = self.run_rules(contents, ask);
         self.keep_wanted(&mut examined.findings);
@@ -73,14 +77,14 @@ impl<'a> Checker<'a> {
 
     /// Runs the rules, and keeps the findings that point into a wanted file.
     pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
-        let (mut examined, ()) = self.run_rules(contents, |_, _| ());
+        let (mut examined, ()) = self.run_rules(contents, |_, _, _| ());
         self.keep_wanted(&mut examined.findings);
         examined
     }
 
     /// Runs the rules, and keeps the findings of the whole unit. `ask` sees the parsed files.
     pub fn examine_all<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context) -> R) -> (Examined<'a>, R) {
-        self.run_rules(contents, |context, _| ask(context))
+        self.run_rules(contents, |context, _, _| ask(context))
     }
 
     fn keep_wanted(&self, findings: &mut Vec<Finding>) {
@@ -88,7 +92,11 @@ impl<'a> Checker<'a> {
         findings.retain(|finding| is_wanted(&finding.place) || finding.related.iter().any(|(at, _)| is_wanted(at)));
     }
 
-    fn run_rules<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context, &[Finding]) -> R) -> (Examined<'a>, R) {
+    fn run_rules<R>(
+        &self,
+        contents: Vec<Vec<u8>>,
+        ask: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
+    ) -> (Examined<'a>, R) {
         let format = self.job.unit.format;
         let now = (self.workspace.clock)().naive_utc();
         let (files, mut findings) = self.parse(contents, now);
@@ -104,7 +112,11 @@ impl<'a> Checker<'a> {
             is_in_repository: self.job.roots.repository.is_some(),
             now,
         };
-        findings.extend(format.check(&context));
+        let (found, schedules) = match self.options.needs_schedules {
+            true => format.check_and_schedule(&context),
+            false => (format.check(&context), Vec::new()),
+        };
+        findings.extend(found);
         if let [Some((fork, _)), tip, _] = &base_members
             && self.moved_unit(self.options.baseline.and_then(|baseline| baseline.versions()[0])).is_none()
         {
@@ -117,7 +129,7 @@ impl<'a> Checker<'a> {
             files[finding.place.file].member.role == Role::Checked && !foreign.contains(&finding.place.file)
         });
         apply_policies(format, &context, &mut findings);
-        let answer = ask(&context, &findings);
+        let answer = ask(&context, &findings, schedules);
         (Examined { files, findings, foreign }, answer)
     }
 

@@ -31,6 +31,7 @@ use crate::edit::Applicability;
 use crate::formats::{Context, Kind};
 use crate::model::Finding;
 use crate::model::error::{Error, Result, refuse};
+use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, Repository};
@@ -107,7 +108,7 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
         is_only_new: request.is_only_new,
         fix: request.fix.map(|(riskiest, _)| riskiest),
         keeps_text: request.keeps_text,
-        filter: None,
+        ..Options::default()
     };
     let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
     outcome.file_errors.extend(baseline.as_ref().and_then(Baseline::git_error));
@@ -156,6 +157,8 @@ pub struct Options<'a> {
     pub fix: Option<Applicability>,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
+    /// Whether [`Engine::run_and_ask`] should also work out each plan's schedule.
+    pub needs_schedules: bool,
 }
 
 /// Checks every unit of a selection, each with the configuration of its project.
@@ -188,20 +191,20 @@ impl<'a> Engine<'a> {
     pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
         let check_unit = |checker: &Checker, contents| match self.options.fix {
             Some(riskiest) => (fix::fix_unit(checker, contents, riskiest), ()),
-            None => checker.check(contents, |_, _| ()),
+            None => checker.check(contents, |_, _, _| ()),
         };
         self.run_with(snapshot, selection, check_unit).0
     }
 
-    /// Like [`Engine::run`], but it also shows each unit's files and findings to `ask`, and returns its answers.
+    /// Like [`Engine::run`], but it also shows each unit's files, findings and schedules to `ask`, and returns its answers.
     pub fn run_and_ask<R: Send>(
         &self,
         snapshot: &dyn Snapshot,
         selection: &Selection,
-        ask: impl Fn(&Checker, &Context, &[Finding]) -> R + Sync,
+        ask: impl Fn(&Checker, &Context, &[Finding], Vec<Schedule>) -> R + Sync,
     ) -> (Outcome, Vec<R>) {
         self.run_with(snapshot, selection, |checker, contents| {
-            checker.check(contents, |context, findings| ask(checker, context, findings))
+            checker.check(contents, |context, findings, schedules| ask(checker, context, findings, schedules))
         })
     }
 
@@ -240,7 +243,7 @@ impl<'a> Engine<'a> {
         let units = in_parallel(jobs, |(job, config)| {
             let (workspace, options) = (self.workspace, Options::default());
             let checker = Checker { workspace, snapshot: base, selection, job, config, options };
-            Ok(checker.check(checker.load()?, |_, _| ()))
+            Ok(checker.check(checker.load()?, |_, _, _| ()))
         });
         let (mut outcome, _) = collect(selection, units);
         outcome.diagnostics.retain(conditions.hold_in(base));
