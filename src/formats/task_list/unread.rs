@@ -41,7 +41,7 @@ const BOXES_PER_STRAY_ID: usize = 4;
 /// What may stand before a box that still starts its line, apart from punctuation.
 static BEFORE_BOX: LazyLock<Regex> = LazyLock::new(|| {
     let item_number = r"\(?(?:[0-9]+|[A-Za-z]|[ivx]+)[.)][ \t]";
-    let label = "(?:Step|Task) [0-9]+";
+    let label = r"(?:Step|Task) [0-9]+\**[:.]";
     let html = "<li>|<!--[^<]*-->";
     let terminal_colour = r"\x1b\[[0-9;]*m";
     Regex::new(&[item_number, label, html, terminal_colour].join("|")).expect("the pattern is valid")
@@ -232,14 +232,25 @@ impl<'s, 'a> Scanner<'s, 'a> {
         self.new_id(text).filter(|id| id.is_task_id() || (id.shape == IdShape::Number && takes_numbers))
     }
 
+    /// The ids of the tasks, of their groups, and of the headings that group tasks, as `Task 2: Views` does.
     fn all_ids(&self) -> HashSet<&'a str> {
-        let written = self.checklist.tasks.iter().filter_map(|task| task.number);
+        let written = self.checklist.tasks.iter().filter_map(|task| task.number).chain(self.ids_of_titles());
         let mut known = HashSet::new();
         for id in written.chain(self.checklist.struck.iter().copied()) {
             let ends = prefixed_id::split_range(id).into_iter().flat_map(|(ends, _)| ends);
             known.extend(ends.chain([id]).chain(dotted_id::groups_of(id)).map(self.id_key));
         }
         known
+    }
+
+    /// The id in the nearest heading above each task. Where every task has an id of its own, headings do not group them.
+    fn ids_of_titles(&self) -> impl Iterator<Item = &'a str> {
+        let Checklist { tasks, page, is_numbered, .. } = self.checklist;
+        let starts = [0].into_iter().chain(tasks.iter().map(|task| task.line));
+        let lines_above = starts.zip(tasks).map(|(start, task)| &page.lines[start..task.line]);
+        let titles = lines_above.filter_map(|lines| lines.iter().rev().find_map(|line| heading(line)));
+        let ids = titles.filter_map(|(_, title)| LooseId::starting(title)).filter(LooseId::is_task_id);
+        ids.filter(move |_| !is_numbered).map(|id| id.word)
     }
 
     fn visible_lines(&mut self) -> Vec<UnreadLine<'a>> {
@@ -355,7 +366,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
             // If it has no id, a line that starts with `[x]` may be a legend or the middle of a sentence.
             let above = index.checked_sub(1).map(|above| self.checklist.page.lines[above]);
             let is_prose = damaged.damage == Damage::NoBullet
-                && (is_legend(damaged.text) || above.is_some_and(|above| self.continues_sentence(above, index)));
+                && (is_legend(damaged.text)
+                    || above.is_some_and(|above| self.continues_sentence(above, index, damaged.text)));
             if self.checklist.is_numbered || is_prose {
                 return None;
             }
@@ -366,13 +378,19 @@ impl<'s, 'a> Scanner<'s, 'a> {
         })
     }
 
-    /// Whether the line at `index` continues a sentence that starts on the line `above`.
-    fn continues_sentence(&self, above: &str, index: usize) -> bool {
-        let text = self.checklist.document.text();
-        let is_adjacent =
-            lines::next(text, range_in(text, above).end) == range_in(text, self.checklist.page.lines[index]).start;
-        let is_item = heading(above).is_some() || Checkbox::on(above).is_some() || DamagedBox::on(above).is_some();
-        is_adjacent && !is_item && !above.ends_with([':', '：', '*', '.'])
+    /// Whether the line at `index`, which has `text` after its box, continues a sentence on the line `above`.
+    fn continues_sentence(&self, above: &str, index: usize, text: &str) -> bool {
+        let (file, line) = (self.checklist.document.text(), self.checklist.page.lines[index]);
+        let is_adjacent = lines::next(file, range_in(file, above).end) == range_in(file, line).start;
+        let is_sentence = match Checkbox::on(above) {
+            // A task may be wrapped. A sub-task would start with a capital letter, as its parent does.
+            Some(task) => {
+                let has_capital = task.text.chars().find(|c| c.is_alphabetic()).is_some_and(char::is_uppercase);
+                has_capital && indent_of(line) > task.indent && text.starts_with(char::is_lowercase)
+            }
+            None => heading(above).is_none() && DamagedBox::on(above).is_none(),
+        };
+        is_adjacent && is_sentence && !above.ends_with([':', '：', '*', '.'])
     }
 
     /// `- [WIP] T005 Add the mailer`, `- ( ) Add the mailer`, or a box that lacks a bracket.
@@ -643,7 +661,7 @@ fn split_unknown_box(item: &str, has_bullet: bool) -> Option<(&str, bool)> {
 /// Whether the text after a box explains the box, as in `[x] = done`.
 fn is_legend(text: &str) -> bool {
     let text = text.trim_start();
-    text.starts_with(['=', '-', ':', '—']) || text.starts_with("means ")
+    text.starts_with(['=', '-', ':', '–', '—', '→']) || text.starts_with("means ")
 }
 
 /// Whether a block of code has a line such as "```sh", with the same marks as the line that opens the block.
