@@ -253,24 +253,26 @@ impl Snapshot for GitTree {
     fn search(&self, folder: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         let Ok(Target::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, prefixes) };
         let is_sought = |name: &str| {
-            prefixes.iter().any(|start| name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start)))
+            let head = |length| name.as_bytes().get(..length).unwrap_or_default();
+            prefixes.iter().any(|prefix| head(prefix.len()).eq_ignore_ascii_case(prefix.as_bytes()))
         };
         let listed = self.objects.repository.indexed_files(&prefix)?;
-        let mut found = BTreeSet::new();
-        for path in listed.split('\0').filter_map(|path| path.strip_prefix(&prefix)) {
-            let mut start = 0;
-            for name in path.split('/') {
-                if is_sought(name) {
-                    found.extend([path[..start].trim_end_matches('/'), &path[..start + name.len()]]);
-                }
-                start += name.len() + 1;
+        let (mut sought, mut previous_folder) = (BTreeSet::new(), "");
+        for path in listed.split_terminator('\0').filter_map(|path| path.get(prefix.len()..)) {
+            let (parent, name) = path.split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1));
+            sought.extend(is_sought(name).then(|| Path::new(path)));
+            // The listing is sorted, so most files are in the same folder as the one before.
+            if parent != previous_folder {
+                sought.extend(Path::new(parent).ancestors().filter(|folder| is_sought(paths::name(folder))));
+                previous_folder = parent;
             }
         }
-        let entry = |relative: &str| {
+        let with_parents: BTreeSet<&Path> = sought.into_iter().flat_map(|path| path.ancestors().take(2)).collect();
+        let entry = |relative: &Path| {
             let path = paths::resolve(folder, relative);
             Some(DirEntry { kind: self.object_at(&path)?.kind(), path })
         };
-        Ok(found.into_iter().filter(|path| !path.is_empty()).filter_map(entry).collect())
+        Ok(with_parents.into_iter().filter(|path| !path.as_os_str().is_empty()).filter_map(entry).collect())
     }
 
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
