@@ -33,7 +33,7 @@ pub fn check(file: &File, root: Record) -> Vec<Finding> {
             "replace each old {} that is settled with a row in `archive`, and drop the oldest rows",
             log.form.entry
         );
-        findings.extend(log::check(&log, &help));
+        findings.extend(log::check(&log, file.kind, &help));
         findings.extend(log.archive.iter().filter_map(|row| log::unnumbered_row(&log, row)));
     }
     findings.extend(budget::check(root, &log.form.list, budget::entry(&log.form.entry_budget()), budget::ARTIFACT));

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::edit::{Applicability, Edit, Fix, ListItem};
-use crate::formats::ids;
+use crate::formats::{Kind, ids};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::{End, LogForm, Record};
 use crate::model::{Finding, Rule};
@@ -219,8 +219,11 @@ pub fn split_number<'a>(summary: &'a str, form: &LogForm) -> Option<(i64, &'a st
 }
 
 /// `compaction_help` is the help for a log that has grown too long.
-pub fn check(log: &Log, compaction_help: &str) -> Vec<Finding> {
-    duplicate_numbers(log).chain(order(log)).chain(compaction_due(log).map(|due| due.help(compaction_help))).collect()
+pub fn check(log: &Log, kind: &Kind, compaction_help: &str) -> Vec<Finding> {
+    let merge_help = if kind.is_mergeable() { "after a git conflict, run `agentera merge`; otherwise " } else { "" };
+    let help = format!("{merge_help}give the later one a number that is still free");
+    let duplicates = duplicate_numbers(log).map(|finding| finding.help(&help));
+    duplicates.chain(order(log)).chain(compaction_due(log).map(|due| due.help(compaction_help))).collect()
 }
 
 pub fn duplicate_numbers(log: &Log) -> impl Iterator<Item = Finding> {
@@ -228,9 +231,6 @@ pub fn duplicate_numbers(log: &Log) -> impl Iterator<Item = Finding> {
         Finding::duplicate(&format!("{} number {number}", log.form.entry), first, repeat)
             .subject(log.subject(number))
             .field("number")
-            .help(
-                "after a git conflict, run `agentera merge`; otherwise give the later one a number that is still free",
-            )
     })
 }
 

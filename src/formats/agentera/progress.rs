@@ -70,7 +70,7 @@ fn is_date_or_time(text: &str) -> bool {
 const MOST_DAYS_BACK: i64 = 180;
 
 pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
-    let mut findings = log::check(log, "run `agentera check compact --apply`");
+    let mut findings = log::check(log, &super::PROGRESS, "run `agentera check compact --apply`");
     findings.extend(gap(log));
     findings.extend(backdated(log, context.now));
     findings.extend(log.archive.iter().filter_map(|row| archive_row(log, row)));
