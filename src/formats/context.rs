@@ -6,7 +6,8 @@ use std::path::Path;
 
 use chrono::NaiveDateTime;
 
-use super::{Kind, Member};
+use super::losses::TaskList;
+use super::{Kind, Member, format_of};
 use crate::model::schema::{Edition, Record, Schema};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level};
@@ -41,6 +42,11 @@ impl File<'_> {
     /// The root, if the file could be read and holds a map.
     pub fn record(&self) -> Option<Record<'_>> {
         Record::root(self.schema?, self.kind.name, self.document.root()?)
+    }
+
+    /// The file's tasks, in the form in which two versions are compared.
+    pub fn task_list(&self) -> Option<TaskList<'_>> {
+        format_of(self.kind).task_list(self)
     }
 }
 

@@ -1,9 +1,8 @@
 //! What happened to the tasks and cycles of a file between two versions, for `status --base`.
 
+use super::File;
 use super::losses::{ListKind, ListedTask, TaskList};
-use super::{File, format_of};
 use crate::model::graph::State;
-use crate::model::matching::Match;
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
@@ -38,29 +37,15 @@ impl EntryChange {
 
 /// See [`super::Format::entry_changes`].
 pub fn of_task_files(old: Option<&File>, new: Option<&File>, kind: ListKind) -> Vec<EntryChange> {
-    let [Some(old), Some(new)] = [old, new].map(|file| file.map_or(Some(TaskList::default()), task_list)) else {
+    let [Some(old), Some(new)] = [old, new].map(|file| file.map_or(Some(TaskList::default()), File::task_list)) else {
         return Vec::new();
     };
     // Two different plans may each have a task named "Test".
-    if kind == ListKind::Plan && !new.has_title_of(&old) && !keeps_most(&old, &new) {
+    if kind == ListKind::Plan && new.replaces(&old) {
         let none = TaskList::default();
         return of_tasks(&old, &none).into_iter().chain(of_tasks(&none, &new)).collect();
     }
     of_tasks(&old, &new)
-}
-
-/// Whether `new` has the title of `old`, and at least half of its tasks.
-pub fn is_same_plan(new: &File, old: &File) -> bool {
-    task_list(old).zip(task_list(new)).is_some_and(|(old, new)| new.has_title_of(&old) && keeps_most(&old, &new))
-}
-
-fn keeps_most(old: &TaskList, new: &TaskList) -> bool {
-    let kept = TaskList::compare(old, new).in_new.into_iter().filter_map(Match::same).count();
-    kept > 0 && 2 * kept >= old.tasks.len()
-}
-
-fn task_list<'a>(file: &'a File<'a>) -> Option<TaskList<'a>> {
-    format_of(file.kind).task_list(file)
 }
 
 /// A task that may have been replaced by other work counts as removed, and that work as added.

@@ -90,6 +90,8 @@ fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Miss
 #[derive(Default)]
 pub struct TaskList<'a> {
     pub title: &'a str,
+    /// The path of the archived plan that this one follows.
+    pub predecessor: Option<&'a str>,
     pub tasks: Vec<ListedTask<'a>>,
     pub identities: Vec<Identity<'a>>,
 }
@@ -117,7 +119,7 @@ impl ListedTask<'_> {
 impl<'a> TaskList<'a> {
     pub fn new(title: &'a str, tasks: impl IntoIterator<Item = (ListedTask<'a>, Identity<'a>)>) -> Self {
         let (tasks, identities) = tasks.into_iter().unzip();
-        TaskList { title, tasks, identities }
+        TaskList { title, predecessor: None, tasks, identities }
     }
 
     pub fn compare(old: &TaskList, new: &TaskList) -> Matching {
@@ -128,10 +130,40 @@ impl<'a> TaskList<'a> {
         self.title.is_empty() || other.title.is_empty() || words::alike(self.title, other.title)
     }
 
-    /// Whether this list has another title than `old`, and mostly other tasks.
+    /// Whether this is another plan than `old`, so that even two tasks of one name are different work.
     pub fn replaces(&self, old: &TaskList) -> bool {
-        let known_tasks = || TaskList::compare(old, self).in_old.iter().filter_map(|found| found.same()).count();
-        !self.has_title_of(old) && 2 * known_tasks() <= self.tasks.len()
+        let has_new_predecessor = self.predecessor.is_some() && self.predecessor != old.predecessor;
+        if old.tasks.is_empty() || (self.has_title_of(old) && !has_new_predecessor) {
+            return false;
+        }
+        let matching = TaskList::compare(old, self);
+        let keeps_most = self.keeps_most_tasks_of(old, &matching);
+        match has_new_predecessor {
+            // A plan that is run again, such as that of a release, has the same tasks but starts from the beginning.
+            true => !keeps_most || has_lost_all_progress(old, self, &matching, 1),
+            // A plan that only dropped some of its tasks is still the same plan.
+            false => !keeps_most && (self.tasks.is_empty() || self.kept_tasks(old, &matching) < self.tasks.len()),
+        }
+    }
+
+    /// Whether this is certainly a later version of `old`, because it has both its title and most of its tasks.
+    pub fn continues(&self, old: &TaskList) -> bool {
+        self.has_title_of(old) && self.keeps_most_tasks_of(old, &TaskList::compare(old, self)) && !self.replaces(old)
+    }
+
+    /// Half is not enough, because two short plans often end with the same task.
+    fn keeps_most_tasks_of(&self, old: &TaskList, matching: &Matching) -> bool {
+        2 * self.kept_tasks(old, matching) > old.tasks.len()
+    }
+
+    /// Plans that are written from one template have similar names. So under another title, only equal names count.
+    fn kept_tasks(&self, old: &TaskList, matching: &Matching) -> usize {
+        let has_same_title = self.has_title_of(old);
+        let is_kept = |(old, found): &(&Identity, &Match)| {
+            let has_same_name = found.likeliest().is_some_and(|new| old.has_text_of(&self.identities[new]));
+            has_same_name || (has_same_title && found.same().is_some())
+        };
+        old.identities.iter().zip(&matching.in_new).filter(is_kept).count()
     }
 }
 
@@ -148,7 +180,7 @@ pub fn of_tasks(history: &ListHistory<TaskList>, kind: ListKind, list: Place) ->
     let ListHistory { now, base, .. } = history;
     let base_to_now = TaskList::compare(base, now);
     let has_fewer_tasks = now.tasks.len() < base.tasks.len();
-    let has_lost_all_progress = has_lost_all_progress(base, now, &base_to_now);
+    let has_lost_all_progress = has_lost_all_progress(base, now, &base_to_now, 2);
     let is_lost = |missing: &MissingEntry<TaskList>| {
         let old = &missing.version.identities[missing.index];
         // A task whose name cannot be read has a finding of its own.
@@ -189,12 +221,12 @@ pub fn of_tasks(history: &ListHistory<TaskList>, kind: ListKind, list: Place) ->
     findings
 }
 
-/// Whether the base had several complete tasks and none of them is complete now, as when a list is generated again.
-fn has_lost_all_progress(base: &TaskList, now: &TaskList, base_to_now: &Matching) -> bool {
+/// Whether the base had at least `fewest` complete tasks and none is complete now, as when a list is generated again.
+fn has_lost_all_progress(base: &TaskList, now: &TaskList, base_to_now: &Matching, fewest: usize) -> bool {
     let finished: Vec<usize> = (0..base.tasks.len()).filter(|&old| base.tasks[old].state == State::Complete).collect();
     let is_still_finished =
         |&old: &usize| base_to_now.in_new[old].likeliest().is_some_and(|new| !now.tasks[new].state.is_open());
-    finished.len() > 1 && !finished.iter().any(is_still_finished)
+    finished.len() >= fewest && !finished.iter().any(is_still_finished)
 }
 
 /// The pending tasks that were complete. In a merge, a task that one side reopened on purpose is not among them.

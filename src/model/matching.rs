@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::syntax::Node;
@@ -18,13 +18,19 @@ pub struct Identity<'a> {
     /// Only the digits of the timestamp, so that `2026/06/02` equals `2026-06-02`.
     time: String,
     id: Option<Cow<'a, str>>,
-    details: String,
+    /// The words of the text that were written in capitals, such as `GET` or `CSV`.
+    acronyms: Vec<String>,
+    details: Vec<Cow<'a, str>>,
+    dependencies: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Identity<'a> {
     /// `text` is a task's name or a cycle's `what`. Letter case and spacing are ignored.
     pub fn new(text: &str) -> Self {
-        Identity { text: text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase(), ..Identity::default() }
+        let is_acronym = |word: &&str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+        let acronyms = text.split(|c: char| !c.is_alphanumeric()).filter(is_acronym).map(str::to_lowercase).collect();
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        Identity { text, acronyms, ..Identity::default() }
     }
 
     /// Entries with different timestamps are never [`Match::Same`].
@@ -42,9 +48,14 @@ impl<'a> Identity<'a> {
         Identity { time: format!("{} {}", self.time, self.id.as_deref().unwrap_or_default()), ..self }
     }
 
-    /// More text that tells two entries of one name apart, such as a task's acceptance criteria.
-    pub fn with_details(self, details: String) -> Self {
-        Identity { details, ..self }
+    /// More texts that describe the entry, such as a task's acceptance criteria.
+    pub fn with_details(self, details: impl IntoIterator<Item = Cow<'a, str>>) -> Self {
+        Identity { details: details.into_iter().collect(), ..self }
+    }
+
+    /// The names of the tasks that a task depends on. They help to tell two tasks of one name apart.
+    pub fn with_dependencies(self, names: impl IntoIterator<Item = Cow<'a, str>>) -> Self {
+        Identity { dependencies: names.into_iter().collect(), ..self }
     }
 
     /// An entry whose text cannot be read is recognised by all its other content, if that is unchanged.
@@ -52,11 +63,11 @@ impl<'a> Identity<'a> {
         if self.has_text() {
             return self;
         }
-        let mut details = String::new();
+        let mut content = String::new();
         for (_, value) in entry.entries().filter(|(key, _)| key.text() != Some("number")) {
-            value.walk(&mut |node| details.extend([node.text().unwrap_or_default(), "\n"]));
+            value.walk(&mut |node| content.extend([node.text().unwrap_or_default(), "\n"]));
         }
-        Identity { details, ..self }
+        self.with_details((!content.is_empty()).then_some(content.into()))
     }
 
     pub fn has_text(&self) -> bool {
@@ -91,8 +102,20 @@ impl<'a> Identity<'a> {
     }
 
     fn key(&self) -> Option<(&str, &str)> {
-        let text = if self.has_text() { &self.text } else { &self.details };
-        (!text.is_empty()).then_some((text, &self.time))
+        let text = if self.has_text() { self.text.as_str() } else { self.details.first()? };
+        Some((text, &self.time))
+    }
+
+    /// Whether one of the two has all the details of the other.
+    fn has_details_of(&self, other: &Identity) -> bool {
+        let [own, other] = [self, other].map(|entry| entry.details.iter().map(|it| &**it).collect::<HashSet<&str>>());
+        own.is_subset(&other) || other.is_subset(&own)
+    }
+
+    /// Whether each of the two has an acronym that the other lacks, as in "GET /loans" and "POST /loans".
+    fn has_other_acronym_than(&self, other: &Identity) -> bool {
+        let lacks_one = |a: &Identity, b: &Identity| a.acronyms.iter().take(MOST_WORDS).any(|it| !b.text.contains(it));
+        lacks_one(self, other) && lacks_one(other, self)
     }
 }
 
@@ -145,9 +168,11 @@ impl Matching {
     pub fn new(old: &[Identity], new: &[Identity]) -> Matching {
         let mut matcher = Matcher { old, new, matching: Matching::unmatched(old.len(), new.len()) };
         matcher.match_unique(Identity::key);
-        matcher.match_unique(|entry| Some((entry.key()?, Some(&entry.details).filter(|text| !text.is_empty())?)));
+        matcher.match_unique(|entry| Some((entry.key()?, Some(&entry.details).filter(|all| !all.is_empty())?)));
         matcher.match_repeated_texts();
-        matcher.match_reworded();
+        let candidates = matcher.candidates();
+        matcher.match_reworded(&candidates);
+        matcher.match_likeliest(candidates);
         matcher.matching
     }
 
@@ -232,12 +257,24 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches entries that share their text with others, such as two tasks named "Test", by order and neighbours.
+    /// Matches entries that share their text with others, such as two tasks named "Test", by their dependencies, their
+    /// order and their neighbours.
     fn match_repeated_texts(&mut self) {
         let groups = self.groups(Identity::key);
         if groups.is_empty() {
             return;
         }
+        // A neighbour only counts once it is matched, so the reworded entries with other texts come first.
+        let repeated: HashSet<_> = groups.iter().map(|group| self.old[group.old[0]].key()).collect();
+        let mut candidates = self.candidates();
+        for candidate in &mut candidates {
+            let keys = [self.old[candidate.old].key(), self.new[candidate.new].key()];
+            candidate.is_alike &= !keys.iter().any(|key| repeated.contains(key));
+        }
+        self.match_reworded(&candidates);
+        self.match_by_dependencies(&groups);
+
+        let groups = self.groups(Identity::key);
         let (by_previous, by_next) = (self.by_neighbour(Neighbour::Previous), self.by_neighbour(Neighbour::Next));
         let is_appended = self.is_only_appended_to();
         for group in &groups {
@@ -263,6 +300,35 @@ impl<'a> Matcher<'a> {
         let with_same_id = self.groups(|entry| Some((entry.key()?, entry.id.as_ref()?)));
         self.pair_as_unsure(&with_same_id);
         self.pair_as_unsure(&self.groups(Identity::key));
+    }
+
+    /// A replan may point a task at what another depended on, so the order or a neighbour must confirm each pair.
+    fn match_by_dependencies(&mut self, groups: &[Group]) {
+        let by_dependency = self.by_shared_feature(|entry| entry.dependencies.iter().map(|name| (&entry.text, name)));
+        let by_neighbours = [Neighbour::Previous, Neighbour::Next].map(|side| self.by_neighbour(side));
+        for group in groups {
+            for (position, &old) in group.old.iter().enumerate() {
+                let Some(new) = by_dependency.in_new[old].same() else { continue };
+                let is_in_order = group.new.get(position) == Some(&new);
+                if is_in_order || by_neighbours.iter().any(|it| it.in_new[old] == Match::Same(new)) {
+                    self.matching.pair(old, Match::Same(new));
+                }
+            }
+        }
+    }
+
+    /// Pairs two entries if they share a feature that no other entry has, and neither shares one with a third.
+    fn by_shared_feature<F: Iterator<Item: Hash + Eq>>(&self, features: impl Fn(&'a Identity<'a>) -> F) -> Matching {
+        let [old_owners, new_owners] = [self.old, self.new].map(|list| {
+            only_values(list.iter().enumerate().flat_map(|(index, entry)| features(entry).map(move |it| (it, index))))
+        });
+        let links = old_owners.iter().filter_map(|(feature, &old)| Some((old, *new_owners.get(feature)?)));
+        let old_of_new = only_values(links.clone().map(|(old, new)| (new, old)));
+        let mut matching = Matching::unmatched(self.old.len(), self.new.len());
+        for (old, new) in only_values(links).into_iter().filter(|(_, new)| old_of_new.contains_key(new)) {
+            matching.pair(old, Match::Same(new));
+        }
+        matching
     }
 
     /// Whether the new list is the old one with entries added at its end. An added entry that repeats the last old
@@ -300,24 +366,26 @@ impl<'a> Matcher<'a> {
 
     /// Matches the entries whose text has changed. A pair is certain if the two are clearly alike, and each is the
     /// other's best candidate.
-    fn match_reworded(&mut self) {
-        let with_same_id = self.groups(|entry| entry.id.as_ref());
-        let mut candidates = self.candidates(&with_same_id);
+    fn match_reworded(&mut self, candidates: &[Candidate]) {
         let mut of_old: HashMap<usize, Vec<Candidate>> = HashMap::new();
         let mut of_new: HashMap<usize, Vec<Candidate>> = HashMap::new();
-        for &candidate in &candidates {
+        for &candidate in candidates {
             of_old.entry(candidate.old).or_default().push(candidate);
             of_new.entry(candidate.new).or_default().push(candidate);
         }
         let best_of_new: HashMap<_, _> = of_new.iter().map(|(&new, rivals)| (new, self.clear_best(rivals))).collect();
-        let best_of_old: Vec<Candidate> = of_old.values().filter_map(|rivals| self.clear_best(rivals)).collect();
-        for best in best_of_old {
-            if best_of_new[&best.new].is_some_and(|other| other.old == best.old) {
-                self.matching.pair(best.old, Match::Same(best.new));
+        let best_of_old = of_old.values().filter_map(|rivals| self.clear_best(rivals));
+        // An entry that is the best candidate of two others may have joined their work, so it is neither.
+        for (new, old) in only_values(best_of_old.map(|best| (best.new, best.old))) {
+            if best_of_new[&new].is_some_and(|best| best.old == old) {
+                self.matching.pair(old, Match::Same(new));
             }
         }
+    }
 
-        self.pair_as_unsure(&with_same_id);
+    /// Gives the entries that are left an uncertain counterpart: one with their id, or else with half of their words.
+    fn match_likeliest(&mut self, mut candidates: Vec<Candidate>) {
+        self.pair_as_unsure(&self.groups(|entry| entry.id.as_ref()));
         candidates.retain(|candidate| candidate.is_alike || candidate.score >= HALF);
         candidates.sort_by_key(|candidate| Reverse(candidate.score));
         for candidate in candidates {
@@ -335,7 +403,10 @@ impl<'a> Matcher<'a> {
     }
 
     /// Compares each unmatched old entry with the few unmatched new entries that share its rare words.
-    fn candidates(&self, with_same_id: &[Group]) -> Vec<Candidate> {
+    fn candidates(&self) -> Vec<Candidate> {
+        if !self.matching.in_new.contains(&Match::Missing) || !self.matching.in_old.contains(&Match::Missing) {
+            return Vec::new();
+        }
         let mut new_words = HashMap::new();
         let mut entries_with: HashMap<&str, Vec<usize>> = HashMap::new();
         for new in unmatched(&self.matching.in_old) {
@@ -346,7 +417,9 @@ impl<'a> Matcher<'a> {
             }
             new_words.insert(new, words);
         }
+        let with_same_id = self.groups(|entry| entry.id.as_ref());
         let same_id: HashMap<usize, usize> = with_same_id.iter().flat_map(Group::pairs_in_order).collect();
+        let by_details = self.by_shared_feature(|entry| entry.details.iter());
 
         let mut candidates = Vec::new();
         for old in unmatched(&self.matching.in_new) {
@@ -358,9 +431,8 @@ impl<'a> Matcher<'a> {
                 likely.extend(same_id.get(&old));
             }
             for new in likely.into_iter().filter(|&new| !self.old[old].has_other_time_than(&self.new[new])) {
-                let details = &self.old[old].details;
-                let has_same_details = !details.is_empty() && *details == self.new[new].details;
-                let (score, is_alike) = compare(&words, &new_words[&new], has_same_details);
+                let evidence = Evidence::of(&self.old[old], &self.new[new], by_details.in_new[old] == Match::Same(new));
+                let (score, is_alike) = compare(&words, &new_words[&new], evidence);
                 candidates.push(Candidate { old, new, score, is_alike });
             }
         }
@@ -371,6 +443,15 @@ impl<'a> Matcher<'a> {
 /// The indices of the entries that have no counterpart.
 pub fn unmatched(matches: &[Match]) -> impl Iterator<Item = usize> {
     (0..matches.len()).filter(|&index| matches[index] == Match::Missing)
+}
+
+/// The value of each key that has only one.
+fn only_values<K: Hash + Eq>(pairs: impl Iterator<Item = (K, usize)>) -> HashMap<K, usize> {
+    let mut values = HashMap::new();
+    for (key, value) in pairs {
+        values.entry(key).or_insert(Some(value)).take_if(|known| *known != value);
+    }
+    values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -404,6 +485,27 @@ struct Candidate {
     is_alike: bool,
 }
 
+/// What else is known about two entries whose texts differ.
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    SameWork,
+    OtherWork,
+    None,
+}
+
+impl Evidence {
+    /// A detail that several entries have, such as "The tests pass", says nothing. So `has_own_detail` tells whether the
+    /// two share one that no other entry has.
+    fn of(old: &Identity, new: &Identity, has_own_detail: bool) -> Evidence {
+        match (old.has_details_of(new), has_own_detail) {
+            (true, true) => Evidence::SameWork,
+            (false, false) => Evidence::OtherWork,
+            _ if old.has_other_acronym_than(new) => Evidence::OtherWork,
+            _ => Evidence::None,
+        }
+    }
+}
+
 const HALF: usize = 50;
 /// A word that more entries have does not help to find a counterpart. This and the next two keep the search linear.
 const COMMON_WORD: usize = 16;
@@ -412,10 +514,18 @@ const MOST_WORDS: usize = 40;
 
 /// "a" is not among these, because it tells "Part A" from "Part B".
 const FILLER_WORDS: [&str; 10] = ["an", "and", "at", "for", "in", "of", "on", "the", "to", "with"];
-/// At the start of a name, these all mean the same. They are spelt as [`stem`] leaves them.
-const SYNONYMS_OF_ADD: [&str; 5] = ["add", "build", "creat", "implement", "writ"];
-/// Adding one of these turns a task into its opposite. They are spelt as [`stem`] leaves them.
+// The words of the next three lists are spelt as `stem` leaves them.
+/// At the start of a name, the verbs of one group mean the same.
+const SYNONYMS: [&[&str]; 4] = [
+    &["add", "build", "creat", "develop", "implement", "introduc", "writ"],
+    &["correct", "fix", "repair"],
+    &["delet", "drop", "remov"],
+    &["refactor", "restructur"],
+];
+/// Adding one of these turns a task into its opposite.
 const NEGATIONS: [&str; 9] = ["delet", "disabl", "drop", "no", "not", "remov", "revert", "undo", "without"];
+/// Adding one of these turns a task into the work that follows it, as in "Add tests for the login page".
+const FOLLOW_UPS: [&str; 6] = ["deploy", "doc", "document", "review", "test", "verify"];
 
 /// The few indices that most of the lists contain.
 fn most_frequent<'a>(lists: impl Iterator<Item = &'a Vec<usize>>) -> Vec<usize> {
@@ -435,7 +545,7 @@ fn significant_words(text: &str) -> Vec<&str> {
 
 /// Cuts English endings, so that "caching", "cached" and "caches" are one word.
 fn stem(word: &str) -> &str {
-    let stems = ["ing", "ed", "es", "e", "s"].into_iter().filter_map(|ending| word.strip_suffix(ending));
+    let stems = ["ing", "ion", "ed", "es", "e", "s"].into_iter().filter_map(|ending| word.strip_suffix(ending));
     stems.into_iter().find(|stem| stem.len() >= 3).unwrap_or(word)
 }
 
@@ -443,12 +553,10 @@ fn stem(word: &str) -> &str {
 ///
 /// Adding words usually describes the same work more fully. Replacing one often names other work, as in "Add the loan
 /// model" and "Add the member model", so it needs a long text or the same details.
-fn compare(old: &Vec<&str>, new: &Vec<&str>, has_same_details: bool) -> (usize, bool) {
-    // In a name of two words, such as "Build docs" and "Write docs", the verb still tells the tasks apart.
-    let starts_with_add = |words: &[&str]| words.len() > 2 && SYNONYMS_OF_ADD.contains(&words[0]);
-    if starts_with_add(old) && starts_with_add(new) && old[0] != new[0] {
+fn compare(old: &Vec<&str>, new: &Vec<&str>, evidence: Evidence) -> (usize, bool) {
+    if starts_with_synonyms(old, new) {
         // The score is lowered, so that a candidate with the same verb is the better match.
-        let (score, is_alike) = compare(old, &[&old[..1], &new[1..]].concat(), has_same_details);
+        let (score, is_alike) = compare(old, &[&old[..1], &new[1..]].concat(), evidence);
         return (score.saturating_sub(1), is_alike);
     }
     let (shorter, longer) = if old.len() <= new.len() { (old, new) } else { (new, old) };
@@ -463,16 +571,26 @@ fn compare(old: &Vec<&str>, new: &Vec<&str>, has_same_details: bool) -> (usize, 
     let is_number = |word: &&str| word.contains(|c: char| c.is_ascii_digit());
 
     if edits == longer.len() - shorter.len() {
-        let is_negated = added.iter().any(is_negation);
-        return (score, longer.starts_with(shorter) || (3 * shorter.len() >= longer.len() && !is_negated));
+        let is_follow_up = evidence != Evidence::SameWork && added.iter().any(|word| FOLLOW_UPS.contains(word));
+        let is_other_work = is_follow_up || added.iter().any(is_negation);
+        return (score, longer.starts_with(shorter) || (3 * shorter.len() >= longer.len() && !is_other_work));
     }
     if removed.iter().any(is_number) || removed.iter().chain(&added).any(is_negation) {
         return (score, false);
     }
     match (&removed[..], &added[..]) {
         ([before], [after]) if edits == 1 && is_typo(before, after) => (100, true),
-        _ => (score, score >= 80 || (has_same_details && score >= HALF)),
+        // The words may be in any order, as in "Cache the query" and "Query caching".
+        _ if evidence == Evidence::SameWork => (score, removed.is_empty() || 2 * added.len() <= longer.len()),
+        _ => (score, score >= 80 && evidence == Evidence::None),
     }
+}
+
+fn starts_with_synonyms(old: &[&str], new: &[&str]) -> bool {
+    let ([old_verb, _, ..], [new_verb, _, ..]) = (old, new) else { return false };
+    // In a name of two words, such as "Build docs", "build" may mean to compile.
+    let may_compile = [old, new].iter().any(|words| matches!(words, ["build", _]));
+    old_verb != new_verb && !may_compile && SYNONYMS.iter().any(|it| it.contains(old_verb) && it.contains(new_verb))
 }
 
 /// Short words that differ in one letter, such as "mail" and "main", are different words.
@@ -510,6 +628,9 @@ mod tests {
             ("Step 3", "Step 3, in full"),
             ("Endpiont", "Endpoint"),
             ("Create the loan model", "Implement the loan model"),
+            ("Add login", "Implement login"),
+            ("Drop the export", "Remove export"),
+            ("Fix mail queue", "Repair mail queue"),
             ("Cache the query", "Caching of queries and the query"),
             ("Create the project", "Create the project (done with cargo, and no workspace was needed after all)"),
             ("实现登录", "实现登录页面"),
@@ -529,10 +650,13 @@ mod tests {
             ("Convert CSV to JSON", "Convert JSON to CSV"),
             ("Legacy export", "Remove legacy export"),
             ("Fix the mail page", "Fix the main page"),
+            ("Add the login page", "Add tests for the login page"),
+            ("Write a contract test for GET /api/loans", "Write a contract test for POST /api/loans"),
         ] {
             assert_eq!(matches(old, new), [Unsure(0)], "{old} and {new}");
         }
         assert_eq!(matches("Mail", "Mail backup|Mail reminders"), [Unsure(0)]);
+        assert_eq!(matches("Build REST API|Build UI", "Build REST API and UI"), [Unsure(0), Missing]);
     }
 
     #[test]
@@ -541,6 +665,10 @@ mod tests {
         assert_eq!(matches(plan, "Design|Review|Server|Test|Client|Test"), [Same(2), Same(3), Same(4), Same(5)]);
         assert_eq!(matches(plan, "Server|Client|Test"), [Same(0), Missing, Same(1), Same(2)]);
         assert_eq!(matches(plan, "Client|Test|Server|Test"), [Same(2), Unsure(1), Same(0), Unsure(3)]);
+        assert_eq!(
+            matches(plan, "Server code|Test|Docs|Test|Client code|Test"),
+            [Same(0), Unsure(1), Same(4), Same(5)]
+        );
         assert_eq!(matches("Server|Test", plan), [Same(0), Same(1)]);
         assert_eq!(matches("Test|Test", "Test"), [Unsure(0), Missing]);
     }

@@ -93,7 +93,7 @@ impl Worktrees {
         let copies = self.others.iter().map(|worktree| read(checker, &worktree.path_of(file.path())));
         let mut copies = Vec::from_iter(copies.enumerate());
         copies.retain(|(_, copy)| copy.as_deref() != Some(file.document.text().as_bytes()));
-        let list = (!copies.is_empty()).then(|| checker.job.unit.format.task_list(file)).flatten();
+        let list = (!copies.is_empty()).then(|| file.task_list()).flatten();
         let Some(list) = list else { return HashMap::new() };
         let ours = OurFile { checker, file, list };
 
@@ -156,10 +156,10 @@ impl OurFile<'_> {
     /// None if `bytes` cannot be parsed, or hold another plan.
     fn compare(&self, bytes: Vec<u8>) -> Option<OtherVersion> {
         let (other_file, _) = self.checker.config.read(0, self.file.member, bytes);
-        let (ours, other) = (&self.list, self.checker.job.unit.format.task_list(&other_file)?);
+        let (ours, other) = (&self.list, other_file.task_list()?);
         // A Markdown list is identified by its path, whatever its heading says.
-        let has_our_title = self.file.kind.syntax == Syntax::Markdown || other.has_title_of(ours);
-        if !has_our_title && other.replaces(ours) {
+        let is_markdown = self.file.kind.syntax == Syntax::Markdown;
+        if !is_markdown && other.replaces(ours) {
             return None;
         }
         let mut states = HashMap::new();
@@ -171,7 +171,7 @@ impl OurFile<'_> {
                 states.insert(task, other.tasks[index].state);
             }
         }
-        Some(OtherVersion { states, has_our_title })
+        Some(OtherVersion { states, has_our_title: is_markdown || other.has_title_of(ours) })
     }
 
     /// Looks for our plan among those that the worktree has archived and we have not.

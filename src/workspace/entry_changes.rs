@@ -9,7 +9,7 @@ use super::check::Moves;
 use super::config::Config;
 use super::select::{Selection, Selector};
 use crate::formats::agentera::PLAN;
-use crate::formats::entry_changes::{self, EntryChange};
+use crate::formats::entry_changes::EntryChange;
 use crate::formats::{self, CHECKLIST, File, Member, Role};
 use crate::model::error::Result;
 use crate::model::snapshot::{FileKind, Snapshot};
@@ -102,8 +102,10 @@ fn archived_lists(workspace: &Workspace, top: &Path, changes: &Changes) -> Resul
 
 /// Takes the old version of an archived plan out of its pair, so that its tasks count as finished and not as removed.
 fn take_original<'a>(pairs: &mut [(Option<File<'a>>, Option<File<'a>>)], copy: &File) -> Option<File<'a>> {
+    let continues =
+        |new: &File, old: &File| new.task_list().zip(old.task_list()).is_some_and(|(new, old)| new.continues(&old));
     pairs.iter_mut().find_map(|(old, new)| {
-        let is_still_there = |old: &File| new.as_ref().is_some_and(|new| entry_changes::is_same_plan(new, old));
-        old.take_if(|old| old.kind == copy.kind && !is_still_there(old) && entry_changes::is_same_plan(copy, old))
+        let is_still_there = |old: &File| new.as_ref().is_some_and(|new| continues(new, old));
+        old.take_if(|old| old.kind == copy.kind && !is_still_there(old) && continues(copy, old))
     })
 }

@@ -41,7 +41,8 @@ pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
 pub fn entries<'a>(file: &'a File) -> Vec<(String, Identity<'a>)> {
     match file.record() {
         Some(root) if file.is(&PLAN) => {
-            Plan::new(root).tasks.iter().map(|task| (task.record.subject(), task.identity())).collect()
+            let plan = Plan::new(root);
+            plan.tasks.iter().map(|task| task.record.subject()).zip(plan.identities()).collect()
         }
         Some(root) if is_log(file) => {
             Log::new(root).entries.iter().map(|entry| (entry.record.subject(), log::identity(entry.record))).collect()
@@ -141,7 +142,6 @@ fn still_written<'a>(unparsed: Option<&'a str>, texts: impl Iterator<Item = &'a 
 }
 
 fn check_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
-    let predecessor = plan.record.text("previous_plan_archived");
     let now = task_list(plan);
     let history = ListHistory::new(task_list(plan), earlier, |files| {
         let mut old = Plan::new(files.first()?.record()?);
@@ -153,21 +153,19 @@ fn check_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<
             old.tasks =
                 old.tasks.into_iter().enumerate().filter(|(it, _)| !unread.contains(it)).map(|it| it.1).collect();
         }
-        // A plan that names a newly archived plan is that plan's successor, even under the same title.
-        let is_archived = predecessor.is_some() && predecessor != old.record.text("previous_plan_archived");
-        Some(task_list(&old)).filter(|old| !is_archived && !now.replaces(old))
+        Some(task_list(&old)).filter(|old| !now.replaces(old))
     });
     losses::of_tasks(&history, ListKind::Plan, plan.record.place("tasks"))
 }
 
 pub fn task_list<'a>(plan: &Plan<'a>) -> TaskList<'a> {
-    TaskList::new(plan.title(), plan.tasks.iter().map(listed))
+    let list = TaskList::new(plan.title(), plan.tasks.iter().map(listed).zip(plan.identities()));
+    TaskList { predecessor: plan.record.text("previous_plan_archived"), ..list }
 }
 
-pub fn listed<'a>(task: &PlanTask<'a>) -> (ListedTask<'a>, Identity<'a>) {
+pub fn listed<'a>(task: &PlanTask<'a>) -> ListedTask<'a> {
     let PlanTask { record, name, state, .. } = task;
-    let place = record.place("status");
-    (ListedTask { subject: record.subject(), name: name.clone(), state: *state, place }, task.identity())
+    ListedTask { subject: record.subject(), name: name.clone(), state: *state, place: record.place("status") }
 }
 
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.

@@ -11,6 +11,7 @@ use super::plan::Plan;
 use crate::edit::merge::{self, Counterparts, FieldMerge};
 use crate::edit::{self, Edit, ListItem};
 use crate::formats::File;
+use crate::formats::losses::TaskList;
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::model::graph::State;
 use crate::model::graph::resolve::number_in;
@@ -27,6 +28,9 @@ const ARCHIVE: &str = "archive";
 pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
     let no_base = File { document: read(String::new()), ..*input.files.base };
     let files = ThreeWay { base: common_base(input.files)?.unwrap_or(&no_base), ..input.files };
+    if !files.ours.is(&PLAN) {
+        refuse_replaced_record(files)?;
+    }
     let originals = files.map(|file| NumberedEntries::of(file));
     let (lists, noun) = match &originals.ours.log {
         Some(log) => (vec![log.form.list.as_str(), ARCHIVE], log.form.entry.as_str()),
@@ -66,22 +70,34 @@ pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
 
 /// None if both sides have moved on to the same new plan, whose tasks have nothing to do with those of the base.
 fn common_base<'a>(files: ThreeWay<&'a File<'a>>) -> Result<Option<&'a File<'a>>, Unmergeable> {
-    let plans = files.map(|file| file.record().filter(|_| file.is(&PLAN)).map(Plan::new));
-    // A plan with another title, which has less than half of the old task names, is another plan.
-    let is_replaced = |old: Side, new: Side| {
-        plans[old].as_ref().zip(plans[new].as_ref()).is_some_and(|(old, new)| {
-            let names: HashSet<_> = new.tasks.iter().map(|task| &task.name).collect();
-            let kept = old.tasks.iter().filter(|task| names.contains(&task.name)).count();
-            old.title() != new.title() && 2 * kept < old.tasks.len()
-        })
-    };
-    let replaced = Side::BRANCHES.map(|side| plans.base.is_none() || is_replaced(Side::Base, side));
+    let lists = files.map(|file| file.task_list());
+    let is_replaced =
+        |old: Side, new: Side| lists[old].as_ref().zip(lists[new].as_ref()).is_some_and(|(old, new)| new.replaces(old));
+    let replaced = Side::BRANCHES.map(|side| lists.base.is_none() || is_replaced(Side::Base, side));
     match replaced {
         [false, false] => Ok(Some(files.base)),
-        [true, true] if !is_replaced(Side::Ours, Side::Theirs) => Ok(Some(files.base).filter(|_| plans.base.is_none())),
+        [true, true] if !is_replaced(Side::Ours, Side::Theirs) => Ok(Some(files.base).filter(|_| lists.base.is_none())),
         [true, true] => Err(Unmergeable("the two sides have started different plans".into())),
         _ => Err(Unmergeable("one side changed the plan, and the other replaced it with a new one".into())),
     }
+}
+
+/// In the entity layout a file is one task. If one side may have put other work in it, it takes nothing from the other.
+fn refuse_replaced_record(files: ThreeWay<&File>) -> Result<(), Unmergeable> {
+    let Ok(lists) = ThreeWay::try_from_fn(|side| files[side].task_list().ok_or(())) else { return Ok(()) };
+    let is_same = |old: Side, new: Side| TaskList::compare(&lists[old], &lists[new]).in_new[0].same().is_some();
+    let records = files.map(|file| file.document.root()?.get("record"));
+    let may_mix_up = |side: Side| {
+        let is_changed = records[side.other()].map(Node::data) != records.base.map(Node::data);
+        !is_same(Side::Base, side) && is_changed && !has_changes_of(records, side, side.other())
+    };
+    if Side::BRANCHES.into_iter().any(may_mix_up) && !is_same(Side::Ours, Side::Theirs) {
+        let name = quoted(&lists.base.tasks[0].name);
+        return Err(Unmergeable(format!(
+            "one side may have replaced the task {name} with other work, and the other changed it"
+        )));
+    }
+    Ok(())
 }
 
 fn read(text: String) -> Document {

@@ -38,8 +38,8 @@ impl<'a> NumberedEntries<'a> {
         let mut entries = Vec::new();
         let record = file.record();
         if let Some(plan) = record.filter(|_| file.is(&PLAN)).map(Plan::new) {
-            for (task, position) in plan.tasks.iter().zip(1..) {
-                let identity = task.identity().with_id(Some(task.number.unwrap_or(position).to_string()));
+            for ((task, identity), position) in plan.tasks.iter().zip(plan.identities()).zip(1..) {
+                let identity = identity.with_id(Some(task.number.unwrap_or(position).to_string()));
                 entries.push(entry(task.record.node, task.number, task.name.to_string(), identity));
             }
         }

@@ -3,6 +3,7 @@
 //! A field that is missing or invalid is None, and the other fields are still read.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::budget;
 use super::recording::ARCHIVE;
@@ -99,6 +100,18 @@ impl<'a> Plan<'a> {
         Some(schedule)
     }
 
+    /// What each task is recognised by in another version of the plan.
+    pub fn identities(&self) -> Vec<Identity<'a>> {
+        let names: HashMap<_, _> = self.tasks.iter().filter_map(|task| Some((task.number?, &task.name))).collect();
+        let name_of = |reference: Cow<'a, str>| {
+            number_in(&reference).and_then(|it| names.get(&it)).map_or(reference, |&name| name.clone())
+        };
+        let identity = |task: &PlanTask<'a>| {
+            task.identity().with_dependencies(task.record.texts("depends_on").map(|(reference, _)| name_of(reference)))
+        };
+        self.tasks.iter().map(identity).collect()
+    }
+
     pub fn is_full(&self) -> bool {
         self.header.is_some_and(|header| header.is("level", "full"))
     }
@@ -115,10 +128,9 @@ impl<'a> PlanTask<'a> {
     }
 
     pub fn identity(&self) -> Identity<'a> {
-        let acceptance: Vec<_> = self.record.texts("acceptance").map(|(text, _)| text).collect();
         Identity::new(&self.name)
             .with_id(self.number.map(|number| number.to_string()))
-            .with_details(acceptance.join("\n"))
+            .with_details(self.record.texts("acceptance").map(|(text, _)| text))
             .or_by_content(self.record.node)
     }
 }

@@ -89,7 +89,11 @@ impl<'a> MarkdownList<'a> {
         let (title, dependencies) = name.split_at(dependency_label(name).unwrap_or(name.len()));
         let words = dependencies.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
         let text = format!("{title} {}", Vec::from_iter(words).join(" "));
-        Identity::new(&text).with_id(self.key_of(self.line_of(task)))
+        let line = self.line_of(task);
+        // A label such as `_Requirements: 1.2_` may also fit other work that takes the task's place.
+        let details = self.checklist.details(line).iter().map(|detail| detail.trim());
+        let details = details.filter(|detail| !detail.is_empty() && !detail.contains(':')).map(Into::into);
+        Identity::new(&text).with_id(self.key_of(line)).with_details(details)
     }
 
     /// The id that is written on a line, in the form in which ids are compared.

@@ -92,8 +92,11 @@ fn by_plan<'a>(
 ) -> HashMap<Option<&'a str>, Vec<(ListedTask<'a>, Identity<'a>)>> {
     let mut by_plan: HashMap<_, Vec<_>> = HashMap::new();
     for task in tasks {
-        let (listed, identity) = history::listed(&PlanTask::new(task.record));
-        by_plan.entry(plan_of(&task)).or_default().push((listed, identity.with_id(Some(task.id))));
+        let read = PlanTask::new(task.record);
+        by_plan
+            .entry(plan_of(&task))
+            .or_default()
+            .push((history::listed(&read), read.identity().with_id(Some(task.id))));
     }
     by_plan
 }

@@ -69,8 +69,8 @@ fn is_open(records: &PlanRecords) -> bool {
 /// The one task in a task's record.
 pub fn task_list<'a>(file: &'a File<'a>) -> Option<TaskList<'a>> {
     let entity = Entity::new(file).filter(|_| file.is(&TASK))?;
-    let (task, identity) = history::listed(&PlanTask::new(entity.record));
-    Some(TaskList::new("", [(task, identity.with_id(Some(entity.id)))]))
+    let task = PlanTask::new(entity.record);
+    Some(TaskList::new("", [(history::listed(&task), task.identity().with_id(Some(entity.id)))]))
 }
 
 pub fn add_task(context: &Context, root: &Path, plan: &str, task: &NewTask, dependencies: &[&str]) -> NewRecord {
