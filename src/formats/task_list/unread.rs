@@ -395,11 +395,12 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     /// `- [WIP] T005 Add the mailer`, `- ( ) Add the mailer`, or a box that lacks a bracket.
     fn unknown_box(&self, line: &'a str) -> Option<UnreadLine<'a>> {
-        let item = list_item(line).unwrap_or(line.trim_start());
+        let in_item = list_item(line).or_else(|| line.trim_start().strip_prefix('-').filter(|it| it.starts_with('[')));
+        let item = in_item.unwrap_or(line.trim_start());
         let after_emoji = after_bullet(line).and_then(|item| item.strip_prefix(STATUS_EMOJI));
         let (written, is_box) = match after_emoji.filter(|_| self.is_level_with_task(indent_of(line))) {
             Some(rest) => (&item[..item.len() - rest.len()], true),
-            None => split_unknown_box(item, list_item(line).is_some())?,
+            None => split_unknown_box(item, in_item.is_some())?,
         };
         let text = item[written.len()..].trim_start_matches([':', '\u{fe0f}']);
         let (id, is_new) = (self.valid_id(text), self.new_task_id(text).is_some());
@@ -654,7 +655,9 @@ fn split_unknown_box(item: &str, has_bullet: bool) -> Option<(&str, bool)> {
     let inside = item.strip_prefix('[').filter(|_| has_bullet)?;
     let Some((word, rest)) = inside.split_once(']') else { return Some((item.split(' ').next()?, false)) };
     let is_mark = word.chars().all(|c| is_decoration(c) || "xX~-!?".contains(c));
-    let is_followed_by_text = rest.trim_start_matches(':').starts_with(char::is_whitespace);
+    // A mark needs no space after it, as in `[?]Ask`. `[]Task` is code.
+    let is_followed_by_text = rest.trim_start_matches(':').starts_with(char::is_whitespace)
+        || (is_mark && !word.is_empty() && rest.starts_with(char::is_alphanumeric));
     (is_followed_by_text && word != "P").then(|| (&item[..word.len() + 2], is_mark || is_one_of(STATUS_WORDS, word)))
 }
 

@@ -54,11 +54,17 @@ pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dy
     Ok(())
 }
 
-/// Writes a line for each plan, with its running task or else its first ready one. Plans with a running task go first.
+/// Writes a line for each plan, with its running task, or else its first ready one, or else its note. Plans with a
+/// running task go first.
 pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     plans.sort_by_cached_key(|plan| plan.schedule.with(Readiness::Running).next().is_none());
     let (plans, hidden) = plans.split_at(MOST_OPEN_LINES.min(plans.len()));
-    let title_width = plans.iter().map(|plan| printable(&clipped(plan.title())).width()).max().unwrap_or(0);
+    // Lists such as `api/TODO.md` and `web/TODO.md` have the same title, so their paths are shown instead.
+    let title_of = |plan: &ScheduledPlan| {
+        let is_shared = plans.iter().filter(|other| other.title() == plan.title()).count() > 1;
+        if is_shared { plan.source.shown.clone() } else { clipped(plan.title()).into() }
+    };
+    let title_width = plans.iter().map(|plan| printable(&title_of(plan)).width()).max().unwrap_or(0);
     let progress_width = plans.iter().map(|plan| progress(&plan.schedule).len()).max().unwrap_or(0);
     writeln!(out, "{}", terminal.paint(Ink::Bold, "Open"))?;
     for plan in plans {
@@ -66,8 +72,9 @@ pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut 
             let task = plan.schedule.with(readiness).next()?;
             Some(format!("{} {}: {}", sections::heading(readiness).to_lowercase(), task.id, task.name))
         });
-        let title = padded(&clipped(plan.title()), title_width);
-        let line = format!("  {title}  {:>progress_width$}  {}", progress(&plan.schedule), task.unwrap_or_default());
+        let title = padded(&title_of(plan), title_width);
+        let detail = task.or_else(|| plan.schedule.note.clone()).unwrap_or_default();
+        let line = format!("  {title}  {:>progress_width$}  {detail}", progress(&plan.schedule));
         writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
     }
     write_hidden(hidden.len(), terminal, out)?;
