@@ -5,6 +5,7 @@
 use super::task_list::{self, Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
 use super::{File, Kind};
 use crate::model::Finding;
+use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::Step;
 use crate::syntax::Syntax;
 use crate::syntax::checklist::{Checklist, TaskLine};
@@ -26,16 +27,16 @@ impl Dialect for PlainList {
         let checklist = Checklist::read_every_box(&file.document, split_id);
         // Where both forms of id occur, `T001` and `1.` are different tasks.
         let has_dotted_ids = checklist.tasks.iter().any(|task| task.id.starts_with(|c: char| c.is_ascii_digit()));
-        let steps = steps(&checklist);
-        let mut list =
-            MarkdownList::new(file, checklist, if has_dotted_ids { dotted_id::key } else { prefixed_id::key });
+        let id_key = if has_dotted_ids { dotted_id::key } else { prefixed_id::key };
+        let parents = checklist.parents();
+        let (steps, duplicates) = (steps(&checklist.tasks, &parents), duplicates(&checklist, &parents, id_key));
+        let mut list = MarkdownList::new(file, checklist, id_key);
         for (index, step) in steps.into_iter().enumerate() {
             let line = &list.checklist.tasks[index];
             let title = if line.has_written_id() { task_list::after_id(line) } else { line.text };
             list.add(index, task_list::task(line, title), step);
         }
-        let duplicates = duplicates(&list).into_iter();
-        list.findings.extend(duplicates.map(|finding| Finding { breaks_graph: false, ..finding }));
+        list.findings.extend(duplicates.into_iter().map(|finding| Finding { breaks_graph: false, ..finding }));
         list
     }
 }
@@ -44,19 +45,17 @@ fn split_id(text: &str) -> Option<(&str, &str)> {
     dotted_id::split(text).or_else(|| prefixed_id::split(text))
 }
 
-/// Plain numbers such as `1.` and `2.` may start again in each part of a list.
-fn duplicates(list: &MarkdownList) -> Vec<Finding> {
-    let mut ids = list.checklist.tasks.iter().filter(|task| task.has_written_id()).map(|task| &task.id);
-    if task_list::restarts_numbers(&list.checklist) && ids.all(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
-        return task_list::duplicates_among_neighbours(&list.checklist);
-    }
-    list.duplicates().collect()
+/// Plain numbers such as `1.` and `2.` may start again in each part of a list, and below each task.
+fn duplicates(checklist: &Checklist, parents: &[Option<usize>], id_key: IdKey) -> Vec<Finding> {
+    let is_plain = |task: &TaskLine| task.id.bytes().all(|byte| byte.is_ascii_digit());
+    let restarts = task_list::restarts_numbers(checklist.tasks.iter().filter(|task| is_plain(task)));
+    let is_local = |task: usize| is_plain(&checklist.tasks[task]) && (restarts || parents[task].is_some());
+    task_list::duplicates(checklist, id_key, is_local)
 }
 
 /// Tasks run in the order of the file, but a task comes after its sub-tasks. Those are the boxes that are indented
 /// below it, or whose ids extend its own, as `2.1` extends `2`.
-fn steps(checklist: &Checklist) -> Vec<Step> {
-    let (tasks, parents) = (&checklist.tasks, checklist.parents());
+fn steps(tasks: &[TaskLine], parents: &[Option<usize>]) -> Vec<Step> {
     let extends = |inner: &TaskLine, outer: &TaskLine| dotted_id::groups_of(&inner.id).any(|group| group == outer.id);
     let (mut order, mut open) = (Vec::with_capacity(tasks.len()), Vec::new());
     for (index, task) in tasks.iter().enumerate() {

@@ -17,8 +17,8 @@ const PARALLEL: &str = "(P)";
 
 pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     let mut checklist = Checklist::read(&file.document, id::split);
-    let restarts = task_list::restarts_numbers(&checklist);
-    let repeated = if restarts { task_list::duplicates_among_neighbours(&checklist) } else { Vec::new() };
+    let restarts = task_list::restarts_numbers(&checklist.tasks);
+    let mut findings = task_list::duplicates(&checklist, id::key, |_| restarts);
     if restarts {
         checklist = checklist.unnumbered();
     }
@@ -40,8 +40,7 @@ pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
         tree.link_dependencies(&mut list);
     }
 
-    let mut findings = repeated;
-    findings.extend(list.duplicates().chain(list.unknown_marks("queued")));
+    findings.extend(list.unknown_marks("queued"));
     findings.extend(tree.unfinished_groups(&list.checklist));
     findings.extend(wave_entries.iter().flat_map(|entries| waves::check(entries, &list)));
     list.findings.extend(findings);

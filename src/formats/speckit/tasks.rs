@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::iter::repeat_n;
 
 use super::references;
 use crate::formats::File;
@@ -18,11 +19,11 @@ const MAX_TASKS_FOR_CONFLICTS: usize = 5_000;
 /// Every line is a task, so a task has the same index in the checklist and in the graph.
 pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     let mut list = MarkdownList::new(file, Checklist::read(&file.document, id::split), id::key);
-    let steps = task_list::steps_in_file_order(&list.checklist.tasks, |above, below| {
-        above.section == below.section && is_parallel(above) && is_parallel(below)
-    });
-    for (index, step) in steps.into_iter().enumerate() {
-        list.add(index, task_on(&list.checklist.tasks[index]), Step::new(step));
+    let share_step = |a: &TaskLine, b: &TaskLine| a.section == b.section && is_parallel(a) && is_parallel(b);
+    let step_sizes: Vec<usize> = list.checklist.tasks.chunk_by(share_step).map(<[_]>::len).collect();
+    let steps = step_sizes.into_iter().enumerate().flat_map(|(number, size)| repeat_n(Step::new(number), size));
+    for (index, step) in steps.enumerate() {
+        list.add(index, task_on(&list.checklist.tasks[index]), step);
     }
     if list.checklist.is_numbered {
         add_range_ids(&mut list);
@@ -32,7 +33,8 @@ pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
             }
         }
     }
-    let findings: Vec<Finding> = list.duplicates().chain(list.unknown_marks("deferred")).collect();
+    let mut findings = task_list::duplicates(&list.checklist, id::key, |_| false);
+    findings.extend(list.unknown_marks("deferred"));
     list.findings.extend(findings);
     list
 }

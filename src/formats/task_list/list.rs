@@ -1,8 +1,10 @@
 //! A Markdown task list after it has been read: its lines, its task graph and the order of its tasks.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
+use super::prefixed_id;
 use super::unread::{self, UnreadLine};
 use crate::formats::{File, ids};
 use crate::model::graph::resolve::IdKey;
@@ -10,7 +12,7 @@ use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::matching::Identity;
 use crate::model::{Finding, Rule};
-use crate::syntax::checklist::{Checklist, Mark, TaskLine};
+use crate::syntax::checklist::{Checklist, Mark, TaskLine, is_decoration};
 use crate::text::words::{self, clipped, quoted};
 use crate::text::{Place, paths};
 
@@ -67,8 +69,11 @@ impl<'a> MarkdownList<'a> {
             Some(number) => self.graph.add_id(task, number),
             None if self.has_numbers => {}
             None => {
-                // `3 Cache` may or may not be task 3. Unless it is also the third task, `3` is ambiguous.
-                let (leading, _) = words::split_digits(line.text);
+                // Kiro does not read `T003` as an id, but a command may still name the task by it.
+                let prefixed = prefixed_id::split(line.text.trim_start_matches(is_decoration)).map(|(id, _)| id);
+                // `3 Cache` or `T003 Cache` may be meant by `3`. Unless it is also the third task, `3` is ambiguous.
+                let leading = prefixed.map_or(words::split_digits(line.text).0, prefixed_id::key);
+                prefixed.into_iter().for_each(|id| self.graph.add_id(task, id));
                 if !leading.is_empty() {
                     self.graph.add_id(task, leading);
                 }
@@ -133,12 +138,6 @@ impl<'a> MarkdownList<'a> {
         Some(schedule.in_steps(&self.graph, &self.steps))
     }
 
-    /// Reports each line whose id an earlier line has.
-    pub fn duplicates(&self) -> impl Iterator<Item = Finding> {
-        let by_id = self.checklist.tasks.iter().map(|line| ((self.id_key)(&line.id), line));
-        ids::repeats(by_id).map(|(first, repeat)| duplicate(first, repeat))
-    }
-
     /// Reports each box whose mark has no meaning. `tilde` is what the system means by `[~]`.
     pub fn unknown_marks(&self, tilde: &str) -> impl Iterator<Item = Finding> {
         self.checklist.tasks.iter().filter(|line| line.checkbox.mark() == Mark::Unknown).map(move |line| {
@@ -194,25 +193,26 @@ pub fn name(line: &TaskLine) -> String {
 
 /// Whether the first id comes back under another heading or at another indent. The numbers then only count the steps
 /// within each part of the list.
-pub fn restarts_numbers(checklist: &Checklist) -> bool {
+pub fn restarts_numbers<'a>(lines: impl IntoIterator<Item = &'a TaskLine<'a>>) -> bool {
     let position = |line: &TaskLine| (line.section, line.checkbox.indent);
-    let mut lines = checklist.tasks.iter().filter(|line| line.has_written_id());
+    let mut lines = lines.into_iter().filter(|line| line.has_written_id());
     let Some(first) = lines.next() else { return false };
     lines.any(|other| other.id == first.id && position(other) != position(first))
 }
 
-/// In a list whose numbers restart, a repeated number is a mistake only if both tasks are in one Markdown list.
-pub fn duplicates_among_neighbours(checklist: &Checklist) -> Vec<Finding> {
-    let by_id = checklist.tasks.iter().zip(checklist.parents()).map(|(line, parent)| {
-        let siblings = (line.block, parent, line.checkbox.indent);
-        ((siblings, &line.id), line)
+/// Reports each line whose id an earlier line has. If `is_local` is true for the index of a line, its number only
+/// counts steps, and it is compared only with its siblings in the same Markdown list.
+pub fn duplicates(checklist: &Checklist, id_key: IdKey, is_local: impl Fn(usize) -> bool) -> Vec<Finding> {
+    let parents = LazyCell::new(|| checklist.parents());
+    let by_id = checklist.tasks.iter().enumerate().map(|(index, line)| {
+        let siblings = is_local(index).then(|| (line.block, parents[index], line.checkbox.indent));
+        ((id_key(&line.id), siblings), line)
     });
-    ids::repeats(by_id).map(|(first, repeat)| duplicate(first, repeat)).collect()
-}
-
-fn duplicate(first: &TaskLine, repeat: &TaskLine) -> Finding {
-    let what = format!("the task id {}", quoted(&repeat.id));
-    Finding::duplicate(&what, first.place, repeat.place).subject(&*repeat.id)
+    let finding = |(first, repeat): (&TaskLine, &TaskLine)| {
+        let what = format!("the task id {}", quoted(&repeat.id));
+        Finding::duplicate(&what, first.place, repeat.place).subject(&*repeat.id)
+    };
+    ids::repeats(by_id).map(finding).collect()
 }
 
 /// The text of a line after its id, and after the stars and the colon that may follow the id.
@@ -229,13 +229,4 @@ pub fn task<'a>(line: &TaskLine<'a>, title: &'a str) -> Task<'a> {
     };
     let title = if title.contains("**") { Cow::Owned(title.replace("**", "")) } else { title.into() };
     Task { status, ..Task::new(line.id.clone(), title, state, line.place) }
-}
-
-/// The step number of each task, where `share_step` tells whether two neighbours run at the same time.
-pub fn steps_in_file_order<T>(tasks: &[T], share_step: impl Fn(&T, &T) -> bool) -> Vec<usize> {
-    let mut numbers = Vec::with_capacity(tasks.len());
-    for (number, step) in tasks.chunk_by(share_step).enumerate() {
-        numbers.extend(std::iter::repeat_n(number, step.len()));
-    }
-    numbers
 }

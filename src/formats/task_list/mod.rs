@@ -16,10 +16,7 @@ mod unread;
 use std::path::Path;
 
 pub use discovery::Layout;
-pub use list::{
-    FILE_NAME, MarkdownList, after_id, duplicates_among_neighbours, name, restarts_numbers, steps_in_file_order, task,
-};
-
+pub use list::{FILE_NAME, MarkdownList, after_id, duplicates, name, restarts_numbers, task};
 pub use task_ids::{dotted_id, prefixed_id};
 
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
