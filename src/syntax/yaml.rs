@@ -87,7 +87,8 @@ pub fn parse(document: &Document, range: Range<usize>) -> Result<(Tree, Vec<Find
 
 /// Whether `text` parses, without building its tree.
 pub fn is_valid(text: &str) -> bool {
-    Parser::new(FastInput::new(text)).all(|event| event.is_ok())
+    // Without `FastInput`, because the compiler inlines that parser into `parse` only if it has no other caller.
+    Parser::new_from_str(text).all(|event| event.is_ok())
 }
 
 /// The offset of `value` in `input`, if the parser only borrowed it.

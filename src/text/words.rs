@@ -18,7 +18,8 @@ const LONGEST_WORD: usize = 60;
 /// The number of words, where any Unicode white space separates two words.
 pub fn count(text: &str) -> usize {
     // Every space outside ASCII starts with one of these bytes, but for the Ogham space, which is drawn as a line.
-    if memchr::memchr3_iter(0xC2, 0xE2, 0xE3, text.as_bytes()).any(|at| text[at..].starts_with(char::is_whitespace)) {
+    let mut wide_characters = memchr::memchr3_iter(0xC2, 0xE2, 0xE3, text.as_bytes());
+    if !text.is_ascii() && wide_characters.any(|at| text[at..].starts_with(char::is_whitespace)) {
         return text.split_whitespace().count();
     }
     // The word budgets count every value, and `split_whitespace` would add a sixth to the instructions of a check.

@@ -296,6 +296,7 @@ fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync + S
         // glibc gives free memory back to the kernel once it exceeds twice the largest block freed so far. Freeing a
         // large block first saves mapping the same pages again for each file.
         drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
-        items.into_par_iter().map(work).collect()
+        // Files differ a hundredfold in size, so an idle thread must be able to take any single one.
+        items.into_par_iter().with_max_len(1).map(work).collect()
     }
 }
