@@ -31,7 +31,7 @@ fn tenfold(label: &str, modes: &[&str], run: impl Fn(&str, usize) -> Result<Run>
 type MergeShape = fn(usize) -> [String; 3];
 
 pub fn merges(program: &Path, scratch: &Path) -> Result<()> {
-    let shapes: [(&str, &str, MergeShape); 6] = [
+    let shapes: [(&str, &str, MergeShape); 8] = [
         ("tasks that both sides added", "plan.yaml", |count| {
             let added = |side: &str| inputs::long_plan(count).replace("    name: ", &format!("    name: {side} "));
             [inputs::long_plan(0), added("Ours"), added("Theirs")]
@@ -43,6 +43,18 @@ pub fn merges(program: &Path, scratch: &Path) -> Result<()> {
         ("tasks that gain a comment", "plan.yaml", |count| {
             let plan = inputs::long_plan(count);
             [plan.clone(), plan.replace("pending", "complete"), plan.replace("  - number", "  # Agreed.\n  - number")]
+        }),
+        ("comments above one key", "plan.yaml", |count| {
+            let plan = inputs::long_plan(1);
+            let comments = |side: &str| String::from_iter((0..count).map(|number| format!("# {side} {number}\n")));
+            [String::new(), comments("ours"), comments("theirs")]
+                .map(|text| plan.replace("\ntasks:", &format!("\n{text}tasks:")))
+        }),
+        ("tasks on one line", "plan.yaml", |count| {
+            let tasks =
+                Vec::from_iter((1..=count).map(|it| format!("{{number: {it}, name: Step {it}, status: pending}}")));
+            let theirs = inputs::long_plan(0).replace("\ntasks:", &format!("\ntasks: [{}]", tasks.join(", ")));
+            [inputs::long_plan(0), inputs::long_plan(1), theirs]
         }),
         ("tasks in conflict", "plan.yaml", |count| {
             ["pending", "complete", "blocked"].map(|status| inputs::long_plan(count).replace("pending", status))
