@@ -13,6 +13,11 @@ fn is_written_here((key, _): &(Node, Node)) -> bool {
 impl Edit {
     /// Sets the value of a key. If the key is absent, or only merged in by `<<`, it is added after the other keys.
     pub fn set(map: Node, name: &str, data: Data) -> Option<Edit> {
+        Edit::set_below(map, None, name, data)
+    }
+
+    /// Like [`Edit::set`], but a key that is added to a block map goes below the key `above`, if the map has that.
+    pub fn set_below(map: Node, above: Option<&str>, name: &str, data: Data) -> Option<Edit> {
         let (text, style) = (map.document().text(), Formatting::of(map.document()));
         let written = map.entries().filter(is_written_here);
         let key_column = (!map.is_flow()).then(|| column(map));
@@ -26,7 +31,8 @@ impl Edit {
             _ if !map.is_map() || map.origin() == Origin::ViaAlias || map.repeats(name) => return None,
             (Some((key, old)), _) => replace_value(key, old, &style.value(&data, model, key_column))?,
             (None, Some(column)) => {
-                let end = rows::end_of_block(map, column);
+                let above = above.and_then(|above| map.entry(above)).filter(is_written_here);
+                let end = rows::end_of_block(above.map_or(map, |(_, value)| value), column);
                 vec![Splice::new(end..end, [style.line_break(), &" ".repeat(column), &added()].concat())]
             }
             (None, None) => {

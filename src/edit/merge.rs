@@ -20,7 +20,7 @@ impl Edit {
         let range = match next.map(|key| key.span().start()) {
             Some(next) if map.is_flow() || before.is_empty() || lines::margin(text, start).is_none() => start..next,
             _ if map.is_flow() => before.strip_suffix(',').unwrap_or(before).len()..value.span().end(),
-            _ => before.len()..rows::end_of_block(value, column(key)),
+            _ => lines::end(text, before.len())..rows::end_of_block(value, column(key)),
         };
         let splices = vec![Splice { range: range.clone(), text: String::new() }];
         Some(Edit {
@@ -49,19 +49,25 @@ pub struct FieldMerge<'a> {
     pub prefer: Side,
     /// A key that is a conflict wherever the two sides differ, even if only one of them changed it.
     pub disputed_key: Option<&'a str>,
-    /// Given a key with our value and theirs, the side that wins although both changed it.
+    /// Called with a key that both sides changed, our value and theirs. It returns the side that wins, if one does.
     pub settle: fn(&str, Node, Node) -> Option<Side>,
     pub conflicts: Vec<String>,
 }
 
 impl FieldMerge<'_> {
-    /// The edit that gives our map their changes, except under the `skipped` keys. None if it cannot be written.
+    /// The edit that makes their changes in our map, except under the `skipped` keys. None if it cannot be written.
     pub fn merge(&mut self, base: Option<Node>, ours: Node, theirs: Node, skipped: &[&str]) -> Option<Edit> {
         let our_keys: Vec<Node> = ours.entries().map(|(key, _)| key).collect();
-        let their_keys = theirs.entries().map(|(key, _)| key);
-        let only_theirs = their_keys.filter(|key| key.text().is_none_or(|name| ours.get(name).is_none()));
+        // Each key that only they have comes with the nearest key above it that we have too, so that it keeps its place.
+        let (mut keys, mut shared_above) = (Vec::from_iter(our_keys.iter().map(|&key| (key, None))), None);
+        for (key, _) in theirs.entries() {
+            match key.text().filter(|name| ours.get(name).is_some()) {
+                Some(name) => shared_above = Some(name),
+                None => keys.push((key, shared_above)),
+            }
+        }
         let mut edits = Vec::new();
-        for (index, key) in our_keys.iter().copied().chain(only_theirs).enumerate() {
+        for (index, (key, above)) in keys.into_iter().enumerate() {
             let name = key.text()?;
             if skipped.contains(&name) {
                 continue;
@@ -93,7 +99,7 @@ impl FieldMerge<'_> {
                         kept.map(|(kept, item)| kept.map_or_else(|| ListItem::New(item.data()), ListItem::Kept));
                     Edit::set_items(ours, name, items.collect())?
                 }
-                (_, Some(new)) => Edit::set(ours, name, new.data())?,
+                (_, Some(new)) => Edit::set_below(ours, above, name, new.data())?,
                 (_, None) => {
                     let next = our_keys.iter().skip(index + 1).find(|key| key.origin() != Origin::ViaAlias);
                     Edit::remove(ours, name, next.copied())?
