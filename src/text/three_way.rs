@@ -15,6 +15,7 @@ pub enum Side {
 }
 
 impl Side {
+    pub const ALL: [Side; 3] = [Side::Base, Side::Ours, Side::Theirs];
     pub const BRANCHES: [Side; 2] = [Side::Ours, Side::Theirs];
 
     /// The other branch.

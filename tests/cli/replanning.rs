@@ -108,7 +108,8 @@ impl Planner {
                 let notes: String =
                     task.depends_on.iter().map(|on| format!(" (depends on T{:03})", number(on))).collect();
                 let mark = if task.is_complete { 'x' } else { ' ' };
-                format!("- [{mark}] T{:03} {}{notes}\n  - identity {identity}\n", number(identity), task.name)
+                // The merge would match by a line below a task, unless that is a label with a colon.
+                format!("- [{mark}] T{:03} {}{notes}\n  - identity: {identity}\n", number(identity), task.name)
             };
             return plan.0.iter().map(line).collect();
         }
@@ -138,7 +139,7 @@ impl Plan {
     }
 
     fn read_markdown(text: &str) -> Plan {
-        let pattern = Regex::new(r"- \[(.)\] (T\d+) (.*?)( \(depends.*)?\n  - identity (\d+)").unwrap();
+        let pattern = Regex::new(r"- \[(.)\] (T\d+) (.*?)( \(depends.*)?\n  - identity: (\d+)").unwrap();
         let rows = Vec::from_iter(pattern.captures_iter(text));
         assert_eq!(2 * rows.len(), text.lines().count(), "{text}");
         let identity = |row: &Captures| row[5].parse().unwrap();
@@ -258,19 +259,18 @@ fn clean_merges(format: FileFormat) -> usize {
     (0..SEEDS).filter(|&seed| merge_replanned(seed, format, Changes::Any)).count()
 }
 
-// The lower bounds fail a merge that stops too often. A list stops more often than a plan, because it is a conflict
-// if both sides renumber it.
+// The lower bounds fail a merge that stops too often.
 
 #[test]
 fn a_status_or_a_dependency_never_goes_to_another_task() {
     let clean = clean_merges(FileFormat::Yaml);
-    assert!(clean >= 40, "only {clean} of {SEEDS} merges were clean");
+    assert!(clean >= 41, "only {clean} of {SEEDS} merges were clean");
 }
 
 #[test]
 fn a_tick_or_a_dependency_never_goes_to_another_task_of_a_list() {
     let clean = clean_merges(FileFormat::Markdown);
-    assert!(clean >= 20, "only {clean} of {SEEDS} merges were clean");
+    assert!(clean >= 35, "only {clean} of {SEEDS} merges were clean");
 }
 
 /// A cherry-pick is left out, because its commit may change a task that only an earlier commit added.

@@ -226,7 +226,7 @@ impl<'a> Merger<'a> {
     }
 
     fn described(&self, entry: &MatchedEntry) -> String {
-        let named = [Side::Base, Side::Ours, Side::Theirs].into_iter().find_map(|side| self.on(entry, side));
+        let named = Side::ALL.into_iter().find_map(|side| self.on(entry, side));
         let number = entry.number.map(|number| format!(" {number}")).unwrap_or_default();
         format!("{}{number} ({})", self.noun, quoted(named.map_or("", |it| &it.name)))
     }

@@ -54,15 +54,21 @@ pub fn merge(input: &MergeInput, read: Reader) -> Result<MergeOutput, Unmergeabl
     let mut conflicts = Vec::new();
     let marks: Vec<Option<String>> =
         tasks.iter().map(|task| merged_mark(task, &versions, input.prefer, &mut conflicts)).collect();
-    for side in [Side::Base, Side::Ours, Side::Theirs] {
+    for side in Side::ALL {
         for (index, mark) in tasks.iter().zip(&marks).filter_map(|(task, mark)| task.index[side].zip(mark.as_ref())) {
             let (line, brackets) = versions[side].boxes[index].clone();
             versions[side].lines[line].text.replace_range(brackets, mark);
         }
     }
     let old_lines: HashSet<String> = versions.base.lines.iter().map(|line| line.text.clone()).collect();
-    for side in [Side::Base, Side::Ours, Side::Theirs] {
-        versions[side].change_ids(&moves[side], &moves.base, &old_lines)?;
+    for side in Side::ALL {
+        // After a side has renumbered the list, a line that looks unchanged may refer to other tasks than in the base.
+        let is_renumbered = |task: &MatchedTask| {
+            let [old, new] = [Side::Base, side].map(|side| versions[side].id(task.index[side]));
+            old.is_some() && new.is_some() && old != new
+        };
+        let has_old_ids = !tasks.iter().any(is_renumbered);
+        versions[side].change_ids(&moves[side], &moves.base, |line| has_old_ids && old_lines.contains(line))?;
     }
     tasks.iter().for_each(|task| share_text(task, &mut versions));
 
@@ -154,29 +160,28 @@ impl<'a> ListVersion<'a> {
     }
 
     /// Replaces ids in the lines of their tasks, and wherever else they certainly name those tasks.
-    /// A line of the base, one of `old_lines`, can only name the base's tasks, whose moves are `old_moves`.
+    /// In a line that still has the ids of the base, `old_moves` applies.
     fn change_ids(
         &mut self,
         moves: &IdMoves,
         old_moves: &IdMoves,
-        old_lines: &HashSet<String>,
+        has_old_ids: impl Fn(&str) -> bool,
     ) -> Result<(), Unmergeable> {
         let own_ids: HashMap<usize, &str> =
             (0..self.boxes.len()).filter_map(|index| Some((self.boxes[index].0, self.id(Some(index))?))).collect();
         for (index, line) in self.lines.iter_mut().enumerate().filter(|_| !moves.is_empty()) {
             let (text, mut own_id) = (&line.text, own_ids.get(&index));
             let dependencies = dependency_label(text);
-            let (is_citation, is_new) = (cites_requirements(text), !old_lines.contains(text));
+            let (is_citation, is_new) = (cites_requirements(text), !has_old_ids(text));
             let (mut changed, mut done) = (String::new(), 0);
             for range in id_words(text) {
                 let word = &text[range.clone()];
-                let Some(new_id) = moves.get(word) else { continue };
                 // `T007` is always a task, but `2.1` may be a requirement, a version or a heading's number.
                 let is_dependency = dependencies.is_some_and(|label| label < range.start) && !is_citation;
                 let is_reference = word.starts_with(char::is_alphabetic) || is_dependency;
-                if own_id.take_if(|own| **own == word).is_some()
-                    || (is_reference && (is_new || old_moves.contains_key(word)))
-                {
+                let is_own = own_id.take_if(|own| **own == word).is_some();
+                let Some(new_id) = (if is_own || is_new { moves } else { old_moves }).get(word) else { continue };
+                if is_own || is_reference {
                     changed.extend([&text[done..range.start], new_id]);
                     done = range.end;
                     continue;
@@ -236,7 +241,7 @@ fn match_tasks(versions: &mut ThreeWay<ListVersion>) -> Vec<MatchedTask> {
             }
         }
     }
-    for side in [Side::Base, Side::Ours, Side::Theirs] {
+    for side in Side::ALL {
         let version = &mut versions[side];
         for (position, index) in
             tasks.iter().enumerate().filter_map(|(position, task)| Some((position, task.index[side]?)))
@@ -285,7 +290,8 @@ fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<ListVersion>, input: &Merge
     })
 }
 
-/// The ids that change in each version. A new task whose id is taken gets the next free one.
+/// The ids that change in each version. A new task whose id is taken gets the next free one. If the sides renumbered
+/// the old tasks in different ways, those get the ids of `keeper`.
 fn merged_ids<'a>(
     tasks: &[MatchedTask],
     versions: &ThreeWay<ListVersion<'a>>,
@@ -296,16 +302,20 @@ fn merged_ids<'a>(
         return Ok((moves, renumbered));
     }
     let mut taken = TakenIds::default();
-    let old = tasks.iter().filter(|task| task.index.base.is_some());
+    let old = tasks.iter().filter(|task| Side::ALL.iter().all(|&side| task.index[side].is_some()));
+    let ids_of = |task: &MatchedTask| ThreeWay::from_fn(|side| versions[side].id(task.index[side]));
+    let is_disputed = are_renumbered_differently(old.clone().map(ids_of));
+    // An id such as `2.1` also says which group a task is in, so one side's ids may not fit the merged groups.
+    if is_disputed && old.clone().any(|task| ids_of(task)[keeper].is_none_or(|id| id.contains('.'))) {
+        return Err(Unmergeable("the two sides renumbered the tasks in different ways".into()));
+    }
     let added_by =
         |side: Side| tasks.iter().filter(move |task| task.index.base.is_none() && task.index[side].is_some());
     let added = added_by(keeper).chain(added_by(keeper.other()).filter(|task| task.index[keeper].is_none()));
-    for task in old.filter(|task| task.index.ours.is_some() && task.index.theirs.is_some()).chain(added) {
-        let ids = ThreeWay::from_fn(|side| versions[side].id(task.index[side]));
+    for task in old.chain(added) {
+        let ids = ids_of(task);
         let side = match task.index.base {
-            Some(_) => ids
-                .winner()
-                .ok_or_else(|| Unmergeable("the two sides renumbered the tasks in different ways".into()))?,
+            Some(_) => ids.winner().filter(|_| !is_disputed).unwrap_or(keeper),
             None if task.index[keeper].is_some() => keeper,
             None => keeper.other(),
         };
@@ -318,15 +328,22 @@ fn merged_ids<'a>(
             merged = taken.free_like(moved_group.unwrap_or(merged));
         }
         taken.insert(&merged);
-        if merged != own {
+        let other = ids[side.other()].filter(|&other| is_disputed && Some(other) != ids.base);
+        if let Some(from) = [Some(own), other].into_iter().flatten().find(|&id| id != merged) {
             let name = versions[side].task(index).text.trim().into();
-            renumbered.push(Renumbered { noun: "task".into(), name, from: own.into(), to: merged.clone() });
+            renumbered.push(Renumbered { noun: "task".into(), name, from: from.into(), to: merged.clone() });
         }
-        for side in [Side::Base, Side::Ours, Side::Theirs] {
+        for side in Side::ALL {
             moves[side].extend(ids[side].filter(|&id| id != merged).map(|id| (id, merged.clone())));
         }
     }
     Ok((moves, renumbered))
+}
+
+/// Whether the two sides gave one task different new ids, or two tasks the same one.
+fn are_renumbered_differently<'a>(mut ids: impl Iterator<Item = ThreeWay<Option<&'a str>>>) -> bool {
+    let mut taken = HashSet::new();
+    ids.any(|ids| ids.winner().is_none_or(|side| ids[side].is_some_and(|id| !taken.insert(id))))
 }
 
 /// The ids in use, each split into a prefix such as `T` or `2.` and the number after it.
@@ -389,7 +406,7 @@ fn share_text(task: &MatchedTask, versions: &mut ThreeWay<ListVersion>) {
     };
     let texts = ThreeWay::from_fn(|side| versions[side].lines[lines[side]].text.clone());
     if let Some(winner) = texts.winner().filter(|_| !task.is_uncertain.ours && !task.is_uncertain.theirs) {
-        for side in [Side::Base, Side::Ours, Side::Theirs] {
+        for side in Side::ALL {
             versions[side].lines[lines[side]].text.clone_from(&texts[winner]);
         }
     }
