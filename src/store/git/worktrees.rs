@@ -26,7 +26,7 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    /// Every worktree but our own, with the main one first. One whose folder is missing is left out.
+    /// Every worktree but our own, with the main one first. One that is missing or damaged is left out.
     pub fn others(ours: &Repository) -> Vec<Worktree> {
         let Ok(common) = ours.common_folder().canonicalize() else { return Vec::new() };
         let Ok(entries) = fs::read_dir(common.join("worktrees")) else { return Vec::new() };
@@ -39,7 +39,7 @@ impl Worktree {
         worktrees.extend(main_root(&common).map(|root| worktree(root, common, "main-worktree/HEAD".into())));
         worktrees.sort_by(|a, b| a.head.cmp(&b.head));
         let our_folder = ours.state_folder().canonicalize().unwrap_or_default();
-        worktrees.retain(|worktree| worktree.git_folder != our_folder);
+        worktrees.retain(|worktree| worktree.git_folder != our_folder && has_valid_head(&worktree.git_folder));
         worktrees
     }
 
@@ -52,6 +52,11 @@ impl Worktree {
     pub fn path_of(&self, our_path: &Path) -> PathBuf {
         self.root.join(our_path.strip_prefix(&self.our_root).unwrap_or(our_path))
     }
+}
+
+fn has_valid_head(git_folder: &Path) -> bool {
+    let head = fs::read_to_string(git_folder.join("HEAD")).unwrap_or_default();
+    head.starts_with("ref: ") || (head.len() >= 40 && head.trim_end().bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// `git_folder` is one of the folders in `.git/worktrees/`.
@@ -95,7 +100,7 @@ pub struct MergeBases {
 }
 
 impl MergeBases {
-    /// Starts two git processes, however many worktrees there are, and a third if one of them is damaged.
+    /// Starts two git processes, however many worktrees there are, and a third if one of them has no commit.
     pub fn find(repository: &Repository, worktrees: &[Worktree]) -> Result<MergeBases> {
         let objects = Objects::start(repository)?;
         let mut heads = Vec::from_iter(worktrees.iter().map(|worktree| worktree.head.as_str()));
