@@ -1,4 +1,4 @@
-//! Edits that bring another branch's changes into a YAML document: its values, its way of writing them, its comments.
+//! Edits that bring another branch's changes into a YAML document: its values, their formatting, and its comments.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
@@ -129,7 +129,7 @@ pub struct Counterparts<'a> {
 struct NodePair<'a> {
     source: Node<'a>,
     merged: Node<'a>,
-    /// The key or entry that each of the two belongs to, from which their further lines are indented.
+    /// The key or list item that each of the two belongs to. A multi-line value is indented relative to it.
     holders: [Node<'a>; 2],
     /// False within a list item that is paired only by its position. Its text may be from another version.
     is_kept: bool,
@@ -189,7 +189,7 @@ impl<'a> Counterparts<'a> {
 
 /// Writes the values that came from their side as that side wrote them: with its quotes, line breaks and tags.
 /// An alias can only be copied if the merged document has its anchor, so `with_aliases` may give an edit that fails.
-pub fn copy_their_spelling(versions: &ThreeWay<Counterparts>, merged: Node, with_aliases: bool) -> Edit {
+pub fn copy_their_formatting(versions: &ThreeWay<Counterparts>, merged: Node, with_aliases: bool) -> Edit {
     let (base, ours) = (versions.base.by_merged_node(), versions.ours.by_merged_node());
     let text = merged.document().text();
     let mut splices: Vec<Splice> = Vec::new();
@@ -201,8 +201,8 @@ pub fn copy_their_spelling(versions: &ThreeWay<Counterparts>, merged: Node, with
             Some(_) if source.text().is_none() && !(source.is_flow() && source.is_empty()) => false,
             Some(&ours) => {
                 let was = base.get(&merged.id()).map(|&base| as_written(base));
-                let is_respelled = was == Some(as_written(ours)) && was != Some(as_written(source));
-                is_respelled || ours.data() != merged.data()
+                let is_reformatted = was == Some(as_written(ours)) && was != Some(as_written(source));
+                is_reformatted || ours.data() != merged.data()
             }
         };
         // After a dash, a map may be written in either style. After a key, the two styles start on different lines.
@@ -220,7 +220,7 @@ pub fn copy_their_spelling(versions: &ThreeWay<Counterparts>, merged: Node, with
             splices.push(Splice { range: written_range(merged), text: reindented(as_written(source), holders) });
         }
     }
-    // Copies may bring tags and comments along, so all that they must keep is the data.
+    // A copy may include tags and comments, so only the data is verified.
     Edit::intending(merged, Intent::Becomes(merged.data()), splices)
 }
 
@@ -241,7 +241,7 @@ fn as_written(node: Node<'_>) -> &str {
     &node.document().text()[written_range(node)]
 }
 
-/// Moves the further lines of `source` from under one node to under another, and gives them that one's line breaks.
+/// Changes the indentation and line breaks of a multi-line `source`, which is under `from`, to fit under `to`.
 fn reindented(source: &str, [from, to]: [Node; 2]) -> String {
     if !source.contains(['\n', '\r']) {
         return source.into();

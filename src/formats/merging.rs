@@ -48,7 +48,7 @@ pub struct Renumbered {
     pub to: String,
 }
 
-/// The reason why a file cannot be merged entry by entry at all.
+/// Why a file cannot be merged entry by entry.
 pub struct Unmergeable(pub String);
 
 /// Replaces the help of the errors that git's own merge can leave in a file that `agentera merge` can repair. The

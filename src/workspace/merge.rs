@@ -53,12 +53,12 @@ pub struct DriverRequest {
     pub marker_size: usize,
 }
 
-/// Runs as git's merge driver. Every failure leaves conflict markers, or git would show our side as if it were all.
+/// Runs as git's merge driver. Every failure leaves conflict markers, because git would otherwise keep only our side.
 pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<Resolution>> {
     let DriverRequest { files, path, marker_size } = request;
     let contents = ThreeWay::try_from_fn(|side| read_whole(workspace, &files[side]))?;
     let merger = FileMerger { workspace, contents: contents.map(Vec::as_slice), marker_size: *marker_size };
-    let (after, mut result) = match driven_file(workspace, request, &contents.ours) {
+    let (after, mut result) = match file_being_merged(workspace, request, &contents.ours) {
         Ok(member) if member.kind.is_mergeable() => merger.merge(&member),
         // A pattern in `.gitattributes` may match other files too. They get the merge that git would give them.
         Ok(_) if path.is_some() => match three_way::merge_like_git(merger.contents, *marker_size) {
@@ -80,7 +80,7 @@ fn read_whole(workspace: &Workspace, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Git's temporary files have meaningless names, so the kind comes from the real path, or else from the content.
-fn driven_file(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> Result<Member> {
+fn file_being_merged(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> Result<Member> {
     let Some(path) = &request.path else {
         let kind = formats::kind_by_content(&request.files.ours, ours.into());
         let is_single_file = agentera::SINGLE_FILES.contains(&kind);
@@ -236,7 +236,7 @@ impl FileMerger<'_> {
         Ok((marked, Resolution { renumbered, ..Resolution::new(&member.path, MergeStatus::Conflict(conflicts)) }))
     }
 
-    /// The two sides are edited and copied from, so they must parse. Of the base, what can be read is enough.
+    /// The two sides are edited and copied from, so they must parse. The base may have errors, as long as it can be read.
     fn read<'a>(&self, config: &'a Config, member: &'a Member, side: Side) -> Result<File<'a>, Unmergeable> {
         let (file, errors) = config.read(0, member, self.contents[side].into());
         let is_empty = self.contents[side].trim_ascii().is_empty();

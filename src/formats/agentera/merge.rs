@@ -202,12 +202,12 @@ impl<'a> Merger<'a> {
         let merged = edited(&merged, list_edits.collect())?;
 
         // If their text cannot be copied as it is, their values keep the formatting that the edits above gave them.
-        let respelled = [true, false].into_iter().find_map(|with_aliases| {
+        let reformatted = [true, false].into_iter().find_map(|with_aliases| {
             let edit =
-                merge::copy_their_spelling(&self.counterparts(&lists, &merged), root(&merged).ok()?, with_aliases);
+                merge::copy_their_formatting(&self.counterparts(&lists, &merged), root(&merged).ok()?, with_aliases);
             edited(&merged, Some(edit)).ok()
         });
-        let merged = respelled.unwrap_or(merged);
+        let merged = reformatted.unwrap_or(merged);
         let comments = merge::merge_their_comments(&self.counterparts(&lists, &merged), &merged.document);
         let merged = edited(&merged, Some(comments))?;
 

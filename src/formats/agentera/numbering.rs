@@ -1,4 +1,6 @@
 //! Follows each task or cycle through the three versions of a merge, and decides which number it gets.
+//!
+//! If both sides used a number, the side called `keeper` keeps it, and the entries of the other, `mover`, get new ones.
 
 use std::collections::{HashMap, HashSet};
 
@@ -66,10 +68,15 @@ impl<'a> NumberedEntries<'a> {
         match (&self.log, &new.log) {
             (Some(old), Some(new)) => old.find_in(new),
             _ => {
-                let [old, new] = [self, new].map(|it| Vec::from_iter(it.entries.iter().map(|it| it.identity.clone())));
+                let [old, new] =
+                    [self, new].map(|version| version.identities(&Vec::from_iter(0..version.entries.len())));
                 Matching::new(&old, &new)
             }
         }
+    }
+
+    fn identities(&self, indices: &[usize]) -> Vec<Identity<'a>> {
+        indices.iter().map(|&index| self.entries[index].identity.clone()).collect()
     }
 
     fn numbers(&self) -> impl Iterator<Item = i64> {
@@ -189,21 +196,17 @@ fn added_by_both(versions: &ThreeWay<NumberedEntries>, from_base: &ThreeWay<Matc
     };
     let [ours, theirs] =
         Side::BRANCHES.map(|side| Vec::from_iter((0..versions[side].entries.len()).filter(|&it| may_be_new(side, it))));
-    let mut candidates = Matching::unmatched(versions.ours.entries.len(), versions.theirs.entries.len());
-    if versions.ours.log.is_some() {
-        candidates = versions.ours.find_in(&versions.theirs);
-    } else {
-        let identities = |side: Side, indices: &[usize]| {
-            Vec::from_iter(indices.iter().map(|&it| versions[side].entries[it].identity.clone()))
-        };
-        candidates.add(
-            &Matching::new(&identities(Side::Ours, &ours), &identities(Side::Theirs, &theirs)),
-            &ours,
-            &theirs,
-        );
-    }
-
     let mut shared = Matching::unmatched(versions.ours.entries.len(), versions.theirs.entries.len());
+    let candidates = if versions.ours.log.is_some() {
+        versions.ours.find_in(&versions.theirs)
+    } else {
+        // Only the new tasks are compared, because an old task may have the name of a new one.
+        let new_tasks = Matching::new(&versions.ours.identities(&ours), &versions.theirs.identities(&theirs));
+        let mut candidates = shared.clone();
+        candidates.add(&new_tasks, &ours, &theirs);
+        candidates
+    };
+
     for our_index in ours {
         let found = candidates.in_new[our_index];
         let Some(their_index) = found.likeliest() else { continue };
@@ -272,7 +275,7 @@ fn assign_numbers(entries: &mut [MatchedEntry], versions: &ThreeWay<NumberedEntr
 
     let mut taken: HashSet<i64> = entries.iter().filter_map(|entry| entry.number).collect();
     let mut highest = taken.iter().copied().max().unwrap_or(0);
-    // Gives an entry its own number if it may stay and that is free, and otherwise the next above the highest.
+    // An entry keeps its `own` number if that is allowed and free, and otherwise gets the next above the highest.
     let mut assign = |entry: &mut MatchedEntry, own: i64, may_stay: bool| {
         let number = if may_stay && !taken.contains(&own) { own } else { highest.saturating_add(1) };
         taken.insert(number);

@@ -41,7 +41,7 @@ struct MatchedTask {
     /// Its index among the task lines of each version that has it.
     index: ThreeWay<Option<usize>>,
     /// Whether a side has removed the task, or may have put other work in its place.
-    is_uncertain: ThreeWay<bool>,
+    may_be_gone: ThreeWay<bool>,
 }
 
 pub fn merge(input: &MergeInput, read: Reader) -> Result<MergeOutput, Unmergeable> {
@@ -134,13 +134,11 @@ impl<'a> ListVersion<'a> {
     /// For each task, its text, the heading above it, and the text of the task that it is indented under.
     fn contexts(&self) -> Vec<(&str, &str, Option<&str>)> {
         let (mut contexts, mut heading, mut next_line) = (Vec::new(), "", 0);
-        let mut open: Vec<&TaskLine> = Vec::new();
-        for (task, &(line, _)) in self.list.checklist.tasks.iter().zip(&self.boxes) {
+        let checklist = &self.list.checklist;
+        for ((task, &(line, _)), parent) in checklist.tasks.iter().zip(&self.boxes).zip(checklist.parents()) {
             let above = self.lines[next_line.min(line)..line].iter().rfind(|line| line.text.starts_with('#'));
             (heading, next_line) = (above.map_or(heading, |line| &line.text), line + 1);
-            open.truncate(open.partition_point(|outer| outer.checkbox.indent < task.checkbox.indent));
-            contexts.push((task.text, heading, open.last().map(|parent| parent.text)));
-            open.push(task);
+            contexts.push((task.text, heading, parent.map(|parent| self.task(parent).text)));
         }
         contexts
     }
@@ -226,7 +224,7 @@ fn match_tasks(versions: &mut ThreeWay<ListVersion>) -> Vec<MatchedTask> {
         let version = &versions[side];
         let matching = Matching::new(&versions.base.identities, &version.identities);
         for (task, found) in tasks.iter_mut().zip(&matching.in_new) {
-            (task.index[side], task.is_uncertain[side]) = (found.likeliest(), found.same().is_none());
+            (task.index[side], task.may_be_gone[side]) = (found.likeliest(), found.same().is_none());
         }
         for (index, key) in version.contexts().into_iter().enumerate() {
             if matching.in_old[index].likeliest().is_some() {
@@ -262,7 +260,7 @@ fn replaced_task_conflict(tasks: &[MatchedTask], versions: &ThreeWay<ListVersion
         let content = |side: Side| task.index[side].map(|index| versions[side].content(index));
         let mention_count = |side: Side| mentions[side].get(versions[side].id(task.index[side])?);
         let is_wanted = |side: Side| {
-            task.is_uncertain[side.other()]
+            task.may_be_gone[side.other()]
                 && content(side).is_some()
                 && (content(side) != content(Side::Base) || mention_count(side) > mention_count(Side::Base))
         };
@@ -273,7 +271,7 @@ fn replaced_task_conflict(tasks: &[MatchedTask], versions: &ThreeWay<ListVersion
     })
 }
 
-/// The side whose new tasks keep their ids, and come first.
+/// The side whose new tasks keep their ids. They come first if both sides added tasks at one place.
 fn keeper(tasks: &[MatchedTask], versions: &ThreeWay<ListVersion>, input: &MergeInput, read: Reader) -> Side {
     let added_only_by = |side: Side| {
         let own = tasks.iter().filter(move |task| task.index.base.is_none() && task.index[side.other()].is_none());
@@ -383,7 +381,7 @@ fn merged_mark(
 ) -> Option<String> {
     let line = |side: Side| Some(versions[side].task(task.index[side]?));
     let (ours, theirs) = (line(Side::Ours)?, line(Side::Theirs)?);
-    if task.is_uncertain.ours || task.is_uncertain.theirs {
+    if task.may_be_gone.ours || task.may_be_gone.theirs {
         return None;
     }
     let brackets = ThreeWay::from_fn(|side| line(side).map(|line| line.checkbox.brackets));
@@ -405,7 +403,7 @@ fn share_text(task: &MatchedTask, versions: &mut ThreeWay<ListVersion>) {
         return;
     };
     let texts = ThreeWay::from_fn(|side| versions[side].lines[lines[side]].text.clone());
-    if let Some(winner) = texts.winner().filter(|_| !task.is_uncertain.ours && !task.is_uncertain.theirs) {
+    if let Some(winner) = texts.winner().filter(|_| !task.may_be_gone.ours && !task.may_be_gone.theirs) {
         for side in Side::ALL {
             versions[side].lines[lines[side]].text.clone_from(&texts[winner]);
         }

@@ -3,10 +3,14 @@
 //! Merging, the rules against a base, `--only-new`, `status --base` and worktrees all use this module, so they agree.
 //! Entries are matched by their text, because a replan or a second branch can give a number to other work.
 
+mod rewording;
+
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+
+use rewording::{Evidence, compare, significant_words};
 
 use crate::syntax::Node;
 
@@ -105,18 +109,6 @@ impl<'a> Identity<'a> {
         let text = if self.has_text() { self.text.as_str() } else { self.details.first()? };
         Some((text, &self.time))
     }
-
-    /// Whether one of the two has all the details of the other.
-    fn has_details_of(&self, other: &Identity) -> bool {
-        let [own, other] = [self, other].map(|entry| entry.details.iter().map(|it| &**it).collect::<HashSet<&str>>());
-        own.is_subset(&other) || other.is_subset(&own)
-    }
-
-    /// Whether each of the two has an acronym that the other lacks, as in "GET /loans" and "POST /loans".
-    fn has_other_acronym_than(&self, other: &Identity) -> bool {
-        let lacks_one = |a: &Identity, b: &Identity| a.acronyms.iter().take(MOST_WORDS).any(|it| !b.text.contains(it));
-        lacks_one(self, other) && lacks_one(other, self)
-    }
 }
 
 /// An entry's counterpart, as an index into the other version.
@@ -155,7 +147,7 @@ impl Match {
 }
 
 /// The counterparts of the entries of two versions. No entry is the counterpart of two others.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Matching {
     /// For each old entry, where it is in the new version.
     pub in_new: Vec<Match>,
@@ -264,7 +256,7 @@ impl<'a> Matcher<'a> {
         if groups.is_empty() {
             return;
         }
-        // A neighbour only counts once it is matched, so the reworded entries with other texts come first.
+        // A neighbour only counts once it is matched, so entries with other texts are matched first, even if reworded.
         let repeated: HashSet<_> = groups.iter().map(|group| self.old[group.old[0]].key()).collect();
         let mut candidates = self.candidates();
         for candidate in &mut candidates {
@@ -302,7 +294,8 @@ impl<'a> Matcher<'a> {
         self.pair_as_unsure(&self.groups(Identity::key));
     }
 
-    /// A replan may point a task at what another depended on, so the order or a neighbour must confirm each pair.
+    /// Matches tasks of one name that depend on the same task. A replan may move a dependency from one to the other, so
+    /// the order or a neighbour must confirm each pair.
     fn match_by_dependencies(&mut self, groups: &[Group]) {
         let by_dependency = self.by_shared_feature(|entry| entry.dependencies.iter().map(|name| (&entry.text, name)));
         let by_neighbours = [Neighbour::Previous, Neighbour::Next].map(|side| self.by_neighbour(side));
@@ -317,7 +310,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Pairs two entries if they share a feature that no other entry has, and neither shares one with a third.
+    /// Pairs two entries if they share a feature, such as a detail or a dependency, that no other entry has. An entry that
+    /// shares such features with two others is left out.
     fn by_shared_feature<F: Iterator<Item: Hash + Eq>>(&self, features: impl Fn(&'a Identity<'a>) -> F) -> Matching {
         let [old_owners, new_owners] = [self.old, self.new].map(|list| {
             only_values(list.iter().enumerate().flat_map(|(index, entry)| features(entry).map(move |it| (it, index))))
@@ -342,9 +336,9 @@ impl<'a> Matcher<'a> {
     /// Pairs entries of one text whose nearest matched neighbour on one side is the same in both versions.
     fn by_neighbour(&self, side: Neighbour) -> Matching {
         // Both versions name a neighbour by its old index.
-        let old_anchors = self.matching.in_new.iter().enumerate().map(|(index, found)| found.same().map(|_| index));
-        let new_anchors = self.matching.in_old.iter().map(|found| found.same());
-        let (old_neighbours, new_neighbours) = (side.nearest(old_anchors), side.nearest(new_anchors));
+        let old_matched = self.matching.in_new.iter().enumerate().map(|(index, found)| found.same().map(|_| index));
+        let new_matched = self.matching.in_old.iter().map(|found| found.same());
+        let (old_neighbours, new_neighbours) = (side.nearest(old_matched), side.nearest(new_matched));
         let groups = self.groups_by(
             |index| Some((self.old[index].key()?, old_neighbours[index])),
             |index| Some((self.new[index].key()?, new_neighbours[index])),
@@ -375,7 +369,7 @@ impl<'a> Matcher<'a> {
         }
         let best_of_new: HashMap<_, _> = of_new.iter().map(|(&new, rivals)| (new, self.clear_best(rivals))).collect();
         let best_of_old = of_old.values().filter_map(|rivals| self.clear_best(rivals));
-        // An entry that is the best candidate of two others may have joined their work, so it is neither.
+        // An entry that is the best candidate of two others may combine their work, so it is matched with neither.
         for (new, old) in only_values(best_of_old.map(|best| (best.new, best.old))) {
             if best_of_new[&new].is_some_and(|best| best.old == old) {
                 self.matching.pair(old, Match::Same(new));
@@ -461,16 +455,16 @@ enum Neighbour {
 }
 
 impl Neighbour {
-    /// For each position, the nearest anchor on this side of it. None means the end of the list.
-    fn nearest(self, anchors: impl DoubleEndedIterator<Item = Option<usize>>) -> Vec<Option<usize>> {
+    /// For each position, the nearest matched entry on this side of it. None means the end of the list.
+    fn nearest(self, matched: impl DoubleEndedIterator<Item = Option<usize>>) -> Vec<Option<usize>> {
         let mut last = None;
-        let carry = |anchor: Option<usize>| {
-            last = anchor.or(last);
+        let carry = |entry: Option<usize>| {
+            last = entry.or(last);
             last
         };
         match self {
-            Neighbour::Previous => anchors.map(carry).collect(),
-            Neighbour::Next => anchors.rev().map(carry).collect::<Vec<_>>().into_iter().rev().collect(),
+            Neighbour::Previous => matched.map(carry).collect(),
+            Neighbour::Next => matched.rev().map(carry).collect::<Vec<_>>().into_iter().rev().collect(),
         }
     }
 }
@@ -485,47 +479,10 @@ struct Candidate {
     is_alike: bool,
 }
 
-/// What else is known about two entries whose texts differ.
-#[derive(Clone, Copy, PartialEq)]
-enum Evidence {
-    SameWork,
-    OtherWork,
-    None,
-}
-
-impl Evidence {
-    /// A detail that several entries have, such as "The tests pass", says nothing. So `has_own_detail` tells whether the
-    /// two share one that no other entry has.
-    fn of(old: &Identity, new: &Identity, has_own_detail: bool) -> Evidence {
-        match (old.has_details_of(new), has_own_detail) {
-            (true, true) => Evidence::SameWork,
-            (false, false) => Evidence::OtherWork,
-            _ if old.has_other_acronym_than(new) => Evidence::OtherWork,
-            _ => Evidence::None,
-        }
-    }
-}
-
 const HALF: usize = 50;
-/// A word that more entries have does not help to find a counterpart. This and the next two keep the search linear.
+/// A word that more entries have does not help to find a counterpart. This limit and the next keep the search linear.
 const COMMON_WORD: usize = 16;
 const MOST_CANDIDATES: usize = 4;
-const MOST_WORDS: usize = 40;
-
-/// "a" is not among these, because it tells "Part A" from "Part B".
-const FILLER_WORDS: [&str; 10] = ["an", "and", "at", "for", "in", "of", "on", "the", "to", "with"];
-// The words of the next three lists are spelt as `stem` leaves them.
-/// At the start of a name, the verbs of one group mean the same.
-const SYNONYMS: [&[&str]; 4] = [
-    &["add", "build", "creat", "develop", "implement", "introduc", "writ"],
-    &["correct", "fix", "repair"],
-    &["delet", "drop", "remov"],
-    &["refactor", "restructur"],
-];
-/// Adding one of these turns a task into its opposite.
-const NEGATIONS: [&str; 9] = ["delet", "disabl", "drop", "no", "not", "remov", "revert", "undo", "without"];
-/// Adding one of these turns a task into the work that follows it, as in "Add tests for the login page".
-const FOLLOW_UPS: [&str; 6] = ["deploy", "doc", "document", "review", "test", "verify"];
 
 /// The few indices that most of the lists contain.
 fn most_frequent<'a>(lists: impl Iterator<Item = &'a Vec<usize>>) -> Vec<usize> {
@@ -534,68 +491,6 @@ fn most_frequent<'a>(lists: impl Iterator<Item = &'a Vec<usize>>) -> Vec<usize> 
     let mut runs: Vec<&[usize]> = all.chunk_by(|a, b| a == b).collect();
     runs.sort_by_key(|run| Reverse(run.len()));
     runs.iter().take(MOST_CANDIDATES).map(|run| run[0]).collect()
-}
-
-fn significant_words(text: &str) -> Vec<&str> {
-    // Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-    let is_ideograph = |c: char| ('\u{3040}'..='\u{9fff}').contains(&c);
-    let words = text.split(|c: char| !c.is_alphanumeric()).flat_map(|word| word.split_inclusive(is_ideograph));
-    words.filter(|word| !FILLER_WORDS.contains(word)).map(stem).take(MOST_WORDS).collect()
-}
-
-/// Cuts English endings, so that "caching", "cached" and "caches" are one word.
-fn stem(word: &str) -> &str {
-    let stems = ["ing", "ion", "ed", "es", "e", "s"].into_iter().filter_map(|ending| word.strip_suffix(ending));
-    stems.into_iter().find(|stem| stem.len() >= 3).unwrap_or(word)
-}
-
-/// The score of two texts, and whether they are clearly alike.
-///
-/// Adding words usually describes the same work more fully. Replacing one often names other work, as in "Add the loan
-/// model" and "Add the member model", so it needs a long text or the same details.
-fn compare(old: &Vec<&str>, new: &Vec<&str>, evidence: Evidence) -> (usize, bool) {
-    if starts_with_synonyms(old, new) {
-        // The score is lowered, so that a candidate with the same verb is the better match.
-        let (score, is_alike) = compare(old, &[&old[..1], &new[1..]].concat(), evidence);
-        return (score.saturating_sub(1), is_alike);
-    }
-    let (shorter, longer) = if old.len() <= new.len() { (old, new) } else { (new, old) };
-    if shorter.is_empty() {
-        return (0, false);
-    }
-    let edits = strsim::generic_levenshtein(shorter, longer);
-    let score = 100 * (longer.len() - edits) / longer.len();
-    let removed: Vec<&str> = shorter.iter().copied().filter(|word| !longer.contains(word)).collect();
-    let added: Vec<&str> = longer.iter().copied().filter(|word| !shorter.contains(word)).collect();
-    let is_negation = |word: &&str| NEGATIONS.contains(word);
-    let is_number = |word: &&str| word.contains(|c: char| c.is_ascii_digit());
-
-    if edits == longer.len() - shorter.len() {
-        let is_follow_up = evidence != Evidence::SameWork && added.iter().any(|word| FOLLOW_UPS.contains(word));
-        let is_other_work = is_follow_up || added.iter().any(is_negation);
-        return (score, longer.starts_with(shorter) || (3 * shorter.len() >= longer.len() && !is_other_work));
-    }
-    if removed.iter().any(is_number) || removed.iter().chain(&added).any(is_negation) {
-        return (score, false);
-    }
-    match (&removed[..], &added[..]) {
-        ([before], [after]) if edits == 1 && is_typo(before, after) => (100, true),
-        // The words may be in any order, as in "Cache the query" and "Query caching".
-        _ if evidence == Evidence::SameWork => (score, removed.is_empty() || 2 * added.len() <= longer.len()),
-        _ => (score, score >= 80 && evidence == Evidence::None),
-    }
-}
-
-fn starts_with_synonyms(old: &[&str], new: &[&str]) -> bool {
-    let ([old_verb, _, ..], [new_verb, _, ..]) = (old, new) else { return false };
-    // In a name of two words, such as "Build docs", "build" may mean to compile.
-    let may_compile = [old, new].iter().any(|words| matches!(words, ["build", _]));
-    old_verb != new_verb && !may_compile && SYNONYMS.iter().any(|it| it.contains(old_verb) && it.contains(new_verb))
-}
-
-/// Short words that differ in one letter, such as "mail" and "main", are different words.
-fn is_typo(a: &str, b: &str) -> bool {
-    (5..=30).contains(&a.len().max(b.len())) && strsim::osa_distance(a, b) == 1
 }
 
 #[cfg(test)]
