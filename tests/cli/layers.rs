@@ -46,7 +46,7 @@ fn violations(file: &str, code: &str) -> Vec<String> {
     // Any other folder there holds what several formats share.
     let is_format = |name: &str| {
         fs::read_to_string(in_package("src/formats").join(name).join("mod.rs"))
-            .is_ok_and(|code| code.contains("impl Format for"))
+            .is_ok_and(|code| code.contains("impl Format for") || code.contains("impl Dialect for"))
     };
     let Some(layer) = rank(module[0]) else {
         return Vec::from_iter(file.contains('/').then(|| format!("{file} is in no layer")));
