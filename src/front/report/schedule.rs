@@ -148,7 +148,7 @@ fn write_first_wave(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write
 /// Writes a table with a row for each task: a mark, its id, its status, its name and its dependencies.
 fn write_waves(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let id_width = widest(schedule, |task| &task.id);
-    let status_width = if schedule.has_status { widest(schedule, |task| &task.status) + 2 } else { 0 };
+    let status_width = if schedule.has_status { widest(schedule, |task| task.status) + 2 } else { 0 };
     let name_start = "  * ".len() + id_width + 2 + status_width;
     let room = terminal.width().saturating_sub(name_start);
     let longest_name = room.saturating_sub(DEPENDENCIES_WIDTH + 2).max(SHORTEST_NAME.min(room));
@@ -163,7 +163,7 @@ fn write_waves(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> 
         for &index in tasks {
             let task = &schedule.tasks[index];
             let mark = if chain.len() > 1 && chain.get(wave) == Some(&index) { "*" } else { " " };
-            let status = if schedule.has_status { padded(&task.status, status_width) } else { String::new() };
+            let status = if schedule.has_status { padded(task.status, status_width) } else { String::new() };
             let status = terminal.paint(sections::ink(task.readiness), status);
             let name = padded(&cut(&task.name, name_width), name_width);
             let mut row = format!("  {mark} {}  {status}{name}", padded(&task.id, id_width));

@@ -80,7 +80,7 @@ impl Section<'_> {
         match self.readiness {
             Readiness::Ready if task.is_optional => "optional".into(),
             // A format may have its own word, such as "deferred".
-            Readiness::Blocked if task.status != State::Blocked.word() => task.status.clone(),
+            Readiness::Blocked if task.status != State::Blocked.word() => task.status.into(),
             Readiness::Waiting if self.schedule.waits_on(task).next().is_some() => {
                 let awaited = self.schedule.waits_on(task).map(|(id, name)| {
                     if self.schedule.has_opaque_ids { format!("\"{}\"", clipped(name)) } else { id.into() }

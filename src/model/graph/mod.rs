@@ -66,7 +66,7 @@ pub struct Task<'a> {
     pub name: Cow<'a, str>,
     pub state: State,
     /// The format's own word for the state, such as `done`.
-    pub status: &'a str,
+    pub status: &'static str,
     pub place: Place,
     /// Whether the plan counts as finished without it.
     pub is_optional: bool,

@@ -80,7 +80,7 @@ pub struct ScheduledTask {
     pub file: usize,
     pub state: State,
     /// The state in the format's own word.
-    pub status: String,
+    pub status: &'static str,
     pub readiness: Readiness,
     pub claim: Option<Claim>,
     pub is_optional: bool,
@@ -137,7 +137,7 @@ impl Schedule {
             ScheduledTask {
                 id: task.id.to_string(),
                 name: task.name.to_string(),
-                status: task.status.into(),
+                status: task.status,
                 file: task.place.file,
                 state: task.state,
                 readiness,
@@ -219,7 +219,7 @@ impl Schedule {
     /// `claims` has an item for each task. The tasks that wait on a claimed one go on waiting, since its code is not here.
     pub fn mark_claimed(&mut self, claims: Vec<Option<Claim>>) {
         for (task, claim) in self.tasks.iter_mut().zip(claims).filter(|(_, claim)| claim.is_some()) {
-            (task.readiness, task.status, task.claim) = (Readiness::Elsewhere, "elsewhere".into(), claim);
+            (task.readiness, task.status, task.claim) = (Readiness::Elsewhere, "elsewhere", claim);
         }
     }
 
