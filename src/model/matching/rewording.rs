@@ -26,6 +26,8 @@ const FOLLOW_UPS: [&str; 6] = ["deploy", "doc", "document", "review", "test", "v
 #[derive(Clone, Copy, PartialEq)]
 pub enum Evidence {
     SameWork,
+    /// The two have one timestamp, so neither is a later task that follows the other.
+    SameTime,
     OtherWork,
     None,
 }
@@ -38,6 +40,7 @@ impl Evidence {
             (true, true) => Evidence::SameWork,
             (false, false) => Evidence::OtherWork,
             _ if old.has_other_acronym_than(new) => Evidence::OtherWork,
+            _ if !old.time.is_empty() && old.time == new.time => Evidence::SameTime,
             _ => Evidence::None,
         }
     }
@@ -94,7 +97,8 @@ pub fn compare(old: &Vec<&str>, new: &Vec<&str>, evidence: Evidence) -> (usize, 
 
     let are_words_only_added = edits == longer.len() - shorter.len();
     if are_words_only_added {
-        let is_follow_up = evidence != Evidence::SameWork && added.iter().any(|word| FOLLOW_UPS.contains(word));
+        let is_follow_up = matches!(evidence, Evidence::OtherWork | Evidence::None)
+            && added.iter().any(|word| FOLLOW_UPS.contains(word));
         let is_other_work = is_follow_up || added.iter().any(is_negation);
         return (score, longer.starts_with(shorter) || (3 * shorter.len() >= longer.len() && !is_other_work));
     }
@@ -105,7 +109,7 @@ pub fn compare(old: &Vec<&str>, new: &Vec<&str>, evidence: Evidence) -> (usize, 
         ([before], [after]) if edits == 1 && is_typo(before, after) => (100, true),
         // The words may be in any order, as in "Cache the query" and "Query caching".
         _ if evidence == Evidence::SameWork => (score, removed.is_empty() || 2 * added.len() <= longer.len()),
-        _ => (score, score >= 80 && evidence == Evidence::None),
+        _ => (score, score >= 80 && evidence != Evidence::OtherWork),
     }
 }
 
