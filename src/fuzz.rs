@@ -10,7 +10,7 @@ use crate::formats::Member;
 use crate::formats::agentera::PROGRESS;
 use crate::front::hosts;
 use crate::front::report::terminal::Terminal;
-use crate::front::report::{Report, ReportForm, drawing, schedule};
+use crate::front::report::{Report, ReportFormat, drawing, schedule};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
@@ -19,7 +19,7 @@ use crate::text::paths;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
-use crate::workspace::hook::{self, HookEvent, HookStage, Proposal};
+use crate::workspace::hook::{self, HookEvent, HookStage, ProposedWrite};
 use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
 use crate::workspace::{Workspace, agentera::compact};
@@ -48,23 +48,24 @@ static EXAMPLES: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
 
 /// An input stands in for the example that starts most like it, and so is read as that kind, among related files.
 fn stand_in(extension: Option<&str>, input: &[u8]) -> &'static Path {
-    let fitting = EXAMPLES.iter().filter(|(path, _)| extension.is_none_or(|wanted| paths::has_extension(path, wanted)));
+    let fitting =
+        EXAMPLES.iter().filter(|(path, _)| extension.is_none_or(|expected| paths::has_extension(path, expected)));
     let shared = |example: &[u8]| example.iter().zip(input).take_while(|(a, b)| a == b).count();
     &fitting.max_by_key(|(_, example)| shared(example)).expect("there is an example").0
 }
 
-/// Selects `wanted`, with `input` in place of the file at `path`.
-fn select(wanted: &Path, path: &Path, input: &[u8]) -> (Overlay<'static>, Selection) {
+/// Selects the file at `selected`, with `input` in place of the file at `path`.
+fn select(selected: &Path, path: &Path, input: &[u8]) -> (Overlay<'static>, Selection) {
     let snapshot = Overlay::with_file(&Disk, path, input);
     let mut selector = Selector::new(&snapshot);
-    selector.member(wanted, None);
+    selector.member(selected, None);
     let selection = selector.finish().with_related_files();
     (snapshot, selection)
 }
 
 /// None if the check refuses to run.
-fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<Outcome> {
-    let (snapshot, selection) = select(wanted, path, input);
+fn check(selected: &Path, path: &Path, input: &[u8], options: Options) -> Option<Outcome> {
+    let (snapshot, selection) = select(selected, path, input);
     let outcome = check::examine(&workspace(), &snapshot, &selection, Options { keeps_text: true, ..options }).ok()?;
     for diagnostic in &outcome.diagnostics {
         for location in diagnostic.related.iter().chain([&diagnostic.location]) {
@@ -78,7 +79,7 @@ fn check(wanted: &Path, path: &Path, input: &[u8], options: Options) -> Option<O
 fn print(outcome: &Outcome) -> io::Result<()> {
     let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
     let report = Report { outcome, terminal, is_strict: false, is_quiet: false };
-    [ReportForm::Pretty, ReportForm::Json, ReportForm::Github]
+    [ReportFormat::Pretty, ReportFormat::Json, ReportFormat::Github]
         .into_iter()
         .try_for_each(|format| report.write(format, out))
 }
@@ -109,13 +110,13 @@ pub fn configuration(input: &[u8]) {
     outcome.iter().for_each(|outcome| print(outcome).expect("a report can be drawn"));
 }
 
-/// Each write is aimed at the sound plan, where it must be refused if a check of its result finds an error.
+/// Each write is aimed at the valid plan, where it must be refused if a check of its result finds an error.
 pub fn hook_payload(input: &[u8]) {
     let (workspace, plan) = (workspace(), in_package(PLAN));
     for (_, proposal) in
         hosts::Payload::parse(&workspace, input.into(), None).event.into_iter().flat_map(|event| event.proposals)
     {
-        let proposal = Proposal { moved_from: None, ..proposal };
+        let proposal = ProposedWrite { moved_from: None, ..proposal };
         let Some(text) = proposal.new_text(&plan, &Disk).filter(|_| !proposal.deletes()) else { continue };
         let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");
         let proposals = BTreeMap::from([(plan.clone(), proposal)]);

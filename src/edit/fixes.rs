@@ -7,7 +7,7 @@ use crate::finding::{Applicability, Edit, Finding, Intent, Rule};
 use crate::syntax::{Data, Document};
 
 /// Fixes that overlap need one round each. Real files need three rounds at most.
-pub const MOST_ROUNDS: usize = 10;
+pub const MAX_ROUNDS: usize = 10;
 
 /// Keeps as many of `fixes` as possible, such that no two of them overlap.
 pub fn remove_overlapping<T>(fixes: &mut Vec<T>, edit_of: impl Fn(&T) -> &Edit) {
@@ -32,7 +32,7 @@ pub fn review(document: &Document, findings: &mut Vec<Finding>, check: impl Fn(S
     join_nested_quoting(findings);
     let Some(text) = after_safe_fixes(document, findings) else { return };
     let (mut fixed, mut remaining) = check(text);
-    for _ in 1..MOST_ROUNDS {
+    for _ in 1..MAX_ROUNDS {
         join_nested_quoting(&mut remaining);
         let Some(text) = after_safe_fixes(&fixed, &remaining) else { break };
         (fixed, remaining) = check(text);

@@ -44,9 +44,9 @@ impl<'a> Row<'a> {
         Row { comma, comment, ..Row::new(text, floor, body) }
     }
 
-    pub fn with_comma(&self, is_wanted: bool) -> Option<Splice> {
-        let text = if is_wanted { "," } else { "" };
-        (is_wanted == self.comma.is_empty()).then(|| Splice { range: self.comma.clone(), text: text.into() })
+    pub fn with_comma(&self, has_comma: bool) -> Option<Splice> {
+        let text = if has_comma { "," } else { "" };
+        (has_comma == self.comma.is_empty()).then(|| Splice { range: self.comma.clone(), text: text.into() })
     }
 
     pub fn end(&self) -> usize {

@@ -51,32 +51,32 @@ impl File<'_> {
 }
 
 /// A file as the base has it.
-pub enum Version<'a> {
+pub enum BaseFile<'a> {
     /// The current file has the same text, so it is used instead of parsing that text again.
     Unchanged(&'a File<'a>),
     Changed(File<'a>),
 }
 
-impl<'a> Deref for Version<'a> {
+impl<'a> Deref for BaseFile<'a> {
     type Target = File<'a>;
 
     fn deref(&self) -> &File<'a> {
         match self {
-            Version::Unchanged(file) => file,
-            Version::Changed(file) => file,
+            BaseFile::Unchanged(file) => file,
+            BaseFile::Changed(file) => file,
         }
     }
 }
 
-/// The files that [`super::Format::earlier`] chose. There are none when there is no base, or none of them has changed.
+/// The files that [`super::Format::base_members`] chose. Empty if there is no base, or no file has changed.
 #[derive(Default)]
 pub struct BaseFiles<'a> {
     /// The files in the commit at which this branch left the base.
-    pub fork: Vec<Version<'a>>,
+    pub fork: Vec<BaseFile<'a>>,
     /// The files in the base's latest commit, or on the other side of a merge. None if that commit is the fork.
-    pub tip: Option<Vec<Version<'a>>>,
+    pub tip: Option<Vec<BaseFile<'a>>>,
     /// In a merge or a cherry-pick, the files that the other side's change starts from.
-    pub before_tip: Vec<Version<'a>>,
+    pub before_tip: Vec<BaseFile<'a>>,
     pub is_merging: bool,
 }
 
@@ -87,7 +87,7 @@ impl BaseFiles<'_> {
 }
 
 /// All the files of a project, now and in the base.
-pub struct Versions<'a> {
+pub struct Snapshots<'a> {
     pub now: &'a dyn Snapshot,
     /// See [`BaseFiles`] for these two.
     pub fork: &'a dyn Snapshot,
@@ -98,7 +98,7 @@ pub struct Context<'a> {
     pub files: &'a [File<'a>],
     /// The place and message of each file's first syntax error, by the file's index.
     pub syntax_errors: &'a HashMap<usize, (Place, String)>,
-    pub earlier: &'a BaseFiles<'a>,
+    pub base: &'a BaseFiles<'a>,
     pub edition: Edition,
     pub is_in_repository: bool,
     /// The clock, in UTC.

@@ -11,7 +11,7 @@ use crate::syntax::Document;
 use crate::text::Place;
 
 /// A shorter value under a name such as `token` may be an ordinary word.
-const SHORTEST_VALUE: usize = 12;
+const MIN_VALUE_LENGTH: usize = 12;
 /// A name with one of these endings, such as `token_file`, says where a secret is kept. Its value is not the secret.
 const LOCATION_SUFFIXES: [&str; 8] = ["path", "url", "uri", "ref", "file", "name", "endpoint", "env"];
 
@@ -129,7 +129,7 @@ fn looks_random(value: &str) -> bool {
     let is_reference = value.starts_with(['$', '/', ':']) || value.contains(['{', '<']) || value.contains("://");
     let is_time = value.split_once('T').is_some_and(|(day, _)| DateForm::Date.read(day).is_some());
     let is_mixed = has_digit(value) && value.contains(|c: char| c.is_ascii_alphabetic());
-    value.len() >= SHORTEST_VALUE && is_mixed && !is_reference && !is_time
+    value.len() >= MIN_VALUE_LENGTH && is_mixed && !is_reference && !is_time
 }
 
 fn has_digit(text: &str) -> bool {

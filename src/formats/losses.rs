@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::{BaseFiles, Version};
+use super::{BaseFile, BaseFiles};
 use crate::model::graph::State;
 use crate::model::matching::{Identity, Match, Matching};
 use crate::model::{Finding, Rule};
 use crate::text::{Place, words};
 
 /// Fewer lost entries than this never make a `record-wiped`, however short the list was.
-const FEWEST_WIPED: usize = 3;
+const MIN_WIPED: usize = 3;
 /// A write that reopens this many tasks of one plan was almost certainly made from an old copy, so a hook refuses it.
-const FEWEST_REOPENED_TO_REFUSE: usize = 3;
+const MIN_REOPENED_TO_REFUSE: usize = 3;
 
 /// A list as it is now, and the earlier versions that it is compared with.
 pub struct ListHistory<V> {
@@ -38,7 +38,7 @@ pub struct MissingEntry<'a, V> {
 
 impl<V: Default> ListHistory<V> {
     /// `read` gives None for a revision that lacks the list, or that has another list in its place.
-    pub fn new<'a>(now: V, earlier: &'a BaseFiles<'a>, read: impl Fn(&'a [Version<'a>]) -> Option<V>) -> Self {
+    pub fn new<'a>(now: V, earlier: &'a BaseFiles<'a>, read: impl Fn(&'a [BaseFile<'a>]) -> Option<V>) -> Self {
         let theirs = earlier.tip.as_deref().filter(|_| earlier.is_merging).and_then(&read);
         let merge = theirs.map(|theirs| Incoming { ancestor: read(&earlier.before_tip).unwrap_or_default(), theirs });
         ListHistory { now, base: read(&earlier.fork).unwrap_or_default(), merge }
@@ -211,7 +211,7 @@ pub fn of_tasks(history: &ListHistory<TaskList>, kind: ListKind, list: Place) ->
         findings = collapse_if_wiped(findings, base.tasks.len(), "task");
     }
     let reopened = reopened(history, &base_to_now, kind);
-    let blocks_write = reopened.len() >= FEWEST_REOPENED_TO_REFUSE && !may_be_new_plan;
+    let blocks_write = reopened.len() >= MIN_REOPENED_TO_REFUSE && !may_be_new_plan;
     findings.extend(reopened.into_iter().map(|task| {
         let message = format!("{} is complete in the base, but pending here", task.described());
         let help = "if the file was written from an old copy, restore the status and check what else was undone";
@@ -273,7 +273,7 @@ pub fn collapse_if_wiped(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Fi
 
 pub fn wiped_if_most(place: Place, lost: usize, total: usize, noun: &str) -> Option<Finding> {
     let message = || format!("{} of the base's {} are gone", lost.min(total), words::plural(total, noun));
-    (lost >= FEWEST_WIPED && lost * 2 > total).then(|| wiped(place, message()))
+    (lost >= MIN_WIPED && lost * 2 > total).then(|| wiped(place, message()))
 }
 
 pub fn wiped(place: Place, message: String) -> Finding {

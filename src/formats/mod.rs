@@ -21,7 +21,7 @@ mod task_list;
 use std::path::{Path, PathBuf};
 
 pub use checklist::CHECKLIST;
-pub use context::{BaseFiles, Context, File, Version, Versions};
+pub use context::{BaseFile, BaseFiles, Context, File, Snapshots};
 use merging::{MergeInput, MergeOutput, Unmergeable};
 use recording::{EditablePlan, RecordRequest, RecordResult};
 
@@ -78,7 +78,7 @@ pub trait Format: Sync {
     fn check(&self, context: &Context) -> Vec<Finding>;
 
     /// Runs the rules that compare a unit's place among the project's folders with the base. Only called with a base.
-    fn check_folders(&self, _context: &Context, _versions: &Versions) -> Vec<Finding> {
+    fn check_folders(&self, _context: &Context, _versions: &Snapshots) -> Vec<Finding> {
         Vec::new()
     }
 
@@ -164,7 +164,7 @@ pub trait Format: Sync {
     }
 
     /// The files of an earlier revision that a unit is compared with.
-    fn earlier(&self, _unit: &Unit, _revision: &dyn Snapshot) -> Vec<Member> {
+    fn base_members(&self, _unit: &Unit, _revision: &dyn Snapshot) -> Vec<Member> {
         Vec::new()
     }
 
@@ -206,7 +206,7 @@ impl Kind {
         Kind { has_tasks: true, ..self }
     }
 
-    pub const fn known_by(self, signature: &'static [&'static str]) -> Kind {
+    pub const fn with_signature(self, signature: &'static [&'static str]) -> Kind {
         Kind { signature, ..self }
     }
 
@@ -254,7 +254,7 @@ pub struct Member {
     pub kind: &'static Kind,
     pub role: Role,
     /// Whether its findings are reported.
-    pub is_wanted: bool,
+    pub is_selected: bool,
     /// Whether the user named this very file.
     pub is_named: bool,
     /// Whether it is an archived plan that is only checked because it differs from the base.
@@ -263,7 +263,7 @@ pub struct Member {
 
 impl Member {
     pub fn new(path: impl Into<PathBuf>, kind: &'static Kind) -> Member {
-        Member { path: path.into(), kind, role: Role::Checked, is_wanted: false, is_named: false, is_archived: false }
+        Member { path: path.into(), kind, role: Role::Checked, is_selected: false, is_named: false, is_archived: false }
     }
 
     /// The files in a folder to which `kind_of` gives a kind.
@@ -296,7 +296,7 @@ impl Unit {
         Unit { format, members, is_tentative: false, project: None }
     }
 
-    /// The path and kind of each member. Two versions of a unit with one outline consist of the same files.
+    /// The path and kind of each member, for telling whether two versions of a unit consist of the same files.
     pub fn outline(&self) -> Vec<(&Path, &str)> {
         self.members.iter().map(|member| (member.path.as_path(), member.kind.name)).collect()
     }
@@ -344,7 +344,7 @@ pub fn loose_kind(path: &Path) -> Option<&'static Kind> {
 }
 
 /// The prefixes of the names that a search looks for: the first folder of each marker, and the loose files.
-pub fn sought_names() -> Vec<&'static str> {
+pub fn search_prefixes() -> Vec<&'static str> {
     let tops = markers().filter_map(|marker| marker.split('/').next());
     tops.chain(agentera::SINGLE_FILES.iter().map(|kind| kind.name)).collect()
 }

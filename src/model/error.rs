@@ -40,7 +40,7 @@ impl Error {
     }
 
     /// The message, with its paths relative to `folder`.
-    pub fn seen_from(&self, folder: &Path) -> String {
+    pub fn relative_to(&self, folder: &Path) -> String {
         let mut error = self.clone();
         if let Error::File { path, .. } | Error::About { path, .. } | Error::At { path, .. } = &mut error {
             *path = paths::relative(path, folder).into();

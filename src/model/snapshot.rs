@@ -29,7 +29,7 @@ pub trait Snapshot: Sync {
     /// A folder's entries, in any order.
     fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>>;
 
-    /// A file's bytes. Of a file over [`crate::text::LARGEST`], only one byte more than that is read.
+    /// A file's bytes. Of a file over [`crate::text::MAX_FILE_SIZE`], only one byte more than that is read.
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// Everything below a folder, except `.git` and what git ignores. The caller only needs the entries whose name has
@@ -79,9 +79,9 @@ pub trait Snapshot: Sync {
     }
 
     /// The files in a folder that pass the filter. One that is not a regular file is an error.
-    fn files(&self, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    fn files(&self, folder: &Path, is_selected: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
-        for entry in self.list(folder)?.into_iter().filter(|entry| is_wanted(&entry.path)) {
+        for entry in self.list(folder)?.into_iter().filter(|entry| is_selected(&entry.path)) {
             match entry.kind == FileKind::File || self.kind(&entry.path) == Some(FileKind::File) {
                 true => files.push(entry.path),
                 false => self.report_error(irregular(&entry.path))?,

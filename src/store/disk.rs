@@ -11,7 +11,7 @@ use ignore::{WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot, irregular};
-use crate::text::{LARGEST, paths};
+use crate::text::{MAX_FILE_SIZE, paths};
 
 /// How long a read or a write waits for another program to close the file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -46,7 +46,7 @@ impl From<fs::FileType> for FileKind {
 }
 
 pub fn read_bounded(source: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
-    let most = LARGEST as u64 + 1;
+    let most = MAX_FILE_SIZE as u64 + 1;
     let mut bytes = Vec::with_capacity(expected_size.min(most) as usize + 1);
     source.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)

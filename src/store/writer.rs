@@ -1,4 +1,4 @@
-//! Puts a file's new bytes in place, whole or not at all.
+//! Writes a file atomically.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -18,29 +18,29 @@ pub struct FileChange {
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
     /// The project that the file belongs to, or else its folder. Its lock covers the file.
-    pub home: PathBuf,
-    /// Whether the user named the file. No other may lie outside its home.
+    pub root: PathBuf,
+    /// Whether the user named the file. Only such a file may be written outside `root`.
     pub is_named: bool,
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has such a mode"))]
     pub is_executable: bool,
     /// The file whose owner and mode a new one takes over.
-    pub predecessor: Option<PathBuf>,
+    pub permissions_from: Option<PathBuf>,
     /// What a diff of it must not show.
     pub secrets: Arc<Secrets>,
 }
 
 impl FileChange {
-    pub fn new(home: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> FileChange {
-        let (path, home, secrets) = (path.into(), home.into(), Arc::default());
-        FileChange { path, before, after, home, is_named: false, is_executable: false, predecessor: None, secrets }
+    pub fn new(root: &Path, path: &Path, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> FileChange {
+        let (path, root, secrets) = (path.into(), root.into(), Arc::default());
+        FileChange { path, before, after, root, is_named: false, is_executable: false, permissions_from: None, secrets }
     }
 
-    pub fn creating(home: &Path, path: &Path, content: impl Into<Vec<u8>>) -> FileChange {
-        FileChange::new(home, path, None, Some(content.into()))
+    pub fn creating(root: &Path, path: &Path, content: impl Into<Vec<u8>>) -> FileChange {
+        FileChange::new(root, path, None, Some(content.into()))
     }
 
     /// The text before and after, with secrets masked. None unless both are UTF-8.
-    pub fn shown(&self) -> Option<(String, String)> {
+    pub fn masked_texts(&self) -> Option<(String, String)> {
         let masked = |bytes: &Option<Vec<u8>>| {
             let mut text = String::from_utf8(bytes.clone().unwrap_or_default()).ok()?;
             self.secrets.mask(&mut text);
@@ -50,10 +50,10 @@ impl FileChange {
     }
 
     /// Fails if a symbolic link would take the write out of the project.
-    pub fn confine(&self) -> Result<()> {
+    pub fn check_inside_project(&self) -> Result<()> {
         let failed = Error::file("write", &self.path);
         let real = self.path.ancestors().find_map(|path| dunce::canonicalize(path).ok()).unwrap_or_default();
-        if self.is_named || real.starts_with(dunce::canonicalize(&self.home).map_err(failed)?) {
+        if self.is_named || real.starts_with(dunce::canonicalize(&self.root).map_err(failed)?) {
             return Ok(());
         }
         let predicate = format!("leads out of the project, to {}; name the file to have it written", real.display());
@@ -68,7 +68,8 @@ impl FileChange {
     fn try_write(&self) -> Result<()> {
         let failed = Error::file("write", &self.path);
         let target = self.real_path().map_err(&failed)?;
-        let draft = self.after.as_ref().map(|bytes| self.draft(&target, bytes)).transpose().map_err(&failed)?;
+        let temporary =
+            self.after.as_ref().map(|bytes| self.write_temporary(&target, bytes)).transpose().map_err(&failed)?;
         // Compared last of all, to leave programs that take no lock the shortest possible gap.
         let current = target.symlink_metadata().is_ok().then(|| fs::read(&target)).transpose().map_err(&failed)?;
         if current == self.after {
@@ -78,12 +79,12 @@ impl FileChange {
             let predicate = "changed after it was read, so it was left as it is; run the command again";
             return Err(Error::about(&self.path, predicate));
         }
-        match draft {
+        match temporary {
             // On Windows, `fs::rename` can replace a file that another program has open, and tempfile's `persist` cannot.
-            Some(draft) => {
-                let mut draft = draft.into_temp_path();
-                fs::rename(&draft, &target).map_err(&failed)?;
-                draft.disable_cleanup(true);
+            Some(temporary) => {
+                let mut temporary = temporary.into_temp_path();
+                fs::rename(&temporary, &target).map_err(&failed)?;
+                temporary.disable_cleanup(true);
             }
             None => fs::remove_file(&self.path).map_err(&failed)?,
         }
@@ -102,12 +103,12 @@ impl FileChange {
     }
 
     /// A synced file beside the target, with its owner and mode. Dropping it removes it.
-    fn draft(&self, target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-        survive_size_limit();
+    fn write_temporary(&self, target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+        ignore_file_size_signal();
         // Opening for writing honours a read-only file, which a rename alone would replace.
         let original = self.before.as_ref().map(|_| OpenOptions::new().write(true).open(target)?.metadata());
-        let original = original.or_else(|| self.predecessor.as_ref().map(fs::metadata));
-        // The name is fixed so that the next run clears away what a killed one left. A new file's own may be random.
+        let original = original.or_else(|| self.permissions_from.as_ref().map(fs::metadata));
+        // The name is always the same, so that the next run removes a file that a killed run left behind.
         let name = format!(".{}.agentera-draft", if self.before.is_some() { paths::name(target) } else { "new" });
         let _ = fs::remove_file(target.with_file_name(&name));
         // tempfile's own way of opening would mark the file as temporary on Windows, and the mark survives a rename.
@@ -116,19 +117,20 @@ impl FileChange {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, if self.is_executable { 0o777 } else { 0o666 });
         let mut builder = tempfile::Builder::new();
-        let draft = builder.prefix(&name).rand_bytes(0).make_in(paths::parent(target), |path| options.open(path))?;
+        let temporary =
+            builder.prefix(&name).rand_bytes(0).make_in(paths::parent(target), |path| options.open(path))?;
         if let Some(original) = original.transpose()? {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root may give a file away, and only root would otherwise take one from its owner.
-                let _ = fchown(draft.as_file(), Some(original.uid()), Some(original.gid()));
+                // This keeps the owner when root runs the command. Other users may not change owners, so errors are ignored.
+                let _ = fchown(temporary.as_file(), Some(original.uid()), Some(original.gid()));
             }
-            draft.as_file().set_permissions(original.permissions())?;
+            temporary.as_file().set_permissions(original.permissions())?;
         }
-        draft.as_file().write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        Ok(draft)
+        temporary.as_file().write_all(bytes)?;
+        temporary.as_file().sync_all()?;
+        Ok(temporary)
     }
 }
 
@@ -139,7 +141,7 @@ fn is_busy(error: &Error) -> bool {
 }
 
 /// Turns the signal for a file-size limit into a failed write, which can be reported and cleaned up after.
-fn survive_size_limit() {
+fn ignore_file_size_signal() {
     #[cfg(unix)]
     {
         static REGISTERED: std::sync::Once = std::sync::Once::new();

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use super::Document;
 use super::tree::{FEW_KEYS, NodeId, Origin, Shape, Slot, Tree};
 use crate::finding::{Finding, Rule};
-use crate::text::{LARGEST, Span, words};
+use crate::text::{MAX_FILE_SIZE, Span, words};
 
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// Each value that an alias repeats can produce a finding, so a small file may repeat only this many.
-const MOST_REPEATS: usize = 100_000;
+const MAX_REPEATS: usize = 100_000;
 const TYPICAL_BYTES_PER_NODE: usize = 32;
 
 /// How much a part of the file holds once its aliases are expanded.
@@ -88,7 +88,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn open(&mut self, slot: Slot, anchor: usize) -> Result<(), Fatal> {
-        if self.open.len() == DEEPEST {
+        if self.open.len() == MAX_DEPTH {
             return Err(too_deep(self.document, slot.span.start()));
         }
         self.open.push(OpenCollection {
@@ -138,16 +138,16 @@ impl<'a> Builder<'a> {
                 .into());
         };
         self.added = Size { bytes: self.added.bytes + size.bytes, values: self.added.values + size.values };
-        let most_repeats = MOST_REPEATS.max(self.document.text.len());
+        let most_repeats = MAX_REPEATS.max(self.document.text.len());
         if self.added.values > most_repeats {
             let message = format!("the aliases of this file repeat more than {most_repeats} keys and values");
             return Err(exceeded(message).help("use fewer aliases").into());
         }
-        if self.document.text.len() + self.added.bytes > LARGEST {
-            let message = format!("the file is larger than {} MiB once its aliases are expanded", LARGEST >> 20);
+        if self.document.text.len() + self.added.bytes > MAX_FILE_SIZE {
+            let message = format!("the file is larger than {} MiB once its aliases are expanded", MAX_FILE_SIZE >> 20);
             return Err(exceeded(message).help("use fewer aliases").into());
         }
-        if self.open.len() + height > DEEPEST {
+        if self.open.len() + height > MAX_DEPTH {
             return Err(too_deep(self.document, span.start()));
         }
         let anchored = &mut self.tree.slots[id as usize];
@@ -248,7 +248,7 @@ pub fn too_deep(document: &Document, offset: usize) -> Fatal {
     Finding::new(
         Rule::LimitExceeded,
         document.character(offset),
-        format!("the file nests deeper than {DEEPEST} levels"),
+        format!("the file nests deeper than {MAX_DEPTH} levels"),
     )
     .help("look for brackets that are never closed")
     .into()

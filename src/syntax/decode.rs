@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Fidelity, Syntax};
 use crate::finding::{Applicability, Finding, Fix, Rule};
-use crate::text::{self, EncodingError, LARGEST, Place};
+use crate::text::{self, EncodingError, MAX_FILE_SIZE, Place};
 
 pub struct Decoded {
     pub text: String,
@@ -18,8 +18,8 @@ pub fn decode(file: usize, bytes: Vec<u8>, syntax: Syntax) -> Decoded {
     let encoding = |range, message: &str| Finding::new(Rule::Encoding, place(range), message);
     let unreadable =
         |text, finding| Decoded { text, fidelity: Fidelity::Lossy, finding: Some(finding), is_text: false };
-    if bytes.len() > LARGEST {
-        let message = format!("the file is larger than {} MiB", LARGEST >> 20);
+    if bytes.len() > MAX_FILE_SIZE {
+        let message = format!("the file is larger than {} MiB", MAX_FILE_SIZE >> 20);
         let finding =
             Finding::new(Rule::LimitExceeded, place(0..0), message).help("move finished work to another file");
         return unreadable(String::new(), finding);

@@ -3,7 +3,7 @@
 
 use crate::text::{lines, words};
 
-const LONGEST_PATH: usize = 260;
+const MAX_PATH_LENGTH: usize = 260;
 
 /// Puts quotes around source text and keeps its line breaks. It picks the quotes that need the fewest escapes.
 pub fn quoted_source(source: &str) -> String {
@@ -92,7 +92,7 @@ fn starts_name(inside: &str, at: usize) -> bool {
 
 /// Whether the word that `rest` starts with has an extension, as `tests\new.rs` does.
 fn ends_as_file_name(rest: &str) -> bool {
-    let mut word = rest.bytes().take(LONGEST_PATH).take_while(|byte| !byte.is_ascii_whitespace());
+    let mut word = rest.bytes().take(MAX_PATH_LENGTH).take_while(|byte| !byte.is_ascii_whitespace());
     word.any(|byte| byte == b'.') && word.next().is_some_and(|byte| byte.is_ascii_lowercase())
 }
 

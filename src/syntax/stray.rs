@@ -9,7 +9,7 @@ use crate::text::lines::{self, Line};
 use crate::text::words;
 
 /// A note is only a few words long. A longer text is real content.
-const LONGEST_NOTE: usize = 100;
+const MAX_NOTE_LENGTH: usize = 100;
 const TOOL_TAGS: [&str; 17] = [
     "parameter",
     "invoke",
@@ -140,13 +140,13 @@ enum NotePosition {
 fn may_start_note(text: &str) -> bool {
     let first_word = || text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
     let starts_with_digit = text.as_bytes().first().is_some_and(u8::is_ascii_digit);
-    text.len() <= LONGEST_NOTE && !starts_with_digit && !matches!(classify(first_word()), WordKind::Unknown)
+    text.len() <= MAX_NOTE_LENGTH && !starts_with_digit && !matches!(classify(first_word()), WordKind::Unknown)
 }
 
 /// Whether `text` says only that the rest is unchanged or omitted. Text in brackets, in a comment or after `...` needs
 /// fewer matching words.
 fn is_note(text: &str, position: NotePosition) -> bool {
-    if text.len() > LONGEST_NOTE {
+    if text.len() > MAX_NOTE_LENGTH {
         return false;
     }
     let text = text.trim_ascii();
@@ -187,7 +187,7 @@ fn note_at_end(text: &str) -> Option<usize> {
         matches!(worded.as_bytes()[at..], [b'(' | b'[', ..] | [b'.', b'.', b'.', ..])
             || worded.as_bytes()[at..].starts_with("…".as_bytes())
     };
-    let start = (worded.len().saturating_sub(LONGEST_NOTE)..worded.len()).rfind(opens)?;
+    let start = (worded.len().saturating_sub(MAX_NOTE_LENGTH)..worded.len()).rfind(opens)?;
     is_note(&text[start..], NotePosition::Ending).then_some(start)
 }
 

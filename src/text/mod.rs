@@ -16,5 +16,5 @@ pub use secrets::Secrets;
 pub use span::{Place, Span, Splice};
 
 /// The most bytes that a file may hold, before or after its aliases are expanded.
-pub const LARGEST: usize = 16 << 20;
+pub const MAX_FILE_SIZE: usize = 16 << 20;
 pub const BOM: &str = "\u{feff}";

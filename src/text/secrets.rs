@@ -8,7 +8,7 @@ use super::words;
 /// Any run of this many bytes from a secret is masked, so the secret stays hidden if it is quoted, escaped or cut.
 const FRAGMENT: usize = 10;
 /// A message may cut a secret short with `…`. What is left of it is masked if it has at least this many bytes.
-const SHORTEST_START: usize = 3;
+const MIN_START_LENGTH: usize = 3;
 
 #[derive(Default)]
 pub struct Secrets {
@@ -30,7 +30,7 @@ impl Secrets {
                 secrets.fragments.extend(bytes.windows(FRAGMENT).filter_map(<[u8]>::first_chunk));
                 secrets
                     .starts
-                    .extend((SHORTEST_START..FRAGMENT).filter_map(|length| Some(bytes.get(..length)?.to_vec())));
+                    .extend((MIN_START_LENGTH..FRAGMENT).filter_map(|length| Some(bytes.get(..length)?.to_vec())));
                 secrets.short.extend((1..FRAGMENT).contains(&bytes.len()).then(|| secret.into()));
             }
         }

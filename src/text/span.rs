@@ -25,7 +25,7 @@ impl Span {
 
 impl From<Range<usize>> for Span {
     fn from(range: Range<usize>) -> Span {
-        // `LARGEST` keeps every offset far below the limit of a `u32`.
+        // `MAX_FILE_SIZE` keeps every offset far below the limit of a `u32`.
         Span { start: range.start as u32, end: range.end.max(range.start) as u32 }
     }
 }

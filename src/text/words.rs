@@ -9,11 +9,11 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 /// The most characters of a user's text that a message quotes.
-const LONGEST_QUOTE: usize = 60;
+const MAX_QUOTE_LENGTH: usize = 60;
 /// The most items that a message lists.
-const LONGEST_LIST: usize = 10;
+const MAX_LIST_LENGTH: usize = 10;
 /// No key, allowed value or id is longer than this, so a longer text is not a typo for one.
-const LONGEST_WORD: usize = 60;
+const MAX_WORD_LENGTH: usize = 60;
 
 /// The number of words, where any Unicode white space separates two words.
 pub fn count(text: &str) -> usize {
@@ -47,7 +47,7 @@ pub fn alike(a: &str, b: &str) -> bool {
 
 /// The candidate that `text` is probably a typo for. None if no candidate is close, or if two are equally close.
 pub fn near_miss<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if text.len() > LONGEST_WORD {
+    if text.len() > MAX_WORD_LENGTH {
         return None;
     }
     let written: String = letters(text).filter(|c| !"“”‘’".contains(*c)).collect();
@@ -117,7 +117,7 @@ pub fn quoted(text: &str) -> String {
 
 /// Cuts a long text to a length that suits a message, and ends it with an ellipsis.
 pub fn clipped(text: &str) -> Cow<'_, str> {
-    let mut rest = text.char_indices().skip(LONGEST_QUOTE - 1);
+    let mut rest = text.char_indices().skip(MAX_QUOTE_LENGTH - 1);
     match (rest.next(), rest.next()) {
         (Some((end, _)), Some(_)) => format!("{}…", text[..end].trim_end()).into(),
         _ => text.into(),
@@ -137,7 +137,7 @@ pub fn plural(number: usize, noun: &str) -> String {
 /// `a, b or c`. A long list ends with a count of the rest.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(LONGEST_LIST).map(|item| item.to_string()).collect();
+    let mut shown: Vec<String> = items.by_ref().take(MAX_LIST_LENGTH).map(|item| item.to_string()).collect();
     shown.extend(Some(items.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
     match shown.split_last() {
         Some((last, [])) => last.clone(),

@@ -41,7 +41,7 @@ impl PlanHints {
 
 /// What is known about one plan. A plan that cannot be read is assumed to have the task and unfinished work, so that
 /// the command does not go to another plan by mistake.
-struct Candidate {
+struct PlanCandidate {
     /// An index into the selection.
     job: usize,
     path: PathBuf,
@@ -58,7 +58,7 @@ struct Candidate {
     has_any_work: bool,
 }
 
-impl Candidate {
+impl PlanCandidate {
     fn folder(&self) -> &Path {
         paths::parent(&self.path)
     }
@@ -85,8 +85,8 @@ fn choose<'c>(
     root: &Path,
     hints: &PlanHints,
     request: &RecordRequest,
-    candidates: &'c [Candidate],
-) -> RecordResult<&'c Candidate> {
+    candidates: &'c [PlanCandidate],
+) -> RecordResult<&'c PlanCandidate> {
     if let [only] = candidates {
         return Ok(only);
     }
@@ -96,7 +96,7 @@ fn choose<'c>(
     if is_next && plans.iter().any(|plan| plan.is_own && plan.has_any_work) {
         plans.retain(|plan| plan.has_required_work || plan.is_own);
     }
-    let in_folder = |plans: &[&'c Candidate], folder: &Path| matching(plans, |plan| plan.folder() == folder);
+    let in_folder = |plans: &[&'c PlanCandidate], folder: &Path| matching(plans, |plan| plan.folder() == folder);
 
     let mut working_folders = workspace.folder.ancestors().take_while(|folder| *folder != root);
     if let Some(plan) = working_folders.find_map(|folder| the_only(&in_folder(&plans, folder))) {
@@ -127,12 +127,12 @@ fn choose<'c>(
     })
 }
 
-fn matching<'c>(plans: &[&'c Candidate], test: impl Fn(&Candidate) -> bool) -> Vec<&'c Candidate> {
+fn matching<'c>(plans: &[&'c PlanCandidate], test: impl Fn(&PlanCandidate) -> bool) -> Vec<&'c PlanCandidate> {
     plans.iter().copied().filter(|plan| test(plan)).collect()
 }
 
 /// If the plan in `.agentera/` ties only with checklists, it wins.
-fn the_only<'c>(plans: &[&'c Candidate]) -> Option<&'c Candidate> {
+fn the_only<'c>(plans: &[&'c PlanCandidate]) -> Option<&'c PlanCandidate> {
     let others = Vec::from_iter(plans.iter().copied().filter(|plan| !plan.is_checklist));
     match (plans, &others[..]) {
         ([only], _) => Some(only),
@@ -201,7 +201,11 @@ fn main_file(job: &Job) -> Option<&Member> {
 }
 
 /// Leaves out the plans that cannot take the command. If that is all of them, fails with the first one's reason.
-fn read_candidates(workspace: &Workspace, selection: &Selection, request: &RecordRequest) -> Result<Vec<Candidate>> {
+fn read_candidates(
+    workspace: &Workspace,
+    selection: &Selection,
+    request: &RecordRequest,
+) -> Result<Vec<PlanCandidate>> {
     let engine = Engine::new(workspace, workspace.files, selection, Options::default())?;
     let units = engine.each_unit(workspace.files, selection, Options::default(), |checker, contents| {
         checker.examine_all(contents, |context| read_candidate(checker, context, request)).1
@@ -209,7 +213,7 @@ fn read_candidates(workspace: &Workspace, selection: &Selection, request: &Recor
     let (mut candidates, mut reasons) = (Vec::new(), Vec::new());
     for (job, unit) in units.into_iter().enumerate() {
         match unit? {
-            Ok(candidate) => candidates.push(Candidate { job, ..candidate }),
+            Ok(candidate) => candidates.push(PlanCandidate { job, ..candidate }),
             Err(reason) => reasons.push(reason),
         }
     }
@@ -219,9 +223,9 @@ fn read_candidates(workspace: &Workspace, selection: &Selection, request: &Recor
     }
 }
 
-fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest) -> Result<Candidate> {
+fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest) -> Result<PlanCandidate> {
     let (format, main_file) = (checker.job.unit.format, main_file(checker.job));
-    let mut candidate = Candidate {
+    let mut candidate = PlanCandidate {
         job: 0,
         path: main_file.map(|member| member.path.clone()).unwrap_or_default(),
         is_own: format.marker() == Some(FOLDER),

@@ -43,7 +43,7 @@ struct OtherVersion {
 }
 
 /// A task that is pending in our copy of a file, and running or finished in another worktree's copy.
-struct Progress {
+struct ClaimedTask {
     /// The task's position in our copy.
     task: usize,
     state: State,
@@ -106,7 +106,7 @@ impl Worktrees {
         });
 
         let mut claims: HashMap<usize, Claim> = HashMap::new();
-        for Progress { task, state, worktree, path } in self.without_inherited(progress, &ours) {
+        for ClaimedTask { task, state, worktree, path } in self.without_inherited(progress, &ours) {
             // If one worktree runs a task that another has finished, the finished one is shown.
             if claims.get(&task).is_none_or(|known| state.is_finished() && !known.state.is_finished()) {
                 let (worktree, written) = (&self.others[worktree], disk::modified(&path));
@@ -118,7 +118,7 @@ impl Worktrees {
     }
 
     /// `copy` is what that worktree has at the path of our file. If it is not our plan, the plan may have been archived.
-    fn progress_in(&self, worktree: usize, copy: Option<Vec<u8>>, ours: &OurFile) -> Vec<Progress> {
+    fn progress_in(&self, worktree: usize, copy: Option<Vec<u8>>, ours: &OurFile) -> Vec<ClaimedTask> {
         let path = self.others[worktree].path_of(ours.file.path());
         let found = match copy.and_then(|bytes| ours.compare(bytes)) {
             Some(version) if version.has_our_title => Some((path, version)),
@@ -129,12 +129,12 @@ impl Worktrees {
             ours.list.tasks[task].state == State::Pending && (state == State::Running || state.is_finished())
         };
         let states = version.states.into_iter().filter(is_progress);
-        states.map(|(task, state)| Progress { task, state, worktree, path: path.clone() }).collect()
+        states.map(|(task, state)| ClaimedTask { task, state, worktree, path: path.clone() }).collect()
     }
 
     /// Removes the states that a worktree only inherited from its merge base with us. We have reopened those tasks.
-    fn without_inherited(&self, mut progress: Vec<Progress>, ours: &OurFile) -> Vec<Progress> {
-        let base_of = |progress: &Progress| self.merge_bases().of_worktree.get(progress.worktree).copied().flatten();
+    fn without_inherited(&self, mut progress: Vec<ClaimedTask>, ours: &OurFile) -> Vec<ClaimedTask> {
+        let base_of = |progress: &ClaimedTask| self.merge_bases().of_worktree.get(progress.worktree).copied().flatten();
         for base in BTreeSet::from_iter(progress.iter().filter_map(base_of)) {
             let bytes = self.merge_bases().trees[base].bytes(ours.file.path()).ok();
             let changed = bytes.filter(|bytes| bytes != ours.file.document.text().as_bytes());

@@ -73,11 +73,11 @@ impl<'a> Draft<'a> {
     }
 
     /// The copy is written before the original is deleted, so that a crash loses nothing.
-    pub fn move_to(&self, home: &Path, destination: &Path) -> [FileChange; 2] {
-        let removal = FileChange::new(home, self.file.path(), Some(self.original.to_vec()), None);
-        let copy = FileChange::creating(home, destination, self.file.document.text());
+    pub fn move_to(&self, root: &Path, destination: &Path) -> [FileChange; 2] {
+        let removal = FileChange::new(root, self.file.path(), Some(self.original.to_vec()), None);
+        let copy = FileChange::creating(root, destination, self.file.document.text());
         [
-            FileChange { predecessor: Some(removal.path.clone()), ..copy },
+            FileChange { permissions_from: Some(removal.path.clone()), ..copy },
             FileChange { is_named: self.file.member.is_named, ..removal },
         ]
     }

@@ -74,7 +74,7 @@ pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<Change
         let Some(file) = new.as_ref().or(old.as_ref()) else { continue };
         let entries = formats::format_of(file.kind).entry_changes(old.as_ref(), new.as_ref());
         if !entries.is_empty() {
-            by_path.entry(workspace.shown(file.path())).or_default().extend(entries);
+            by_path.entry(workspace.display_path(file.path())).or_default().extend(entries);
         }
     }
     Ok(by_path.into_iter().map(|(path, entries)| ChangedFile { path, entries }).collect())
@@ -82,7 +82,7 @@ pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<Change
 
 fn changed_members<'a>(selection: &'a Selection, changes: &Changes) -> Vec<&'a Member> {
     let is_read = |member: &&Member| member.role == Role::Checked && member.kind.syntax != Syntax::Unread;
-    selection.members().filter(|member| member.is_wanted && changes.includes(&member.path)).filter(is_read).collect()
+    selection.members().filter(|member| member.is_selected && changes.includes(&member.path)).filter(is_read).collect()
 }
 
 /// The changed files in agentera's archive of plans and in OpenSpec's archive of changes.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::Workspace;
 use super::check::{self, Baseline, Options};
-use super::commit::Planned;
 use super::config::Config;
 use super::select::Selector;
+use super::write::Planned;
 use crate::formats::agentera::{self, layout};
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::formats::{self, File, Member, plain};
@@ -17,7 +17,7 @@ use crate::store::git::Repository;
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
 use crate::text::three_way::{self, Conflicts, MarkedText, Side, ThreeWay, USUAL_MARKER_SIZE};
-use crate::text::{LARGEST, paths};
+use crate::text::{MAX_FILE_SIZE, paths};
 
 /// What became of one file.
 pub struct Resolution {
@@ -75,8 +75,8 @@ pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<R
 }
 
 fn read_whole(workspace: &Workspace, path: &Path) -> Result<Vec<u8>> {
-    let too_large = || Error::about(path, format!("is larger than {} MiB, so it was not merged", LARGEST >> 20));
-    Some(workspace.files.read(path)?).filter(|bytes| bytes.len() <= LARGEST).ok_or_else(too_large)
+    let too_large = || Error::about(path, format!("is larger than {} MiB, so it was not merged", MAX_FILE_SIZE >> 20));
+    Some(workspace.files.read(path)?).filter(|bytes| bytes.len() <= MAX_FILE_SIZE).ok_or_else(too_large)
 }
 
 /// Git's temporary files have meaningless names, so the kind comes from the real path, or else from the content.

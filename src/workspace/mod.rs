@@ -5,7 +5,6 @@ mod changes;
 pub mod check;
 pub mod choose_plan;
 mod claims;
-pub mod commit;
 pub mod config;
 mod discovery;
 pub mod draft;
@@ -20,6 +19,7 @@ mod schemas;
 pub mod select;
 pub mod status;
 pub mod targets;
+pub mod write;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -65,12 +65,12 @@ impl Workspace {
             .unwrap_or(path)
     }
 
-    pub fn shown(&self, path: &Path) -> String {
+    pub fn display_path(&self, path: &Path) -> String {
         paths::relative(path, &self.folder)
     }
 
     pub fn describe(&self, error: &Error) -> String {
-        error.seen_from(&self.folder)
+        error.relative_to(&self.folder)
     }
 
     /// The nearest project at or above `folder`, or else that folder itself. The default is the working directory.

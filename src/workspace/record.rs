@@ -7,7 +7,7 @@
 //! 3. [`set_status`] finds task 3, checks its dependencies, and asks the plan for the edit.
 //! 4. The edit is applied in memory, and the result is checked for new errors.
 //!
-//! Nothing is written here. The caller, [`super::commit::commit`], holds the lock and writes the returned changes.
+//! Nothing is written here. [`super::write::run_and_write`] holds the lock and writes the returned changes.
 
 use std::path::Path;
 
@@ -16,10 +16,10 @@ use super::agentera::{self, last_archived_plan};
 use super::check::{self, Baseline, Checker, Diagnostic, Examined, Options};
 use super::choose_plan::{PlanHints, choose_plan};
 use super::claims::Worktrees;
-use super::commit::Planned;
 use super::config::Config;
 use super::draft::Draft;
 use super::select::{Job, Selection};
+use super::write::Planned;
 use crate::formats::agentera::recording::new_plan;
 use crate::formats::agentera::{PLAN, logging};
 use crate::formats::recording::{
@@ -36,7 +36,7 @@ use crate::store::writer::FileChange;
 use crate::syntax::Fidelity;
 use crate::text::{paths, words};
 
-const MOST_ERRORS_SHOWN: usize = 5;
+const MAX_ERRORS_SHOWN: usize = 5;
 
 /// `root` is the project's folder.
 pub fn record(
@@ -77,7 +77,8 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
     // Runs a command on the plan, and names the plan if the command is refused.
     let with_plan = |command: &dyn Fn(&dyn EditablePlan) -> RecordResult<Proposal>| {
         let plan = checker.job.unit.format.editable_plan(context, request)?;
-        command(&*plan).map_err(|error| error.with_detail(format!("Plan: {}", checker.workspace.shown(plan.path()))))
+        command(&*plan)
+            .map_err(|error| error.with_detail(format!("Plan: {}", checker.workspace.display_path(plan.path()))))
     };
     match request {
         RecordRequest::SetStatus { task, state, is_forced } => {
@@ -227,7 +228,7 @@ fn refuse_if_unreadable<'a>(
     };
     let Some(file) = main_file.into_iter().chain(edited).find(is_unreadable) else { return Ok(examined.files) };
 
-    let reason = format!("{} must be fixed first", checker.workspace.shown(files[file].path()));
+    let reason = format!("{} must be fixed first", checker.workspace.display_path(files[file].path()));
     examined.findings.retain(|finding| finding.place.file == file && finding.rule.is_about_reading());
     Err(RecordError::Refused { reason, details: describe(&checker.report(examined).diagnostics, true) })
 }
@@ -318,12 +319,12 @@ fn check_changes(
 
 fn describe(errors: &[Diagnostic], with_position: bool) -> Vec<String> {
     let mut lines = Vec::new();
-    for Diagnostic { finding, location, .. } in errors.iter().take(MOST_ERRORS_SHOWN) {
+    for Diagnostic { finding, location, .. } in errors.iter().take(MAX_ERRORS_SHOWN) {
         let position =
             if with_position { format!(":{}:{}", location.start.line, location.start.column) } else { "".into() };
         lines.push(format!(
             "  {}{position}: error[{}] {}",
-            location.source.shown,
+            location.source.display_path,
             finding.rule.name(),
             finding.message
         ));

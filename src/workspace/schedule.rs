@@ -88,7 +88,7 @@ pub fn of_selection(
         all.plans.extend(plans);
         all.errors.append(errors);
     }
-    all.plans.sort_by(|a, b| a.source.shown.cmp(&b.source.shown));
+    all.plans.sort_by(|a, b| a.source.display_path.cmp(&b.source.display_path));
     all.unread_lists.sort();
     all.errors.filter_and_sort();
     Ok(all)
@@ -140,7 +140,7 @@ impl Scheduler {
         let unread = examined.findings.iter().find(|finding| finding.rule == Rule::UnreadTask);
         let unread_list =
             unread.map(|finding| &examined.files[finding.place.file]).filter(|_| unit.schedules.is_empty());
-        let mut unread_lists = Vec::from_iter(unread_list.map(|file| checker.source(file).shown));
+        let mut unread_lists = Vec::from_iter(unread_list.map(|file| checker.source(file).display_path));
         examined.findings.retain(|finding| unit.is_broken_by(finding, &examined.files));
         // A list with an error is left out for that reason instead.
         unread_lists.retain(|_| examined.findings.is_empty());
@@ -188,7 +188,7 @@ impl UnitSchedules {
     /// Whether the finding keeps a plan from being shown.
     pub fn is_broken_by(&self, finding: &Finding, files: &[File]) -> bool {
         let file = &files[finding.place.file];
-        // A value that has a safe fix, such as a misspelt status, was read as if it were fixed.
+        // A value that has a safe fix, such as a misspelled status, was read as if it were fixed.
         let is_read_as_fixed = finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
             && !finding.rule.is_about_reading();
         let is_error = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;

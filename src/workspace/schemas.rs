@@ -100,8 +100,8 @@ fn purpose(path: &Path, bytes: &[u8]) -> Purpose {
     }
     let (document, _) = Document::read(0, bytes.into(), Syntax::Yaml, &|_| false);
     let kinds = document.root().and_then(|root| root.get("kinds")).into_iter().flat_map(|kinds| kinds.entries());
-    let homes: Option<Vec<&str>> = kinds.map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).collect();
-    homes.and_then(|homes| homes.first().copied()).map_or(Purpose::Schema, Purpose::MisnamedCopy)
+    let schema_names: Option<Vec<&str>> = kinds.map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).collect();
+    schema_names.and_then(|schema_names| schema_names.first().copied()).map_or(Purpose::Schema, Purpose::MisnamedCopy)
 }
 
 /// Looks at the raw text, so that a schema that does not parse is refused instead of skipped.

@@ -1,7 +1,7 @@
 //! Turns paths into the units of files that get checked.
 //!
 //! A unit is a group of files that are checked together, such as a spec and its task list. All its files are read, but
-//! findings are only reported for the *wanted* ones, which are those that the user's paths cover.
+//! findings are only reported for the *selected* ones, which are those that the user's paths cover.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -36,9 +36,9 @@ pub struct Job {
 #[derive(Default)]
 pub struct Selection {
     pub jobs: Vec<Job>,
-    /// The projects of which every file is wanted.
+    /// The projects of which every file is selected.
     pub whole_projects: HashSet<PathBuf>,
-    /// The errors that kept some of the wanted files from being found. The other files are still selected.
+    /// The errors that kept some of the selected files from being found. The other files are still selected.
     pub file_errors: Vec<Error>,
     /// The file given with `--config`. Its `task_lists` replace each project's own.
     pub config: Option<NamedConfig>,
@@ -62,7 +62,7 @@ impl Selection {
         let mut files = Vec::new();
         for Job { unit, .. } in &self.jobs {
             let is_in_whole_project = unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
-            for member in unit.members.iter().filter(|member| member.is_wanted) {
+            for member in unit.members.iter().filter(|member| member.is_selected) {
                 let old = old_path(&member.path);
                 // Discovery in the base does not find a loose, named, archived or moved file, so it is checked alone.
                 let may_be_single =
@@ -84,10 +84,10 @@ impl Selection {
         selector.finish()
     }
 
-    /// Also wants the files that are checked together with the wanted ones.
+    /// Also selects the files that are checked together with the selected ones.
     pub fn with_related_files(mut self) -> Selection {
         let members = self.jobs.iter_mut().flat_map(|job| &mut job.unit.members);
-        members.filter(|member| member.role == Role::Checked).for_each(|member| member.is_wanted = true);
+        members.filter(|member| member.role == Role::Checked).for_each(|member| member.is_selected = true);
         self
     }
 }
@@ -95,14 +95,14 @@ impl Selection {
 /// What discovery found in one project.
 struct Discovered {
     jobs: Range<usize>,
-    /// These are only reported if a folder is wanted, and not just single files.
+    /// These are only reported if a folder is selected, and not just single files.
     file_errors: Vec<Error>,
     /// False if units were left out, because they have not changed or are outside the focus.
     is_complete: bool,
 }
 
 /// Builds a [`Selection`]. It discovers a project's units when a path first leads into the project, and then marks the
-/// files that are wanted.
+/// files that are selected.
 pub struct Selector<'a> {
     pub snapshot: &'a dyn Snapshot,
     /// The snapshot whose `task_lists` are used, for the projects that it has a configuration for.
@@ -116,8 +116,8 @@ pub struct Selector<'a> {
     projects: HashMap<PathBuf, Discovered>,
     /// For each discovered file, the index of its job and its index in that job's unit.
     members: HashMap<PathBuf, (usize, usize)>,
-    /// The roots of the projects whose archive is in a wanted folder.
-    wanted_archives: BTreeSet<PathBuf>,
+    /// The roots of the projects whose archive is in a selected folder.
+    selected_archives: BTreeSet<PathBuf>,
     selection: Selection,
 }
 
@@ -132,7 +132,7 @@ impl<'a> Selector<'a> {
             roots_by_folder: HashMap::new(),
             projects: HashMap::new(),
             members: HashMap::new(),
-            wanted_archives: BTreeSet::new(),
+            selected_archives: BTreeSet::new(),
             selection: Selection::default(),
         }
     }
@@ -153,14 +153,14 @@ impl<'a> Selector<'a> {
     }
 
     pub fn finish(mut self) -> Selection {
-        for root in std::mem::take(&mut self.wanted_archives) {
+        for root in std::mem::take(&mut self.selected_archives) {
             self.changed_archived_plans(&root);
         }
-        self.selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.is_wanted));
+        self.selection.jobs.retain(|job| job.unit.members.iter().any(|member| member.is_selected));
         self.selection
     }
 
-    /// Wants the archived plans that differ from the base, unless they were named and so are checked in full.
+    /// Selects the archived plans that differ from the base, unless they were named and so are checked in full.
     fn changed_archived_plans(&mut self, root: &Path) {
         let Some(base) = self.base else { return };
         let mut ignored = LazyCell::new(|| Ignored::below(root));
@@ -197,14 +197,14 @@ impl<'a> Selector<'a> {
         roots
     }
 
-    /// Wants all the files that are discovered in the project at `root`.
+    /// Selects all the files that are discovered in the project at `root`.
     pub fn project(&mut self, root: &Path) {
         if self.part_of_project(root, root).is_complete {
             self.selection.whole_projects.insert(root.into());
         }
     }
 
-    /// Wants the project around `folder`, and returns its root.
+    /// Selects the project around `folder`, and returns its root.
     pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
         // With `--config`, the `task_lists` of that file make any folder a project.
         let has_named_lists = self.selection.config.is_some() && !self.task_lists(folder).is_empty();
@@ -212,7 +212,7 @@ impl<'a> Selector<'a> {
         root.inspect(|root| self.project(root))
     }
 
-    /// Wants a file, or everything below a folder.
+    /// Selects a file, or everything below a folder.
     pub fn path(&mut self, path: &Path, kind: Option<&'static Kind>) -> Result<()> {
         match self.snapshot.kind(path) {
             Some(FileKind::Folder) => self.folder(path),
@@ -221,18 +221,18 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Wants `path` and returns true if it is one of its project's files. If a kind is given, it must have that kind.
+    /// Selects `path` and returns true if it is one of its project's files. If a kind is given, it must have that kind.
     pub fn member(&mut self, path: &Path, kind: Option<&Kind>) -> bool {
         if let Some(root) = self.roots(paths::parent(path)).project {
             self.discover(&root);
         }
         let Some(&(job, index)) = self.members.get(path) else { return false };
         let member = &mut self.selection.jobs[job].unit.members[index];
-        member.is_wanted = member.role == Role::Frozen || kind.is_none_or(|kind| kind == member.kind);
-        member.is_wanted
+        member.is_selected = member.role == Role::Frozen || kind.is_none_or(|kind| kind == member.kind);
+        member.is_selected
     }
 
-    /// Wants `path` if it is one of its project's files, or is named like a plan or a log.
+    /// Selects `path` if it is one of its project's files, or is named like a plan or a log.
     pub fn member_or_loose_file(&mut self, path: &Path) {
         if !self.member(path, None)
             && let Some(kind) = formats::loose_kind(path)
@@ -260,17 +260,17 @@ impl<'a> Selector<'a> {
         Ok(())
     }
 
-    /// Adds a unit of one file, and wants that file.
+    /// Adds a unit of one file, and selects that file.
     fn single(&mut self, mut unit: Unit) {
-        unit.members[0].is_wanted = true;
+        unit.members[0].is_selected = true;
         let roots = self.roots(paths::parent(&unit.members[0].path));
         self.add(roots, unit);
     }
 
     fn folder(&mut self, top: &Path) -> Result<()> {
         let found = match self.changes {
-            Some(changes) => changes.search(self.snapshot, top, &formats::sought_names())?,
-            None => self.snapshot.search(top, &formats::sought_names())?,
+            Some(changes) => changes.search(self.snapshot, top, &formats::search_prefixes())?,
+            None => self.snapshot.search(top, &formats::search_prefixes())?,
         };
         match self.roots(top).project {
             Some(root) if root == top => self.project(top),
@@ -294,18 +294,20 @@ impl<'a> Selector<'a> {
     }
 
     fn may_hold_project_files(&self, folder: &Path, root: &Path) -> bool {
-        let mut homes = formats::folders().chain(formats::markers()).map(|home| root.join(home));
-        homes.any(|home| folder.starts_with(&home) || home.starts_with(folder)) || !self.task_lists(root).is_empty()
+        let mut format_folders =
+            formats::folders().chain(formats::markers()).map(|format_folder| root.join(format_folder));
+        format_folders.any(|format_folder| folder.starts_with(&format_folder) || format_folder.starts_with(folder))
+            || !self.task_lists(root).is_empty()
     }
 
-    /// Wants the files of the project at `root` that are in `folder`.
+    /// Selects the files of the project at `root` that are in `folder`.
     fn part_of_project(&mut self, root: &Path, folder: &Path) -> &Discovered {
         if root.join(ARCHIVE).starts_with(folder) {
-            self.wanted_archives.insert(root.into());
+            self.selected_archives.insert(root.into());
         }
         let jobs = self.discover(root);
         for member in self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members) {
-            member.is_wanted |= member.role == Role::Checked && member.path.starts_with(folder);
+            member.is_selected |= member.role == Role::Checked && member.path.starts_with(folder);
         }
         if let Some(discovered) = self.projects.get_mut(root) {
             self.selection.file_errors.append(&mut discovered.file_errors);
@@ -313,7 +315,7 @@ impl<'a> Selector<'a> {
         &self.projects[root]
     }
 
-    /// Adds the units of the project at `root` with no file wanted yet, and returns the indices of their jobs.
+    /// Adds the units of the project at `root` with no file selected yet, and returns the indices of their jobs.
     fn discover(&mut self, root: &Path) -> Range<usize> {
         if let Some(known) = self.projects.get(root) {
             return known.jobs.clone();

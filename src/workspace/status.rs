@@ -67,9 +67,9 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     selection.jobs.retain(|job| job.unit.format.has_plans_across_units());
     let others = schedule::of_selection(workspace, workspace.files, selection, ScheduleRequest::default())?;
     overview.plans.extend(others.plans);
-    overview.invalid_files.extend(others.errors.errors().map(|error| error.location.source.shown.clone()));
+    overview.invalid_files.extend(others.errors.errors().map(|error| error.location.source.display_path.clone()));
 
-    overview.plans.sort_by(|a, b| a.source.shown.cmp(&b.source.shown));
+    overview.plans.sort_by(|a, b| a.source.display_path.cmp(&b.source.display_path));
     overview.invalid_files.sort();
     overview.invalid_files.dedup();
     overview.cycles.truncate(CYCLES_SHOWN);
@@ -88,6 +88,6 @@ fn plans_of_unit(
     }
     let (unit, files) = (UnitSchedules::new(checker, context, schedules), context.files);
     let errors = findings.iter().filter(|finding| unit.is_broken_by(finding, files));
-    let invalid_files = errors.map(|error| checker.workspace.shown(files[error.place.file].path())).collect();
+    let invalid_files = errors.map(|error| checker.workspace.display_path(files[error.place.file].path())).collect();
     Overview { plans: scheduler.valid_plans(checker, unit, files, findings), invalid_files, ..Overview::default() }
 }

@@ -92,7 +92,7 @@ impl<'a> Targets<'a> {
     }
 
     pub fn nothing_found(&self) -> String {
-        let named = words::list(self.paths.iter().map(|path| format!("`{}`", self.workspace.shown(path))), "or");
+        let named = words::list(self.paths.iter().map(|path| format!("`{}`", self.workspace.display_path(path))), "or");
         match self.paths.is_empty() {
             true => "no project with plan or progress files is at or above this folder".into(),
             false => format!("no plan or progress files are in {named}"),

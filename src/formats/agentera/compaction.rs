@@ -28,7 +28,7 @@ pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
             .entry(name)
             .filter(|(key, list)| key.text() != Some(name) || !(list.is_list() || list.is_empty()))
         {
-            return Some((key.place(), format!("`{name}` must be a list, and be spelt exactly like this")));
+            return Some((key.place(), format!("`{name}` must be a list, and be spelled exactly like this")));
         }
     }
     if let Some(cycle) = log.entries.iter().find(|cycle| cycle.number.is_none()) {

@@ -12,7 +12,7 @@ use super::plan::{Plan, PlanTask};
 use super::{ABSENT_LOG, PLAN, PROGRESS, entities, layout};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, MissingEntry, TaskList};
-use crate::formats::{BaseFiles, Context, File, Kind, Member, Unit, Version};
+use crate::formats::{BaseFile, BaseFiles, Context, File, Kind, Member, Unit};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
@@ -24,7 +24,7 @@ use crate::text::words;
 pub static LOGS: [&Kind; 4] = [&PROGRESS, &DECISIONS, &HEALTH, &EXPERIMENTS];
 
 /// The plan or log of a unit as a revision has it: at the same path, or where the project kept it then.
-pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
+pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
     let [member] = &unit.members[..] else { return None };
     let kind = LOGS.into_iter().chain([&PLAN]).find(|kind| *kind == member.kind);
     let kind = kind.or((*member.kind == ABSENT_LOG).then_some(&PROGRESS))?;
@@ -75,7 +75,7 @@ pub fn logged_cycles(old: Option<&File>, new: &File) -> Vec<EntryChange> {
 }
 
 pub fn check(context: &Context) -> Vec<Finding> {
-    let ([file], earlier) = (context.files, context.earlier) else { return Vec::new() };
+    let ([file], earlier) = (context.files, context.base) else { return Vec::new() };
     if file.is(&ABSENT_LOG) {
         return lost_log(file, &earlier.fork).into_iter().collect();
     }
@@ -169,8 +169,8 @@ pub fn listed<'a>(task: &PlanTask<'a>) -> ListedTask<'a> {
 }
 
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.
-fn lost_log(file: &File, base: &[Version]) -> Option<Finding> {
-    let has_cycles = |base: &Version| match base.record().filter(|_| base.is(&PROGRESS)) {
+fn lost_log(file: &File, base: &[BaseFile]) -> Option<Finding> {
+    let has_cycles = |base: &BaseFile| match base.record().filter(|_| base.is(&PROGRESS)) {
         Some(record) => Log::new(record).len() > 0,
         None => true,
     };
@@ -274,7 +274,7 @@ pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<
     cycles_in: impl Fn(&'a File<'a>) -> Cycles,
     field: &str,
 ) -> Vec<Finding> {
-    let all = |files: &'a [Version<'a>]| files.iter().flat_map(|file| cycles_in(file)).collect::<Vec<_>>();
+    let all = |files: &'a [BaseFile<'a>]| files.iter().flat_map(|file| cycles_in(file)).collect::<Vec<_>>();
     let taken = if earlier.is_merging {
         // When two branches took one number, a merge has to give one of the cycles another.
         let identities = |cycles: &Vec<(Id, Record)>| Vec::from_iter(cycles.iter().map(|&(_, it)| log::identity(it)));

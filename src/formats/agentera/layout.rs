@@ -118,7 +118,7 @@ impl<'a> Mapping<'a> {
         Ok([moved, others].concat())
     }
 
-    /// The artifact may be spelt `plan`, `PLAN.md` or `plan.yaml`.
+    /// The artifact may be spelled `plan`, `PLAN.md` or `plan.yaml`.
     fn written(&self, artifact: &str) -> Option<&str> {
         self.docs.as_ref()?.root()?.get("mapping")?.items().find_map(|row| {
             let name = row.get("artifact")?.filled()?;

@@ -261,7 +261,7 @@ fn order(log: &Log) -> Option<Finding> {
 /// Moves whole entries into their order.
 pub fn sort(log: &Log) -> Option<Edit> {
     let items = log.in_order()?.into_iter().map(ListItem::Kept).collect();
-    Edit::set_items(log.record.node, log.record.spelling(&log.form.list), items)
+    Edit::set_items(log.record.node, log.record.written_key(&log.form.list), items)
 }
 
 fn compaction_due(log: &Log) -> Option<Finding> {

@@ -16,7 +16,7 @@ use crate::syntax::{Data, Node};
 use crate::text::words::{self, plural};
 
 /// If compaction would drop more cycles than this, `log add` leaves it to `check compact`.
-const MOST_DROPPED: usize = 10;
+const MAX_DROPPED: usize = 10;
 
 /// The cycles of a unit in either layout, newest first.
 pub fn cycles(context: &Context) -> Vec<CycleSummary> {
@@ -75,7 +75,7 @@ fn default_commit(log: Option<&Progress>, edition: Edition) -> Option<&'static s
 
 fn add_on_top(log: &Progress, newest: Data) -> Option<Edit> {
     let items = [ListItem::New(newest)].into_iter().chain((0..log.entries.len()).map(ListItem::Kept));
-    Edit::set_items(log.record.node, log.record.spelling("cycles"), items.collect())
+    Edit::set_items(log.record.node, log.record.written_key("cycles"), items.collect())
 }
 
 /// Compacts only where that is safe. Returns the edit, and a note that says what happened to the old cycles.
@@ -86,7 +86,7 @@ fn add_and_compact(log: &Progress, newest: Data) -> (Option<Edit>, Option<String
     }
     let Some(compaction) = compaction::add_and_compact(log, Some(newest.clone())) else { return (None, None) };
     let (shortened, dropped) = (compaction.shortened.len(), compaction.dropped.len());
-    if dropped > MOST_DROPPED {
+    if dropped > MAX_DROPPED {
         let advice = "To compact it, run `agentera check compact --apply`.";
         let note = format!("The log was not compacted, because that would drop {dropped} old cycles. {advice}");
         return (add_on_top(log, newest), Some(note));

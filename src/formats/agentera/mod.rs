@@ -36,8 +36,8 @@ pub const FOLDER: &str = ".agentera";
 pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 
 pub static PLAN: Kind =
-    Kind::new("plan", Syntax::Yaml, "plan").with_tasks().known_by(&["header", "what", "why", "scope", "tasks"]);
-pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").known_by(&["cycles", "archive"]);
+    Kind::new("plan", Syntax::Yaml, "plan").with_tasks().with_signature(&["header", "what", "why", "scope", "tasks"]);
+pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").with_signature(&["cycles", "archive"]);
 /// A placeholder for a missing progress log, so that the rules against a base can report that it was deleted.
 static ABSENT_LOG: Kind = Kind { schema: None, ..Kind::new("absent", Syntax::Unread, "") };
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
@@ -74,8 +74,8 @@ impl Format for Agentera {
         schema.shares_a_key(kind.name, root)
     }
 
-    fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
-        history::earlier(unit, revision).into_iter().chain(entities::earlier(unit, revision)).collect()
+    fn base_members(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+        history::base_members(unit, revision).into_iter().chain(entities::base_members(unit, revision)).collect()
     }
 
     fn entries<'a>(&self, file: &'a File) -> Vec<(String, Identity<'a>)> {
@@ -87,7 +87,7 @@ impl Format for Agentera {
         findings.extend(history::check(context));
         for (file, record) in context.records_of(&PLAN) {
             if file.member.is_archived {
-                findings.extend(plan::unfinished_in_archive(&plan::Plan::new(record), context.earlier));
+                findings.extend(plan::unfinished_in_archive(&plan::Plan::new(record), context.base));
                 continue;
             }
             findings.extend(plan::check(&plan::Plan::new(record), context.edition));

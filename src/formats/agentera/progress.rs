@@ -39,7 +39,7 @@ impl<'a> Cycle<'a> {
     /// `value` is a hash or [`PENDING`]. None if the cycle is written in a way that cannot be edited.
     pub fn set_commit(&self, value: &str) -> Option<Edit> {
         let holds_more = self.record.get("commit").is_some_and(|old| old.text().is_none());
-        Edit::set(self.record.node, self.record.spelling("commit"), Data::text(value)).filter(|_| !holds_more)
+        Edit::set(self.record.node, self.record.written_key("commit"), Data::text(value)).filter(|_| !holds_more)
     }
 }
 
@@ -67,7 +67,7 @@ fn is_date_or_time(text: &str) -> bool {
 }
 
 /// A cycle that is dated this many days before the previous one probably has the wrong year.
-const MOST_DAYS_BACK: i64 = 180;
+const MAX_DAYS_BACK: i64 = 180;
 
 pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
     let mut findings = log::check(log, &super::PROGRESS, "run `agentera check compact --apply`");
@@ -118,7 +118,7 @@ fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
     dated.sort_by_key(|&(number, ..)| number);
     let mut findings = Vec::new();
     for (&(below, then, before), &(number, moment, record)) in dated.iter().zip(dated.iter().skip(1)) {
-        if below < number && then - moment > TimeDelta::days(MOST_DAYS_BACK) {
+        if below < number && then - moment > TimeDelta::days(MAX_DAYS_BACK) {
             let message = format!("cycle {number} is dated {} days before cycle {below}", (then - moment).num_days());
             let finding = record.finding(Rule::ImplausibleDate, "timestamp", message);
             findings.push(finding.related(before.place("timestamp"), "the cycle before it").help("check the year"));

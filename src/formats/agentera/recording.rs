@@ -20,7 +20,7 @@ use crate::text::words::{self, plural, quoted};
 
 pub const ARCHIVE: &str = ".agentera/archive";
 /// This keeps an archived plan's name well below the 255 bytes that file systems allow.
-const LONGEST_SLUG: usize = 120;
+const MAX_SLUG_LENGTH: usize = 120;
 
 pub struct YamlPlan<'a> {
     pub(super) context: &'a Context<'a>,
@@ -184,7 +184,7 @@ impl<'a> YamlPlan<'a> {
         };
         let new_task = task_data(&number, task, dependencies.iter().map(spell).collect());
         let items = (0..tasks.len()).map(ListItem::Kept).chain([ListItem::New(new_task)]).collect();
-        let edit = Edit::set_items(record.node, record.spelling("tasks"), items);
+        let edit = Edit::set_items(record.node, record.written_key("tasks"), items);
         Ok((number, edit.ok_or_else(|| uneditable(*record, "tasks"))?))
     }
 }
@@ -273,14 +273,14 @@ pub(super) fn uneditable(record: Record, field: &str) -> RecordError {
 }
 
 fn set_status(record: Record, status: &str) -> RecordResult<Edit> {
-    Edit::set(record.node, record.spelling("status"), Data::text(status)).ok_or_else(|| uneditable(record, "status"))
+    Edit::set(record.node, record.written_key("status"), Data::text(status)).ok_or_else(|| uneditable(record, "status"))
 }
 
 fn free_archive_path(title: &str, write_context: &WriteContext) -> PathBuf {
     let title = words::after("plan:", title).unwrap_or(title).to_lowercase();
     let words: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut slug = if words.is_empty() { "plan".into() } else { words.join("-") };
-    slug.truncate(LONGEST_SLUG);
+    slug.truncate(MAX_SLUG_LENGTH);
     let stem = format!("PLAN-{}-{}", write_context.now.date(), slug.trim_end_matches('-'));
     let folder = write_context.root.join(ARCHIVE);
     let (mut path, mut number) = (folder.join(format!("{stem}.yaml")), 1);

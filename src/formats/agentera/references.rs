@@ -10,7 +10,7 @@ use crate::text::words::{self, quoted};
 /// What writers put where there is no path to give.
 const NO_PATH: [&str; 9] = ["", "none", "n/a", "na", "tbd", "no", "yes", "false", "true"];
 /// A longer text is too long for a path on some systems, so it is not looked up.
-const LONGEST_PATH: usize = 1024;
+const MAX_PATH_LENGTH: usize = 1024;
 
 pub fn previous_plan(plan: Record) -> Option<Finding> {
     const FIELD: &str = "previous_plan_archived";
@@ -31,7 +31,7 @@ pub fn document(document: Record) -> Option<Finding> {
 /// The field's text, if it is only a path. In real files it may also be a variable, a glob or a remark.
 fn plain_path<'a>(record: Record<'a>, field: &str) -> Option<&'a str> {
     let is_plain =
-        |text: &&str| text.len() <= LONGEST_PATH && text.chars().all(|c| c.is_alphanumeric() || "_./-".contains(c));
+        |text: &&str| text.len() <= MAX_PATH_LENGTH && text.chars().all(|c| c.is_alphanumeric() || "_./-".contains(c));
     record.text(field).filter(is_plain).filter(|text| !NO_PATH.iter().any(|word| words::alike(text, word)))
 }
 

@@ -50,9 +50,9 @@ pub fn failures(state: &ProjectState) -> Vec<GateFailure> {
     failures
 }
 
-fn verdict(artifact: Record, wanted: &str) -> Option<GateFailure> {
+fn verdict(artifact: Record, expected: &str) -> Option<GateFailure> {
     match artifact.choice("verdict") {
-        Some(verdict) => (verdict != wanted)
+        Some(verdict) => (verdict != expected)
             .then(|| failed(format!("the verdict of {} is {verdict}", artifact.name()), artifact.place("verdict"))),
         None => Some(unconfirmed(format!("{} has no verdict", artifact.name()), artifact.place("verdict"))),
     }

@@ -20,7 +20,7 @@ use state::{ProjectState, STAGES};
 
 const FILE: &str = "workspace/project_state.json";
 
-static STATE: Kind = Kind::new("codeweave", Syntax::Json, "codeweave").with_tasks().known_by(&[
+static STATE: Kind = Kind::new("codeweave", Syntax::Json, "codeweave").with_tasks().with_signature(&[
     "routing_history",
     "run_control",
     "architecture",

@@ -48,7 +48,7 @@ fn route<'a>(state: &ProjectState<'a>, failures: &[GateFailure]) -> (Option<&'a 
     if let Some(spent) = state.budget_usage().into_iter().find(|usage| usage.used >= usage.limit) {
         return to(spent.stop.into(), &format!("The budget of {} is used up.", plural(spent.limit, spent.noun)));
     }
-    let stopped = |wanted| state.stopped().find(|&(stop, _)| stop == wanted).map(|(_, artifact)| artifact);
+    let stopped = |expected| state.stopped().find(|&(stop, _)| stop == expected).map(|(_, artifact)| artifact);
     if let Some(artifact) = stopped(StopStatus::NeedsUserInput) {
         return to(
             RunState::NeedsUserInput.into(),

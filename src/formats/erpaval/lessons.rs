@@ -25,7 +25,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
 /// One finding for all the lessons that ERPAVal's recall cannot find, because half of all real lessons are like that.
 /// It replaces their syntax errors.
 fn unfindable(context: &Context) -> Option<Finding> {
-    let lessons = context.files_of(&LESSON).filter(|file| file.member.is_wanted);
+    let lessons = context.files_of(&LESSON).filter(|file| file.member.is_selected);
     let related: Vec<_> = lessons
         .filter_map(|file| context.syntax_errors.get(&file.index).cloned().or_else(|| why_unfindable(file)))
         .collect();

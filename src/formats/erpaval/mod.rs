@@ -26,9 +26,9 @@ const fn kind(name: &'static str, syntax: Syntax) -> Kind {
 
 static TASK: Kind = kind("erpaval-task", Syntax::FrontMatter).with_tasks();
 static PHASE: Kind = kind("erpaval-phase", Syntax::FrontMatter).with_tasks();
-static INTAKE: Kind = kind("erpaval-intake", Syntax::Yaml).known_by(&["raw_request"]);
-static SESSION: Kind = kind("erpaval-session", Syntax::Yaml).known_by(&["classifier_trace", "cycles_executed"]);
-static VALIDATION: Kind = kind("erpaval-validation", Syntax::Yaml).known_by(&["validation_id"]);
+static INTAKE: Kind = kind("erpaval-intake", Syntax::Yaml).with_signature(&["raw_request"]);
+static SESSION: Kind = kind("erpaval-session", Syntax::Yaml).with_signature(&["classifier_trace", "cycles_executed"]);
+static VALIDATION: Kind = kind("erpaval-validation", Syntax::Yaml).with_signature(&["validation_id"]);
 static EXPLORE: Kind = kind("erpaval-explore", Syntax::Yaml);
 static RESEARCH: Kind = kind("erpaval-research", Syntax::Yaml);
 static RECALL: Kind = kind("erpaval-recall", Syntax::Yaml);

@@ -18,9 +18,9 @@ use crate::text::{BOM, words};
 const PARALLEL_MARKS: [&str; 3] = ["[p]", "[p,", "[p "];
 const COVERAGE_LABELS: [&str; 2] = ["covers", "acs"];
 const EMPHASIS: [char; 3] = ['*', '_', '`'];
-const LONGEST_RANGE: usize = 100;
+const MAX_RANGE_LENGTH: usize = 100;
 /// A range or a wave heading of a few bytes can imply many references, so their total is limited.
-pub const MOST_IMPLIED: usize = 100_000;
+pub const MAX_IMPLIED: usize = 100_000;
 
 /// `AC-1..AC-3` or `AC-1..3`.
 static DOTTED_RANGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -106,9 +106,9 @@ pub struct Reference {
 }
 
 /// The definitions in `text`. `labels` are the words that introduce dependencies, in lower case. Returns None if the
-/// text implies more than [`MOST_IMPLIED`] references.
+/// text implies more than [`MAX_IMPLIED`] references.
 pub fn definitions(text: &str, is_id: fn(&str) -> bool, labels: &[&str]) -> Option<Vec<Definition>> {
-    let mut parser = NotationParser { text, labels, implied_left: MOST_IMPLIED };
+    let mut parser = NotationParser { text, labels, implied_left: MAX_IMPLIED };
     let mut definitions = parser.find_definitions(is_id)?;
     let mut strongest: HashMap<&str, Markup> = HashMap::new();
     for definition in &mut definitions {
@@ -290,7 +290,7 @@ fn id_range(text: &str, id: &str) -> Option<(usize, Vec<String>)> {
         return None;
     }
     let numbers = range["first"].parse::<u32>().ok()?..=range["last"].parse().ok()?;
-    Some((range[0].len(), numbers.take(LONGEST_RANGE).map(|number| format!("{stem}{number}")).collect()))
+    Some((range[0].len(), numbers.take(MAX_RANGE_LENGTH).map(|number| format!("{stem}{number}")).collect()))
 }
 
 /// Whether a line ends in the middle of a list of dependencies, so that an id on the next line is part of that list.

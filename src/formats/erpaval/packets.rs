@@ -55,7 +55,7 @@ fn blockers(packet: Record<'_>) -> Option<Vec<Blocker<'_>>> {
     let labels = packet.words("dependency_labels");
     let labelled =
         packet.node.entries().filter_map(|(key, list)| Some((key.text().filter(|key| labels.contains(key))?, list)));
-    // `Record::get` also finds a misspelt `blocked_by`.
+    // `Record::get` also finds a misspelled `blocked_by`.
     let mut lists: Vec<_> = labelled.chain(packet.get(BLOCKERS).map(|list| (BLOCKERS, list))).collect();
     let mut seen = HashSet::new();
     lists.retain(|(_, list)| !list.is_null() && seen.insert(list.id()));

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::notation::{self, Definition, MOST_IMPLIED};
+use super::notation::{self, Definition, MAX_IMPLIED};
 use super::{SPEC, TASK_LIST};
 use crate::formats::{Context, File, Role};
 use crate::model::graph::schedule::Schedule;
@@ -75,7 +75,7 @@ fn unlinked<'a>(file: &File, items: &[Definition], noun: &'static str) -> (Graph
 }
 
 fn too_many_references<'a>(file: &File) -> (Graph<'a>, Vec<Finding>) {
-    let message = format!("the ranges and wave headings in this file imply more than {MOST_IMPLIED} dependencies");
+    let message = format!("the ranges and wave headings in this file imply more than {MAX_IMPLIED} dependencies");
     let finding = Finding::new(Rule::LimitExceeded, file.document.start(), message);
     (unlinked(file, &[], "task").0, vec![finding.help("split the file, or let each task name only what it needs")])
 }

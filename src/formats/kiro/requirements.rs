@@ -342,12 +342,12 @@ fn unknown_citation(
 
 /// Describes the keys of a map, as in "criteria 1 to 4".
 fn describe_numbers<T>(numbered: &BTreeMap<u32, T>, singular: &str, plural: &str) -> String {
-    const MOST_LISTED: usize = 10;
+    const MAX_LISTED: usize = 10;
     let (first, last) = (*numbered.keys().next().unwrap_or(&0), *numbered.keys().next_back().unwrap_or(&0));
     match numbered.len() {
         1 => format!("only {singular} {first}"),
         count @ 3.. if count - 1 == (last - first) as usize => format!("{plural} {first} to {last}"),
-        count if count <= MOST_LISTED => format!("{plural} {}", words::list(numbered.keys(), "and")),
+        count if count <= MAX_LISTED => format!("{plural} {}", words::list(numbered.keys(), "and")),
         count => format!("{count} {plural} between {first} and {last}"),
     }
 }

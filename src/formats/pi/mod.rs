@@ -19,11 +19,12 @@ const FOLDER: &str = ".pi/harness";
 const PACKET_FILE: &str = "plan-packet.yaml";
 
 static PLAN: Kind =
-    Kind::new("pi-plan", Syntax::Json, "pi").with_tasks().known_by(&["nodes", "review_status", "dag_valid"]);
+    Kind::new("pi-plan", Syntax::Json, "pi").with_tasks().with_signature(&["nodes", "review_status", "dag_valid"]);
 static SPEC: Kind =
-    Kind::new("pi-spec", Syntax::Json, "pi").known_by(&["success_criteria", "ambiguity_flags", "intent_summary"]);
-static DAG: Kind = Kind::new("pi-dag", Syntax::Yaml, "pi").with_tasks().known_by(&["tasks", "generated"]);
-static PACKET: Kind = Kind::new("pi-packet", Syntax::Yaml, "pi").with_tasks().known_by(&["plan_id", "execution_plan"]);
+    Kind::new("pi-spec", Syntax::Json, "pi").with_signature(&["success_criteria", "ambiguity_flags", "intent_summary"]);
+static DAG: Kind = Kind::new("pi-dag", Syntax::Yaml, "pi").with_tasks().with_signature(&["tasks", "generated"]);
+static PACKET: Kind =
+    Kind::new("pi-packet", Syntax::Yaml, "pi").with_tasks().with_signature(&["plan_id", "execution_plan"]);
 
 pub struct Pi;
 
@@ -79,13 +80,13 @@ impl Format for Pi {
     }
 
     fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
-        context.files_of(&PLAN).map(|file| (file.index, file.member.is_wanted.then_some(file.index))).collect()
+        context.files_of(&PLAN).map(|file| (file.index, file.member.is_selected.then_some(file.index))).collect()
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {
         let plans = context
             .records_of(&PLAN)
-            .filter(|(file, _)| file.member.is_wanted)
+            .filter(|(file, _)| file.member.is_selected)
             .map(|(file, plan)| plan::schedule(file.index, plan));
         let packets = context.records_of(&PACKET).map(|(file, packet)| packet::schedule(file.index, packet));
         let dags = context

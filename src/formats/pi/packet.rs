@@ -12,7 +12,7 @@ use crate::syntax::Node;
 use crate::text::words::{plural, quoted};
 
 /// Finding out which items depend on each other takes memory that grows with the square of their number.
-const MOST_WORK_ITEMS: usize = 20_000;
+const MAX_WORK_ITEMS: usize = 20_000;
 
 pub fn check(packet: Record) -> Vec<Finding> {
     const PLAN: &str = "execution_plan";
@@ -22,8 +22,8 @@ pub fn check(packet: Record) -> Vec<Finding> {
     }
     let Some(plan) = packet.record(PLAN) else { return Vec::new() };
     let items: Vec<Record> = plan.records("work_items").collect();
-    if items.len() > MOST_WORK_ITEMS {
-        let predicate = format!("has {} work items, over the limit of {MOST_WORK_ITEMS}", items.len());
+    if items.len() > MAX_WORK_ITEMS {
+        let predicate = format!("has {} work items, over the limit of {MAX_WORK_ITEMS}", items.len());
         return vec![plan.fault(Rule::LimitExceeded, "work_items", predicate).help("split it into several packets")];
     }
     let (graph, mut findings) = WORK_ITEMS.graph(plan);

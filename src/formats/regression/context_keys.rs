@@ -11,7 +11,7 @@ use crate::syntax::Node;
 use crate::text::words::quoted;
 
 /// The most parts, separated by dots, that a key in a condition may have.
-const MOST_KEY_PARTS: usize = 16;
+const MAX_KEY_PARTS: usize = 16;
 
 pub fn has_placeholder(text: &str) -> bool {
     placeholders(text, true).is_some_and(|keys| !keys.is_empty())
@@ -167,7 +167,7 @@ impl PlanKeys<'_> {
         when.walk(&mut |condition| {
             let Some(left) = condition.get("left") else { return };
             let Some(path) = left.filled().and_then(|left| left.strip_prefix("context.")) else { return };
-            let heads = path.match_indices('.').take(MOST_KEY_PARTS).map(|(at, _)| &path[..at]);
+            let heads = path.match_indices('.').take(MAX_KEY_PARTS).map(|(at, _)| &path[..at]);
             let key = heads.filter(|key| self.is_known(key)).last().filter(|_| !self.is_known(path)).unwrap_or(path);
             findings.extend(self.check_available(user, "when", key, left).map(Finding::warning));
         });

@@ -20,10 +20,10 @@ use crate::text::{Place, paths};
 
 const FOLDER: &str = ".mcpjvm";
 
-static METADATA: Kind = Kind::new("regression-metadata", Syntax::Json, "regression").known_by(&["specVersion"]);
+static METADATA: Kind = Kind::new("regression-metadata", Syntax::Json, "regression").with_signature(&["specVersion"]);
 static CONTRACT: Kind = Kind::new("regression-contract", Syntax::Json, "regression")
     .with_tasks()
-    .known_by(&["prerequisites", "externalVerification"]);
+    .with_signature(&["prerequisites", "externalVerification"]);
 static PROSE: Kind = Kind::new("regression-plan", Syntax::Markdown, "regression");
 static PROJECTS: Kind = Kind::new("regression-projects", Syntax::Json, "regression");
 

@@ -49,7 +49,7 @@ fn is_named_like_secret(name: &str) -> bool {
     ["token", "secret", "password", "apikey", "bearer"].iter().any(|word| letters.contains(word))
 }
 
-/// Also true for a misspelt key, so that a typo cannot cause a secret to be printed.
+/// Also true for a misspelled key, so that a typo cannot cause a secret to be printed.
 fn is_like(key: &str, meant: &str) -> bool {
     words::near_miss(key, [meant]).is_some()
 }

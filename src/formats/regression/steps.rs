@@ -171,7 +171,7 @@ fn expected(expectation: Record) -> Option<Finding> {
         let finding = expectation.fault(Rule::InvalidPlaceholder, "expected", predicate);
         return Some(finding.warning().help("compare with a literal value"));
     }
-    let wanted = match operator {
+    let expected = match operator {
         "field_matches_regex" | "outcome_status" if value.shape() != Shape::Quoted => "text",
         "probe_line_hit" if value.plain().is_none() || value.boolean().is_none() => "true or false",
         "numeric_gte" | "numeric_lte"
@@ -182,7 +182,7 @@ fn expected(expectation: Record) -> Option<Finding> {
         _ => return None,
     };
     let finding =
-        expectation.fault(Rule::WrongType, "expected", format!("uses `{operator}`, so `expected` must be {wanted}"));
+        expectation.fault(Rule::WrongType, "expected", format!("uses `{operator}`, so `expected` must be {expected}"));
     Some(finding.warning().help("change the value or the operator"))
 }
 

@@ -7,7 +7,7 @@ mod tasks;
 use std::path::{Path, PathBuf};
 
 use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
-use super::{Context, File, Kind, Versions};
+use super::{Context, File, Kind, Snapshots};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, TaskLine};
@@ -54,7 +54,7 @@ impl Dialect for SpecKit {
         findings
     }
 
-    fn folder_rules(context: &Context, versions: &Versions) -> Vec<Finding> {
+    fn folder_rules(context: &Context, versions: &Snapshots) -> Vec<Finding> {
         Vec::from_iter(reused_number(context, versions))
     }
 
@@ -65,12 +65,12 @@ impl Dialect for SpecKit {
 
 /// Reports a new feature whose folder starts with the number of another, as happens when two branches each add one.
 /// Features that are in the base are left alone, because renaming them would break their branches and links.
-fn reused_number(context: &Context, versions: &Versions) -> Option<Finding> {
+fn reused_number(context: &Context, versions: &Snapshots) -> Option<Finding> {
     let (first, others) = context.files.split_first()?;
     let folder = paths::parent(first.path());
     let number = number_of(folder)?;
     // In a merge, the clash may be new although the other side has the feature.
-    let is_in_tip = versions.tip.is_some_and(|tip| !context.earlier.is_merging && is_feature(folder, tip));
+    let is_in_tip = versions.tip.is_some_and(|tip| !context.base.is_merging && is_feature(folder, tip));
     if is_in_tip || is_feature(folder, versions.fork) {
         return None;
     }

@@ -58,20 +58,20 @@ fn after_separator(text: &str) -> Option<&str> {
     after("and", after_sign.unwrap_or(text)).map(str::trim_start).or(after_sign)
 }
 
-/// The ids of this feature's requirements that a task cites, and for which `is_wanted` is true.
+/// The ids of this feature's requirements that a task cites, and for which `is_selected` is true.
 pub fn requirements<'a>(
     checklist: &Checklist<'a>,
     task: &TaskLine<'a>,
-    is_wanted: impl Fn(&str) -> bool,
+    is_selected: impl Fn(&str) -> bool,
 ) -> Vec<&'a str> {
     let source = source_of(checklist, task);
     // This saves compiling the pattern for a list whose citations are all correct.
-    if !requirement_ids(source).any(&is_wanted) {
+    if !requirement_ids(source).any(&is_selected) {
         return Vec::new();
     }
     let text = plain_text(source, task.text, checklist.details(task));
     let cited = OF_ANOTHER_FEATURE.split(&text).flat_map(requirement_ids);
-    cited.filter(|id| is_wanted(id)).map(|id| &source[range_in(&text, id)]).collect()
+    cited.filter(|id| is_selected(id)).map(|id| &source[range_in(&text, id)]).collect()
 }
 
 /// Each `FR-012` and `SC-003` in a text, without any letter after the number.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::task_ids::is_one_of;
 use super::{Dialect, MarkdownList, name};
 use crate::formats::losses::{self, ListHistory, ListKind, ListedTask};
-use crate::formats::{Context, Member, Unit, Version};
+use crate::formats::{BaseFile, Context, Member, Unit};
 use crate::model::graph::Task;
 use crate::model::matching::{Identity, Matching};
 use crate::model::snapshot::Snapshot;
@@ -21,16 +21,16 @@ const REMOVING_VERBS: &str = "remove removes removed removing removal delete del
 const CJK_REMOVING_VERBS: [&str; 6] = ["删除", "移除", "重命名", "移动", "削除", "移動"];
 /// A path with one of these stands for a file whose name is not known yet, such as `migrations/NNN_add_index.sql`.
 const NAME_PLACEHOLDERS: [&str; 4] = ["XXX", "xxx", "NNN", "YYYY"];
-const LONGEST_EXTENSION: usize = 10;
+const MAX_EXTENSION_LENGTH: usize = 10;
 
 /// A list is compared only with the one at its own path, so a whole spec may be moved or deleted.
-pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     let lists = unit.members.iter().filter(|member| member.kind.has_tasks);
     lists.filter(|member| revision.kind(&member.path).is_some()).cloned().collect()
 }
 
 pub fn check<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
-    if context.earlier.is_empty() || !list.file.document.is_readable() {
+    if context.base.is_empty() || !list.file.document.is_readable() {
         return Vec::new();
     }
     // Striking a task through is the way to drop it on purpose.
@@ -39,7 +39,7 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding>
     let damaged = list.damaged_texts();
     let should_remain =
         |line: &TaskLine| !struck.contains((list.id_key)(&line.id)) && !damaged.contains(line.checkbox.text);
-    let history = ListHistory::new(comparable(list, |_| true), context.earlier, |files| {
+    let history = ListHistory::new(comparable(list, |_| true), context.base, |files| {
         let old = D::read(files.first()?);
         // Once a list gets its first id, boxes without one stop counting as tasks. They are not lost.
         let is_comparable = old.checklist.is_numbered || !list.checklist.is_numbered;
@@ -52,8 +52,8 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding>
 
 /// Checks the boxes that were ticked since the base, if the base has the list and it can be read there.
 fn new_ticks<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
-    let Some(Version::Changed(base)) = context.earlier.fork.first() else { return Vec::new() };
-    let other_side = context.earlier.tip.iter().flatten().map(|version| &**version);
+    let Some(BaseFile::Changed(base)) = context.base.fork.first() else { return Vec::new() };
+    let other_side = context.base.tip.iter().flatten().map(|version| &**version);
     let earlier: Vec<MarkdownList> = [base].into_iter().chain(other_side).map(D::read).collect();
     if earlier.iter().all(|old| old.file.document.is_readable()) {
         done_without_file(list, &earlier)
@@ -66,9 +66,9 @@ fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
     page.lines.iter().find_map(|line| page::heading(line)).filter(|&(level, _)| level == 1).map(|(_, title)| title)
 }
 
-/// The tasks for which `is_wanted` is true, in the form in which versions of any plan are compared.
-pub fn comparable<'a>(list: &MarkdownList<'a>, is_wanted: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
-    let listed = list.graph.indices().filter(|&task| is_wanted(list.line_of(task))).map(|index| {
+/// The tasks for which `is_selected` is true, in the form in which versions of any plan are compared.
+pub fn comparable<'a>(list: &MarkdownList<'a>, is_selected: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
+    let listed = list.graph.indices().filter(|&task| is_selected(list.line_of(task))).map(|index| {
         let Task { id, name, state, place, .. } = list.graph.task(index);
         (ListedTask { subject: id.to_string(), name: name.clone(), state: *state, place: *place }, list.identity(index))
     });
@@ -157,7 +157,7 @@ fn file_in(word: &str) -> Option<&str> {
 
 /// This leaves out `1.0/2.0`, and Go's `pkg/client.New`.
 fn is_extension(text: &str) -> bool {
-    text.len() <= LONGEST_EXTENSION
+    text.len() <= MAX_EXTENSION_LENGTH
         && text.starts_with(|c: char| c.is_ascii_lowercase())
         && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }

@@ -21,7 +21,7 @@ pub use task_ids::{dotted_id, prefixed_id};
 
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};
-use super::{Context, File, Format, Kind, Member, Unit, Versions, format_of, losses};
+use super::{Context, File, Format, Kind, Member, Snapshots, Unit, format_of, losses};
 use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -51,7 +51,7 @@ pub trait Dialect: Sync + 'static {
     }
 
     /// See [`Format::check_folders`].
-    fn folder_rules(_context: &Context, _versions: &Versions) -> Vec<Finding> {
+    fn folder_rules(_context: &Context, _versions: &Snapshots) -> Vec<Finding> {
         Vec::new()
     }
 
@@ -111,7 +111,7 @@ impl<D: Dialect> Format for D {
         D::kind_of(paths::name(path)).filter(|kind| !kind.has_tasks)
     }
 
-    fn check_folders(&self, context: &Context, versions: &Versions) -> Vec<Finding> {
+    fn check_folders(&self, context: &Context, versions: &Snapshots) -> Vec<Finding> {
         D::folder_rules(context, versions)
     }
 
@@ -125,8 +125,8 @@ impl<D: Dialect> Format for D {
         (run_rules::<D>(context, list), schedules)
     }
 
-    fn earlier(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
-        history::earlier(unit, revision)
+    fn base_members(&self, unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+        history::base_members(unit, revision)
     }
 
     fn can_merge(&self, kind: &Kind) -> bool {

@@ -6,17 +6,17 @@ use clap::{Args, ColorChoice};
 
 use super::{KindParser, Status, edition_parser};
 use crate::edit::Applicability;
-use crate::front::report::terminal::{Terminal, complain, print};
-use crate::front::report::{Report, ReportForm, diff, summary};
+use crate::front::report::terminal::{Terminal, print, print_stderr};
+use crate::front::report::{Report, ReportFormat, diff, summary};
 use crate::front::upstream;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::plural;
 use crate::workspace::Workspace;
 use crate::workspace::check::{self, CheckRequest};
-use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::kinds;
 use crate::workspace::targets::Targets;
+use crate::workspace::write::{Mode, Planned, run_and_write};
 
 #[derive(Args)]
 #[command(
@@ -31,7 +31,7 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     /// Output format
     #[arg(long, value_enum, default_value_t)]
-    format: ReportForm,
+    format: ReportFormat,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -104,10 +104,11 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         is_only_new: arguments.only_new,
         is_only_changed: arguments.changed,
         allows_empty: arguments.allow_empty,
-        keeps_text: arguments.format == ReportForm::Pretty,
+        keeps_text: arguments.format == ReportFormat::Pretty,
     };
     let project = arguments.fix.then(|| Targets::new(workspace, request.paths, None).first_project()).transpose()?;
-    let Planned { result: outcome, changes } = commit(mode, project.as_deref(), || check::check(workspace, &request))?;
+    let Planned { result: outcome, changes } =
+        run_and_write(mode, project.as_deref(), || check::check(workspace, &request))?;
     let report = Report {
         outcome: &outcome,
         terminal: Terminal::new(arguments.color),
@@ -120,12 +121,16 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
     };
     if arguments.diff {
         print(|out| diff::write(workspace, &changes, out))?;
-        complain(format_args!("Would fix {}. {}", plural(outcome.fixed.len(), "finding"), summary::totals(&outcome)));
+        print_stderr(format_args!(
+            "Would fix {}. {}",
+            plural(outcome.fixed.len(), "finding"),
+            summary::totals(&outcome)
+        ));
     } else if status != Status::CouldNotRun || report.fails() || !changes.is_empty() {
         // A run that could not check everything prints no clean report.
         print(|out| report.write(arguments.format, out))?;
     }
-    outcome.file_errors.iter().for_each(|error| super::complain_of(workspace, error));
+    outcome.file_errors.iter().for_each(|error| super::print_error(workspace, error));
     // The process is about to end, and freeing a large report piece by piece would only delay that.
     std::mem::forget(outcome);
     Ok(status)

@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 
 use super::{Status, stdin};
 use crate::front::hosts::{Host, Message, Payload, Reply};
-use crate::front::report::terminal::{complain, print};
+use crate::front::report::terminal::{print, print_stderr};
 use crate::model::error::Result;
 use crate::workspace::hook::{self, HookEvent, HookStage};
 use crate::workspace::{Workspace, status};
@@ -46,7 +46,7 @@ pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<St
         Reply::Silence => {}
         Reply::Output(text) => print(|out| writeln!(out, "{text}"))?,
         Reply::Rejection(text) => {
-            complain(text);
+            print_stderr(text);
             return Ok(Status::REJECTED);
         }
     }

@@ -13,11 +13,11 @@ use crate::model::error::Result;
 use crate::text::paths;
 use crate::text::words::{self, printable};
 use crate::workspace::Workspace;
-use crate::workspace::commit::{Mode, commit};
 use crate::workspace::init::agents::AgentHooksState;
 use crate::workspace::init::git_hooks::{COMMAND, ConfigState, HookManager, ScriptState, guarded_command};
 use crate::workspace::init::merge_driver::DriverSetup;
 use crate::workspace::init::{self, InitRequest, InitStep};
+use crate::workspace::write::{Mode, run_and_write};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera init --git-hook --agent claude")]
@@ -44,7 +44,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         installs_merge_driver: arguments.merge_driver,
         agents: arguments.agents.iter().map(|host| host.hook_file()).collect(),
     };
-    let steps = commit(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
+    let steps = run_and_write(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     let overridden = match steps.last() {
         Some(InitStep::MergeDriver(setup)) => setup.overridden_files()?,
         _ => Vec::new(),
@@ -65,18 +65,18 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 }
 
 fn describe(workspace: &Workspace, step: &InitStep, overridden: &[(&Path, String)]) -> String {
-    let shown = |path: &Path| printable(&workspace.shown(path)).to_string();
+    let display_path = |path: &Path| printable(&workspace.display_path(path)).to_string();
     match step {
         InitStep::NothingNeeded => "This project's files need no set-up.".into(),
-        InitStep::Created(path) => format!("Created {}.", shown(path)),
-        InitStep::Kept(path) => format!("Left {} as it is.", shown(path)),
+        InitStep::Created(path) => format!("Created {}.", display_path(path)),
+        InitStep::Kept(path) => format!("Left {} as it is.", display_path(path)),
         InitStep::CreatedConfig { path, edition } => {
-            format!("Created {} with `edition: \"{}\"`.", shown(path), edition.name())
+            format!("Created {} with `edition: \"{}\"`.", display_path(path), edition.name())
         }
         InitStep::ConfigNeedsEdition { path, edition } => {
-            format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", shown(path), edition.name())
+            format!("Left {} as it is, but the files need `edition: \"{}\"` in it.", display_path(path), edition.name())
         }
-        InitStep::GitHook { path, state } => describe_script(&shown(path), state),
+        InitStep::GitHook { path, state } => describe_script(&display_path(path), state),
         InitStep::SharedHooksFolder { folder, own_folder } => {
             let absolute = |path: &Path| printable(&path.to_string_lossy()).to_string();
             let mut text =
@@ -92,26 +92,27 @@ fn describe(workspace: &Workspace, step: &InitStep, overridden: &[(&Path, String
         }
         InitStep::Husky => "This repository uses husky, which runs its own scripts instead of git's hooks.".into(),
         InitStep::HookManager { manager, config, state: ConfigState::RunsCheck } => {
-            format!("This repository uses {manager}, and {} already runs agentera.", shown(config))
+            format!("This repository uses {manager}, and {} already runs agentera.", display_path(config))
         }
         InitStep::HookManager { manager, config, state: ConfigState::LacksCheck { repo_indent } } => {
             let (instruction, lines) = manager_config(*manager, config, *repo_indent);
-            let config = shown(config);
+            let config = display_path(config);
             format!("This repository uses {manager}. {instruction} {config}, then run `{manager} install`:\n\n{lines}")
         }
-        InitStep::AgentHooks(hooks) => describe_agent_hooks(&shown(&hooks.path), &hooks.state),
-        InitStep::MergeDriver(setup) => describe_merge_driver(setup, overridden, shown),
+        InitStep::AgentHooks(hooks) => describe_agent_hooks(&display_path(&hooks.path), &hooks.state),
+        InitStep::MergeDriver(setup) => describe_merge_driver(setup, overridden, display_path),
     }
 }
 
 fn describe_merge_driver(
     setup: &DriverSetup,
     overridden: &[(&Path, String)],
-    shown: impl Fn(&Path) -> String,
+    display_path: impl Fn(&Path) -> String,
 ) -> String {
-    let attributes = shown(&setup.attributes);
+    let attributes = display_path(&setup.attributes);
     let mut text = if !overridden.is_empty() {
-        let files = overridden.iter().map(|(path, value)| format!("{} (`merge` is {})", shown(path), printable(value)));
+        let files =
+            overridden.iter().map(|(path, value)| format!("{} (`merge` is {})", display_path(path), printable(value)));
         format!(
             "Git does not use `agentera merge` for {}. Remove the line that overrides it from a .gitattributes file \
              or from .git/info/attributes.",

@@ -7,18 +7,18 @@ use clap::Args;
 use super::Status;
 use crate::formats::merging::Renumbered;
 use crate::front::report::diff;
-use crate::front::report::terminal::{complain, print};
+use crate::front::report::terminal::{print, print_stderr};
 use crate::model::error::Result;
 use crate::store::git::Repository;
 use crate::text::three_way::{ThreeWay, USUAL_MARKER_SIZE};
 use crate::text::words::{plural, printable, quoted};
 use crate::workspace::Workspace;
-use crate::workspace::commit::{Mode, Planned, commit};
 use crate::workspace::merge::{self, DriverRequest, MergeStatus, Resolution};
+use crate::workspace::write::{Mode, Planned, run_and_write};
 
 /// Longer markers help nobody, and a huge size would exhaust the memory.
-const LONGEST_MARKER: u64 = 1000;
-const MOST_REASONS_SHOWN: usize = 10;
+const MAX_MARKER_LENGTH: u64 = 1000;
+const MAX_REASONS_SHOWN: usize = 10;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  agentera merge\n  agentera init --merge-driver")]
@@ -35,7 +35,7 @@ pub struct Arguments {
     path: Option<PathBuf>,
     /// The length of the conflict markers
     #[arg(long, value_name = "N", requires = "base", default_value_t = USUAL_MARKER_SIZE as u64)]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=LONGEST_MARKER))]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MAX_MARKER_LENGTH))]
     marker_size: u64,
     /// Print the change as a diff and write nothing
     #[arg(long)]
@@ -52,29 +52,31 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
             let request =
                 DriverRequest { files: ThreeWay { base, ours, theirs }, path, marker_size: marker_size as usize };
             let Planned { result, changes } =
-                commit(mode, Some(&workspace.folder), || merge::drive(workspace, &request))?;
+                run_and_write(mode, Some(&workspace.folder), || merge::drive(workspace, &request))?;
             Planned { result: vec![result], changes }
         }
         _ => {
             let repository = Repository::required_by("merge", &workspace.folder)?;
-            commit(mode, Some(&repository.root), || merge::resolve(workspace, &repository))?
+            run_and_write(mode, Some(&repository.root), || merge::resolve(workspace, &repository))?
         }
     };
 
     let (mut lines, mut has_failed) = (Vec::new(), diff && !changes.is_empty());
     for Resolution { path, status, renumbered } in &resolutions {
-        let shown = workspace.shown(path);
+        let display_path = workspace.display_path(path);
         for Renumbered { noun, name, from, to } in renumbered {
-            lines.push(format!("{shown}: {noun} {from} ({}) is now {noun} {to}.", quoted(name)));
+            lines.push(format!("{display_path}: {noun} {from} ({}) is now {noun} {to}.", quoted(name)));
         }
         match status {
             // Git itself says which files its driver merged.
             MergeStatus::Merged if is_driver => {}
-            MergeStatus::Merged => lines.push(format!("Merged {shown}. Review it, then `git add` it.")),
-            MergeStatus::AlreadyResolved => lines.push(format!("Left {shown} as it is: it is resolved already.")),
+            MergeStatus::Merged => lines.push(format!("Merged {display_path}. Review it, then `git add` it.")),
+            MergeStatus::AlreadyResolved => {
+                lines.push(format!("Left {display_path} as it is: it is resolved already."))
+            }
             MergeStatus::Conflict(reasons) => {
                 has_failed = true;
-                report_conflict(&shown, reasons);
+                report_conflict(&display_path, reasons);
             }
         }
     }
@@ -89,11 +91,11 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 }
 
 fn report_conflict(path: &str, reasons: &[String]) {
-    for reason in reasons.iter().take(MOST_REASONS_SHOWN) {
-        complain(printable(&format!("agentera: {path} needs a merge by hand: {reason}.")));
+    for reason in reasons.iter().take(MAX_REASONS_SHOWN) {
+        print_stderr(printable(&format!("agentera: {path} needs a merge by hand: {reason}.")));
     }
-    if reasons.len() > MOST_REASONS_SHOWN {
-        let rest = plural(reasons.len() - MOST_REASONS_SHOWN, "more conflict");
-        complain(printable(&format!("agentera: {path} has {rest}.")));
+    if reasons.len() > MAX_REASONS_SHOWN {
+        let rest = plural(reasons.len() - MAX_REASONS_SHOWN, "more conflict");
+        print_stderr(printable(&format!("agentera: {path} has {rest}.")));
     }
 }

@@ -21,13 +21,13 @@ use clap::{Arg, CommandFactory, Parser, Subcommand};
 use strum::IntoEnumIterator;
 
 use crate::formats::{self, Kind};
-use crate::front::report::terminal::{complain, print};
+use crate::front::report::terminal::{print, print_stderr};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::store::disk::{self, Disk};
 use crate::text::words::printable;
 use crate::workspace::Workspace;
-use crate::workspace::commit::written_files;
+use crate::workspace::write::written_files;
 
 /// Checks, writes and merges the plan and progress files of coding agents
 #[derive(Parser)]
@@ -102,18 +102,18 @@ pub fn run() -> ExitCode {
         guesses::add_tip(error, &argument(1), &argument(2)).exit()
     });
     let status = dispatch(&workspace, cli.command).unwrap_or_else(|error| {
-        complain_of(&workspace, &error);
+        print_error(&workspace, &error);
         Status::CouldNotRun
     });
-    let written = Vec::from_iter(written_files().iter().map(|path| workspace.shown(path)));
+    let written = Vec::from_iter(written_files().iter().map(|path| workspace.display_path(path)));
     if status == Status::CouldNotRun && !written.is_empty() {
-        complain(printable(&format!("Already written: {}", written.join(", "))));
+        print_stderr(printable(&format!("Already written: {}", written.join(", "))));
     }
     ExitCode::from(status as u8)
 }
 
-fn complain_of(workspace: &Workspace, error: &Error) {
-    complain(format_args!("error: {}", printable(&workspace.describe(error))));
+fn print_error(workspace: &Workspace, error: &Error) {
+    print_stderr(format_args!("error: {}", printable(&workspace.describe(error))));
 }
 
 fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {

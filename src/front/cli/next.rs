@@ -7,8 +7,8 @@ use clap::{Args, ColorChoice, ValueEnum};
 
 use super::{KindParser, Status, edition_parser};
 use crate::front::report::OutputFormat;
-use crate::front::report::terminal::{Terminal, complain, print};
-use crate::front::report::{Report, ReportForm, drawing, schedule};
+use crate::front::report::terminal::{Terminal, print, print_stderr};
+use crate::front::report::{Report, ReportFormat, drawing, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::printable;
@@ -95,7 +95,7 @@ fn show(
     let report = Report { outcome: &errors, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
     print(|out| write(&plans, &report, out))?;
     for path in unread_lists {
-        complain(format_args!("warning: no task in {} is counted; `agentera check` shows why", printable(&path)));
+        print_stderr(format_args!("warning: no task in {} is counted; `agentera check` shows why", printable(&path)));
     }
     Ok(Status::failed_if(report.fails()))
 }
@@ -114,5 +114,5 @@ fn write_with_errors(
         write(out)?;
         writeln!(out)?;
     }
-    errors.write(ReportForm::Pretty, out)
+    errors.write(ReportFormat::Pretty, out)
 }

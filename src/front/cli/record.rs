@@ -15,8 +15,8 @@ use crate::model::graph::State;
 use crate::workspace::Workspace;
 use crate::workspace::agentera::backfill;
 use crate::workspace::choose_plan::PlanHints;
-use crate::workspace::commit::{Mode, commit};
 use crate::workspace::record::record;
+use crate::workspace::write::{Mode, run_and_write};
 
 #[derive(Subcommand)]
 pub enum TaskCommand {
@@ -263,17 +263,18 @@ fn run(
     let root = hints.project_root(workspace)?;
     let is_writing = !output.diff && !matches!(request, RecordRequest::ShowTask { .. });
 
-    // `commit` takes the lock, runs `record`, and writes the changes that it returns.
-    let done = match commit(Mode::writing_if(is_writing), Some(&root), || record(workspace, &root, &hints, request)) {
-        Ok(done) => done,
-        Err(RecordError::Refused { reason, details }) => return print_refusal(reason, details, output.format),
-        Err(RecordError::SeveralPlans(plans)) => {
-            let (reason, details) = recorded::several_plans(workspace, &plans);
-            let _ = recorded::write_reason("error", &reason, &details, &mut io::stderr());
-            return Ok(Status::CouldNotRun);
-        }
-        Err(RecordError::Failed(error)) => return Err(error),
-    };
+    // `run_and_write` takes the lock, runs `record`, and writes the changes that it returns.
+    let done =
+        match run_and_write(Mode::writing_if(is_writing), Some(&root), || record(workspace, &root, &hints, request)) {
+            Ok(done) => done,
+            Err(RecordError::Refused { reason, details }) => return print_refusal(reason, details, output.format),
+            Err(RecordError::SeveralPlans(plans)) => {
+                let (reason, details) = recorded::several_plans(workspace, &plans);
+                let _ = recorded::write_reason("error", &reason, &details, &mut io::stderr());
+                return Ok(Status::CouldNotRun);
+            }
+            Err(RecordError::Failed(error)) => return Err(error),
+        };
 
     print(|out| match output.format {
         OutputFormat::Json => write_json(out, &recorded::as_json(workspace, &done.result)),

@@ -5,13 +5,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::store::disk;
-use crate::text::LARGEST;
+use crate::text::MAX_FILE_SIZE;
 
 /// Some hosts leave the pipe open and write nothing, or no more.
-const PATIENCE: Duration = Duration::from_secs(2);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A payload holds a file's old and new text, escaped.
-const MOST_BYTES: u64 = 8 * LARGEST as u64;
+const MAX_BYTES: u64 = 8 * MAX_FILE_SIZE as u64;
 
 /// Waits for all the input, for a command that was given `-`.
 pub fn until_end() -> io::Result<Vec<u8>> {
@@ -31,7 +31,7 @@ pub fn json_if_piped() -> Vec<u8> {
 fn until_end_or_silence(may_be_whole: fn(&[u8]) -> bool) -> Vec<u8> {
     let (sender, pieces) = mpsc::channel();
     let read = move || {
-        let mut input = io::stdin().lock().take(MOST_BYTES);
+        let mut input = io::stdin().lock().take(MAX_BYTES);
         while let Ok(piece @ [_, ..]) = input.fill_buf() {
             let length = piece.len();
             let _ = sender.send(piece.to_vec());
@@ -43,7 +43,7 @@ fn until_end_or_silence(may_be_whole: fn(&[u8]) -> bool) -> Vec<u8> {
         return bytes;
     }
     loop {
-        match pieces.recv_timeout(PATIENCE) {
+        match pieces.recv_timeout(IDLE_TIMEOUT) {
             Ok(piece) => bytes.extend(piece),
             Err(RecvTimeoutError::Timeout) if !bytes.is_empty() && !may_be_whole(&bytes) => {}
             Err(_) => return bytes,

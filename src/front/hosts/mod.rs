@@ -111,7 +111,7 @@ impl Host {
         let path = self.settings_path();
         let entries = self.events().into_iter().map(|(stage, event)| (event, self.hook_entry(stage, event)));
         let by_event: Map<_, _> = entries.clone().map(|(event, entry)| (event.into(), json!([entry]))).collect();
-        let wanted = match self {
+        let expected = match self {
             Host::Claude | Host::Codex | Host::Gemini => json!({"hooks": by_event}),
             Host::Cursor | Host::Copilot | Host::Vscode => json!({"version": 1, "hooks": by_event}),
             Host::Kiro => json!({"version": "v1", "hooks": Value::from_iter(entries.map(|(_, entry)| entry))}),
@@ -123,7 +123,7 @@ impl Host {
         // Release 0.1.0 wrote the bare command. In the file that Copilot and VS Code share, it may name either.
         let hosts = <Host as clap::ValueEnum>::value_variants().iter().filter(|host| host.settings_path() == path);
         let former_values = hosts.map(|host| format!("{COMMAND} {host}")).chain(FORMER_MATCHERS.map(String::from));
-        HookFile { path, content: HookFileContent::Settings { wanted, former_values: former_values.collect() } }
+        HookFile { path, content: HookFileContent::Settings { expected, former_values: former_values.collect() } }
     }
 
     /// What the user has to do before the hooks run.

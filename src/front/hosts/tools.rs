@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::json::{Json, JsonObject};
-use crate::workspace::hook::{PatchHunk, Proposal, ToolEdit};
+use crate::workspace::hook::{PatchHunk, ProposedWrite, ToolEdit};
 
 const PATH_KEYS: [&str; 5] = ["file_path", "filePath", "path", "target_file", "targetFile"];
 const CONTENT_KEYS: [&str; 6] = ["content", "contents", "file_text", "fileText", "text", "insert_text"];
@@ -22,13 +22,13 @@ const END_OF_FILE: &str = "*** End of File";
 type Resolve<'a> = &'a dyn Fn(&str) -> Option<PathBuf>;
 
 /// What a tool call would do to each file.
-pub fn proposals(tool: &str, source: Json, resolve: Resolve) -> BTreeMap<PathBuf, Proposal> {
+pub fn proposals(tool: &str, source: Json, resolve: Resolve) -> BTreeMap<PathBuf, ProposedWrite> {
     // Older versions of Copilot send the arguments as JSON inside a string.
     let encoded = source.text().filter(|text| text.trim_start().starts_with('{'));
     let source = encoded.as_deref().map_or(source, Json);
     let arguments = source.object();
     let command = arguments.text(&["command"]).unwrap_or_default();
-    let mut proposals = BTreeMap::<PathBuf, Proposal>::new();
+    let mut proposals = BTreeMap::<PathBuf, ProposedWrite>::new();
     if only_reads(tool) || command == "view" {
         return proposals;
     }
@@ -50,7 +50,7 @@ pub fn proposals(tool: &str, source: Json, resolve: Resolve) -> BTreeMap<PathBuf
     }
     if let Some(path) = path.filter(|_| proposals.is_empty()) {
         let edit = single_edit(&tool.to_ascii_lowercase(), &command, &arguments).unwrap_or(ToolEdit::Unknown);
-        proposals.insert(path, Proposal { moved_from: None, edits: vec![edit] });
+        proposals.insert(path, ProposedWrite { moved_from: None, edits: vec![edit] });
     }
     proposals
 }
@@ -97,8 +97,8 @@ fn replacement(arguments: &JsonObject) -> Option<ToolEdit> {
 }
 
 /// Parses the `*** Begin Patch` format of Codex's `apply_patch` tool.
-fn parse_patch(patch: &str, resolve: Resolve) -> BTreeMap<PathBuf, Proposal> {
-    let mut proposals = BTreeMap::<PathBuf, Proposal>::new();
+fn parse_patch(patch: &str, resolve: Resolve) -> BTreeMap<PathBuf, ProposedWrite> {
+    let mut proposals = BTreeMap::<PathBuf, ProposedWrite>::new();
     let mut lines = patch.lines().peekable();
     while let Some(line) = lines.next() {
         let Some((header, path)) = line.trim().split_once(" File:") else { continue };
@@ -119,7 +119,7 @@ fn parse_patch(patch: &str, resolve: Resolve) -> BTreeMap<PathBuf, Proposal> {
         let destination = destination.and_then(|(_, destination)| resolve(destination.trim()));
         if destination.is_some() {
             proposal.moved_from.get_or_insert_with(|| path.clone());
-            proposals.insert(path.clone(), Proposal { moved_from: None, edits: vec![ToolEdit::Delete] });
+            proposals.insert(path.clone(), ProposedWrite { moved_from: None, edits: vec![ToolEdit::Delete] });
         }
         proposals.insert(destination.unwrap_or(path), proposal);
     }

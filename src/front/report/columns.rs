@@ -41,10 +41,10 @@ pub fn wrapped(text: &str, columns: usize) -> Vec<String> {
 }
 
 /// Joins the lines of a text and wraps it. The last line ends with an ellipsis if text is left out.
-pub fn wrapped_and_cut(text: &str, columns: usize, most_lines: usize) -> Vec<String> {
-    let mut lines = wrapped(&one_line(text, columns * (most_lines + 1)), columns);
-    if lines.len() > most_lines {
-        let rest = lines.split_off(most_lines - 1).join(" ");
+pub fn wrapped_and_cut(text: &str, columns: usize, max_lines: usize) -> Vec<String> {
+    let mut lines = wrapped(&one_line(text, columns * (max_lines + 1)), columns);
+    if lines.len() > max_lines {
+        let rest = lines.split_off(max_lines - 1).join(" ");
         lines.push(cut(&rest, columns));
     }
     lines

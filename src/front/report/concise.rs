@@ -14,7 +14,7 @@ impl fmt::Display for Line<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Line(Diagnostic { finding, level, location, .. }, terminal) = self;
         let (path, start, level) =
-            (printable(&location.source.shown), location.start, terminal.paint(*level, level.name()));
+            (printable(&location.source.display_path), location.start, terminal.paint(*level, level.name()));
         write!(
             formatter,
             "{path}:{}:{}: {level}[{}] {}",

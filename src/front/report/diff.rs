@@ -14,8 +14,8 @@ const TIMEOUT: Duration = Duration::from_secs(1);
 
 pub fn write(workspace: &Workspace, changes: &[FileChange], out: &mut dyn Write) -> io::Result<()> {
     for change in changes {
-        let path = printable(&workspace.shown(&change.path)).into_owned();
-        let Some((before, after)) = change.shown() else {
+        let path = printable(&workspace.display_path(&change.path)).into_owned();
+        let Some((before, after)) = change.masked_texts() else {
             writeln!(out, "Binary files a/{path} and b/{path} differ: the file becomes UTF-8")?;
             continue;
         };

@@ -47,7 +47,7 @@ pub fn write_mermaid(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result
     }
     writeln!(out, "flowchart TD")?;
     for (plan, ScheduledPlan { source, schedule }) in plans.iter().enumerate() {
-        let title = if schedule.title.is_empty() { &source.shown } else { &schedule.title };
+        let title = if schedule.title.is_empty() { &source.display_path } else { &schedule.title };
         writeln!(out, "  subgraph p{plan}[\"{}\"]\n    direction TB", escape(&printable(title)))?;
         for (index, task) in schedule.tasks.iter().enumerate() {
             writeln!(out, "    p{plan}t{index}[\"{}\"]", label(schedule, task, escape, "<br>"))?;
@@ -67,7 +67,7 @@ pub fn write_dot(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()>
     }
     writeln!(out, "digraph plans {{\n  node [shape=box, style=\"rounded,filled\"];")?;
     for (plan, ScheduledPlan { source, schedule }) in plans.iter().enumerate() {
-        let title = if schedule.title.is_empty() { &source.shown } else { &schedule.title };
+        let title = if schedule.title.is_empty() { &source.display_path } else { &schedule.title };
         writeln!(out, "  subgraph cluster_{plan} {{\n    label=\"{}\";", escape(&printable(title)))?;
         for wave in schedule.waves() {
             writeln!(out, "    {{\n      rank=same;")?;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::columns::{cut, one_line, padded, wrapped};
-use super::terminal::{Ink, Terminal};
+use super::terminal::{Terminal, TextStyle};
 use super::{folding, summary};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::text::words::{self, plural, printable};
@@ -14,8 +14,8 @@ use crate::workspace::entry_changes::ChangedFile;
 use crate::workspace::status::Overview;
 
 /// These two keep a page below GitHub's limit of 1 MiB for a job summary.
-const MOST_MARKDOWN_ITEMS: usize = 300;
-const WIDEST_MARKDOWN_TEXT: usize = 200;
+const MAX_MARKDOWN_ITEMS: usize = 300;
+const MAX_MARKDOWN_WIDTH: usize = 200;
 
 pub fn as_json(files: &[ChangedFile]) -> Value {
     let row = |file: &ChangedFile, entry: &EntryChange| {
@@ -41,9 +41,9 @@ fn totals(files: &[ChangedFile]) -> String {
 
 pub fn write(base: &str, files: &[ChangedFile], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let heading = wrapped(&format!("Since {base}: {}", totals(files)), terminal.width()).join("\n");
-    writeln!(out, "{}", terminal.paint(Ink::Bold, heading))?;
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, heading))?;
     for ChangedFile { path, entries } in files {
-        writeln!(out, "{}", terminal.paint(Ink::Faint, printable(path)))?;
+        writeln!(out, "{}", terminal.paint(TextStyle::Dim, printable(path)))?;
         let id_width = entries.iter().map(|entry| words::clipped(&entry.id).len()).max().unwrap_or(0);
         for EntryChange { id, name, change, old_id } in entries {
             let was = old_id.as_ref().map(|old_id| format!("(was {old_id}) ")).unwrap_or_default();
@@ -57,7 +57,7 @@ pub fn write(base: &str, files: &[ChangedFile], terminal: Terminal, out: &mut dy
 pub fn write_markdown(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
     if let Some((base, files)) = &overview.changes {
         writeln!(out, "## Changes since {}\n\nTotal: {}.\n", code(base), totals(files))?;
-        let mut room = MOST_MARKDOWN_ITEMS;
+        let mut room = MAX_MARKDOWN_ITEMS;
         for ChangedFile { path, entries } in files {
             if room > 0 {
                 writeln!(out, "{}\n", code(path))?;
@@ -69,24 +69,23 @@ pub fn write_markdown(overview: &Overview, out: &mut dyn Write) -> io::Result<()
             }
             room = room.saturating_sub(entries.len());
         }
-        if files.iter().map(|file| file.entries.len()).sum::<usize>() > MOST_MARKDOWN_ITEMS {
-            writeln!(out, "Only the first {MOST_MARKDOWN_ITEMS} changes are listed.\n")?;
+        if files.iter().map(|file| file.entries.len()).sum::<usize>() > MAX_MARKDOWN_ITEMS {
+            writeln!(out, "Only the first {MAX_MARKDOWN_ITEMS} changes are listed.\n")?;
         }
     }
 
     writeln!(out, "## Status\n")?;
     let (open, finished) = folding::open_and_finished(&overview.plans);
-    for plan in open.iter().take(MOST_MARKDOWN_ITEMS) {
+    for plan in open.iter().take(MAX_MARKDOWN_ITEMS) {
         writeln!(
             out,
             "- {} in {}: {}",
             code(plan.title()),
-            code(&plan.source.shown),
+            code(&plan.source.display_path),
             folding::progress(&plan.schedule)
         )?;
     }
-    let others =
-        [(open.len().saturating_sub(MOST_MARKDOWN_ITEMS), "more open plan"), (finished.len(), "finished plan")];
+    let others = [(open.len().saturating_sub(MAX_MARKDOWN_ITEMS), "more open plan"), (finished.len(), "finished plan")];
     for (count, noun) in others.into_iter().filter(|&(count, _)| count > 0) {
         writeln!(out, "- {}", plural(count, noun))?;
     }
@@ -99,7 +98,7 @@ pub fn write_markdown(overview: &Overview, out: &mut dyn Write) -> io::Result<()
 
 /// A user's text as a code span. A code host finds no HTML, link, mention or issue number in one.
 fn code(text: &str) -> String {
-    let text = one_line(text, WIDEST_MARKDOWN_TEXT);
+    let text = one_line(text, MAX_MARKDOWN_WIDTH);
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
     format!("{fence}{gap}{text}{gap}{fence}")

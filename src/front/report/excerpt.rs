@@ -48,15 +48,16 @@ impl Excerpt {
             }
         }
         annotations.retain(|annotation| !annotation.location.source.text.trim().is_empty());
-        let paths: Vec<&str> = annotations.iter().map(|annotation| annotation.location.source.shown.as_str()).collect();
+        let paths: Vec<&str> =
+            annotations.iter().map(|annotation| annotation.location.source.display_path.as_str()).collect();
         annotations.sort_by_key(|annotation| {
-            (paths.iter().position(|&path| path == annotation.location.source.shown), annotation.location.start)
+            (paths.iter().position(|&path| path == annotation.location.source.display_path), annotation.location.start)
         });
 
         let columns = width.saturating_sub(GUTTER);
         let shares_window = |a: &Annotation, b: &Annotation| {
             let (a, b) = (a.location, b.location);
-            a.source.shown == b.source.shown
+            a.source.display_path == b.source.display_path
                 && b.start.line <= a.start.line + 3
                 && (a.start.line < b.start.line || b.start.column + GUTTER < columns)
         };
@@ -83,7 +84,7 @@ impl Excerpt {
             at = lines::next(text, at);
         }
         self.windows.push(Window {
-            path: printable(&first.source.shown).into(),
+            path: printable(&first.source.display_path).into(),
             first_line,
             range: start..self.text.len(),
         });

@@ -6,15 +6,15 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::{cut, padded, wrapped};
 use super::sections;
-use super::terminal::{Ink, Terminal};
+use super::terminal::{Terminal, TextStyle};
 use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::text::words::{clipped, plural, printable};
 use crate::workspace::schedule::ScheduledPlan;
 
 /// If more plans than this are finished, only their names are listed.
-const MOST_FINISHED_LINES: usize = 10;
-const MOST_OPEN_LINES: usize = 20;
-const MOST_CLAIMS: usize = 8;
+const MAX_FINISHED_LINES: usize = 10;
+const MAX_OPEN_LINES: usize = 20;
+const MAX_CLAIMS: usize = 8;
 
 /// A project's only plan counts as open, and so does a plan with a note to show.
 pub fn open_and_finished(plans: &[ScheduledPlan]) -> (Vec<&ScheduledPlan>, Vec<&ScheduledPlan>) {
@@ -33,11 +33,11 @@ pub fn progress(schedule: &Schedule) -> String {
 }
 
 pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    if plans.len() > MOST_FINISHED_LINES {
+    if plans.len() > MAX_FINISHED_LINES {
         writeln!(out, "Finished: {}", plural(plans.len(), "plan"))?;
         let names: Vec<&str> = plans.iter().map(|plan| plan.title()).collect();
         for line in wrapped(&names.join(", "), terminal.width() - 2) {
-            writeln!(out, "  {}", terminal.paint(Ink::Faint, line))?;
+            writeln!(out, "  {}", terminal.paint(TextStyle::Dim, line))?;
         }
         return Ok(());
     }
@@ -45,10 +45,10 @@ pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dy
         writeln!(out, "Finished")?;
     }
     for plan in plans {
-        let (title, path) = (printable(plan.title()), printable(&plan.source.shown));
+        let (title, path) = (printable(plan.title()), printable(&plan.source.display_path));
         let progress = progress(&plan.schedule);
         let fits = format!("  {title} ({progress})  {path}").width() <= terminal.wrap_width();
-        let (title, path) = (terminal.paint(Ink::Bold, title), terminal.paint(Ink::Faint, path));
+        let (title, path) = (terminal.paint(TextStyle::Bold, title), terminal.paint(TextStyle::Dim, path));
         writeln!(out, "  {title} ({progress}){}{path}", if fits { "  " } else { "\n    " })?;
     }
     Ok(())
@@ -58,15 +58,15 @@ pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dy
 /// running task go first.
 pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     plans.sort_by_cached_key(|plan| plan.schedule.with(Readiness::Running).next().is_none());
-    let (plans, hidden) = plans.split_at(MOST_OPEN_LINES.min(plans.len()));
+    let (plans, hidden) = plans.split_at(MAX_OPEN_LINES.min(plans.len()));
     // Lists such as `api/TODO.md` and `web/TODO.md` have the same title, so their paths are shown instead.
     let title_of = |plan: &ScheduledPlan| {
         let is_shared = plans.iter().filter(|other| other.title() == plan.title()).count() > 1;
-        if is_shared { plan.source.shown.clone() } else { clipped(plan.title()).into() }
+        if is_shared { plan.source.display_path.clone() } else { clipped(plan.title()).into() }
     };
     let title_width = plans.iter().map(|plan| printable(&title_of(plan)).width()).max().unwrap_or(0);
     let progress_width = plans.iter().map(|plan| progress(&plan.schedule).len()).max().unwrap_or(0);
-    writeln!(out, "{}", terminal.paint(Ink::Bold, "Open"))?;
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, "Open"))?;
     for plan in plans {
         let task = [Readiness::Running, Readiness::Ready].into_iter().find_map(|readiness| {
             let task = plan.schedule.with(readiness).next()?;
@@ -88,19 +88,19 @@ fn write_claims(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dyn Writ
     if claims.is_empty() {
         return Ok(());
     }
-    writeln!(out, "{}", terminal.paint(Ink::Bold, sections::heading(Readiness::Elsewhere)))?;
-    for (plan, task, claim) in claims.iter().take(MOST_CLAIMS) {
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, sections::heading(Readiness::Elsewhere)))?;
+    for (plan, task, claim) in claims.iter().take(MAX_CLAIMS) {
         let id = format!("  {}  {}", cut(plan.title(), terminal.width() / 3), printable(&clipped(&task.id)));
         let claim = sections::describe_claim(claim, terminal.width().saturating_sub(id.width() + 2));
-        writeln!(out, "{id}  {}", terminal.paint(Ink::Faint, claim))?;
+        writeln!(out, "{id}  {}", terminal.paint(TextStyle::Dim, claim))?;
     }
-    write_hidden(claims.len().saturating_sub(MOST_CLAIMS), terminal, out)
+    write_hidden(claims.len().saturating_sub(MAX_CLAIMS), terminal, out)
 }
 
 /// Ends a list with the number of items that were left out, and a blank line.
 fn write_hidden(count: usize, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     if count > 0 {
-        writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {count} more; `agentera next` shows all")))?;
+        writeln!(out, "  {}", terminal.paint(TextStyle::Dim, format!("and {count} more; `agentera next` shows all")))?;
     }
     writeln!(out)
 }

@@ -17,7 +17,7 @@ fn escape_property(text: &str) -> String {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let listed: Vec<&Diagnostic> = report.listed().collect();
-    for in_file in listed.chunk_by(|a, b| a.location.source.shown == b.location.source.shown) {
+    for in_file in listed.chunk_by(|a, b| a.location.source.display_path == b.location.source.display_path) {
         let path = in_file[0].location.source.path_in_repository();
         for Diagnostic { finding, level, location, .. } in in_file {
             let command = if *level == Level::Advisory { "notice" } else { level.name() };

@@ -62,7 +62,13 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for Streamed<I> {
 }
 
 fn region(Location { source, start, end, .. }: &Location) -> Region<'_> {
-    Region { path: &source.shown, line: start.line, column: start.column, end_line: end.line, end_column: end.column }
+    Region {
+        path: &source.display_path,
+        line: start.line,
+        column: start.column,
+        end_line: end.line,
+        end_column: end.column,
+    }
 }
 
 fn finding(Diagnostic { finding, level, location, related, .. }: &Diagnostic) -> JsonFinding<'_> {
@@ -90,7 +96,7 @@ pub(super) fn write(report: &Report, plans: Option<serde_json::Value>, out: &mut
     let document = JsonReport {
         version: 1,
         status: if report.fails() { "fail" } else { "pass" },
-        files: Streamed(outcome.files.iter().map(|file| json!({"path": file.shown, "kind": file.kind.name}))),
+        files: Streamed(outcome.files.iter().map(|file| json!({"path": file.display_path, "kind": file.kind.name}))),
         findings: Streamed(report.listed().map(finding)),
         summary: summary(outcome),
         plans,

@@ -31,7 +31,7 @@ use crate::text::words::printable;
 use crate::workspace::check::Outcome;
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum ReportForm {
+pub enum ReportFormat {
     /// With source lines, for people
     #[default]
     #[value(alias = "text")]
@@ -82,13 +82,13 @@ impl Report<'_> {
         self.outcome.diagnostics.iter().filter(|diagnostic| !self.is_quiet || diagnostic.level == Level::Error)
     }
 
-    pub fn write(&self, format: ReportForm, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(&self, format: ReportFormat, out: &mut dyn Write) -> io::Result<()> {
         match format {
-            ReportForm::Pretty => pretty::write(self, out),
-            ReportForm::Concise => concise::write(self, out),
-            ReportForm::Json => json::write(self, None, out),
-            ReportForm::Github => github::write(self, out),
-            ReportForm::Sarif => sarif::write(self, out),
+            ReportFormat::Pretty => pretty::write(self, out),
+            ReportFormat::Concise => concise::write(self, out),
+            ReportFormat::Json => json::write(self, None, out),
+            ReportFormat::Github => github::write(self, out),
+            ReportFormat::Sarif => sarif::write(self, out),
         }
     }
 }

@@ -8,7 +8,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, Sour
 
 use super::concise::Line;
 use super::excerpt::Excerpt;
-use super::terminal::Ink;
+use super::terminal::TextStyle;
 use super::{Report, summary};
 use crate::model::{Finding, Level, Rule, WHOLE_FILE};
 use crate::text::words::printable;
@@ -27,11 +27,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let theme = GraphicalTheme { characters: ThemeCharacters::unicode(), styles };
     let handler = GraphicalReportHandler::new_themed(theme).with_width(width).with_links(false).with_break_words(false);
 
-    let hint = report.terminal.paint(Ink::Faint, "(`--format concise` lists all)");
+    let hint = report.terminal.paint(TextStyle::Dim, "(`--format concise` lists all)");
     let mut shown: HashMap<(&str, Rule), usize> = HashMap::new();
     let mut left_out: BTreeMap<(&str, Rule), usize> = BTreeMap::new();
     for (diagnostic, repeats) in grouped(report.listed()) {
-        let key = (&*diagnostic.location.source.shown, diagnostic.finding.rule);
+        let key = (&*diagnostic.location.source.display_path, diagnostic.finding.rule);
         let count = *shown.entry(key).and_modify(|count| *count += 1).or_insert(1);
         if count > LISTED_PER_RULE_AND_FILE {
             *left_out.entry(key).or_default() += 1 + repeats.len();
@@ -89,11 +89,11 @@ fn without_subject(finding: &Finding) -> [&str; 2] {
 
 /// Lists the first few locations, as in `lines 9, 17, 25, …`.
 fn places(first: &Diagnostic, repeats: &[&Diagnostic]) -> String {
-    let (path, named) = (&first.location.source.shown, &repeats[..repeats.len().min(MAX_UNGROUPED)]);
-    let is_one_file = named.iter().all(|other| other.location.source.shown == *path);
+    let (path, named) = (&first.location.source.display_path, &repeats[..repeats.len().min(MAX_UNGROUPED)]);
+    let is_one_file = named.iter().all(|other| other.location.source.display_path == *path);
     let place = |other: &&Diagnostic| match (is_one_file, other.location.start.line) {
         (true, line) => line.to_string(),
-        (false, line) => format!("{}:{line}", other.location.source.shown),
+        (false, line) => format!("{}:{line}", other.location.source.display_path),
     };
     let places: Vec<String> =
         named.iter().map(place).chain((repeats.len() > MAX_UNGROUPED).then(|| "…".into())).collect();
@@ -115,7 +115,8 @@ impl MietteDiagnostic {
         let Diagnostic { finding, level, location, .. } = diagnostic;
         let excerpt = Excerpt::new(diagnostic, width);
         let schema_id = finding.schema_id.as_ref().map(|id| format!(" {}", printable(id))).unwrap_or_default();
-        let path = if excerpt.labels.is_empty() { format!("{}: ", location.source.shown) } else { String::new() };
+        let path =
+            if excerpt.labels.is_empty() { format!("{}: ", location.source.display_path) } else { String::new() };
         MietteDiagnostic {
             message: printable(&(path + &finding.message)).into(),
             code: format!("{}[{}]{schema_id}", level.name(), finding.rule.name()),

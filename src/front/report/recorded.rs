@@ -11,9 +11,9 @@ use crate::formats::recording::{RecordRequest, Recorded, RecordedItem, TaskDetai
 use crate::model::graph::State;
 use crate::text::words::printable;
 use crate::workspace::Workspace;
-use crate::workspace::commit::Planned;
+use crate::workspace::write::Planned;
 
-const MOST_PLANS_LISTED: usize = 20;
+const MAX_PLANS_LISTED: usize = 20;
 
 pub fn write(
     workspace: &Workspace,
@@ -21,7 +21,7 @@ pub fn write(
     done: &Planned<Recorded>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (path, has_changed) = (workspace.shown(&done.result.path), !done.changes.is_empty());
+    let (path, has_changed) = (workspace.display_path(&done.result.path), !done.changes.is_empty());
     let summary = match (&done.result.item, request) {
         (RecordedItem::Task(details), _) => task_summary(request, details, has_changed),
         (RecordedItem::Cycle { id }, _) => format!("Added cycle {id} to {path}."),
@@ -34,7 +34,7 @@ pub fn write(
     write_wrapped("", &summary, out)?;
     done.result.note.iter().try_for_each(|note| write_wrapped("", note, out))?;
     if let RecordedItem::Task(details) = &done.result.item {
-        writeln!(out, "Plan: {}", printable(&workspace.shown(&details.plan)))?;
+        writeln!(out, "Plan: {}", printable(&workspace.display_path(&details.plan)))?;
         if matches!(request, RecordRequest::ShowTask { .. }) || details.task.state == State::Running {
             write_task_details(details, out)?;
         }
@@ -50,11 +50,11 @@ pub fn write_reason(label: &str, reason: &str, details: &[String], out: &mut dyn
 
 /// The reason and the details for a command that fits several plans.
 pub fn several_plans(workspace: &Workspace, plans: &[PathBuf]) -> (String, Vec<String>) {
-    let mut lines = Vec::from_iter(plans.iter().map(|plan| format!("  {}", workspace.shown(plan))));
+    let mut lines = Vec::from_iter(plans.iter().map(|plan| format!("  {}", workspace.display_path(plan))));
     lines.sort();
-    if lines.len() > MOST_PLANS_LISTED {
-        lines.truncate(MOST_PLANS_LISTED);
-        lines.push(format!("  and {} more", plans.len() - MOST_PLANS_LISTED));
+    if lines.len() > MAX_PLANS_LISTED {
+        lines.truncate(MAX_PLANS_LISTED);
+        lines.push(format!("  and {} more", plans.len() - MAX_PLANS_LISTED));
     }
     (format!("{} plans fit; name one with `--plan`", plans.len()), lines)
 }
@@ -103,17 +103,17 @@ fn write_indented(indent: usize, line: &str, out: &mut dyn Write) -> io::Result<
 
 /// Writes `text` after `prefix`, and indents any further lines by as much.
 fn write_wrapped(prefix: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
-    const NARROWEST: usize = 20;
-    let width = Terminal::PLAIN.wrap_width().saturating_sub(prefix.len()).max(NARROWEST);
+    const MIN_WIDTH: usize = 20;
+    let width = Terminal::PLAIN.wrap_width().saturating_sub(prefix.len()).max(MIN_WIDTH);
     let indent = format!("\n{}", " ".repeat(prefix.len()));
     writeln!(out, "{}", format!("{prefix}{}", wrapped(text, width).join(&indent)).trim_end())
 }
 
 pub fn as_json(workspace: &Workspace, recorded: &Recorded) -> Value {
-    let mut json = json!({"version": 1, "path": workspace.shown(&recorded.path)});
+    let mut json = json!({"version": 1, "path": workspace.display_path(&recorded.path)});
     match &recorded.item {
         RecordedItem::Task(details) => {
-            json["plan"] = workspace.shown(&details.plan).into();
+            json["plan"] = workspace.display_path(&details.plan).into();
             json["task"] = json!({
                 "id": details.task.id,
                 "name": details.task.name,

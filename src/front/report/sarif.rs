@@ -12,7 +12,7 @@ use strum::IntoEnumIterator;
 
 use super::Report;
 use super::json::{Streamed, write_json};
-use super::terminal::complain;
+use super::terminal::print_stderr;
 use crate::model::{Level, Rule};
 use crate::workspace::check::{Diagnostic, Location};
 
@@ -73,7 +73,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut invocations = Vec::new();
     if listed.len() > MAX_RESULTS {
         let text = format!("only the {MAX_RESULTS} most severe of {} findings fit in a SARIF upload", listed.len());
-        complain(format_args!("warning: {text}"));
+        print_stderr(format_args!("warning: {text}"));
         let notification = json!({"level": "warning", "message": {"text": text}});
         invocations.push(json!({"executionSuccessful": true, "toolExecutionNotifications": [notification]}));
         listed.sort_by_key(|diagnostic| Reverse(diagnostic.level));
@@ -84,8 +84,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
     let uris = RefCell::new(HashMap::new());
     let physical = |Location { source, start, end, .. }: &Location| {
-        let uri =
-            uris.borrow_mut().entry(source.shown.clone()).or_insert_with(|| uri(&source.path_in_repository())).clone();
+        let uri = uris
+            .borrow_mut()
+            .entry(source.display_path.clone())
+            .or_insert_with(|| uri(&source.path_in_repository()))
+            .clone();
         json!({
             "artifactLocation": {"uri": uri},
             "region": {"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column},

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::columns::{cut, padded, wrapped};
 use super::folding::{open_and_finished, progress, write_finished};
-use super::sections::{self, SHORTEST_NAME, Section, widest};
-use super::terminal::{Ink, Terminal};
+use super::sections::{self, MIN_NAME_WIDTH, Section, widest};
+use super::terminal::{Terminal, TextStyle};
 use super::{Report, write_json};
 use crate::formats::recording::status_of;
 use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
@@ -23,7 +23,7 @@ const SECTIONS: [Readiness; 6] = [
     Readiness::Waiting,
 ];
 /// How many waiting tasks each plan lists when several plans are open.
-const MOST_WAITING: usize = 4;
+const MAX_WAITING: usize = 4;
 /// The columns that `graph` tries to keep free for a task's dependencies.
 const DEPENDENCIES_WIDTH: usize = 20;
 
@@ -38,7 +38,7 @@ pub fn write_next_as_json(plans: &[ScheduledPlan], errors: &Report, out: &mut dy
 }
 
 pub(super) fn plan_as_json(ScheduledPlan { source, schedule }: &ScheduledPlan) -> Value {
-    let mut plan = json!({"path": source.shown, "kind": source.kind.name, "title": schedule.title});
+    let mut plan = json!({"path": source.display_path, "kind": source.kind.name, "title": schedule.title});
     for readiness in SECTIONS {
         let tasks = schedule.with(readiness).map(|task| task_as_json(schedule, task));
         plan[sections::heading(readiness).to_lowercase()] = tasks.collect();
@@ -78,9 +78,8 @@ pub fn write_next(plans: &[ScheduledPlan], terminal: Terminal, out: &mut dyn Wri
             return write_waves(schedule, terminal, out);
         }
         for readiness in SECTIONS {
-            let most_tasks =
-                if are_several_open && readiness == Readiness::Waiting { MOST_WAITING } else { usize::MAX };
-            Section { schedule, readiness, most_tasks, is_brief: false }.write(terminal, out)?;
+            let max_tasks = if are_several_open && readiness == Readiness::Waiting { MAX_WAITING } else { usize::MAX };
+            Section { schedule, readiness, max_tasks, is_brief: false }.write(terminal, out)?;
         }
         Ok(())
     })
@@ -107,8 +106,8 @@ fn write_each_plan(
         }
         let progress = format!(" ({})", progress(&plan.schedule));
         let title = cut(plan.title(), terminal.wrap_width().saturating_sub(progress.len()));
-        writeln!(out, "{}{progress}", terminal.paint(Ink::Bold, title))?;
-        writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&plan.source.shown)))?;
+        writeln!(out, "{}{progress}", terminal.paint(TextStyle::Bold, title))?;
+        writeln!(out, "{}", terminal.paint(TextStyle::Dim, printable(&plan.source.display_path)))?;
         write_tasks(&plan.schedule, out)?;
         if let Some(note) = note(&plan.schedule) {
             writeln!(out, "\n{}", wrapped(&note, terminal.wrap_width()).join("\n"))?;
@@ -133,14 +132,14 @@ fn write_first_wave(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write
     let waves = schedule.waves();
     let Some((first, later)) = waves.split_first() else { return Ok(()) };
     let id_width = widest(schedule, |task| &task.id);
-    let room = terminal.width().saturating_sub(id_width + 4).max(SHORTEST_NAME);
+    let room = terminal.width().saturating_sub(id_width + 4).max(MIN_NAME_WIDTH);
     writeln!(out, "\nWave 1")?;
     for task in first.iter().map(|&index| &schedule.tasks[index]) {
         writeln!(out, "{}", format!("  {}  {}", padded(&task.id, id_width), cut(&task.name, room)).trim_end())?;
     }
     if !later.is_empty() {
         let (tasks, waves) = (plural(schedule.tasks.len() - first.len(), "task"), plural(later.len(), "more wave"));
-        writeln!(out, "{}", terminal.paint(Ink::Faint, format!("Then {tasks} in {waves}; see `agentera graph`.")))?;
+        writeln!(out, "{}", terminal.paint(TextStyle::Dim, format!("Then {tasks} in {waves}; see `agentera graph`.")))?;
     }
     Ok(())
 }
@@ -151,7 +150,7 @@ fn write_waves(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> 
     let status_width = if schedule.has_status { widest(schedule, |task| task.status) + 2 } else { 0 };
     let name_start = "  * ".len() + id_width + 2 + status_width;
     let room = terminal.width().saturating_sub(name_start);
-    let longest_name = room.saturating_sub(DEPENDENCIES_WIDTH + 2).max(SHORTEST_NAME.min(room));
+    let longest_name = room.saturating_sub(DEPENDENCIES_WIDTH + 2).max(MIN_NAME_WIDTH.min(room));
     let name_width = widest(schedule, |task| &task.name).min(longest_name);
     // In a narrow terminal, or beside long ids, the dependencies start on the next line.
     let are_dependencies_beside = name_width + 2 + DEPENDENCIES_WIDTH <= room;
@@ -174,7 +173,7 @@ fn write_waves(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> 
                 for (number, line) in lines.iter().enumerate() {
                     let is_beside = number == 0 && are_dependencies_beside;
                     row += &if is_beside { "  ".into() } else { format!("\n{:indent$}", "") };
-                    row += &terminal.paint(Ink::Faint, line);
+                    row += &terminal.paint(TextStyle::Dim, line);
                 }
             }
             row.lines().try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;

@@ -6,20 +6,20 @@ use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
 use super::columns::{cut, one_line, padded, wrapped};
-use super::terminal::{Ink, Terminal};
+use super::terminal::{Terminal, TextStyle};
 use crate::model::graph::State;
 use crate::model::graph::schedule::{Claim, Readiness, Schedule, ScheduledTask};
 use crate::text::words::{self, clipped, plural, printable};
 
 /// A name keeps this many columns, however long the text beside it is.
-pub const SHORTEST_NAME: usize = 24;
+pub const MIN_NAME_WIDTH: usize = 24;
 
 /// The tasks of a plan that have one readiness.
 pub struct Section<'a> {
     pub schedule: &'a Schedule,
     pub readiness: Readiness,
     /// If there are more tasks than this, the last line counts the rest.
-    pub most_tasks: usize,
+    pub max_tasks: usize,
     /// Whether each task is cut to one line. Otherwise long names wrap.
     pub is_brief: bool,
 }
@@ -35,8 +35,8 @@ impl Section<'_> {
 
         let id_width = widest(self.schedule, |task| &task.id);
         let width = if self.is_brief { terminal.width() } else { terminal.wrap_width() };
-        let room = width.saturating_sub(id_width + 4).max(SHORTEST_NAME);
-        let shown = if count > self.most_tasks { self.most_tasks - 1 } else { count };
+        let room = width.saturating_sub(id_width + 4).max(MIN_NAME_WIDTH);
+        let shown = if count > self.max_tasks { self.max_tasks - 1 } else { count };
         for task in self.schedule.with(self.readiness).take(shown) {
             for (index, line) in self.lines(task, room, terminal).iter().enumerate() {
                 let id = padded(if index == 0 { &task.id } else { "" }, id_width);
@@ -44,7 +44,7 @@ impl Section<'_> {
             }
         }
         if shown < count {
-            writeln!(out, "  {}", terminal.paint(Ink::Faint, format!("and {} more", count - shown)))?;
+            writeln!(out, "  {}", terminal.paint(TextStyle::Dim, format!("and {} more", count - shown)))?;
         }
         Ok(())
     }
@@ -52,11 +52,11 @@ impl Section<'_> {
     /// The task's name, followed by its detail.
     fn lines(&self, task: &ScheduledTask, room: usize, terminal: Terminal) -> Vec<String> {
         // The branch that has a task matters more than the task's name.
-        let shortest_name = if task.claim.is_some() { SHORTEST_NAME / 2 } else { SHORTEST_NAME };
+        let shortest_name = if task.claim.is_some() { MIN_NAME_WIDTH / 2 } else { MIN_NAME_WIDTH };
         let most_columns =
             if self.is_brief { room.saturating_sub(shortest_name.min(task.name.width()) + 2) } else { usize::MAX };
         let detail = printable(&self.detail(task, most_columns)).into_owned();
-        let faint = |text: &str| terminal.paint(Ink::Faint, text);
+        let faint = |text: &str| terminal.paint(TextStyle::Dim, text);
         if detail.is_empty() {
             return if self.is_brief { vec![one_line(&task.name, room)] } else { wrapped(&task.name, room) };
         }
@@ -128,13 +128,13 @@ pub fn heading(readiness: Readiness) -> &'static str {
     }
 }
 
-pub fn ink(readiness: Readiness) -> Ink {
+pub fn ink(readiness: Readiness) -> TextStyle {
     match readiness {
-        Readiness::Ready => Ink::Green,
-        Readiness::Running | Readiness::Elsewhere => Ink::Cyan,
-        Readiness::Blocked => Ink::Red,
-        Readiness::Queued | Readiness::Waiting => Ink::Yellow,
-        Readiness::Finished | Readiness::Idle => Ink::Faint,
+        Readiness::Ready => TextStyle::Green,
+        Readiness::Running | Readiness::Elsewhere => TextStyle::Cyan,
+        Readiness::Blocked => TextStyle::Red,
+        Readiness::Queued | Readiness::Waiting => TextStyle::Yellow,
+        Readiness::Finished | Readiness::Idle => TextStyle::Dim,
     }
 }
 

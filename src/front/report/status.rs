@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::columns::{cut, one_line, padded, wrapped, wrapped_and_cut};
 use super::sections::Section;
-use super::terminal::{Ink, Terminal};
+use super::terminal::{Terminal, TextStyle};
 use super::{entry_changes, folding, json, schedule, summary, write_json};
 use crate::formats::recording::CycleSummary;
 use crate::model::graph::schedule::{Readiness, Schedule};
@@ -16,11 +16,11 @@ use crate::workspace::status::Overview;
 
 const SECTIONS: [Readiness; 4] = [Readiness::Running, Readiness::Elsewhere, Readiness::Ready, Readiness::Blocked];
 /// If more plans than this are open, each gets one line.
-const MOST_PLANS_IN_FULL: usize = 2;
+const MAX_PLANS_IN_FULL: usize = 2;
 /// What the rest of the output leaves of the 40 lines for a plan's sections and its note.
 const LINES_FOR_TASKS: usize = 24;
-const MOST_TASKS_IN_A_SECTION: usize = 5;
-const MOST_LINES_OF_A_TEXT: usize = 3;
+const MAX_TASKS_IN_A_SECTION: usize = 5;
+const MAX_LINES_OF_A_TEXT: usize = 3;
 const BAR_WIDTH: usize = 24;
 
 pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
@@ -35,7 +35,7 @@ pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()>
 
 pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let (open, finished) = folding::open_and_finished(&overview.plans);
-    if open.len() > MOST_PLANS_IN_FULL {
+    if open.len() > MAX_PLANS_IN_FULL {
         folding::write_open(open, terminal, out)?;
     } else {
         open.into_iter().try_for_each(|plan| write_plan(plan, terminal, out))?;
@@ -64,18 +64,18 @@ pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io
 
 fn write_plan(plan: &ScheduledPlan, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let schedule = &plan.schedule;
-    writeln!(out, "{}", terminal.paint(Ink::Bold, one_line(plan.title(), terminal.width())))?;
-    writeln!(out, "{}", terminal.paint(Ink::Faint, printable(&plan.source.shown)))?;
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, one_line(plan.title(), terminal.width())))?;
+    writeln!(out, "{}", terminal.paint(TextStyle::Dim, printable(&plan.source.display_path)))?;
     write_progress(schedule, terminal, out)?;
 
     let note = schedule::note(schedule).filter(|_| schedule.has_status);
-    let note = note.map(|note| wrapped_and_cut(&note, terminal.width(), MOST_LINES_OF_A_TEXT));
+    let note = note.map(|note| wrapped_and_cut(&note, terminal.width(), MAX_LINES_OF_A_TEXT));
     let lines_left = LINES_FOR_TASKS - note.as_ref().map_or(0, |lines| lines.len() + 1);
     let sections = Vec::from_iter(SECTIONS.into_iter().filter(|&readiness| schedule.with(readiness).next().is_some()));
     for &readiness in &sections {
         // Each section also has a blank line and a heading.
-        let most_tasks = (lines_left / sections.len() - 2).min(MOST_TASKS_IN_A_SECTION);
-        Section { schedule, readiness, most_tasks, is_brief: true }.write(terminal, out)?;
+        let max_tasks = (lines_left / sections.len() - 2).min(MAX_TASKS_IN_A_SECTION);
+        Section { schedule, readiness, max_tasks, is_brief: true }.write(terminal, out)?;
     }
     if let Some(lines) = note {
         writeln!(out, "\n{}", lines.join("\n"))?;
@@ -86,8 +86,8 @@ fn write_plan(plan: &ScheduledPlan, terminal: Terminal, out: &mut dyn Write) -> 
 fn write_progress(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     if schedule.has_status && (terminal.has_color || io::stdout().is_terminal()) {
         let filled = BAR_WIDTH * schedule.with(Readiness::Finished).count() / schedule.tasks.len().max(1);
-        let rest = terminal.paint(Ink::Faint, "░".repeat(BAR_WIDTH - filled));
-        write!(out, "{}{rest} ", terminal.paint(Ink::Green, "█".repeat(filled)))?;
+        let rest = terminal.paint(TextStyle::Dim, "░".repeat(BAR_WIDTH - filled));
+        write!(out, "{}{rest} ", terminal.paint(TextStyle::Green, "█".repeat(filled)))?;
     }
     write!(out, "{}", folding::progress(schedule))?;
     for (readiness, word) in [(Readiness::Queued, "queued"), (Readiness::Waiting, "waiting")] {
@@ -101,7 +101,7 @@ fn write_progress(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) 
 
 fn write_cycles(cycles: &[CycleSummary], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let Some(newest) = cycles.first() else { return Ok(()) };
-    writeln!(out, "{}", terminal.paint(Ink::Bold, "Last cycles"))?;
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, "Last cycles"))?;
     let id_width = cycles.iter().map(|cycle| cycle.id.len()).max().unwrap_or(0);
     for CycleSummary { id, timestamp, r#type, what, .. } in cycles {
         let kind = r#type.as_ref().map(|kind| format!("{kind}:"));
@@ -110,7 +110,7 @@ fn write_cycles(cycles: &[CycleSummary], terminal: Terminal, out: &mut dyn Write
         writeln!(out, "{}", cut(&line, terminal.width()))?;
     }
     if let Some(next) = &newest.next {
-        let lines = wrapped_and_cut(&format!("Next: {next}"), terminal.width(), MOST_LINES_OF_A_TEXT);
+        let lines = wrapped_and_cut(&format!("Next: {next}"), terminal.width(), MAX_LINES_OF_A_TEXT);
         writeln!(out, "{}", lines.join("\n"))?;
     }
     writeln!(out)

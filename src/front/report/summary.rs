@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::Report;
-use super::terminal::Ink;
+use super::terminal::TextStyle;
 use crate::edit::Applicability;
 use crate::model::{Level, Rule};
 use crate::text::words::{plural, printable};
@@ -15,9 +15,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for in_file in outcome.fixed.chunk_by(|a, b| a.0 == b.0) {
         let rules: Vec<_> =
             in_file.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0].1.name())).collect();
-        writeln!(out, "{} {}: {}.", terminal.paint(Ink::Green, "Fixed"), printable(&in_file[0].0), rules.join(", "))?;
+        writeln!(
+            out,
+            "{} {}: {}.",
+            terminal.paint(TextStyle::Green, "Fixed"),
+            printable(&in_file[0].0),
+            rules.join(", ")
+        )?;
     }
-    writeln!(out, "{}", terminal.paint(Ink::Bold, totals(outcome)))?;
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, totals(outcome)))?;
 
     let unread: HashSet<_> = outcome
         .errors()

@@ -10,7 +10,7 @@ use clap::ColorChoice;
 use crate::model::Level;
 use crate::model::error::{Error, Result};
 
-const WIDTH_OF_A_PIPE: usize = 100;
+const DEFAULT_WIDTH: usize = 100;
 
 #[derive(Clone, Copy)]
 pub struct Terminal {
@@ -18,21 +18,21 @@ pub struct Terminal {
 }
 
 #[derive(Clone, Copy)]
-pub enum Ink {
+pub enum TextStyle {
     Bold,
-    Faint,
+    Dim,
     Red,
     Green,
     Yellow,
     Cyan,
 }
 
-impl From<Level> for Ink {
-    fn from(level: Level) -> Ink {
+impl From<Level> for TextStyle {
+    fn from(level: Level) -> TextStyle {
         match level {
-            Level::Error => Ink::Red,
-            Level::Warning => Ink::Yellow,
-            _ => Ink::Cyan,
+            Level::Error => TextStyle::Red,
+            Level::Warning => TextStyle::Yellow,
+            _ => TextStyle::Cyan,
         }
     }
 }
@@ -47,7 +47,7 @@ impl Terminal {
 
     /// The width of tables, and of text that is cut to fit.
     pub fn width(self) -> usize {
-        columns().unwrap_or(WIDTH_OF_A_PIPE)
+        columns().unwrap_or(DEFAULT_WIDTH)
     }
 
     /// The width of text that is shown in full. In a pipe it is not wrapped, so that a program can search it.
@@ -55,15 +55,15 @@ impl Terminal {
         columns().unwrap_or(u32::MAX as usize)
     }
 
-    pub fn paint(self, ink: impl Into<Ink>, text: impl Display) -> String {
-        let style = match ink.into() {
+    pub fn paint(self, style: impl Into<TextStyle>, text: impl Display) -> String {
+        let style = match style.into() {
             _ if !self.has_color => Style::new(),
-            Ink::Bold => Style::new().bold(),
-            Ink::Faint => Style::new().dimmed(),
-            Ink::Red => AnsiColor::Red.on_default(),
-            Ink::Green => AnsiColor::Green.on_default(),
-            Ink::Yellow => AnsiColor::Yellow.on_default(),
-            Ink::Cyan => AnsiColor::Cyan.on_default(),
+            TextStyle::Bold => Style::new().bold(),
+            TextStyle::Dim => Style::new().dimmed(),
+            TextStyle::Red => AnsiColor::Red.on_default(),
+            TextStyle::Green => AnsiColor::Green.on_default(),
+            TextStyle::Yellow => AnsiColor::Yellow.on_default(),
+            TextStyle::Cyan => AnsiColor::Cyan.on_default(),
         };
         format!("{style}{text}{style:#}")
     }
@@ -85,6 +85,6 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 }
 
 /// Unlike `eprintln!`, does not panic when standard error is closed.
-pub fn complain(message: impl Display) {
+pub fn print_stderr(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }

@@ -15,7 +15,7 @@ use crate::text::words;
 use crate::workspace::Workspace;
 use crate::workspace::agentera::LogFile;
 use crate::workspace::agentera::backfill::{self, Backfill, BackfillRequest, CommitState, CommitUpdate, CycleCommit};
-use crate::workspace::commit::{Mode, commit};
+use crate::workspace::write::{Mode, run_and_write};
 
 /// Record a commit in a cycle, or reset stale commits to `pending`
 #[derive(Args)]
@@ -101,11 +101,11 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let mode = Mode::writing_if(arguments.mode == RunMode::Fix && !arguments.diff);
     let request =
         BackfillRequest { commit: arguments.commit.as_deref(), cycle: arguments.cycle, relink: arguments.relink };
-    let outcome = commit(mode, Some(&root), || backfill::backfill(&log, &request));
+    let outcome = run_and_write(mode, Some(&root), || backfill::backfill(&log, &request));
 
     let result = outcome.as_ref().map(|planned| &planned.result);
     let (status, headline) = match result {
-        Ok(backfill) => headline(backfill, mode, &workspace.shown(&log.member.path)),
+        Ok(backfill) => headline(backfill, mode, &workspace.display_path(&log.member.path)),
         Err(error) => (BackfillStatus::Error, workspace.describe(error)),
     };
     let cycles = result.map_or(&[][..], Backfill::cycles);

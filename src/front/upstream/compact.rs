@@ -16,7 +16,7 @@ use crate::text::words::{self, plural};
 use crate::workspace::Workspace;
 use crate::workspace::agentera::LogFile;
 use crate::workspace::agentera::compact::{self, Compacted, Compaction, LogSize};
-use crate::workspace::commit::{Mode, commit};
+use crate::workspace::write::{Mode, run_and_write};
 
 /// Shorten the progress log to 10 full cycles and 40 one-line summaries
 #[derive(Args)]
@@ -210,17 +210,17 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     let (mut operations, mut skipped) = (Vec::new(), Vec::new());
     for (artifact, default_path, classification) in OTHER_ARTIFACTS {
         let (path, exists) = compact::locate_artifact(workspace, &root, default_path)?;
-        let (operation, shown) =
-            (ArtifactOperation::new(artifact, &path, classification, mode), workspace.shown(&path));
+        let (operation, display_path) =
+            (ArtifactOperation::new(artifact, &path, classification, mode), workspace.display_path(&path));
         if exists {
-            operations.push(operation.with_action(Action::Skipped, format!("Skipped {shown}: {ONLY_THE_LOG}.")));
-            skipped.push(shown);
+            operations.push(operation.with_action(Action::Skipped, format!("Skipped {display_path}: {ONLY_THE_LOG}.")));
+            skipped.push(display_path);
         } else {
-            operations.push(operation.with_action(Action::Missing, format!("There is no {shown}.")));
+            operations.push(operation.with_action(Action::Missing, format!("There is no {display_path}.")));
         }
     }
 
-    let outcome = commit(Mode::writing_if(is_writing), Some(&root), || compact::compact(&log));
+    let outcome = run_and_write(Mode::writing_if(is_writing), Some(&root), || compact::compact(&log));
     let log_operation = match &outcome {
         Ok(planned) => log_operation(workspace, &log.member.path, &planned.result, mode),
         Err(error) => ArtifactOperation::new(LOG, &log.member.path, "error", mode)
@@ -244,7 +244,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
 }
 
 fn log_operation(workspace: &Workspace, path: &Path, compaction: &Compaction, mode: RunMode) -> ArtifactOperation {
-    let (operation, path) = (ArtifactOperation::new(LOG, path, "compactable", mode), workspace.shown(path));
+    let (operation, path) = (ArtifactOperation::new(LOG, path, "compactable", mode), workspace.display_path(path));
     let describe = |size: &LogSize| format!("{} in full and {} archived", plural(size.full, "cycle"), size.archived);
     match compaction {
         Compaction::NoLog => operation.with_action(Action::Missing, format!("There is no {path}.")),

@@ -12,7 +12,7 @@ use crate::formats::agentera::{SINGLE_FILES, artifacts};
 use crate::front::cli::Status;
 use crate::front::report::OutputFormat;
 use crate::front::report::concise::Line;
-use crate::front::report::terminal::{Terminal, complain};
+use crate::front::report::terminal::{Terminal, print_stderr};
 use crate::model::error::{Result, refuse};
 use crate::text::paths;
 use crate::text::words::{plural, printable};
@@ -137,7 +137,7 @@ fn artifact(
     );
     format.print(&report, &[line])?;
     if format == OutputFormat::Text {
-        violations.iter().for_each(|violation| complain(printable(violation)));
+        violations.iter().for_each(|violation| print_stderr(printable(violation)));
     }
     Ok(exit)
 }

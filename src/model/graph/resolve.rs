@@ -37,15 +37,15 @@ enum Target {
 /// Gives the part of an id that is compared, such as `14` for `T014`.
 pub type IdKey = fn(&str) -> &str;
 
-type Targets<'a> = HashMap<Cow<'a, str>, Target>;
+type TargetMap<'a> = HashMap<Cow<'a, str>, Target>;
 
 pub(super) struct IdIndex<'a> {
     key: IdKey,
-    by_id: Targets<'a>,
+    by_id: TargetMap<'a>,
     /// The id and the tasks of each group.
     groups: Vec<(&'a str, Vec<usize>)>,
     /// The names in lower case. Few dependencies give a name, so this is built on first use.
-    by_name: OnceCell<Targets<'a>>,
+    by_name: OnceCell<TargetMap<'a>>,
     /// The sentence that lists the numbers in use. It is the same in every finding.
     numbers: OnceCell<String>,
 }
@@ -76,7 +76,7 @@ impl<'a> IdIndex<'a> {
     }
 }
 
-fn insert_task<'a>(targets: &mut Targets<'a>, key: Cow<'a, str>, task: usize) {
+fn insert_task<'a>(targets: &mut TargetMap<'a>, key: Cow<'a, str>, task: usize) {
     let target = targets.entry(key).or_insert(Target::Dropped);
     *target = Target::Task(match *target {
         Target::Task(TaskMatch::One(first)) if first != task => TaskMatch::Several(first, task),
@@ -184,7 +184,7 @@ impl<'a> Graph<'a> {
             return None;
         }
         let names = self.ids.by_name.get_or_init(|| {
-            let mut names = Targets::new();
+            let mut names = TargetMap::new();
             for task in self.indices() {
                 insert_task(&mut names, self.task(task).name.to_lowercase().into(), task);
             }

@@ -205,12 +205,12 @@ struct Matcher<'a> {
 
 /// The indices of old and new entries that have something in common, each in list order.
 #[derive(Default)]
-struct Group {
+struct EntryGroup {
     old: Vec<usize>,
     new: Vec<usize>,
 }
 
-impl Group {
+impl EntryGroup {
     fn pairs_in_order(&self) -> impl Iterator<Item = (usize, usize)> {
         self.old.iter().copied().zip(self.new.iter().copied())
     }
@@ -226,8 +226,8 @@ impl<'a> Matcher<'a> {
         &self,
         old_key: impl Fn(usize) -> Option<K>,
         new_key: impl Fn(usize) -> Option<K>,
-    ) -> Vec<Group> {
-        let mut groups: HashMap<K, Group> = HashMap::new();
+    ) -> Vec<EntryGroup> {
+        let mut groups: HashMap<K, EntryGroup> = HashMap::new();
         for (index, key) in unmatched(&self.matching.in_new).filter_map(|index| Some((index, old_key(index)?))) {
             groups.entry(key).or_default().old.push(index);
         }
@@ -237,7 +237,7 @@ impl<'a> Matcher<'a> {
         groups.into_values().filter(|group| !group.new.is_empty()).collect()
     }
 
-    fn groups<K: Hash + Eq>(&self, key: impl Fn(&'a Identity<'a>) -> Option<K>) -> Vec<Group> {
+    fn groups<K: Hash + Eq>(&self, key: impl Fn(&'a Identity<'a>) -> Option<K>) -> Vec<EntryGroup> {
         self.groups_by(|index| key(&self.old[index]), |index| key(&self.new[index]))
     }
 
@@ -296,7 +296,7 @@ impl<'a> Matcher<'a> {
 
     /// Matches tasks of one name that depend on the same task. A replan may move a dependency from one to the other, so
     /// the order or a neighbour must confirm each pair.
-    fn match_by_dependencies(&mut self, groups: &[Group]) {
+    fn match_by_dependencies(&mut self, groups: &[EntryGroup]) {
         let by_dependency = self.by_shared_feature(|entry| entry.dependencies.iter().map(|name| (&entry.text, name)));
         let by_neighbours = [Neighbour::Previous, Neighbour::Next].map(|side| self.by_neighbour(side));
         for group in groups {
@@ -344,14 +344,14 @@ impl<'a> Matcher<'a> {
             |index| Some((self.new[index].key()?, new_neighbours[index])),
         );
         let mut matching = Matching::unmatched(self.old.len(), self.new.len());
-        for (old, new) in groups.iter().filter(|group| group.is_balanced()).flat_map(Group::pairs_in_order) {
+        for (old, new) in groups.iter().filter(|group| group.is_balanced()).flat_map(EntryGroup::pairs_in_order) {
             matching.pair(old, Match::Same(new));
         }
         matching
     }
 
-    fn pair_as_unsure(&mut self, groups: &[Group]) {
-        for (old, new) in groups.iter().flat_map(Group::pairs_in_order) {
+    fn pair_as_unsure(&mut self, groups: &[EntryGroup]) {
+        for (old, new) in groups.iter().flat_map(EntryGroup::pairs_in_order) {
             if !self.old[old].is_other_work_than(&self.new[new]) {
                 self.matching.pair(old, Match::Unsure(new));
             }
@@ -412,7 +412,7 @@ impl<'a> Matcher<'a> {
             new_words.insert(new, words);
         }
         let with_same_id = self.groups(|entry| entry.id.as_ref());
-        let same_id: HashMap<usize, usize> = with_same_id.iter().flat_map(Group::pairs_in_order).collect();
+        let same_id: HashMap<usize, usize> = with_same_id.iter().flat_map(EntryGroup::pairs_in_order).collect();
         let by_details = self.by_shared_feature(|entry| entry.details.iter());
 
         let mut candidates = Vec::new();
@@ -421,7 +421,7 @@ impl<'a> Matcher<'a> {
             let sharing: Vec<&Vec<usize>> = words.iter().filter_map(|word| entries_with.get(word)).collect();
             let mut likely = most_frequent(sharing.iter().filter(|entries| entries.len() <= COMMON_WORD).copied());
             if sharing.is_empty() {
-                // A name of one misspelt word shares no word with its correction.
+                // A name of one misspelled word shares no word with its correction.
                 likely.extend(same_id.get(&old));
             }
             for new in likely.into_iter().filter(|&new| !self.old[old].has_other_time_than(&self.new[new])) {
@@ -482,7 +482,7 @@ struct Candidate {
 const HALF: usize = 50;
 /// A word that more entries have does not help to find a counterpart. This limit and the next keep the search linear.
 const COMMON_WORD: usize = 16;
-const MOST_CANDIDATES: usize = 4;
+const MAX_CANDIDATES: usize = 4;
 
 /// The few indices that most of the lists contain.
 fn most_frequent<'a>(lists: impl Iterator<Item = &'a Vec<usize>>) -> Vec<usize> {
@@ -490,7 +490,7 @@ fn most_frequent<'a>(lists: impl Iterator<Item = &'a Vec<usize>>) -> Vec<usize> 
     all.sort_unstable();
     let mut runs: Vec<&[usize]> = all.chunk_by(|a, b| a == b).collect();
     runs.sort_by_key(|run| Reverse(run.len()));
-    runs.iter().take(MOST_CANDIDATES).map(|run| run[0]).collect()
+    runs.iter().take(MAX_CANDIDATES).map(|run| run[0]).collect()
 }
 
 #[cfg(test)]

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::Identity;
 
 /// Only the first words of a text are compared, because the time for a comparison grows with the square of their number.
-const MOST_WORDS: usize = 40;
+const MAX_WORDS: usize = 40;
 
 /// "a" is not among these, because it tells "Part A" from "Part B".
 const FILLER_WORDS: [&str; 10] = ["an", "and", "at", "for", "in", "of", "on", "the", "to", "with"];
-// The words of the next three lists are spelt as `stem` leaves them.
+// The words of the next three lists are spelled as `stem` leaves them.
 /// At the start of a name, the verbs of one group mean the same.
 const SYNONYMS: [&[&str]; 4] = [
     &["add", "build", "creat", "develop", "implement", "introduc", "writ"],
@@ -55,7 +55,7 @@ impl Identity<'_> {
 
     /// Whether each of the two has an acronym that the other lacks, as in "GET /loans" and "POST /loans".
     fn has_other_acronym_than(&self, other: &Identity) -> bool {
-        let lacks_one = |a: &Identity, b: &Identity| a.acronyms.iter().take(MOST_WORDS).any(|it| !b.text.contains(it));
+        let lacks_one = |a: &Identity, b: &Identity| a.acronyms.iter().take(MAX_WORDS).any(|it| !b.text.contains(it));
         lacks_one(self, other) && lacks_one(other, self)
     }
 }
@@ -65,7 +65,7 @@ pub fn significant_words(text: &str) -> Vec<&str> {
     // Chinese and Japanese put no spaces between words, so each of their characters counts as one.
     let is_ideograph = |c: char| ('\u{3040}'..='\u{9fff}').contains(&c);
     let words = text.split(|c: char| !c.is_alphanumeric()).flat_map(|word| word.split_inclusive(is_ideograph));
-    words.filter(|word| !FILLER_WORDS.contains(word)).map(stem).take(MOST_WORDS).collect()
+    words.filter(|word| !FILLER_WORDS.contains(word)).map(stem).take(MAX_WORDS).collect()
 }
 
 /// Cuts English endings, so that "caching", "cached" and "caches" are one word.

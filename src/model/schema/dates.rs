@@ -37,11 +37,11 @@ pub fn check(value: FieldValue, form: DateForm, text: &str, now: NaiveDateTime) 
                 .help(format!("give {}", form.described())),
         );
     }
-    let misspelt = invalid(Problem::Value, &format!("is not {}", form.described()));
+    let misspelled = invalid(Problem::Value, &format!("is not {}", form.described()));
     Some(match &form.corrections(text)[..] {
-        [] => misspelt.help(format!("write it in the form of `{}`", form.example())),
+        [] => misspelled.help(format!("write it in the form of `{}`", form.example())),
         [(meant, applicability)] => {
-            misspelt.help(format!("write `{meant}`")).fix(Fix::respell(*applicability, value.node, meant))
+            misspelled.help(format!("write `{meant}`")).fix(Fix::respell(*applicability, value.node, meant))
         }
         [(first, _), (second, _), ..] => invalid(Problem::Value, "could mean two different dates")
             .help(format!("write `{first}` or `{second}`, whichever is meant")),

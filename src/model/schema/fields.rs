@@ -120,7 +120,7 @@ impl<'a> FieldChecker<'a, '_> {
         unknown.level = (policy == UnknownKeys::Error).then_some(Level::Error);
         self.findings.push(match (suggested, later) {
             (Some(field), _) => {
-                // A misspelt required key is both unknown and missing. Report only the more serious of the two.
+                // A misspelled required key is both unknown and missing. Report only the more serious of the two.
                 if meant.is_some() && field.required(self.edition) != Required::default() {
                     let message = format!("{} has no `{}`, but has {}", record.name(), field.name, quoted(name));
                     unknown = FieldValue { record, field, node: key, is_item: false }.finding(Problem::Absent, message);
@@ -167,7 +167,7 @@ impl<'a> FieldChecker<'a, '_> {
     }
 
     fn how_to_fill(&self, field: &Field) -> String {
-        let wanted = match (&field.values[..], field.format, &field.doc) {
+        let expected = match (&field.values[..], field.format, &field.doc) {
             ([_, ..], ..) => format!("set it to {}", words::list(field.values(self.edition), "or")),
             (_, Some(format), _) => format!("give {}", format.described()),
             _ if matches!(field.required, Required::Only(_)) && field.r#type == Type::List => {
@@ -180,8 +180,8 @@ impl<'a> FieldChecker<'a, '_> {
             _ => format!("give it {}", field.r#type.described()),
         };
         match field.later.as_ref().filter(|later| later.optional) {
-            Some(later) => format!("{wanted}. Otherwise, {}", later.since.advice()),
-            None => wanted,
+            Some(later) => format!("{expected}. Otherwise, {}", later.since.advice()),
+            None => expected,
         }
     }
 

@@ -63,7 +63,7 @@ impl Deriver<'_> {
     }
 
     fn value(&self, field: &Field) -> Value {
-        // In YAML, `2026` and `true` are text wherever text is wanted.
+        // In YAML, `2026` and `true` are text wherever text is expected.
         let text = if self.is_json { json!("string") } else { json!(["string", "number", "boolean"]) };
         let items = field.of.as_ref().map(|of| self.value(of));
         let mut value = json!({});

@@ -338,7 +338,7 @@ impl Field {
     /// The allowed value, of any edition, that `text` can only mean.
     fn meaning(&self, text: &str) -> Option<&str> {
         let values = self.values(Edition::latest());
-        let respelt = || {
+        let respelled = || {
             self.same
                 .iter()
                 .chain(&self.repair)
@@ -351,7 +351,7 @@ impl Field {
             let mut alike = values.clone().filter(|value| words::alike(text, value));
             alike.next().filter(|_| alike.next().is_none())
         };
-        is(|a, b| a == b).or_else(|| is(str::eq_ignore_ascii_case)).or_else(alike).or_else(respelt)
+        is(|a, b| a == b).or_else(|| is(str::eq_ignore_ascii_case)).or_else(alike).or_else(respelled)
     }
 
     fn is_free_text(&self) -> bool {

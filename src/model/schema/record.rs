@@ -1,4 +1,4 @@
-//! Reads a map with the help of its schema. A misspelt key or value is read as the one that was meant, so that one
+//! Reads a map with the help of its schema. A misspelled key or value is read as the one that was meant, so that one
 //! mistake gives one finding.
 
 use std::borrow::Cow;
@@ -78,15 +78,15 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// A field's key and value, also when the key is misspelt.
+    /// A field's key and value, also when the key is misspelled.
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
         let is_typo =
             |key: &str| self.group.field(key).is_none() && self.meant_by(key).is_some_and(|field| field.name == name);
         self.node.entry(name).or_else(|| self.node.entries().find(|(key, _)| key.text().is_some_and(is_typo)))
     }
 
-    /// A field's key as it is written, even if it is misspelt. If the field is absent, its correct name.
-    pub fn spelling(self, name: &'a str) -> &'a str {
+    /// A field's key as it is written, even if it is misspelled. If the field is absent, its correct name.
+    pub fn written_key(self, name: &'a str) -> &'a str {
         self.entry(name).and_then(|(key, _)| key.text()).unwrap_or(name)
     }
 
@@ -274,7 +274,7 @@ impl<'a> MisplacedKeys<'a> {
         let keys = words::list(self.entries.iter().map(|(key, _)| quoted(key.text().unwrap_or_default())), "and");
         let first = self.entries.first().map_or(outer.node, |&(key, _)| key);
         let value = FieldValue { record: outer, field: self.field, node: first, is_item: false };
-        let edit = Edit::nest(outer.node, outer.spelling(name), &self.entries);
+        let edit = Edit::nest(outer.node, outer.written_key(name), &self.entries);
         value
             .finding(Problem::Absent, format!("{} has {keys} outside `{name}`", outer.name()))
             .help(format!("put them under a line `{name}:`, and indent them"))

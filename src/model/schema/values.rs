@@ -35,8 +35,8 @@ impl FieldValue<'_> {
         Finding { breaks_graph: self.field.shapes_graph, ..finding.warning_if(is_warning) }
     }
 
-    pub fn wrong_type(self, wanted: &str) -> Finding {
-        self.finding(Problem::Type, format!("{} must be {wanted}, but is {}", self.name(), described(self.node)))
+    pub fn wrong_type(self, expected: &str) -> Finding {
+        self.finding(Problem::Type, format!("{} must be {expected}, but is {}", self.name(), described(self.node)))
     }
 }
 
@@ -99,7 +99,7 @@ fn choice(value: FieldValue, shape: &Field, text: &str, edition: Edition, findin
 pub fn number(value: FieldValue, shape: &Field) -> Option<Finding> {
     let node = value.node;
     let kind = if shape.r#type == Type::Integer { "whole number" } else { "number" };
-    let wanted = || match (shape.min, shape.max) {
+    let expected = || match (shape.min, shape.max) {
         (Some(min), Some(max)) => format!("a {kind} from {min} to {max}"),
         (Some(min), None) => format!("a {kind} of at least {min}"),
         (None, Some(max)) => format!("a {kind} of at most {max}"),
@@ -120,18 +120,18 @@ pub fn number(value: FieldValue, shape: &Field) -> Option<Finding> {
         Shape::Plain if is_valid => None,
         Shape::Quoted if is_valid && value.record.schema.loose_spelling => None,
         Shape::Quoted if is_valid => {
-            Some(value.wrong_type(&wanted()).help("remove the quotes").fix(unquoted(Applicability::Safe)))
+            Some(value.wrong_type(&expected()).help("remove the quotes").fix(unquoted(Applicability::Safe)))
         }
         Shape::Plain if real.is_some() || !(node.is_json() || node.is_null()) => {
-            let message = format!("{} is {}, which is not {}", value.name(), quoted(text), wanted());
+            let message = format!("{} is {}, which is not {}", value.name(), quoted(text), expected());
             Some(
                 value
                     .finding(Problem::Value, message)
-                    .help(format!("write {} in digits", wanted()))
+                    .help(format!("write {} in digits", expected()))
                     .fix(unquoted(Applicability::Unsafe)),
             )
         }
-        _ => Some(value.wrong_type(&wanted()).help("write it in digits, without quotes")),
+        _ => Some(value.wrong_type(&expected()).help("write it in digits, without quotes")),
     }
 }
 

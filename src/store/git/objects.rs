@@ -11,7 +11,7 @@ use super::process::{self, Process};
 use super::repository::Repository;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::FileKind;
-use crate::text::LARGEST;
+use crate::text::MAX_FILE_SIZE;
 
 const COMMAND: [&str; 3] = ["cat-file", "--batch", "--filters"];
 
@@ -68,7 +68,7 @@ type Content = Arc<Vec<u8>>;
 
 pub struct Objects {
     pub repository: Repository,
-    reader: Mutex<Reader>,
+    reader: Mutex<CatFile>,
     /// See [`super::GitTree::error`].
     pub first_error: OnceLock<Error>,
 }
@@ -80,7 +80,7 @@ impl Objects {
         let mut process = Process::start(COMMAND[0], command.env_remove("GIT_NO_LAZY_FETCH").stderr(Stdio::null()))?;
         let (requests, answers) = process.pipes()?;
         let (answers, end_marker) = (BufReader::new(answers), format!("end-{}", fastrand::u128(..)));
-        let reader = Reader { requests, answers, end_marker, cache: HashMap::new(), _process: process };
+        let reader = CatFile { requests, answers, end_marker, cache: HashMap::new(), _process: process };
         Ok(Arc::new(Objects { repository: repository.clone(), reader: reader.into(), first_error: OnceLock::new() }))
     }
 
@@ -138,7 +138,7 @@ fn failure(message: String) -> Error {
     process::failure(COMMAND[0], message)
 }
 
-struct Reader {
+struct CatFile {
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     /// A name that no object has and no file contains.
@@ -148,7 +148,7 @@ struct Reader {
     _process: Process,
 }
 
-impl Reader {
+impl CatFile {
     /// `request` is the name of an object. For a file, a space and its path follow.
     fn find(&mut self, request: &str) -> io::Result<Option<(Id, Content)>> {
         if let Some(found) = self.cache.get(request) {
@@ -190,14 +190,14 @@ impl Reader {
         let mut content = Vec::new();
         loop {
             let start = content.len();
-            if self.answers.by_ref().take(LARGEST as u64).read_until(b'\n', &mut content)? == 0 {
+            if self.answers.by_ref().take(MAX_FILE_SIZE as u64).read_until(b'\n', &mut content)? == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
             if content[start..] == *last_line.as_bytes() {
                 content.truncate(start.saturating_sub("\n".len()));
                 return Ok(content);
             }
-            content.truncate(LARGEST + 2);
+            content.truncate(MAX_FILE_SIZE + 2);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command};
 use crate::model::error::{Error, Result};
 
 /// An input of this size fits in any system's pipe, so writing it cannot block.
-const SMALLEST_PIPE: usize = 4096;
+const MIN_PIPE_CAPACITY: usize = 4096;
 
 pub struct Process {
     name: String,
@@ -37,7 +37,7 @@ impl Process {
         // A failed write is ignored, because git's exit status explains why it stopped reading.
         let feed = move || drop(stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
         let output = std::thread::scope(|scope| {
-            if input.len() <= SMALLEST_PIPE {
+            if input.len() <= MIN_PIPE_CAPACITY {
                 feed()
             } else {
                 drop(scope.spawn(feed))

@@ -18,7 +18,7 @@ const PATHSPEC_VARIABLES: [&str; 3] = ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPE
 /// The default branch is the first of these that exists, unless `origin/HEAD` names one.
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 /// Each version takes a git process, so only those of the most recently changed branches are read.
-const MOST_PUSHED_VERSIONS: usize = 50;
+const MAX_PUSHED_VERSIONS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Repository {
@@ -197,7 +197,7 @@ impl Repository {
         let (ids, mut seen) = (String::from_utf8_lossy(&ids), HashSet::new());
         let distinct =
             branches.into_iter().zip(ids.lines()).filter(|(_, id)| !id.ends_with("missing") && seen.insert(*id));
-        distinct.map(|(branch, _)| branch).take(MOST_PUSHED_VERSIONS).collect()
+        distinct.map(|(branch, _)| branch).take(MAX_PUSHED_VERSIONS).collect()
     }
 
     /// A file of a revision, as a checkout would write it.

@@ -14,33 +14,33 @@ use crate::store::disk::Disk;
 use crate::text::paths;
 
 /// A longer chain of symbolic links is taken to be a loop.
-const MOST_LINKS: usize = 16;
+const MAX_LINKS: usize = 16;
 
 pub struct GitTree {
     objects: Arc<Objects>,
     uncommitted: Arc<Uncommitted>,
-    root: Node,
+    root: TreeEntry,
     /// The index is read as HEAD with the staged changes applied, which avoids listing all of it.
     is_index: bool,
     /// The trees of the submodules and other repositories that paths have led into, by their roots.
     other_repositories: Mutex<HashMap<PathBuf, Option<Arc<GitTree>>>>,
 }
 
-struct Node {
+struct TreeEntry {
     object: Object,
-    children: OnceLock<BTreeMap<String, Node>>,
+    children: OnceLock<BTreeMap<String, TreeEntry>>,
 }
 
-impl From<Object> for Node {
-    fn from(object: Object) -> Node {
-        Node { object, children: OnceLock::new() }
+impl From<Object> for TreeEntry {
+    fn from(object: Object) -> TreeEntry {
+        TreeEntry { object, children: OnceLock::new() }
     }
 }
 
 /// Where a path leads once symbolic links are followed.
-enum Target<'a> {
+enum ResolvedPath<'a> {
     /// A node of this tree, with its path from the root. That path ends with `/` unless it is empty.
-    Here(&'a Node, String),
+    Here(&'a TreeEntry, String),
     /// A path in another repository, or on the disk outside this one.
     Elsewhere(Arc<dyn Snapshot>, PathBuf),
 }
@@ -100,7 +100,7 @@ impl GitTree {
         })
     }
 
-    fn children<'a>(&self, folder: &'a Node, prefix: &str) -> &'a BTreeMap<String, Node> {
+    fn children<'a>(&self, folder: &'a TreeEntry, prefix: &str) -> &'a BTreeMap<String, TreeEntry> {
         folder.children.get_or_init(|| {
             let committed = match &folder.object {
                 Object::Folder(Some(tree)) => self.or_record_error(self.objects.listing(tree)).unwrap_or_default(),
@@ -117,7 +117,7 @@ impl GitTree {
     }
 
     /// Applies the staged changes below `prefix` to the entries that HEAD has there.
-    fn apply_staged(&self, diff: &Diff, children: &mut BTreeMap<String, Node>, prefix: &str) {
+    fn apply_staged(&self, diff: &Diff, children: &mut BTreeMap<String, TreeEntry>, prefix: &str) {
         let below = diff.range(prefix.to_owned()..);
         for (path, change) in below.map_while(|(path, change)| Some((path.strip_prefix(prefix)?, change))) {
             match (path.split_once('/'), change) {
@@ -138,14 +138,14 @@ impl GitTree {
         }
     }
 
-    fn follow(&self, path: &Path) -> io::Result<Target<'_>> {
+    fn follow(&self, path: &Path) -> io::Result<ResolvedPath<'_>> {
         let root = &self.objects.repository.root;
         if !path.starts_with(root) {
             return self.in_other_repository(path, usize::MAX);
         }
         let mut path = path.to_path_buf();
-        'links: for _ in 0..MOST_LINKS {
-            let Ok(inside) = path.strip_prefix(root) else { return Ok(Target::Elsewhere(Arc::new(Disk), path)) };
+        'links: for _ in 0..MAX_LINKS {
+            let Ok(inside) = path.strip_prefix(root) else { return Ok(ResolvedPath::Elsewhere(Arc::new(Disk), path)) };
             let (mut steps, mut node, mut prefix) = (inside.iter(), &self.root, String::new());
             while let Some(name) = steps.next().map(|step| step.to_string_lossy()) {
                 let Some(child) = self.children(node, &prefix).get(&*name) else {
@@ -161,16 +161,16 @@ impl GitTree {
                 node = child;
                 prefix.extend([&name, "/"]);
             }
-            return Ok(Target::Here(node, prefix));
+            return Ok(ResolvedPath::Here(node, prefix));
         }
         Err(io::ErrorKind::NotFound.into())
     }
 
     /// Looks for a repository in the nearest `levels` folders above a path that this tree does not have.
-    fn in_other_repository(&self, path: &Path, levels: usize) -> io::Result<Target<'_>> {
+    fn in_other_repository(&self, path: &Path, levels: usize) -> io::Result<ResolvedPath<'_>> {
         let folders: Vec<&Path> = path.ancestors().skip(1).take(levels).collect();
         let tree = folders.into_iter().rev().find_map(|folder| self.other_repository(folder));
-        Ok(Target::Elsewhere(tree.ok_or(io::ErrorKind::NotFound)?, path.into()))
+        Ok(ResolvedPath::Elsewhere(tree.ok_or(io::ErrorKind::NotFound)?, path.into()))
     }
 
     /// The base of another repository at `folder`. For a submodule it is the commit that this tree records, and
@@ -196,7 +196,7 @@ impl GitTree {
 
     /// The object at `path` itself, even if it is a symbolic link.
     fn object_at(&self, path: &Path) -> Option<&Object> {
-        let Target::Here(folder, prefix) = self.follow(path.parent()?).ok()? else { return None };
+        let ResolvedPath::Here(folder, prefix) = self.follow(path.parent()?).ok()? else { return None };
         Some(&self.children(folder, &prefix).get(paths::name(path))?.object)
     }
 }
@@ -204,26 +204,27 @@ impl GitTree {
 impl Snapshot for GitTree {
     fn kind(&self, path: &Path) -> Option<FileKind> {
         match self.follow(path).ok()? {
-            Target::Elsewhere(snapshot, path) => snapshot.kind(&path),
-            Target::Here(node, _) => Some(node.object.kind()),
+            ResolvedPath::Elsewhere(snapshot, path) => snapshot.kind(&path),
+            ResolvedPath::Here(node, _) => Some(node.object.kind()),
         }
     }
 
     fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>> {
-        let entry = |(name, node): (&String, &Node)| DirEntry { path: folder.join(name), kind: node.object.kind() };
+        let entry =
+            |(name, node): (&String, &TreeEntry)| DirEntry { path: folder.join(name), kind: node.object.kind() };
         match self.follow(folder)? {
-            Target::Elsewhere(snapshot, real) => {
+            ResolvedPath::Elsewhere(snapshot, real) => {
                 let seen_from_here = |it: DirEntry| DirEntry { path: folder.join(paths::name(&it.path)), ..it };
                 Ok(snapshot.entries(&real)?.into_iter().map(seen_from_here).collect())
             }
-            Target::Here(node, prefix) => Ok(self.children(node, &prefix).iter().map(entry).collect()),
+            ResolvedPath::Here(node, prefix) => Ok(self.children(node, &prefix).iter().map(entry).collect()),
         }
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         let (id, path_in_tree) = match self.follow(path)? {
-            Target::Elsewhere(snapshot, path) => return snapshot.bytes(&path),
-            Target::Here(node, prefix) => match &node.object {
+            ResolvedPath::Elsewhere(snapshot, path) => return snapshot.bytes(&path),
+            ResolvedPath::Here(node, prefix) => match &node.object {
                 Object::File(id) => (id, prefix),
                 Object::Unmerged => return Err(io::Error::other("it has an unresolved merge conflict in the index")),
                 _ => return Err(io::ErrorKind::NotFound.into()),
@@ -240,34 +241,34 @@ impl Snapshot for GitTree {
 
     fn holds(&self, path: &Path, bytes: &[u8]) -> bool {
         match self.follow(path) {
-            Ok(Target::Here(Node { object: Object::File(id), .. }, path_in_tree)) => {
+            Ok(ResolvedPath::Here(TreeEntry { object: Object::File(id), .. }, path_in_tree)) => {
                 // A filter, or a change of line ends, gives the same file another hash.
                 id.names_blob(bytes) || self.file(id, &path_in_tree).is_ok_and(|own| *own == bytes)
             }
-            Ok(Target::Elsewhere(snapshot, path)) => snapshot.holds(&path, bytes),
+            Ok(ResolvedPath::Elsewhere(snapshot, path)) => snapshot.holds(&path, bytes),
             _ => false,
         }
     }
 
     /// Finds only the paths that the index has too.
     fn search(&self, folder: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
-        let Ok(Target::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, prefixes) };
-        let is_sought = |name: &str| {
+        let Ok(ResolvedPath::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, prefixes) };
+        let has_prefix = |name: &str| {
             let head = |length| name.as_bytes().get(..length).unwrap_or_default();
             prefixes.iter().any(|prefix| head(prefix.len()).eq_ignore_ascii_case(prefix.as_bytes()))
         };
         let listed = self.objects.repository.indexed_files(&prefix)?;
-        let (mut sought, mut previous_folder) = (BTreeSet::new(), "");
+        let (mut found, mut previous_folder) = (BTreeSet::new(), "");
         for path in listed.split_terminator('\0').filter_map(|path| path.get(prefix.len()..)) {
             let (parent, name) = path.split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1));
-            sought.extend(is_sought(name).then(|| Path::new(path)));
+            found.extend(has_prefix(name).then(|| Path::new(path)));
             // The listing is sorted, so most files are in the same folder as the one before.
             if parent != previous_folder {
-                sought.extend(Path::new(parent).ancestors().filter(|folder| is_sought(paths::name(folder))));
+                found.extend(Path::new(parent).ancestors().filter(|folder| has_prefix(paths::name(folder))));
                 previous_folder = parent;
             }
         }
-        let with_parents: BTreeSet<&Path> = sought.into_iter().flat_map(|path| path.ancestors().take(2)).collect();
+        let with_parents: BTreeSet<&Path> = found.into_iter().flat_map(|path| path.ancestors().take(2)).collect();
         let entry = |relative: &Path| {
             let path = paths::resolve(folder, relative);
             Some(DirEntry { kind: self.object_at(&path)?.kind(), path })

@@ -9,7 +9,7 @@ use crate::syntax::quoted_source;
 use crate::text::lines;
 
 /// Bounds the search for the end of one item on a long line.
-const MOST_INNER_QUOTES: usize = 32;
+const MAX_INNER_QUOTES: usize = 32;
 
 enum FlowItem {
     Plain(Range<usize>),
@@ -116,7 +116,7 @@ fn quoted_length(rest: &str) -> Option<usize> {
     let first_line = rest.bytes().enumerate().skip(1).take_while(|(_, byte)| !b"\r\n".contains(byte));
     let quotes_on_line = first_line.filter(|&(_, byte)| byte == rest.as_bytes()[0]).map(|(at, _)| at + 1);
     let ends = quotes_on_line
-        .take(MOST_INNER_QUOTES)
+        .take(MAX_INNER_QUOTES)
         .enumerate()
         .filter(|(_, length)| ends_item(length) && quotes::is_enclosed(&rest[..*length]));
     // In `"say "a", then"` the item ends where the inner double quotes are paired.

@@ -129,8 +129,9 @@ fn respaced_lines(source: &ParseInput, tab_width: usize) -> Vec<Respaced> {
         let (length, role) = match &mut open {
             OpenValue::Block { indent: block_indent } if indent > key_column => {
                 // Indentation beyond that of the block's first line is part of its text.
-                let wanted = *block_indent.get_or_insert(if is_indented_with_spaces { line.indent() } else { indent });
-                (length_to_column(indentation, wanted, tab_width), LineRole::Text)
+                let text_column =
+                    *block_indent.get_or_insert(if is_indented_with_spaces { line.indent() } else { indent });
+                (length_to_column(indentation, text_column, tab_width), LineRole::Text)
             }
             OpenValue::Quoted { end } if line.start < *end => {
                 (if is_indented_with_spaces { 0 } else { indentation.len() }, LineRole::Text)
@@ -199,13 +200,13 @@ fn spaced(text: &str, tab_width: usize) -> String {
     })
 }
 
-/// How many bytes of `indentation` it takes to reach `wanted`.
-fn length_to_column(indentation: &str, wanted: usize, tab_width: usize) -> usize {
+/// How many bytes of `indentation` it takes to reach `target`.
+fn length_to_column(indentation: &str, target: usize, tab_width: usize) -> usize {
     let mut column = 0;
     let has_arrived = |blank| {
         let before = column;
         column += width(blank, column, tab_width);
-        before >= wanted
+        before >= target
     };
     indentation.find(has_arrived).unwrap_or(indentation.len())
 }

@@ -9,7 +9,7 @@ use crate::store::git::Repository;
 use crate::text::words;
 use crate::workspace::Workspace;
 use crate::workspace::agentera::LogFile;
-use crate::workspace::commit::Planned;
+use crate::workspace::write::Planned;
 
 pub struct BackfillRequest<'a> {
     /// The commit to record. Without one, stale commits are replaced.

@@ -9,8 +9,8 @@ use crate::model::error::Result;
 use crate::text::paths;
 use crate::workspace::Workspace;
 use crate::workspace::agentera::LogFile;
-use crate::workspace::commit::Planned;
 use crate::workspace::draft::Draft;
+use crate::workspace::write::Planned;
 
 pub enum Compaction {
     NoLog,

@@ -54,8 +54,8 @@ impl LogFile {
 /// The unit with the project's plan or log, as `kind` says. It is empty while there is no such file. In the entity
 /// layout, one unit has both.
 pub fn job_with(workspace: &Workspace, root: &Path, kind: &Kind) -> Result<Job> {
-    let is_wanted = |member: &Member| member.kind == kind || member.path.ends_with(entities::MARKER_FILE);
-    let found = Agentera.discover(root, workspace.files)?.into_iter().find(|unit| unit.members.iter().any(is_wanted));
+    let is_selected = |member: &Member| member.kind == kind || member.path.ends_with(entities::MARKER_FILE);
+    let found = Agentera.discover(root, workspace.files)?.into_iter().find(|unit| unit.members.iter().any(is_selected));
     let unit = found.unwrap_or_else(|| Unit::new(&Agentera, Vec::new()));
     Ok(Job { roots: Selector::new(workspace.files).roots(root), unit })
 }

@@ -24,32 +24,32 @@ use crate::workspace::select::{Job, Selection};
 
 /// One earlier version of the files.
 pub(super) struct BaseVersion<'a> {
-    origin: Origin<'a>,
+    origin: VersionSource<'a>,
     moves: OnceLock<Moves>,
 }
 
-enum Origin<'a> {
+enum VersionSource<'a> {
     Commit(GitTree),
     /// The files before a write, and the paths that it changes.
     BeforeWrite(Box<dyn Snapshot + 'a>, Vec<ChangedPath>),
 }
 
 impl<'a> BaseVersion<'a> {
-    fn new(origin: Origin<'a>) -> Self {
+    fn new(origin: VersionSource<'a>) -> Self {
         BaseVersion { origin, moves: OnceLock::new() }
     }
 
     pub fn files(&self) -> &dyn Snapshot {
         match &self.origin {
-            Origin::Commit(tree) => tree,
-            Origin::BeforeWrite(files, _) => &**files,
+            VersionSource::Commit(tree) => tree,
+            VersionSource::BeforeWrite(files, _) => &**files,
         }
     }
 
     fn changed_paths(&self) -> Result<Vec<ChangedPath>> {
         match &self.origin {
-            Origin::Commit(tree) => tree.changed_paths(),
-            Origin::BeforeWrite(_, changed) => Ok(changed.clone()),
+            VersionSource::Commit(tree) => tree.changed_paths(),
+            VersionSource::BeforeWrite(_, changed) => Ok(changed.clone()),
         }
     }
 
@@ -82,7 +82,7 @@ impl<'a> Baseline<'a> {
     pub fn before_write(write: &Overlay<'a>) -> Self {
         let changed = write.files.keys().map(|path| ChangedPath { path: path.clone(), is_ignored: false }).collect();
         Baseline {
-            fork: BaseVersion::new(Origin::BeforeWrite(Box::new(Overlay::new(write.below)), changed)),
+            fork: BaseVersion::new(VersionSource::BeforeWrite(Box::new(Overlay::new(write.below)), changed)),
             tip: None,
             before_tip: None,
             more_parents: Vec::new(),
@@ -95,7 +95,7 @@ impl<'a> Baseline<'a> {
     /// The files before one of our own writes, or the two sides of a merge. These operations lose no entry by accident,
     /// so the rules against a base are not run.
     pub fn of_states<S: Snapshot + 'a>(ours: S, theirs: Option<S>) -> Self {
-        let version = |files: S| BaseVersion::new(Origin::BeforeWrite(Box::new(files), Vec::new()));
+        let version = |files: S| BaseVersion::new(VersionSource::BeforeWrite(Box::new(files), Vec::new()));
         Baseline {
             fork: version(ours),
             tip: theirs.map(version),
@@ -131,15 +131,15 @@ impl<'a> Baseline<'a> {
     /// The error that git gave while one of the versions, or the index, was read.
     pub fn git_error(&self) -> Option<Error> {
         match &self.fork.origin {
-            Origin::Commit(tree) => tree.error(),
-            Origin::BeforeWrite(..) => None,
+            VersionSource::Commit(tree) => tree.error(),
+            VersionSource::BeforeWrite(..) => None,
         }
     }
 }
 
 impl From<BaseCommits> for Baseline<'_> {
     fn from(BaseCommits { fork, tip, before_tip, more_parents, is_merging }: BaseCommits) -> Self {
-        let version = |tree| BaseVersion::new(Origin::Commit(tree));
+        let version = |tree| BaseVersion::new(VersionSource::Commit(tree));
         let [tip, before_tip] = [tip, before_tip].map(|tree| tree.map(version));
         let more_parents = more_parents.into_iter().map(version).collect();
         Baseline {
@@ -327,7 +327,7 @@ struct OldSubjects(HashMap<String, Vec<String>>);
 /// For each new finding, whether an old one has its rule, subject and field. Each old finding is used only once.
 fn match_findings(old: &[&Diagnostic], new: &[&Diagnostic], subjects: &OldSubjects) -> Vec<bool> {
     /// Only so many entries of one number are told apart, which keeps the time linear.
-    const MOST_SUBJECTS: usize = 8;
+    const MAX_SUBJECTS: usize = 8;
 
     let (mut unused, mut unused_by_message) = (HashMap::new(), HashMap::new());
     for Diagnostic { finding, .. } in old {
@@ -340,7 +340,7 @@ fn match_findings(old: &[&Diagnostic], new: &[&Diagnostic], subjects: &OldSubjec
     for needs_same_message in [true, false] {
         for (Diagnostic { finding, .. }, is_old) in new.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
             let old_subjects = subjects.0.get(&finding.subject).map_or(std::slice::from_ref(&finding.subject), |it| it);
-            *is_old = old_subjects.iter().take(MOST_SUBJECTS).any(|subject| {
+            *is_old = old_subjects.iter().take(MAX_SUBJECTS).any(|subject| {
                 let key = (finding.rule, subject, &finding.field);
                 (!needs_same_message || take_one(&mut unused_by_message, (key, &finding.message)))
                     && take_one(&mut unused, key)

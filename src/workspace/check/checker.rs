@@ -11,7 +11,7 @@ use super::baseline::BaseVersion;
 use super::outcome::{Diagnostic, Location, Outcome, Source};
 use super::{Options, in_parallel};
 use crate::edit::{Applicability, fixes};
-use crate::formats::{BaseFiles, Context, File, FilePolicy, Format, Member, Role, Unit, Version, Versions};
+use crate::formats::{BaseFile, BaseFiles, Context, File, FilePolicy, Format, Member, Role, Snapshots, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
@@ -71,14 +71,14 @@ impl<'a> Checker<'a> {
     ) -> (Outcome, R) {
         let unchanged = self.unchanged_files(&contents);
         let (mut examined, answer) = self.run_rules(contents, ask);
-        self.keep_wanted(&mut examined.findings);
+        self.keep_selected(&mut examined.findings);
         (Outcome { unchanged, ..self.report(examined) }, answer)
     }
 
-    /// Runs the rules, and keeps the findings that point into a wanted file.
+    /// Runs the rules, and keeps the findings that point into a selected file.
     pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
         let (mut examined, ()) = self.run_rules(contents, |_, _, _| ());
-        self.keep_wanted(&mut examined.findings);
+        self.keep_selected(&mut examined.findings);
         examined
     }
 
@@ -87,9 +87,9 @@ impl<'a> Checker<'a> {
         self.run_rules(contents, |context, _, _| ask(context))
     }
 
-    fn keep_wanted(&self, findings: &mut Vec<Finding>) {
-        let is_wanted = |place: &Place| self.members()[place.file].is_wanted;
-        findings.retain(|finding| is_wanted(&finding.place) || finding.related.iter().any(|(at, _)| is_wanted(at)));
+    fn keep_selected(&self, findings: &mut Vec<Finding>) {
+        let is_selected = |place: &Place| self.members()[place.file].is_selected;
+        findings.retain(|finding| is_selected(&finding.place) || finding.related.iter().any(|(at, _)| is_selected(at)));
     }
 
     fn run_rules<R>(
@@ -107,7 +107,7 @@ impl<'a> Checker<'a> {
         let context = Context {
             files: &files,
             syntax_errors: &syntax_errors,
-            earlier: &self.parse_base(&base_members, &files),
+            base: &self.parse_base(&base_members, &files),
             edition: self.config.edition,
             is_in_repository: self.job.roots.repository.is_some(),
             now,
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
         if let [Some((fork, _)), tip, _] = &base_members
             && self.moved_unit(self.options.baseline.and_then(|baseline| baseline.versions()[0])).is_none()
         {
-            let versions = Versions { now: self.snapshot, fork: *fork, tip: tip.as_ref().map(|(tip, _)| *tip) };
+            let versions = Snapshots { now: self.snapshot, fork: *fork, tip: tip.as_ref().map(|(tip, _)| *tip) };
             findings.extend(format.check_folders(&context, &versions));
         }
         let foreign: HashSet<usize> =
@@ -186,7 +186,7 @@ impl<'a> Checker<'a> {
         let unit = &self.job.unit;
         baseline.versions().map(|version| {
             let (files, moved) = (version?.files(), self.moved_unit(version));
-            Some((files, unit.format.earlier(moved.as_ref().unwrap_or(unit), files)))
+            Some((files, unit.format.base_members(moved.as_ref().unwrap_or(unit), files)))
         })
     }
 
@@ -214,14 +214,14 @@ impl<'a> Checker<'a> {
                 let same_file = current.get(member.path.as_path()).filter(|file| file.member.kind == member.kind);
                 match same_file {
                     Some(file) if version.holds(&member.path, file.document.text().as_bytes()) => {
-                        Some(Version::Unchanged(file))
+                        Some(BaseFile::Unchanged(file))
                     }
-                    _ => Some(Version::Changed(self.config.read(0, member, version.read(&member.path).ok()?).0)),
+                    _ => Some(BaseFile::Changed(self.config.read(0, member, version.read(&member.path).ok()?).0)),
                 }
             };
             Some(in_parallel(members.iter().collect(), parse).into_iter().flatten().collect::<Vec<_>>())
         });
-        let is_changed = |file: &Version| matches!(file, Version::Changed(_));
+        let is_changed = |file: &BaseFile| matches!(file, BaseFile::Changed(_));
         let fork = fork.filter(|fork| tip.is_some() || fork.iter().any(is_changed)).unwrap_or_default();
         BaseFiles { fork, tip, before_tip: before_tip.unwrap_or_default(), is_merging: baseline.is_merging }
     }
@@ -242,7 +242,7 @@ impl<'a> Checker<'a> {
     pub fn source(&self, file: &File) -> Source {
         Source {
             path: file.path().into(),
-            shown: self.workspace.shown(file.path()),
+            display_path: self.workspace.display_path(file.path()),
             kind: file.kind,
             roots: self.job.roots.clone(),
             is_readable: file.document.is_readable(),
@@ -280,7 +280,7 @@ impl<'a> Checker<'a> {
             Diagnostic { location: locate(finding.place), related, finding, level, ignored_by }
         };
         let is_listed = |file: &&File| {
-            file.member.is_wanted && file.member.kind.syntax != Syntax::Unread && !foreign.contains(&file.index)
+            file.member.is_selected && file.member.kind.syntax != Syntax::Unread && !foreign.contains(&file.index)
         };
         Outcome {
             diagnostics: findings.into_iter().map(diagnose).collect(),
@@ -369,7 +369,7 @@ impl Maskable for Schedule {
 }
 
 impl Maskable for FileChange {
-    /// The bytes must be written unmasked, so the mask is only applied by [`FileChange::shown`].
+    /// The bytes must be written unmasked, so the mask is only applied by [`FileChange::masked_texts`].
     fn mask(&mut self, secrets: &Arc<Secrets>) {
         self.secrets = secrets.clone();
     }

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use super::checker::{Checker, Examined};
 use super::outcome::Outcome;
-use crate::edit::fixes::{MOST_ROUNDS, remove_overlapping};
+use crate::edit::fixes::{MAX_ROUNDS, remove_overlapping};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
 use crate::workspace::draft::Draft;
 
 /// How often a file may be parsed again in one round to find out which of its fixes are valid.
-const MOST_TRIALS: usize = 32;
+const MAX_TRIALS: usize = 32;
 
 pub fn fix_unit(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicability) -> Outcome {
     let (mut drafts, mut fixed) = (BTreeMap::new(), Vec::new());
     let mut examined = checker.examine(contents.clone());
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let fixed_before = fixed.len();
         for (index, fixes) in fixable_by_file(checker, &examined, riskiest) {
             let member = &checker.members()[index];
@@ -24,8 +24,8 @@ pub fn fix_unit(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applica
             if let Some((edited, rules)) = apply_valid_fixes(drafts.entry(index).or_insert_with(open), &fixes) {
                 contents[index] = edited.file().document.text().into();
                 drafts.insert(index, edited);
-                let shown = checker.workspace.shown(&member.path);
-                fixed.extend(rules.into_iter().map(|rule| (shown.clone(), rule)));
+                let display_path = checker.workspace.display_path(&member.path);
+                fixed.extend(rules.into_iter().map(|rule| (display_path.clone(), rule)));
             }
         }
         if fixed.len() == fixed_before {
@@ -52,7 +52,7 @@ fn fixable_by_file<'a>(
     let is_reported = |finding: &&Finding| {
         let file = &examined.files[finding.place.file];
         let (level, ignored_by) = checker.level_and_ignores(finding, file);
-        file.member.is_wanted && level != Level::Off && ignored_by.is_empty()
+        file.member.is_selected && level != Level::Off && ignored_by.is_empty()
     };
     let mut by_file: BTreeMap<usize, Vec<(Rule, &Fix)>> = BTreeMap::new();
     for finding in examined.findings.iter().filter(|finding| finding.fix.is_some()).filter(is_reported) {
@@ -72,7 +72,7 @@ fn fixable_by_file<'a>(
 /// Tries all the fixes at once. A batch that fails is split in two, so that one invalid fix does not block the others.
 fn apply_valid_fixes<'a>(draft: &Draft<'a>, fixes: &[(Rule, &Fix)]) -> Option<(Draft<'a>, Vec<Rule>)> {
     let (mut batches, mut accepted, mut edited) = (vec![fixes], Vec::new(), None);
-    for _ in 0..MOST_TRIALS {
+    for _ in 0..MAX_TRIALS {
         let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) else { break };
         let trial: Vec<_> = accepted.iter().chain(batch).map(|&(_, fix)| &fix.edit).collect();
         match draft.try_edits(&trial) {

@@ -23,10 +23,10 @@ pub use outcome::{Diagnostic, Location, Outcome, Source};
 use rayon::prelude::*;
 
 use super::Workspace;
-use super::commit::{Mode, Planned};
 use super::config::Config;
 use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
+use super::write::{Mode, Planned};
 use crate::edit::Applicability;
 use crate::formats::{Context, Kind};
 use crate::model::Finding;
@@ -37,7 +37,7 @@ use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, Repository};
 
 /// For fewer items than this, starting threads costs more than it saves.
-const FEWEST_ITEMS_FOR_THREADS: usize = 12;
+const MIN_ITEMS_FOR_THREADS: usize = 12;
 
 pub struct CheckRequest<'a> {
     /// If empty, the nearest project is checked.
@@ -290,7 +290,7 @@ fn collect<R>(selection: &Selection, units: Vec<Result<(Outcome, R)>>) -> (Outco
 
 /// Maps the items in order, on all cores if there are enough of them.
 fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
-    if items.len() < FEWEST_ITEMS_FOR_THREADS {
+    if items.len() < MIN_ITEMS_FOR_THREADS {
         items.into_iter().map(work).collect()
     } else {
         // glibc gives free memory back to the kernel once it exceeds twice the largest block freed so far. Freeing a

@@ -16,7 +16,7 @@ use crate::workspace::select::Roots;
 pub struct Source {
     pub path: PathBuf,
     /// The path relative to the working directory, as reports print it.
-    pub shown: String,
+    pub display_path: String,
     pub kind: &'static Kind,
     pub roots: Roots,
     pub is_readable: bool,
@@ -27,7 +27,7 @@ pub struct Source {
 impl Source {
     /// The path from the root of the repository, which is how code hosts know the file.
     pub fn path_in_repository(&self) -> String {
-        self.roots.repository.as_ref().map_or_else(|| self.shown.clone(), |git| git.hosted_path(&self.path))
+        self.roots.repository.as_ref().map_or_else(|| self.display_path.clone(), |git| git.hosted_path(&self.path))
     }
 }
 
@@ -91,13 +91,17 @@ impl Outcome {
             self.ignored += usize::from(diagnostic.level != Level::Off && !diagnostic.ignored_by.is_empty());
             diagnostic.level != Level::Off && diagnostic.ignored_by.is_empty()
         });
-        self.files.sort_by(|a, b| a.shown.cmp(&b.shown));
+        self.files.sort_by(|a, b| a.display_path.cmp(&b.display_path));
         self.fixed.sort();
         self.file_errors.sort_by_cached_key(Error::to_string);
         self.file_errors.dedup_by_key(|error| error.to_string());
         self.changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.diagnostics.sort_by(|a, b| {
-            a.location.source.shown.cmp(&b.location.source.shown).then(a.location.start.cmp(&b.location.start))
+            a.location
+                .source
+                .display_path
+                .cmp(&b.location.source.display_path)
+                .then(a.location.start.cmp(&b.location.start))
         });
     }
 

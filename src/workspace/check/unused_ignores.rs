@@ -64,7 +64,7 @@ fn diagnose(engine: &Engine, config: &Config, unused: impl Iterator<Item = usize
     let text = if engine.options.keeps_text { document.text().into() } else { String::new() };
     let source = Arc::new(Source {
         path: path.clone(),
-        shown: engine.workspace.shown(path),
+        display_path: engine.workspace.display_path(path),
         kind: &plain::YAML,
         roots: Roots::default(),
         is_readable: true,

@@ -6,7 +6,7 @@ mod touched;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use proposal::{PatchHunk, Proposal, ToolEdit};
+pub use proposal::{PatchHunk, ProposedWrite, ToolEdit};
 use touched::TouchedFiles;
 
 use super::Workspace;
@@ -36,7 +36,7 @@ pub struct HookEvent {
     pub stage: Option<HookStage>,
     /// The agent's working directories. There is at least one.
     pub folders: Vec<PathBuf>,
-    pub proposals: BTreeMap<PathBuf, Proposal>,
+    pub proposals: BTreeMap<PathBuf, ProposedWrite>,
     /// The session's id, if the host does not reliably say that a hook has already blocked this stop.
     pub session_to_remember: Option<String>,
 }

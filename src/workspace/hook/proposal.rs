@@ -5,14 +5,14 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::model::snapshot::Snapshot;
-use crate::text::{self, BOM, LARGEST};
+use crate::text::{self, BOM, MAX_FILE_SIZE};
 
 /// Each edit scans the file, so the number of edits times the file's size is capped: a file of 25 KB may have 5,000
 /// edits. Past the cap, the file is checked only after it is written.
-const MAX_BYTES_SCANNED: usize = 8 * LARGEST;
+const MAX_BYTES_SCANNED: usize = 8 * MAX_FILE_SIZE;
 
 #[derive(Default)]
-pub struct Proposal {
+pub struct ProposedWrite {
     /// The file's current path, if the tool also moves it.
     pub moved_from: Option<PathBuf>,
     pub edits: Vec<ToolEdit>,
@@ -46,7 +46,7 @@ pub struct PatchHunk {
     pub is_at_end: bool,
 }
 
-impl Proposal {
+impl ProposedWrite {
     pub fn deletes(&self) -> bool {
         matches!(self.edits.last(), Some(ToolEdit::Delete))
     }
@@ -60,7 +60,7 @@ impl Proposal {
         let edit_count: usize = self.edits.iter().map(ToolEdit::count).sum();
         for edit in &self.edits {
             let reads_text = !matches!(edit, ToolEdit::Overwrite(_) | ToolEdit::Delete | ToolEdit::Unknown);
-            if reads_text && text.len() > LARGEST {
+            if reads_text && text.len() > MAX_FILE_SIZE {
                 continue;
             }
             if reads_text && edit_count.saturating_mul(text.len()) > MAX_BYTES_SCANNED {
@@ -103,7 +103,7 @@ fn replace(text: &str, old: &str, new: &str, replaces_all: bool) -> Option<Strin
     for start in memchr::memmem::find_iter(text.as_bytes(), old) {
         result.extend([&text[copied..start], new]);
         copied = start + old.len();
-        if !replaces_all || result.len() > LARGEST {
+        if !replaces_all || result.len() > MAX_FILE_SIZE {
             break;
         }
     }
@@ -134,10 +134,10 @@ fn ascii_punctuation(character: char) -> char {
 fn apply_hunks(text: &str, hunks: &[PatchHunk]) -> Option<String> {
     let lines: Vec<&str> = text.lines().collect();
     let normalized: [OnceCell<JoinedLines>; NORMALIZATIONS.len()] = Default::default();
-    let find = |wanted: &[String], from_line: usize| {
+    let find = |needle: &[String], from_line: usize| {
         NORMALIZATIONS.iter().zip(&normalized).find_map(|(&normalize, file)| {
             let file = file.get_or_init(|| JoinedLines::new(&lines, normalize));
-            file.find(&JoinedLines::new(wanted, normalize), from_line)
+            file.find(&JoinedLines::new(needle, normalize), from_line)
         })
     };
     let (mut result, mut appended): (Vec<&str>, Vec<&str>) = Default::default();
@@ -186,10 +186,10 @@ impl JoinedLines {
         JoinedLines { line_breaks: memchr::memchr_iter(b'\n', text.as_bytes()).collect(), text }
     }
 
-    /// The index of the line at which `wanted` starts.
-    fn find(&self, wanted: &JoinedLines, from_line: usize) -> Option<usize> {
+    /// The index of the line at which `needle` starts.
+    fn find(&self, needle: &JoinedLines, from_line: usize) -> Option<usize> {
         let start = *self.line_breaks.get(from_line)?;
-        let offset = memchr::memmem::find(&self.text.as_bytes()[start..], wanted.text.as_bytes())?;
+        let offset = memchr::memmem::find(&self.text.as_bytes()[start..], needle.text.as_bytes())?;
         self.line_breaks.binary_search(&(start + offset)).ok()
     }
 }

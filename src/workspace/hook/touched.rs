@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::proposal::Proposal;
+use super::proposal::ProposedWrite;
 use crate::formats;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk;
@@ -13,7 +13,7 @@ use crate::workspace::select::{Selection, Selector};
 
 pub struct TouchedFiles {
     disk: &'static dyn Snapshot,
-    proposals: BTreeMap<PathBuf, Proposal>,
+    proposals: BTreeMap<PathBuf, ProposedWrite>,
     /// The touched files that agentera checks, by the root of their project. The hook ignores all other files.
     by_project: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     new_texts: Overlay<'static>,
@@ -23,7 +23,7 @@ pub struct TouchedFiles {
 }
 
 impl TouchedFiles {
-    pub fn new(disk: &'static dyn Snapshot, proposals: BTreeMap<PathBuf, Proposal>) -> TouchedFiles {
+    pub fn new(disk: &'static dyn Snapshot, proposals: BTreeMap<PathBuf, ProposedWrite>) -> TouchedFiles {
         let mut selector = Selector::new(disk);
         let mut touched = TouchedFiles {
             disk,

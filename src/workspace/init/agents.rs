@@ -27,7 +27,7 @@ pub struct HookFile {
 pub enum HookFileContent {
     Settings {
         /// The whole content of a new file.
-        wanted: serde_json::Value,
+        expected: serde_json::Value,
         /// The commands and matchers that earlier releases wrote. Only these are replaced, so a user's changes stay.
         former_values: Vec<String>,
     },
@@ -73,14 +73,14 @@ pub fn install(workspace: &Workspace, root: &Path, file: &HookFile) -> Result<(A
     let has_hook_without_host = text.matches("agentera hook ").count() > text.matches(COMMAND).count();
     let updated = AgentHooksState::Updated { has_hook_without_host };
     let (state, after) = match (&file.content, &before) {
-        (HookFileContent::Settings { wanted, former_values }, Some(bytes)) if !is_blank(&text) => {
-            match update_settings(&path, bytes.clone(), wanted, former_values)? {
+        (HookFileContent::Settings { expected, former_values }, Some(bytes)) if !is_blank(&text) => {
+            match update_settings(&path, bytes.clone(), expected, former_values)? {
                 Some(after) => (updated, Some(after)),
                 None => (AgentHooksState::UpToDate, None),
             }
         }
-        (HookFileContent::Settings { wanted, .. }, _) => {
-            (AgentHooksState::Created, Some(format!("{wanted:#}\n").into()))
+        (HookFileContent::Settings { expected, .. }, _) => {
+            (AgentHooksState::Created, Some(format!("{expected:#}\n").into()))
         }
         (HookFileContent::Plugin { source, .. }, None) => (AgentHooksState::Created, Some(source.as_bytes().into())),
         (HookFileContent::Plugin { source, former_hashes }, Some(_)) => match hash(&text) {
@@ -107,17 +107,17 @@ fn is_blank(settings: &str) -> bool {
 fn update_settings(
     path: &Path,
     bytes: Vec<u8>,
-    wanted: &serde_json::Value,
+    expected: &serde_json::Value,
     former_values: &[String],
 ) -> Result<Option<Vec<u8>>> {
     let (member, config) = (Member::new(path, &plain::JSON), Config::default());
-    let (wanted, _) = Draft::new(&member, format!("{wanted:#}").into(), &config);
+    let (expected, _) = Draft::new(&member, format!("{expected:#}").into(), &config);
     let (mut draft, faults) = Draft::new(&member, bytes, &config);
     if let Some(fault) = faults.first() {
         return Err(invalid_settings(path, &draft.file().document, fault.place, &fault.message));
     }
-    while let Some((present, wanted)) = draft.file().document.root().zip(wanted.file().document.root())
-        && let Some(update) = next_update(path, present, wanted, former_values)?
+    while let Some((present, expected)) = draft.file().document.root().zip(expected.file().document.root())
+        && let Some(update) = next_update(path, present, expected, former_values)?
     {
         draft = match update {
             SettingsUpdate::Replace(edit) => draft.edited(edit)?,
@@ -144,8 +144,8 @@ enum SettingsUpdate {
     Replace(Option<Edit>),
 }
 
-/// The update for the first part of `wanted` that is missing or out of date in `present`.
-fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String]) -> Result<Option<SettingsUpdate>> {
+/// The update for the first part of `expected` that is missing or out of date in `present`.
+fn next_update(path: &Path, present: Node, expected: Node, former_values: &[String]) -> Result<Option<SettingsUpdate>> {
     let wrong_type = |node: Node, name: &str, shape: &str| {
         Err(invalid_settings(
             path,
@@ -157,7 +157,7 @@ fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String
     if !present.is_map() {
         return wrong_type(present, "the file's content", "an object");
     }
-    for (key, part) in wanted.entries() {
+    for (key, part) in expected.entries() {
         let key = key.text().unwrap_or_default();
         let add_whole = || Some(SettingsUpdate::Add(Edit::set(present, key, part.data())));
         let update = match present.get(key) {
@@ -182,27 +182,27 @@ fn next_update(path: &Path, present: Node, wanted: Node, former_values: &[String
     Ok(None)
 }
 
-/// Whether `entry` is agentera's hook for the same event as `wanted`.
+/// Whether `entry` is agentera's hook for the same event as `expected`.
 /// The matcher is not compared, because the user may have narrowed it. Kiro keeps the hooks of all events in one list.
-fn is_same_hook(entry: Node, wanted: Node) -> bool {
+fn is_same_hook(entry: Node, expected: Node) -> bool {
     let trigger = |entry: Node| entry.get("trigger").and_then(Node::text).map(String::from);
-    runs_hook(entry.source()) && trigger(entry) == trigger(wanted)
+    runs_hook(entry.source()) && trigger(entry) == trigger(expected)
 }
 
-/// Finds a value in a hook's entry that an earlier release wrote and that `wanted` now has differently.
-fn replace_former_value(entry: Node, wanted: Node, former_values: &[String]) -> Option<SettingsUpdate> {
-    if let Some(wanted) = wanted.items().next() {
-        return entry.items().find_map(|item| replace_former_value(item, wanted, former_values));
+/// Finds a value in a hook's entry that an earlier release wrote and that `expected` now has differently.
+fn replace_former_value(entry: Node, expected: Node, former_values: &[String]) -> Option<SettingsUpdate> {
+    if let Some(expected) = expected.items().next() {
+        return entry.items().find_map(|item| replace_former_value(item, expected, former_values));
     }
-    wanted.entries().find_map(|(key, wanted)| {
+    expected.entries().find_map(|(key, expected)| {
         let key = key.text()?;
         let value = entry.get(key)?;
-        match value.text().zip(wanted.text()) {
+        match value.text().zip(expected.text()) {
             Some((old, new)) if old != new && former_values.iter().any(|former| former == old) => {
                 Some(SettingsUpdate::Replace(Edit::set(entry, key, Data::text(new))))
             }
             Some(_) => None,
-            None => replace_former_value(value, wanted, former_values),
+            None => replace_former_value(value, expected, former_values),
         }
     })
 }

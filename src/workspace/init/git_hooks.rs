@@ -188,8 +188,8 @@ fn read_script(workspace: &Workspace, path: &Path) -> Option<String> {
 /// Whether the path is in the working tree or in the repository's git folder, once symbolic links are followed.
 fn lies_in(repository: &Repository, path: &Path) -> bool {
     let real = path.ancestors().find_map(disk::real_path).unwrap_or_default();
-    let homes = [repository.root.clone(), repository.common_folder()];
-    homes.iter().filter_map(|home| disk::real_path(home)).any(|home| real.starts_with(home))
+    let roots = [repository.root.clone(), repository.common_folder()];
+    roots.iter().filter_map(|root| disk::real_path(root)).any(|root| real.starts_with(root))
 }
 
 fn install_script(repository: &Repository, path: PathBuf, script: Option<String>, steps: &mut InitSteps) {
@@ -262,5 +262,5 @@ fn runs(line: &str, command: &str) -> bool {
     let words = words.take_while(|word| !word.starts_with('#') && *word != "echo");
     let is_program = |word: &str| paths::stem(Path::new(word)) == "agentera";
     let arguments: Vec<&str> = words.skip_while(|word| !is_program(word)).collect();
-    command.split(' ').skip(1).all(|wanted| arguments.contains(&wanted))
+    command.split(' ').skip(1).all(|expected| arguments.contains(&expected))
 }

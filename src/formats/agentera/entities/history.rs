@@ -15,7 +15,7 @@ use crate::model::{Finding, Rule};
 use crate::text::paths;
 
 /// The records of a revision that a unit is compared with.
-pub fn earlier(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
+pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     let has = |kind: &Kind| unit.members.iter().any(|member| member.kind == kind);
     let (kinds, project): (&[&Kind], _) = match &unit.project {
         Some(project) if has(&MARKER) => (&[&CYCLE, &SUMMARY, &TASK], project),
@@ -33,17 +33,17 @@ pub fn logged_cycle(file: &File) -> Option<EntryChange> {
 }
 
 pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
-    let Some(marker) = context.files_of(&MARKER).next().filter(|_| !context.earlier.is_empty()) else {
+    let Some(marker) = context.files_of(&MARKER).next().filter(|_| !context.base.is_empty()) else {
         return Vec::new();
     };
     let cycles: Vec<_> = index.all(&CYCLE).map(|cycle| (cycle.id, cycle.record)).collect();
     let in_base = |file| Entity::new(file).filter(|_| file.is(&CYCLE)).map(|cycle| (cycle.id, cycle.record));
-    let reuse = history::reused(&cycles, context.earlier, in_base, "what").into_iter();
+    let reuse = history::reused(&cycles, context.base, in_base, "what").into_iter();
     let mut findings: Vec<Finding> =
         reuse.map(|finding| finding.help("restore the base's record, and give this work a file of its own")).collect();
 
     let present: HashSet<&str> = context.files.iter().map(|file| paths::stem(file.path())).collect();
-    let before = context.earlier.fork.iter().map(|file| &**file);
+    let before = context.base.fork.iter().map(|file| &**file);
     let (tasks, cycles): (Vec<&File>, Vec<&File>) = before.partition(|file| file.is(&TASK));
     findings.extend(lost_cycles(marker, &cycles, &present));
     findings.extend(check_plans(index, &tasks, &present));

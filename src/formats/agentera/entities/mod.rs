@@ -10,7 +10,7 @@ mod records;
 mod summaries;
 
 use envelope::EntityIndex;
-pub use history::{earlier, logged_cycle};
+pub use history::{base_members, logged_cycle};
 pub use layout::{ARTIFACTS, MARKER_FILE, RecordPath, TREE, discover, is_in_use};
 pub use recording::{add_cycle, add_task, cycles, find_plan, new_plan, starter_plan, task_list};
 

@@ -1,4 +1,4 @@
-//! Writes the changes of an operation. Every command that writes goes through [`commit`].
+//! Writes the changes of an operation. Every command that writes goes through [`run_and_write`].
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use crate::store::lock::Lock;
 use crate::store::writer::FileChange;
 
 /// Each lock keeps a file open, and macOS allows a process 256 of those by default.
-const MOST_LOCKS: usize = 128;
+const MAX_LOCKS: usize = 128;
 
 /// What an operation found, and the changes that it wants, in the order in which they are to be made.
 pub struct Planned<T> {
@@ -44,7 +44,7 @@ pub fn written_files() -> MutexGuard<'static, Vec<PathBuf>> {
 /// Runs an operation and writes its changes.
 ///
 /// The lock of `project` is taken before the operation reads, so that it sees what the last writer wrote.
-pub fn commit<T, E: From<Error>>(
+pub fn run_and_write<T, E: From<Error>>(
     mode: Mode,
     project: Option<&Path>,
     mut operation: impl FnMut() -> Result<Planned<T>, E>,
@@ -53,11 +53,11 @@ pub fn commit<T, E: From<Error>>(
         return operation();
     }
     let (planned, held) = run_with_locks(project, operation)?;
-    planned.changes.iter().try_for_each(FileChange::confine)?;
+    planned.changes.iter().try_for_each(FileChange::check_inside_project)?;
     for change in &planned.changes {
         match &held {
             Some(lock) => change.write(lock)?,
-            None => change.write(&Lock::take([change.home.as_path()])?)?,
+            None => change.write(&Lock::take([change.root.as_path()])?)?,
         }
         written_files().push(change.path.clone());
     }
@@ -74,14 +74,14 @@ fn run_with_locks<T, E: From<Error>>(
     loop {
         let lock = Lock::take(projects.iter().map(PathBuf::as_path))?;
         let planned = operation()?;
-        let homes: BTreeSet<&PathBuf> = planned.changes.iter().map(|change| &change.home).collect();
+        let roots: BTreeSet<&PathBuf> = planned.changes.iter().map(|change| &change.root).collect();
         let unlocked: Vec<PathBuf> =
-            homes.into_iter().filter(|home| !projects.contains(*home) && !lock.covers(home)).cloned().collect();
+            roots.into_iter().filter(|root| !projects.contains(*root) && !lock.covers(root)).cloned().collect();
         if unlocked.is_empty() {
             return Ok((planned, Some(lock)));
         }
         projects.extend(unlocked);
-        if projects.len() > MOST_LOCKS {
+        if projects.len() > MAX_LOCKS {
             return Ok((planned, None));
         }
     }
