@@ -188,10 +188,10 @@ fn refuse_if_waiting(graph: &Graph, task: usize) -> RecordResult<()> {
     let unfinished = dependencies.filter(|&dependency| !graph.task(dependency).state.is_finished());
     let unfinished = words::list(unfinished.map(|it| format!("{} ({})", graph.name(it), graph.task(it).status)), "and");
     if !unfinished.is_empty() {
-        return Err(refused(format!("{name} waits on {unfinished}; add `--force` to ignore that")));
+        return Err(refused(format!("{name} waits on {unfinished}; add `--force` to go ahead anyway")));
     }
     if graph.task(task).has_unresolved_link {
-        let advice = "run `agentera check`, or add `--force` to ignore that";
+        let advice = "run `agentera check`, or add `--force` to go ahead anyway";
         return Err(refused(format!("the dependencies of {name} have an error; {advice}")));
     }
     Ok(())

@@ -120,10 +120,14 @@ pub fn file_conflicts(list: &MarkdownList) -> Vec<Finding> {
         let Some(file) = (is_unfinished && is_parallel(line)).then(|| file_of(line)).flatten() else { continue };
         let earlier = tasks_by_file.entry((list.steps[task].number, file)).or_default();
         if let Some(&(other, other_file)) = earlier.iter().find(|&&(other, _)| are_unordered(task, other)) {
-            let message =
-                format!("{} runs beside {}, and both work in {}", graph.name(task), graph.name(other), quoted(file));
+            let message = format!(
+                "{} runs in parallel with {}, and both change {}",
+                graph.name(task),
+                graph.name(other),
+                quoted(file)
+            );
             let finding = graph.finding(Rule::FileConflict, task, list.place_of(file), message).field("file");
-            let help = "take `[P]` off one of them, or let one depend on the other";
+            let help = "take `[P]` off one of them, or make one depend on the other";
             findings.push(finding.related(list.place_of(other_file), graph.name(other)).help(help));
         }
         earlier.push((task, file));

@@ -12,7 +12,8 @@ use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, State};
 use crate::syntax::checklist::{Mark, TaskLine, indent_of};
 
-const ONLY_TICKS: &str = "is a list of checkboxes, which only `task start`, `done` and `reopen` change";
+const ONLY_TICKS: &str =
+    "is a list of checkboxes, so agentera can only start, finish and reopen its tasks; make other changes in an editor";
 
 pub struct MarkdownPlan<'a> {
     context: &'a Context<'a>,

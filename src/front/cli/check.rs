@@ -70,7 +70,7 @@ pub struct Arguments {
     /// Allow --fix with --staged: check and fix the files on disk instead of those in the index
     #[arg(long, requires = "staged", help_heading = "Git")]
     fix_on_disk: bool,
-    /// Compare with a revision, to find lost or overwritten work
+    /// Compare with this revision, called the base, to find lost or overwritten work
     #[arg(long, value_name = "REV", help_heading = "Git")]
     base: Option<String>,
     /// Hide the findings that the base already has

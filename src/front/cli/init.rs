@@ -120,7 +120,7 @@ fn describe_merge_driver(
         )
     } else if setup.is_new {
         format!(
-            "Git now uses `agentera merge` for the files in {attributes}. Commit that, and run this in every clone."
+            "Git now uses `agentera merge` for the files in {attributes}. Commit that file, and run `agentera init --merge-driver` in every other clone."
         )
     } else {
         format!("Git already uses `agentera merge` for the files in {attributes}.")

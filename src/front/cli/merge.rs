@@ -23,7 +23,7 @@ const MAX_REASONS_SHOWN: usize = 10;
 #[derive(Args)]
 #[command(after_help = "Examples:\n  agentera merge\n  agentera init --merge-driver")]
 pub struct Arguments {
-    /// The common ancestor's version [default: merge every file that git has stopped at]
+    /// The common ancestor's version [default: merge every file that has a git conflict]
     #[arg(requires = "theirs")]
     base: Option<PathBuf>,
     /// Our version, which is replaced by the result

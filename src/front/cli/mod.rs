@@ -48,16 +48,16 @@ struct Cli {
 enum Command {
     /// Check plans, task lists and progress logs, and fix them with --fix
     Check(check::Arguments),
-    /// Show where the work stands: the plan's progress, the last cycles and the count of findings
+    /// Show the plan's progress, the newest log entries and the number of findings
     Status(status::Arguments),
-    /// Show the tasks that are ready, running here or elsewhere, blocked and waiting
+    /// Show which tasks are ready, running, blocked, waiting or taken by another worktree
     Next(next::NextArguments),
     /// Show the tasks in dependency order, and the longest chain
     Graph(next::GraphArguments),
     /// Start, finish, show or add a task
     #[command(subcommand)]
     Task(record::TaskCommand),
-    /// Add a cycle to the progress log
+    /// Add an entry, called a cycle, to the progress log
     #[command(subcommand)]
     Log(record::LogCommand),
     /// Start or archive a plan

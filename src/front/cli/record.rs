@@ -26,7 +26,7 @@ pub enum TaskCommand {
         /// The task's number, id or full name
         #[arg(required_unless_present = "next")]
         id: Option<String>,
-        /// Start the first task that is ready. No two callers get the same task, in any worktree
+        /// Start the first task that is ready. Two agents never get the same task, even in different worktrees
         #[arg(long, conflicts_with_all = ["id", "force"])]
         next: bool,
         /// Start it even if a dependency is unfinished, or another worktree has it
@@ -112,7 +112,7 @@ pub struct OutputArguments {
 
 #[derive(Subcommand)]
 pub enum LogCommand {
-    /// Add a cycle to the log, and compact the log if it is over its limits
+    /// Add an entry, called a cycle, to the progress log, and shorten the log if it is over its limits
     #[command(after_help = "Example:\n  agentera log add --type fix --phase build --what 'Fixed the export' \\\n    \
                             --intent 'Keep totals exact' --commit HEAD")]
     #[command(override_usage = "agentera log add [OPTIONS] --type <TYPE> --phase <PHASE>\n       \

@@ -1,6 +1,6 @@
 //! One file for each way of printing a result.
 
-mod columns;
+pub mod columns;
 pub mod concise;
 pub mod diff;
 pub mod drawing;

@@ -15,13 +15,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for in_file in outcome.fixed.chunk_by(|a, b| a.0 == b.0) {
         let rules: Vec<_> =
             in_file.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0].1.name())).collect();
-        writeln!(
-            out,
-            "{} {}: {}.",
-            terminal.paint(TextStyle::Green, "Fixed"),
-            printable(&in_file[0].0),
-            rules.join(", ")
-        )?;
+        let (fixed, count) = (terminal.paint(TextStyle::Green, "Fixed"), plural(in_file.len(), "finding"));
+        writeln!(out, "{fixed} {count} in {}: {}.", printable(&in_file[0].0), rules.join(", "))?;
     }
     writeln!(out, "{}", terminal.paint(TextStyle::Bold, totals(outcome)))?;
 
@@ -44,11 +39,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     };
     match (fixable(Applicability::Safe), fixable(Applicability::Unsafe)) {
         (0, 0) => Ok(()),
-        (safe, 0) => writeln!(out, "`--fix` repairs {safe}."),
+        (safe, 0) => writeln!(out, "`--fix` repairs {}.", plural(safe, "finding")),
         (0, guessed) => {
-            writeln!(out, "`--fix --unsafe-fixes` repairs {guessed} by a best guess; add `--diff` to look first.")
+            writeln!(out, "`--fix --unsafe-fixes` repairs {}; add `--diff` to look first.", plural(guessed, "finding"))
         }
-        (safe, guessed) => writeln!(out, "`--fix` repairs {safe}, and with `--unsafe-fixes` {guessed} more."),
+        (safe, guessed) => {
+            writeln!(out, "`--fix` repairs {}, and {guessed} more with `--unsafe-fixes`.", plural(safe, "finding"))
+        }
     }
 }
 

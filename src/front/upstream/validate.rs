@@ -23,7 +23,7 @@ use crate::workspace::check::Diagnostic;
 /// Upstream's report lists this many issues and counts the rest.
 const MAX_ISSUES: usize = 100;
 
-/// Run the checks with upstream's flags, exit codes and JSON keys
+/// Run the checks with the flags, exit codes and JSON keys of jgabor/agentera
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera check validate artifact --artifact plan")]
 pub struct Arguments {

@@ -64,7 +64,7 @@ pub fn job_for_new_cycle(workspace: &Workspace, root: &Path) -> Result<Job> {
     let has = |marker| workspace.files.kind(&root.join(marker)).is_some();
     if !has(FOLDER) && formats::markers().any(has) {
         refuse!(
-            "this project's state is written by its own harness; to keep a log beside it, make the folder {FOLDER}"
+            "this project's files are written by another tool; to keep a progress log beside them, run `mkdir {FOLDER}` first"
         );
     }
     job_with(workspace, root, &PROGRESS)
