@@ -1,10 +1,12 @@
 //! Edits of maps and lists. Each returns None if the collection is written in a way that cannot be edited.
 
+use std::ops::Range;
+
 use super::render::{Formatting, column};
-use super::rows::{self, Row};
 use crate::finding::{Edit, Intent, ListItem};
 use crate::syntax::{Data, Node, Origin, Shape};
-use crate::text::{Splice, lines};
+use crate::text::Splice;
+use crate::text::lines::{self, Line};
 
 fn is_written_here((key, _): &(Node, Node)) -> bool {
     key.origin() != Origin::ViaAlias
@@ -32,7 +34,7 @@ impl Edit {
             (Some((key, old)), _) => replace_value(key, old, &style.value(&data, model, key_column))?,
             (None, Some(column)) => {
                 let above = above.and_then(|above| map.entry(above)).filter(is_written_here);
-                let end = rows::end_of_block(above.map_or(map, |(_, value)| value), column);
+                let end = end_of_block(above.map_or(map, |(_, value)| value), column);
                 vec![Splice::new(end..end, [style.line_break(), &" ".repeat(column), &added()].concat())]
             }
             (None, None) => {
@@ -58,7 +60,7 @@ impl Edit {
         if !list.is_list() || list.origin() == Origin::ViaAlias {
             return None;
         }
-        let editor = ListEditor { list, rows: rows::of_list(key, list)?, style: Formatting::of(list.document()) };
+        let editor = ListEditor { list, rows: rows_of_list(key, list)?, style: Formatting::of(list.document()) };
         let mut slots = Vec::from_iter(items.iter().filter_map(|item| match item {
             ListItem::Kept(index) => Some(*index),
             ListItem::New(_) => None,
@@ -85,8 +87,7 @@ impl Edit {
         let (mut moved, mut splices, mut kept) = (String::new(), Vec::new(), Vec::new());
         let (mut floor, mut target) = (None, 0..0);
         for (key, value) in map.entries() {
-            let body =
-                key.span().start()..rows::end_of_block(value, margin.len()).max(lines::end(text, key.span().end()));
+            let body = key.span().start()..end_of_block(value, margin.len()).max(lines::end(text, key.span().end()));
             // The comments above the first key are about the whole map.
             let row = Row::new(text, floor.unwrap_or(body.start), body);
             floor = Some(row.end());
@@ -195,7 +196,7 @@ impl ListEditor<'_> {
             }
         }
         if !self.list.is_flow() {
-            let gap = if rows::keeps_blank_lines(*nodes.last()?) { line_break } else { &gap };
+            let gap = if keeps_blank_lines(*nodes.last()?) { line_break } else { &gap };
             let added = appended.iter().flat_map(|source| [gap, last.margin.unwrap_or_default(), source]);
             splices.push(Splice::new(last.end()..last.end(), added.collect::<String>()));
         } else if !appended.is_empty() {
@@ -216,4 +217,93 @@ impl ListEditor<'_> {
             false => Splice::new(start..row.end(), ""),
         }
     }
+}
+
+/// The text of one item of a list, or one entry of a map.
+pub struct Row<'a> {
+    /// Where the comments directly above the item start. Without any, where its line starts, or else its body.
+    pub start: usize,
+    /// From the item's dash to the end of its last line. Inside brackets, it is just the item.
+    pub body: Range<usize>,
+    /// The indentation, if the item starts a line.
+    pub margin: Option<&'a str>,
+    /// Inside brackets, the comma after the item and the comment after that comma. Either may be empty.
+    pub comma: Range<usize>,
+    pub comment: Range<usize>,
+}
+
+fn is_comment(line: &Line) -> bool {
+    line.content().starts_with('#')
+}
+
+impl<'a> Row<'a> {
+    /// `floor` is the end of the previous row or key. Comments before it do not belong to this row.
+    pub fn new(text: &'a str, floor: usize, body: Range<usize>) -> Row<'a> {
+        let margin = lines::margin(text, body.start);
+        let mut start = body.start - margin.map_or(0, str::len);
+        if margin.is_some() {
+            let above: Vec<Line> = lines::within(text, lines::next(text, floor).min(start)..start).collect();
+            start = above.into_iter().rev().take_while(is_comment).last().map_or(start, |line| line.start);
+        }
+        Row { start, margin, comma: body.end..body.end, comment: body.end..body.end, body }
+    }
+
+    pub fn in_brackets(text: &'a str, floor: usize, body: Range<usize>) -> Row<'a> {
+        let after_blanks = |at: usize| text.len() - text[at..].trim_start_matches([' ', '\t']).len();
+        let next = after_blanks(body.end);
+        let comma = body.end..if text[next..].starts_with(',') { next + 1 } else { body.end };
+        let has_comment = text[after_blanks(comma.end)..].starts_with('#');
+        let comment = comma.end..if has_comment { lines::end(text, comma.end) } else { comma.end };
+        Row { comma, comment, ..Row::new(text, floor, body) }
+    }
+
+    pub fn with_comma(&self, has_comma: bool) -> Option<Splice> {
+        let text = if has_comma { "," } else { "" };
+        (has_comma == self.comma.is_empty()).then(|| Splice { range: self.comma.clone(), text: text.into() })
+    }
+
+    pub fn end(&self) -> usize {
+        self.comment.end
+    }
+}
+
+/// The rows of the list that is the value of `key`.
+fn rows_of_list<'a>(key: Node<'a>, list: Node<'a>) -> Option<Vec<Row<'a>>> {
+    let (text, mut floor) = (list.document().text(), key.span().end());
+    let row = |item: Node| {
+        let row = if list.is_flow() {
+            Row::in_brackets(text, floor, item.span().range())
+        } else {
+            let mut below = lines::within(text, lines::next(text, floor)..text.len());
+            let dash = below.find(|line| line.content().starts_with('-'))?;
+            Row::new(text, floor, dash.start + dash.indent()..end_of_block(item, dash.indent()).max(dash.end()))
+        };
+        floor = row.end();
+        Some(row)
+    };
+    list.items().map(row).collect()
+}
+
+/// The end of a node's last line, or of the comments below it that are indented further than `column`.
+pub fn end_of_block(node: Node, column: usize) -> usize {
+    let text = node.document().text();
+    let keeps_blanks = keeps_blank_lines(node);
+    let end = lines::end(text, node.span().end());
+    lines::within(text, lines::next(text, end)..text.len())
+        .take_while(|line| (keeps_blanks && line.content().is_empty()) || (is_comment(line) && line.indent() > column))
+        .last()
+        .map_or(end, Line::end)
+}
+
+/// Whether the node ends in a `|+` block, whose text includes the blank lines after it.
+fn keeps_blank_lines(node: Node) -> bool {
+    let mut last = node;
+    while let Some(child) = last
+        .items()
+        .chain(last.entries().map(|(_, value)| value))
+        .rfind(|child| child.span().end() == node.span().end())
+    {
+        last = child;
+    }
+    last.shape() == Shape::Block && last.source().bytes().take(3).any(|byte| byte == b'+')
 }

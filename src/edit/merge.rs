@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::render::column;
 use super::verify::{Comment, comments_of};
-use super::{Edit, Intent, ListItem, rows};
+use super::{Edit, Intent, ListItem, collection};
 use crate::syntax::{Document, Node, NodeId, Origin, Shape};
 use crate::text::three_way::{Side, ThreeWay};
 use crate::text::{Data, Span, Splice, lines, words};
@@ -20,7 +20,7 @@ impl Edit {
         let range = match next.map(|key| key.span().start()) {
             Some(next) if map.is_flow() || before.is_empty() || lines::margin(text, start).is_none() => start..next,
             _ if map.is_flow() => before.strip_suffix(',').unwrap_or(before).len()..value.span().end(),
-            _ => lines::end(text, before.len())..rows::end_of_block(value, column(key)),
+            _ => lines::end(text, before.len())..collection::end_of_block(value, column(key)),
         };
         let splices = vec![Splice { range: range.clone(), text: String::new() }];
         Some(Edit {

@@ -1,11 +1,9 @@
 //! Builds edits of a document, applies them, and verifies that they changed only what they were meant to.
 
-mod checkbox;
 mod collection;
 pub mod fixes;
 pub mod merge;
 mod render;
-mod rows;
 mod scalar;
 mod text_check;
 mod verify;

@@ -1,9 +1,10 @@
-//! Fixes that rewrite one value.
+//! Edits that rewrite one value or one checkbox.
 
 use std::ops::Range;
 
-use crate::finding::{Applicability, Edit, Fix, Intent};
-use crate::syntax::{Data, Misreading, Node, Shape, quoted_source};
+use crate::finding::{Applicability, Edit, Fix, Intent, Tick};
+use crate::syntax::checklist::{Checkbox, DamagedBox};
+use crate::syntax::{Data, Document, Misreading, Node, Shape, quoted_source};
 use crate::text::Splice;
 
 impl Fix {
@@ -70,5 +71,21 @@ impl Fix {
         let source = quoted_source(&node.document().text()[range.clone()]);
         Fix::replacing(Applicability::Unsafe, node, range, source, Data::Text(format!("{}{comment}", node.text()?)))
             .filter(|_| !node.is_inside_flow())
+    }
+}
+
+impl Edit {
+    /// Puts another mark in a box.
+    pub fn tick(document: &Document, checkbox: Checkbox, sign: char) -> Edit {
+        Edit::replace_box(document, checkbox.brackets, format!("[{sign}]"), sign)
+    }
+
+    pub fn repair_box(document: &Document, damaged: &DamagedBox) -> Edit {
+        Edit::replace_box(document, damaged.written, damaged.corrected(), damaged.sign)
+    }
+
+    fn replace_box(document: &Document, old: &str, new: String, sign: char) -> Edit {
+        let span = document.place_of(old).span;
+        Edit { ticks: vec![Tick(span, sign)], ..Edit::reformatting(vec![Splice::new(span.range(), new)]) }
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::{checkbox, key_of};
-use crate::finding::{Edit, Intent, ListItem, NodeKey};
+use super::key_of;
+use crate::finding::{Edit, Intent, ListItem, NodeKey, Tick};
+use crate::syntax::checklist::{Checkbox, DamagedBox};
 use crate::syntax::{Data, Document, Node, NodeId, Origin};
-use crate::text::{Span, Splice, lines};
+use crate::text::{BOM, Span, Splice, lines};
 
 /// Applies edits that do not overlap, and parses the result with `read`. Returns None if the data, the types of the
 /// scalars, the comments or the Markdown changed in a way that no edit intended.
@@ -30,7 +31,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
     let is_verified = has_intended_data
         && edited.is_readable()
         && edited.duplicate_keys() <= document.duplicate_keys()
-        && checkbox::is_prose_kept(document, &edited, &Vec::from_iter(edits.iter().flat_map(|edit| &edit.ticks)))
+        && is_prose_kept(document, &edited, &Vec::from_iter(edits.iter().flat_map(|edit| &edit.ticks)))
         && are_comments_kept(document, &edited, droppable, &comparison.successors);
     is_verified.then_some(edited)
 }
@@ -206,6 +207,36 @@ fn collect_tokens<'a>(node: Node<'a>, entry: NodeId, tokens: &mut Vec<(Node<'a>,
     if is_via_alias(node) || node.is_flow() || node.text().is_some() {
         tokens.push((node, entry));
     }
+}
+
+/// Whether the Markdown is unchanged, except that each line of `ticks` has a box with the intended mark.
+fn is_prose_kept(old: &Document, new: &Document, ticks: &[&Tick]) -> bool {
+    if ticks.is_empty() {
+        return old.prose() == new.prose();
+    }
+    let mut ticks = ticks.to_vec();
+    ticks.sort_by_key(|Tick(span, _)| *span);
+    let mut ticks = ticks.into_iter().peekable();
+    let [old_lines, mut new_lines] =
+        [old, new].map(|document| lines::within(document.text(), 0..document.text().len()));
+    for old_line in old_lines {
+        let Some(new_line) = new_lines.next() else { return false };
+        let is_kept = match ticks.next_if(|Tick(span, _)| span.start() < old_line.end()) {
+            Some(Tick(_, sign)) => has_same_task(old_line.text, new_line.text, *sign),
+            None => old_line.text == new_line.text,
+        };
+        if !is_kept {
+            return false;
+        }
+    }
+    new_lines.next().is_none() && ticks.next().is_none()
+}
+
+/// Whether `new` has a box with this mark, followed by the text that follows the box in `old`.
+fn has_same_task(old: &str, new: &str, sign: char) -> bool {
+    let [old, new] = [old, new].map(|line| line.trim_start_matches(BOM));
+    let old_text = Checkbox::on(old).map(|checkbox| checkbox.text).or_else(|| Some(DamagedBox::on(old)?.text.trim()));
+    Checkbox::on(new).is_some_and(|checkbox| checkbox.sign().starts_with(sign) && Some(checkbox.text) == old_text)
 }
 
 #[cfg(test)]

@@ -4,10 +4,9 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
-use std::time::SystemTime;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use ignore::{WalkBuilder, WalkState};
+use ignore::{IncrementalIgnore, WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot, irregular};
@@ -106,7 +105,7 @@ impl Snapshot for Disk {
 }
 
 /// The walker opens each folder's `.gitignore`, and would wait forever on a pipe.
-pub(super) fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
+fn blocking_ignore_file(folder: &Path) -> Option<PathBuf> {
     Some(folder.join(".gitignore")).filter(|path| Disk.kind(path) == Some(FileKind::Other))
 }
 
@@ -171,4 +170,23 @@ pub fn is_executable(path: &Path) -> bool {
 #[cfg(not(unix))]
 pub fn is_executable(_: &Path) -> bool {
     true
+}
+
+/// Tells which paths git ignores by reading the ignore files, which is faster than starting git.
+/// Outside a repository, nothing is ignored.
+pub struct Ignored(Vec<IncrementalIgnore>);
+
+impl Ignored {
+    pub fn below(root: &Path) -> Ignored {
+        Ignored(WalkBuilder::new(root).hidden(false).ignore(false).build_matchers())
+    }
+
+    /// Whether a file or a folder at `path` would be ignored. True if the ignore files cannot be read.
+    pub fn covers(&mut self, path: &Path) -> bool {
+        path.ancestors().find_map(blocking_ignore_file).is_some()
+            || self.0.iter_mut().any(|matcher| {
+                let Ok(relative) = path.strip_prefix(matcher.root()) else { return true };
+                [false, true].into_iter().any(|is_folder| matcher.matched(relative, is_folder).is_ignore())
+            })
+    }
 }

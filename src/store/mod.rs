@@ -3,7 +3,6 @@
 pub mod cache;
 pub mod disk;
 pub mod git;
-pub mod ignored;
 pub mod lock;
 pub mod overlay;
 pub mod writer;

@@ -7,7 +7,6 @@ mod decode;
 mod fence;
 mod json;
 pub mod markdown;
-mod misreading;
 mod node;
 pub mod page;
 mod quoting;
@@ -19,8 +18,8 @@ mod yaml_input;
 
 use std::ops::Range;
 
-pub use misreading::{MisreadAs, Misreading};
 pub use node::Node;
+pub use quoting::{MisreadAs, Misreading};
 pub use quoting::{double_quoted, quoted_source};
 pub use recovery::is_markup;
 pub use stray::StrayText;

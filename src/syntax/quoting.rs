@@ -1,9 +1,14 @@
-//! Converts between a text and the quoted scalar that holds it, and finds backslashes that were meant literally, as in a
-//! Windows path or a regular expression.
+//! Converts between a text and the quoted scalar that holds it. Also finds the scalars that are valid YAML but need
+//! quotes or escapes to keep the author's text, such as a Windows path in double quotes.
 
-use crate::text::{lines, words};
+use std::ops::Range;
+
+use super::Node;
+use super::tree::{Origin, Shape};
+use crate::text::{Splice, lines, words};
 
 const MAX_PATH_LENGTH: usize = 260;
+const STANDARD_TAGS: [&str; 7] = ["!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!binary"];
 
 /// Puts quotes around source text and keeps its line breaks. It picks the quotes that need the fewest escapes.
 pub fn quoted_source(source: &str) -> String {
@@ -119,7 +124,7 @@ pub fn literal_backslashes(inside: &str, is_json: bool) -> (Vec<usize>, bool) {
 }
 
 /// For a text that parses: the first escape that was very likely meant as a backslash and a letter.
-pub fn accidental_escape(inside: &str, is_json: bool) -> Option<usize> {
+fn accidental_escape(inside: &str, is_json: bool) -> Option<usize> {
     let all = escapes(inside, is_json);
     let is_line_break = |(at, escape)| escape == Escape::Letter(b'n') && !starts_name(inside, at);
     let is_accident = |&(at, escape): &(usize, Escape)| match escape {
@@ -150,4 +155,58 @@ pub fn escaped_at(inside: &str, offsets: impl IntoIterator<Item = usize>, escape
         from = at;
     }
     escaped + &inside[from..]
+}
+
+/// What the parser took a part of the text for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MisreadAs {
+    Tag,
+    /// An anchor that no alias refers to.
+    Anchor,
+    Escape,
+}
+
+/// A scalar that is valid YAML, but whose value is not the text that the author wrote.
+pub struct Misreading {
+    pub read_as: MisreadAs,
+    /// The characters that were misread.
+    pub part: Range<usize>,
+    pub meant: String,
+    /// Gives the scalar the value `meant`.
+    pub splice: Splice,
+}
+
+impl Node<'_> {
+    #[inline]
+    pub fn misreading(self) -> Option<Misreading> {
+        match (self.shape(), self.is_decorated()) {
+            (Shape::Plain, true) => self.lost_word(),
+            (Shape::Quoted, false) if self.document().tree.slot(self.id()).is_unescaped => self.accidental_escape(),
+            _ => None,
+        }
+    }
+
+    fn lost_word(self) -> Option<Misreading> {
+        let (text, span) = (self.document().text(), self.span());
+        let before = text[..span.start()].trim_end_matches([' ', '\t']);
+        let word = before.rsplit([' ', '\t', '\r', '\n', '[', '{', ',']).next()?;
+        let read_as = match word.chars().next()? {
+            '!' if !STANDARD_TAGS.contains(&word) => MisreadAs::Tag,
+            '&' if self.document().tree.slot(self.id()).origin == Origin::Own => MisreadAs::Anchor,
+            _ => return None,
+        };
+        let range = before.len() - word.len()..span.end();
+        let (part, written) = (range.start..before.len(), &text[range.clone()]);
+        Some(Misreading { read_as, part, meant: fold(written), splice: Splice { range, text: quoted_source(written) } })
+    }
+
+    fn accidental_escape(self) -> Option<Misreading> {
+        let inside = self.source().strip_prefix('"')?.strip_suffix('"')?;
+        let start = self.span().start() + 1;
+        let at = start + accidental_escape(inside, self.is_json())?;
+        let letters = escapes(inside, self.is_json()).filter(|(_, escape)| matches!(escape, Escape::Letter(_)));
+        let text = escaped_at(inside, letters.map(|(at, _)| at), '\\');
+        let (meant, splice) = (fold(inside).replace("\\\"", "\""), Splice { range: start..start + inside.len(), text });
+        Some(Misreading { read_as: MisreadAs::Escape, part: at..at + 2, meant, splice })
+    }
 }

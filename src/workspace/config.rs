@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
+use task_lists::ListSetting;
 
+use super::Workspace;
+use super::schemas::Schemas;
 use crate::formats::agentera::FOLDER;
 use crate::formats::{File, Kind, Member, Role, merging, plain};
 use crate::model::error::{Error, Result};
@@ -17,12 +20,9 @@ use crate::model::snapshot::{FileKind, Snapshot};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::lines::Position;
-use crate::text::{keyword, paths};
+use crate::text::{BOM, keyword, paths};
 
-use super::Workspace;
-use super::schemas::Schemas;
 pub use crate::formats::agentera::CONFIG_FILE as FILE;
-use task_lists::ListSetting;
 
 #[derive(Default)]
 pub struct Config {
@@ -192,7 +192,7 @@ pub fn parse<T: DeserializeOwned>(path: &Path, bytes: Vec<u8>) -> Result<(T, Doc
     if let Some(first) = errors.into_iter().find(|error| error.rule != Rule::EmptyFile) {
         return Err(Error::at(path, document.text(), first.place.span, format!("{}; {}", first.message, first.help)));
     }
-    let value = serde_yaml::from_str(document.text().trim_start_matches('\u{feff}')).map_err(|error| {
+    let value = serde_yaml::from_str(document.text().trim_start_matches(BOM)).map_err(|error| {
         let (line, column) = error.location().map_or((1, 1), |location| (location.line(), location.column()));
         let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
         Error::At { path: path.into(), position: Position { line, column }, message }

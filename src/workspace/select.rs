@@ -9,15 +9,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::changes::{Changes, PathSet, ProjectChanges};
-use super::config::{self, NamedConfig, task_lists::ListSetting};
+use super::config::task_lists::ListSetting;
+use super::config::{self, NamedConfig};
 use super::discovery;
 use crate::formats::agentera::layout;
 use crate::formats::agentera::recording::ARCHIVE;
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
+use crate::store::disk::Ignored;
 use crate::store::git::Repository;
-use crate::store::ignored::Ignored;
 use crate::text::paths;
 
 /// The project and the repository that a folder is in.

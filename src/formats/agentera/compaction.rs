@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::log;
-use super::progress::{Cycle, Progress};
+use super::log::{self, Log};
+use super::progress::Cycle;
 use crate::edit::{Edit, ListItem};
 use crate::model::schema::DateForm;
 use crate::syntax::Data;
@@ -17,7 +17,7 @@ pub struct Compaction {
 }
 
 /// The first fault that makes it unclear which cycles are the oldest. A log with one must not be compacted.
-pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
+pub fn obstacle(log: &Log) -> Option<(Place, String)> {
     let root = log.record.node;
     if root.get("cycles").is_none() {
         return Some((root.head(), "the log has no `cycles`".into()));
@@ -38,12 +38,12 @@ pub fn obstacle(log: &Progress) -> Option<(Place, String)> {
 }
 
 /// Compacts a log that has no [`obstacle`]. None if its lists are written in a way that cannot be edited.
-pub fn compact(log: &Progress) -> Option<Compaction> {
+pub fn compact(log: &Log) -> Option<Compaction> {
     add_and_compact(log, None)
 }
 
 /// Like [`compact`], but it first adds `newest` at the top.
-pub fn add_and_compact(log: &Progress, newest: Option<Data>) -> Option<Compaction> {
+pub fn add_and_compact(log: &Log, newest: Option<Data>) -> Option<Compaction> {
     let (most, order) = (log.thresholds(), log.in_order()?);
     let added = usize::from(newest.is_some());
     let (recent, old) = order.split_at(order.len().min(most.full.min(most.all).saturating_sub(added)));

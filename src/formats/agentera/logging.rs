@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::progress::{PENDING, Progress};
+use super::log::Log;
+use super::progress::PENDING;
 use super::recording::{editable_root, uneditable};
 use super::{PROGRESS, compaction, entities, layout};
 use crate::edit::{self, Edit, ListItem};
@@ -23,7 +24,7 @@ pub fn cycles(context: &Context) -> Vec<CycleSummary> {
     if entities::is_whole_tree(context) {
         return entities::cycles(context);
     }
-    let mut cycles = Vec::from_iter(context.records_of(&PROGRESS).flat_map(|(_, root)| Progress::new(root).entries));
+    let mut cycles = Vec::from_iter(context.records_of(&PROGRESS).flat_map(|(_, root)| Log::new(root).entries));
     cycles.sort_by_key(|cycle| Reverse(cycle.number));
     let records = cycles.iter().map(|cycle| cycle.record);
     records.map(|record| CycleSummary::new(record.text("number").unwrap_or_default(), record)).collect()
@@ -43,8 +44,8 @@ pub fn add_cycle(context: &Context, cycle: &NewCycle, write_context: &WriteConte
     }
 
     let file = context.files_of(&PROGRESS).next();
-    let log = file.map(|file| editable_root(file, &["cycles", "archive"])).transpose()?.map(Progress::new);
-    let highest = log.iter().flat_map(Progress::numbers).map(|(number, _)| number).max().unwrap_or(0);
+    let log = file.map(|file| editable_root(file, &["cycles", "archive"])).transpose()?.map(Log::new);
+    let highest = log.iter().flat_map(Log::numbers).map(|(number, _)| number).max().unwrap_or(0);
     let id = highest.saturating_add(1).to_string();
     fields.insert(0, ("number", Data::unquoted(&id)));
     if let Some(commit) = cycle.commit.as_deref().or(default_commit(log.as_ref(), context.edition)) {
@@ -67,19 +68,19 @@ pub fn add_cycle(context: &Context, cycle: &NewCycle, write_context: &WriteConte
 }
 
 /// A log in which no cycle has a `commit` is of the later edition, whatever the configuration says.
-fn default_commit(log: Option<&Progress>, edition: Edition) -> Option<&'static str> {
+fn default_commit(log: Option<&Log>, edition: Edition) -> Option<&'static str> {
     let cycles = log.map_or(&[][..], |log| &log.entries);
     let has_commits = cycles.is_empty() || cycles.iter().any(|cycle| cycle.record.entry("commit").is_some());
     (edition == Edition::default() && has_commits).then_some(PENDING)
 }
 
-fn add_on_top(log: &Progress, newest: Data) -> Option<Edit> {
+fn add_on_top(log: &Log, newest: Data) -> Option<Edit> {
     let items = [ListItem::New(newest)].into_iter().chain((0..log.entries.len()).map(ListItem::Kept));
     Edit::set_items(log.record.node, log.record.written_key("cycles"), items.collect())
 }
 
 /// Compacts only where that is safe. Returns the edit, and a note that says what happened to the old cycles.
-fn add_and_compact(log: &Progress, newest: Data) -> (Option<Edit>, Option<String>) {
+fn add_and_compact(log: &Log, newest: Data) -> (Option<Edit>, Option<String>) {
     if let Some(reason) = reason_not_to_compact(log) {
         let is_due = log.entries.len() >= log.thresholds().full;
         return (add_on_top(log, newest), is_due.then(|| format!("The log was not compacted: {reason}.")));
@@ -96,7 +97,7 @@ fn add_and_compact(log: &Progress, newest: Data) -> (Option<Edit>, Option<String
     (Some(compaction.edit), (!done.is_empty()).then(|| format!("Compaction {done}.")))
 }
 
-fn reason_not_to_compact(log: &Progress) -> Option<String> {
+fn reason_not_to_compact(log: &Log) -> Option<String> {
     // A cycle that has lost its first line is read as more keys of the cycle above it, and would be dropped with it.
     let mut records = log.entries.iter().map(|cycle| cycle.record).chain(log.archive.iter().map(|row| row.record));
     if let Some(record) = records.find(|record| has_repeated_key(record.node)) {

@@ -94,7 +94,7 @@ impl Format for Agentera {
             findings.extend(references::previous_plan(record));
         }
         for (_, record) in context.records_of(&PROGRESS) {
-            let log = progress::Progress::new(record);
+            let log = log::Log::new(record);
             findings.extend(progress::check(context, &log));
         }
         let is_artifact = |file: &&File| {

@@ -14,7 +14,6 @@ use crate::text::words;
 /// The `commit` of a cycle whose work is not committed yet.
 pub const PENDING: &str = "pending";
 
-pub type Progress<'a> = Log<'a>;
 pub type Cycle<'a> = LogEntry<'a>;
 
 impl<'a> Cycle<'a> {
@@ -69,7 +68,7 @@ fn is_date_or_time(text: &str) -> bool {
 /// A cycle that is dated this many days before the previous one probably has the wrong year.
 const MAX_DAYS_BACK: i64 = 180;
 
-pub fn check(context: &Context, log: &Progress) -> Vec<Finding> {
+pub fn check(context: &Context, log: &Log) -> Vec<Finding> {
     let mut findings = log::check(log, &super::PROGRESS, "run `agentera check compact --apply`");
     findings.extend(gap(log));
     findings.extend(backdated(log, context.now));
@@ -87,7 +86,7 @@ pub fn subject(number: i64) -> String {
     format!("cycle {number}")
 }
 
-fn gap(log: &Progress) -> Option<Finding> {
+fn gap(log: &Log) -> Option<Finding> {
     // A number that cannot be read may be the one that seems to be missing.
     let newest = log
         .entries
@@ -108,7 +107,7 @@ fn gap(log: &Progress) -> Option<Finding> {
     })
 }
 
-fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
+fn backdated(log: &Log, now: NaiveDateTime) -> Vec<Finding> {
     let full = log.entries.iter().filter_map(|cycle| {
         let moment = DateForm::DateTime.moment(cycle.record.text("timestamp")?)?;
         Some((cycle.number?, moment, cycle.record))
@@ -127,7 +126,7 @@ fn backdated(log: &Progress, now: NaiveDateTime) -> Vec<Finding> {
     findings
 }
 
-fn archive_row(log: &Progress, row: &ArchiveRow) -> Option<Finding> {
+fn archive_row(log: &Log, row: &ArchiveRow) -> Option<Finding> {
     let (summary, _) = row.summary.as_ref()?;
     let finding = match row.description().map(words::count) {
         None => Finding::new(

@@ -1,6 +1,5 @@
 //! CodeWeave: the one state file that its orchestrator keeps.
 
-mod control;
 mod gate;
 mod route;
 mod rules;

@@ -1,8 +1,9 @@
 //! Decides which specialist runs next, for `agentera next`.
 
-use super::control::RunState;
 use super::gate::{self, GateFailure};
-use super::state::{Freshness, ProjectState, QA, REQUIREMENTS, REVIEW, STAGES, StopStatus, is_open, is_severe};
+use super::state::{
+    Freshness, ProjectState, QA, REQUIREMENTS, REVIEW, RunState, STAGES, StopStatus, is_open, is_severe,
+};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, Task, Terms};
 use crate::model::schema::Record;

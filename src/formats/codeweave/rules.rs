@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::control::{BudgetUsage, RunState};
 use super::gate::{self, GateFailure};
-use super::state::{Artifact, Freshness, ProjectState, QA, REVIEW, criterion_id};
+use super::state::{Artifact, BudgetUsage, Freshness, ProjectState, QA, REVIEW, RunState, criterion_id};
 use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};

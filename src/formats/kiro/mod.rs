@@ -3,7 +3,6 @@
 mod labels;
 mod requirements;
 mod tasks;
-mod waves;
 
 use self::requirements::Requirements;
 use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList};

@@ -1,19 +1,22 @@
 //! Reads a Kiro `tasks.md`: the tree that its ids make, the order of its tasks, and their dependencies.
 //!
-//! `2` is a group if some id starts with `2.`. Any other task is a leaf, and only leaves count as work.
+//! A fenced JSON block may put the tasks into waves: `{"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}`.
 
 use std::collections::HashMap;
 
-use super::{labels, waves};
-use crate::formats::File;
+use super::labels;
 use crate::formats::task_list::{self, MarkdownList, dotted_id as id};
+use crate::formats::{File, ids};
 use crate::model::graph::schedule::Step;
 use crate::model::graph::{State, Task};
 use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, STARS, TaskLine};
+use crate::syntax::{Document, Syntax};
+use crate::text::Place;
 use crate::text::words::{self, clipped};
 
 const PARALLEL: &str = "(P)";
+const FIELD: &str = "waves";
 
 pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     let mut checklist = Checklist::read(&file.document, id::split);
@@ -24,12 +27,12 @@ pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     }
     let tree = TaskTree::new(&checklist);
     let mut list = MarkdownList::new(file, checklist, id::key);
-    let wave_entries = waves::read(&list.checklist).unwrap_or_else(|finding| {
+    let wave_entries = read_waves(&list.checklist).unwrap_or_else(|finding| {
         list.findings.push(*finding);
         None
     });
     let steps = match &wave_entries {
-        Some(entries) => waves::steps(entries, tree.leaves.iter().map(|leaf| leaf.id)),
+        Some(entries) => steps_of_waves(entries, tree.leaves.iter().map(|leaf| leaf.id)),
         None => tree.steps_in_file_order(),
     };
     for (leaf, step) in tree.leaves.iter().zip(steps) {
@@ -42,7 +45,7 @@ pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
 
     findings.extend(list.unknown_marks("queued"));
     findings.extend(tree.unfinished_groups(&list.checklist));
-    findings.extend(wave_entries.iter().flat_map(|entries| waves::check(entries, &list)));
+    findings.extend(wave_entries.iter().flat_map(|entries| check_waves(entries, &list)));
     list.findings.extend(findings);
     list
 }
@@ -249,4 +252,81 @@ fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
 /// Two stars make bold text, so only an odd number of them marks a task as optional.
 fn starts_with_lone_star(text: &str) -> bool {
     text.chars().take_while(|c| STARS.contains(c)).filter(|&c| c == '*').count() % 2 == 1
+}
+
+/// An id that a wave names.
+pub struct WaveEntry<'a> {
+    id: &'a str,
+    /// The first wave is 1.
+    wave: usize,
+}
+
+/// A conflict marker may come before the opening brace.
+fn starts_as_json(block: &str) -> bool {
+    block.starts_with('{') || block.starts_with("<<<<<<<")
+}
+
+/// The entries of all waves. None if the list has no waves, and an error if they cannot be read.
+fn read_waves<'a>(checklist: &Checklist<'a>) -> Result<Option<Vec<WaveEntry<'a>>>, Box<Finding>> {
+    let mut blocks = checklist.page.fenced.iter().map(|block| block.trim()).filter(|_| checklist.is_numbered);
+    let Some(block) = blocks.find(|block| starts_as_json(block) && block.contains("\"waves\"")) else {
+        return Ok(None);
+    };
+    if let Some(conflict) = checklist.document.conflicts_in(block).into_iter().next() {
+        return Err(Box::new(conflict));
+    }
+    let invalid = |place: Place, cause: &str| {
+        let text = block.get(place.span.range()).unwrap_or(&block[..1]);
+        let finding = Finding::new(Rule::Syntax, checklist.document.place_of(text), format!("the waves {cause}"));
+        let help = r#"write {"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}; until then, tasks run in file order"#;
+        Box::new(finding.help(help).field(FIELD))
+    };
+    let (json, faults) = Document::read(0, block.into(), Syntax::Json, &|_| false);
+    let Some(root) = json.root().filter(|_| json.is_readable()) else {
+        return faults.first().map_or(Ok(None), |fault| Err(invalid(fault.place, "are not valid JSON")));
+    };
+    let Some(waves) = root.get(FIELD).filter(|waves| waves.is_list()) else {
+        return Err(invalid(root.head(), "are not a list under the key `waves`"));
+    };
+    let mut entries = Vec::new();
+    for (node, wave) in waves.items().zip(1..) {
+        let tasks = node.get("tasks").unwrap_or(node);
+        if !tasks.is_list() {
+            return Err(invalid(tasks.head(), "include one that has no list of tasks"));
+        }
+        // The source text is used, so that the number `1.10` is not read as `1.1`.
+        let written = tasks.items().map(|entry| block[entry.span().range()].trim_matches('"').trim());
+        entries.extend(written.filter_map(id::whole).map(|id| WaveEntry { id, wave }));
+    }
+    Ok(Some(entries))
+}
+
+/// The step of each leaf. It is the first wave that names the leaf, or else the wave of its nearest named group. Any
+/// other leaf gets a step of its own, after the latest step of the leaves above it.
+fn steps_of_waves<'a>(entries: &[WaveEntry], leaves: impl Iterator<Item = &'a str>) -> Vec<Step> {
+    let first_wave: HashMap<&str, usize> = entries.iter().rev().map(|entry| (entry.id, entry.wave)).collect();
+    // A position is a wave, and a count of the steps after that wave.
+    let (mut positions, mut latest) = (Vec::new(), (0, 0));
+    for leaf in leaves {
+        let wave = [leaf].into_iter().chain(id::groups_of(leaf)).find_map(|id| first_wave.get(id));
+        let position = wave.map_or((latest.0, latest.1 + 1), |&wave| (wave, 0));
+        latest = latest.max(position);
+        positions.push(position);
+    }
+    let mut sorted = positions.clone();
+    sorted.sort_unstable();
+    positions.iter().map(|position| Step::new(sorted.partition_point(|other| other < position))).collect()
+}
+
+/// Reports the entries that name no task, and those that name a task for the second time.
+fn check_waves(entries: &[WaveEntry], list: &MarkdownList) -> Vec<Finding> {
+    let named = || entries.iter().map(|entry| entry.id);
+    let unknown = named().filter_map(|id| list.graph.require("a wave", id, list.place_of(id)));
+    let known = named().filter(|id| list.graph.knows(id));
+    let repeated = ids::repeats(known.map(|id| (id, id))).map(|(first, repeat)| {
+        let message = format!("the waves name task {} twice", clipped(repeat));
+        let finding = Finding::new(Rule::DuplicateId, list.place_of(repeat), message).subject(repeat).warning();
+        finding.related(list.place_of(first), "it runs in this wave").help("keep it in one wave only")
+    });
+    unknown.chain(repeated).map(|finding| finding.field(FIELD)).collect()
 }

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::PROJECTS;
-use super::package::Package;
+use super::{PROJECTS, Package};
 use crate::formats::{Context, ids};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::package::Package;
+use super::Package;
 use crate::formats::ids;
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};

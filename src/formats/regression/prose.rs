@@ -1,7 +1,6 @@
 //! Checks the sections and verbs of `plan.md`, that it agrees with the contract, and that neither has template markers.
 
-use super::PROSE;
-use super::package::Package;
+use super::{PROSE, Package};
 use crate::model::schema::Record;
 use crate::model::{Finding, Rule};
 use crate::syntax::markdown::{self, Outline, Section};

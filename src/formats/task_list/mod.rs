@@ -3,7 +3,6 @@
 //! A system implements [`Dialect`], which says where its files are and how to read its notation. It then gets the
 //! shared rules, `next`, the writers and the rules against a base from here.
 
-mod discovery;
 mod history;
 mod line_merge;
 mod list;
@@ -13,11 +12,7 @@ mod task_ids;
 mod ticking;
 mod unread;
 
-use std::path::Path;
-
-pub use discovery::Layout;
-pub use list::{FILE_NAME, MarkdownList, after_id, duplicates, name, restarts_numbers, task};
-pub use task_ids::{dotted_id, prefixed_id};
+use std::path::{Path, PathBuf};
 
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};
@@ -26,9 +21,12 @@ use crate::model::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::matching::Identity;
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 use crate::syntax::checklist::TaskLine;
 use crate::text::paths;
+
+pub use list::{FILE_NAME, MarkdownList, after_id, duplicates, name, restarts_numbers, task};
+pub use task_ids::{dotted_id, prefixed_id};
 
 pub trait Dialect: Sync + 'static {
     /// The path that makes the folder above it a project.
@@ -89,7 +87,7 @@ impl<D: Dialect> Format for D {
     }
 
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        Ok(discovery::find::<D>(root, snapshot)?
+        Ok(find_lists::<D>(root, snapshot)?
             .into_iter()
             .map(|members| Unit::new(format_of(D::KINDS[0]), members))
             .collect())
@@ -152,4 +150,72 @@ impl<D: Dialect> Format for D {
     fn task_list<'a>(&self, file: &'a File<'a>) -> Option<losses::TaskList<'a>> {
         (file.kind.has_tasks && file.document.is_readable()).then(|| history::comparable(&D::read(file), |_| true))
     }
+}
+
+/// Where the lists are, below one of [`Dialect::FOLDERS`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// In the folders directly below it, other than the one with this name.
+    FlatExcept(&'static str),
+    /// In any folder below it.
+    Nested,
+    /// In any folder below it that is not inside the folder of another list.
+    Outermost,
+}
+
+/// The files of each unit in the project at `root`.
+fn find_lists<D: Dialect>(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Vec<Member>>> {
+    let (mut units, mut searched) = (Vec::new(), Vec::<PathBuf>::new());
+    for top in D::FOLDERS.iter().map(|folder| root.join(folder)).filter(|top| snapshot.is_folder(top)) {
+        // One of the folders may be a link to another.
+        if searched.iter().all(|other| snapshot.leads_out_of(other, &top)) {
+            search::<D>(&top, snapshot, &mut units)?;
+            searched.push(top);
+        }
+    }
+    Ok(units)
+}
+
+fn search<D: Dialect>(top: &Path, snapshot: &dyn Snapshot, units: &mut Vec<Vec<Member>>) -> Result<()> {
+    // Each folder comes with whether a link led to it.
+    let mut folders = subfolders(top, snapshot.list(top)?, false, snapshot);
+    if let Layout::FlatExcept(skipped) = D::LAYOUT {
+        folders.retain(|(folder, _)| paths::name(folder) != skipped);
+    }
+    while let Some((folder, is_linked)) = folders.pop() {
+        let (mut members, mut others) = (Vec::new(), Vec::new());
+        for entry in snapshot.list(&folder)? {
+            match D::kind_of(paths::name(&entry.path)) {
+                Some(kind) if entry.kind == FileKind::File || snapshot.has_file(&entry.path)? => {
+                    members.push(Member::new(entry.path, kind));
+                }
+                Some(_) => {}
+                None => others.push(entry),
+            }
+        }
+        if D::LAYOUT == Layout::Nested || (D::LAYOUT == Layout::Outermost && members.is_empty()) {
+            folders.extend(subfolders(top, others, is_linked, snapshot));
+        }
+        if !members.is_empty() {
+            units.push(members);
+        }
+    }
+    Ok(())
+}
+
+/// The folders among `entries`. To keep the search from going in a circle, it follows no link below another link, and
+/// none that leads to a folder inside or above `top`.
+fn subfolders(top: &Path, entries: Vec<DirEntry>, is_linked: bool, snapshot: &dyn Snapshot) -> Vec<(PathBuf, bool)> {
+    let leads_elsewhere = |link: &Path| snapshot.leads_out_of(top, link) && snapshot.leads_out_of(link, top);
+    let mut folders = Vec::new();
+    for DirEntry { path, kind } in entries {
+        match kind {
+            FileKind::Folder => folders.push((path, is_linked)),
+            FileKind::Link if !is_linked && snapshot.is_folder(&path) && leads_elsewhere(&path) => {
+                folders.push((path, true));
+            }
+            _ => {}
+        }
+    }
+    folders
 }

@@ -6,8 +6,7 @@ use clap::Args;
 use strum::IntoEnumIterator;
 
 use super::Status;
-use crate::front::report::columns::wrapped;
-use crate::front::report::terminal::{Terminal, print};
+use crate::front::report::terminal::{Terminal, print, wrapped};
 use crate::model::Rule;
 use crate::model::error::Result;
 

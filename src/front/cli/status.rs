@@ -3,8 +3,8 @@
 use clap::{Args, ColorChoice, ValueEnum};
 
 use super::Status;
+use crate::front::report::status;
 use crate::front::report::terminal::{Terminal, print};
-use crate::front::report::{entry_changes, status};
 use crate::model::error::Result;
 use crate::workspace::{self, Workspace};
 
@@ -39,7 +39,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     print(|out| match arguments.format {
         StatusFormat::Text => status::write(&overview, Terminal::new(arguments.color), out),
         StatusFormat::Json => status::write_as_json(&overview, out),
-        StatusFormat::Markdown => entry_changes::write_markdown(&overview, out),
+        StatusFormat::Markdown => status::write_markdown(&overview, out),
     })?;
     // The process is about to end, and freeing the tasks of many plans one by one would only delay that.
     std::mem::forget(overview);

@@ -1,6 +1,5 @@
 //! Coding agents: what they send to a hook, which replies they understand, and where their hooks are configured.
 
-mod json;
 mod payload;
 mod reply;
 mod tools;

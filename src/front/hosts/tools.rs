@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::json::{Json, JsonObject};
+use super::payload::{Json, JsonObject};
 use crate::workspace::hook::{PatchHunk, ProposedWrite, ToolEdit};
 
 const PATH_KEYS: [&str; 5] = ["file_path", "filePath", "path", "target_file", "targetFile"];

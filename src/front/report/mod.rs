@@ -1,12 +1,8 @@
 //! One file for each way of printing a result.
 
-pub mod columns;
 pub mod concise;
 pub mod diff;
 pub mod drawing;
-pub mod entry_changes;
-mod excerpt;
-mod folding;
 mod github;
 mod json;
 mod pretty;

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::columns::wrapped;
-use super::terminal::Terminal;
+use super::terminal::{Terminal, wrapped};
 use crate::formats::recording::{RecordRequest, Recorded, RecordedItem, TaskDetails, TaskSummary, status_of};
 use crate::model::graph::State;
 use crate::text::words::printable;

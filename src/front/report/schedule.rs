@@ -4,10 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::columns::{cut, padded, wrapped};
-use super::folding::{open_and_finished, progress, write_finished};
-use super::sections::{self, MIN_NAME_WIDTH, Section, widest};
-use super::terminal::{Terminal, TextStyle};
+use super::sections::{self, MIN_NAME_WIDTH, Section, open_and_finished, progress, widest, write_finished};
+use super::terminal::{Terminal, TextStyle, cut, padded, wrapped};
 use super::{Report, write_json};
 use crate::formats::recording::status_of;
 use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
@@ -163,7 +161,7 @@ fn write_waves(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> 
             let task = &schedule.tasks[index];
             let mark = if chain.len() > 1 && chain.get(wave) == Some(&index) { "*" } else { " " };
             let status = if schedule.has_status { padded(task.status, status_width) } else { String::new() };
-            let status = terminal.paint(sections::ink(task.readiness), status);
+            let status = terminal.paint(sections::style_of(task.readiness), status);
             let name = padded(&cut(&task.name, name_width), name_width);
             let mut row = format!("  {mark} {}  {status}{name}", padded(&task.id, id_width));
 

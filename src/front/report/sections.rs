@@ -1,18 +1,24 @@
-//! The lists of tasks in `next` and `status`.
+//! The lists of tasks and of plans that `next` and `status` share.
+//!
+//! A project may have a hundred plans, most of them finished, so these are listed in a few lines.
 
 use std::io::{self, Write};
 use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::columns::{cut, one_line, padded, wrapped};
-use super::terminal::{Terminal, TextStyle};
+use super::terminal::{Terminal, TextStyle, cut, one_line, padded, wrapped};
 use crate::model::graph::State;
 use crate::model::graph::schedule::{Claim, Readiness, Schedule, ScheduledTask};
 use crate::text::words::{self, clipped, plural, printable};
+use crate::workspace::schedule::ScheduledPlan;
 
 /// A name keeps this many columns, however long the text beside it is.
 pub const MIN_NAME_WIDTH: usize = 24;
+/// If more plans than this are finished, only their names are listed.
+const MAX_FINISHED_LINES: usize = 10;
+const MAX_OPEN_LINES: usize = 20;
+const MAX_CLAIMS: usize = 8;
 
 /// The tasks of a plan that have one readiness.
 pub struct Section<'a> {
@@ -31,7 +37,7 @@ impl Section<'_> {
         if count == 0 {
             return Ok(());
         }
-        writeln!(out, "\n{}", terminal.paint(ink(self.readiness), heading(self.readiness)))?;
+        writeln!(out, "\n{}", terminal.paint(style_of(self.readiness), heading(self.readiness)))?;
 
         let id_width = widest(self.schedule, |task| &task.id);
         let width = if self.is_brief { terminal.width() } else { terminal.wrap_width() };
@@ -52,30 +58,30 @@ impl Section<'_> {
     /// The task's name, followed by its detail.
     fn lines(&self, task: &ScheduledTask, room: usize, terminal: Terminal) -> Vec<String> {
         // The branch that has a task matters more than the task's name.
-        let shortest_name = if task.claim.is_some() { MIN_NAME_WIDTH / 2 } else { MIN_NAME_WIDTH };
-        let most_columns =
-            if self.is_brief { room.saturating_sub(shortest_name.min(task.name.width()) + 2) } else { usize::MAX };
-        let detail = printable(&self.detail(task, most_columns)).into_owned();
-        let faint = |text: &str| terminal.paint(TextStyle::Dim, text);
+        let min_name_width = if task.claim.is_some() { MIN_NAME_WIDTH / 2 } else { MIN_NAME_WIDTH };
+        let max_columns =
+            if self.is_brief { room.saturating_sub(min_name_width.min(task.name.width()) + 2) } else { usize::MAX };
+        let detail = printable(&self.detail(task, max_columns)).into_owned();
+        let dim = |text: &str| terminal.paint(TextStyle::Dim, text);
         if detail.is_empty() {
             return if self.is_brief { vec![one_line(&task.name, room)] } else { wrapped(&task.name, room) };
         }
         if self.is_brief {
-            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(shortest_name));
-            return vec![format!("{name}  {}", faint(&cut(&detail, room.saturating_sub(name.width() + 2))))];
+            let name = one_line(&task.name, room.saturating_sub(detail.width() + 2).max(min_name_width));
+            return vec![format!("{name}  {}", dim(&cut(&detail, room.saturating_sub(name.width() + 2))))];
         }
         let mut lines = wrapped(&task.name, room);
         match lines.last_mut() {
-            Some(last) if last.width() + 2 + detail.width() <= room => *last += &format!("  {}", faint(&detail)),
-            _ => lines.extend(wrapped(&detail, room).iter().map(|line| faint(line))),
+            Some(last) if last.width() + 2 + detail.width() <= room => *last += &format!("  {}", dim(&detail)),
+            _ => lines.extend(wrapped(&detail, room).iter().map(|line| dim(line))),
         }
         lines
     }
 
     /// Why the task is in this section.
-    fn detail(&self, task: &ScheduledTask, most_columns: usize) -> String {
+    fn detail(&self, task: &ScheduledTask, max_columns: usize) -> String {
         if let Some(claim) = &task.claim {
-            return describe_claim(claim, most_columns);
+            return describe_claim(claim, max_columns);
         }
         match self.readiness {
             Readiness::Ready if task.is_optional => "optional".into(),
@@ -93,7 +99,7 @@ impl Section<'_> {
 }
 
 /// Such as "running on export, 5 minutes ago". A long branch name is cut to fit, so that the age stays visible.
-pub fn describe_claim(claim: &Claim, most_columns: usize) -> String {
+fn describe_claim(claim: &Claim, max_columns: usize) -> String {
     let state = if claim.state.is_finished() { "finished" } else { "running" };
     let place = match &claim.branch {
         Some(branch) => format!("on {branch}"),
@@ -101,7 +107,7 @@ pub fn describe_claim(claim: &Claim, most_columns: usize) -> String {
     };
     let age = claim.written.map(|written| format!(", {}", ago(written.elapsed().unwrap_or_default())));
     let age = age.unwrap_or_default();
-    cut(&format!("{state} {place}"), most_columns.saturating_sub(age.len())) + &age
+    cut(&format!("{state} {place}"), max_columns.saturating_sub(age.len())) + &age
 }
 
 fn ago(age: Duration) -> String {
@@ -128,7 +134,7 @@ pub fn heading(readiness: Readiness) -> &'static str {
     }
 }
 
-pub fn ink(readiness: Readiness) -> TextStyle {
+pub fn style_of(readiness: Readiness) -> TextStyle {
     match readiness {
         Readiness::Ready => TextStyle::Green,
         Readiness::Running | Readiness::Elsewhere => TextStyle::Cyan,
@@ -141,4 +147,93 @@ pub fn ink(readiness: Readiness) -> TextStyle {
 /// The width of a column that holds this text of every task.
 pub fn widest(schedule: &Schedule, text: impl Fn(&ScheduledTask) -> &str) -> usize {
     schedule.tasks.iter().map(|task| printable(&clipped(text(task))).width()).max().unwrap_or(0)
+}
+
+/// A project's only plan counts as open, and so does a plan with a note to show.
+pub fn open_and_finished(plans: &[ScheduledPlan]) -> (Vec<&ScheduledPlan>, Vec<&ScheduledPlan>) {
+    plans.iter().partition(|ScheduledPlan { schedule, .. }| {
+        let has_work = schedule.tasks.iter().any(|task| task.readiness != Readiness::Finished);
+        plans.len() == 1 || has_work || schedule.note.is_some() || schedule.route.is_some()
+    })
+}
+
+pub fn progress(schedule: &Schedule) -> String {
+    if schedule.has_status {
+        format!("{}/{} done", schedule.with(Readiness::Finished).count(), schedule.tasks.len())
+    } else {
+        plural(schedule.tasks.len(), "task")
+    }
+}
+
+pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    if plans.len() > MAX_FINISHED_LINES {
+        writeln!(out, "Finished: {}", plural(plans.len(), "plan"))?;
+        let names: Vec<&str> = plans.iter().map(|plan| plan.title()).collect();
+        for line in wrapped(&names.join(", "), terminal.width() - 2) {
+            writeln!(out, "  {}", terminal.paint(TextStyle::Dim, line))?;
+        }
+        return Ok(());
+    }
+    if !plans.is_empty() {
+        writeln!(out, "Finished")?;
+    }
+    for plan in plans {
+        let (title, path) = (printable(plan.title()), printable(&plan.source.display_path));
+        let progress = progress(&plan.schedule);
+        let fits = format!("  {title} ({progress})  {path}").width() <= terminal.wrap_width();
+        let (title, path) = (terminal.paint(TextStyle::Bold, title), terminal.paint(TextStyle::Dim, path));
+        writeln!(out, "  {title} ({progress}){}{path}", if fits { "  " } else { "\n    " })?;
+    }
+    Ok(())
+}
+
+/// Writes a line for each plan, with its running task, or else its first ready one, or else its note. Plans with a
+/// running task go first.
+pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    plans.sort_by_cached_key(|plan| plan.schedule.with(Readiness::Running).next().is_none());
+    let (plans, hidden) = plans.split_at(MAX_OPEN_LINES.min(plans.len()));
+    // Lists such as `api/TODO.md` and `web/TODO.md` have the same title, so their paths are shown instead.
+    let title_of = |plan: &ScheduledPlan| {
+        let is_shared = plans.iter().filter(|other| other.title() == plan.title()).count() > 1;
+        if is_shared { plan.source.display_path.clone() } else { clipped(plan.title()).into() }
+    };
+    let title_width = plans.iter().map(|plan| printable(&title_of(plan)).width()).max().unwrap_or(0);
+    let progress_width = plans.iter().map(|plan| progress(&plan.schedule).len()).max().unwrap_or(0);
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, "Open"))?;
+    for plan in plans {
+        let task = [Readiness::Running, Readiness::Ready].into_iter().find_map(|readiness| {
+            let task = plan.schedule.with(readiness).next()?;
+            Some(format!("{} {}: {}", heading(readiness).to_lowercase(), task.id, task.name))
+        });
+        let title = padded(&title_of(plan), title_width);
+        let detail = task.or_else(|| plan.schedule.note.clone()).unwrap_or_default();
+        let line = format!("  {title}  {:>progress_width$}  {detail}", progress(&plan.schedule));
+        writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
+    }
+    write_hidden(hidden.len(), terminal, out)?;
+    write_claims(&[plans, hidden].concat(), terminal, out)
+}
+
+/// Writes a line for each task that another worktree has taken.
+fn write_claims(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let tasks = plans.iter().flat_map(|plan| plan.schedule.tasks.iter().map(move |task| (plan, task)));
+    let claims = Vec::from_iter(tasks.filter_map(|(plan, task)| Some((plan, task, task.claim.as_ref()?))));
+    if claims.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, heading(Readiness::Elsewhere)))?;
+    for (plan, task, claim) in claims.iter().take(MAX_CLAIMS) {
+        let id = format!("  {}  {}", cut(plan.title(), terminal.width() / 3), printable(&clipped(&task.id)));
+        let claim = describe_claim(claim, terminal.width().saturating_sub(id.width() + 2));
+        writeln!(out, "{id}  {}", terminal.paint(TextStyle::Dim, claim))?;
+    }
+    write_hidden(claims.len().saturating_sub(MAX_CLAIMS), terminal, out)
+}
+
+/// Ends a list with the number of items that were left out, and a blank line.
+fn write_hidden(count: usize, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    if count > 0 {
+        writeln!(out, "  {}", terminal.paint(TextStyle::Dim, format!("and {count} more; `agentera next` shows all")))?;
+    }
+    writeln!(out)
 }

@@ -1,12 +1,10 @@
 //! `agentera check backfill`
 
-use std::path::PathBuf;
-
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{LOG_IS_RETIRED, RunMode};
+use super::{LOG_IS_RETIRED, LogArguments, RunMode};
 use crate::front::cli::Status;
 use crate::front::report::terminal::print;
 use crate::front::report::{OutputFormat, diff};
@@ -35,15 +33,8 @@ pub struct Arguments {
     /// Change this cycle only
     #[arg(long, value_name = "N")]
     cycle: Option<i64>,
-    /// Print the change as a diff and write nothing
-    #[arg(long)]
-    diff: bool,
-    /// The folder to find the project from [default: the current one]
-    #[arg(long, value_name = "DIR")]
-    project: Option<PathBuf>,
-    /// Output format
-    #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
+    #[command(flatten)]
+    log: LogArguments,
 }
 
 #[derive(Serialize)]
@@ -96,9 +87,9 @@ impl<'a> From<&'a CycleCommit> for CycleOperation<'a> {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let root = workspace.project_root(arguments.project.as_deref())?;
+    let root = workspace.project_root(arguments.log.project.as_deref())?;
     let log = LogFile::of(workspace, &root)?;
-    let mode = Mode::writing_if(arguments.mode == RunMode::Fix && !arguments.diff);
+    let mode = Mode::writing_if(arguments.mode == RunMode::Fix && !arguments.log.diff);
     let request =
         BackfillRequest { commit: arguments.commit.as_deref(), cycle: arguments.cycle, relink: arguments.relink };
     let outcome = run_and_write(mode, Some(&root), || backfill::backfill(&log, &request));
@@ -126,10 +117,10 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     };
 
     match &outcome {
-        Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
+        Ok(planned) if arguments.log.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
         // The caller prints the error to standard error. Only JSON repeats it.
-        Err(_) if arguments.diff || arguments.format == OutputFormat::Text => {}
-        _ => arguments.format.print(&report, &lines)?,
+        Err(_) if arguments.log.diff || arguments.log.format == OutputFormat::Text => {}
+        _ => arguments.log.format.print(&report, &lines)?,
     }
     outcome.map(|_| Status::failed_if(status == BackfillStatus::ActionNeeded))
 }

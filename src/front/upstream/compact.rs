@@ -1,12 +1,12 @@
 //! `agentera check compact`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{LOG_IS_RETIRED, RunMode, pass_or_fail};
+use super::{LOG_IS_RETIRED, LogArguments, RunMode, pass_or_fail};
 use crate::formats::agentera::entities;
 use crate::front::cli::Status;
 use crate::front::report::terminal::print;
@@ -28,15 +28,8 @@ pub struct Arguments {
     /// The same as --mode fix
     #[arg(long)]
     apply: bool,
-    /// Print the change as a diff and write nothing
-    #[arg(long)]
-    diff: bool,
-    /// The folder to find the project from [default: the current one]
-    #[arg(long, value_name = "DIR")]
-    project: Option<PathBuf>,
-    /// Output format
-    #[arg(long, value_enum, default_value_t)]
-    format: OutputFormat,
+    #[command(flatten)]
+    log: LogArguments,
 }
 
 /// The other artifacts that upstream reports on, in its order: name, default path and classification.
@@ -195,15 +188,15 @@ impl From<&Compacted> for CompactionResult {
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
-    let is_writing = (arguments.apply || arguments.mode == RunMode::Fix) && !arguments.diff;
+    let is_writing = (arguments.apply || arguments.mode == RunMode::Fix) && !arguments.log.diff;
     let mode = if is_writing { RunMode::Fix } else { RunMode::Check };
-    let root = workspace.project_root(arguments.project.as_deref())?;
+    let root = workspace.project_root(arguments.log.project.as_deref())?;
     let log = LogFile::of(workspace, &root)?;
     if log.is_retired {
         let message = format!("Nothing to compact: {LOG_IS_RETIRED}.");
         let operation = ArtifactOperation::new("entity_state", &root.join(entities::TREE), "exempt", mode)
             .with_action(Action::Skipped, message.clone());
-        arguments.format.print(&CompactReport::new(&root, mode, vec![operation]), &[message])?;
+        arguments.log.format.print(&CompactReport::new(&root, mode, vec![operation]), &[message])?;
         return Ok(Status::Passed);
     }
 
@@ -235,10 +228,10 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     operations.insert(1, log_operation);
 
     match &outcome {
-        Ok(planned) if arguments.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
+        Ok(planned) if arguments.log.diff => print(|out| diff::write(workspace, &planned.changes, out))?,
         // The caller prints the error to standard error. Only JSON repeats it.
-        Err(_) if arguments.format == OutputFormat::Text => {}
-        _ => arguments.format.print(&CompactReport::new(&root, mode, operations), &lines)?,
+        Err(_) if arguments.log.format == OutputFormat::Text => {}
+        _ => arguments.log.format.print(&CompactReport::new(&root, mode, operations), &lines)?,
     }
     outcome.map(|_| status)
 }

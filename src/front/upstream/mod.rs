@@ -6,13 +6,14 @@ mod compact;
 mod lint;
 mod validate;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clap::{Subcommand, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
 use crate::formats::Kind;
 use crate::front::cli::Status;
+use crate::front::report::OutputFormat;
 use crate::model::error::{Result, refuse};
 use crate::text::{paths, words};
 use crate::workspace::Workspace;
@@ -42,6 +43,20 @@ enum RunMode {
     Check,
     /// Write the change
     Fix,
+}
+
+// The options of both `compact` and `backfill`. A doc comment here would replace their descriptions in `--help`.
+#[derive(Args)]
+struct LogArguments {
+    /// Print the change as a diff and write nothing
+    #[arg(long)]
+    diff: bool,
+    /// The folder to find the project from [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Output format
+    #[arg(long, value_enum, default_value_t)]
+    format: OutputFormat,
 }
 
 /// Why `compact` and `backfill` do not edit the log of a project that uses the entity layout.

@@ -3,9 +3,8 @@
 use chrono::NaiveDateTime;
 
 use super::record::MisplacedKeys;
-use super::text::{self, TextKind};
-use super::values::{FieldValue, described};
-use super::{DateForm, Edition, Field, Presence, Problem, Record, Required, Schema, Type, UnknownKeys, dates, values};
+use super::values::{self, FieldValue, TextKind, described};
+use super::{DateForm, Edition, Field, Presence, Problem, Record, Required, Schema, Type, UnknownKeys, dates};
 use crate::edit::{Applicability, Fix};
 use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Node, Shape};
@@ -33,7 +32,7 @@ pub fn check(
             .help(format!("`agentera schema {kind}` lists the keys"))
             .breaking_graph(),
         ),
-        None => root.walk(&mut |node| checker.findings.extend(text::check(node, TextKind::Undeclared))),
+        None => root.walk(&mut |node| checker.findings.extend(values::check_any_text(node, TextKind::Undeclared))),
     }
 }
 
@@ -256,7 +255,7 @@ impl<'a> FieldChecker<'a, '_> {
             None => values::text(value, shape, text, self.edition),
         });
         let kind = if shape.r#type == Type::Token { TextKind::Token } else { TextKind::Prose };
-        if let Some(finding) = text::check(node, kind) {
+        if let Some(finding) = values::check_any_text(node, kind) {
             self.findings.push(finding.subject(value.record.subject()).field(&value.field.name));
         }
     }
@@ -264,7 +263,8 @@ impl<'a> FieldChecker<'a, '_> {
     fn anything(&mut self, record: Record, name: &str, node: Node) {
         node.walk(&mut |node| {
             self.findings.extend(
-                text::check(node, TextKind::Undeclared).map(|finding| finding.subject(record.subject()).field(name)),
+                values::check_any_text(node, TextKind::Undeclared)
+                    .map(|finding| finding.subject(record.subject()).field(name)),
             )
         });
     }

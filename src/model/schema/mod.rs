@@ -5,7 +5,6 @@ mod fields;
 pub mod json_schema;
 mod library;
 mod record;
-mod text;
 mod validate;
 mod values;
 

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::formats::agentera::progress::{Cycle, PENDING, Progress};
+use super::LogFile;
+use crate::formats::agentera::log::Log;
+use crate::formats::agentera::progress::{Cycle, PENDING};
 use crate::model::error::{Error, Result, refuse};
 use crate::store::git::Repository;
 use crate::text::words;
 use crate::workspace::Workspace;
-use crate::workspace::agentera::LogFile;
 use crate::workspace::write::Planned;
 
 pub struct BackfillRequest<'a> {
@@ -84,7 +85,7 @@ pub fn backfill(log: &LogFile, request: &BackfillRequest) -> Result<Planned<Back
         return Ok(Planned::unchanged(Backfill::Retired));
     }
     let Some(draft) = log.open()? else { return Ok(Planned::unchanged(Backfill::NoLog)) };
-    let progress = Progress::new(draft.record()?);
+    let progress = Log::new(draft.record()?);
     if progress.record.get("cycles").is_some_and(|cycles| !cycles.is_list() && !cycles.is_empty()) {
         return Err(draft.error_at(progress.record.place("cycles"), "`cycles` must be a list"));
     }

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::LogFile;
+use crate::formats::agentera::compaction;
 use crate::formats::agentera::layout::Mapping;
-use crate::formats::agentera::progress::Progress;
-use crate::formats::agentera::{compaction, log};
+use crate::formats::agentera::log::{self, Log};
 use crate::model::error::Result;
 use crate::text::paths;
 use crate::workspace::Workspace;
-use crate::workspace::agentera::LogFile;
 use crate::workspace::draft::Draft;
 use crate::workspace::write::Planned;
 
@@ -37,7 +37,7 @@ pub struct Compacted {
 }
 
 impl LogSize {
-    fn of(log: &Progress) -> LogSize {
+    fn of(log: &Log) -> LogSize {
         LogSize { full: log.entries.len(), archived: log.archive.len(), excess: log.excess() }
     }
 }
@@ -49,7 +49,7 @@ pub fn compact(log: &LogFile) -> Result<Planned<Compaction>> {
 }
 
 pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
-    let log = Progress::new(draft.record()?);
+    let log = Log::new(draft.record()?);
     if let Some((place, message)) = compaction::obstacle(&log) {
         return Err(draft.error_at(place, &message));
     }
@@ -59,11 +59,11 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
     }
     let is_reordered = !log.entries.iter().map(|cycle| cycle.number).rev().is_sorted();
     let sorted = draft.edited(Some(log::sort(&log).unwrap_or_default()))?;
-    let plan = compaction::compact(&Progress::new(sorted.record()?));
+    let plan = compaction::compact(&Log::new(sorted.record()?));
     let (shortened, dropped) =
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();
     let compacted = sorted.edited(plan.map(|plan| plan.edit))?;
-    let after = LogSize::of(&Progress::new(compacted.record()?));
+    let after = LogSize::of(&Log::new(compacted.record()?));
     Ok((compacted, Compaction::Due(Compacted { before, after, is_reordered, shortened, dropped })))
 }
 

@@ -8,8 +8,8 @@ use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::{PLAN, PROGRESS};
 use crate::model::Condition;
 use crate::model::snapshot::Snapshot;
+use crate::store::disk::Ignored;
 use crate::store::git::{Ancestry, Repository};
-use crate::store::ignored::Ignored;
 use crate::text::paths;
 use crate::workspace::select::{Job, Selection};
 

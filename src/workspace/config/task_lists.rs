@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::ignored::Ignored;
+use crate::store::disk::Ignored;
 use crate::text::words::{self, quoted};
 use crate::text::{keyword, paths};
 

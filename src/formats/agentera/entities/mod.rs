@@ -1,6 +1,5 @@
 //! Agentera's entity layout: one file for each plan, task, cycle and other record under `.agentera/entities/`.
 
-mod caveats;
 mod envelope;
 mod history;
 mod layout;
@@ -87,7 +86,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
         findings.extend(records::check_relations(context, &index));
         findings.extend(layout::check(context));
         findings.extend(history::check(context, &index));
-        findings.extend(caveats::check(&index));
+        findings.extend(records::check_caveats(&index));
         findings.extend(summaries::check(context, &index));
         findings.extend(plans::check(context, &index));
     }

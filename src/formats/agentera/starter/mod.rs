@@ -3,6 +3,7 @@
 //! The file names start with `new-` so that `agentera check .` does not take these templates for a real plan and log.
 
 use crate::syntax::{Document, double_quoted};
+use crate::text::BOM;
 
 pub const LOG: &str = include_str!("new-progress.yaml");
 /// The name of the starter plan's only task.
@@ -22,5 +23,5 @@ pub fn is_unedited(document: &Document) -> bool {
     let Some(root) = document.root() else { return false };
     let created = root.get("header").and_then(|header| header.get("created")?.text()).unwrap_or_default();
     let starter = plan(created, root.get("previous_plan_archived").and_then(|previous| previous.text()));
-    document.text().trim_start_matches('\u{feff}').trim_end().lines().eq(starter.lines())
+    document.text().trim_start_matches(BOM).trim_end().lines().eq(starter.lines())
 }
