@@ -162,7 +162,11 @@ impl Matching {
         matcher.match_unique(Identity::key);
         matcher.match_unique(|entry| Some((entry.key()?, Some(&entry.details).filter(|all| !all.is_empty())?)));
         matcher.match_repeated_texts();
-        let candidates = matcher.candidates();
+        let mut candidates = matcher.candidates();
+        matcher.match_reworded(&candidates);
+        // An entry that has now been matched is no longer a rival for the counterpart of a similar entry.
+        let Matching { in_new, in_old } = &matcher.matching;
+        candidates.retain(|it| in_new[it.old] == Match::Missing && in_old[it.new] == Match::Missing);
         matcher.match_reworded(&candidates);
         matcher.match_likeliest(candidates);
         matcher.matching
@@ -532,6 +536,14 @@ mod tests {
         ] {
             assert_eq!(matches(old, new), [Same(0)], "{old} and {new}");
         }
+    }
+
+    #[test]
+    fn a_matched_entry_is_no_rival() {
+        let old = "Create the user model in src/user.py|Create the post model in src/post.py";
+        let new =
+            "Create the user model in src/user.py (done, and all 3 tests pass now)|Create post models in src/post.py";
+        assert_eq!(matches(old, new), [Same(0), Same(1)]);
     }
 
     #[test]
