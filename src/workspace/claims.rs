@@ -3,6 +3,7 @@
 //! No file records who has which task. Each worktree's own copy of the plan is read, and compared with ours.
 
 use std::collections::{BTreeSet, HashMap};
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::thread;
@@ -19,6 +20,9 @@ use crate::store::disk;
 use crate::store::git::{MergeBases, Repository, Worktree};
 use crate::syntax::Syntax;
 use crate::text::paths;
+
+/// How deep a moved list is looked for. OpenSpec moves `changes/NAME/tasks.md` to `changes/archive/DATE-NAME/tasks.md`.
+const MAX_SEARCH_DEPTH: usize = 2;
 
 /// The other worktrees of one repository.
 pub struct Worktrees {
@@ -40,9 +44,10 @@ struct OtherVersion {
     /// By the task's position in our copy.
     states: HashMap<usize, State>,
     has_our_title: bool,
+    has_most_of_our_tasks: bool,
 }
 
-/// A task that is pending in our copy of a file, and running or finished in another worktree's copy.
+/// A task that is not started in our copy of a file, and running or finished in another worktree's copy.
 struct ClaimedTask {
     /// The task's position in our copy.
     task: usize,
@@ -58,7 +63,7 @@ impl Worktrees {
         Worktrees { repository: roots.repository.clone(), others, merge_bases: OnceLock::new() }
     }
 
-    /// The claim on each task of the graph, if it has one.
+    /// The claim on each task of the graph, if it has one. A task that is blocked here can have one too.
     pub fn claims_in_graph(&self, checker: &Checker, files: &[File], graph: &Graph) -> Vec<Option<Claim>> {
         let tasks = graph.indices().map(|task| (graph.task(task).place.file, graph.task(task).state));
         self.claims(checker, files, tasks.collect())
@@ -79,7 +84,7 @@ impl Worktrees {
         for (task, (file, _)) in tasks.iter().enumerate() {
             tasks_by_file.entry(*file).or_default().push(task);
         }
-        tasks_by_file.retain(|_, in_file| in_file.iter().any(|&task| tasks[task].1 == State::Pending));
+        tasks_by_file.retain(|_, in_file| in_file.iter().any(|&task| !is_started(tasks[task].1)));
         for (file, in_file) in tasks_by_file {
             for (position, claim) in self.claims_in_file(checker, &files[file]) {
                 claims[in_file[position]] = Some(claim);
@@ -117,28 +122,43 @@ impl Worktrees {
         claims
     }
 
-    /// `copy` is what that worktree has at the path of our file. If it is not our plan, the plan may have been archived.
+    /// `copy` is what that worktree has at the path of our file. If it is not our plan, the plan may have been moved or
+    /// archived there.
     fn progress_in(&self, worktree: usize, copy: Option<Vec<u8>>, ours: &OurFile) -> Vec<ClaimedTask> {
-        let path = self.others[worktree].path_of(ours.file.path());
-        let found = match copy.and_then(|bytes| ours.compare(bytes)) {
-            Some(version) if version.has_our_title => Some((path, version)),
-            retitled => ours.archived_in(&self.others[worktree]).or(retitled.map(|version| (path, version))),
+        let other = &self.others[worktree];
+        let path = other.path_of(ours.file.path());
+        let found = if copy.is_none() && ours.is_markdown() {
+            self.was_in_merge_base(worktree, ours).then(|| ours.moved_in(other)).flatten()
+        } else {
+            match copy.and_then(|bytes| ours.compare_in(other, bytes)) {
+                Some(version) if version.has_our_title => Some((path, version)),
+                retitled => ours.archived_in(other).or(retitled.map(|version| (path, version))),
+            }
         };
         let Some((path, version)) = found else { return Vec::new() };
-        let is_progress = |&(task, state): &(usize, State)| {
-            ours.list.tasks[task].state == State::Pending && (state == State::Running || state.is_finished())
-        };
+        let is_progress =
+            |&(task, state): &(usize, State)| is_started(state) && !is_started(ours.list.tasks[task].state);
         let states = version.states.into_iter().filter(is_progress);
         states.map(|(task, state)| ClaimedTask { task, state, worktree, path: path.clone() }).collect()
     }
 
+    /// If the merge base lacks our file, that worktree never had it, so no search for it is needed.
+    fn was_in_merge_base(&self, worktree: usize, ours: &OurFile) -> bool {
+        self.base_of(worktree).is_some_and(|base| self.merge_bases().trees[base].kind(ours.file.path()).is_some())
+    }
+
+    fn base_of(&self, worktree: usize) -> Option<usize> {
+        self.merge_bases().of_worktree.get(worktree).copied().flatten()
+    }
+
     /// Removes the states that a worktree only inherited from its merge base with us. We have reopened those tasks.
     fn without_inherited(&self, mut progress: Vec<ClaimedTask>, ours: &OurFile) -> Vec<ClaimedTask> {
-        let base_of = |progress: &ClaimedTask| self.merge_bases().of_worktree.get(progress.worktree).copied().flatten();
+        let base_of = |progress: &ClaimedTask| self.base_of(progress.worktree);
         for base in BTreeSet::from_iter(progress.iter().filter_map(base_of)) {
-            let bytes = self.merge_bases().trees[base].bytes(ours.file.path()).ok();
+            let tree = &self.merge_bases().trees[base];
+            let bytes = tree.bytes(ours.file.path()).ok();
             let changed = bytes.filter(|bytes| bytes != ours.file.document.text().as_bytes());
-            if let Some(inherited) = changed.and_then(|bytes| ours.compare(bytes)) {
+            if let Some(inherited) = changed.and_then(|bytes| ours.compare(bytes, |path| tree.kind(path).is_some())) {
                 progress.retain(|it| base_of(it) != Some(base) || inherited.states.get(&it.task) != Some(&it.state));
             }
         }
@@ -153,13 +173,21 @@ impl Worktrees {
 }
 
 impl OurFile<'_> {
-    /// None if `bytes` cannot be parsed, or hold another plan.
-    fn compare(&self, bytes: Vec<u8>) -> Option<OtherVersion> {
+    fn is_markdown(&self) -> bool {
+        self.file.kind.syntax == Syntax::Markdown
+    }
+
+    fn compare_in(&self, worktree: &Worktree, bytes: Vec<u8>) -> Option<OtherVersion> {
+        self.compare(bytes, |path| self.checker.workspace.files.kind(&worktree.path_of(path)).is_some())
+    }
+
+    /// None if `bytes` cannot be parsed, or hold another plan. `is_there` tells whether the worktree or commit that they
+    /// come from has one of our paths.
+    fn compare(&self, bytes: Vec<u8>, is_there: impl Fn(&Path) -> bool) -> Option<OtherVersion> {
         let (other_file, _) = self.checker.config.read(0, self.file.member, bytes);
         let (ours, other) = (&self.list, other_file.task_list()?);
         // A Markdown list is identified by its path, whatever its heading says.
-        let is_markdown = self.file.kind.syntax == Syntax::Markdown;
-        if !is_markdown && other.replaces(ours) {
+        if !self.is_markdown() && (other.replaces(ours) || self.is_another_run(&other, is_there)) {
             return None;
         }
         let mut states = HashMap::new();
@@ -171,7 +199,42 @@ impl OurFile<'_> {
                 states.insert(task, other.tasks[index].state);
             }
         }
-        Some(OtherVersion { states, has_our_title: is_markdown || other.has_title_of(ours) })
+        let has_most_of_our_tasks = 2 * states.len() > ours.tasks.len();
+        Some(OtherVersion {
+            states,
+            has_our_title: self.is_markdown() || other.has_title_of(ours),
+            has_most_of_our_tasks,
+        })
+    }
+
+    /// A plan that is run again, such as that of a release, has the same tasks each time. Two runs differ in the plan
+    /// that they follow, and the earlier run's worktree has not archived that plan yet.
+    fn is_another_run(&self, other: &TaskList, is_there: impl Fn(&Path) -> bool) -> bool {
+        let Some(project) = &self.checker.job.roots.project else { return false };
+        let is_here = |path: &Path| self.checker.workspace.files.kind(path).is_some();
+        let mut predecessors = [self.list.predecessor, other.predecessor].into_iter().flatten();
+        self.list.predecessor != other.predecessor
+            && predecessors.any(|path| is_here(&project.join(path)) != is_there(&project.join(path)))
+    }
+
+    /// Looks for our list among the files of its name that the worktree has and we have not.
+    fn moved_in(&self, worktree: &Worktree) -> Option<(PathBuf, OtherVersion)> {
+        let (files, path) = (self.checker.workspace.files, self.file.path());
+        let project = self.checker.job.roots.project.as_deref()?;
+        let top = Some(paths::parent(paths::parent(path))).filter(|top| top.starts_with(project)).unwrap_or(project);
+        let subfolders = |folder: &PathBuf| {
+            let entries = files.list(&worktree.path_of(folder)).unwrap_or_default().into_iter();
+            let folders = entries.filter(|entry| entry.kind == FileKind::Folder);
+            Vec::from_iter(folders.map(|entry| folder.join(paths::name(&entry.path))))
+        };
+        // The folders are given by the paths that they would have here.
+        let levels = successors(Some(vec![top.into()]), |level| Some(level.iter().flat_map(subfolders).collect()));
+        let candidates = levels.take(1 + MAX_SEARCH_DEPTH).flatten().map(|it: PathBuf| it.join(paths::name(path)));
+        candidates.filter(|candidate| files.kind(candidate).is_none()).find_map(|candidate| {
+            let moved = worktree.path_of(&candidate);
+            let version = self.compare_in(worktree, read(self.checker, &moved)?)?;
+            version.has_most_of_our_tasks.then_some((moved, version))
+        })
     }
 
     /// Looks for our plan among those that the worktree has archived and we have not.
@@ -185,10 +248,14 @@ impl OurFile<'_> {
         // The names start with the date, so this tries the newest first.
         archived.sort_by(|a, b| b.path.cmp(&a.path));
         archived.into_iter().find_map(|plan| {
-            let version = self.compare(read(self.checker, &plan.path)?)?;
+            let version = self.compare_in(worktree, read(self.checker, &plan.path)?)?;
             version.has_our_title.then_some((plan.path, version))
         })
     }
+}
+
+fn is_started(state: State) -> bool {
+    state == State::Running || state.is_finished()
 }
 
 /// None unless a regular file is at `path`. Reading a pipe could block forever.

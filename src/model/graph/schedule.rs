@@ -218,7 +218,8 @@ impl Schedule {
 
     /// `claims` has an item for each task. The tasks that wait on a claimed one go on waiting, since its code is not here.
     pub fn mark_claimed(&mut self, claims: Vec<Option<Claim>>) {
-        for (task, claim) in self.tasks.iter_mut().zip(claims).filter(|(_, claim)| claim.is_some()) {
+        let claimed = self.tasks.iter_mut().zip(claims).filter(|(_, claim)| claim.is_some());
+        for (task, claim) in claimed.filter(|(task, _)| task.state == State::Pending) {
             (task.readiness, task.status, task.claim) = (Readiness::Elsewhere, "elsewhere", claim);
         }
     }
