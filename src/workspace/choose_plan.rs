@@ -110,7 +110,7 @@ fn choose<'c>(
     let feature_folders = [hints.feature_directory.clone(), feature_in_file(workspace, root)].into_iter().flatten();
     let branch = Repository::around(root).and_then(|repository| current_branch(&repository));
     let mut by_location =
-        Vec::from_iter(feature_folders.map(|it| in_folder(&plans, &workspace.absolute(root.join(it)))));
+        Vec::from_iter(feature_folders.map(|it| in_folder(&plans, &feature_folder(workspace, root, &it))));
     by_location.push(matching(&plans, |plan| branch.as_deref() == Some(paths::name(plan.folder()))));
     let by_content = [
         matching(&plans, |plan| plan.is_task_running),
@@ -139,6 +139,14 @@ fn the_only<'c>(plans: &[&'c PlanCandidate]) -> Option<&'c PlanCandidate> {
         (_, [own]) if own.is_own => Some(own),
         _ => None,
     }
+}
+
+/// An absolute path may reach the project through a symbolic link, as the shell's `$PWD` does.
+fn feature_folder(workspace: &Workspace, root: &Path, written: &Path) -> PathBuf {
+    let folder = workspace.absolute(root.join(written));
+    let real_root = root.canonicalize().ok();
+    let linked_root = folder.ancestors().find(|it| *it == root || it.canonicalize().ok() == real_root);
+    linked_root.and_then(|it| folder.strip_prefix(it).ok()).map_or(folder.clone(), |inner| root.join(inner))
 }
 
 /// None if the file is missing or does not parse.
