@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use chrono::NaiveDateTime;
 use serde::Serialize;
 
+use super::losses::TaskList;
 use super::{Context, File, Kind};
 use crate::edit::Edit;
 use crate::model::error::Error;
@@ -199,6 +200,11 @@ pub trait EditablePlan<'a> {
     fn file_of(&self, task: usize) -> &'a File<'a>;
 
     fn graph(&self) -> &Graph<'a>;
+
+    /// The tasks in any version of one of the plan's files, read in the same way as those of the graph.
+    fn tasks_in<'f>(&self, file: &'f File<'f>) -> Option<TaskList<'f>> {
+        file.task_list()
+    }
 
     /// None if the plan has a circular dependency.
     fn schedule(&self) -> Option<Schedule>;

@@ -13,8 +13,9 @@ use super::select::Roots;
 use crate::formats::File;
 use crate::formats::agentera::{PLAN, layout};
 use crate::formats::losses::TaskList;
+use crate::formats::recording::EditablePlan;
+use crate::model::graph::State;
 use crate::model::graph::schedule::{Claim, Schedule};
-use crate::model::graph::{Graph, State};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::disk;
 use crate::store::git::{MergeBases, Repository, Worktree};
@@ -32,11 +33,15 @@ pub struct Worktrees {
     merge_bases: OnceLock<MergeBases>,
 }
 
+/// Reads the tasks in any version of a file.
+type ReadTasks<'a> = &'a dyn for<'f> Fn(&'f File<'f>) -> Option<TaskList<'f>>;
+
 /// Our copy of a file with tasks.
 struct OurFile<'a> {
     checker: &'a Checker<'a>,
     file: &'a File<'a>,
     list: TaskList<'a>,
+    read_tasks: ReadTasks<'a>,
 }
 
 /// The states of our tasks in another version of the file.
@@ -63,19 +68,26 @@ impl Worktrees {
         Worktrees { repository: roots.repository.clone(), others, merge_bases: OnceLock::new() }
     }
 
-    /// The claim on each task of the graph, if it has one. A task that is blocked here can have one too.
-    pub fn claims_in_graph(&self, checker: &Checker, files: &[File], graph: &Graph) -> Vec<Option<Claim>> {
+    /// The claim on each task of the plan, if it has one. A task that is blocked here can have one too.
+    pub fn claims_in_plan(&self, checker: &Checker, files: &[File], plan: &dyn EditablePlan) -> Vec<Option<Claim>> {
+        let graph = plan.graph();
         let tasks = graph.indices().map(|task| (graph.task(task).place.file, graph.task(task).state));
-        self.claims(checker, files, tasks.collect())
+        self.claims(checker, files, tasks.collect(), &|file| plan.tasks_in(file))
     }
 
     pub fn mark_claimed(&self, checker: &Checker, files: &[File], schedule: &mut Schedule) {
         let tasks = schedule.tasks.iter().map(|task| (task.file, task.state));
-        schedule.mark_claimed(self.claims(checker, files, tasks.collect()));
+        schedule.mark_claimed(self.claims(checker, files, tasks.collect(), &|file| file.task_list()));
     }
 
     /// `tasks` has the file and the state of each task of a plan, in order. In the entity layout each has its own file.
-    fn claims(&self, checker: &Checker, files: &[File], tasks: Vec<(usize, State)>) -> Vec<Option<Claim>> {
+    fn claims(
+        &self,
+        checker: &Checker,
+        files: &[File],
+        tasks: Vec<(usize, State)>,
+        read_tasks: ReadTasks,
+    ) -> Vec<Option<Claim>> {
         let mut claims = vec![None; tasks.len()];
         if self.others.is_empty() {
             return claims;
@@ -86,7 +98,7 @@ impl Worktrees {
         }
         tasks_by_file.retain(|_, in_file| in_file.iter().any(|&task| !is_started(tasks[task].1)));
         for (file, in_file) in tasks_by_file {
-            for (position, claim) in self.claims_in_file(checker, &files[file]) {
+            for (position, claim) in self.claims_in_file(checker, &files[file], read_tasks) {
                 claims[in_file[position]] = Some(claim);
             }
         }
@@ -94,13 +106,13 @@ impl Worktrees {
     }
 
     /// The claims, by the task's position in the file.
-    fn claims_in_file(&self, checker: &Checker, file: &File) -> HashMap<usize, Claim> {
+    fn claims_in_file(&self, checker: &Checker, file: &File, read_tasks: ReadTasks) -> HashMap<usize, Claim> {
         let copies = self.others.iter().map(|worktree| read(checker, &worktree.path_of(file.path())));
         let mut copies = Vec::from_iter(copies.enumerate());
         copies.retain(|(_, copy)| copy.as_deref() != Some(file.document.text().as_bytes()));
-        let list = (!copies.is_empty()).then(|| file.task_list()).flatten();
+        let list = (!copies.is_empty()).then(|| read_tasks(file)).flatten();
         let Some(list) = list else { return HashMap::new() };
-        let ours = OurFile { checker, file, list };
+        let ours = OurFile { checker, file, list, read_tasks };
 
         let progress = thread::scope(|scope| {
             // Starting git is a large part of the cost, so it runs while the copies are parsed.
@@ -185,7 +197,7 @@ impl OurFile<'_> {
     /// come from has one of our paths.
     fn compare(&self, bytes: Vec<u8>, is_there: impl Fn(&Path) -> bool) -> Option<OtherVersion> {
         let (other_file, _) = self.checker.config.read(0, self.file.member, bytes);
-        let (ours, other) = (&self.list, other_file.task_list()?);
+        let (ours, other) = (&self.list, (self.read_tasks)(&other_file)?);
         // A Markdown list is identified by its path, whatever its heading says.
         if !self.is_markdown() && (other.replaces(ours) || self.is_another_run(&other, is_there)) {
             return None;

@@ -73,7 +73,8 @@ pub fn record(
 /// Asks the format for the edits, and for the result to print.
 fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root: &Path) -> RecordResult<Proposal> {
     let write_context = agentera::write_context(checker.workspace, root);
-    let claims = |graph: &Graph| Worktrees::of(&checker.job.roots).claims_in_graph(checker, context.files, graph);
+    let claims =
+        |plan: &dyn EditablePlan| Worktrees::of(&checker.job.roots).claims_in_plan(checker, context.files, plan);
     // Runs a command on the plan, and names the plan if the command is refused.
     let with_plan = |command: &dyn Fn(&dyn EditablePlan) -> RecordResult<Proposal>| {
         let plan = checker.job.unit.format.editable_plan(context, request)?;
@@ -85,9 +86,9 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
             with_plan(&|plan| set_status(plan, task.trim(), *state, *is_forced, claims))
         }
         RecordRequest::StartNext => {
-            with_plan(&|plan| propose_state(plan, first_ready_task(plan, claims(plan.graph()))?, State::Running))
+            with_plan(&|plan| propose_state(plan, first_ready_task(plan, claims(plan))?, State::Running))
         }
-        RecordRequest::ShowTask { task } => with_plan(&|plan| show_task(plan, task.trim(), claims(plan.graph()))),
+        RecordRequest::ShowTask { task } => with_plan(&|plan| show_task(plan, task.trim(), claims(plan))),
         RecordRequest::AddTask(task) => with_plan(&|plan| plan.add_task(task, &write_context)),
         RecordRequest::ArchivePlan { is_forced } => with_plan(&|plan| plan.archive(*is_forced, &write_context)),
         RecordRequest::AddCycle(cycle) => logging::add_cycle(context, cycle, &write_context),
@@ -104,13 +105,13 @@ fn set_status(
     reference: &str,
     state: State,
     is_forced: bool,
-    claims: impl Fn(&Graph) -> Vec<Option<Claim>>,
+    claims: impl Fn(&dyn EditablePlan) -> Vec<Option<Claim>>,
 ) -> RecordResult<Proposal> {
     let (graph, task) = (plan.graph(), plan.find(reference)?);
     if state == State::Running {
         refuse_if_started(graph, task)?;
         if !is_forced {
-            refuse_if_claimed(graph, task, claims(graph).swap_remove(task))?;
+            refuse_if_claimed(graph, task, claims(plan).swap_remove(task))?;
         }
     }
     let needs_dependencies = matches!(state, State::Running | State::Complete) && state != graph.task(task).state;
@@ -224,7 +225,8 @@ fn refuse_if_unreadable<'a>(
     let is_unreadable = |&file: &usize| {
         let mut findings = examined.findings.iter();
         files[file].document.fidelity() != Fidelity::Exact
-            || findings.any(|finding| finding.place.file == file && finding.rule == Rule::Syntax)
+            || findings
+                .any(|finding| finding.place.file == file && matches!(finding.rule, Rule::Syntax | Rule::MergeConflict))
     };
     let Some(file) = main_file.into_iter().chain(edited).find(is_unreadable) else { return Ok(examined.files) };
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::{Dialect, MarkdownList, list_file, task, unread};
+use super::{Dialect, MarkdownList, history, list_file, task, unread};
 use crate::edit::Edit;
+use crate::formats::losses::TaskList;
 use crate::formats::recording::{
     EditablePlan, NewTask, Proposal, RecordRequest, RecordResult, WriteContext, find_task, refused, unsupported,
 };
@@ -18,6 +19,9 @@ const ONLY_TICKS: &str =
 pub struct MarkdownPlan<'a> {
     context: &'a Context<'a>,
     list: MarkdownList<'a>,
+    /// The task or group that the command names.
+    reference: Option<String>,
+    read: for<'f> fn(&'f File<'f>) -> MarkdownList<'f>,
     cited_criteria: fn(&MarkdownList, &TaskLine, &Context) -> Vec<String>,
 }
 
@@ -35,7 +39,8 @@ impl<'a> MarkdownPlan<'a> {
         if let Some(reference) = request.task() {
             list.add_group_line(reference, new_state.unwrap_or(State::Complete));
         }
-        Ok(MarkdownPlan { context, list, cited_criteria: D::cited_criteria })
+        let reference = request.task().map(Into::into);
+        Ok(MarkdownPlan { context, list, reference, read: D::read, cited_criteria: D::cited_criteria })
     }
 }
 
@@ -50,6 +55,14 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
 
     fn graph(&self) -> &Graph<'a> {
         &self.list.graph
+    }
+
+    fn tasks_in<'f>(&self, file: &'f File<'f>) -> Option<TaskList<'f>> {
+        let mut list = file.document.is_readable().then(|| (self.read)(file))?;
+        if let Some(reference) = &self.reference {
+            list.add_group_line(reference, State::Running);
+        }
+        Some(history::comparable(&list, |_| true))
     }
 
     fn schedule(&self) -> Option<Schedule> {
