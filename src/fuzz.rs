@@ -10,19 +10,20 @@ use crate::formats::Member;
 use crate::formats::agentera::PROGRESS;
 use crate::front::hosts;
 use crate::front::report::terminal::Terminal;
-use crate::front::report::{Report, ReportFormat, drawing, schedule};
+use crate::front::report::{Report, ReportFormat, schedule};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::syntax::{self, Document, Syntax};
 use crate::text::paths;
+use crate::workspace::Workspace;
+use crate::workspace::agentera::compact;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
 use crate::workspace::hook::{self, HookEvent, HookStage, ProposedWrite};
 use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
-use crate::workspace::{Workspace, agentera::compact};
 
 const PLAN: &str = "fixtures/examples/sound/.agentera/plan.yaml";
 const CONFIG: &str = "fixtures/examples/sound/.agentera/check.yaml";
@@ -91,7 +92,7 @@ fn print_schedules(path: &Path, input: &[u8]) -> io::Result<()> {
     let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
     schedule::write_next(&schedules.plans, terminal, out)?;
     schedule::write_graph(&schedules.plans, terminal, out)?;
-    drawing::write_mermaid(&schedules.plans, out)?;
+    schedule::write_mermaid(&schedules.plans, out)?;
     print(&schedules.errors)
 }
 

@@ -79,7 +79,7 @@ pub fn finding(place: Place) -> Finding {
 }
 
 /// The values to mask in a file that does not parse, where it is not known which key a value belongs to.
-pub fn suspects(document: &Document) -> impl Iterator<Item = Place> {
+pub fn possible_secrets(document: &Document) -> impl Iterator<Item = Place> {
     let all = VALUE_IN_BROKEN_FILE.captures_iter(document.text().as_bytes());
     all.filter_map(|found| Some(document.place(found.name("quoted").or(found.name("bare"))?.range())))
 }

@@ -84,7 +84,7 @@ pub trait Snapshot: Sync {
         for entry in self.list(folder)?.into_iter().filter(|entry| is_selected(&entry.path)) {
             match entry.kind == FileKind::File || self.kind(&entry.path) == Some(FileKind::File) {
                 true => files.push(entry.path),
-                false => self.report_error(irregular(&entry.path))?,
+                false => self.report_error(not_a_regular_file(&entry.path))?,
             }
         }
         Ok(files)
@@ -94,7 +94,7 @@ pub trait Snapshot: Sync {
     fn has_file(&self, path: &Path) -> Result<bool> {
         match self.kind(path) {
             Some(FileKind::File) => Ok(true),
-            Some(_) => self.report_error(irregular(path)).map(|()| false),
+            Some(_) => self.report_error(not_a_regular_file(path)).map(|()| false),
             None => Ok(false),
         }
     }
@@ -112,6 +112,6 @@ pub trait Snapshot: Sync {
 }
 
 /// A file that the user did not name is only read if it is a regular one, because reading a pipe could block forever.
-pub fn irregular(path: &Path) -> Error {
+pub fn not_a_regular_file(path: &Path) -> Error {
     Error::about(path, "is not a regular file")
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use ignore::{IncrementalIgnore, WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{DirEntry, FileKind, Snapshot, irregular};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot, not_a_regular_file};
 use crate::text::{MAX_FILE_SIZE, paths};
 
 /// How long a read or a write waits for another program to close the file.
@@ -75,7 +75,7 @@ impl Snapshot for Disk {
 
     fn search(&self, top: &Path, _prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
-            return Err(irregular(&path));
+            return Err(not_a_regular_file(&path));
         }
         let (sender, found) = mpsc::channel();
         let file_errors = sender.clone();
@@ -83,7 +83,7 @@ impl Snapshot for Disk {
         walk.hidden(false).ignore(false).filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let blocker = is_folder.then(|| blocking_ignore_file(entry.path())).flatten();
-            blocker.inspect(|path| drop(file_errors.send(Err(irregular(path))))).is_none()
+            blocker.inspect(|path| drop(file_errors.send(Err(not_a_regular_file(path))))).is_none()
                 && entry.file_name() != ".git"
         });
         let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {

@@ -138,9 +138,9 @@ impl<'a> Builder<'a> {
                 .into());
         };
         self.added = Size { bytes: self.added.bytes + size.bytes, values: self.added.values + size.values };
-        let most_repeats = MAX_REPEATS.max(self.document.text.len());
-        if self.added.values > most_repeats {
-            let message = format!("the aliases of this file repeat more than {most_repeats} keys and values");
+        let max_repeats = MAX_REPEATS.max(self.document.text.len());
+        if self.added.values > max_repeats {
+            let message = format!("the aliases of this file repeat more than {max_repeats} keys and values");
             return Err(exceeded(message).help("use fewer aliases").into());
         }
         if self.document.text.len() + self.added.bytes > MAX_FILE_SIZE {

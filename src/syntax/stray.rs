@@ -153,7 +153,7 @@ fn is_note(text: &str, position: NotePosition) -> bool {
     let bare = text.trim_matches(['(', ')', '[', ']', '<', '>', '!', '-', '*', '_', '/', ' ']);
     let is_led_by_ellipsis = bare.starts_with("...") || bare.starts_with('…');
     let is_bracketed = text.starts_with(['(', '[', '<']) && text.ends_with([')', ']', '>']);
-    let most_unknown = if is_led_by_ellipsis || is_bracketed || position == NotePosition::Comment { 2 } else { 0 };
+    let max_unknown = if is_led_by_ellipsis || is_bracketed || position == NotePosition::Comment { 2 } else { 0 };
     let (mut omitted, mut unchanged, mut rest, mut others, mut unknown, mut count) = (false, false, false, false, 0, 0);
     for word in bare.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         count += 1;
@@ -163,7 +163,7 @@ fn is_note(text: &str, position: NotePosition) -> bool {
             WordKind::Rest => rest = true,
             WordKind::Others => others = true,
             WordKind::Filler => {}
-            WordKind::Unknown if unknown == most_unknown => return false,
+            WordKind::Unknown if unknown == max_unknown => return false,
             WordKind::Unknown => unknown += 1,
         }
     }

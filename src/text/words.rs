@@ -53,10 +53,10 @@ pub fn near_miss<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) 
     let written: String = letters(text).filter(|c| !"“”‘’".contains(*c)).collect();
     let mut close: Vec<(usize, &str)> = Vec::new();
     for candidate in candidates {
-        let most_typos = (candidate.len() / 4).min(2);
-        if written.len().abs_diff(candidate.len()) <= most_typos + 3 {
+        let max_typos = (candidate.len() / 4).min(2);
+        if written.len().abs_diff(candidate.len()) <= max_typos + 3 {
             let typos = strsim::osa_distance(&written, &letters(candidate).collect::<String>());
-            close.extend((typos <= most_typos).then_some((typos, candidate)));
+            close.extend((typos <= max_typos).then_some((typos, candidate)));
         }
     }
     close.sort_unstable();

@@ -54,7 +54,7 @@ pub struct DriverRequest {
 }
 
 /// Runs as git's merge driver. Every failure leaves conflict markers, because git would otherwise keep only our side.
-pub fn drive(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<Resolution>> {
+pub fn run_as_driver(workspace: &Workspace, request: &DriverRequest) -> Result<Planned<Resolution>> {
     let DriverRequest { files, path, marker_size } = request;
     let contents = ThreeWay::try_from_fn(|side| read_whole(workspace, &files[side]))?;
     let merger = FileMerger { workspace, contents: contents.map(Vec::as_slice), marker_size: *marker_size };

@@ -35,11 +35,11 @@ impl Schemas {
         for path in &files {
             let bytes = snapshot.read(path)?;
             match purpose(path, &bytes) {
-                Purpose::Unrelated => {}
+                SchemaFileKind::Unrelated => {}
                 // A copy next to the correctly named file is only a backup.
-                Purpose::MisnamedCopy(name) if has_copy(name) => {}
-                Purpose::MisnamedCopy(name) => return Err(misnamed(path, &file_name(name))),
-                Purpose::Schema => {
+                SchemaFileKind::MisnamedCopy(name) if has_copy(name) => {}
+                SchemaFileKind::MisnamedCopy(name) => return Err(misnamed(path, &file_name(name))),
+                SchemaFileKind::Schema => {
                     schemas.add(path, bytes)?;
                     is_empty = false;
                 }
@@ -83,7 +83,7 @@ impl Schemas {
     }
 }
 
-enum Purpose {
+enum SchemaFileKind {
     Schema,
     /// The file declares only bundled kinds, so it should have this name.
     MisnamedCopy(&'static str),
@@ -91,17 +91,19 @@ enum Purpose {
     Unrelated,
 }
 
-fn purpose(path: &Path, bytes: &[u8]) -> Purpose {
+fn purpose(path: &Path, bytes: &[u8]) -> SchemaFileKind {
     if Library::names().any(|name| name == paths::stem(path)) {
-        return Purpose::Schema;
+        return SchemaFileKind::Schema;
     }
     if !is_schema(bytes) {
-        return Purpose::Unrelated;
+        return SchemaFileKind::Unrelated;
     }
     let (document, _) = Document::read(0, bytes.into(), Syntax::Yaml, &|_| false);
     let kinds = document.root().and_then(|root| root.get("kinds")).into_iter().flat_map(|kinds| kinds.entries());
     let schema_names: Option<Vec<&str>> = kinds.map(|(kind, _)| formats::kind_named(kind.text()?)?.schema).collect();
-    schema_names.and_then(|schema_names| schema_names.first().copied()).map_or(Purpose::Schema, Purpose::MisnamedCopy)
+    schema_names
+        .and_then(|schema_names| schema_names.first().copied())
+        .map_or(SchemaFileKind::Schema, SchemaFileKind::MisnamedCopy)
 }
 
 /// Looks at the raw text, so that a schema that does not parse is refused instead of skipped.

@@ -50,11 +50,12 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     // The plans and cycles are read during the check, so that each file is parsed once.
     let options = Options { needs_schedules: true, ..Options::default() };
     let engine = Engine::new(workspace, workspace.files, &selection, options)?;
-    let (checked, units) = engine.run_and_ask(workspace.files, &selection, |checker, context, findings, schedules| {
-        let is_own = checker.job.roots.project.as_ref() == Some(&root);
-        let cycles = if is_own { logging::cycles(context) } else { Vec::new() };
-        Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings, schedules) }
-    });
+    let (checked, units) =
+        engine.run_and_inspect(workspace.files, &selection, |checker, context, findings, schedules| {
+            let is_own = checker.job.roots.project.as_ref() == Some(&root);
+            let cycles = if is_own { logging::cycles(context) } else { Vec::new() };
+            Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings, schedules) }
+        });
     let mut overview = Overview { checked: checked.into_result()?, ..Overview::default() };
     for unit in units {
         overview.plans.extend(unit.plans);

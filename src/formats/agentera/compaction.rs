@@ -17,7 +17,7 @@ pub struct Compaction {
 }
 
 /// The first fault that makes it unclear which cycles are the oldest. A log with one must not be compacted.
-pub fn obstacle(log: &Log) -> Option<(Place, String)> {
+pub fn ordering_error(log: &Log) -> Option<(Place, String)> {
     let root = log.record.node;
     if root.get("cycles").is_none() {
         return Some((root.head(), "the log has no `cycles`".into()));
@@ -37,7 +37,7 @@ pub fn obstacle(log: &Log) -> Option<(Place, String)> {
     log::duplicate_numbers(log).next().map(|finding| (finding.place, finding.message))
 }
 
-/// Compacts a log that has no [`obstacle`]. None if its lists are written in a way that cannot be edited.
+/// Compacts a log that has no [`ordering_error`]. None if its lists are written in a way that cannot be edited.
 pub fn compact(log: &Log) -> Option<Compaction> {
     add_and_compact(log, None)
 }
@@ -81,8 +81,8 @@ pub fn add_and_compact(log: &Log, newest: Option<Data>) -> Option<Compaction> {
     Some(Compaction { edit, shortened: shortened.filter_map(|cycle| cycle.number).collect(), dropped })
 }
 
-/// `Cycle 7 (2026-05-08): feat: Add the export`, with at most `most_words` after the date.
-pub fn summary(cycle: &Cycle, most_words: usize) -> String {
+/// `Cycle 7 (2026-05-08): feat: Add the export`, with at most `max_words` after the date.
+pub fn summary(cycle: &Cycle, max_words: usize) -> String {
     let record = cycle.record;
     let mut what = String::new();
     if let Some(node) = record.get("what") {
@@ -98,7 +98,7 @@ pub fn summary(cycle: &Cycle, most_words: usize) -> String {
     let kind = record.choice("type").or(record.text("type")).filter(|kind| !starts_what(kind));
     let text = kind.map_or_else(|| what.clone(), |kind| format!("{kind}: {what}"));
     let all: Vec<&str> = text.split_whitespace().collect();
-    let description = if all.is_empty() { "no summary".into() } else { all[..all.len().min(most_words)].join(" ") };
+    let description = if all.is_empty() { "no summary".into() } else { all[..all.len().min(max_words)].join(" ") };
 
     let day = record.text("timestamp").and_then(|time| {
         time.get(..10).filter(|day| DateForm::Date.read(day).is_some()).or(time.split_whitespace().next())
@@ -107,6 +107,6 @@ pub fn summary(cycle: &Cycle, most_words: usize) -> String {
     format!(
         "Cycle {}{day}: {description}{}",
         cycle.number.unwrap_or_default(),
-        if all.len() > most_words { "..." } else { "" }
+        if all.len() > max_words { "..." } else { "" }
     )
 }

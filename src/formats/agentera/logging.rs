@@ -103,7 +103,7 @@ fn reason_not_to_compact(log: &Log) -> Option<String> {
     if let Some(record) = records.find(|record| has_repeated_key(record.node)) {
         return Some(format!("{} has a key twice, so it may be two cycles", record.name()));
     }
-    compaction::obstacle(log).map(|(_, reason)| reason)
+    compaction::ordering_error(log).map(|(_, reason)| reason)
 }
 
 fn has_repeated_key(node: Node) -> bool {

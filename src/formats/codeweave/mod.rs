@@ -61,7 +61,7 @@ impl Format for CodeWeave {
         let help = "take it out of the state, and revoke it if it is real";
         let findings = hidden.iter().map(|&place| credentials::finding(place).help(help)).collect();
         let unparsed = files.iter().filter(|file| file.document.root().is_none());
-        hidden.extend(unparsed.flat_map(|file| credentials::suspects(&file.document)));
+        hidden.extend(unparsed.flat_map(|file| credentials::possible_secrets(&file.document)));
         (hidden, findings)
     }
 

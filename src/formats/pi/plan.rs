@@ -38,7 +38,7 @@ pub fn check(specs: &SpecIndex, file: &File, plan: Record) -> Vec<Finding> {
     let (graph, mut findings) = NODES.graph(plan);
     findings.extend(graph.orphans());
     let is_graph_valid = findings.is_empty() && plan.has("nodes");
-    findings.extend(graph.islands());
+    findings.extend(graph.disconnected_groups());
     findings.extend(nodes.clone().flat_map(blank_parts));
     if graph.indices().len() > 1 && nodes.clone().all(|node| !node.has("dependencies")) {
         let finding = plan.fault(Rule::OrphanTask, "nodes", "has no dependency between any of its nodes");

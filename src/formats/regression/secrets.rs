@@ -28,7 +28,7 @@ pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
         match file.document.root() {
             Some(root) => search.by_keys(root, "", crate::model::WHOLE_FILE),
             None if file.member.kind.syntax == Syntax::Json => {
-                search.hidden.extend(credentials::suspects(&file.document))
+                search.hidden.extend(credentials::possible_secrets(&file.document))
             }
             None => {}
         }

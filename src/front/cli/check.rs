@@ -4,19 +4,18 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice};
 
-use super::{KindParser, Status, edition_parser};
+use super::{ExitStatus, KindParser, edition_parser};
 use crate::edit::Applicability;
 use crate::front::report::terminal::{Terminal, print, print_stderr};
-use crate::front::report::{Report, ReportFormat, diff, summary};
+use crate::front::report::{self, Report, ReportFormat, diff};
 use crate::front::upstream;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::plural;
-use crate::workspace::Workspace;
 use crate::workspace::check::{self, CheckRequest};
-use crate::workspace::kinds;
 use crate::workspace::targets::Targets;
 use crate::workspace::write::{Mode, Planned, run_and_write};
+use crate::workspace::{Workspace, kinds};
 
 #[derive(Args)]
 #[command(
@@ -81,14 +80,14 @@ pub struct Arguments {
     changed: bool,
 }
 
-pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, mut arguments: Arguments) -> Result<ExitStatus> {
     match arguments.command.take() {
         Some(command) => upstream::run(workspace, command),
         None => check_and_report(workspace, arguments),
     }
 }
 
-fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     let mode = Mode::writing_if(arguments.fix && !arguments.diff);
     let riskiest = if arguments.unsafe_fixes { Applicability::Unsafe } else { Applicability::Safe };
     let is_on_disk = arguments.fix && arguments.fix_on_disk;
@@ -116,17 +115,17 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<Statu
         is_quiet: arguments.quiet,
     };
     let status = match outcome.file_errors.is_empty() {
-        true => Status::failed_if(report.fails() || (arguments.diff && !changes.is_empty())),
-        false => Status::CouldNotRun,
+        true => ExitStatus::failed_if(report.fails() || (arguments.diff && !changes.is_empty())),
+        false => ExitStatus::CouldNotRun,
     };
     if arguments.diff {
         print(|out| diff::write(workspace, &changes, out))?;
         print_stderr(format_args!(
             "Would fix {}. {}",
             plural(outcome.fixed.len(), "finding"),
-            summary::totals(&outcome)
+            report::totals(&outcome)
         ));
-    } else if status != Status::CouldNotRun || report.fails() || !changes.is_empty() {
+    } else if status != ExitStatus::CouldNotRun || report.fails() || !changes.is_empty() {
         // A run that could not check everything prints no clean report.
         print(|out| report.write(arguments.format, out))?;
     }

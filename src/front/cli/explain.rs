@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clap::Args;
 use strum::IntoEnumIterator;
 
-use super::Status;
+use super::ExitStatus;
 use crate::front::report::terminal::{Terminal, print, wrapped};
 use crate::model::Rule;
 use crate::model::error::Result;
@@ -18,14 +18,14 @@ pub struct Arguments {
     rule: Option<Rule>,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: Arguments) -> Result<ExitStatus> {
     print(|out| match arguments.rule {
         Some(rule) => write_page(out, rule),
         None => Rule::iter().try_for_each(|rule| {
             write_wrapped(out, &format!("{:<22} {:<8} ", rule.name(), rule.default_level().name()), rule.summary())
         }),
     })?;
-    Ok(Status::Passed)
+    Ok(ExitStatus::Passed)
 }
 
 /// Prints a rule's Markdown page as plain text. Examples are indented and never wrapped, so that they can be copied.

@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 
-use super::{Status, stdin};
+use super::{ExitStatus, stdin};
 use crate::front::hosts::{Host, Message, Payload, Reply};
 use crate::front::report::terminal::{print, print_stderr};
 use crate::model::error::Result;
@@ -31,7 +31,7 @@ enum Command {
     CursorPreToolUse,
 }
 
-pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<ExitStatus> {
     let (named_host, named_stage) = match command {
         Command::ValidateArtifact { host } => (host, None),
         Command::CursorPreToolUse => (Some(Host::Cursor), Some(HookStage::BeforeWrite)),
@@ -47,10 +47,10 @@ pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<St
         Reply::Output(text) => print(|out| writeln!(out, "{text}"))?,
         Reply::Rejection(text) => {
             print_stderr(text);
-            return Ok(Status::REJECTED);
+            return Ok(ExitStatus::REJECTED);
         }
     }
-    Ok(Status::Passed)
+    Ok(ExitStatus::Passed)
 }
 
 fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (HookStage, Message) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
-use super::Status;
+use super::ExitStatus;
 use crate::formats::starters;
 use crate::front::hosts::Host;
 use crate::front::report::terminal::print;
@@ -36,7 +36,7 @@ pub struct Arguments {
     agents: Vec<Host>,
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     let root = workspace.project_root(None)?;
     let request = InitRequest {
         starter: starters().find(|starter| arguments.kind.as_deref() == Some(starter.name)),
@@ -61,7 +61,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         }
         writeln!(out, "Next, run `agentera check`.")
     })?;
-    Ok(Status::failed_if(!overridden.is_empty()))
+    Ok(ExitStatus::failed_if(!overridden.is_empty()))
 }
 
 fn describe(workspace: &Workspace, step: &InitStep, overridden: &[(&Path, String)]) -> String {

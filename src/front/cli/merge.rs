@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Status;
+use super::ExitStatus;
 use crate::formats::merging::Renumbered;
 use crate::front::report::diff;
 use crate::front::report::terminal::{print, print_stderr};
@@ -42,7 +42,7 @@ pub struct Arguments {
     diff: bool,
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     let Arguments { base, ours, theirs, path, marker_size, diff } = arguments;
     let mode = Mode::writing_if(!diff);
     let [base, ours, theirs, path] = [base, ours, theirs, path].map(|path| path.map(|path| workspace.absolute(path)));
@@ -52,7 +52,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
             let request =
                 DriverRequest { files: ThreeWay { base, ours, theirs }, path, marker_size: marker_size as usize };
             let Planned { result, changes } =
-                run_and_write(mode, Some(&workspace.folder), || merge::drive(workspace, &request))?;
+                run_and_write(mode, Some(&workspace.folder), || merge::run_as_driver(workspace, &request))?;
             Planned { result: vec![result], changes }
         }
         _ => {
@@ -87,7 +87,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         Mode::Preview => diff::write(workspace, &changes, out),
         Mode::Write => lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
     })?;
-    Ok(Status::failed_if(has_failed))
+    Ok(ExitStatus::failed_if(has_failed))
 }
 
 fn report_conflict(path: &str, reasons: &[String]) {

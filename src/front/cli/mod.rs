@@ -79,18 +79,18 @@ enum Command {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Status {
+pub enum ExitStatus {
     Passed = 0,
     Failed = 1,
     CouldNotRun = 2,
 }
 
-impl Status {
+impl ExitStatus {
     /// Coding agents and upstream's validator expect status 2 for a rejection.
-    pub const REJECTED: Status = Status::CouldNotRun;
+    pub const REJECTED: ExitStatus = ExitStatus::CouldNotRun;
 
-    pub fn failed_if(has_failed: bool) -> Status {
-        if has_failed { Status::Failed } else { Status::Passed }
+    pub fn failed_if(has_failed: bool) -> ExitStatus {
+        if has_failed { ExitStatus::Failed } else { ExitStatus::Passed }
     }
 }
 
@@ -103,10 +103,10 @@ pub fn run() -> ExitCode {
     });
     let status = dispatch(&workspace, cli.command).unwrap_or_else(|error| {
         print_error(&workspace, &error);
-        Status::CouldNotRun
+        ExitStatus::CouldNotRun
     });
     let written = Vec::from_iter(written_files().iter().map(|path| workspace.display_path(path)));
-    if status == Status::CouldNotRun && !written.is_empty() {
+    if status == ExitStatus::CouldNotRun && !written.is_empty() {
         print_stderr(printable(&format!("Already written: {}", written.join(", "))));
     }
     ExitCode::from(status as u8)
@@ -116,7 +116,7 @@ fn print_error(workspace: &Workspace, error: &Error) {
     print_stderr(format_args!("error: {}", printable(&workspace.describe(error))));
 }
 
-fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
+fn dispatch(workspace: &Workspace, command: Command) -> Result<ExitStatus> {
     match command {
         Command::Check(arguments) => check::run(workspace, arguments),
         Command::Status(arguments) => status::run(workspace, arguments),
@@ -133,7 +133,7 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<Status> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "agentera", &mut script);
             print(|out| out.write_all(&script))?;
-            Ok(Status::Passed)
+            Ok(ExitStatus::Passed)
         }
         Command::Explain(arguments) => explain::run(arguments),
         Command::Schema(arguments) => schema::run(workspace, arguments),

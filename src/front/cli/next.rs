@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::{KindParser, Status, edition_parser};
-use crate::front::report::OutputFormat;
+use super::{ExitStatus, KindParser, edition_parser};
 use crate::front::report::terminal::{Terminal, print, print_stderr};
-use crate::front::report::{Report, ReportFormat, drawing, schedule};
+use crate::front::report::{OutputFormat, Report, ReportFormat, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::printable;
@@ -30,13 +29,13 @@ pub struct NextArguments {
 pub struct GraphArguments {
     /// Output format
     #[arg(long, value_enum, default_value_t)]
-    format: Drawing,
+    format: GraphFormat,
     #[command(flatten)]
     selection: PlanSelection,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Drawing {
+enum GraphFormat {
     #[default]
     Text,
     Mermaid,
@@ -64,7 +63,7 @@ struct PlanSelection {
     color: ColorChoice,
 }
 
-pub fn next(workspace: &Workspace, NextArguments { format, selection }: NextArguments) -> Result<Status> {
+pub fn next(workspace: &Workspace, NextArguments { format, selection }: NextArguments) -> Result<ExitStatus> {
     show(workspace, selection, |plans, errors, out| match format {
         OutputFormat::Text => {
             write_with_errors(errors, plans, out, |out| schedule::write_next(plans, errors.terminal, out))
@@ -73,12 +72,12 @@ pub fn next(workspace: &Workspace, NextArguments { format, selection }: NextArgu
     })
 }
 
-pub fn graph(workspace: &Workspace, GraphArguments { format, selection }: GraphArguments) -> Result<Status> {
+pub fn graph(workspace: &Workspace, GraphArguments { format, selection }: GraphArguments) -> Result<ExitStatus> {
     show(workspace, selection, |plans, errors, out| {
         write_with_errors(errors, plans, out, |out| match format {
-            Drawing::Text => schedule::write_graph(plans, errors.terminal, out),
-            Drawing::Mermaid => drawing::write_mermaid(plans, out),
-            Drawing::Dot => drawing::write_dot(plans, out),
+            GraphFormat::Text => schedule::write_graph(plans, errors.terminal, out),
+            GraphFormat::Mermaid => schedule::write_mermaid(plans, out),
+            GraphFormat::Dot => schedule::write_dot(plans, out),
         })
     })
 }
@@ -87,7 +86,7 @@ fn show(
     workspace: &Workspace,
     selection: PlanSelection,
     write: impl Fn(&[ScheduledPlan], &Report, &mut dyn Write) -> io::Result<()>,
-) -> Result<Status> {
+) -> Result<ExitStatus> {
     let PlanSelection { path, kind, max_parallel, edition, config, color } = selection;
     let kind = kind.map(|name| kinds::named(workspace, &name, config.as_deref())).transpose()?.map(|named| named.kind);
     let request = ScheduleRequest { path: path.as_deref(), kind, edition, config: config.as_deref(), max_parallel };
@@ -97,7 +96,7 @@ fn show(
     for path in unread_lists {
         print_stderr(format_args!("warning: no task in {} is counted; `agentera check` shows why", printable(&path)));
     }
-    Ok(Status::failed_if(report.fails()))
+    Ok(ExitStatus::failed_if(report.fails()))
 }
 
 /// Writes the valid plans, and then the errors of the others.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::Status;
+use super::ExitStatus;
 use crate::formats::recording::{NewCycle, NewPlan, NewTask, RecordError, RecordRequest};
 use crate::front::report::terminal::print;
 use crate::front::report::{OutputFormat, diff, recorded, write_json};
@@ -198,7 +198,7 @@ pub enum PlanCommand {
     },
 }
 
-pub fn task(workspace: &Workspace, command: TaskCommand) -> Result<Status> {
+pub fn task(workspace: &Workspace, command: TaskCommand) -> Result<ExitStatus> {
     let set_status = |task, state, is_forced| RecordRequest::SetStatus { task, state, is_forced };
     let (request, options) = match command {
         TaskCommand::Start { id: Some(id), force, options, .. } => (set_status(id, State::Running, force), options),
@@ -217,7 +217,7 @@ pub fn task(workspace: &Workspace, command: TaskCommand) -> Result<Status> {
     run(workspace, &request, options.plan.plan, options.output)
 }
 
-pub fn log(workspace: &Workspace, LogCommand::Add(cycle): LogCommand) -> Result<Status> {
+pub fn log(workspace: &Workspace, LogCommand::Add(cycle): LogCommand) -> Result<ExitStatus> {
     fn given<const N: usize>(fields: [(&'static str, Option<String>); N]) -> Vec<(&'static str, String)> {
         fields.into_iter().filter_map(|(key, text)| Some((key, text?))).collect()
     }
@@ -241,7 +241,7 @@ pub fn log(workspace: &Workspace, LogCommand::Add(cycle): LogCommand) -> Result<
     run(workspace, &request, None, cycle.output)
 }
 
-pub fn plan(workspace: &Workspace, command: PlanCommand) -> Result<Status> {
+pub fn plan(workspace: &Workspace, command: PlanCommand) -> Result<ExitStatus> {
     match command {
         PlanCommand::New { title, what, why, tasks, output } => {
             run(workspace, &RecordRequest::NewPlan(NewPlan { title, what, why, tasks }), None, output)
@@ -257,7 +257,7 @@ fn run(
     request: &RecordRequest,
     plan: Option<PathBuf>,
     output: OutputArguments,
-) -> Result<Status> {
+) -> Result<ExitStatus> {
     let feature_directory = std::env::var_os("SPECIFY_FEATURE_DIRECTORY").map(PathBuf::from);
     let hints = PlanHints { named: plan, feature_directory };
     let root = hints.project_root(workspace)?;
@@ -271,7 +271,7 @@ fn run(
             Err(RecordError::SeveralPlans(plans)) => {
                 let (reason, details) = recorded::several_plans(workspace, &plans);
                 let _ = recorded::write_reason("error", &reason, &details, &mut io::stderr());
-                return Ok(Status::CouldNotRun);
+                return Ok(ExitStatus::CouldNotRun);
             }
             Err(RecordError::Failed(error)) => return Err(error),
         };
@@ -281,14 +281,14 @@ fn run(
         OutputFormat::Text if output.diff => diff::write(workspace, &done.changes, out),
         OutputFormat::Text => recorded::write(workspace, request, &done, out),
     })?;
-    Ok(Status::failed_if(output.diff && !done.changes.is_empty()))
+    Ok(ExitStatus::failed_if(output.diff && !done.changes.is_empty()))
 }
 
-fn print_refusal(reason: String, details: Vec<String>, format: OutputFormat) -> Result<Status> {
+fn print_refusal(reason: String, details: Vec<String>, format: OutputFormat) -> Result<ExitStatus> {
     let _ = recorded::write_reason("refused", &reason, &details, &mut io::stderr());
     if format == OutputFormat::Json {
         let text = [vec![reason], details].concat().join("\n");
         print(|out| write_json(out, &json!({"version": 1, "refused": text})))?;
     }
-    Ok(Status::Failed)
+    Ok(ExitStatus::Failed)
 }

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
-use super::{KindParser, Status, edition_parser};
+use super::{ExitStatus, KindParser, edition_parser};
 use crate::front::report::terminal::print;
 use crate::front::report::write_json;
 use crate::model::error::Result;
@@ -30,7 +30,7 @@ enum Language {
     JsonSchema,
 }
 
-pub fn run(workspace: &Workspace, Arguments { kind, format, edition }: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, Arguments { kind, format, edition }: Arguments) -> Result<ExitStatus> {
     let kind = kinds::named(workspace, &kind, None)?;
     match format {
         Language::Yaml => kind.yaml().and_then(|text| print(|out| out.write_all(text.as_bytes())))?,
@@ -39,5 +39,5 @@ pub fn run(workspace: &Workspace, Arguments { kind, format, edition }: Arguments
             print(|out| write_json(out, &derived))?
         }
     }
-    Ok(Status::Passed)
+    Ok(ExitStatus::Passed)
 }

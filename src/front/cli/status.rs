@@ -2,7 +2,7 @@
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::Status;
+use super::ExitStatus;
 use crate::front::report::status;
 use crate::front::report::terminal::{Terminal, print};
 use crate::model::error::Result;
@@ -31,7 +31,7 @@ enum StatusFormat {
     Markdown,
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     let overview = match &arguments.base {
         Some(base) => workspace::status::status_since(workspace, base)?,
         None => workspace::status::status(workspace)?,
@@ -43,5 +43,5 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     })?;
     // The process is about to end, and freeing the tasks of many plans one by one would only delay that.
     std::mem::forget(overview);
-    Ok(Status::Passed)
+    Ok(ExitStatus::Passed)
 }

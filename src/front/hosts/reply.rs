@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Host;
-use crate::front::report::concise::Line;
+use crate::front::report::concise::ConciseLine;
 use crate::front::report::status;
 use crate::front::report::terminal::Terminal;
 use crate::model::{Level, Rule};
@@ -72,7 +72,7 @@ impl Message {
                 counts.filter(|(count, _)| *count > 0).map(|(count, noun)| plural(count, noun)).collect();
             lines.push(format!("agentera: {verb} {}.", counts.join(" and ")));
             for diagnostic in errors.iter().chain(&warnings).take(MAX_FINDINGS) {
-                lines.push(Line(diagnostic, Terminal::PLAIN).to_string());
+                lines.push(ConciseLine(diagnostic, Terminal::PLAIN).to_string());
                 lines.push(format!("  help: {}", printable(&diagnostic.finding.help)));
             }
             if total > MAX_FINDINGS {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Report, summary};
+use super::Report;
 use crate::model::Level;
 use crate::text::words::printable;
 use crate::workspace::check::Diagnostic;
@@ -41,5 +41,5 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     // GitHub shows only ten annotations of each level for a step, so the totals are printed too.
-    writeln!(out, "{}", summary::totals(report.outcome))
+    writeln!(out, "{}", super::totals(report.outcome))
 }

@@ -10,9 +10,9 @@ use miette::{
     SourceSpan, SpanContents, ThemeCharacters, ThemeStyles,
 };
 
-use super::concise::Line;
+use super::Report;
+use super::concise::ConciseLine;
 use super::terminal::TextStyle;
-use super::{Report, summary};
 use crate::model::{Finding, Level, Rule, WHOLE_FILE};
 use crate::text::lines::{self, Position};
 use crate::text::words::{self, printable};
@@ -49,7 +49,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             handler.render_report(&mut text, &MietteDiagnostic::new(diagnostic, width)).map_err(io::Error::other)?;
             text.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
         } else {
-            writeln!(out, "{}", Line(diagnostic, report.terminal))?;
+            writeln!(out, "{}", ConciseLine(diagnostic, report.terminal))?;
         }
         if !repeats.is_empty() {
             writeln!(out, "  {} more like it: {} {hint}", repeats.len(), printable(&places(diagnostic, &repeats)))?;
@@ -59,7 +59,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for ((path, rule), count) in left_out {
         writeln!(out, "{count} more of {} in {} {hint}\n", rule.name(), printable(path))?;
     }
-    summary::write(report, out)
+    super::write_summary(report, out)
 }
 
 /// Returns the findings to show, each with the later ones that differ from it only in location.

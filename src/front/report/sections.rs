@@ -21,7 +21,7 @@ const MAX_OPEN_LINES: usize = 20;
 const MAX_CLAIMS: usize = 8;
 
 /// The tasks of a plan that have one readiness.
-pub struct Section<'a> {
+pub struct TaskSection<'a> {
     pub schedule: &'a Schedule,
     pub readiness: Readiness,
     /// If there are more tasks than this, the last line counts the rest.
@@ -30,7 +30,7 @@ pub struct Section<'a> {
     pub is_brief: bool,
 }
 
-impl Section<'_> {
+impl TaskSection<'_> {
     /// Writes nothing if there are no such tasks.
     pub fn write(&self, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
         let count = self.schedule.with(self.readiness).count();

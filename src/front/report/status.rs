@@ -5,9 +5,9 @@ use std::io::{self, IsTerminal, Write};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::sections::{self, Section};
+use super::sections::{self, TaskSection};
 use super::terminal::{Terminal, TextStyle, cut, one_line, padded, wrapped, wrapped_and_cut};
-use super::{json, schedule, summary, write_json};
+use super::{json, schedule, write_json};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::recording::CycleSummary;
 use crate::model::graph::schedule::{Readiness, Schedule};
@@ -60,7 +60,7 @@ pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io
         write_changes(base, files, terminal, out)?;
     }
 
-    let mut totals = summary::totals(&overview.checked);
+    let mut totals = super::totals(&overview.checked);
     if !overview.checked.diagnostics.is_empty() {
         totals += " Run `agentera check` for details.";
     }
@@ -80,7 +80,7 @@ fn write_plan(plan: &ScheduledPlan, terminal: Terminal, out: &mut dyn Write) -> 
     for &readiness in &sections {
         // Each section also has a blank line and a heading.
         let max_tasks = (lines_left / sections.len() - 2).min(MAX_TASKS_IN_A_SECTION);
-        Section { schedule, readiness, max_tasks, is_brief: true }.write(terminal, out)?;
+        TaskSection { schedule, readiness, max_tasks, is_brief: true }.write(terminal, out)?;
     }
     if let Some(lines) = note {
         writeln!(out, "\n{}", lines.join("\n"))?;
@@ -197,7 +197,7 @@ pub fn write_markdown(overview: &Overview, out: &mut dyn Write) -> io::Result<()
         let files = words::list(overview.invalid_files.iter().map(|path| code(path)), "and");
         writeln!(out, "- Tasks cannot be shown because of errors in {files}.")?;
     }
-    writeln!(out, "- {}", summary::totals(&overview.checked))
+    writeln!(out, "- {}", super::totals(&overview.checked))
 }
 
 /// A user's text as a code span. A code host finds no HTML, link, mention or issue number in one.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{LOG_IS_RETIRED, LogArguments, RunMode};
-use crate::front::cli::Status;
+use crate::front::cli::ExitStatus;
 use crate::front::report::terminal::print;
 use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
@@ -86,7 +86,7 @@ impl<'a> From<&'a CycleCommit> for CycleOperation<'a> {
     }
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     let root = workspace.project_root(arguments.log.project.as_deref())?;
     let log = LogFile::of(workspace, &root)?;
     let mode = Mode::writing_if(arguments.mode == RunMode::Fix && !arguments.log.diff);
@@ -122,7 +122,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         Err(_) if arguments.log.diff || arguments.log.format == OutputFormat::Text => {}
         _ => arguments.log.format.print(&report, &lines)?,
     }
-    outcome.map(|_| Status::failed_if(status == BackfillStatus::ActionNeeded))
+    outcome.map(|_| ExitStatus::failed_if(status == BackfillStatus::ActionNeeded))
 }
 
 fn headline(backfill: &Backfill, mode: Mode, path: &str) -> (BackfillStatus, String) {

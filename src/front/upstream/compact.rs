@@ -8,14 +8,14 @@ use serde_json::{Map, Value};
 
 use super::{LOG_IS_RETIRED, LogArguments, RunMode, pass_or_fail};
 use crate::formats::agentera::entities;
-use crate::front::cli::Status;
+use crate::front::cli::ExitStatus;
 use crate::front::report::terminal::print;
 use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
 use crate::text::words::{self, plural};
 use crate::workspace::Workspace;
 use crate::workspace::agentera::LogFile;
-use crate::workspace::agentera::compact::{self, Compacted, Compaction, LogSize};
+use crate::workspace::agentera::compact::{self, CompactOutcome, Compacted, LogSize};
 use crate::workspace::write::{Mode, run_and_write};
 
 /// Shorten the progress log to 10 full cycles and 40 one-line summaries
@@ -187,7 +187,7 @@ impl From<&Compacted> for CompactionResult {
     }
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     let is_writing = (arguments.apply || arguments.mode == RunMode::Fix) && !arguments.log.diff;
     let mode = if is_writing { RunMode::Fix } else { RunMode::Check };
     let root = workspace.project_root(arguments.log.project.as_deref())?;
@@ -197,7 +197,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         let operation = ArtifactOperation::new("entity_state", &root.join(entities::TREE), "exempt", mode)
             .with_action(Action::Skipped, message.clone());
         arguments.log.format.print(&CompactReport::new(&root, mode, vec![operation]), &[message])?;
-        return Ok(Status::Passed);
+        return Ok(ExitStatus::Passed);
     }
 
     let (mut operations, mut skipped) = (Vec::new(), Vec::new());
@@ -219,7 +219,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
         Err(error) => ArtifactOperation::new(LOG, &log.member.path, "error", mode)
             .with_action(Action::Error, workspace.describe(error)),
     };
-    let status = Status::failed_if(log_operation.action == Action::OverLimit);
+    let status = ExitStatus::failed_if(log_operation.action == Action::OverLimit);
     let mut lines = vec![log_operation.message.clone()];
     if !skipped.is_empty() {
         lines.push(format!("Skipped {}: {ONLY_THE_LOG}.", words::list(skipped, "and")));
@@ -236,21 +236,21 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
     outcome.map(|_| status)
 }
 
-fn log_operation(workspace: &Workspace, path: &Path, compaction: &Compaction, mode: RunMode) -> ArtifactOperation {
+fn log_operation(workspace: &Workspace, path: &Path, compaction: &CompactOutcome, mode: RunMode) -> ArtifactOperation {
     let (operation, path) = (ArtifactOperation::new(LOG, path, "compactable", mode), workspace.display_path(path));
     let describe = |size: &LogSize| format!("{} in full and {} archived", plural(size.full, "cycle"), size.archived);
     match compaction {
-        Compaction::NoLog => operation.with_action(Action::Missing, format!("There is no {path}.")),
-        Compaction::WithinLimits(size) => {
+        CompactOutcome::NoLog => operation.with_action(Action::Missing, format!("There is no {path}.")),
+        CompactOutcome::WithinLimits(size) => {
             let message = format!("{path} is within its limits, with {}.", describe(size));
             operation.with_size(*size).with_action(Action::Ok, message)
         }
-        Compaction::Due(due) if mode == RunMode::Check => {
+        CompactOutcome::Due(due) if mode == RunMode::Check => {
             let (size, steps) = (describe(&due.before), describe_steps(due, ["sort", "shorten", "drop"]));
             let message = format!("{path} is over its limits, with {size}. `--apply` would {steps}.");
             operation.with_size(due.before).with_action(Action::OverLimit, message)
         }
-        Compaction::Due(done) => {
+        CompactOutcome::Due(done) => {
             let message = format!("Compacted {path}: {}.", describe_steps(done, ["sorted", "shortened", "dropped"]));
             let operation = operation.with_size(done.before).with_action(Action::Compacted, message);
             ArtifactOperation { result: Some(done.into()), ..operation }

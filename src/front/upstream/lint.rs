@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{artifact_kind, pass_or_fail};
 use crate::formats::agentera::SINGLE_FILES;
-use crate::front::cli::{Status, stdin};
+use crate::front::cli::{ExitStatus, stdin};
 use crate::front::report::OutputFormat;
 use crate::model::error::Result;
 use crate::text::words::plural;
@@ -61,7 +61,7 @@ struct CheckResult {
     action: &'static str,
 }
 
-pub fn run(workspace: &Workspace, Arguments { artifact, file, text, strict, format }: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, Arguments { artifact, file, text, strict, format }: Arguments) -> Result<ExitStatus> {
     let kind = artifact_kind(&artifact, &SINGLE_FILES)?;
     let piped = if text.is_none() && file.is_none() { stdin::if_piped() } else { Vec::new() };
     let (input, origin) = match text {
@@ -91,5 +91,5 @@ pub fn run(workspace: &Workspace, Arguments { artifact, file, text, strict, form
     let report =
         LintReport { command: "lint", status, artifact: &artifact, source, strict, checks: checks.into(), summary };
     format.print(&report, &lines)?;
-    Ok(Status::failed_if(strict && failed > 0))
+    Ok(ExitStatus::failed_if(strict && failed > 0))
 }

@@ -12,7 +12,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
 use crate::formats::Kind;
-use crate::front::cli::Status;
+use crate::front::cli::ExitStatus;
 use crate::front::report::OutputFormat;
 use crate::model::error::{Result, refuse};
 use crate::text::{paths, words};
@@ -26,7 +26,7 @@ pub enum Command {
     Lint(lint::Arguments),
 }
 
-pub fn run(workspace: &Workspace, command: Command) -> Result<Status> {
+pub fn run(workspace: &Workspace, command: Command) -> Result<ExitStatus> {
     match command {
         Command::Compact(arguments) => compact::run(workspace, arguments),
         Command::Backfill(arguments) => backfill::run(workspace, arguments),

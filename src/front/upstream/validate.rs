@@ -9,9 +9,9 @@ use serde_json::json;
 use super::{artifact_kind, pass_or_fail};
 use crate::formats::agentera::entities::{self, ARTIFACTS, RecordPath};
 use crate::formats::agentera::{SINGLE_FILES, artifacts};
-use crate::front::cli::Status;
+use crate::front::cli::ExitStatus;
 use crate::front::report::OutputFormat;
-use crate::front::report::concise::Line;
+use crate::front::report::concise::ConciseLine;
 use crate::front::report::terminal::{Terminal, print_stderr};
 use crate::model::error::{Result, refuse};
 use crate::text::paths;
@@ -69,7 +69,7 @@ struct StateArguments {
     format: OutputFormat,
 }
 
-pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<Status> {
+pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     match arguments.family {
         Family::Artifact(arguments) => artifact(workspace, arguments),
         Family::State(arguments) => state(workspace, arguments),
@@ -103,7 +103,7 @@ struct EngineReport {
 fn artifact(
     workspace: &Workspace,
     ArtifactArguments { artifact, file, cwd, format }: ArtifactArguments,
-) -> Result<Status> {
+) -> Result<ExitStatus> {
     let kind = artifact_kind(&artifact, &[&SINGLE_FILES[..], &artifacts::KINDS].concat())?;
     let path_source = if file.is_some() { "provided" } else { "docs_mapped_default" };
     let checked = validate::artifact(workspace, kind, cwd.as_deref(), file.as_deref())?;
@@ -116,7 +116,7 @@ fn artifact(
         Ok(outcome) => outcome.errors().map(violation).collect(),
         Err(error) => vec![format!("{artifact}: {}", workspace.describe(error))],
     };
-    let exit = if violations.is_empty() { Status::Passed } else { Status::REJECTED };
+    let exit = if violations.is_empty() { ExitStatus::Passed } else { ExitStatus::REJECTED };
     let report = ArtifactReport {
         command: "validate",
         status: pass_or_fail(violations.is_empty()),
@@ -244,7 +244,7 @@ impl<'a> Issue<'a> {
     }
 }
 
-fn state(workspace: &Workspace, StateArguments { cwd, format }: StateArguments) -> Result<Status> {
+fn state(workspace: &Workspace, StateArguments { cwd, format }: StateArguments) -> Result<ExitStatus> {
     let root = workspace.project_root(cwd.as_deref()).inspect_err(|error| {
         let error = json!({
             "class": "invalid_request",
@@ -275,12 +275,12 @@ fn state(workspace: &Workspace, StateArguments { cwd, format }: StateArguments) 
         error: layout_error,
     };
 
-    let mut lines: Vec<String> = errors.iter().map(|error| Line(error, Terminal::PLAIN).to_string()).collect();
+    let mut lines: Vec<String> = errors.iter().map(|error| ConciseLine(error, Terminal::PLAIN).to_string()).collect();
     // With entities, one of the findings above already describes the marker.
     if let Some(error) = report.error.as_ref().filter(|_| !checked.has_entities) {
         lines.push(format!("{}. {}", error.message, error.recovery));
     }
     lines.push(format!("{}: {} in {} records", report.status, plural(errors.len(), "issue"), report.entity_count));
     format.print(&report, &lines)?;
-    Ok(Status::failed_if(!is_valid))
+    Ok(ExitStatus::failed_if(!is_valid))
 }

@@ -133,7 +133,7 @@ impl Graph<'_> {
     }
 
     /// A warning for each set of linked tasks that has no edge to the largest set. [`Graph::orphans`] reports single tasks.
-    pub fn islands(&self) -> Vec<Finding> {
+    pub fn disconnected_groups(&self) -> Vec<Finding> {
         let mut joined = UnionFind::new(self.graph.node_count());
         for edge in self.graph.raw_edges() {
             joined.union(edge.source().index(), edge.target().index());

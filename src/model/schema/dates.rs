@@ -33,7 +33,7 @@ pub fn check(value: FieldValue, form: DateForm, text: &str, now: NaiveDateTime) 
     }
     if form.has_shape(text) {
         return Some(
-            invalid(Problem::Calendar, &format!("is not {}", form.real_thing()))
+            invalid(Problem::Calendar, &format!("is not {}", form.described_if_valid()))
                 .help(format!("give {}", form.described())),
         );
     }
@@ -63,7 +63,7 @@ impl DateForm {
         }
     }
 
-    fn real_thing(self) -> &'static str {
+    fn described_if_valid(self) -> &'static str {
         match self {
             DateForm::Date => "a day in the calendar",
             DateForm::DateTime => "a real day and time",

@@ -75,7 +75,7 @@ impl<'a> FieldChecker<'a, '_> {
                 .or_else(|| self.unknown_key(record, key, name, known))
             {
                 Some(field) => self.entry(key, FieldValue { record, field, node, is_item: false }),
-                None => self.anything(record, name, node),
+                None => self.undeclared_value(record, name, node),
             }
         }
     }
@@ -189,7 +189,7 @@ impl<'a> FieldChecker<'a, '_> {
         let FieldValue { record, field, node, .. } = value;
         let item = |node| FieldValue { node, is_item: true, ..value };
         match (shape.r#type, node.shape()) {
-            (Type::Any, _) => self.anything(record, &field.name, node),
+            (Type::Any, _) => self.undeclared_value(record, &field.name, node),
             (Type::Prose, Shape::List) => node.items().for_each(|node| self.text(item(node), shape)),
             (Type::Text | Type::Token | Type::Prose, _) => self.text(value, shape),
             (Type::Integer | Type::Number, _) => self.findings.extend(values::number(value, shape)),
@@ -260,7 +260,7 @@ impl<'a> FieldChecker<'a, '_> {
         }
     }
 
-    fn anything(&mut self, record: Record, name: &str, node: Node) {
+    fn undeclared_value(&mut self, record: Record, name: &str, node: Node) {
         node.walk(&mut |node| {
             self.findings.extend(
                 values::check_any_text(node, TextKind::Undeclared)

@@ -170,7 +170,7 @@ pub struct Field {
     /// In UTF-16 units, as JavaScript counts.
     max_length: Option<usize>,
     since: Edition,
-    later: Option<Later>,
+    later: Option<LaterEdition>,
     /// The problems with this field that are only warnings.
     warn: Vec<Problem>,
     /// Whether a finding about this field makes the task graph unreliable.
@@ -244,7 +244,7 @@ enum Problem {
 /// What a later edition also allows.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Later {
+struct LaterEdition {
     since: Edition,
     #[serde(default)]
     values: Vec<String>,

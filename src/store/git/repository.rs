@@ -261,21 +261,21 @@ impl Repository {
 
     /// For each stale commit, the copy that a rebase left in HEAD's history: the only commit there with the same
     /// subject and author date.
-    pub fn twins<'a>(&self, stale: &[&'a str]) -> Result<HashMap<&'a str, String>> {
+    pub fn rebased_copies<'a>(&self, stale: &[&'a str]) -> Result<HashMap<&'a str, String>> {
         let originals: BTreeMap<_, _> =
             self.dates_and_subjects(&["--no-walk", "--stdin"], &stale.join("\n"))?.into_iter().collect();
         let mut in_history: HashMap<String, Vec<String>> = HashMap::new();
         for (hash, date_and_subject) in self.dates_and_subjects(&["HEAD"], "")? {
             in_history.entry(date_and_subject).or_default().push(hash);
         }
-        let mut twins = HashMap::new();
+        let mut copies = HashMap::new();
         for &hash in stale {
             let original = originals.range(hash.to_ascii_lowercase()..).next();
             if let Some([only]) = original.and_then(|(_, described)| in_history.get(described)).map(Vec::as_slice) {
-                twins.insert(hash, self.abbreviate(only)?);
+                copies.insert(hash, self.abbreviate(only)?);
             }
         }
-        Ok(twins)
+        Ok(copies)
     }
 
     /// The hash of each commit that `git rev-list` selects, with its author date and subject.

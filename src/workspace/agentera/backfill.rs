@@ -109,7 +109,7 @@ pub fn backfill(log: &LogFile, request: &BackfillRequest) -> Result<Planned<Back
         }
         None => {
             let rebased = match repository.filter(|_| request.relink && !stale.is_empty()) {
-                Some(git) => git.twins(&Vec::from_iter(stale.iter().copied()))?,
+                Some(git) => git.rebased_copies(&Vec::from_iter(stale.iter().copied()))?,
                 None => HashMap::new(),
             };
             let update = |hash| rebased.get(hash).cloned().map_or(CommitUpdate::Reset, CommitUpdate::Relink);

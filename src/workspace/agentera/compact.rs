@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 use crate::workspace::draft::Draft;
 use crate::workspace::write::Planned;
 
-pub enum Compaction {
+pub enum CompactOutcome {
     NoLog,
     WithinLimits(LogSize),
     Due(Compacted),
@@ -42,20 +42,20 @@ impl LogSize {
     }
 }
 
-pub fn compact(log: &LogFile) -> Result<Planned<Compaction>> {
-    let Some(draft) = log.open()? else { return Ok(Planned::unchanged(Compaction::NoLog)) };
+pub fn compact(log: &LogFile) -> Result<Planned<CompactOutcome>> {
+    let Some(draft) = log.open()? else { return Ok(Planned::unchanged(CompactOutcome::NoLog)) };
     let (draft, result) = compacted(draft)?;
     Ok(Planned { result, changes: Vec::from_iter(draft.change()) })
 }
 
-pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
+pub fn compacted(draft: Draft) -> Result<(Draft, CompactOutcome)> {
     let log = Log::new(draft.record()?);
-    if let Some((place, message)) = compaction::obstacle(&log) {
+    if let Some((place, message)) = compaction::ordering_error(&log) {
         return Err(draft.error_at(place, &message));
     }
     let before = LogSize::of(&log);
     if before.excess == 0 {
-        return Ok((draft, Compaction::WithinLimits(before)));
+        return Ok((draft, CompactOutcome::WithinLimits(before)));
     }
     let is_reordered = !log.entries.iter().map(|cycle| cycle.number).rev().is_sorted();
     let sorted = draft.edited(Some(log::sort(&log).unwrap_or_default()))?;
@@ -64,7 +64,7 @@ pub fn compacted(draft: Draft) -> Result<(Draft, Compaction)> {
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();
     let compacted = sorted.edited(plan.map(|plan| plan.edit))?;
     let after = LogSize::of(&Log::new(compacted.record()?));
-    Ok((compacted, Compaction::Due(Compacted { before, after, is_reordered, shortened, dropped })))
+    Ok((compacted, CompactOutcome::Due(Compacted { before, after, is_reordered, shortened, dropped })))
 }
 
 /// Finds an artifact, which `docs.yaml` may have moved from its default path, and says whether it exists.

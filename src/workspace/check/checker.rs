@@ -63,16 +63,16 @@ impl<'a> Checker<'a> {
         in_parallel(self.members().iter().collect(), load).into_iter().collect()
     }
 
-    /// Checks the unit. `ask` sees the parsed files, all their findings, and the schedules if the options ask for them.
+    /// Checks the unit. `inspect` sees the parsed files, all their findings, and the schedules if `needs_schedules` is set.
     pub(super) fn check<R>(
         &self,
         contents: Vec<Vec<u8>>,
-        ask: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
+        inspect: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
     ) -> (Outcome, R) {
         let unchanged = self.unchanged_files(&contents);
-        let (mut examined, answer) = self.run_rules(contents, ask);
+        let (mut examined, result) = self.run_rules(contents, inspect);
         self.keep_selected(&mut examined.findings);
-        (Outcome { unchanged, ..self.report(examined) }, answer)
+        (Outcome { unchanged, ..self.report(examined) }, result)
     }
 
     /// Runs the rules, and keeps the findings that point into a selected file.
@@ -82,9 +82,9 @@ impl<'a> Checker<'a> {
         examined
     }
 
-    /// Runs the rules, and keeps the findings of the whole unit. `ask` sees the parsed files.
-    pub fn examine_all<R>(&self, contents: Vec<Vec<u8>>, ask: impl FnOnce(&Context) -> R) -> (Examined<'a>, R) {
-        self.run_rules(contents, |context, _, _| ask(context))
+    /// Runs the rules, and keeps the findings of the whole unit. `inspect` sees the parsed files.
+    pub fn examine_all<R>(&self, contents: Vec<Vec<u8>>, inspect: impl FnOnce(&Context) -> R) -> (Examined<'a>, R) {
+        self.run_rules(contents, |context, _, _| inspect(context))
     }
 
     fn keep_selected(&self, findings: &mut Vec<Finding>) {
@@ -95,7 +95,7 @@ impl<'a> Checker<'a> {
     fn run_rules<R>(
         &self,
         contents: Vec<Vec<u8>>,
-        ask: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
+        inspect: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
     ) -> (Examined<'a>, R) {
         let format = self.job.unit.format;
         let now = (self.workspace.clock)().naive_utc();
@@ -129,8 +129,8 @@ impl<'a> Checker<'a> {
             files[finding.place.file].member.role == Role::Checked && !foreign.contains(&finding.place.file)
         });
         apply_policies(format, &context, &mut findings);
-        let answer = ask(&context, &findings, schedules);
-        (Examined { files, findings, foreign }, answer)
+        let result = inspect(&context, &findings, schedules);
+        (Examined { files, findings, foreign }, result)
     }
 
     /// Parses the files and checks each against its schema. The findings include those about secrets.

@@ -157,7 +157,7 @@ pub struct Options<'a> {
     pub fix: Option<Applicability>,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
-    /// Whether [`Engine::run_and_ask`] should also work out each plan's schedule.
+    /// Whether [`Engine::run_and_inspect`] should also work out each plan's schedule.
     pub needs_schedules: bool,
 }
 
@@ -196,15 +196,15 @@ impl<'a> Engine<'a> {
         self.run_with(snapshot, selection, check_unit).0
     }
 
-    /// Like [`Engine::run`], but it also shows each unit's files, findings and schedules to `ask`, and returns its answers.
-    pub fn run_and_ask<R: Send>(
+    /// Like [`Engine::run`], but also calls `inspect` on each unit's files, findings and schedules.
+    pub fn run_and_inspect<R: Send>(
         &self,
         snapshot: &dyn Snapshot,
         selection: &Selection,
-        ask: impl Fn(&Checker, &Context, &[Finding], Vec<Schedule>) -> R + Sync,
+        inspect: impl Fn(&Checker, &Context, &[Finding], Vec<Schedule>) -> R + Sync,
     ) -> (Outcome, Vec<R>) {
         self.run_with(snapshot, selection, |checker, contents| {
-            checker.check(contents, |context, findings, schedules| ask(checker, context, findings, schedules))
+            checker.check(contents, |context, findings, schedules| inspect(checker, context, findings, schedules))
         })
     }
 
@@ -215,7 +215,7 @@ impl<'a> Engine<'a> {
         check_unit: impl Fn(&Checker, Vec<Vec<u8>>) -> (Outcome, R) + Sync,
     ) -> (Outcome, Vec<R>) {
         let ancestry = conditions::start_git(selection);
-        let (mut outcome, answers) = collect(selection, self.each_unit(snapshot, selection, self.options, check_unit));
+        let (mut outcome, results) = collect(selection, self.each_unit(snapshot, selection, self.options, check_unit));
         if let Some(filter) = self.options.filter {
             outcome.diagnostics.retain(filter);
         }
@@ -228,7 +228,7 @@ impl<'a> Engine<'a> {
         if let Some(baseline) = self.options.baseline.filter(|_| self.options.is_only_new) {
             baseline::hide_old_findings(self, baseline, snapshot, selection, &conditions, &mut outcome);
         }
-        (outcome, answers)
+        (outcome, results)
     }
 
     /// Checks an earlier version of the files, to learn which findings it had.
@@ -275,17 +275,17 @@ impl<'a> Engine<'a> {
 
 fn collect<R>(selection: &Selection, units: Vec<Result<(Outcome, R)>>) -> (Outcome, Vec<R>) {
     let mut outcome = Outcome { file_errors: selection.file_errors.clone(), ..Outcome::default() };
-    let mut answers = Vec::new();
+    let mut results = Vec::new();
     for unit in units {
         match unit {
-            Ok((part, answer)) => {
+            Ok((part, result)) => {
                 outcome.append(part);
-                answers.push(answer);
+                results.push(result);
             }
             Err(error) => outcome.file_errors.push(error),
         }
     }
-    (outcome, answers)
+    (outcome, results)
 }
 
 /// Maps the items in order, on all cores if there are enough of them.

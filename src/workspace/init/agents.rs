@@ -112,9 +112,9 @@ fn update_settings(
 ) -> Result<Option<Vec<u8>>> {
     let (member, config) = (Member::new(path, &plain::JSON), Config::default());
     let (expected, _) = Draft::new(&member, format!("{expected:#}").into(), &config);
-    let (mut draft, faults) = Draft::new(&member, bytes, &config);
-    if let Some(fault) = faults.first() {
-        return Err(invalid_settings(path, &draft.file().document, fault.place, &fault.message));
+    let (mut draft, findings) = Draft::new(&member, bytes, &config);
+    if let Some(finding) = findings.first() {
+        return Err(invalid_settings(path, &draft.file().document, finding.place, &finding.message));
     }
     while let Some((present, expected)) = draft.file().document.root().zip(expected.file().document.root())
         && let Some(update) = next_update(path, present, expected, former_values)?
