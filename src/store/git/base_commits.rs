@@ -1,5 +1,6 @@
 //! Finds the commits that a check compares with.
 
+use std::fs;
 use std::sync::{Arc, OnceLock};
 
 use super::changes::Uncommitted;
@@ -88,12 +89,12 @@ fn fork_and_tip(objects: &Objects, base: &str, merged: &[(String, Id)]) -> Resul
 
 /// None unless git is applying other work. Otherwise the trees after and before that work, where git records them.
 fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[Option<Id>; 2]>> {
-    if let Some((commit, tree)) = merged {
-        let ancestor = objects.repository.line(&["merge-base", "--end-of-options", commit, "HEAD"])?;
-        return Ok(Some([Some(tree.clone()), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
+    if let Some((commit, tree)) = merged.cloned().map_or_else(|| squashed_commit(objects), |it| Ok(Some(it)))? {
+        let ancestor = objects.repository.line(&["merge-base", "--end-of-options", &commit, "HEAD"])?;
+        return Ok(Some([Some(tree), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
     }
     let state = objects.repository.state_folder();
-    // `git am` and a squashed merge name no commit, and `REBASE_HEAD` can outlive its rebase.
+    // `git am` names no commit, the message of a squash may have been edited, and `REBASE_HEAD` can outlive its rebase.
     let is_applying = ["rebase-merge", "rebase-apply", "SQUASH_MSG"].iter().any(|name| state.join(name).exists());
     for (head, is_undone) in [("CHERRY_PICK_HEAD", false), ("REVERT_HEAD", true), ("REBASE_HEAD", false)] {
         if (is_applying || head != "REBASE_HEAD")
@@ -104,4 +105,13 @@ fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[
         }
     }
     Ok(is_applying.then_some([None, None]))
+}
+
+/// The commit that `git merge --squash` is merging, with its tree. Git only records it in the message that it prepares.
+fn squashed_commit(objects: &Objects) -> Result<Option<(String, Id)>> {
+    let message = fs::read(objects.repository.state_folder().join("SQUASH_MSG")).unwrap_or_default();
+    let message = String::from_utf8_lossy(&message);
+    let commits = message.strip_prefix("Squashed commit of the following:\n\ncommit ");
+    let Some(newest) = commits.and_then(|commits| commits.split_whitespace().next()) else { return Ok(None) };
+    Ok(objects.tree_of(newest)?.map(|tree| (newest.into(), tree)))
 }

@@ -73,10 +73,25 @@ fn read_diff(git: Process) -> Result<Diff> {
 /// The paths that are modified, untracked or ignored. Git does not enter an ignored folder such as `node_modules`.
 fn status(repository: &Repository) -> Result<Vec<ChangedPath>> {
     let which = ["--untracked-files=normal", "--ignored=matching", "--ignore-submodules=none"];
+    let index = repository.start(&["ls-files", "-v", "-z"])?;
     let output = repository.ask(&[&["status", "--porcelain", "-z", "--no-renames"][..], &which].concat(), "")?;
     let changed_path = |row: &str| {
         let (state, path) = row.split_at_checked("XY ".len())?;
         Some(ChangedPath { path: paths::resolve(&repository.root, path), is_ignored: state.starts_with('!') })
     };
-    Ok(String::from_utf8_lossy(&output.unwrap_or_default()).split('\0').filter_map(changed_path).collect())
+    let output = output.unwrap_or_default();
+    let mut changed: Vec<_> = String::from_utf8_lossy(&output).split('\0').filter_map(changed_path).collect();
+    changed.extend(hidden_from_status(repository, index)?);
+    Ok(changed)
+}
+
+/// The files that are marked `assume-unchanged` or `skip-worktree`. Git reports no change in them, so they all count as
+/// changed, except those that a sparse checkout leaves out. `index` is a run of `git ls-files -v`.
+fn hidden_from_status(repository: &Repository, index: Process) -> Result<Vec<ChangedPath>> {
+    let hidden_path = |row: &str| {
+        let (tag, path) = row.split_once(' ').filter(|(tag, _)| matches!(*tag, "h" | "s" | "S"))?;
+        let path = paths::resolve(&repository.root, path);
+        (tag == "h" || path.exists()).then_some(ChangedPath { path, is_ignored: false })
+    };
+    Ok(String::from_utf8_lossy(&index.answer("")?.unwrap_or_default()).split('\0').filter_map(hidden_path).collect())
 }

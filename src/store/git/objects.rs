@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use sha2::Digest;
@@ -14,6 +14,7 @@ use crate::model::snapshot::FileKind;
 use crate::text::MAX_FILE_SIZE;
 
 const COMMAND: [&str; 3] = ["cat-file", "--batch", "--filters"];
+pub const ATTRIBUTES: &str = ".gitattributes";
 
 /// An object's hash, in hexadecimal.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -68,6 +69,8 @@ type Content = Arc<Vec<u8>>;
 
 pub struct Objects {
     pub repository: Repository,
+    /// The tree whose `.gitattributes` files choose the filters. None for those of the working tree.
+    attributes: Option<Id>,
     reader: Mutex<CatFile>,
     /// See [`super::GitTree::error`].
     pub first_error: OnceLock<Error>,
@@ -75,13 +78,17 @@ pub struct Objects {
 
 impl Objects {
     pub fn start(repository: &Repository) -> Result<Arc<Objects>> {
-        // A partial clone may have to fetch the content of an earlier revision.
-        let mut command = repository.command(&COMMAND);
-        let mut process = Process::start(COMMAND[0], command.env_remove("GIT_NO_LAZY_FETCH").stderr(Stdio::null()))?;
+        Objects::with_attributes_of(repository, None)
+    }
+
+    /// Git before 2.40 ignores `attributes`, and always uses those of the working tree.
+    pub fn with_attributes_of(repository: &Repository, attributes: Option<Id>) -> Result<Arc<Objects>> {
+        let mut process = Process::start(COMMAND[0], command(repository, attributes.as_ref()).stderr(Stdio::null()))?;
         let (requests, answers) = process.pipes()?;
         let (answers, end_marker) = (BufReader::new(answers), format!("end-{}", fastrand::u128(..)));
         let reader = CatFile { requests, answers, end_marker, cache: HashMap::new(), _process: process };
-        Ok(Arc::new(Objects { repository: repository.clone(), reader: reader.into(), first_error: OnceLock::new() }))
+        let (repository, reader) = (repository.clone(), reader.into());
+        Ok(Arc::new(Objects { repository, attributes, reader, first_error: OnceLock::new() }))
     }
 
     /// The id of a commit's tree, if `revision` names a commit.
@@ -100,7 +107,7 @@ impl Objects {
 
     pub fn link_target(&self, id: &Id) -> Result<String> {
         // The batch process needs a path, and this is one that no filter applies to.
-        Ok(String::from_utf8_lossy(&self.file(id, ".gitattributes")?).into())
+        Ok(String::from_utf8_lossy(&self.file(id, ATTRIBUTES)?).into())
     }
 
     fn content(&self, request: &str) -> Result<Content> {
@@ -129,9 +136,19 @@ impl Objects {
     fn find(&self, request: &str) -> Result<Option<(Id, Content)>> {
         let found = self.reader.lock().unwrap_or_else(PoisonError::into_inner).find(request);
         // The batch process discards stderr. Run git again to get its error message.
-        let cause = || self.repository.ask(&COMMAND, &format!("{request}\n")).err();
+        let cause = || {
+            let git = Process::start(COMMAND[0], &mut command(&self.repository, self.attributes.as_ref()));
+            git.and_then(|git| git.answer(&format!("{request}\n"))).err()
+        };
         found.map_err(|error| cause().unwrap_or_else(|| failure(error.to_string())))
     }
+}
+
+fn command(repository: &Repository, attributes: Option<&Id>) -> Command {
+    let mut command = repository.command(&COMMAND);
+    // A partial clone may have to fetch the content of an earlier revision.
+    command.env_remove("GIT_NO_LAZY_FETCH").envs(attributes.map(|tree| ("GIT_ATTR_SOURCE", &tree.0)));
+    command
 }
 
 fn failure(message: String) -> Error {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::changes::{self, ChangedPath, Diff, Uncommitted};
-use super::objects::{Id, Object, Objects};
+use super::objects::{ATTRIBUTES, Id, Object, Objects};
 use super::repository::Repository;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
@@ -18,6 +18,8 @@ const MAX_LINKS: usize = 16;
 
 pub struct GitTree {
     objects: Arc<Objects>,
+    /// A second process, which is only started if this commit has other `.gitattributes` files than the working tree.
+    objects_with_own_attributes: OnceLock<Result<Arc<Objects>>>,
     uncommitted: Arc<Uncommitted>,
     root: TreeEntry,
     /// The index is read as HEAD with the staged changes applied, which avoids listing all of it.
@@ -50,6 +52,7 @@ impl GitTree {
     pub(super) fn of_commit(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, tree: Option<Id>) -> GitTree {
         GitTree {
             objects: objects.clone(),
+            objects_with_own_attributes: OnceLock::new(),
             uncommitted: uncommitted.clone(),
             root: Object::Folder(tree).into(),
             is_index: false,
@@ -93,9 +96,32 @@ impl GitTree {
     /// The rules skip a file of the base that cannot be read, so the error is recorded here. For a file of the index,
     /// the caller reports it.
     fn file(&self, id: &Id, path: &str) -> Result<Arc<Vec<u8>>> {
-        self.objects.file(id, path).inspect_err(|error| {
+        self.objects_for(path).and_then(|objects| objects.file(id, path)).inspect_err(|error| {
             if !self.is_index {
                 self.objects.first_error.get_or_init(|| error.clone());
+            }
+        })
+    }
+
+    /// The process that applies the filters that this tree has for `path`. A change may have moved an encrypted file
+    /// together with its pattern, and today's patterns would then leave the old version encrypted.
+    fn objects_for(&self, path: &str) -> Result<&Objects> {
+        match &self.root.object {
+            Object::Folder(Some(tree)) if !self.is_index && !self.has_attributes_of_disk(path) => {
+                let start = || Objects::with_attributes_of(&self.objects.repository, Some(tree.clone()));
+                self.objects_with_own_attributes.get_or_init(start).as_deref().map_err(Clone::clone)
+            }
+            _ => Ok(&self.objects),
+        }
+    }
+
+    /// Whether each `.gitattributes` file above `path` is the same on the disk.
+    fn has_attributes_of_disk(&self, path: &str) -> bool {
+        Path::new(path).ancestors().skip(1).all(|folder| {
+            let attributes = paths::resolve(&self.objects.repository.root, folder).join(ATTRIBUTES);
+            match (self.object_at(&attributes), Disk.bytes(&attributes)) {
+                (Some(Object::File(id)), Ok(on_disk)) => id.names_blob(&on_disk),
+                (in_tree, on_disk) => in_tree.is_none() && on_disk.is_err(),
             }
         })
     }
