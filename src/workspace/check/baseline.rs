@@ -218,7 +218,9 @@ impl<'a> Comparison<'a> {
         let mut by_file: HashMap<PathBuf, (Vec<usize>, Vec<&Diagnostic>)> = HashMap::new();
         for (index, diagnostic) in diagnostics.iter().enumerate().filter(|(_, it)| !it.finding.rule.needs_base()) {
             let path = path_of(diagnostic);
-            is_old[index] = uncovered.contains(path) || (untouched.contains(path) && holds_in_base(diagnostic));
+            is_old[index] = uncovered.contains(path)
+                || (untouched.contains(path) && holds_in_base(diagnostic))
+                || (diagnostic.finding.rule == Rule::UnusedIgnore && self.was_only_moved(path));
             if !is_old[index] {
                 by_file.entry(self.moves.old_path(path)).or_default().0.push(index);
             }
@@ -235,6 +237,13 @@ impl<'a> Comparison<'a> {
             }
         }
         is_old
+    }
+
+    /// Whether the base has this file with the same bytes at another path. A moved configuration is not loaded at its old
+    /// path, so the check of the base cannot report its unused entries.
+    fn was_only_moved(&self, path: &Path) -> bool {
+        let old_path = self.moves.old_path(path);
+        old_path != path && self.snapshot.bytes(path).is_ok_and(|bytes| self.base.holds(&old_path, &bytes))
     }
 
     /// The base is checked with today's configuration, so that a change of configuration makes no old finding new.

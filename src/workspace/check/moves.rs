@@ -1,9 +1,9 @@
 //! Finds the files and projects that were moved since a base, so that they are compared with their old versions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::formats::{Member, Unit};
+use crate::formats::{self, Member, Unit};
 use crate::model::matching::{Identity, Match, Matching};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::ChangedPath;
@@ -11,11 +11,15 @@ use crate::syntax::Syntax;
 use crate::text::paths;
 use crate::workspace::select::{Selection, Selector};
 
+/// A single line, such as a heading, is too likely to be in an unrelated file too.
+const FEWEST_LINES_OF_SHORTENED_FILE: usize = 2;
+
 /// Both maps lead from the current path to the path in the base.
 #[derive(Default)]
 pub struct Moves {
     files: HashMap<PathBuf, PathBuf>,
-    projects: HashMap<PathBuf, PathBuf>,
+    /// Projects, and the folders such as `.agentera/` that were moved out of a project that remains.
+    folders: HashMap<PathBuf, PathBuf>,
 }
 
 /// A file that only one of the two versions has.
@@ -51,11 +55,14 @@ impl Moves {
             let new = added.remove(kind).unwrap_or_default();
             for (old, new) in pairs(&old, &new) {
                 moves.files.insert(new.path.into(), old.path.into());
-                if let (Some(old_root), Some(new_root)) = (old.project, new.project)
-                    && !Selector::new(now).is_project(old_root)
-                    && !Selector::new(base).is_project(new_root)
-                {
-                    moves.projects.insert(new_root.clone(), old_root.clone());
+                let Some((old_root, new_root)) = old.project.zip(new.project) else { continue };
+                if !Selector::new(now).is_project(old_root) && !Selector::new(base).is_project(new_root) {
+                    moves.folders.insert(new_root.clone(), old_root.clone());
+                } else {
+                    let folders = formats::markers().map(|marker| (new_root.join(marker), old_root.join(marker)));
+                    moves.folders.extend(folders.filter(|(to, from)| {
+                        new.path.starts_with(to) && now.kind(from).is_none() && base.kind(to).is_none()
+                    }));
                 }
             }
         }
@@ -64,11 +71,11 @@ impl Moves {
 
     /// The path that a file or a project had in the base.
     pub fn old_path(&self, path: &Path) -> PathBuf {
-        let in_moved_project = || {
-            let (new_root, old_root) = path.ancestors().find_map(|folder| self.projects.get_key_value(folder))?;
+        let in_moved_folder = || {
+            let (new_root, old_root) = path.ancestors().find_map(|folder| self.folders.get_key_value(folder))?;
             Some(paths::resolve(old_root, path.strip_prefix(new_root).ok()?))
         };
-        self.files.get(path).cloned().or_else(in_moved_project).unwrap_or_else(|| path.into())
+        self.files.get(path).cloned().or_else(in_moved_folder).unwrap_or_else(|| path.into())
     }
 
     /// The unit with the paths that its files had in the base.
@@ -103,33 +110,71 @@ fn unpaired_by_kind<'a>(
     by_kind
 }
 
-/// Pairs old and new files of one kind. Their texts and names suggest a pair, and their lines confirm it.
-fn pairs<'a>(old: &'a [Unpaired<'a>], new: &'a [Unpaired<'a>]) -> Vec<(&'a Unpaired<'a>, &'a Unpaired<'a>)> {
-    let identity = |file: &Unpaired| {
+type Pair<'a> = (&'a Unpaired<'a>, &'a Unpaired<'a>);
+
+/// Pairs old and new files of one kind.
+fn pairs<'a>(old: &'a [Unpaired<'a>], new: &'a [Unpaired<'a>]) -> Vec<Pair<'a>> {
+    // A project that keeps its name is the same project. Its texts are a worse guide, since several projects may have
+    // been started from one template.
+    let (old_by_path, new_by_path) = (by_path_from_project(old), by_path_from_project(new));
+    let same_path = old_by_path.iter().filter_map(|(path, old)| Some(((*old)?, (*new_by_path.get(path)?)?)));
+    let mut pairs: Vec<Pair> = same_path.collect();
+
+    let paired: HashSet<&Path> = pairs.iter().flat_map(|(old, new)| [old.path, new.path]).collect();
+    let [old, new] = [old, new].map(|files| Vec::from_iter(files.iter().filter(|file| !paired.contains(file.path))));
+    pairs.extend(pairs_by_text(&old, &new));
+    pairs
+}
+
+/// Each file under its path from its project's folder on, such as `web/.agentera/plan.yaml`. None if several have that path.
+fn by_path_from_project<'a>(files: &'a [Unpaired<'a>]) -> BTreeMap<&'a Path, Option<&'a Unpaired<'a>>> {
+    let mut by_path = BTreeMap::new();
+    for file in files {
+        if let Some(path) = file.project.and_then(|root| file.path.strip_prefix(root.parent()?).ok()) {
+            by_path.entry(path).and_modify(|known| *known = None).or_insert(Some(file));
+        }
+    }
+    by_path
+}
+
+/// The texts and names of the files suggest a pair, and their lines confirm it.
+fn pairs_by_text<'a>(old: &[&'a Unpaired<'a>], new: &[&'a Unpaired<'a>]) -> Vec<Pair<'a>> {
+    let identity = |file: &&Unpaired| {
         let name = format!("{}/{}", paths::name(paths::parent(file.path)), paths::name(file.path));
         Identity::new(&file.text).with_id(Some(name))
     };
     let suggested = Matching::new(&Vec::from_iter(old.iter().map(identity)), &Vec::from_iter(new.iter().map(identity)));
     let candidates = match (old, new) {
-        ([old], [new]) => vec![(old, new)],
+        (&[old], &[new]) => vec![(old, new)],
         _ => {
-            old.iter().zip(suggested.in_new).filter_map(|(old, found)| Some((old, &new[found.likeliest()?]))).collect()
+            old.iter().zip(suggested.in_new).filter_map(|(&old, found)| Some((old, new[found.likeliest()?]))).collect()
         }
     };
     candidates.into_iter().filter(|(old, new)| is_same_file(&old.text, &new.text)).collect()
 }
 
 /// Like git, this takes two files for one if most of their lines are the same. A line still counts after its box was
-/// ticked or a few words were added.
+/// ticked or a few words were added. A file that only lost lines is the same too, so that a move does not hide a loss.
 fn is_same_file(old: &str, new: &str) -> bool {
     if old == new {
         return true;
     }
-    let lines = |text: &str| -> Vec<Identity> { text.lines().map(Identity::new).filter(Identity::has_text).collect() };
-    let (old, new) = (lines(old), lines(new));
+    let (old, new) = (distinctive_lines(old), distinctive_lines(new));
     let matching = Matching::new(&old, &new);
     let is_kept = |&(line, found): &(&Identity, &Match)| {
         found.same().is_some() || found.likeliest().is_some_and(|index| new[index].has_text_of(line))
     };
-    2 * old.iter().zip(&matching.in_new).filter(is_kept).count() > old.len().max(new.len())
+    let kept = old.iter().zip(&matching.in_new).filter(is_kept).count();
+    2 * kept > old.len().max(new.len()) || (kept == new.len() && kept >= FEWEST_LINES_OF_SHORTENED_FILE)
+}
+
+/// The lines that hold a phrase, or else all lines. Most lines of a short plan, such as `status: pending`, are in every plan.
+fn distinctive_lines(text: &str) -> Vec<Identity<'_>> {
+    let has_phrase = |line: &&str| !line.is_ascii() || line.split_whitespace().filter(|word| *word != "-").count() > 2;
+    let has_any_phrase = text.lines().any(|line| has_phrase(&line));
+    text.lines()
+        .filter(|line| !has_any_phrase || has_phrase(line))
+        .map(Identity::new)
+        .filter(Identity::has_text)
+        .collect()
 }
