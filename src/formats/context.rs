@@ -12,7 +12,7 @@ use crate::model::schema::{Edition, Record, Schema};
 use crate::model::snapshot::Snapshot;
 use crate::model::{Finding, Level};
 use crate::syntax::Document;
-use crate::text::Place;
+use crate::text::{Place, paths};
 
 /// A parsed file.
 pub struct File<'a> {
@@ -80,9 +80,26 @@ pub struct BaseFiles<'a> {
     pub is_merging: bool,
 }
 
-impl BaseFiles<'_> {
+impl<'a> BaseFiles<'a> {
     pub fn is_empty(&self) -> bool {
         self.fork.is_empty() && self.tip.is_none()
+    }
+
+    /// The files of the fork. In a merge, a file that only the other side has added, edited or deleted is as that side
+    /// left it. Files are paired by name, because one side may have moved the project.
+    pub fn with_incoming_changes(&self) -> Vec<&File<'a>> {
+        let ours = self.fork.iter().map(|file| &**file);
+        let Some(theirs) = self.tip.as_ref().filter(|_| self.is_merging) else { return ours.collect() };
+        fn texts<'f>(files: &'f [BaseFile]) -> HashMap<&'f str, &'f str> {
+            files.iter().map(|file| (paths::name(file.path()), file.document.text())).collect()
+        }
+        let (in_ours, in_ancestor) = (texts(&self.fork), texts(&self.before_tip));
+        let have_we_changed = |file: &&File| {
+            let name = paths::name(file.path());
+            in_ours.get(name) != in_ancestor.get(name)
+        };
+        let theirs = theirs.iter().map(|file| &**file).filter(|file| !have_we_changed(file));
+        ours.filter(have_we_changed).chain(theirs).collect()
     }
 }
 

@@ -77,7 +77,7 @@ pub fn logged_cycles(old: Option<&File>, new: &File) -> Vec<EntryChange> {
 pub fn check(context: &Context) -> Vec<Finding> {
     let ([file], earlier) = (context.files, context.base) else { return Vec::new() };
     if file.is(&ABSENT_LOG) {
-        return lost_log(file, &earlier.fork).into_iter().collect();
+        return lost_log(file, &earlier.with_incoming_changes()).into_iter().collect();
     }
     if earlier.is_empty() {
         return Vec::new();
@@ -169,8 +169,8 @@ pub fn listed<'a>(task: &PlanTask<'a>) -> ListedTask<'a> {
 }
 
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.
-fn lost_log(file: &File, base: &[BaseFile]) -> Option<Finding> {
-    let has_cycles = |base: &BaseFile| match base.record().filter(|_| base.is(&PROGRESS)) {
+fn lost_log(file: &File, base: &[&File]) -> Option<Finding> {
+    let has_cycles = |base: &&File| match base.record().filter(|_| base.is(&PROGRESS)) {
         Some(record) => Log::new(record).len() > 0,
         None => true,
     };
@@ -193,7 +193,10 @@ fn check_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed
 
     let mut lost = Vec::new();
     for (old, index, is_dropped_by_merge) in lost_entries(&history, unparsed) {
-        let Some(subject) = old.number_at(index).map(|number| log.subject(number)) else { continue };
+        let subject = match old.number_at(index) {
+            Some(number) => log.subject(number),
+            None => old.entries[index].record.subject(),
+        };
         let place = log.record.place(&log.form.list);
         let finding = if overwritten.contains(&subject) {
             continue;
@@ -208,8 +211,9 @@ fn check_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed
         lost.push(finding.subject(subject));
     }
     let in_base: HashSet<i64> = history.base.iter().flat_map(Log::numbers).map(|(number, _)| number).collect();
+    let unnumbered = history.base.iter().flat_map(|base| &base.entries).filter(|entry| entry.number.is_none()).count();
     let in_theirs = history.merge.iter().flat_map(|merge| &merge.theirs).map(Log::len).sum();
-    findings.extend(losses::collapse_if_wiped(lost, in_base.len().max(in_theirs), &log.form.entry));
+    findings.extend(losses::collapse_if_wiped(lost, (in_base.len() + unnumbered).max(in_theirs), &log.form.entry));
     findings
 }
 
@@ -236,13 +240,18 @@ fn lost_entries<'h, 'a>(
     let mut lost = Vec::new();
     for (missing, work) in missing_entries.iter().zip(&works) {
         let Some(old) = missing.version else { continue };
-        let Some(number) = old.number_at(missing.index) else { continue };
-        let is_row = old.row_at(missing.index).is_some();
+        let (number, is_row) = (old.number_at(missing.index), old.row_at(missing.index).is_some());
+        if is_row && number.is_none() {
+            continue;
+        }
         // Compaction drops the oldest entries from a full log, and the oldest rows from a full archive.
-        let is_compacted = lowest.is_some_and(|&lowest| number < lowest)
+        let is_compacted = number.is_none_or(|number| lowest.is_some_and(|&lowest| number < lowest))
             && (log.len() >= most.all || (log.archive.len() >= most.archived && is_row));
-        // A row may summarise its entry in any words, so its number is enough.
-        let has_row = archived.contains(&number) || (is_row && kept.contains(&number));
+        // A row may summarise its entry in any words, so its number is enough. Without one, any new row may be it.
+        let has_row = match number {
+            Some(number) => archived.contains(&number) || (is_row && kept.contains(&number)),
+            None => log.archive.len() > old.archive.len(),
+        };
         let may_remain = missing.counterpart.is_some() || has_row || is_compacted;
         if (missing.is_dropped_by_merge && !is_row || !may_remain) && !written.contains(work.as_str()) {
             lost.push((old, missing.index, missing.is_dropped_by_merge));

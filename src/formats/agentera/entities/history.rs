@@ -43,7 +43,7 @@ pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
         reuse.map(|finding| finding.help("restore the base's record, and give this work a file of its own")).collect();
 
     let present: HashSet<&str> = context.files.iter().map(|file| paths::stem(file.path())).collect();
-    let before = context.base.fork.iter().map(|file| &**file);
+    let before = context.base.with_incoming_changes().into_iter();
     let (tasks, cycles): (Vec<&File>, Vec<&File>) = before.partition(|file| file.is(&TASK));
     findings.extend(lost_cycles(marker, &cycles, &present));
     findings.extend(check_plans(index, &tasks, &present));
