@@ -167,15 +167,18 @@ impl HookReport {
         baseline: Option<Baseline>,
     ) {
         // A broken configuration must not turn the hook off, so the check goes on with the default one.
-        let mut settings = Overlay::new(snapshot);
+        let (mut settings, mut old_config_errors) = (Overlay::new(snapshot), Vec::new());
         let mut roots = files.projects();
         // A write to the configuration alone selects no file.
         roots.extend(Some(top).filter(|_| self.stage != HookStage::Stop));
         for root in roots {
-            if let Err(error) = Config::load(workspace, snapshot, Some(root), None) {
-                self.file_errors.push(error);
-                settings.files.insert(root.join(config::FILE), Some(Vec::new()));
+            let error_in = |version| Config::load(workspace, version, Some(root), None).err();
+            let Some(error) = error_in(snapshot) else { continue };
+            match baseline.as_ref().and_then(|baseline| error_in(baseline.fork())) {
+                Some(old) if old.to_string() == error.to_string() => old_config_errors.push(error),
+                _ => self.file_errors.push(error),
             }
+            settings.files.insert(root.join(config::FILE), Some(Vec::new()));
         }
         let options = Options { baseline: baseline.as_ref(), is_only_new: true, ..Options::default() };
         match Engine::new(workspace, &settings, files, options).map(|engine| engine.run(snapshot, files)) {
@@ -184,6 +187,10 @@ impl HookReport {
                 self.file_errors.extend(outcome.file_errors);
             }
             Err(error) => self.file_errors.push(error),
+        }
+        // An old error is no reason to block the agent, but it may be the cause of the errors that do.
+        if self.blocks() {
+            self.file_errors.append(&mut old_config_errors);
         }
     }
 
