@@ -2,6 +2,7 @@
 //!
 //! No file records who has which task. Each worktree's own copy of the plan is read, and compared with ours.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::iter::successors;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,9 @@ use crate::syntax::Syntax;
 use crate::text::paths;
 
 /// How deep a moved list is looked for. OpenSpec moves `changes/NAME/tasks.md` to `changes/archive/DATE-NAME/tasks.md`.
-const MAX_SEARCH_DEPTH: usize = 2;
+const SEARCH_DEPTH_IN_WORKTREE: usize = 2;
+/// A merge base is searched for every list that is new since then, so only a renamed folder is looked for.
+const SEARCH_DEPTH_IN_BASE: usize = 1;
 
 /// The other worktrees of one repository.
 pub struct Worktrees {
@@ -42,6 +45,8 @@ struct OurFile<'a> {
     file: &'a File<'a>,
     list: TaskList<'a>,
     read_tasks: ReadTasks<'a>,
+    /// The results of [`Worktrees::path_in_base`], because most worktrees share one merge base.
+    paths_in_bases: RefCell<HashMap<usize, Option<PathBuf>>>,
 }
 
 /// The states of our tasks in another version of the file.
@@ -107,12 +112,12 @@ impl Worktrees {
 
     /// The claims, by the task's position in the file.
     fn claims_in_file(&self, checker: &Checker, file: &File, read_tasks: ReadTasks) -> HashMap<usize, Claim> {
-        let copies = self.others.iter().map(|worktree| read(checker, &worktree.path_of(file.path())));
+        let copies = self.others.iter().map(|worktree| read(checker.workspace.files, &worktree.path_of(file.path())));
         let mut copies = Vec::from_iter(copies.enumerate());
         copies.retain(|(_, copy)| copy.as_deref() != Some(file.document.text().as_bytes()));
         let list = (!copies.is_empty()).then(|| read_tasks(file)).flatten();
         let Some(list) = list else { return HashMap::new() };
-        let ours = OurFile { checker, file, list, read_tasks };
+        let ours = OurFile { checker, file, list, read_tasks, paths_in_bases: RefCell::default() };
 
         let progress = thread::scope(|scope| {
             // Starting git is a large part of the cost, so it runs while the copies are parsed.
@@ -140,7 +145,7 @@ impl Worktrees {
         let other = &self.others[worktree];
         let path = other.path_of(ours.file.path());
         let found = if copy.is_none() && ours.is_markdown() {
-            self.was_in_merge_base(worktree, ours).then(|| ours.moved_in(other)).flatten()
+            self.base_of(worktree).and_then(|base| ours.moved_in(other, &self.path_in_base(base, ours)?))
         } else {
             match copy.and_then(|bytes| ours.compare_in(other, bytes)) {
                 Some(version) if version.has_our_title => Some((path, version)),
@@ -154,9 +159,14 @@ impl Worktrees {
         states.map(|(task, state)| ClaimedTask { task, state, worktree, path: path.clone() }).collect()
     }
 
-    /// If the merge base lacks our file, that worktree never had it, so no search for it is needed.
-    fn was_in_merge_base(&self, worktree: usize, ours: &OurFile) -> bool {
-        self.base_of(worktree).is_some_and(|base| self.merge_bases().trees[base].kind(ours.file.path()).is_some())
+    /// None if that merge base lacks our file, so that the worktrees which forked there never had it.
+    fn path_in_base(&self, base: usize, ours: &OurFile) -> Option<PathBuf> {
+        let (tree, path) = (&self.merge_bases().trees[base], ours.file.path());
+        let find = || match tree.kind(path) {
+            Some(_) => Some(path.into()),
+            None => ours.is_markdown().then(|| ours.find_moved(tree, Path::to_path_buf, SEARCH_DEPTH_IN_BASE))?,
+        };
+        ours.paths_in_bases.borrow_mut().entry(base).or_insert_with(find).clone()
     }
 
     fn base_of(&self, worktree: usize) -> Option<usize> {
@@ -168,7 +178,7 @@ impl Worktrees {
         let base_of = |progress: &ClaimedTask| self.base_of(progress.worktree);
         for base in BTreeSet::from_iter(progress.iter().filter_map(base_of)) {
             let tree = &self.merge_bases().trees[base];
-            let bytes = tree.bytes(ours.file.path()).ok();
+            let bytes = self.path_in_base(base, ours).and_then(|path| tree.bytes(&path).ok());
             let changed = bytes.filter(|bytes| bytes != ours.file.document.text().as_bytes());
             if let Some(inherited) = changed.and_then(|bytes| ours.compare(bytes, |path| tree.kind(path).is_some())) {
                 progress.retain(|it| base_of(it) != Some(base) || inherited.states.get(&it.task) != Some(&it.state));
@@ -229,24 +239,36 @@ impl OurFile<'_> {
             && predecessors.any(|path| is_here(&project.join(path)) != is_there(&project.join(path)))
     }
 
-    /// Looks for our list among the files of its name that the worktree has and we have not.
-    fn moved_in(&self, worktree: &Worktree) -> Option<(PathBuf, OtherVersion)> {
+    /// Looks for our list among the files of its name that another version of the project has and we have not. `locate`
+    /// turns one of our paths into a path in `there`. The result is one of our paths.
+    fn find_moved(&self, there: &dyn Snapshot, locate: impl Fn(&Path) -> PathBuf, depth: usize) -> Option<PathBuf> {
         let (files, path) = (self.checker.workspace.files, self.file.path());
         let project = self.checker.job.roots.project.as_deref()?;
         let top = Some(paths::parent(paths::parent(path))).filter(|top| top.starts_with(project)).unwrap_or(project);
         let subfolders = |folder: &PathBuf| {
-            let entries = files.list(&worktree.path_of(folder)).unwrap_or_default().into_iter();
+            let entries = there.list(&locate(folder)).unwrap_or_default().into_iter();
             let folders = entries.filter(|entry| entry.kind == FileKind::Folder);
             Vec::from_iter(folders.map(|entry| folder.join(paths::name(&entry.path))))
         };
-        // The folders are given by the paths that they would have here.
         let levels = successors(Some(vec![top.into()]), |level| Some(level.iter().flat_map(subfolders).collect()));
-        let candidates = levels.take(1 + MAX_SEARCH_DEPTH).flatten().map(|it: PathBuf| it.join(paths::name(path)));
-        candidates.filter(|candidate| files.kind(candidate).is_none()).find_map(|candidate| {
-            let moved = worktree.path_of(&candidate);
-            let version = self.compare_in(worktree, read(self.checker, &moved)?)?;
-            version.has_most_of_our_tasks.then_some((moved, version))
+        let candidates = levels.take(1 + depth).flatten().map(|folder: PathBuf| folder.join(paths::name(path)));
+        candidates.filter(|candidate| files.kind(candidate).is_none()).find(|candidate| {
+            let version = read(there, &locate(candidate)).and_then(|bytes| self.compare(bytes, |_| true));
+            version.is_some_and(|version| version.has_most_of_our_tasks)
         })
+    }
+
+    /// Our list in a worktree that lacks it at our path. Either that worktree or we have moved it from `path_in_base`.
+    fn moved_in(&self, worktree: &Worktree, path_in_base: &Path) -> Option<(PathBuf, OtherVersion)> {
+        let files = self.checker.workspace.files;
+        let path = match files.kind(&worktree.path_of(path_in_base)) {
+            Some(_) => worktree.path_of(path_in_base),
+            None => {
+                worktree.path_of(&self.find_moved(files, |path| worktree.path_of(path), SEARCH_DEPTH_IN_WORKTREE)?)
+            }
+        };
+        let version = self.compare_in(worktree, read(files, &path)?)?;
+        Some((path, version))
     }
 
     /// Looks for our plan among those that the worktree has archived and we have not.
@@ -260,7 +282,7 @@ impl OurFile<'_> {
         // The names start with the date, so this tries the newest first.
         archived.sort_by(|a, b| b.path.cmp(&a.path));
         archived.into_iter().find_map(|plan| {
-            let version = self.compare_in(worktree, read(self.checker, &plan.path)?)?;
+            let version = self.compare_in(worktree, read(files, &plan.path)?)?;
             version.has_our_title.then_some((plan.path, version))
         })
     }
@@ -271,7 +293,6 @@ fn is_started(state: State) -> bool {
 }
 
 /// None unless a regular file is at `path`. Reading a pipe could block forever.
-fn read(checker: &Checker, path: &Path) -> Option<Vec<u8>> {
-    let files = checker.workspace.files;
+fn read(files: &dyn Snapshot, path: &Path) -> Option<Vec<u8>> {
     (files.kind(path) == Some(FileKind::File)).then(|| files.bytes(path).ok())?
 }
