@@ -296,6 +296,11 @@ impl Unit {
         Unit { format, members, is_tentative: false, project: None }
     }
 
+    /// The first member that has tasks. A plan is known by this file's path.
+    pub fn plan_member(&self) -> Option<&Member> {
+        self.members.iter().find(|member| member.kind.has_tasks)
+    }
+
     /// The path and kind of each member, for telling whether two versions of a unit consist of the same files.
     pub fn outline(&self) -> Vec<(&Path, &str)> {
         self.members.iter().map(|member| (member.path.as_path(), member.kind.name)).collect()

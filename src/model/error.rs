@@ -21,7 +21,7 @@ pub enum Error {
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error("{0}")]
-    Refused(String),
+    Message(String),
     #[error("cannot print the result: {0}")]
     Output(Arc<io::Error>),
 }
@@ -49,8 +49,8 @@ impl Error {
     }
 }
 
-/// Returns early with [`Error::Refused`].
+/// Returns early with [`Error::Message`].
 macro_rules! refuse {
-    ($($message:tt)*) => { return Err($crate::model::error::Error::Refused(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::model::error::Error::Message(format!($($message)*))) };
 }
 pub(crate) use refuse;

@@ -13,7 +13,7 @@ use crate::model::error::{Error, Result};
 use crate::model::graph::State;
 use crate::model::snapshot::FileKind;
 use crate::store::git::{Repository, current_branch};
-use crate::text::{paths, words};
+use crate::text::{BOM, paths, words};
 
 /// Where Spec Kit records the feature that is being worked on.
 const FEATURE_FILE: &str = ".specify/feature.json";
@@ -153,7 +153,7 @@ fn feature_folder(workspace: &Workspace, root: &Path, written: &Path) -> PathBuf
 fn feature_in_file(workspace: &Workspace, root: &Path) -> Option<PathBuf> {
     let path = Some(root.join(FEATURE_FILE)).filter(|path| workspace.files.kind(path) == Some(FileKind::File))?;
     let text = String::from_utf8(workspace.files.bytes(&path).ok()?).ok()?;
-    let json: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let json: serde_json::Value = serde_json::from_str(text.trim_start_matches(BOM)).ok()?;
     Some(json.get("feature_directory")?.as_str()?.replace('\\', "/").into())
 }
 
@@ -161,7 +161,7 @@ fn feature_in_file(workspace: &Workspace, root: &Path) -> Option<PathBuf> {
 fn select_plans(workspace: &Workspace, root: &Path, hints: &PlanHints) -> Result<Selection> {
     let is_plan = |job: &Job| {
         // The lock does not cover a project further down.
-        main_file(job).is_some() && job.roots.project.as_deref().is_none_or(|project| project == root)
+        job.unit.plan_member().is_some() && job.roots.project.as_deref().is_none_or(|project| project == root)
     };
     if let Some(path) = hints.existing_path(workspace) {
         if workspace.files.kind(&path) == Some(FileKind::Other) {
@@ -185,12 +185,12 @@ fn select_plans(workspace: &Workspace, root: &Path, hints: &PlanHints) -> Result
         _ if !selection.jobs.is_empty() => Ok(selection),
         // The plan that is meant may be the file that could not be listed.
         (Some(error), _) => Err(error),
-        (None, Some(name)) if paths::has_extension(name, "md") => Err(Error::Refused(format!(
+        (None, Some(name)) if paths::has_extension(name, "md") => Err(Error::Message(format!(
             "--plan: `{}` is not a known plan; name a checklist under `task_lists` in .agentera/check.yaml",
             name.display()
         ))),
-        (None, Some(name)) => Err(Error::Refused(format!("--plan: no plan has the path or name `{}`", name.display()))),
-        (None, None) => Err(Error::Refused("there is no plan here; start one with `agentera plan new`".into())),
+        (None, Some(name)) => Err(Error::Message(format!("--plan: no plan has the path or name `{}`", name.display()))),
+        (None, None) => Err(Error::Message("there is no plan here; start one with `agentera plan new`".into())),
     }
 }
 
@@ -201,11 +201,7 @@ fn is_named(job: &mut Job, name: &Path) -> bool {
         member.is_named = true;
         return true;
     }
-    main_file(job).is_some_and(|member| paths::parent(&member.path).ends_with(name))
-}
-
-fn main_file(job: &Job) -> Option<&Member> {
-    job.unit.members.iter().find(|member| member.kind.has_tasks)
+    job.unit.plan_member().is_some_and(|member| paths::parent(&member.path).ends_with(name))
 }
 
 /// Leaves out the plans that cannot take the command. If that is all of them, fails with the first one's reason.
@@ -216,7 +212,7 @@ fn read_candidates(
 ) -> Result<Vec<PlanCandidate>> {
     let engine = Engine::new(workspace, workspace.files, selection, Options::default())?;
     let units = engine.each_unit(workspace.files, selection, Options::default(), |checker, contents| {
-        checker.examine_all(contents, |context| read_candidate(checker, context, request)).1
+        checker.examine_and_inspect(contents, |context| read_candidate(checker, context, request)).1
     });
     let (mut candidates, mut reasons) = (Vec::new(), Vec::new());
     for (job, unit) in units.into_iter().enumerate() {
@@ -232,7 +228,7 @@ fn read_candidates(
 }
 
 fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest) -> Result<PlanCandidate> {
-    let (format, main_file) = (checker.job.unit.format, main_file(checker.job));
+    let (format, main_file) = (checker.job.unit.format, checker.job.unit.plan_member());
     let mut candidate = PlanCandidate {
         job: 0,
         path: main_file.map(|member| member.path.clone()).unwrap_or_default(),

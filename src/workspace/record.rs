@@ -20,8 +20,8 @@ use super::config::Config;
 use super::draft::Draft;
 use super::select::{Job, Selection};
 use super::write::Planned;
-use crate::formats::agentera::recording::new_plan;
-use crate::formats::agentera::{PLAN, logging};
+use crate::formats::agentera::PLAN;
+use crate::formats::agentera::recording::{self, new_plan};
 use crate::formats::recording::{
     EditablePlan, FileEdit, Proposal, RecordError, RecordRequest, RecordResult, Recorded, RecordedItem, TaskDetails,
     TaskSummary, refused,
@@ -57,7 +57,7 @@ pub fn record(
         Checker { workspace, snapshot: workspace.files, selection: &selection, job, config: &config, options };
 
     let (examined, outcome) =
-        checker.examine_all(checker.load()?, |context| edits_for(request, &checker, context, root));
+        checker.examine_and_inspect(checker.load()?, |context| edits_for(request, &checker, context, root));
     // A syntax error is reported first, because any other refusal may only be its consequence.
     let edits = outcome.as_ref().map_or(&[][..], |proposal| &proposal.edits);
     let files = refuse_if_unreadable(&checker, examined, edits)?;
@@ -91,7 +91,7 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
         RecordRequest::ShowTask { task } => with_plan(&|plan| show_task(plan, task.trim(), claims(plan))),
         RecordRequest::AddTask(task) => with_plan(&|plan| plan.add_task(task, &write_context)),
         RecordRequest::ArchivePlan { is_forced } => with_plan(&|plan| plan.archive(*is_forced, &write_context)),
-        RecordRequest::AddCycle(cycle) => logging::add_cycle(context, cycle, &write_context),
+        RecordRequest::AddCycle(cycle) => recording::add_cycle(context, cycle, &write_context),
         RecordRequest::NewPlan(plan) => {
             let previous = last_archived_plan(checker.workspace, root)?.map(|path| paths::relative(&path, root));
             new_plan(context, plan, previous, &write_context)

@@ -99,7 +99,7 @@ fn with_tasks(mut selection: Selection, snapshot: &dyn Snapshot) -> Result<Selec
     selection.file_errors.first().cloned().map_or(Ok(()), Err)?;
     let mut groups = HashMap::new();
     for Job { roots, unit } in std::mem::take(&mut selection.jobs) {
-        if unit.members.iter().any(|member| member.kind.has_tasks) {
+        if unit.plan_member().is_some() {
             let origin = (roots.project.clone(), roots.repository.clone(), unit.format.marker());
             groups.entry(origin).or_insert((roots, unit.format, Vec::new())).2.push(unit);
         }
@@ -134,7 +134,7 @@ impl Scheduler {
     }
 
     fn read_unit(&self, checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
-        let (mut examined, unit) = checker.examine_all(contents, |context| {
+        let (mut examined, unit) = checker.examine_and_inspect(contents, |context| {
             UnitSchedules::new(checker, context, checker.job.unit.format.schedules(context))
         });
         let unread = examined.findings.iter().find(|finding| finding.rule == Rule::UnreadTask);

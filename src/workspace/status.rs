@@ -7,7 +7,7 @@ use super::schedule::{self, ScheduleRequest, ScheduledPlan, Scheduler, UnitSched
 use super::select::Selector;
 use super::targets::Targets;
 use crate::formats::Context;
-use crate::formats::agentera::logging;
+use crate::formats::agentera::recording;
 use crate::formats::recording::CycleSummary;
 use crate::model::Finding;
 use crate::model::error::{Result, refuse};
@@ -53,7 +53,7 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     let (checked, units) =
         engine.run_and_inspect(workspace.files, &selection, |checker, context, findings, schedules| {
             let is_own = checker.job.roots.project.as_ref() == Some(&root);
-            let cycles = if is_own { logging::cycles(context) } else { Vec::new() };
+            let cycles = if is_own { recording::cycles(context) } else { Vec::new() };
             Overview { cycles, ..plans_of_unit(&scheduler, checker, context, findings, schedules) }
         });
     let mut overview = Overview { checked: checked.into_result()?, ..Overview::default() };

@@ -7,7 +7,6 @@ pub mod entities;
 pub mod history;
 pub mod layout;
 pub mod log;
-pub mod logging;
 mod merge;
 mod numbering;
 pub mod plan;

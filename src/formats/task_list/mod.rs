@@ -8,8 +8,8 @@ mod line_merge;
 mod list;
 mod merge;
 mod placeholders;
+mod recording;
 mod task_ids;
-mod ticking;
 mod unread;
 
 use std::path::{Path, PathBuf};
@@ -144,7 +144,7 @@ impl<D: Dialect> Format for D {
         context: &'a Context<'a>,
         request: &RecordRequest,
     ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
-        Ok(Box::new(ticking::MarkdownPlan::read::<D>(context, request)?))
+        Ok(Box::new(recording::MarkdownPlan::read::<D>(context, request)?))
     }
 
     fn task_list<'a>(&self, file: &'a File<'a>) -> Option<losses::TaskList<'a>> {

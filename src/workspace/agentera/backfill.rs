@@ -153,7 +153,7 @@ pub fn resolve(root: &Path, revision: &str) -> Result<(String, String)> {
     let repository = Repository::required_by("--commit", root)?;
     let full = repository
         .resolve(revision)?
-        .ok_or_else(|| Error::Refused(format!("--commit: `{revision}` is not a commit in this clone")))?;
+        .ok_or_else(|| Error::Message(format!("--commit: `{revision}` is not a commit in this clone")))?;
     if !repository.is_ancestor_of_head(&full)? {
         refuse!("--commit: `{revision}` is not in the history of HEAD");
     }

@@ -75,7 +75,7 @@ pub fn read_unit<T>(workspace: &Workspace, root: &Path, kind: &Kind, read: impl 
     let selection = &Selection { jobs: vec![job_with(workspace, root, kind)?], ..Selection::default() };
     let (job, config) = (&selection.jobs[0], &Config::load(workspace, workspace.files, Some(root), None)?);
     let checker = Checker { workspace, snapshot: workspace.files, selection, job, config, options: Options::default() };
-    Ok(checker.examine_all(checker.load()?, read).1)
+    Ok(checker.examine_and_inspect(checker.load()?, read).1)
 }
 
 pub fn write_context<'a>(workspace: &Workspace, root: &'a Path) -> WriteContext<'a> {

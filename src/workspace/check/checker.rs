@@ -83,7 +83,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs the rules, and keeps the findings of the whole unit. `inspect` sees the parsed files.
-    pub fn examine_all<R>(&self, contents: Vec<Vec<u8>>, inspect: impl FnOnce(&Context) -> R) -> (Examined<'a>, R) {
+    pub fn examine_and_inspect<R>(
+        &self,
+        contents: Vec<Vec<u8>>,
+        inspect: impl FnOnce(&Context) -> R,
+    ) -> (Examined<'a>, R) {
         self.run_rules(contents, |context, _, _| inspect(context))
     }
 

@@ -56,7 +56,7 @@ fn the_open_plan<'p, 'a>(plans: &'p [PlanRecords<'a>], request: &RecordRequest) 
         (_, [records]) if !matches!(request, RecordRequest::ArchivePlan { .. }) => Ok(records),
         ([], _) => {
             let message = "no plan is open; start one with `agentera plan new`, or name one with `--plan`";
-            Err(Error::Refused(message.into()).into())
+            Err(Error::Message(message.into()).into())
         }
         _ => Err(RecordError::SeveralPlans(open.iter().map(|records| records.plan.file.path().into()).collect())),
     }
