@@ -144,8 +144,9 @@ fn the_only<'c>(plans: &[&'c PlanCandidate]) -> Option<&'c PlanCandidate> {
 /// An absolute path may reach the project through a symbolic link, as the shell's `$PWD` does.
 fn feature_folder(workspace: &Workspace, root: &Path, written: &Path) -> PathBuf {
     let folder = workspace.absolute(root.join(written));
-    let real_root = root.canonicalize().ok();
-    let linked_root = folder.ancestors().find(|it| *it == root || it.canonicalize().ok() == real_root);
+    let files = workspace.files;
+    let is_root = |it: &&Path| files.is_folder(it) && !files.leads_out_of(it, root) && !files.leads_out_of(root, it);
+    let linked_root = folder.ancestors().find(is_root);
     linked_root.and_then(|it| folder.strip_prefix(it).ok()).map_or(folder.clone(), |inner| root.join(inner))
 }
 
