@@ -4,7 +4,7 @@
 
 use super::task_list::{self, Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
 use super::{File, Kind};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::Step;
 use crate::syntax::Syntax;

@@ -8,9 +8,9 @@ use chrono::NaiveDateTime;
 
 use super::losses::TaskList;
 use super::{Kind, Member, format_of};
+use crate::finding::{Finding, Level};
 use crate::model::schema::{Edition, Record, Schema};
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Level};
 use crate::syntax::Document;
 use crate::text::{Place, paths};
 
@@ -123,6 +123,11 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// The first file that has tasks.
+    pub fn plan_file(&self) -> Option<&'a File<'a>> {
+        self.files.iter().find(|file| file.kind.has_tasks)
+    }
+
     pub fn files_of(&self, kind: &'static Kind) -> impl Iterator<Item = &'a File<'a>> + Clone + use<'a> {
         self.files.iter().filter(move |file| file.is(kind))
     }

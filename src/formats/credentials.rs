@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
+use crate::finding::{Finding, Rule};
 use crate::model::schema::DateForm;
-use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::text::Place;
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
+use crate::finding::{Finding, Rule};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::words;
 
 /// Returns `(first, repeat)` for each item whose key an earlier item has.

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::{BaseFile, BaseFiles};
+use crate::finding::{Finding, Rule};
 use crate::model::graph::State;
 use crate::model::matching::{Identity, Match, Matching};
-use crate::model::{Finding, Rule};
 use crate::text::{Place, words};
 
 /// Fewer lost entries than this never make a `record-wiped`, however short the list was.

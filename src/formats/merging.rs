@@ -1,7 +1,7 @@
 //! What a format is given to merge a file, and what it gives back.
 
 use super::{File, Kind};
-use crate::model::{Finding, Rule};
+use crate::finding::{Finding, Rule};
 use crate::text::three_way::{Side, ThreeWay};
 
 pub struct MergeInput<'a> {

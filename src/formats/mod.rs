@@ -20,19 +20,20 @@ mod task_list;
 
 use std::path::{Path, PathBuf};
 
-pub use checklist::CHECKLIST;
-pub use context::{BaseFile, BaseFiles, Context, File, Snapshots};
 use merging::{MergeInput, MergeOutput, Unmergeable};
 use recording::{EditablePlan, RecordRequest, RecordResult};
 
+use crate::finding::{Finding, Rule};
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::matching::Identity;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Rule};
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::{Place, paths};
+
+pub use checklist::CHECKLIST;
+pub use context::{BaseFile, BaseFiles, Context, File, Snapshots};
 
 pub const ALL: &[&dyn Format] = &[
     &agentera::Agentera,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Context, Format, Kind, Unit};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;

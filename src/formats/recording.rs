@@ -167,7 +167,7 @@ pub fn refused(reason: impl Into<String>) -> RecordError {
 
 /// The error for a plan whose format does not support a command. `predicate` follows the plan's path in the message.
 pub fn unsupported(context: &Context, predicate: &str) -> RecordError {
-    let file = context.files.iter().find(|file| file.kind.has_tasks).or(context.files.first());
+    let file = context.plan_file().or(context.files.first());
     Error::about(file.map_or(Path::new(""), File::path), predicate).into()
 }
 

@@ -50,7 +50,7 @@ impl Error {
 }
 
 /// Returns early with [`Error::Message`].
-macro_rules! refuse {
+macro_rules! bail {
     ($($message:tt)*) => { return Err($crate::model::error::Error::Message(format!($($message)*))) };
 }
-pub(crate) use refuse;
+pub(crate) use bail;

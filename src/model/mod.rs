@@ -5,5 +5,3 @@ pub mod graph;
 pub mod matching;
 pub mod schema;
 pub mod snapshot;
-
-pub use crate::finding::{Condition, Finding, Level, Rule, WHOLE_FILE};

@@ -12,12 +12,12 @@ use task_lists::ListSetting;
 
 use super::Workspace;
 use super::schemas::Schemas;
+use crate::finding::{Finding, Level, Rule};
 use crate::formats::agentera::FOLDER;
 use crate::formats::{File, Kind, Member, Role, merging, plain};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::model::{Finding, Level, Rule};
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::lines::Position;
 use crate::text::{BOM, keyword, paths};

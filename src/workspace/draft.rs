@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::config::Config;
 use crate::edit::{self, Edit};
+use crate::finding::Finding;
 use crate::formats::{File, Member};
-use crate::model::Finding;
 use crate::model::error::{Error, Result};
 use crate::model::schema::Record;
 use crate::store::writer::FileChange;

@@ -8,7 +8,7 @@ use super::Workspace;
 use super::config::Config;
 use super::schemas::Schemas;
 use crate::formats::{self, Kind};
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::model::schema::{Edition, bundled_yaml, json_schema};
 use crate::text::words::{self, quoted};
 
@@ -31,8 +31,8 @@ pub fn named(workspace: &Workspace, name: &str, config: Option<&Path>) -> Result
     }
     let known = formats::kinds().chain(schemas.own_kinds.iter().map(|&(kind, _)| kind));
     match words::near_miss(name, known.map(|kind| kind.name)) {
-        Some(meant) => refuse!("unknown kind {}; did you mean `{meant}`?", quoted(name)),
-        None => refuse!("unknown kind {}; `agentera schema --help` lists them", quoted(name)),
+        Some(meant) => bail!("unknown kind {}; did you mean `{meant}`?", quoted(name)),
+        None => bail!("unknown kind {}; `agentera schema --help` lists them", quoted(name)),
     }
 }
 
@@ -42,7 +42,7 @@ impl NamedKind {
         let own = self.schemas.own_kinds.iter().find(|(kind, _)| *kind == self.kind).map(|(_, text)| text.as_str());
         match own.or_else(|| bundled_yaml(self.kind.schema?)) {
             Some(text) => Ok(text),
-            None => refuse!("a file of kind {} has no schema", self.kind.name),
+            None => bail!("a file of kind {} has no schema", self.kind.name),
         }
     }
 
@@ -50,8 +50,8 @@ impl NamedKind {
         let Kind { name, syntax, .. } = *self.kind;
         match self.schemas.of(self.kind).map(|schema| json_schema::derive(schema, name, syntax, edition)) {
             Some(Some(derived)) => Ok(derived),
-            Some(None) => refuse!("a file of kind {name} is prose, and has no JSON Schema"),
-            None => refuse!("a file of kind {name} has no schema"),
+            Some(None) => bail!("a file of kind {name} is prose, and has no JSON Schema"),
+            None => bail!("a file of kind {name} has no schema"),
         }
     }
 }

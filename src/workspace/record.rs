@@ -20,6 +20,7 @@ use super::config::Config;
 use super::draft::Draft;
 use super::select::{Job, Selection};
 use super::write::Planned;
+use crate::finding::{Level, Rule};
 use crate::formats::agentera::PLAN;
 use crate::formats::agentera::recording::{self, new_plan};
 use crate::formats::recording::{
@@ -30,7 +31,6 @@ use crate::formats::{Context, File, LIST_KINDS, Member};
 use crate::model::error::Result;
 use crate::model::graph::schedule::{Claim, Readiness};
 use crate::model::graph::{Graph, State};
-use crate::model::{Level, Rule};
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
 use crate::syntax::Fidelity;

@@ -9,12 +9,12 @@ use super::claims::Worktrees;
 use super::select::{Job, Selection};
 use super::targets::Targets;
 use crate::edit::Applicability;
+use crate::finding::{Finding, Level, Rule};
 use crate::formats::{Context, File, Kind};
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Level, Rule};
 use crate::store::git::Repository;
 use crate::text::paths;
 
@@ -61,7 +61,7 @@ pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Sche
         let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));
         let is_markdown = request.path.is_some_and(|path| paths::has_extension(path, "md"));
         let advice = if is_markdown { "; add `--kind checklist` to read it as a list of checkboxes" } else { "" };
-        refuse!("there is no plan {place}{advice}");
+        bail!("there is no plan {place}{advice}");
     }
     Ok(schedules)
 }

@@ -6,11 +6,11 @@ use super::entry_changes::{self, ChangedFile};
 use super::schedule::{self, ScheduleRequest, ScheduledPlan, Scheduler, UnitSchedules};
 use super::select::Selector;
 use super::targets::Targets;
+use crate::finding::Finding;
 use crate::formats::Context;
 use crate::formats::agentera::recording;
 use crate::formats::recording::CycleSummary;
-use crate::model::Finding;
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::model::graph::schedule::Schedule;
 
 const CYCLES_SHOWN: usize = 3;
@@ -42,7 +42,7 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     let targets = Targets::new(workspace, &[], None);
     let mut selection = targets.select_with(Selector::new(workspace.files), searches_below, |_| false)?;
     if selection.whole_projects.is_empty() {
-        refuse!("{}; `agentera init` starts one", targets.nothing_found());
+        bail!("{}; `agentera init` starts one", targets.nothing_found());
     }
     let root = workspace.project_root(None)?;
     let scheduler = Scheduler::new(&selection, ScheduleRequest::default());
@@ -84,7 +84,7 @@ fn plans_of_unit(
     findings: &[Finding],
     schedules: Vec<Schedule>,
 ) -> Overview {
-    if checker.job.unit.format.has_plans_across_units() || !context.files.iter().any(|file| file.kind.has_tasks) {
+    if checker.job.unit.format.has_plans_across_units() || context.plan_file().is_none() {
         return Overview::default();
     }
     let (unit, files) = (UnitSchedules::new(checker, context, schedules), context.files);

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::log::{self, Log};
 use super::{budget, references};
+use crate::finding::{Finding, Rule, WHOLE_FILE};
 use crate::formats::{File, Kind};
 use crate::model::schema::{Library, Record};
-use crate::model::{Finding, Rule, WHOLE_FILE};
 use crate::syntax::{Node, Syntax};
 use crate::text::{paths, words};
 

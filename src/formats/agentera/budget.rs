@@ -1,7 +1,7 @@
 //! Word budgets.
 
+use crate::finding::{Finding, Rule};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::Place;
 
 /// A limit's name in the schema, and the help for a finding about it.

@@ -10,13 +10,13 @@ use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
 use super::log::{self, Log};
 use super::plan::{Plan, PlanTask};
 use super::{ABSENT_LOG, PLAN, PROGRESS, entities, layout};
+use crate::finding::{Finding, Rule};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, MissingEntry, TaskList};
 use crate::formats::{BaseFile, BaseFiles, Context, File, Kind, Member, Unit};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::text::words;
 

@@ -6,7 +6,7 @@ use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION, 
 use super::recording::ARCHIVE;
 use super::{ABSENT_LOG, Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
 use crate::formats::{Kind, Member, Unit, plain};
-use crate::model::error::{Error, Result, refuse};
+use crate::model::error::{Error, Result, bail};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
@@ -72,10 +72,10 @@ pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathB
     }
     match &Vec::from_iter(found)[..] {
         [path] => Ok(path.clone()),
-        [] => refuse!("no folder in {FOLDER}/optimize has an {}.yaml", kind.name),
+        [] => bail!("no folder in {FOLDER}/optimize has an {}.yaml", kind.name),
         several => {
             let paths = words::list(several.iter().map(|path| paths::relative(path, root)), "or");
-            refuse!("the project has several objectives; name {paths} with --file")
+            bail!("the project has several objectives; name {paths} with --file")
         }
     }
 }

@@ -7,10 +7,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::edit::{Applicability, Edit, Fix, ListItem};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Kind, ids};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 use crate::model::schema::{End, LogForm, Record};
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::Place;
 use crate::text::words::{self, plural};

@@ -23,12 +23,12 @@ use super::losses::{ListKind, TaskList};
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};
 use super::{Context, File, FilePolicy, Format, Kind, Member, Unit};
+use crate::finding::{Finding, Rule};
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::matching::Identity;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Syntax};
 
 pub const FOLDER: &str = ".agentera";

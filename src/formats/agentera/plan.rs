@@ -7,13 +7,13 @@ use std::collections::HashMap;
 
 use super::budget;
 use super::recording::ARCHIVE;
+use crate::finding::{Finding, Rule};
 use crate::formats::{BaseFiles, ids};
 use crate::model::graph::resolve::number_in;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::matching::Identity;
 use crate::model::schema::{Edition, Record};
-use crate::model::{Finding, Rule};
 use crate::text::paths;
 use crate::text::words::{self, plural};
 

@@ -5,9 +5,9 @@ use chrono::{NaiveDateTime, TimeDelta};
 use super::budget;
 use super::log::{self, ArchiveRow, Log, LogEntry};
 use crate::edit::{Applicability, Edit, Fix};
+use crate::finding::{Condition, Finding, Rule, WHOLE_FILE};
 use crate::formats::{Context, ids};
 use crate::model::schema::{DateForm, is_in_future};
-use crate::model::{Condition, Finding, Rule, WHOLE_FILE};
 use crate::syntax::{Data, Node};
 use crate::text::words;
 

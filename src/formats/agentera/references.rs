@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::FOLDER;
+use crate::finding::{Condition, Finding, Rule};
 use crate::model::schema::Record;
-use crate::model::{Condition, Finding, Rule};
 use crate::text::words::{self, quoted};
 
 /// What writers put where there is no path to give.

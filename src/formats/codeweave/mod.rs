@@ -7,15 +7,16 @@ mod state;
 
 use std::path::Path;
 
+use state::{ProjectState, STAGES};
+
 use super::{Context, File, Format, Kind, Starter, Unit, credentials};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
 use crate::text::{Place, paths};
-use state::{ProjectState, STAGES};
 
 const FILE: &str = "workspace/project_state.json";
 

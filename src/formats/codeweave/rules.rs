@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::gate::{self, GateFailure};
 use super::state::{Artifact, BudgetUsage, Freshness, ProjectState, QA, REVIEW, RunState, criterion_id};
+use crate::finding::{Finding, Rule};
 use crate::formats::ids;
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::words::{self, plural, quoted};
 
 pub fn check(state: &ProjectState) -> Vec<Finding> {

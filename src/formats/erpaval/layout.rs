@@ -6,10 +6,10 @@ use super::{
     EXPLORE, INDEX, INTAKE, LESSON, LESSONS, MISPLACED_LESSON, MISPLACED_TASK, PHASE, PHASES, RECALL, RESEARCH,
     SESSION, SESSION_FOLDER, SESSIONS_FOLDER, SPEC, TASK, TASK_LIST, VALIDATION,
 };
+use crate::finding::{Condition, Finding, Rule};
 use crate::formats::{Context, File, Kind, Member};
 use crate::model::error::Result;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::model::{Condition, Finding, Rule};
 use crate::text::{paths, words};
 
 fn packet_kind(path: &Path) -> Option<&'static Kind> {

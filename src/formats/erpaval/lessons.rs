@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use percent_encoding::percent_decode_str;
 
 use super::{INDEX, LESSON};
+use crate::finding::{Condition, Finding, Rule};
 use crate::formats::{Context, File, ids};
-use crate::model::{Condition, Finding, Rule};
 use crate::syntax::markdown;
 use crate::text::words::{self, plural, quoted};
 use crate::text::{Place, paths};

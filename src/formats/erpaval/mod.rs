@@ -11,7 +11,7 @@ mod specs;
 use std::path::Path;
 
 use super::{Context, FilePolicy, Format, Kind, Member, Role, Starter, Unit};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{PHASE, PHASES, TASK};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, ids};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::{Place, paths, words};
 
 const BLOCKERS: &str = "blocked_by";

@@ -2,9 +2,9 @@
 
 use super::packets::Packet;
 use super::{INTAKE, LESSONS, SESSION, VALIDATION};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::{Place, paths, words};
 

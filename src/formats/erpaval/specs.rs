@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::notation::{self, Definition, MAX_IMPLIED};
 use super::{SPEC, TASK_LIST};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Role};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
-use crate::model::{Finding, Rule};
 use crate::syntax::markdown::{self, Aside};
 use crate::text::{paths, words};
 

@@ -4,10 +4,11 @@ mod labels;
 mod requirements;
 mod tasks;
 
-use self::requirements::Requirements;
+use requirements::Requirements;
+
 use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList};
 use super::{Context, File, Kind};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::syntax::Syntax;
 use crate::syntax::checklist::TaskLine;
 

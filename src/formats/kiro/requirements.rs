@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::labels::RequirementLabel;
+use crate::finding::{Finding, Rule};
 use crate::formats::{File, ids, task_list};
-use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::syntax::checklist::{Checkbox, Checklist, TaskLine};
 use crate::syntax::page::{self, Page, range_in};

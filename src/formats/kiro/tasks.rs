@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 
 use super::labels;
+use crate::finding::{Finding, Rule};
 use crate::formats::task_list::{self, MarkdownList, dotted_id as id};
 use crate::formats::{File, ids};
 use crate::model::graph::schedule::Step;
 use crate::model::graph::{State, Task};
-use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, STARS, TaskLine};
 use crate::syntax::{Document, Syntax};
 use crate::text::Place;

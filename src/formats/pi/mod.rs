@@ -6,7 +6,7 @@ mod plan;
 use std::path::Path;
 
 use super::{Context, Format, Kind, Member, Starter, Unit};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};

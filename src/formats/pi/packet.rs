@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::WORK_ITEMS;
+use crate::finding::{Finding, Rule};
 use crate::formats::ids;
 use crate::model::graph::Graph;
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::{plural, quoted};
 

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{NODES, SPEC};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, ids};
 use crate::model::graph::State;
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::{Record, WordList};
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::paths;
 use crate::text::words::{self, quoted};

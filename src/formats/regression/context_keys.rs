@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{PROJECTS, Package};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, ids};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::words::quoted;
 

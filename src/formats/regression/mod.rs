@@ -10,11 +10,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{Context, File, Format, Kind, Member, Role, Starter, Unit};
+use crate::finding::{Finding, Rule};
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Syntax};
 use crate::text::words::quoted;
 use crate::text::{Place, paths};

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Package;
+use crate::finding::{Finding, Rule};
 use crate::formats::ids;
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::words::{plural, quoted};
 
 const PROBE_KEY: &str = "strictProbeKey";

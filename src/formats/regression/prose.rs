@@ -1,8 +1,8 @@
 //! Checks the sections and verbs of `plan.md`, that it agrees with the contract, and that neither has template markers.
 
 use super::{PROSE, Package};
+use crate::finding::{Finding, Rule};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::syntax::markdown::{self, Outline, Section};
 use crate::syntax::{Document, Node};
 use crate::text::words::{self, quoted};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::context_keys::has_placeholder;
 use super::prose::is_template_marker;
 use super::steps::ACTIONS;
+use crate::finding::{Finding, Rule};
 use crate::formats::{File, Role, credentials};
-use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Shape, Syntax};
 use crate::text::Place;
 use crate::text::words::{self, quoted};
@@ -26,7 +26,7 @@ pub fn find(files: &[File]) -> (Vec<Place>, Vec<Finding>) {
     let mut search = SecretSearch::default();
     for file in files.iter().filter(|file| file.member.role == Role::Checked) {
         match file.document.root() {
-            Some(root) => search.by_keys(root, "", crate::model::WHOLE_FILE),
+            Some(root) => search.by_keys(root, "", crate::finding::WHOLE_FILE),
             None if file.member.kind.syntax == Syntax::Json => {
                 search.hidden.extend(credentials::possible_secrets(&file.document))
             }

@@ -3,11 +3,11 @@
 
 use super::context_keys::has_placeholder;
 use super::{CONTRACT, Package};
+use crate::finding::{Finding, Rule};
 use crate::formats::ids;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::syntax::{Node, Shape};
 use crate::text::words::{self, quoted};
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
 use super::{Context, File, Kind, Snapshots};
+use crate::finding::{Finding, Rule};
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, TaskLine};
 use crate::syntax::{Document, Syntax};
 use crate::text::paths;

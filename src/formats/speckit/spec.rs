@@ -8,8 +8,8 @@ use regex::Regex;
 
 use super::references::{self, requirement_ids};
 use super::tasks;
+use crate::finding::{Finding, Rule};
 use crate::formats::task_list;
-use crate::model::{Finding, Rule};
 use crate::syntax::Document;
 use crate::syntax::checklist::{Checklist, TaskLine};
 use crate::syntax::page::{self, Page, after_bullet, range_in, without_code_and_comments};

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::iter::repeat_n;
 
 use super::references;
+use crate::finding::{Finding, Rule};
 use crate::formats::File;
 use crate::formats::task_list::{self, MarkdownList, prefixed_id as id};
 use crate::model::graph::schedule::Step;
 use crate::model::graph::{Graph, State, Task};
-use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, Mark, TaskLine};
 use crate::text::words::quoted;
 

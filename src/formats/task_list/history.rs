@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::task_ids::is_one_of;
 use super::{Dialect, MarkdownList, name};
+use crate::finding::{Condition, Finding, Rule};
 use crate::formats::losses::{self, ListHistory, ListKind, ListedTask};
 use crate::formats::{BaseFile, Context, Member, Unit};
 use crate::model::graph::Task;
 use crate::model::matching::{Identity, Matching};
 use crate::model::snapshot::Snapshot;
-use crate::model::{Condition, Finding, Rule};
 use crate::syntax::checklist::TaskLine;
 use crate::syntax::page::{self, Page};
 use crate::text::words::{self, quoted};

@@ -6,12 +6,12 @@ use std::collections::HashSet;
 
 use super::prefixed_id;
 use super::unread::{self, UnreadLine};
+use crate::finding::{Finding, Rule};
 use crate::formats::{File, ids};
 use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::matching::Identity;
-use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checklist, Mark, TaskLine, is_decoration};
 use crate::text::words::{self, clipped, quoted};
 use crate::text::{Place, paths};

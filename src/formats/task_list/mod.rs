@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use super::merging::{MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, RecordRequest, RecordResult};
 use super::{Context, File, Format, Kind, Member, Snapshots, Unit, format_of, losses};
-use crate::model::Finding;
+use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::matching::Identity;
@@ -57,10 +57,6 @@ pub trait Dialect: Sync + 'static {
     fn cited_criteria(_list: &MarkdownList, _task: &TaskLine, _context: &Context) -> Vec<String> {
         Vec::new()
     }
-}
-
-fn list_file<'a>(context: &Context<'a>) -> Option<&'a File<'a>> {
-    context.files.iter().find(|file| file.kind.has_tasks)
 }
 
 fn run_rules<D: Dialect>(context: &Context, list: Option<MarkdownList>) -> Vec<Finding> {
@@ -114,11 +110,11 @@ impl<D: Dialect> Format for D {
     }
 
     fn check(&self, context: &Context) -> Vec<Finding> {
-        run_rules::<D>(context, list_file(context).map(D::read))
+        run_rules::<D>(context, context.plan_file().map(D::read))
     }
 
     fn check_and_schedule(&self, context: &Context) -> (Vec<Finding>, Vec<Schedule>) {
-        let list = list_file(context).map(D::read);
+        let list = context.plan_file().map(D::read);
         let schedules = Vec::from_iter(list.as_ref().and_then(|list| list.schedule()));
         (run_rules::<D>(context, list), schedules)
     }
@@ -136,7 +132,7 @@ impl<D: Dialect> Format for D {
     }
 
     fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        Vec::from_iter(list_file(context).and_then(|file| D::read(file).schedule()))
+        Vec::from_iter(context.plan_file().and_then(|file| D::read(file).schedule()))
     }
 
     fn editable_plan<'a>(

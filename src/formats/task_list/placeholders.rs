@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
+use crate::finding::{Finding, Rule};
 use crate::formats::File;
-use crate::model::{Finding, Rule};
 use crate::syntax::checklist::{Checkbox, is_decoration, struck_text};
 use crate::syntax::page::{Page, without_code_and_comments};
 use crate::text::words::{self, quoted};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Dialect, MarkdownList, history, list_file, task, unread};
+use super::{Dialect, MarkdownList, history, task, unread};
 use crate::edit::Edit;
 use crate::formats::losses::TaskList;
 use crate::formats::recording::{
@@ -32,7 +32,7 @@ impl<'a> MarkdownPlan<'a> {
             RecordRequest::StartNext | RecordRequest::ShowTask { .. } => None,
             _ => return Err(unsupported(context, ONLY_TICKS)),
         };
-        let mut list = D::read(list_file(context).ok_or_else(|| unsupported(context, "is not a task list"))?);
+        let mut list = D::read(context.plan_file().ok_or_else(|| unsupported(context, "is not a task list"))?);
         if list.graph.is_over_limit() {
             return Err(refused("the list has too many dependencies to read; run `agentera check`"));
         }

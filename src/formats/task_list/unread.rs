@@ -8,12 +8,12 @@ use regex::Regex;
 
 use super::list::FILE_NAME;
 use super::task_ids::{IdShape, LooseId, dotted_id, is_one_of, prefixed_id};
-use crate::finding::{Applicability, Edit, Fix};
+use crate::finding::{Applicability, Edit, Finding, Fix, Rule};
 use crate::formats::File;
 use crate::model::graph::resolve::IdKey;
-use crate::model::{Finding, Rule};
-use crate::syntax::checklist::{Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine};
-use crate::syntax::checklist::{ends_block, indent_of, is_decoration, struck_text};
+use crate::syntax::checklist::{
+    Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine, ends_block, indent_of, is_decoration, struck_text,
+};
 use crate::syntax::page::{after_bullet, heading, list_item, range_in, without_code_and_comments};
 use crate::text::words::{self, clipped, quoted, split_digits};
 use crate::text::{lines, paths};

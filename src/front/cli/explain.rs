@@ -6,8 +6,8 @@ use clap::Args;
 use strum::IntoEnumIterator;
 
 use super::ExitStatus;
+use crate::finding::Rule;
 use crate::front::report::terminal::{Terminal, print, wrapped};
-use crate::model::Rule;
 use crate::model::error::Result;
 
 #[derive(Args)]

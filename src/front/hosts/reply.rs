@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Host;
+use crate::finding::{Level, Rule};
 use crate::front::report::concise::ConciseLine;
 use crate::front::report::status;
 use crate::front::report::terminal::Terminal;
-use crate::model::{Level, Rule};
 use crate::text::words::{plural, printable};
 use crate::workspace::Workspace;
 use crate::workspace::hook::{HookReport, HookStage};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::Report;
-use crate::model::Level;
+use crate::finding::Level;
 use crate::text::words::printable;
 use crate::workspace::check::Diagnostic;
 

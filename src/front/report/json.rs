@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Report;
 use crate::edit::Applicability;
-use crate::model::Level;
+use crate::finding::Level;
 use crate::workspace::check::{Diagnostic, Location, Outcome};
 
 #[derive(Serialize)]

@@ -20,8 +20,8 @@ use serde::Serialize;
 use terminal::{Terminal, TextStyle};
 
 use crate::edit::Applicability;
+use crate::finding::{Level, Rule};
 use crate::model::error::Result;
-use crate::model::{Level, Rule};
 use crate::text::words::{plural, printable};
 use crate::workspace::check::Outcome;
 

@@ -13,7 +13,7 @@ use miette::{
 use super::Report;
 use super::concise::ConciseLine;
 use super::terminal::TextStyle;
-use crate::model::{Finding, Level, Rule, WHOLE_FILE};
+use crate::finding::{Finding, Level, Rule, WHOLE_FILE};
 use crate::text::lines::{self, Position};
 use crate::text::words::{self, printable};
 use crate::workspace::check::{Diagnostic, Location};

@@ -13,7 +13,7 @@ use strum::IntoEnumIterator;
 use super::Report;
 use super::json::{Streamed, write_json};
 use super::terminal::print_stderr;
-use crate::model::{Level, Rule};
+use crate::finding::{Level, Rule};
 use crate::workspace::check::{Diagnostic, Location};
 
 // GitHub rejects a whole upload that exceeds one of its limits.

@@ -11,7 +11,7 @@ use clap::ColorChoice;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::model::Level;
+use crate::finding::Level;
 use crate::model::error::{Error, Result};
 use crate::text::words::printable;
 

@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::formats::Kind;
 use crate::front::cli::ExitStatus;
 use crate::front::report::OutputFormat;
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::text::{paths, words};
 use crate::workspace::Workspace;
 
@@ -68,7 +68,7 @@ fn artifact_kind(name: &str, supported: &[&'static Kind]) -> Result<&'static Kin
     let has_known_extension = path.extension().is_none() || paths::has_extension(path, "md") || paths::is_yaml(path);
     match supported.iter().find(|kind| has_known_extension && paths::stem(path).eq_ignore_ascii_case(kind.name)) {
         Some(kind) => Ok(kind),
-        None => refuse!(
+        None => bail!(
             "the artifact `{name}` is not covered: this agentera checks {}, so use upstream's for the others",
             words::list(supported.iter().map(|kind| words::quoted(kind.name)), "and")
         ),

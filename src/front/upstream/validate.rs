@@ -13,7 +13,7 @@ use crate::front::cli::ExitStatus;
 use crate::front::report::OutputFormat;
 use crate::front::report::concise::ConciseLine;
 use crate::front::report::terminal::{Terminal, print_stderr};
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::text::paths;
 use crate::text::words::{plural, printable};
 use crate::workspace::Workspace;
@@ -73,7 +73,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
     match arguments.family {
         Family::Artifact(arguments) => artifact(workspace, arguments),
         Family::State(arguments) => state(workspace, arguments),
-        Family::Other(words) => refuse!(
+        Family::Other(words) => bail!(
             "the family `{}` is not covered: this agentera validates `artifact` and `state`, so use upstream's for the others",
             words.first().map_or("", String::as_str)
         ),

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::{Graph, Ids, Task};
-use crate::model::{Finding, Rule};
+use crate::finding::{Finding, Rule};
 use crate::text::Place;
 use crate::text::words::{self, clipped, quoted};
 

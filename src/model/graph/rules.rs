@@ -7,7 +7,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::schedule::Step;
 use super::{Graph, State};
-use crate::model::{Finding, Rule};
+use crate::finding::{Finding, Rule};
 use crate::text::Place;
 use crate::text::words::{self, plural};
 

@@ -5,7 +5,7 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike}
 use super::values::FieldValue;
 use super::{DateForm, Problem};
 use crate::edit::{Applicability, Fix};
-use crate::model::{Finding, Rule};
+use crate::finding::{Finding, Rule};
 use crate::text::words::quoted;
 
 /// Commas and weekdays are dropped, and `/` and `.` become `-`, before these are tried. `%B` reads `Jun` too.

@@ -6,7 +6,7 @@ use super::record::MisplacedKeys;
 use super::values::{self, FieldValue, TextKind, described};
 use super::{DateForm, Edition, Field, Presence, Problem, Record, Required, Schema, Type, UnknownKeys, dates};
 use crate::edit::{Applicability, Fix};
-use crate::model::{Finding, Level, Rule};
+use crate::finding::{Finding, Level, Rule};
 use crate::syntax::{Node, Shape};
 use crate::text::Place;
 use crate::text::words::{self, quoted};

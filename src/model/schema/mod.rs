@@ -12,18 +12,19 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use regex::Regex;
+use serde::{Deserialize, Deserializer};
+use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+
+use crate::finding::{Level, Rule};
+use crate::syntax::Node;
+use crate::text::{keyword, words};
+
 pub use dates::is_in_future;
 pub use fields::check;
 pub use library::{Library, bundled_yaml};
 pub use record::Record;
-use regex::Regex;
-use serde::{Deserialize, Deserializer};
-use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 pub use validate::SchemaError;
-
-use crate::model::{Level, Rule};
-use crate::syntax::Node;
-use crate::text::{keyword, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
 pub enum Edition {

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use super::values::FieldValue;
 use super::{End, Field, Group, Limit, LogForm, Problem, Required, Schema, Type, UnknownKeys, WordList};
 use crate::edit::{Applicability, Edit, Fix};
-use crate::model::{Finding, Rule, WHOLE_FILE};
+use crate::finding::{Finding, Rule, WHOLE_FILE};
 use crate::syntax::Node;
 use crate::text::Place;
 use crate::text::words::{self, quoted};

@@ -2,7 +2,7 @@
 
 use super::{Edition, Field, Problem, Record, Type};
 use crate::edit::{Applicability, Fix};
-use crate::model::{Finding, Rule};
+use crate::finding::{Finding, Rule};
 use crate::syntax::{MisreadAs, Node, Shape, StrayText};
 use crate::text::words::{self, quoted};
 

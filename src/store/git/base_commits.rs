@@ -7,7 +7,7 @@ use super::changes::Uncommitted;
 use super::objects::{Id, Objects};
 use super::repository::Repository;
 use super::tree::GitTree;
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 
 /// The earlier versions that files are compared with.
 pub struct BaseCommits {
@@ -76,14 +76,14 @@ fn fork_and_tip(objects: &Objects, base: &str, merged: &[(String, Id)]) -> Resul
     arguments.extend(merged.iter().map(|(commit, _)| commit.as_str()));
     let fork = objects.repository.start(&arguments)?;
     let Some(tip) = objects.tree_of(base)? else {
-        refuse!("--base: `{base}` is not a commit in this clone; fetch it, or check its spelling")
+        bail!("--base: `{base}` is not a commit in this clone; fetch it, or check its spelling")
     };
     if objects.tree_of("HEAD")?.is_none() {
         return Ok([tip.clone(), tip]);
     }
     match fork.line()?.map(|commit| objects.tree_of(&commit)).transpose()?.flatten() {
         Some(fork) => Ok([fork, tip]),
-        None => refuse!("--base: `{base}` and HEAD share no commit here; in a shallow clone, fetch the whole history"),
+        None => bail!("--base: `{base}` and HEAD share no commit here; in a shallow clone, fetch the whole history"),
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use super::process::Process;
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::text::paths;
 
 /// Git sets these for a hook. They describe the repository that the hook runs in, and would mislead git in any other.
@@ -38,7 +38,7 @@ impl Repository {
     pub fn required_by(flag: &str, path: &Path) -> Result<Repository> {
         match Repository::around(path) {
             Some(repository) => Ok(repository),
-            None => refuse!("{flag} needs a git repository, and {} is not in one", path.display()),
+            None => bail!("{flag} needs a git repository, and {} is not in one", path.display()),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::LogFile;
 use crate::formats::agentera::log::Log;
 use crate::formats::agentera::progress::{Cycle, PENDING};
-use crate::model::error::{Error, Result, refuse};
+use crate::model::error::{Error, Result, bail};
 use crate::store::git::Repository;
 use crate::text::words;
 use crate::workspace::Workspace;
@@ -155,7 +155,7 @@ pub fn resolve(root: &Path, revision: &str) -> Result<(String, String)> {
         .resolve(revision)?
         .ok_or_else(|| Error::Message(format!("--commit: `{revision}` is not a commit in this clone")))?;
     if !repository.is_ancestor_of_head(&full)? {
-        refuse!("--commit: `{revision}` is not in the history of HEAD");
+        bail!("--commit: `{revision}` is not in the history of HEAD");
     }
     let short = repository.abbreviate(&full)?;
     Ok((full, short))
@@ -172,7 +172,7 @@ fn cycle_for_commit<'a>(
         match cycle.hash() {
             Some(hash) if words::after(hash, commit).is_some() => return Ok(None),
             _ if is_named && cycle.has_no_commit() => {
-                refuse!("{} says that it made no commit (N/A), and that note is never overwritten", cycle.record.name())
+                bail!("{} says that it made no commit (N/A), and that note is never overwritten", cycle.record.name())
             }
             hash if is_named || cycle.is_pending() || hash.is_some_and(|hash| stale.contains(hash)) => {
                 return Ok(Some(cycle));

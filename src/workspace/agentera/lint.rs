@@ -6,7 +6,7 @@ use regex::bytes::RegexBuilder;
 
 use crate::formats::Kind;
 use crate::formats::agentera::{PLAN, layout};
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::text::words;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
@@ -48,7 +48,7 @@ pub fn lint(workspace: &Workspace, kind: &Kind, input: LintInput) -> Result<(Opt
         }
     };
     let Some(text) = str::from_utf8(&bytes).ok().filter(|text| !text.trim().is_empty()) else {
-        refuse!("nothing to lint: the text is empty, or is not UTF-8");
+        bail!("nothing to lint: the text is empty, or is not UTF-8");
     };
     let config = Config::load(workspace, workspace.files, Some(&root), None)?;
     let budget = config.schemas.of(kind).map_or(usize::MAX, |schema| schema.limit(limit).value);

@@ -16,7 +16,7 @@ use crate::formats::agentera::recording::ARCHIVE;
 use crate::formats::agentera::{Agentera, FOLDER, PROGRESS, entities, layout};
 use crate::formats::recording::WriteContext;
 use crate::formats::{self, Context, Format, Kind, Member, Unit};
-use crate::model::error::{Result, refuse};
+use crate::model::error::{Result, bail};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk;
 use crate::text::{paths, words};
@@ -63,7 +63,7 @@ pub fn job_with(workspace: &Workspace, root: &Path, kind: &Kind) -> Result<Job> 
 pub fn job_for_new_cycle(workspace: &Workspace, root: &Path) -> Result<Job> {
     let has = |marker| workspace.files.kind(&root.join(marker)).is_some();
     if !has(FOLDER) && formats::markers().any(has) {
-        refuse!(
+        bail!(
             "this project's files are written by another tool; to keep a progress log beside them, run `mkdir {FOLDER}` first"
         );
     }

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Diagnostic, Source};
+use crate::finding::Condition;
 use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::{PLAN, PROGRESS};
-use crate::model::Condition;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Ignored;
 use crate::store::git::{Ancestry, Repository};

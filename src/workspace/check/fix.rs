@@ -6,7 +6,7 @@ use super::checker::{Checker, Examined};
 use super::outcome::Outcome;
 use crate::edit::fixes::{MAX_ROUNDS, remove_overlapping};
 use crate::edit::{Applicability, Fix};
-use crate::model::{Finding, Level, Rule};
+use crate::finding::{Finding, Level, Rule};
 use crate::syntax::Fidelity;
 use crate::workspace::draft::Draft;
 

@@ -15,11 +15,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
-pub use baseline::Baseline;
-pub use checker::{Checker, Examined};
 use conditions::Conditions;
-pub use moves::Moves;
-pub use outcome::{Diagnostic, Location, Outcome, Source};
 use rayon::prelude::*;
 
 use super::Workspace;
@@ -28,13 +24,18 @@ use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
 use super::write::{Mode, Planned};
 use crate::edit::Applicability;
+use crate::finding::Finding;
 use crate::formats::{Context, Kind};
-use crate::model::Finding;
-use crate::model::error::{Error, Result, refuse};
+use crate::model::error::{Error, Result, bail};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, Repository};
+
+pub use baseline::Baseline;
+pub use checker::{Checker, Examined};
+pub use moves::Moves;
+pub use outcome::{Diagnostic, Location, Outcome, Source};
 
 /// For fewer items than this, starting threads costs more than it saves.
 const MIN_ITEMS_FOR_THREADS: usize = 12;
@@ -62,11 +63,11 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
     let base = request.base.or(request.is_staged.then_some("HEAD"));
     if (request.is_only_new || request.is_only_changed) && base.is_none() {
         let flag = if request.is_only_new { "--only-new" } else { "--changed" };
-        refuse!("{flag} needs something to compare with: add --base REV or --staged");
+        bail!("{flag} needs something to compare with: add --base REV or --staged");
     }
     if matches!(request.fix, Some((_, Mode::Write))) {
         if request.is_staged {
-            refuse!("--staged reads git's index, which --fix cannot write; run `agentera check --fix`, then `git add`");
+            bail!("--staged reads git's index, which --fix cannot write; run `agentera check --fix`, then `git add`");
         }
         if let Some(stream) = targets.streams().next() {
             return Err(Error::about(stream, "is not a file that --fix can write; name a file, or use --diff"));
@@ -114,7 +115,7 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
     outcome.file_errors.extend(baseline.as_ref().and_then(Baseline::git_error));
     if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !request.allows_empty && !is_gate {
         let reason = targets.nothing_found();
-        refuse!("nothing to check: {reason}. Name a path, run `agentera init`, or pass --allow-empty");
+        bail!("nothing to check: {reason}. Name a path, run `agentera init`, or pass --allow-empty");
     }
     Ok(Planned { changes: std::mem::take(&mut outcome.changes), result: outcome })
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::finding::{Finding, Level, Rule};
 use crate::formats::Kind;
 use crate::model::error::{Error, Result};
-use crate::model::{Finding, Level, Rule};
 use crate::store::writer::FileChange;
 use crate::text::Span;
 use crate::text::lines::{LineIndex, Position};

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Diagnostic, Engine, Location, Outcome, Source};
+use crate::finding::{Finding, Rule};
 use crate::formats::plain;
-use crate::model::{Finding, Rule};
 use crate::text::lines::LineIndex;
 use crate::text::paths;
 use crate::workspace::config::Config;

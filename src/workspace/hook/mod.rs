@@ -6,19 +6,20 @@ mod touched;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use proposal::{PatchHunk, ProposedWrite, ToolEdit};
 use touched::TouchedFiles;
 
 use super::Workspace;
 use super::check::{Baseline, Diagnostic, Engine, Options};
 use super::config::{self, Config};
 use super::select::{Roots, Selection, Selector};
+use crate::finding::{Level, Rule};
 use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Level, Rule};
 use crate::store::cache;
 use crate::store::git::{BaseCommits, Repository};
 use crate::store::overlay::Overlay;
+
+pub use proposal::{PatchHunk, ProposedWrite, ToolEdit};
 
 /// The point in the agent's work at which a hook runs.
 #[derive(Clone, Copy, PartialEq)]

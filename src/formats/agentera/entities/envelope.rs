@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{ARTIFACTS, RecordPath, is_record};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Kind, ids};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 use crate::text::paths;
 use crate::text::words::{self, quoted};

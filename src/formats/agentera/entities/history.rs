@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::envelope::{Entity, EntityIndex};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
+use crate::finding::{Finding, Rule};
 use crate::formats::agentera::plan::PlanTask;
 use crate::formats::agentera::{ABSENT_LOG, history, log};
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
@@ -11,7 +12,6 @@ use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, TaskList};
 use crate::formats::{Context, File, Kind, Member, Unit};
 use crate::model::matching::Identity;
 use crate::model::snapshot::Snapshot;
-use crate::model::{Finding, Rule};
 use crate::text::paths;
 
 /// The records of a revision that a unit is compared with.

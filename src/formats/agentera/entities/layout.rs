@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::{ABSENT_MARKER, LINK, MARKER, STRAY, is_record};
+use crate::finding::{Finding, Rule};
 use crate::formats::agentera::artifacts::VISION;
 use crate::formats::agentera::layout::{Mapping, objectives, yaml_files};
 use crate::formats::agentera::{Agentera, FOLDER};
 use crate::formats::{Context, Member, Role, Unit, plain};
 use crate::model::error::Result;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::model::{Finding, Rule};
 use crate::text::{paths, words};
 
 pub const MARKER_FILE: &str = ".agentera/state-mode.yaml";

@@ -9,14 +9,15 @@ mod records;
 mod summaries;
 
 use envelope::EntityIndex;
+
+use crate::finding::Finding;
+use crate::formats::{Context, FilePolicy, Kind};
+use crate::model::graph::schedule::Schedule;
+use crate::syntax::Syntax;
+
 pub use history::{base_members, logged_cycle};
 pub use layout::{ARTIFACTS, MARKER_FILE, RecordPath, TREE, discover, is_in_use};
 pub use recording::{add_cycle, add_task, cycles, find_plan, new_plan, starter_plan, task_list};
-
-use crate::formats::{Context, FilePolicy, Kind};
-use crate::model::Finding;
-use crate::model::graph::schedule::Schedule;
-use crate::syntax::Syntax;
 
 const fn kind(name: &'static str, syntax: Syntax) -> Kind {
     Kind::new(name, syntax, "entities")

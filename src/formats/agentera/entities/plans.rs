@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::envelope::{Entity, EntityIndex, Lookup};
 use super::{PLAN, TASK};
+use crate::finding::{Finding, Rule};
 use crate::formats::agentera::budget;
 use crate::formats::agentera::plan::{self, Plan, PlanStatus, PlanTask};
 use crate::formats::{Context, ids};
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
 
 fn header<'a>(plan: &Entity<'a>) -> Option<Record<'a>> {

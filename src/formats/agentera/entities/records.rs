@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::envelope::{Entity, EntityIndex, Lookup};
 use super::{AUDIT, CYCLE, DECISION, DOCUMENT, EXPERIMENT, OBJECTIVE, REVISION, SATISFACTION, TODO};
+use crate::finding::{Finding, Rule};
 use crate::formats::agentera::artifacts::{self, require};
 use crate::formats::agentera::{budget, references};
 use crate::formats::{Context, Kind, ids};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
-use crate::model::{Finding, Rule};
 use crate::text::words::quoted;
 
 /// Upstream's code for records that cannot both be right.

@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 
 use super::envelope::EntityIndex;
 use super::{AUDIT_SUMMARY, DECISION_SUMMARY, SUMMARY};
+use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Kind, Role};
-use crate::model::{Finding, Rule};
 use crate::syntax::Node;
 
 const PROVENANCE: &str = "migration_provenance";
