@@ -17,7 +17,7 @@ pub struct BaseCommits {
     pub tip: Option<GitTree>,
     /// The merge base, or the parent of a cherry-picked commit. The change from there to the tip is being merged.
     pub before_tip: Option<GitTree>,
-    /// The third and later parents of an octopus merge.
+    /// The third and later parents of an octopus merge, or the branch of a squashed merge.
     pub more_parents: Vec<GitTree>,
     /// Whether a merge, rebase, cherry-pick, revert or `git am` is under way.
     pub is_merging: bool,
@@ -56,7 +56,8 @@ impl BaseCommits {
         let (fork, incoming) = (tree(objects.tree_of(base)?), incoming(objects, merged.first())?);
         let is_merging = incoming.is_some();
         let [tip, before_tip] = incoming.unwrap_or_default().map(optional);
-        let more_parents = merged.into_iter().skip(1).map(|(_, id)| tree(Some(id))).collect();
+        let more_parents = merged.into_iter().skip(1).map(|(_, id)| id).chain(squashed_tree(objects)?);
+        let more_parents = more_parents.map(|id| tree(Some(id))).collect();
         Ok(BaseCommits { fork, tip, before_tip, more_parents, is_merging })
     }
 }
@@ -89,12 +90,12 @@ fn fork_and_tip(objects: &Objects, base: &str, merged: &[(String, Id)]) -> Resul
 
 /// None unless git is applying other work. Otherwise the trees after and before that work, where git records them.
 fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[Option<Id>; 2]>> {
-    if let Some((commit, tree)) = merged.cloned().map_or_else(|| squashed_commit(objects), |it| Ok(Some(it)))? {
-        let ancestor = objects.repository.line(&["merge-base", "--end-of-options", &commit, "HEAD"])?;
-        return Ok(Some([Some(tree), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
+    if let Some((commit, tree)) = merged {
+        let ancestor = objects.repository.line(&["merge-base", "--end-of-options", commit, "HEAD"])?;
+        return Ok(Some([Some(tree.clone()), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
     }
     let state = objects.repository.state_folder();
-    // `git am` names no commit, the message of a squash may have been edited, and `REBASE_HEAD` can outlive its rebase.
+    // `git am` and a squashed merge leave no reference, and `REBASE_HEAD` can outlive its rebase.
     let is_applying = ["rebase-merge", "rebase-apply", "SQUASH_MSG"].iter().any(|name| state.join(name).exists());
     for (head, is_undone) in [("CHERRY_PICK_HEAD", false), ("REVERT_HEAD", true), ("REBASE_HEAD", false)] {
         if (is_applying || head != "REBASE_HEAD")
@@ -107,11 +108,11 @@ fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[
     Ok(is_applying.then_some([None, None]))
 }
 
-/// The commit that `git merge --squash` is merging, with its tree. Git only records it in the message that it prepares.
-fn squashed_commit(objects: &Objects) -> Result<Option<(String, Id)>> {
+/// The tree that `git merge --squash` is merging. Git only names its commit in the message that it prepares. That message
+/// remains if the merge is undone with `git restore`, so the result must not be expected to have this tree's entries.
+fn squashed_tree(objects: &Objects) -> Result<Option<Id>> {
     let message = fs::read(objects.repository.state_folder().join("SQUASH_MSG")).unwrap_or_default();
     let message = String::from_utf8_lossy(&message);
     let commits = message.strip_prefix("Squashed commit of the following:\n\ncommit ");
-    let Some(newest) = commits.and_then(|commits| commits.split_whitespace().next()) else { return Ok(None) };
-    Ok(objects.tree_of(newest)?.map(|tree| (newest.into(), tree)))
+    commits.and_then(|commits| commits.split_whitespace().next()).map_or(Ok(None), |newest| objects.tree_of(newest))
 }

@@ -67,7 +67,8 @@ pub struct Baseline<'a> {
     tip: Option<BaseVersion<'a>>,
     /// In a merge, the version that the other side's change starts from.
     before_tip: Option<BaseVersion<'a>>,
-    /// The third and later parents of an octopus merge. They only count for which findings are old.
+    /// The third and later parents of an octopus merge, or the branch of a squashed merge. They only count for which
+    /// findings are old.
     more_parents: Vec<BaseVersion<'a>>,
     pub(super) is_merging: bool,
     /// Whether to run the rules that compare with a base, such as `entry-lost`.
