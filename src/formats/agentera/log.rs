@@ -77,14 +77,21 @@ impl<'a> Log<'a> {
     /// Finds this log's entries and rows in another version, also where one version has compacted them.
     pub fn find_in(&self, new: &Log) -> Matching {
         let mut matching = Matching::unmatched(self.len(), new.len());
-        let [old_full, new_full] = [self, new].map(|log| Vec::from_iter(0..log.entries.len()));
         let [old_entries, new_entries] =
             [self, new].map(|log| Vec::from_iter((0..log.entries.len()).map(|it| log.identity(it, false))));
-        matching.add(&Matching::new(&old_entries, &new_entries), &old_full, &new_full);
+        let in_full = Matching::new(&old_entries, &new_entries).in_new;
+        for (old, &found) in in_full.iter().enumerate().filter(|(_, found)| found.same().is_some()) {
+            matching.pair(old, found);
+        }
 
         // Rows are short and have no time of day, so many look alike. A row that kept its number is matched first.
         self.match_rows(new, &mut matching, |log, index| log.identity(index, true).only_with_same_id());
         self.match_rows(new, &mut matching, |log, index| log.identity(index, true));
+
+        // The uncertain matches come after the rows, or a compacted entry could be taken for a similar new one.
+        for (old, &found) in in_full.iter().enumerate() {
+            matching.pair(old, found);
+        }
 
         // A row may summarise its entry in any words, so its number alone makes an uncertain match.
         let by_number: HashMap<_, _> =
