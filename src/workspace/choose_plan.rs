@@ -35,7 +35,10 @@ impl PlanHints {
     }
 
     fn existing_path(&self, workspace: &Workspace) -> Option<PathBuf> {
-        self.named.as_ref().map(|named| workspace.absolute(named)).filter(|path| workspace.files.kind(path).is_some())
+        self.named
+            .as_ref()
+            .map(|named| workspace.absolute_in_git(named))
+            .filter(|path| workspace.files.kind(path).is_some())
     }
 }
 
