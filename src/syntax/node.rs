@@ -182,8 +182,11 @@ impl<'a> Node<'a> {
     /// Calls `visit` on this node and on every value below it.
     pub fn walk(self, visit: &mut impl FnMut(Node<'a>)) {
         visit(self);
-        self.items().for_each(|item| item.walk(visit));
-        self.entries().for_each(|(_, value)| value.walk(visit));
+        match self.shape() {
+            Shape::List => self.items().for_each(|item| item.walk(visit)),
+            Shape::Map => self.entries().for_each(|(_, value)| value.walk(visit)),
+            Shape::Plain | Shape::Quoted | Shape::Block => {}
+        }
     }
 
     /// The words in all values at or below this node.

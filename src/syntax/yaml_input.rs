@@ -9,10 +9,9 @@
 
 use granit_parser::{BorrowedInput, Input};
 
-/// Any length works, because the whole text is in memory.
-const LOOKAHEAD: usize = 128;
+/// Any length works, because the whole text is in memory. The parser reserves this much for each line of a scalar.
+const LOOKAHEAD: usize = 32;
 const PARAGRAPH: usize = 1000;
-const BLOCK: usize = 8;
 
 pub struct FastInput<'a> {
     text: &'a str,
@@ -51,11 +50,8 @@ impl<'a> FastInput<'a> {
     }
 
     fn next_of(&self, set: &[bool; 256], from: usize) -> usize {
-        let (bytes, is_member) = (&self.rest.as_bytes()[from..], |byte: &u8| set[usize::from(*byte)]);
-        // Testing a whole block takes one branch, not one for each byte.
-        let has_member = |block: &[u8; BLOCK]| block.iter().fold(false, |found, byte| found | is_member(byte));
-        let skipped = BLOCK * bytes.as_chunks().0.iter().take_while(|block| !has_member(block)).count();
-        from + skipped + bytes[skipped..].iter().take_while(|byte| !is_member(byte)).count()
+        let bytes = &self.rest.as_bytes()[from..];
+        from + bytes.iter().position(|&byte| set[usize::from(byte)]).unwrap_or(bytes.len())
     }
 
     /// Spaces at the end are left, since whether they belong to the scalar depends on what follows.
@@ -190,6 +186,14 @@ mod tests {
                 super::assert_reads_as_the_parser_would(&[opening, &middle.concat(), closing].concat());
                 super::assert_reads_as_the_parser_would(&[opening, &middle.concat(), "b", closing].concat());
             }
+        }
+    }
+
+    #[test]
+    fn indentation_longer_than_the_lookahead_reads_as_the_parser_would() {
+        let indent = " ".repeat(3 * super::LOOKAHEAD);
+        for opening in ["k: >", "k: |", "k: a"] {
+            super::assert_reads_as_the_parser_would(&format!("{opening}\n{indent}b\n\n{indent} c\nl: d\n"));
         }
     }
 }

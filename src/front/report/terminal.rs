@@ -61,8 +61,10 @@ impl Terminal {
     }
 
     pub fn paint(self, style: impl Into<TextStyle>, text: impl Display) -> String {
+        if !self.has_color {
+            return text.to_string();
+        }
         let style = match style.into() {
-            _ if !self.has_color => Style::new(),
             TextStyle::Bold => Style::new().bold(),
             TextStyle::Dim => Style::new().dimmed(),
             TextStyle::Red => AnsiColor::Red.on_default(),
