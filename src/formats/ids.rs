@@ -1,6 +1,6 @@
 //! Rules about ids that several formats share.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 

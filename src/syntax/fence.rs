@@ -22,6 +22,8 @@ impl<'a> Fence<'a> {
     /// The fence that this line opens, either alone or after the bullet or number of a list item.
     fn opened_by(line: Line<'a>) -> Option<Fence<'a>> {
         let content = line.text.trim_ascii();
+        // Most lines are ruled out by their first letter, which costs less than looking for a bullet.
+        content.bytes().take_while(|byte| !byte.is_ascii_alphabetic()).find(|byte| matches!(byte, b'`' | b'~'))?;
         let content = list_item(content).unwrap_or(content);
         let mark = content.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
         let rest = content.trim_start_matches(mark);

@@ -80,7 +80,10 @@ pub fn outside_values(document: &Document) -> Vec<Finding> {
     let mut findings: Vec<Finding> = notes.map(|comment| finding(StrayText::Note, comment)).collect();
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let text = document.text();
-        for block in fence::blocks(text, markdown::prose_range(document)) {
+        // Looking for fences costs more than looking for notes, and few files have a note.
+        let range = markdown::prose_range(document);
+        let has_note = lines::within(text, range.clone()).any(is_note_line);
+        for block in fence::blocks(text, range).take_while(|_| has_note) {
             if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
                 && is_note_line(line)
             {
@@ -193,7 +196,7 @@ fn note_at_end(text: &str) -> Option<usize> {
 
 /// Whether a line is only a note that starts with an ellipsis or a bracket.
 pub fn is_note_line(line: Line) -> bool {
-    let text = line.content();
+    let text = line.text.trim_ascii();
     text.starts_with(['.', '…', '(', '[', '<'])
         && text.contains(char::is_alphabetic)
         && is_note(text, NotePosition::Value)
@@ -210,7 +213,9 @@ fn tool_tag(before: &str, rest: &str) -> Option<usize> {
 /// The offset of the tool's closing tags that the text ends with.
 pub fn closing_tags_at_end(text: &str) -> Option<usize> {
     let (mut rest, mut first) = (text.trim_end(), None);
-    while let Some(at) = rest.rfind('<').filter(|&at| tool_tag("", &rest[at..]) == Some(rest.len() - at)) {
+    while rest.ends_with('>')
+        && let Some(at) = rest.rfind('<').filter(|&at| tool_tag("", &rest[at..]) == Some(rest.len() - at))
+    {
         (rest, first) = (rest[..at].trim_end(), Some(at));
     }
     first.filter(|&at| tool_tag(&text[..at], &text[at..]).is_some())

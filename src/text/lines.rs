@@ -26,8 +26,12 @@ pub fn end(text: &str, offset: usize) -> usize {
 
 /// The start of the line after the one that holds `offset`, or the end of the text.
 pub fn next(text: &str, offset: usize) -> usize {
-    let end = end(text, offset);
-    text.len().min(end + if text[end..].starts_with("\r\n") { 2 } else { 1 })
+    after_break(text, end(text, offset))
+}
+
+/// The offset after the line break at `end`.
+fn after_break(text: &str, end: usize) -> usize {
+    text.len().min(end + if text.as_bytes()[end..].starts_with(b"\r\n") { 2 } else { 1 })
 }
 
 /// The indentation before `offset`. None if there is other text before it on its line.
@@ -69,7 +73,7 @@ pub fn within(text: &str, range: Range<usize>) -> impl Iterator<Item = Line<'_>>
     std::iter::from_fn(move || {
         let start = Some(at).filter(|&at| at < text.len())?;
         let end = end(text, start);
-        at = next(text, end);
+        at = after_break(text, end);
         Some(Line { start, text: &text[start..end] })
     })
 }

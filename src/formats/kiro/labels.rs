@@ -2,7 +2,6 @@
 //!
 //! A bullet, `_` and `*` may surround any part of such a line, and letter case is ignored.
 
-use crate::syntax::page::after_bullet;
 use crate::text::words::after;
 
 /// The words for a requirement that every spec may use. Longer words come first.
@@ -18,7 +17,8 @@ fn skip_markup(text: &str) -> &str {
 }
 
 fn content(line: &str) -> &str {
-    skip_markup(after_bullet(line).unwrap_or(line))
+    let line = line.trim_ascii_start();
+    skip_markup(line.strip_prefix(['-', '+']).unwrap_or(line))
 }
 
 fn after_colon(text: &str) -> Option<&str> {
@@ -42,7 +42,10 @@ impl RequirementLabel<'_> {
     fn after_own_word(self, text: &str) -> Option<&str> {
         let mut rest = text.chars();
         for letter in self.own_word?.chars() {
-            rest.next().filter(|written| written.to_lowercase().eq(letter.to_lowercase()))?;
+            rest.next().filter(|written| match written.is_ascii() && letter.is_ascii() {
+                true => written.eq_ignore_ascii_case(&letter),
+                false => written.to_lowercase().eq(letter.to_lowercase()),
+            })?;
         }
         let after_ending = rest.as_str().trim_start_matches(char::is_alphabetic);
         (rest.count() - after_ending.chars().count() <= 2).then_some(after_ending)

@@ -228,7 +228,10 @@ fn numbered_item(line: &str) -> Option<(u32, &str)> {
 fn inline_numbers(line: &str) -> impl Iterator<Item = (u32, &str)> {
     let bytes = line.as_bytes();
     let starts_word = move |at: usize| !(bytes[at - 1].is_ascii_alphanumeric() || b".-".contains(&bytes[at - 1]));
-    let starts = (1..bytes.len()).filter(move |&at| bytes[at].is_ascii_digit() && starts_word(at));
+    // Few lines have a digit after their first byte, and this test has no branch for each byte.
+    let has_digit = bytes.iter().skip(1).fold(false, |found, byte| found | byte.is_ascii_digit());
+    let starts =
+        (1..if has_digit { bytes.len() } else { 0 }).filter(move |&at| bytes[at].is_ascii_digit() && starts_word(at));
     starts.filter_map(|at| numbered_item(&line[at..]))
 }
 

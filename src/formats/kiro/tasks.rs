@@ -2,7 +2,7 @@
 //!
 //! A fenced JSON block may put the tasks into waves: `{"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}`.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::labels;
 use crate::finding::{Finding, Rule};

@@ -10,8 +10,15 @@ use crate::text::words::{self, quoted};
 
 /// One finding for the whole file, at its first placeholder. The schema lists the placeholders.
 pub fn check(file: &File) -> Option<Finding> {
-    let is_in_file =
-        |placeholder: &&String| memmem::find(file.document.text().as_bytes(), placeholder.as_bytes()).is_some();
+    let text = file.document.text().as_bytes();
+    // Most placeholders start with a bracket, so one pass over the file serves them all.
+    let from_brackets = Vec::from_iter(memchr::memchr2_iter(b'[', b'{', text).map(|at| &text[at..]));
+    let is_in_file = |placeholder: &&String| match placeholder.as_bytes() {
+        bytes @ [b'[' | b'{', second, ..] => {
+            from_brackets.iter().any(|rest| rest.get(1) == Some(second) && rest.starts_with(bytes))
+        }
+        bytes => memmem::find(text, bytes).is_some(),
+    };
     let placeholders: Vec<&String> = file.schema?.words("placeholders").written.iter().filter(is_in_file).collect();
     if placeholders.is_empty() {
         return None;

@@ -283,6 +283,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// Checks a line that is not a counted task.
     fn scan(&self, index: usize) -> Option<UnreadLine<'a>> {
         let line = self.checklist.page.lines[index];
+        if !may_have_box_or_id(line) {
+            return self.broken_line(index);
+        }
         if struck_text(line).is_some() {
             return None;
         }
@@ -659,6 +662,13 @@ fn split_unknown_box(item: &str, has_bullet: bool) -> Option<(&str, bool)> {
     let is_followed_by_text = rest.trim_start_matches(':').starts_with(char::is_whitespace)
         || (is_mark && !word.is_empty() && rest.starts_with(char::is_alphanumeric));
     (is_followed_by_text && word != "P").then(|| (&item[..word.len() + 2], is_mark || is_one_of(STATUS_WORDS, word)))
+}
+
+/// A quick test that rules out most lines of prose. Every box has a bracket or a symbol, and every id has a digit.
+fn may_have_box_or_id(line: &str) -> bool {
+    let is_sign =
+        |byte: u8| byte.is_ascii_digit() | matches!(byte, b'[' | b']' | b'(' | b'<' | b'~') | !byte.is_ascii();
+    line.bytes().fold(false, |found, byte| found | is_sign(byte))
 }
 
 /// Whether the text after a box explains the box, as in `[x] = done`.

@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Graph, Ids, Task};
 use crate::finding::{Finding, Rule};

@@ -1,5 +1,6 @@
 //! The rules that apply to any task graph.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use petgraph::graph::NodeIndex;
@@ -21,6 +22,10 @@ impl Graph<'_> {
 
     /// One finding for each set of tasks that depend on each other (a strongly connected component).
     pub fn cycles(&self) -> Vec<Finding> {
+        // In most plans every task comes after its dependencies, and then there can be no cycle.
+        if self.graph.raw_edges().iter().all(|edge| edge.target() < edge.source()) {
+            return Vec::new();
+        }
         // Unlike `tarjan_scc`, this does not recurse, so a long chain cannot overflow the stack.
         let components = petgraph::algo::kosaraju_scc(&self.graph);
         let is_circular = |component: &&Vec<NodeIndex>| {
@@ -109,10 +114,13 @@ impl Graph<'_> {
 
     /// One finding for each written dependency on a later step, unless it is part of a circular dependency.
     pub fn forward_references(&self, steps: &[Step]) -> Vec<Finding> {
-        let mut component_of = vec![0; steps.len()];
-        for (component, tasks) in petgraph::algo::kosaraju_scc(&self.graph).into_iter().enumerate() {
-            tasks.into_iter().for_each(|task| component_of[task.index()] = component);
-        }
+        let component_of = LazyCell::new(|| {
+            let mut component_of = vec![0; steps.len()];
+            for (component, tasks) in petgraph::algo::kosaraju_scc(&self.graph).into_iter().enumerate() {
+                tasks.into_iter().for_each(|task| component_of[task.index()] = component);
+            }
+            component_of
+        });
         let (mut findings, mut reported) = (Vec::new(), HashSet::new());
         for task in self.indices() {
             for (later, place) in self.dependencies(task) {
