@@ -12,6 +12,7 @@ mod timing;
 
 use std::io::Result;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use clap::{Parser, ValueEnum};
 use peers::Peers;
@@ -48,18 +49,26 @@ struct Arguments {
     /// A Spec Kit feature's folder, to copy 1,000 times in place of a generated one
     #[arg(long)]
     feature: Option<PathBuf>,
-    /// The program to time, such as a wheel's
-    #[arg(long, default_value = env!("CARGO_BIN_EXE_agentera"))]
-    program: PathBuf,
+    /// The program to time, such as a wheel's [default: that of `cargo build --release`]
+    #[arg(long)]
+    program: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
 }
 
+/// The program that `cargo bench` builds also has the features that the tests' dependencies turn on, and starts slower.
+fn release_build() -> Result<PathBuf> {
+    let mut build = Command::new(env!("CARGO"));
+    peers::set_up(build.args(["build", "--release", "--locked"]).current_dir(env!("CARGO_MANIFEST_DIR")))?;
+    Ok(env!("CARGO_BIN_EXE_agentera").into())
+}
+
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    let program = arguments.program.clone().map_or_else(release_build, Ok)?.canonicalize()?;
     let wants = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
-    let check = Run::new(arguments.program.canonicalize()?, "check", &[0, 1]);
+    let check = Run::new(&program, "check", &[0, 1]);
     let peers = Peers { home: Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed") };
     // Outside the repository, whose commits the logs would otherwise be checked against.
     let scratch = tempfile::tempdir()?;
@@ -69,7 +78,7 @@ fn main() -> Result<()> {
     if wants(Part::Growth) {
         growth::memory(&check, scratch)?;
         growth::tables(&check, scratch)?;
-        growth::merges(&arguments.program.canonicalize()?, scratch)?;
+        growth::merges(&program, scratch)?;
     }
     if wants(Part::Specs) {
         specs::table(&check, scratch)?;
@@ -78,10 +87,10 @@ fn main() -> Result<()> {
         gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;
     }
     if wants(Part::Changes) {
-        changes::table(&arguments.program.canonicalize()?, scratch, arguments.feature.as_deref())?;
+        changes::table(&program, scratch, arguments.feature.as_deref())?;
     }
     if wants(Part::Recording) {
-        recording::table(&arguments.program.canonicalize()?)?;
+        recording::table(&program)?;
     }
     if wants(Part::Ryl) || wants(Part::Validators) {
         let files = match &arguments.files {
@@ -94,7 +103,7 @@ fn main() -> Result<()> {
             peers.against_ryl(&check, &files)?;
         }
         if wants(Part::Validators) {
-            peers.against_validators(&check, &arguments.program, &files)?;
+            peers.against_validators(&check, &program, &files)?;
         }
     }
     Ok(())

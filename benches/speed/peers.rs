@@ -15,7 +15,7 @@ pub struct Peers {
     pub home: PathBuf,
 }
 
-fn set_up(command: &mut Command) -> Result<()> {
+pub fn set_up(command: &mut Command) -> Result<()> {
     command.status()?.success().then_some(()).ok_or_else(|| Error::other(format!("{command:?} failed")))
 }
 
