@@ -6,26 +6,42 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+/// A linker script that `benches/link-order` writes.
+const LINK_ORDER: &str = "src/link-order.ld";
+
 fn main() -> Result<(), Box<dyn Error>> {
-    link_unwinder_statically();
+    if is_usual_linux_release() {
+        link_unwinder_statically();
+        order_functions()?;
+    }
     bundle("schemas", "yaml", "schemas.rs", schema)?;
     bundle("docs/rules", "md", "rules.rs", explanation)
 }
 
-/// Saves loading libgcc_s. Only for a release on GNU/Linux whose own C compiler has the archive.
+/// Only the usual linker of a native GNU/Linux build is known to accept the two settings below.
+fn is_usual_linux_release() -> bool {
+    let setting = |name: &str| env::var(name).unwrap_or_default();
+    let has_own_linker = !setting("RUSTC_LINKER").is_empty()
+        || !setting("MOLD_PATH").is_empty()
+        || setting("CARGO_ENCODED_RUSTFLAGS").contains("link");
+    let target = setting("TARGET");
+    setting("PROFILE") == "release" && target == setting("HOST") && target.ends_with("-linux-gnu") && !has_own_linker
+}
+
+/// Saves loading libgcc_s, if the C compiler has the static archive.
 fn link_unwinder_statically() {
-    let setting = |name| env::var(name).unwrap_or_default();
-    let is_native_release =
-        setting("PROFILE") == "release" && setting("HOST") == setting("TARGET") && setting("RUSTC_LINKER").is_empty();
-    let has_archive = || {
-        Command::new("cc")
-            .arg("-print-file-name=libgcc_eh.a")
-            .output()
-            .is_ok_and(|found| found.stdout.starts_with(b"/"))
-    };
-    if is_native_release && setting("TARGET").ends_with("-linux-gnu") && has_archive() {
+    let archive = Command::new("cc").arg("-print-file-name=libgcc_eh.a").output();
+    if archive.is_ok_and(|found| found.stdout.starts_with(b"/")) {
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
+}
+
+/// Puts the functions of a short check side by side, so that a start maps fewer pages of the binary.
+fn order_functions() -> Result<(), Box<dyn Error>> {
+    let script = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(LINK_ORDER);
+    println!("cargo::rerun-if-changed={LINK_ORDER}");
+    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    Ok(())
 }
 
 type Row = fn(&str, &str) -> Result<String, Box<dyn Error>>;

@@ -19,6 +19,7 @@ use crate::workspace::record::record;
 use crate::workspace::write::{Mode, run_and_write};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum TaskCommand {
     /// Mark a task as in progress, and show its acceptance criteria
     #[command(after_help = "Example:\n  agentera task start --next")]
@@ -111,6 +112,7 @@ pub struct OutputArguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum LogCommand {
     /// Add an entry, called a cycle, to the progress log, and shorten the log if it is over its limits
     #[command(after_help = "Example:\n  agentera log add --type fix --phase build --what 'Fixed the export' \\\n    \
@@ -166,6 +168,7 @@ pub struct CycleArguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum PlanCommand {
     /// Start a plan. Fails if another plan is open
     #[command(after_help = "Example:\n  agentera plan new 'CSV export' --what 'Export invoices as CSV' \\\n    \
