@@ -1,5 +1,677 @@
-/* Written by benches/link-order. Puts the functions of a short check side by side, so that a start maps fewer pages. */
+/* Written by benches/link-order. Puts the functions of a short check side by side. */
 SECTIONS { .text.check : { *(
+  .text*._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_
+  .text*._RINvMs_NtNtNtCslNYArtu3iFV_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_
+  .text*._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeNtNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6common13cstring_array12CStringArrayEBS_
+  .text*._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_
+  .text*._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECsjrHSEGnQ3l9_3std
+  .text*._RINvNvNtCsjrHSEGnQ3l9_3std2io19default_read_to_end16small_probe_readRNtNtNtNtB6_3sys2fd4unix8FileDescEB6_
+  .text*._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_
+  .text*._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_
+  .text*._RNCNvNtNtNtCsjrHSEGnQ3l9_3std3sys3env4unix6getenv0B9_
+  .text*._RNvCsfLfy6EI15iL_7___rustc12___rust_alloc
+  .text*._RNvCsfLfy6EI15iL_7___rustc14___rust_realloc
+  .text*._RNvMNtCslNYArtu3iFV_5alloc6stringNtB2_6String15from_utf8_lossy
+  .text*._RNvMNtNtNtCsjrHSEGnQ3l9_3std3sys2fd4unixNtB2_8FileDesc11read_to_end
+  .text*._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
+  .text*._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec3now
+  .text*._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call
+  .text*._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6commonNtB5_5Stdio14to_child_stdio
+  .text*._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10__ends_with
+  .text*._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path12__starts_with
+  .text*._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path5__join
+  .text*._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path7is_file
+  .text*._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtCs4X4t9plMPHF_9addr2line8function15InlinedFunctionINtNtNtCsduwmD7cSIQq_5gimli4read12endian_slice11EndianSliceNtNtB1M_9endianity12LittleEndianEEE8grow_oneCsjrHSEGnQ3l9_3std
+  .text*._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtNtCsduwmD7cSIQq_5gimli4read4unit14AttributeValueINtNtBR_12endian_slice11EndianSliceNtNtBT_9endianity12LittleEndianEjEE8grow_oneCsjrHSEGnQ3l9_3std
+  .text*._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecPaE8grow_oneCsjrHSEGnQ3l9_3std
+  .text*._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_
+  .text*._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_
+  .text*._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growCsduwmD7cSIQq_5gimli
+  .text*._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growCsjrHSEGnQ3l9_3std
+  .text*._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCsduwmD7cSIQq_5gimli
+  .text*._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
+  .text*._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components7as_path
+  .text*._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry9file_type
+  .text*._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread3new
+  .text*._RNvMs_NtNtCslNYArtu3iFV_5alloc3ffi5c_strNtB4_7CString19__from_vec_unchecked
+  .text*._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_
+  .text*._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std3sys7process3envNtB4_10CommandEnv3set
+  .text*._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std3sys7process3envNtB4_10CommandEnv6remove
+  .text*._RNvMs_NtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix4unixNtB4_7Process4wait
+  .text*._RNvMs_NtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6commonNtB4_7Command3arg
+  .text*._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
+  .text*._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad
+  .text*._RNvMsa_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_6Stdout4lock
+  .text*._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File6open_c
+  .text*._RNvMsi_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringB17_E6insertB1d_
+  .text*._RNvMsi_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringINtNtCsgEmfK2I1SDS_4core6option6OptionB17_EE6insertB1d_
+  .text*._RNvMsl_NtCsjrHSEGnQ3l9_3std2fsNtB5_11OpenOptions5__open
+  .text*._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12InnerReadDirE9drop_slowBO_
+  .text*._RNvMsr_NtCsgEmfK2I1SDS_4core3numx16from_ascii_radix
+  .text*._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf5__push
+  .text*._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
+  .text*._RNvMsz_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8IntoIterNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringB17_E10dying_nextB1d_
+  .text*._RNvNtCsgEmfK2I1SDS_4core3fmt5write
+  .text*._RNvNtCsjrHSEGnQ3l9_3std3env11current_dir
+  .text*._RNvNtCsjrHSEGnQ3l9_3std3env4__var
+  .text*._RNvNtCsjrHSEGnQ3l9_3std3env7__var_os
+  .text*._RNvNtCsjrHSEGnQ3l9_3std3env7args_os
+  .text*._RNvNtCsjrHSEGnQ3l9_3std3env7vars_os
+  .text*._RNvNtCsjrHSEGnQ3l9_3std4path18compare_components
+  .text*._RNvNtNtCs6d7GoaNTBIz_10std_detect6detect5cache21detect_and_initialize
+  .text*._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
+  .text*._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
+  .text*._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8metadata
+  .text*._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8read_dir
+  .text*._RNvNtNtCsjrHSEGnQ3l9_3std6thread7current12init_current
+  .text*._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv.2157
+  .text*._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix9try_statx
+  .text*._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux19hashmap_random_keys
+  .text*._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local5guard3key6enable
+  .text*._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
+  .text*._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12drop_handler
+  .text*._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12make_handler
+  .text*._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
+  .text*._RNvNvNtCsjrHSEGnQ3l9_3std2fs14read_to_string5inner
+  .text*._RNvNvNtCslNYArtu3iFV_5alloc3fmt6format12format_inner
+  .text*._RNvNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
+  .text*._RNvXs1H_NtCslNYArtu3iFV_5alloc6stringxNtB6_12SpecToString14spec_to_string
+  .text*._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
+  .text*._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq.1769
+  .text*._RNvXs1c_NtCsjrHSEGnQ3l9_3std4pathNtB6_4PathNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
+  .text*._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
+  .text*._RNvXs2_NtNtCsgEmfK2I1SDS_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
+  .text*._RNvXs2m_NtCsjrHSEGnQ3l9_3std4pathNtB6_7PathBufINtNtCsgEmfK2I1SDS_4core3cmp9PartialEqRNtB6_4PathE2eq
+  .text*._RNvXsB_NtCsjrHSEGnQ3l9_3std2fsNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+  .text*._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.163
+  .text*._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+  .text*._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.162
+  .text*._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
+  .text*._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match.1781
+  .text*._RNvXs_NvMs_NtNtCslNYArtu3iFV_5alloc3ffi5c_strNtB9_7CString3newRShNtB4_11SpecNewImpl13spec_new_impl
+  .text*._RNvXsc_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
+  .text*._RNvXsd_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impyNtB9_7Display3fmt
+  .text*._RNvXse_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impxNtB9_7Display3fmt
+  .text*._RNvXsh_NtCsgEmfK2I1SDS_4core3fmteNtB5_5Debug3fmt
+  .text*._RNvXsi_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+  .text*._RNvXsi_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StdoutLockNtB7_5Write5flush
+  .text*._RNvXsi_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StdoutLockNtB7_5Write5write
+  .text*._RNvXsj_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
+  .text*._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+  .text*._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17hd269b5360c3557f2E
+  .text*._ZN101_$LT$agentera..front..upstream..validate..ArtifactArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args28_$u7b$$u7b$closure$u7d$$u7d$17h44c44efa85039360E
+  .text*._ZN101_$LT$agentera..workspace..discovery..DiscoveryView$u20$as$u20$agentera..model..snapshot..Snapshot$GT$7entries17h10889b8f1541e59cE
+  .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4d4082dc87c8cca3E
+  .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h5d7103338d7b250eE
+  .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h77ff1329c658b890E
+  .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hee0c92f73b93a827E
+  .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hfa08e4c6b517ef51E
+  .text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h3fc502baba620ce1E
+  .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hd146e4a12d1d91f7E
+  .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hdc28c0a54b220f77E
+  .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17hd5bac99895ea9b3dE
+  .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17hc39d95999488fee5E
+  .text*._ZN108_$LT$agentera..workspace..changes..PathSet$u20$as$u20$core..iter..traits..collect..FromIterator$LT$P$GT$$GT$9from_iter17h23d89f6c3bb5cd0aE
+  .text*._ZN10serde_core2de12Deserializer24__deserialize_content_v117h9ed40a67cd1f8427E
+  .text*._ZN10serde_core2de5impls63_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$usize$GT$11deserialize17haeb6d06615689d69E
+  .text*._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h684189b9db576fefE
+  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17hcb39805f7ac4899cE
+  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h3e764ae5f124e44fE
+  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17ha30f5d86bf913707E
+  .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h7ebcb7b3bce864dbE
+  .text*._ZN10serde_json4read12parse_escape17h42f31ae7a48fd1f2E
+  .text*._ZN10serde_json4read9SliceRead14skip_to_escape17h3c433b60e82fd5dbE
+  .text*._ZN10serde_json5error10make_error17hb7a681f9787aa03cE
+  .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h184e977c2020054aE
+  .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17he91d2ecb2d6e672aE
+  .text*._ZN112_$LT$granit_parser..scanner..QueuedToken$u20$as$u20$core..convert..From$LT$granit_parser..scanner..Token$GT$$GT$4from17h62003aad4b6664f8E
+  .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h2390849f4a70f97aE
+  .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h6fe4c2f9064d19bdE
+  .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h8930a83f522c2bdaE
+  .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hab6a748815cb343cE
+  .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h08574237de9a145cE
+  .text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h9e2a1f86dd931f1aE
+  .text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17he22d6f8a1d688bb8E
+  .text*._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h613b90c4e6779aa5E
+  .text*._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$5parse17h5bcb8f145efaea41E
+  .text*._ZN12clap_builder4util8flat_map18Entry$LT$K$C$V$GT$9or_insert17h4cc843a09e707257E
+  .text*._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12remove_entry17h0e9b889ca9356401E
+  .text*._ZN12clap_builder4util9any_value8AnyValue13downcast_into17hd6ed2dec0f277fc4E
+  .text*._ZN12clap_builder6output5usage5Usage23get_required_usage_from17h9f538b01c7c87fe5E
+  .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher10add_val_to17ha57357feb1a56ed9E
+  .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher21fill_in_global_values17he9c627b208ed8387E
+  .text*._ZN12clap_builder6parser11arg_matcher10ArgMatcher6remove17h73e5b2d2a31536a2E
+  .text*._ZN12clap_builder6parser5error12MatchesError6unwrap17hee07070b04a39266E
+  .text*._ZN12clap_builder6parser5error12MatchesError6unwrap17hf40718f72075b301E
+  .text*._ZN12clap_builder6parser6parser6Parser12add_defaults17hfabd1a5109183f42E
+  .text*._ZN12clap_builder6parser6parser6Parser15parse_opt_value17h87835ac5b0fca810E
+  .text*._ZN12clap_builder6parser6parser6Parser15push_arg_values17h066626d70c66e954E
+  .text*._ZN12clap_builder6parser6parser6Parser15resolve_pending17h61656ba4c6b1409fE
+  .text*._ZN12clap_builder6parser6parser6Parser16get_matches_with17heddcbcdbb2879bd4E
+  .text*._ZN12clap_builder6parser6parser6Parser16start_custom_arg17h43503246bcd25e9dE
+  .text*._ZN12clap_builder6parser6parser6Parser19possible_subcommand17hbc2e526fb70ab309E
+  .text*._ZN12clap_builder6parser6parser6Parser5react17h45f5467fcb9d5097E
+  .text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h1f5e9f6ca9e5573fE
+  .text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h233453610c91af27E
+  .text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h3e0e7f5d599854c1E
+  .text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h53efb834df63a2adE
+  .text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17hfabd904503918fb4E
+  .text*._ZN12clap_builder6parser7matches11arg_matches50unwrap_downcast_into$u7b$$u7b$reify.shim$u7d$$u7d$17he59e0ce746be9330E
+  .text*._ZN12clap_builder6parser9validator23gather_direct_conflicts17hdc50969528814cebE
+  .text*._ZN12clap_builder6parser9validator9Conflicts16gather_conflicts17hea6dc4b74c601391E
+  .text*._ZN12clap_builder6parser9validator9Validator18validate_conflicts17h6b320ef86b06e017E
+  .text*._ZN12clap_builder7builder14possible_value13PossibleValue7matches17h7fafddb10c7f80b9E
+  .text*._ZN12clap_builder7builder3arg3Arg11value_names17hc6c8002175c808bcE
+  .text*._ZN12clap_builder7builder7command7Command11_build_self17h3f7d0eaaa3a957c0E
+  .text*._ZN12clap_builder7builder7command7Command12arg_internal17hb07f614f90a94285E
+  .text*._ZN12clap_builder7builder7command7Command14required_graph17hfca611317c0f5484E
+  .text*._ZN12clap_builder7builder7command7Command17_build_subcommand17hbc23759e0d0fe8d2E
+  .text*._ZN12clap_builder7builder7command7Command21_propagate_subcommand17hfa742d600dcf0ca7E
+  .text*._ZN12clap_builder7builder7command7Command5about17h73de9c6dab25b5fdE
+  .text*._ZN12clap_builder7builder7command7Command9_do_parse17h29b938dca9bea4d8E
+  .text*._ZN12clap_builder7builder9arg_group8ArgGroup4args17h57360396447014c9E
+  .text*._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h226c800034bc7931E
+  .text*._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h4e3c00df0c774a1cE
+  .text*._ZN13granit_parser11char_traits18find_non_printable17h80c11bd39ec65e50E
+  .text*._ZN13granit_parser5input5Input10next_3_are17h1f4d4a277c47a7ceE
+  .text*._ZN13granit_parser5input5Input20next_is_document_end17h341ab3c7d8186d50E
+  .text*._ZN13granit_parser5input5Input22next_is_document_start17h41287eb841b32bd6E
+  .text*._ZN13granit_parser5input5Input26next_is_document_indicator17h0d581fc9b508466aE
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$10parse_node17h150b5807930d8392E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$10peek_token17hf24c0149c0d5c3c7E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$14document_start17ha4518dd8818d1fb4E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$16flow_mapping_key17he13398cbcd01d9d2E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$17block_mapping_key17h23a6a36d6a9ab686E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$19clear_document_tags17h895887aa76eb77c9E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$19flow_sequence_entry17h35f416ce59844bb0E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$20block_sequence_entry17he66f046fa2ae0bb7E
+  .text*._ZN13granit_parser6parser15Parser$LT$T$GT$25parser_process_directives17h4c23235730b275ccE
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$10skip_break17h64cdfcd013e79786E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$11fetch_value17h1aa6e33609eeb5c2E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$11roll_indent17hb9f8347e1b07257cE
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$13unroll_indent17h28f738ba53d51803E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$14skip_linebreak17h9fb6479405c11b5cE
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$14skip_ws_to_eol17h7815736c0acb6e04E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_block_entry17he67bc03b12cac193E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_flow_scalar17h0c12b9e1ecbc3c70E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17fetch_more_tokens17h6ad5f833127e4758E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$17stale_simple_keys17h6d802aed123235daE
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$18fetch_plain_scalar17h781b6fcf59720ab7E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$18skip_to_next_token17hfea197f67d7c4608E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$20end_implicit_mapping17h6879f5a9619fa699E
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$25fetch_flow_collection_end17h9a24b2c5ee351dcdE
+  .text*._ZN13granit_parser7scanner16Scanner$LT$T$GT$27fetch_flow_collection_start17hb99d098773bffc77E
+  .text*._ZN187_$LT$agentera..model..schema.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$agentera..model..schema..Type$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17hdb91a56abf28e9c1E
+  .text*._ZN194_$LT$agentera..model..schema.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$agentera..model..schema..UnknownKeys$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h18d34fce53757058E
+  .text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h036494afb6abb3c9E
+  .text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h66204977981d6df3E
+  .text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h7d35d4b7e6022d2fE
+  .text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17hf04e91d1c40e5bd1E
+  .text*._ZN3std2io5Write9write_all17h26ceefc49df535e8E
+  .text*._ZN3std2io5Write9write_fmt17he2ae36112ad1b40bE
+  .text*._ZN3std2io8buffered9bufwriter18BufWriter$LT$W$GT$9flush_buf17hc1985278ae8bc935E
+  .text*._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h17cb6ad2321fda8dE
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h35cf9b74fb2f5a4eE
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h3737fd544ca9e368E
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h48061957fef3730cE
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h4b692a8d346791b2E
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h644376f0095a157dE
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h719275d4193b6ab6E
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h82880d316f5a526cE
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h929f1cc955e5b1d8E
+  .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17hd29e20faca932a16E
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h20b8a06261c824f3E
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h63b616e60ea62493E
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h66220a77ecfc074dE
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h72d607b906cc0aebE
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h72e65249bd137d5bE
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h9059f80f8b0dbbe1E
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h9cab8404967828c9E
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17he420efb9438d58d2E
+  .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17hf30356b81f1ea370E
+  .text*._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h6d6b86a01538aa27E
+  .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h03d1a50010ee3b58E
+  .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h46b8922d4ca1a12fE
+  .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h4a4d0183111ba415E
+  .text*._ZN46_$LT$T$u20$as$u20$serde_core..de..Expected$GT$3fmt17h539bcc76658e8c9bE
+  .text*._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h6f11a86058deb41dE
+  .text*._ZN4core3ops8function6FnOnce9call_once17h4c0ed27364dcf070E
+  .text*._ZN4core3ops8function6FnOnce9call_once17h508e024cc9608c09E
+  .text*._ZN4core3ops8function6FnOnce9call_once17h65f20c840a806973E
+  .text*._ZN4core3ptr104drop_in_place$LT$core..option..Option$LT$$LP$std..path..PathBuf$C$agentera..syntax..Document$RP$$GT$$GT$17hc808cb6fe3fe6e04E
+  .text*._ZN4core3ptr106drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..borrow..Cow$LT$str$GT$$C$usize$GT$$GT$17h8fa713ca5bed262eE
+  .text*._ZN4core3ptr109drop_in_place$LT$agentera..workspace..check..conditions..Conditions..hold_in..$u7b$$u7b$closure$u7d$$u7d$$GT$17he4733cc97db97ad5E
+  .text*._ZN4core3ptr114drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$alloc..string..String$GT$$GT$17h211880b853fa4553E
+  .text*._ZN4core3ptr120drop_in_place$LT$std..collections..hash..map..HashMap$LT$std..path..PathBuf$C$agentera..workspace..select..Roots$GT$$GT$17hd3a9539b294e4f6dE
+  .text*._ZN4core3ptr125drop_in_place$LT$std..collections..hash..map..HashMap$LT$std..path..PathBuf$C$agentera..workspace..select..Discovered$GT$$GT$17h59e8cf9118a32c4dE
+  .text*._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$17h4af43b821440d8c2E
+  .text*._ZN4core3ptr128drop_in_place$LT$std..io..buffered..bufwriter..BufWriter$LT$anstream..auto..AutoStream$LT$std..io..stdio..StdoutLock$GT$$GT$$GT$17ha34e2a66b4492570E
+  .text*._ZN4core3ptr130drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..borrow..Cow$LT$str$GT$$C$alloc..borrow..Cow$LT$str$GT$$GT$$GT$17h51826bd408d61588E
+  .text*._ZN4core3ptr131drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$agentera..finding..rule..Rule$C$agentera..finding..rule..Level$GT$$GT$17h40924a9a520b78e5E
+  .text*._ZN4core3ptr141drop_in_place$LT$$LP$agentera..store..git..repository..Repository$C$std..collections..hash..set..HashSet$LT$alloc..string..String$GT$$RP$$GT$17h8b5f69e1753c216fE
+  .text*._ZN4core3ptr143drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$std..path..PathBuf$C$core..option..Option$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$$GT$17h00f7b0152914d5b0E
+  .text*._ZN4core3ptr149drop_in_place$LT$std..collections..hash..map..HashMap$LT$core..option..Option$LT$std..path..PathBuf$GT$$C$agentera..workspace..config..Config$GT$$GT$17h1dd25c87a09f35efE
+  .text*._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h456bd2cbe9759101E
+  .text*._ZN4core3ptr176drop_in_place$LT$$u5b$core..option..Option$LT$$LP$$RF$dyn$u20$agentera..model..snapshot..Snapshot$C$alloc..vec..Vec$LT$agentera..formats..Member$GT$$RP$$GT$$u3b$$u20$3$u5d$$GT$17h4ebc37466d6d419fE
+  .text*._ZN4core3ptr208drop_in_place$LT$clap_builder..builder..value_parser..TryMapValueParser$LT$clap_builder..builder..value_parser..PossibleValuesParser$C$agentera..front..cli..edition_parser..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h7b5f3a2601b5a4e0E
+  .text*._ZN4core3ptr42drop_in_place$LT$std..process..Command$GT$17heddef15205ce86dfE
+  .text*._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h1a5829d2f1239994E
+  .text*._ZN4core3ptr47drop_in_place$LT$agentera..finding..Finding$GT$17h74f8878ce5e2386aE
+  .text*._ZN4core3ptr50drop_in_place$LT$agentera..model..error..Error$GT$17h7f47a3f0c4f75ddfE
+  .text*._ZN4core3ptr50drop_in_place$LT$agentera..model..graph..Graph$GT$17h98753ac23f2b246eE
+  .text*._ZN4core3ptr53drop_in_place$LT$agentera..workspace..select..Job$GT$17hc7d0e9c3517a6d01E
+  .text*._ZN4core3ptr54drop_in_place$LT$granit_parser..scanner..TokenType$GT$17hc6cbdc6f504cd030E
+  .text*._ZN4core3ptr56drop_in_place$LT$agentera..workspace..config..Config$GT$17hff1520e644c7b217E
+  .text*._ZN4core3ptr58drop_in_place$LT$agentera..workspace..targets..Targets$GT$17he6452905d761ed66E
+  .text*._ZN4core3ptr58drop_in_place$LT$serde_core..private..content..Content$GT$17hff8beff8004261d8E
+  .text*._ZN4core3ptr59drop_in_place$LT$agentera..store..git..process..Process$GT$17h254c9c3155d63a4aE
+  .text*._ZN4core3ptr59drop_in_place$LT$agentera..workspace..select..Selection$GT$17h6e255ce70e72cdd6E
+  .text*._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h46fb935b376ae1baE
+  .text*._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17hf3edffcf00564525E
+  .text*._ZN4core3ptr62drop_in_place$LT$agentera..model..schema..library..Library$GT$17h2a150d7889361c9cE
+  .text*._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$17h3c1b0c277c52fcc9E
+  .text*._ZN4core3ptr66drop_in_place$LT$clap_builder..parser..arg_matcher..ArgMatcher$GT$17h4e392643cbf0a0eaE
+  .text*._ZN4core3ptr68drop_in_place$LT$agentera..workspace..check..outcome..Diagnostic$GT$17hc6003d778455baeeE
+  .text*._ZN4core3ptr72drop_in_place$LT$miette..handlers..graphical..GraphicalReportHandler$GT$17hc5f3e611d4fe1131E
+  .text*._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h7c2557ce67a6cff2E
+  .text*._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$17ha82a52fcedbde0e0E
+  .text*._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$17hc545782e3f446379E
+  .text*._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$agentera..formats..context..File$GT$$GT$17hf89a51833a583717E
+  .text*._ZN4core3ptr77drop_in_place$LT$core..option..Option$LT$agentera..finding..Condition$GT$$GT$17h45e18c54088395f4E
+  .text*._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$agentera..formats..context..BaseFile$GT$$GT$17h1390d1de5e455b01E
+  .text*._ZN4core3ptr83drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$agentera..formats..Unit$GT$$GT$17h4bab9b8335b8489aE
+  .text*._ZN4core3ptr88drop_in_place$LT$$LP$granit_parser..parser..Event$C$granit_parser..scanner..Span$RP$$GT$17hed1bcb780349571aE
+  .text*._ZN4core3ptr95drop_in_place$LT$core..option..Option$LT$agentera..workspace..check..baseline..Baseline$GT$$GT$17h1e2d5f3f212172a3E
+  .text*._ZN4core3ptr97drop_in_place$LT$granit_parser..parser..Parser$LT$agentera..syntax..yaml_input..FastInput$GT$$GT$17h184720622f312da7E
+  .text*._ZN4core3ptr98drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$17haafbea60edcd811dE
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$10split_once17hcb2e72b97d73b8dfE
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h0862b68e54fd45beE
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17hdf7ea82dd56b4649E
+  .text*._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h93c6c54b0f9fb5b4E
+  .text*._ZN4core3str7pattern14TwoWaySearcher9next_back17h10985594d589f6c2E
+  .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h1b21044a4ae4ed2eE
+  .text*._ZN4core4hash11BuildHasher8hash_one17h178457e8fe23712aE
+  .text*._ZN4core4hash11BuildHasher8hash_one17h3a70cb5d80d3c22cE
+  .text*._ZN4core4hash11BuildHasher8hash_one17h49b82342ca73b5a3E
+  .text*._ZN4core4hash11BuildHasher8hash_one17h6de3a690d07e82e3E
+  .text*._ZN4core4hash11BuildHasher8hash_one17hd28223594cd79e32E
+  .text*._ZN4core4hash11BuildHasher8hash_one17hecb86865137ba7c8E
+  .text*._ZN4core4iter6traits8iterator8Iterator3nth17hae922c3384e64132E
+  .text*._ZN4core4iter6traits8iterator8Iterator8find_map5check28_$u7b$$u7b$closure$u7d$$u7d$17hd3c07a40e0f944c5E
+  .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17he4e3f1c74e3da8d9E
+  .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h66cf9a557d45f3e0E
+  .text*._ZN4core4iter8adapters6filter15filter_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h5bd3c7684ff39ef0E
+  .text*._ZN4core4iter8adapters7flatten17and_then_or_clear17h776a373edc82cd04E
+  .text*._ZN4core4iter8adapters7flatten17and_then_or_clear17haf33a1fe91015f06E
+  .text*._ZN4core5error5Error5cause17h24ad1c1208031c9eE
+  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h38436a36b29f799aE
+  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h75b77935d8d822ceE
+  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17ha0d576a5ac1f0110E
+  .text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17hc2bf9b07408e2e8eE
+  .text*._ZN50_$LT$T$u20$as$u20$core..convert..Into$LT$U$GT$$GT$4into17hc3bb45532ce18179E
+  .text*._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17hc3d616dff5414bc1E
+  .text*._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h399ea9f0ad8d48a9E
+  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h8f1a959053a1d58eE
+  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h93816037b89b5effE
+  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17hce92d536cb40c310E
+  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17hfbf3b549b88a2d00E
+  .text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17hfe6b3e07fd0bb0a6E
+  .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h0a79ff270d376f92E
+  .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h1a8bf511304c5ab7E
+  .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h3e87ab2997170878E
+  .text*._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17had6f5b297da3ef8aE
+  .text*._ZN5alloc11collections5btree3set21BTreeSet$LT$T$C$A$GT$16from_sorted_iter17h46337666d04a7b8aE
+  .text*._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$22find_lower_bound_index17h211c326557a8b4a1E
+  .text*._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$22find_upper_bound_index17hca035ba8cea265b4E
+  .text*._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$10insert_mut17hd8bf13b0bafa12d2E
+  .text*._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$9wrap_copy17h915fb32c9e325731E
+  .text*._ZN5alloc3str17join_generic_copy17h9f0dbf9e543fb7baE
+  .text*._ZN5alloc3str17join_generic_copy17hbcc99a242dc4eeefE
+  .text*._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17hc530b54928836b7dE
+  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h3ea99473974a8a63E
+  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17hc047df93376f609aE
+  .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h10bf165275c8db8cE
+  .text*._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h192971d4c4f724b9E
+  .text*._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h492b26393d409144E
+  .text*._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h7b01f05144bd8abeE
+  .text*._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17hdf430d57f200dc11E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h00ec47a39d48ae16E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h014d7eb09ba1e058E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h03025f27b0f82531E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h05aa92ff4bc96b2aE
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h079b7d72ac9566f7E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h09b78ee67da07d3dE
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1115b76a0823b6c3E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h15b7a43deb1c9881E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h23145e7c91b84d69E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h26f6f4b78318f449E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2be7642eb5903ab1E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h37c51c01b6892ecaE
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h38efcbe5b9f73b4cE
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h478327e7c66e88cdE
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h57a1c9ac9bcb55f2E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h608cc759162fcc51E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h800b483dc40c6bc4E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h853ad0ce8b9927c1E
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hc0f6f49c97232c5aE
+  .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hf48e7b0d808396fdE
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h63f4ecb918ceb9b8E
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hb92f60a6d2acdcbaE
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17he92ddbeda75fa1fbE
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hfe8ffb1a18413633E
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h2aea9b0c0e115469E
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h5f8ed2089483a039E
+  .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17ha34a067e1d7e42cdE
+  .text*._ZN5serde7private2de7content18content_unexpected17he0e01065bd4e1236E
+  .text*._ZN5serde7private2de7content31ContentRefDeserializer$LT$E$GT$12invalid_type17he3bf8304658722ecE
+  .text*._ZN65_$LT$serde_core..de..Unexpected$u20$as$u20$core..fmt..Display$GT$3fmt17h83436a53f81fbafeE
+  .text*._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17haa8691745a76bda7E
+  .text*._ZN66_$LT$serde_json..error..Error$u20$as$u20$serde_core..de..Error$GT$12invalid_type17h2aa7aed239b56255E
+  .text*._ZN66_$LT$serde_json..error..Error$u20$as$u20$serde_core..de..Error$GT$6custom17he88e0911265414a4E
+  .text*._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$10split_once17h895f76d9ef4eb043E
+  .text*._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17hf52bcea44fb93969E
+  .text*._ZN6chrono5naive4date9NaiveDate12from_ymd_opt17h466b879ea88e6a81E
+  .text*._ZN6chrono5naive8datetime13NaiveDateTime21signed_duration_since17h3bf6ff9547923116E
+  .text*._ZN6chrono6offset3utc3Utc3now17hccb0a97d1c3eff49E
+  .text*._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h0b4a9f8432b8493dE
+  .text*._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17hfe2919399436cfbeE
+  .text*._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h98ea3cf5fbd2b603E
+  .text*._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h79662c0166337320E
+  .text*._ZN6memchr4arch6x86_644avx26memchr3Two13find_raw_avx217hbd5872792e810741E
+  .text*._ZN6memchr4arch6x86_644avx26memchr3Two14rfind_raw_avx217hf068269cf91f195bE
+  .text*._ZN6memchr4arch6x86_644avx26memchr3Two8find_raw17hbbaee6a94444b2daE
+  .text*._ZN6memchr4arch6x86_644avx26memchr3Two9rfind_raw17h6cc649ccf7734783E
+  .text*._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h116cdb0318581b1bE
+  .text*._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h535f7ec5652ff3f5E
+  .text*._ZN6memchr4arch6x86_646memchr11memchr2_raw6detect17h9d000c38b21e79c3E
+  .text*._ZN6memchr4arch6x86_646memchr11memchr2_raw9find_avx217h6565c654b4b04799E
+  .text*._ZN6memchr4arch6x86_646memchr12memrchr2_raw6detect17hbb9be84a72b137e0E
+  .text*._ZN6memchr4arch6x86_646memchr12memrchr2_raw9find_avx217h032fa86b038cf00eE
+  .text*._ZN6memchr4arch6x86_646memchr9count_raw6detect17h3c5ef2d1d253394cE
+  .text*._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217he562ed742dc571f3E
+  .text*._ZN6memchr6memmem8searcher18searcher_kind_avx217hfaabded88f9088e1E
+  .text*._ZN6memchr6memmem8searcher8Searcher3new17h3e47a5bfeb38a825E
+  .text*._ZN71_$LT$agentera..formats..pi..Pi$u20$as$u20$agentera..formats..Format$GT$6marker17hf07f6aebade52aa2E
+  .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h212b0e131835fdc4E
+  .text*._ZN71_$LT$std..io..stdio..Stdout$u20$as$u20$anstream..stream..IsTerminal$GT$11is_terminal17hd2dfec272552be82E
+  .text*._ZN72_$LT$agentera..front..cli..Cli$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17hfba161345faebc69E
+  .text*._ZN72_$LT$serde_json..error..JsonUnexpected$u20$as$u20$core..fmt..Display$GT$3fmt17h7e6c872c53d43c64E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h1bf9a5cecc5742afE
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h6564700909aa43a0E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17hf113c8d5f8fac4e3E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17hf9ba967923940734E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h4fe2ebceb29815d5E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h365b94b70d48161eE
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17ha74205f50c119706E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17hce41f48b6e1df531E
+  .text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17he7ca24d15b4eeb00E
+  .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h186ba0d49c9134ffE
+  .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h4b8d1e4eb0f17cc5E
+  .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h843de71aefc3291aE
+  .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h43132e2d8a17cfdeE
+  .text*._ZN81_$LT$agentera..formats..erpaval..Erpaval$u20$as$u20$agentera..formats..Format$GT$6marker17he8897af1d41310d1E
+  .text*._ZN81_$LT$std..io..default_write_fmt..Adapter$LT$T$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h428f0a82e586ce2cE
+  .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$5check17hc338cc8181cfa8eeE
+  .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$6marker17h9acd8385eaefd4c7E
+  .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$8discover17hafc9223dac6ab09aE
+  .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$8policies17hdda98accbd752842E
+  .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$9can_merge17h29ca9414b4fe2d8dE
+  .text*._ZN83_$LT$agentera..store..disk..Disk$u20$as$u20$agentera..model..snapshot..Snapshot$GT$4kind17he7d1ff14c0542eb5E
+  .text*._ZN83_$LT$agentera..store..disk..Disk$u20$as$u20$agentera..model..snapshot..Snapshot$GT$5bytes17h9cc8a4aad771c924E
+  .text*._ZN83_$LT$agentera..store..disk..Disk$u20$as$u20$agentera..model..snapshot..Snapshot$GT$7entries17h968ab07d83cada3aE
+  .text*._ZN84_$LT$agentera..front..report..concise..ConciseLine$u20$as$u20$core..fmt..Display$GT$3fmt17h70873e024c4d681bE
+  .text*._ZN85_$LT$agentera..formats..codeweave..CodeWeave$u20$as$u20$agentera..formats..Format$GT$6marker17hf8affe2294c8a48eE
+  .text*._ZN85_$LT$agentera..front..cli..check..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17hc165ed74d8445e07E
+  .text*._ZN86_$LT$agentera..front..cli..Command$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h5636393fa4097463E
+  .text*._ZN86_$LT$agentera..front..upstream..LogArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h9c0223f882cc1df0E
+  .text*._ZN86_$LT$agentera..front..upstream..LogArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args28_$u7b$$u7b$closure$u7d$$u7d$17hcb4759d73d0d53dcE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h0f478869e7698dbeE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h11ab75ef81b51813E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h1c7f0e6d23be243aE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h39750f8cd02b64fdE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h3eddcbc543a73002E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h4121163b2411626eE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h64c256e7d5b87b6eE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h7f8673f5ab0257e5E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h8b520a722b988d38E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h8d083a1c3984c4a4E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h972672c2f0ba447dE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hb71ab5e3e9020768E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hbece598ddc1933faE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hc398f8a23bb83f43E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hc3a1bacda086f056E
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hc5c58b4be589635eE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hd0195bd43870f55dE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17he40ca87d7fe3579dE
+  .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hf01b690956c8ed32E
+  .text*._ZN87_$LT$agentera..formats..regression..Regression$u20$as$u20$agentera..formats..Format$GT$6marker17hadf51317f018318eE
+  .text*._ZN87_$LT$agentera..front..upstream..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17hb01b48c7e1ae6898E
+  .text*._ZN87_$LT$agentera..syntax..yaml_input..FastInput$u20$as$u20$granit_parser..input..Input$GT$4peek17h5c780fed047fad83E
+  .text*._ZN89_$LT$agentera..front..report..ReportFormat$u20$as$u20$clap_builder..derive..ValueEnum$GT$17to_possible_value17h4e9772d7e90259b0E
+  .text*._ZN89_$LT$agentera..front..upstream..lint..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args28_$u7b$$u7b$closure$u7d$$u7d$17h7933680ffc4f38c8E
+  .text*._ZN89_$LT$agentera..store..overlay..Overlay$u20$as$u20$agentera..model..snapshot..Snapshot$GT$4kind17ha739e17a696c28b9E
+  .text*._ZN89_$LT$agentera..store..overlay..Overlay$u20$as$u20$agentera..model..snapshot..Snapshot$GT$5bytes17h58272f6e8a02f0e0E
+  .text*._ZN89_$LT$agentera..store..overlay..Overlay$u20$as$u20$agentera..model..snapshot..Snapshot$GT$7entries17h3f262399a212d509E
+  .text*._ZN8agentera4edit5fixes16after_safe_fixes17h79287ad6a1b47a07E
+  .text*._ZN8agentera4edit5fixes19join_nested_quoting17hf1d852ad57307df8E
+  .text*._ZN8agentera4main17h04efdcb38111cf97E
+  .text*._ZN8agentera4text5lines8Position5after17h48152336e78ea7c0E
+  .text*._ZN8agentera4text5lines9LineIndex3new17hb81057901bbd3a5aE
+  .text*._ZN8agentera4text5paths7is_yaml17h7ba103009bd21350E
+  .text*._ZN8agentera4text5paths8relative17h2aed60d60d2c7ff0E
+  .text*._ZN8agentera4text5words5count17hfe036c1207516cc7E
+  .text*._ZN8agentera4text5words6plural17h7b13c0c9f35efcf1E
+  .text*._ZN8agentera4text5words7clipped17h7584975fa5db7fa6E
+  .text*._ZN8agentera4text5words9printable17h36e4f7f3d92bb79cE
+  .text*._ZN8agentera4text6decode17h854c9996159994fbE
+  .text*._ZN8agentera4text7keyword6one_of17h7e46782a605fef7dE
+  .text*._ZN8agentera4text7keyword6one_of17h8ac53286ef0d401cE
+  .text*._ZN8agentera4text7secrets7Secrets4mask17h606fe3620f6f6f37E
+  .text*._ZN8agentera5front3cli5check16check_and_report28_$u7b$$u7b$closure$u7d$$u7d$17hcb8ca572abfb0dfaE
+  .text*._ZN8agentera5front3cli8dispatch17h8e057cf2934c753eE
+  .text*._ZN8agentera5front6report13write_summary17h49ff5e99b29eafbeE
+  .text*._ZN8agentera5front6report6Report5write17hcb57da1220907fc7E
+  .text*._ZN8agentera5front6report6pretty5write17haf5e5ad680d92012E
+  .text*._ZN8agentera5front6report6totals17h4f4de5b01e2715c0E
+  .text*._ZN8agentera5front6report8terminal7columns17h6021315ae388fd74E
+  .text*._ZN8agentera5front6report8terminal8Terminal5paint17h1ed778b003cef102E
+  .text*._ZN8agentera5model5graph5Graph10short_name17h8a071c1c96542e50E
+  .text*._ZN8agentera5model5graph5Graph12dependencies17h951f592c9640e650E
+  .text*._ZN8agentera5model5graph5Graph3add17h1efafeb68c86b858E
+  .text*._ZN8agentera5model5graph5Graph4link17hbb347fd6f2636a2dE
+  .text*._ZN8agentera5model5graph5Graph7subject17h9e067da3e176efc1E
+  .text*._ZN8agentera5model5graph5State5named17hc2ac88a3bcad6931E
+  .text*._ZN8agentera5model5graph5rules47_$LT$impl$u20$agentera..model..graph..Graph$GT$15premature_start17h636fdef5a3e13dfeE
+  .text*._ZN8agentera5model5graph5rules47_$LT$impl$u20$agentera..model..graph..Graph$GT$6cycles17h699ed132f01a7cbdE
+  .text*._ZN8agentera5model5graph7resolve11insert_task17h94cdbba2f13d7527E
+  .text*._ZN8agentera5model5graph7resolve47_$LT$impl$u20$agentera..model..graph..Graph$GT$10link_named17h86827495a314e1d1E
+  .text*._ZN8agentera5model5graph7resolve47_$LT$impl$u20$agentera..model..graph..Graph$GT$5by_id17hc4b517a048370ef9E
+  .text*._ZN8agentera5model5graph7resolve47_$LT$impl$u20$agentera..model..graph..Graph$GT$6target17h597586e77e264ed1E
+  .text*._ZN8agentera5model5graph7resolve47_$LT$impl$u20$agentera..model..graph..Graph$GT$9link_each17hbc77f910e4a33cf0E
+  .text*._ZN8agentera5model5graph7resolve9number_in17h94929e20b67de19cE
+  .text*._ZN8agentera5model6schema1_88_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$agentera..model..schema..Field$GT$11deserialize17h190e2f28be122448E
+  .text*._ZN8agentera5model6schema5Field7meaning17ha2468e9ff6ea7dc1E
+  .text*._ZN8agentera5model6schema5dates51_$LT$impl$u20$agentera..model..schema..DateForm$GT$6moment17h23deb2ceeab1421fE
+  .text*._ZN8agentera5model6schema5dates5check17h657701491d7ebe8dE
+  .text*._ZN8agentera5model6schema6Schema4root17hba3b80c5418f5727E
+  .text*._ZN8agentera5model6schema6fields12FieldChecker11check_value17h0b510f62335e3d5bE
+  .text*._ZN8agentera5model6schema6fields12FieldChecker4text17h8c2764d2b5731f30E
+  .text*._ZN8agentera5model6schema6fields12FieldChecker5entry17he5fa8a369cc25f7cE
+  .text*._ZN8agentera5model6schema6fields12FieldChecker6record17he2dce99584b61369E
+  .text*._ZN8agentera5model6schema6fields14has_named_keys17h46ec283217c9335fE
+  .text*._ZN8agentera5model6schema6record6Record11all_records17h46d5d08a5d40d035E
+  .text*._ZN8agentera5model6schema6record6Record13holds_nothing17h9319f78c292a91ecE
+  .text*._ZN8agentera5model6schema6record6Record13valid_integer17h85cb4c1d9032a0eaE
+  .text*._ZN8agentera5model6schema6record6Record14misplaced_keys17h365d56d8d7a81c9fE
+  .text*._ZN8agentera5model6schema6record6Record3get17hda9a2d8a0b9d688aE
+  .text*._ZN8agentera5model6schema6record6Record4head17h69554c07cf50e760E
+  .text*._ZN8agentera5model6schema6record6Record4name17hc941bb5c198637a0E
+  .text*._ZN8agentera5model6schema6record6Record4root17hab05b4f3b38aacd7E
+  .text*._ZN8agentera5model6schema6record6Record5child17h6f1c9ee6cb92d981E
+  .text*._ZN8agentera5model6schema6record6Record5entry17h599e499d6449477cE
+  .text*._ZN8agentera5model6schema6record6Record5place17haceb1d0e560a3711E
+  .text*._ZN8agentera5model6schema6record6Record6choice17hb3a0587d80fb1716E
+  .text*._ZN8agentera5model6schema6record6Record6record17h783251aeab282edeE
+  .text*._ZN8agentera5model6schema6record6Record7finding17h6d0566f40e043572E
+  .text*._ZN8agentera5model6schema6record6Record7subject17h4bf4c8449f5985a5E
+  .text*._ZN8agentera5model6schema6values14check_any_text17h244f22d8ab350b2aE
+  .text*._ZN8agentera5model6schema7library7bundled17h60e8efde7debca41E
+  .text*._ZN8agentera5model8snapshot8Snapshot4list17hcccd55758839c1eaE
+  .text*._ZN8agentera5model8snapshot8Snapshot4read17h1aadc03e89c14d1dE
+  .text*._ZN8agentera5model8snapshot8Snapshot5files17h1c252f4a7e4da82aE
+  .text*._ZN8agentera5model8snapshot8Snapshot7folders17h7438833c10d1d392E
+  .text*._ZN8agentera5model8snapshot8Snapshot8has_file17h5d08a8dfc750597aE
+  .text*._ZN8agentera5model8snapshot8Snapshot8has_file17h6f45195e8bfed82cE
+  .text*._ZN8agentera5model8snapshot8Snapshot9is_folder17h7c4f51aef71161a3E
+  .text*._ZN8agentera5store3git10repository10Repository11merge_heads17h69ef6dc162b560d2E
+  .text*._ZN8agentera5store3git10repository10Repository12state_folder17h820140646a22032eE
+  .text*._ZN8agentera5store3git10repository10Repository23has_foreign_environment17h09bebec658f5fb4bE
+  .text*._ZN8agentera5store3git10repository10Repository2at17h27b53dc46675dc0dE
+  .text*._ZN8agentera5store3git10repository10Repository7command17h435c4e4ad6157bc1E
+  .text*._ZN8agentera5store3git10repository10Repository8ancestry17ha457d06e1968a1fbE
+  .text*._ZN8agentera5store3git10repository8Ancestry5stale17h89d085dc0733dc3dE
+  .text*._ZN8agentera5store3git7process7Process5start17h9daad9b9fe4893abE
+  .text*._ZN8agentera5store3git7process7Process6answer17h8c88ae91541d84c3E
+  .text*._ZN8agentera5store4disk7resolve17hfd88e3591ac9ee3cE
+  .text*._ZN8agentera5store7overlay7Overlay11files_below17h1649af92bcd8e6a9E
+  .text*._ZN8agentera5store7overlay7Overlay8apply_to17he6e4c8678d0eaebfE
+  .text*._ZN8agentera6syntax10yaml_input9FastInput10take_plain17h7ae2b81d414e168eE
+  .text*._ZN8agentera6syntax4node4Node10split_text17hef9bd41ba6841d0dE
+  .text*._ZN8agentera6syntax4node4Node10split_text28_$u7b$$u7b$closure$u7d$$u7d$17h350e530c4daef15eE
+  .text*._ZN8agentera6syntax4node4Node17adjoining_comment17h7b62cff41e0027dfE
+  .text*._ZN8agentera6syntax4node4Node4head17hda24195b45d3669bE
+  .text*._ZN8agentera6syntax4node4Node4walk17h61027cf17aa8bc07E
+  .text*._ZN8agentera6syntax4node4Node5entry17h2d832a8a4aaf2c80E
+  .text*._ZN8agentera6syntax4node4Node5plain17h7562fed2ec6a3844E
+  .text*._ZN8agentera6syntax4node4Node6filled17h8ac246697d4a7010E
+  .text*._ZN8agentera6syntax4node4Node6source17hdd7d7d243dfcbd80E
+  .text*._ZN8agentera6syntax4node4Node7integer17hf20f8b2cff2561b7E
+  .text*._ZN8agentera6syntax4node4Node7is_null17h78cfb4c064353db6E
+  .text*._ZN8agentera6syntax4node4Node8is_empty17h0730b1095066982fE
+  .text*._ZN8agentera6syntax5stray7is_note17h6aaa0dd544b124dfE
+  .text*._ZN8agentera6syntax5stray8classify17h17f1842862a4798dE
+  .text*._ZN8agentera6syntax7builder7Builder10merge_keys28_$u7b$$u7b$closure$u7d$$u7d$17hb28153f13d1b8437E
+  .text*._ZN8agentera6syntax7builder7Builder3new17h23db3b367106b027E
+  .text*._ZN8agentera6syntax7builder7Builder5close17h04a285bb142ecd20E
+  .text*._ZN8agentera6syntax7builder7Builder6attach17h59b66106611d0246E
+  .text*._ZN8agentera6syntax7quoting4fold17heb53e1c655e10d81E
+  .text*._ZN8agentera6syntax8Document4read17h52a239f5aacfaa65E
+  .text*._ZN8agentera6syntax8Document4root17h299937275112a39aE
+  .text*._ZN8agentera6syntax8Document8comments17h4ea0aa8ad39d3470E
+  .text*._ZN8agentera6syntax8markdown14wrapping_fence17h440004e0d5c14a20E
+  .text*._ZN8agentera6syntax8recovery10ParseInput4read17h0470ab65f346bc8eE
+  .text*._ZN8agentera6syntax8recovery10ParseInput5parse17hd9b94587a5cd11eeE
+  .text*._ZN8agentera6syntax8recovery11indentation25has_tab_or_no_break_space17hcc8dfec6dc6c2efbE
+  .text*._ZN8agentera7finding4rule4Rule13default_level17h6dac910fa5f245a4E
+  .text*._ZN8agentera7finding4rule4Rule4name17hb40237d060336330E
+  .text*._ZN8agentera7finding4rule4Rule5named17h5c93919851388f41E
+  .text*._ZN8agentera7formats6Format19has_unit_per_folder17h14c98d96c67866e4E
+  .text*._ZN8agentera7formats6Format7secrets17h35628118603d8686E
+  .text*._ZN8agentera7formats8agentera10references10plain_path17h6f0bc3d4da9fd18fE
+  .text*._ZN8agentera7formats8agentera3log12split_number17h95b7a236d8cd384fE
+  .text*._ZN8agentera7formats8agentera3log3Log10thresholds17h7615a972aaddb272E
+  .text*._ZN8agentera7formats8agentera3log3Log3new17h29b04044922c3852E
+  .text*._ZN8agentera7formats8agentera3log5check17hc9ad630a6c1b55c6E
+  .text*._ZN8agentera7formats8agentera4plan10PlanStatus2of17h37ac42c78dc3ba68E
+  .text*._ZN8agentera7formats8agentera4plan12CriticIssues5parse28_$u7b$$u7b$closure$u7d$$u7d$17hd09a0ec3c01696c1E
+  .text*._ZN8agentera7formats8agentera4plan19check_in_any_layout17h4b5fa38390fa4982E
+  .text*._ZN8agentera7formats8agentera4plan4Plan3new17he2bd32a5460f7f22E
+  .text*._ZN8agentera7formats8agentera4plan4Plan5graph17h9591e25dd86531f2E
+  .text*._ZN8agentera7formats8agentera4plan8PlanTask3new17h52962e50f74c3f17E
+  .text*._ZN8agentera7formats8agentera6budget4over17h04a38f84b4b5c720E
+  .text*._ZN8agentera7formats8agentera6budget5check17hcb8c6f57fa44f169E
+  .text*._ZN8agentera7formats8agentera6layout10objectives17ha7f50dda4d7698f8E
+  .text*._ZN8agentera7formats8agentera6layout10yaml_files28_$u7b$$u7b$closure$u7d$$u7d$17h810f678177b0b5b3E
+  .text*._ZN8agentera7formats8agentera6layout7Mapping4read17h85d23d6804418a2bE
+  .text*._ZN8agentera7formats8agentera6layout7Mapping6mapped17hddf9b170ec055c09E
+  .text*._ZN8agentera7formats8agentera6layout7Mapping7members17h56a47cdda4561ab1E
+  .text*._ZN8agentera7formats8agentera6layout8discover17h081595f91b02d2a6E
+  .text*._ZN8agentera7formats8agentera8entities5check17h46e64e588f6758a0E
+  .text*._ZN8agentera7formats8agentera8entities6layout9is_in_use17h5d26c9eea6fdbc9dE
+  .text*._ZN8agentera7formats8agentera8entities8envelope11EntityIndex3new17h79ec2dfe891e5323E
+  .text*._ZN8agentera7formats8agentera8entities8envelope6Entity3new17hf77e0818ca387977E
+  .text*._ZN8agentera7formats8agentera8entities9all_plans17h9c6ef57cc7477807E
+  .text*._ZN8agentera7formats8agentera8entities9is_record17haf88e26b7cf4a58fE
+  .text*._ZN8agentera7formats8agentera8progress13after_heading17h970f4826d89d932fE
+  .text*._ZN8agentera7formats8agentera8progress60_$LT$impl$u20$agentera..formats..agentera..log..LogEntry$GT$4hash17h3ea9ce8ddd8f3c6cE
+  .text*._ZN8agentera7formats8agentera8progress62_$LT$impl$u20$agentera..formats..agentera..log..ArchiveRow$GT$11description17hbd7ad3f0b13b51e2E
+  .text*._ZN8agentera7formats9format_of17hcd52a31eb25445a9E
+  .text*._ZN8agentera7formats9task_list57_$LT$impl$u20$agentera..formats..Format$u20$for$u20$D$GT$6folder17h9c4daf7b267cddbfE
+  .text*._ZN8agentera7formats9task_list57_$LT$impl$u20$agentera..formats..Format$u20$for$u20$D$GT$6folder17he4e051e36c9b9053E
+  .text*._ZN8agentera7formats9task_list57_$LT$impl$u20$agentera..formats..Format$u20$for$u20$D$GT$6marker17hfbdfe1bf0251877aE
+  .text*._ZN8agentera9workspace5check10conditions10Conditions3new17hf33d4ecb4acb0590E
+  .text*._ZN8agentera9workspace5check10conditions10Conditions7hold_in28_$u7b$$u7b$closure$u7d$$u7d$17hed147c79c98476f8E
+  .text*._ZN8agentera9workspace5check10conditions9start_git17h07735072210b835dE
+  .text*._ZN8agentera9workspace5check14unused_ignores6report17h3864c2d81ce5a979E
+  .text*._ZN8agentera9workspace5check6Engine3new17ha3cdc059f6e7a38bE
+  .text*._ZN8agentera9workspace5check6Engine3run17h703aeb9225ab5e6bE
+  .text*._ZN8agentera9workspace5check6Engine9each_unit28_$u7b$$u7b$closure$u7d$$u7d$17hcf857c914e787cf2E
+  .text*._ZN8agentera9workspace5check7checker14apply_policies17hd2f59e891e9b57ecE
+  .text*._ZN8agentera9workspace5check7checker14apply_policies28_$u7b$$u7b$closure$u7d$$u7d$17h2ea954a2fdaf3cf5E
+  .text*._ZN8agentera9workspace5check7checker7Checker10parse_base17h5d9455cf83c5e9a4E
+  .text*._ZN8agentera9workspace5check7checker7Checker10parse_file17h9dfa3bfa08bce6abE
+  .text*._ZN8agentera9workspace5check7checker7Checker12base_members17h3db55def030d2dd4E
+  .text*._ZN8agentera9workspace5check7checker7Checker13keep_selected17h45957da8f9578fceE
+  .text*._ZN8agentera9workspace5check7checker7Checker15unchanged_files17he1260d484104ac0cE
+  .text*._ZN8agentera9workspace5check7checker7Checker17level_and_ignores17h9ae03b79577efc8eE
+  .text*._ZN8agentera9workspace5check7checker7Checker4load17hf506abe8e70e2201E
+  .text*._ZN8agentera9workspace5check7checker7Checker4load28_$u7b$$u7b$closure$u7d$$u7d$17he65f4e412b9fb35eE
+  .text*._ZN8agentera9workspace5check7checker7Checker5parse17h159172d63ef85c1cE
+  .text*._ZN8agentera9workspace5check7checker7Checker5parse28_$u7b$$u7b$closure$u7d$$u7d$17h3166455e75aa191cE
+  .text*._ZN8agentera9workspace5check7checker7Checker6report17hf3c335b6aff32ab8E
+  .text*._ZN8agentera9workspace5check7checker7Checker6source17hc95d8d55ed947e16E
+  .text*._ZN8agentera9workspace5check7checker7Checker7secrets17hee278df87a0eb7b6E
+  .text*._ZN8agentera9workspace5check7collect17hea072812585bfe83E
+  .text*._ZN8agentera9workspace5check7outcome7Outcome15filter_and_sort17h1d3d425caee9a4f1E
+  .text*._ZN8agentera9workspace5check7outcome7Outcome6append17h029e24ca5b14d392E
+  .text*._ZN8agentera9workspace5check7outcome8Location3new17h7d5dbc0a7fac304dE
+  .text*._ZN8agentera9workspace6config10task_lists9add_units17hc50069d8e59b0f2eE
+  .text*._ZN8agentera9workspace6config13list_settings17hd75ae31726cb1aafE
+  .text*._ZN8agentera9workspace6config4peek17hdeaaeaf2aa3972e8E
+  .text*._ZN8agentera9workspace6config6Config4load17h882ac4c66eeea511E
+  .text*._ZN8agentera9workspace6config6Config4read17hc212d752d8ca1219E
+  .text*._ZN8agentera9workspace6select8Selector10is_project17h3450668c87286136E
+  .text*._ZN8agentera9workspace6select8Selector15nearest_project17h7a61ad544b1c4786E
+  .text*._ZN8agentera9workspace6select8Selector15part_of_project17h2da4a31b48fd9435E
+  .text*._ZN8agentera9workspace6select8Selector3add17h412da99c8c144ce4E
+  .text*._ZN8agentera9workspace6select8Selector4path17h9f152927377d43a3E
+  .text*._ZN8agentera9workspace6select8Selector5roots17h745f743ce17f620bE
+  .text*._ZN8agentera9workspace6select8Selector6finish17h2045c68a68a133a8E
+  .text*._ZN8agentera9workspace6select8Selector6member17h36bab3f78ad85a9eE
+  .text*._ZN8agentera9workspace6select8Selector8discover17hc7b9c1d64798083aE
+  .text*._ZN8agentera9workspace6select8Selector8units_in17h33313513b56af808E
+  .text*._ZN8agentera9workspace7changes7PathSet5below17h511509839b667b4aE
+  .text*._ZN8agentera9workspace7changes7PathSet7touches17h596cffcb3fa5c631E
+  .text*._ZN8agentera9workspace7changes7PathSet8includes17h475503e4cd94d146E
+  .text*._ZN8agentera9workspace7schemas7Schemas2of17hc4f870d34ac2ce90E
+  .text*._ZN8agentera9workspace7targets7Targets12with_streams17h9cf7e40fde3adc82E
+  .text*._ZN8anstream4auto6choice17hff7836bcc49e2149E
+  .text*._ZN8foldhash4seed6global10GlobalSeed9init_slow17h4e649b3e3e205012E
+  .text*._ZN8foldhash4seed6global20generate_global_seed17h964ef1ae867bd8dfE
+  .text*._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8for_each17h3a1e2ebf922191ffE
+  .text*._ZN92_$LT$agentera..front..upstream..compact..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17he5e9c6eac6e00657E
+  .text*._ZN93_$LT$agentera..front..upstream..backfill..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h361199f389155debE
+  .text*._ZN93_$LT$agentera..front..upstream..validate..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h6f1df2884b750105E
+  .text*._ZN95_$LT$agentera..syntax..yaml_input..FastInput$u20$as$u20$granit_parser..input..BorrowedInput$GT$14slice_borrowed17h06e839ab09c3be95E
+  .text*._ZN96_$LT$agentera..front..upstream..validate..Family$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17he2f142579ee3b07eE
+  .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h8e7a9116ff75d4c0E
+  .text*._ZN98_$LT$agentera..front..upstream..validate..StateArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h24f63f5256ddaa7eE
+  .text*._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4from17h24600dc2a332cf55E
+  .text*._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17hd6d9d69ccf1ce01bE
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h557942f10b548ef4E
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h04fd2cc06fe57dd1E
+  .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h7f123d2b2c7c6f7eE
+  .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h7a58dfcecf7c20c8E
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h13ba809c35347b51E
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h3e5767f1bc9857dcE
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h4a605be08451553aE
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h4f862d8f91b221c7E
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h62d0f0f79ddb0cedE
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h83ff859743b46aa5E
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hba6a74d59dfe434fE
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hc49e9649fda3600eE
+  .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hea9a1c86505e8d50E
+) /* Another compiler gives the names other hashes. These patterns still match, but take in more functions. */ *(
   .text*._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_
   .text*._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_
   .text*._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtNtNtNtCs*_3std3sys7process4unix6common13cstring_array12CStringArrayEBS_
@@ -10,6 +682,7 @@ SECTIONS { .text.check : { *(
   .text*._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_
   .text*._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_
   .text*._RNvCs*_7___rustc12___rust_alloc
+  .text*._RNvCs*_7___rustc14___rust_realloc
   .text*._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy
   .text*._RNvMNtNtNtCs*_3std3sys2fd4unixNtB2_8FileDesc11read_to_end
   .text*._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
@@ -25,7 +698,9 @@ SECTIONS { .text.check : { *(
   .text*._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecPaE8grow_oneCs*_3std
   .text*._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_
   .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_
+  .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli
   .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std
+  .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli
   .text*._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back
   .text*._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path
   .text*._RNvMsC_NtCs*_3std2fsNtB5_8DirEntry9file_type
@@ -44,26 +719,26 @@ SECTIONS { .text.check : { *(
   .text*._RNvMsi_NtNtNtCs*_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCs*_3std3ffi6os_str8OsStringINtNtCs*_4core6option6OptionB17_EE6insertB1d_
   .text*._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open
   .text*._RNvMsn_NtCs*_5alloc4syncINtB5_3ArcNtNtNtNtCs*_3std3sys2fs4unix12InnerReadDirE9drop_slowBO_
-  .text*._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push
   .text*._RNvMsr_NtCs*_4core3numx16from_ascii_radix
+  .text*._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push
   .text*._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new
   .text*._RNvMsz_NtNtNtCs*_5alloc11collections5btree3mapINtB5_8IntoIterNtNtNtCs*_3std3ffi6os_str8OsStringB17_E10dying_nextB1d_
+  .text*._RNvNtCs*_4core3fmt5write
   .text*._RNvNtCs*_3std3env11current_dir
   .text*._RNvNtCs*_3std3env4__var
   .text*._RNvNtCs*_3std3env7__var_os
   .text*._RNvNtCs*_3std3env7args_os
   .text*._RNvNtCs*_3std3env7vars_os
   .text*._RNvNtCs*_3std4path18compare_components
-  .text*._RNvNtCs*_4core3fmt5write
   .text*._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize
+  .text*._RNvNtNtCs*_4core3str8converts9from_utf8
+  .text*._RNvNtNtCs*_4core5slice6memchr7memrchr
   .text*._RNvNtNtCs*_3std3sys2fs8metadata
   .text*._RNvNtNtCs*_3std3sys2fs8read_dir
   .text*._RNvNtNtCs*_3std6thread7current12init_current
-  .text*._RNvNtNtCs*_4core3str8converts9from_utf8
-  .text*._RNvNtNtCs*_4core5slice6memchr7memrchr
+  .text*._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.2157
   .text*._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx
   .text*._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys
-  .text*._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.2145
   .text*._RNvNtNtNtNtCs*_3std3sys12thread_local5guard3key6enable
   .text*._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
   .text*._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler
@@ -74,17 +749,17 @@ SECTIONS { .text.check : { *(
   .text*._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
   .text*._RNvXs1H_NtCs*_5alloc6stringxNtB6_12SpecToString14spec_to_string
   .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq
-  .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq.1757
+  .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq.1769
   .text*._RNvXs1c_NtCs*_3std4pathNtB6_4PathNtNtCs*_4core3cmp9PartialEq2eq
   .text*._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
   .text*._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
   .text*._RNvXs2m_NtCs*_3std4pathNtB6_7PathBufINtNtCs*_4core3cmp9PartialEqRNtB6_4PathE2eq
   .text*._RNvXsB_NtCs*_3std2fsNtB5_7ReadDirNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next
-  .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char.161
+  .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char.163
   .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str
-  .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str.160
+  .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str.162
   .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
-  .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match.1769
+  .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match.1781
   .text*._RNvXs_NvMs_NtNtCs*_5alloc3ffi5c_strNtB9_7CString3newRShNtB4_11SpecNewImpl13spec_new_impl
   .text*._RNvXsc_NtNtNtCs*_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCs*_4core3ops4drop4Drop4drop
   .text*._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt
@@ -316,7 +991,6 @@ SECTIONS { .text.check : { *(
   .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
   .text*._ZN81_$LT$agentera..formats..erpaval..Erpaval$u20$as$u20$agentera..formats..Format$GT$6marker17h*
   .text*._ZN81_$LT$std..io..default_write_fmt..Adapter$LT$T$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
-  .text*._ZN82_$LT$agentera..front..cli..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
   .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$5check17h*
   .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$6marker17h*
   .text*._ZN83_$LT$agentera..formats..agentera..Agentera$u20$as$u20$agentera..formats..Format$GT$8discover17h*
@@ -335,7 +1009,6 @@ SECTIONS { .text.check : { *(
   .text*._ZN87_$LT$agentera..formats..regression..Regression$u20$as$u20$agentera..formats..Format$GT$6marker17h*
   .text*._ZN87_$LT$agentera..front..upstream..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
   .text*._ZN87_$LT$agentera..syntax..yaml_input..FastInput$u20$as$u20$granit_parser..input..Input$GT$4peek17h*
-  .text*._ZN89_$LT$agentera..front..cli..record..PlanArgument$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
   .text*._ZN89_$LT$agentera..front..report..ReportFormat$u20$as$u20$clap_builder..derive..ValueEnum$GT$17to_possible_value17h*
   .text*._ZN89_$LT$agentera..front..upstream..lint..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN89_$LT$agentera..store..overlay..Overlay$u20$as$u20$agentera..model..snapshot..Snapshot$GT$4kind17h*
@@ -534,18 +1207,10 @@ SECTIONS { .text.check : { *(
   .text*._ZN8anstream4auto6choice17h*
   .text*._ZN8foldhash4seed6global10GlobalSeed9init_slow17h*
   .text*._ZN8foldhash4seed6global20generate_global_seed17h*
-  .text*._ZN90_$LT$agentera..front..cli..record..TaskArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-  .text*._ZN91_$LT$agentera..front..cli..record..CycleArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
   .text*._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8for_each17h*
-  .text*._ZN92_$LT$agentera..front..cli..record..OutputArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-  .text*._ZN92_$LT$agentera..front..cli..record..OutputArguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN92_$LT$agentera..front..upstream..compact..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-  .text*._ZN93_$LT$agentera..front..cli..record..LogCommand$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
   .text*._ZN93_$LT$agentera..front..upstream..backfill..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
   .text*._ZN93_$LT$agentera..front..upstream..validate..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-  .text*._ZN94_$LT$agentera..front..cli..record..PlanCommand$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-  .text*._ZN94_$LT$agentera..front..cli..record..TaskCommand$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-  .text*._ZN94_$LT$agentera..front..cli..record..TaskCommand$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands28_$u7b$$u7b$closure$u7d$$u7d$17h*
   .text*._ZN95_$LT$agentera..syntax..yaml_input..FastInput$u20$as$u20$granit_parser..input..BorrowedInput$GT$14slice_borrowed17h*
   .text*._ZN96_$LT$agentera..front..upstream..validate..Family$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
   .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
