@@ -80,18 +80,19 @@ pub fn outside_values(document: &Document) -> Vec<Finding> {
     let mut findings: Vec<Finding> = notes.map(|comment| finding(StrayText::Note, comment)).collect();
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let text = document.text();
-        // Looking for fences costs more than looking for notes, and few files have a note.
         let range = markdown::prose_range(document);
-        let has_note = lines::within(text, range.clone()).any(is_note_line);
-        for block in fence::blocks(text, range).take_while(|_| has_note) {
-            if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
-                && is_note_line(line)
-            {
-                findings.push(finding(StrayText::Note, line.start + line.indent()..line.end()));
+        // Looking for fences costs more than looking for notes, and few files have a note.
+        if lines::within(text, range.clone()).any(is_note_line) {
+            for block in fence::blocks(text, range.clone()) {
+                if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
+                    && is_note_line(line)
+                {
+                    findings.push(finding(StrayText::Note, line.start + line.indent()..line.end()));
+                }
             }
         }
         let prose = document.prose().trim_end();
-        let tag = closing_tags_at_end(prose).map(|at| markdown::prose_range(document).start + at);
+        let tag = closing_tags_at_end(prose).map(|at| range.start + at);
         findings.extend(tag.map(|at| finding(StrayText::Tag, at..lines::end(text, at))));
     }
     findings

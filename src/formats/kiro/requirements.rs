@@ -230,8 +230,8 @@ fn inline_numbers(line: &str) -> impl Iterator<Item = (u32, &str)> {
     let starts_word = move |at: usize| !(bytes[at - 1].is_ascii_alphanumeric() || b".-".contains(&bytes[at - 1]));
     // Few lines have a digit after their first byte, and this test has no branch for each byte.
     let has_digit = bytes.iter().skip(1).fold(false, |found, byte| found | byte.is_ascii_digit());
-    let starts =
-        (1..if has_digit { bytes.len() } else { 0 }).filter(move |&at| bytes[at].is_ascii_digit() && starts_word(at));
+    let offsets = if has_digit { 1..bytes.len() } else { 0..0 };
+    let starts = offsets.filter(move |&at| bytes[at].is_ascii_digit() && starts_word(at));
     starts.filter_map(|at| numbered_item(&line[at..]))
 }
 
