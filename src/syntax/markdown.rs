@@ -1,5 +1,6 @@
 //! The parts of a Markdown file that rules ask about, with their offsets.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
@@ -93,6 +94,24 @@ pub fn outline(document: &Document) -> Outline {
         _ => {}
     });
     outline
+}
+
+/// One line without the `*` and `_` that mark emphasis. Those in a code span, or in `src/**/*.py`, mark none and stay.
+pub fn without_emphasis(line: &str) -> Cow<'_, str> {
+    if !line.contains(['*', '_']) {
+        return line.into();
+    }
+    let mut is_mark = vec![false; line.len()];
+    for (event, range) in Parser::new(line).into_offset_iter() {
+        let width = match event {
+            Event::Start(Tag::Emphasis) => 1,
+            Event::Start(Tag::Strong) => 2,
+            _ => continue,
+        };
+        is_mark[range.start..range.start + width].fill(true);
+        is_mark[range.end - width..range.end].fill(true);
+    }
+    line.char_indices().filter(|&(offset, _)| !is_mark[offset]).map(|(_, character)| character).collect()
 }
 
 /// A block of code or an HTML comment, as CommonMark defines them. Its text is an example or a note, not a statement.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::log::{self, Log};
 use super::progress::Cycle;
 use crate::edit::{Edit, ListItem};
-use crate::model::schema::DateForm;
+use crate::model::schema::{DateForm, Record};
 use crate::syntax::Data;
 use crate::text::{Place, words};
 
@@ -81,9 +81,8 @@ pub fn add_and_compact(log: &Log, newest: Option<Data>) -> Option<Compaction> {
     Some(Compaction { edit, shortened: shortened.filter_map(|cycle| cycle.number).collect(), dropped })
 }
 
-/// `Cycle 7 (2026-05-08): feat: Add the export`, with at most `max_words` after the date.
-pub fn summary(cycle: &Cycle, max_words: usize) -> String {
-    let record = cycle.record;
+/// A cycle's type and `what`, as in `feat: Add the export`.
+pub fn description(record: Record) -> String {
     let mut what = String::new();
     if let Some(node) = record.get("what") {
         node.walk(&mut |part| what.extend(part.filled().into_iter().flat_map(|text| [text, " "])));
@@ -96,7 +95,13 @@ pub fn summary(cycle: &Cycle, max_words: usize) -> String {
             .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || "-_./".contains(c)))
     };
     let kind = record.choice("type").or(record.text("type")).filter(|kind| !starts_what(kind));
-    let text = kind.map_or_else(|| what.clone(), |kind| format!("{kind}: {what}"));
+    kind.map_or_else(|| what.clone(), |kind| format!("{kind}: {what}"))
+}
+
+/// `Cycle 7 (2026-05-08): feat: Add the export`, with at most `max_words` after the date.
+pub fn summary(cycle: &Cycle, max_words: usize) -> String {
+    let record = cycle.record;
+    let text = description(record);
     let all: Vec<&str> = text.split_whitespace().collect();
     let description = if all.is_empty() { "no summary".into() } else { all[..all.len().min(max_words)].join(" ") };
 

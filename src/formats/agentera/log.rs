@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::compaction;
 use crate::edit::{Applicability, Edit, Fix, ListItem};
 use crate::finding::{Finding, Rule};
 use crate::formats::{Kind, ids};
@@ -77,16 +78,16 @@ impl<'a> Log<'a> {
     /// Finds this log's entries and rows in another version, also where one version has compacted them.
     pub fn find_in(&self, new: &Log) -> Matching {
         let mut matching = Matching::unmatched(self.len(), new.len());
-        let [old_entries, new_entries] =
-            [self, new].map(|log| Vec::from_iter((0..log.entries.len()).map(|it| log.identity(it, false))));
-        let in_full = Matching::new(&old_entries, &new_entries).in_new;
+        let in_full = Matching::new(&self.full_identities(), &new.full_identities()).in_new;
         for (old, &found) in in_full.iter().enumerate().filter(|(_, found)| found.same().is_some()) {
             matching.pair(old, found);
         }
 
         // Rows are short and have no time of day, so many look alike. A row that kept its number is matched first.
-        self.match_rows(new, &mut matching, |log, index| log.identity(index, true).only_with_same_id());
-        self.match_rows(new, &mut matching, |log, index| log.identity(index, true));
+        for needs_same_number in [true, false] {
+            self.match_rows(new, &mut matching, RowForm::WithType, needs_same_number);
+            self.match_rows(new, &mut matching, RowForm::WithoutType, needs_same_number);
+        }
 
         // The uncertain matches come after the rows, or a compacted entry could be taken for a similar new one.
         for (old, &found) in in_full.iter().enumerate() {
@@ -106,7 +107,7 @@ impl<'a> Log<'a> {
     }
 
     /// Adds the certain matches among the unmatched entries of which at least one is a row.
-    fn match_rows(&self, new: &Log, matching: &mut Matching, identity: for<'l> fn(&Log<'l>, usize) -> Identity<'l>) {
+    fn match_rows(&self, new: &Log, matching: &mut Matching, form: RowForm, needs_same_number: bool) {
         for (is_old_row, is_new_row) in [(false, true), (true, false), (true, true)] {
             let old_indices =
                 Vec::from_iter(unmatched(&matching.in_new).filter(|&it| self.row_at(it).is_some() == is_old_row));
@@ -115,30 +116,42 @@ impl<'a> Log<'a> {
             if old_indices.is_empty() || new_indices.is_empty() {
                 continue;
             }
-            let old_identities = Vec::from_iter(old_indices.iter().map(|&index| identity(self, index)));
-            let new_identities = Vec::from_iter(new_indices.iter().map(|&index| identity(new, index)));
+            let old_identities = self.row_identities(&old_indices, form, needs_same_number);
+            let new_identities = new.row_identities(&new_indices, form, needs_same_number);
             for (&old, found) in old_indices.iter().zip(Matching::new(&old_identities, &new_identities).in_new) {
                 matching.pair(old, found.same().map_or(Match::Missing, |position| Match::Same(new_indices[position])));
             }
         }
     }
 
-    /// With `as_row`, an entry is identified by what a row keeps of it: the day and the first words.
-    pub fn identity(&self, index: usize, as_row: bool) -> Identity<'a> {
+    /// What an entry in full, or a row, is recognised by.
+    pub fn identity(&self, index: usize) -> Identity<'a> {
         let identity = match self.row_at(index) {
             Some(row) => row.identity(self.form),
-            None if as_row => {
-                let record = self.entries[index].record;
-                let description = work(record);
-                let first_words: Vec<&str> = description.split_whitespace().take(ROW_WORDS).collect();
-                let kind = record.text("type").filter(|kind| words::after(kind, &description).is_none());
-                let text =
-                    format!("{}{}", kind.map(|kind| format!("{kind}: ")).unwrap_or_default(), first_words.join(" "));
-                Identity::new(&text).with_time(time(record).map(day))
-            }
             None => identity(self.entries[index].record),
         };
-        identity.with_id(self.number_at(index).map(|number| number.to_string()))
+        identity.with_id(self.id_at(index))
+    }
+
+    fn id_at(&self, index: usize) -> Option<String> {
+        self.number_at(index).map(|number| number.to_string())
+    }
+
+    fn full_identities(&self) -> Vec<Identity<'a>> {
+        (0..self.entries.len()).map(|index| self.identity(index)).collect()
+    }
+
+    /// The identities of the rows at `indices`, or of the rows that compaction would make of the entries there.
+    fn row_identities(&self, indices: &[usize], form: RowForm, needs_same_number: bool) -> Vec<Identity<'a>> {
+        let mut identities = Vec::new();
+        for &index in indices {
+            let row = match self.entries.get(index) {
+                Some(entry) => form.identity(entry.record).with_id(self.id_at(index)),
+                None => self.identity(index),
+            };
+            identities.push(if needs_same_number { row.only_with_same_id() } else { row });
+        }
+        identities
     }
 
     /// The subject of a finding about the entry with this number, such as `cycle 7`.
@@ -182,7 +195,7 @@ impl<'a> ArchiveRow<'a> {
         let after_number = split_number(summary, form).map_or(summary, |(_, rest)| rest);
         let dated = after_number.strip_prefix(" (").and_then(|rest| rest.split_once(')'));
         let (date, description) = dated.map_or((time(self.record), after_number), |(date, rest)| (Some(date), rest));
-        Identity::new(description.trim_start_matches(':')).with_time(date.map(day))
+        row_identity(description.trim_start_matches(':'), date)
     }
 
     pub fn place(&self) -> Place {
@@ -190,8 +203,29 @@ impl<'a> ArchiveRow<'a> {
     }
 }
 
-/// How many words of an entry are compared with an archive row. A row has about as many.
-const ROW_WORDS: usize = 14;
+/// How many words of an entry compaction keeps.
+const ROW_WORDS: usize = 15;
+
+/// The two ways in which an entry is compacted. Our rows start with a cycle's type, and upstream's do not.
+#[derive(Clone, Copy, PartialEq)]
+enum RowForm {
+    WithType,
+    WithoutType,
+}
+
+impl RowForm {
+    fn identity<'a>(self, entry: Record) -> Identity<'a> {
+        let has_type = self == RowForm::WithType && entry.fields().iter().any(|field| field.name == "type");
+        let description = if has_type { compaction::description(entry) } else { work(entry) };
+        row_identity(&description, time(entry))
+    }
+}
+
+/// A row keeps the day and the first words of its entry. It ends with `...` if there were more.
+fn row_identity<'a>(description: &str, time: Option<&str>) -> Identity<'a> {
+    let first_words: Vec<&str> = description.split_whitespace().take(ROW_WORDS).collect();
+    Identity::new(first_words.join(" ").trim_end_matches('.')).with_time(time.map(day))
+}
 
 /// What a cycle, decision, experiment or audit is about.
 pub fn work(entry: Record) -> String {

@@ -89,7 +89,7 @@ fn refuse_replaced_record(files: ThreeWay<&File>) -> Result<(), Unmergeable> {
     let records = files.map(|file| file.document.root()?.get("record"));
     let may_mix_up = |side: Side| {
         let is_changed = records[side.other()].map(Node::data) != records.base.map(Node::data);
-        !is_same(Side::Base, side) && is_changed && !has_changes_of(records, side, side.other())
+        !is_same(Side::Base, side) && is_changed
     };
     if Side::BRANCHES.into_iter().any(may_mix_up) && !is_same(Side::Ours, Side::Theirs) {
         let name = quoted(&lists.base.tasks[0].name);
@@ -154,14 +154,6 @@ fn further_status(key: &str, ours: Node, theirs: Node) -> Option<Side> {
         [State::Running, theirs] if theirs.is_finished() => Some(Side::Theirs),
         _ => None,
     }
-}
-
-/// Whether `other` changed some fields of an entry, and `side` has made all the same changes.
-fn has_changes_of(nodes: ThreeWay<Option<Node>>, side: Side, other: Side) -> bool {
-    let keys = [Side::Base, other].into_iter().filter_map(|side| nodes[side]).flat_map(Node::entries);
-    let values = keys.map(|(key, _)| nodes.map(|node| Some((*node)?.get(key.text()?)?.data())));
-    let mut changed = values.filter(|values| values[other] != values.base).peekable();
-    nodes.base.is_some() && changed.peek().is_some() && changed.all(|values| values[side] == values[other])
 }
 
 /// The three versions after renumbering, and the conflicts found so far.
@@ -295,20 +287,16 @@ impl<'a> Merger<'a> {
             let side = Side::BRANCHES.into_iter().find(|&side| entry.is_on(side))?;
             let is_wanted = is_changed(side) || is_needed(side);
             // Compaction drops cycles automatically, so a changed cycle is kept. A task is removed on purpose.
-            if entry.is_removed() && is_wanted && self.files.ours.is(&PLAN) {
-                let did = if is_changed(side) { "changed it" } else { "added a dependency on it" };
+            if entry.is_removed() && (is_wanted || entry.is_unsure[side]) && self.files.ours.is(&PLAN) {
+                let did = if is_needed(side) && !is_changed(side) { "added a dependency on it" } else { "changed it" };
                 let reason = format!("one side removed {}, and the other {did}", self.described(entry));
                 return Some(self.conflict(reason)).filter(|&preferred| preferred == side);
             }
             return is_wanted.then_some(side);
         };
 
-        // A side whose entry may be other work must take nothing from the other side.
-        let would_take_something = |side: Side| {
-            let other = side.other();
-            is_needed(other) || (is_changed(other) && !has_changes_of(nodes, side, other))
-        };
-        let may_mix_up = |side: Side| entry.is_unsure[side] && would_take_something(side);
+        // If one side renamed "Add login" to "Add logout", do not copy the other side's status onto it.
+        let may_mix_up = |side: Side| entry.is_unsure[side] && (is_changed(side.other()) || is_needed(side.other()));
         let mut base = nodes.base.filter(|_| is_row.base == is_row.ours);
         if Side::BRANCHES.into_iter().any(may_mix_up) && contents.ours != contents.theirs {
             let name = self.described(entry);

@@ -48,11 +48,11 @@ impl<'a> NumberedEntries<'a> {
         let log = record.filter(|_| LOGS.iter().any(|kind| file.is(kind))).map(Log::new);
         if let Some(log) = &log {
             for (index, full) in log.entries.iter().enumerate() {
-                entries.push(entry(full.record.node, full.number, log::work(full.record), log.identity(index, false)));
+                entries.push(entry(full.record.node, full.number, log::work(full.record), log.identity(index)));
             }
             for row in &log.archive {
                 let summary = row.summary.as_ref().map_or("", |(text, _)| text);
-                let identity = log.identity(entries.len(), true);
+                let identity = log.identity(entries.len());
                 let mut archived =
                     NumberedEntry { is_row: true, ..entry(row.record.node, row.number, summary.into(), identity) };
                 if log::split_number(summary, log.form).is_some() {
@@ -155,10 +155,9 @@ fn match_entries(versions: &ThreeWay<NumberedEntries>) -> Vec<MatchedEntry> {
     let mut entries: Vec<MatchedEntry> = Vec::new();
     let mut is_placed = versions.map(|version| vec![false; version.entries.len()]);
     for (ours, found) in shared.in_new.iter().enumerate() {
-        let Some(theirs) = found.likeliest() else { continue };
+        let Some(theirs) = found.same() else { continue };
         let index = ThreeWay { base: None, ours: Some(ours), theirs: Some(theirs) };
-        let is_unsure = ThreeWay::from_fn(|_| found.same().is_none());
-        entries.push(MatchedEntry { index, is_unsure, ..MatchedEntry::default() });
+        entries.push(MatchedEntry { index, ..MatchedEntry::default() });
         (is_placed.ours[ours], is_placed.theirs[theirs]) = (true, true);
     }
     for old in 0..versions.base.entries.len() {
@@ -211,16 +210,11 @@ fn added_by_both(versions: &ThreeWay<NumberedEntries>, from_base: &ThreeWay<Matc
         let found = candidates.in_new[our_index];
         let Some(their_index) = found.likeliest() else { continue };
         let (our_entry, their_entry) = (&versions.ours.entries[our_index], &versions.theirs.entries[their_index]);
-        let is_equal = match our_entry.is_row == their_entry.is_row {
-            true => {
-                our_entry.identity.equals(&their_entry.identity) || our_entry.node.data() == their_entry.node.data()
-            }
-            false => found.same().is_some(),
-        };
+        let is_equal = found.same().is_some() || our_entry.node.data() == their_entry.node.data();
         let origins = [origin(Side::Ours, our_index), origin(Side::Theirs, their_index)].map(Match::likeliest);
         let is_one_old_entry = origins[0].is_some() && origins[0] == origins[1];
         if is_equal && may_be_new(Side::Theirs, their_index) && !is_one_old_entry {
-            shared.pair(our_index, found);
+            shared.pair(our_index, Match::Same(their_index));
         }
     }
     shared

@@ -3,7 +3,6 @@
 //! A field that is missing or invalid is None, and the other fields are still read.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use super::budget;
 use super::recording::ARCHIVE;
@@ -102,14 +101,7 @@ impl<'a> Plan<'a> {
 
     /// What each task is recognised by in another version of the plan.
     pub fn identities(&self) -> Vec<Identity<'a>> {
-        let names: HashMap<_, _> = self.tasks.iter().filter_map(|task| Some((task.number?, &task.name))).collect();
-        let name_of = |reference: Cow<'a, str>| {
-            number_in(&reference).and_then(|it| names.get(&it)).map_or(reference, |&name| name.clone())
-        };
-        let identity = |task: &PlanTask<'a>| {
-            task.identity().with_dependencies(task.record.texts("depends_on").map(|(reference, _)| name_of(reference)))
-        };
-        self.tasks.iter().map(identity).collect()
+        self.tasks.iter().map(PlanTask::identity).collect()
     }
 
     pub fn is_full(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::formats::{self, Member, Unit};
-use crate::model::matching::{Identity, Match, Matching};
+use crate::model::matching::{Identity, Matching};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::ChangedPath;
 use crate::syntax::Syntax;
@@ -161,10 +161,13 @@ fn is_same_file(old: &str, new: &str) -> bool {
     }
     let (old, new) = (distinctive_lines(old), distinctive_lines(new));
     let matching = Matching::new(&old, &new);
-    let is_kept = |&(line, found): &(&Identity, &Match)| {
-        found.same().is_some() || found.likeliest().is_some_and(|index| new[index].has_text_of(line))
-    };
-    let kept = old.iter().zip(&matching.in_new).filter(is_kept).count();
+    let mut kept = 0;
+    for (line, found) in old.iter().zip(&matching.in_new) {
+        let Some(index) = found.likeliest() else { continue };
+        if new[index].has_words_of(line) || line.has_words_of(&new[index]) {
+            kept += 1;
+        }
+    }
     2 * kept > old.len().max(new.len()) || (kept == new.len() && kept >= FEWEST_LINES_OF_SHORTENED_FILE)
 }
 
