@@ -23,6 +23,7 @@ impl<'a> Identity<'a> {
     }
 
     /// The heading or parent task that the entry stands under. It tells entries of one name apart.
+    #[cfg_attr(not(test), expect(dead_code))]
     pub fn with_group(self, group: &str) -> Self {
         Identity { group: normalized(group), ..self }
     }
