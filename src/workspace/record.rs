@@ -12,7 +12,7 @@
 use std::path::Path;
 
 use super::Workspace;
-use super::agentera::{self, last_archived_plan};
+use super::agentera::{self, last_archived_plan, removed_text};
 use super::check::{self, Baseline, Checker, Diagnostic, Examined, Options};
 use super::choose_plan::{PlanHints, choose_plan};
 use super::claims::Worktrees;
@@ -64,9 +64,15 @@ pub fn record(
     let Proposal { edits, mut recorded } = outcome?;
 
     let members = members_after(job, &edits);
-    let changes = apply(edits, files, &config, root)?;
+    let mut changes = apply(edits, files, &config, root)?;
     let warning = check_changes(workspace, selection, members, &changes)?;
     recorded.note = recorded.note.or(warning);
+    if matches!(request, RecordRequest::AddCycle(_))
+        && let Some(saved) = removed_text::save(workspace, root, &config, &mut changes)
+    {
+        let sentences = Vec::from_iter(recorded.note.into_iter().chain([removed_text::note(workspace, &saved)]));
+        recorded.note = Some(sentences.join(" "));
+    }
     Ok(Planned { result: recorded, changes })
 }
 

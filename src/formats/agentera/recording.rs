@@ -19,6 +19,7 @@ use crate::model::graph::resolve::number_in;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, State};
 use crate::model::schema::{Edition, Record};
+use crate::model::snapshot::Snapshot;
 use crate::syntax::{Data, Node};
 use crate::text::words::{self, plural, quoted};
 
@@ -137,7 +138,7 @@ impl<'a> EditablePlan<'a> for YamlPlan<'a> {
             }
             _ => Edit::default(),
         };
-        let path = free_archive_path(plan.title(), write_context);
+        let path = archived_plan_path(plan.title(), write_context);
         Ok(Proposal::new(vec![FileEdit::Move(file.index, edit, path.clone())], path, RecordedItem::Plan))
     }
 }
@@ -282,17 +283,23 @@ fn set_status(record: Record, status: &str) -> RecordResult<Edit> {
     Edit::set(record.node, record.written_key("status"), Data::text(status)).ok_or_else(|| uneditable(record, "status"))
 }
 
-fn free_archive_path(title: &str, write_context: &WriteContext) -> PathBuf {
+fn archived_plan_path(title: &str, write_context: &WriteContext) -> PathBuf {
     let title = words::after("plan:", title).unwrap_or(title).to_lowercase();
     let words: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut slug = if words.is_empty() { "plan".into() } else { words.join("-") };
     slug.truncate(MAX_SLUG_LENGTH);
     let stem = format!("PLAN-{}-{}", write_context.now.date(), slug.trim_end_matches('-'));
-    let folder = write_context.root.join(ARCHIVE);
-    let (mut path, mut number) = (folder.join(format!("{stem}.yaml")), 1);
-    while write_context.snapshot.kind(&path).is_some() {
+    free_archive_path(write_context.root, write_context.snapshot, &stem, "yaml")
+}
+
+/// A path in the archive that no file has. If need be, a number follows `stem`.
+pub fn free_archive_path(root: &Path, snapshot: &dyn Snapshot, stem: &str, extension: &str) -> PathBuf {
+    let folder = root.join(ARCHIVE);
+    let mut path = folder.join(format!("{stem}.{extension}"));
+    let mut number = 1;
+    while snapshot.kind(&path).is_some() {
         number += 1;
-        path = folder.join(format!("{stem}-{number}.yaml"));
+        path = folder.join(format!("{stem}-{number}.{extension}"));
     }
     path
 }

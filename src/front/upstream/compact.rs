@@ -14,8 +14,8 @@ use crate::front::report::{OutputFormat, diff};
 use crate::model::error::Result;
 use crate::text::words::{self, plural};
 use crate::workspace::Workspace;
-use crate::workspace::agentera::LogFile;
 use crate::workspace::agentera::compact::{self, CompactOutcome, Compacted, LogSize};
+use crate::workspace::agentera::{LogFile, removed_text};
 use crate::workspace::write::{Mode, run_and_write};
 
 /// Shorten the progress log to 10 full cycles and 40 one-line summaries
@@ -170,10 +170,11 @@ struct CompactionResult {
     changed: bool,
     shortened_cycles: Vec<i64>,
     dropped_cycles: Vec<i64>,
+    saved_to: Option<String>,
 }
 
 impl From<&Compacted> for CompactionResult {
-    fn from(Compacted { before, after, shortened, dropped, .. }: &Compacted) -> Self {
+    fn from(Compacted { before, after, shortened, dropped, saved_to, .. }: &Compacted) -> Self {
         CompactionResult {
             active_before: before.full,
             archive_before: before.archived,
@@ -183,6 +184,7 @@ impl From<&Compacted> for CompactionResult {
             changed: true,
             shortened_cycles: shortened.clone(),
             dropped_cycles: dropped.clone(),
+            saved_to: saved_to.as_ref().map(|path| path.display().to_string()),
         }
     }
 }
@@ -213,7 +215,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
         }
     }
 
-    let outcome = run_and_write(Mode::writing_if(is_writing), Some(&root), || compact::compact(&log));
+    let outcome = run_and_write(Mode::writing_if(is_writing), Some(&root), || compact::compact(workspace, &root, &log));
     let log_operation = match &outcome {
         Ok(planned) => log_operation(workspace, &log.member.path, &planned.result, mode),
         Err(error) => ArtifactOperation::new(LOG, &log.member.path, "error", mode)
@@ -251,7 +253,11 @@ fn log_operation(workspace: &Workspace, path: &Path, compaction: &CompactOutcome
             operation.with_size(due.before).with_action(Action::OverLimit, message)
         }
         CompactOutcome::Due(done) => {
-            let message = format!("Compacted {path}: {}.", describe_steps(done, ["sorted", "shortened", "dropped"]));
+            let mut message =
+                format!("Compacted {path}: {}.", describe_steps(done, ["sorted", "shortened", "dropped"]));
+            if let Some(saved) = &done.saved_to {
+                message = format!("{message} {}", removed_text::note(workspace, saved));
+            }
             let operation = operation.with_size(done.before).with_action(Action::Compacted, message);
             ArtifactOperation { result: Some(done.into()), ..operation }
         }

@@ -201,7 +201,7 @@ impl Repository {
     }
 
     /// A file of a revision, as a checkout would write it.
-    fn checked_out(&self, revision: &str, path: &Path) -> Option<Vec<u8>> {
+    pub fn checked_out(&self, revision: &str, path: &Path) -> Option<Vec<u8>> {
         self.ask(&["cat-file", "--filters", &format!("{revision}:{}", paths::relative(path, &self.root))], "").ok()?
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::LogFile;
+use super::{LogFile, removed_text};
 use crate::formats::agentera::compaction;
 use crate::formats::agentera::layout::Mapping;
 use crate::formats::agentera::log::{self, Log};
@@ -34,6 +34,8 @@ pub struct Compacted {
     pub shortened: Vec<i64>,
     /// The cycles that were removed, highest number first.
     pub dropped: Vec<i64>,
+    /// The file that gets the removed text, if HEAD lacks any of it.
+    pub saved_to: Option<PathBuf>,
 }
 
 impl LogSize {
@@ -42,10 +44,14 @@ impl LogSize {
     }
 }
 
-pub fn compact(log: &LogFile) -> Result<Planned<CompactOutcome>> {
+pub fn compact(workspace: &Workspace, root: &Path, log: &LogFile) -> Result<Planned<CompactOutcome>> {
     let Some(draft) = log.open()? else { return Ok(Planned::unchanged(CompactOutcome::NoLog)) };
-    let (draft, result) = compacted(draft)?;
-    Ok(Planned { result, changes: Vec::from_iter(draft.change()) })
+    let (draft, mut result) = compacted(draft)?;
+    let mut changes = Vec::from_iter(draft.change());
+    if let CompactOutcome::Due(compacted) = &mut result {
+        compacted.saved_to = removed_text::save(workspace, root, &log.config, &mut changes);
+    }
+    Ok(Planned { result, changes })
 }
 
 pub fn compacted(draft: Draft) -> Result<(Draft, CompactOutcome)> {
@@ -64,7 +70,7 @@ pub fn compacted(draft: Draft) -> Result<(Draft, CompactOutcome)> {
         plan.as_ref().map(|plan| (plan.shortened.clone(), plan.dropped.clone())).unwrap_or_default();
     let compacted = sorted.edited(plan.map(|plan| plan.edit))?;
     let after = LogSize::of(&Log::new(compacted.record()?));
-    Ok((compacted, CompactOutcome::Due(Compacted { before, after, is_reordered, shortened, dropped })))
+    Ok((compacted, CompactOutcome::Due(Compacted { before, after, is_reordered, shortened, dropped, saved_to: None })))
 }
 
 /// Finds an artifact, which `docs.yaml` may have moved from its default path, and says whether it exists.

@@ -3,6 +3,7 @@
 pub mod backfill;
 pub mod compact;
 pub mod lint;
+pub mod removed_text;
 pub mod validate;
 
 use std::path::{Path, PathBuf};
