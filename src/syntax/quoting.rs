@@ -188,7 +188,7 @@ impl Node<'_> {
 
     fn lost_word(self) -> Option<Misreading> {
         let (text, span) = (self.document().text(), self.span());
-        let before = text[..span.start()].trim_end_matches([' ', '\t']);
+        let before = text[..span.start()].trim_ascii_end();
         let word = before.rsplit([' ', '\t', '\r', '\n', '[', '{', ',']).next()?;
         let read_as = match word.chars().next()? {
             '!' if !STANDARD_TAGS.contains(&word) => MisreadAs::Tag,

@@ -182,7 +182,7 @@ fn structure(source: &ParseInput, line: Line, tab_width: usize) -> (usize, Optio
     (length, Some(spaced(&line.text[..in_line(column)], tab_width).len()))
 }
 
-fn ends_with_block_header(line: &str) -> bool {
+pub fn ends_with_block_header(line: &str) -> bool {
     let code = line.split(" #").next().unwrap_or_default().trim_end();
     let rest = code.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-')).strip_suffix(['|', '>']);
     rest.is_some_and(|rest| rest.ends_with(BLANKS) && rest.trim_end().ends_with([':', '-']))

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::ParseInput;
+use super::indentation::ends_with_block_header;
+use super::raw_values::head;
 use crate::finding::{Applicability, Finding, Fix, Rule};
 use crate::syntax::fence::Fence;
 use crate::syntax::{Document, stray};
@@ -90,8 +92,9 @@ pub fn around_content(source: &ParseInput) -> Option<Finding> {
     let filled: Vec<Line> = lines::within(text, source.range.clone()).filter(is_filled).collect();
     let is_markup = |line: &&Line| is_markup(**line);
     let (above, rest) = filled.split_at(filled.iter().take_while(is_markup).count());
-    let (content, below) = rest.split_at(rest.len() - rest.iter().rev().take_while(is_markup).count());
-    // An indented tag may be the last line of a block of text, unless it is a tool's. An opening tag may be a note.
+    let in_blocks = lines_to_end_of_last_block(rest);
+    let (content, below) = rest.split_at(rest.len() - rest[in_blocks..].iter().rev().take_while(is_markup).count());
+    // An indented tag may be the last line of an unquoted text, unless it is a tool's. An opening tag may be a note.
     let tool_tags = stray::closing_tags_at_end(text);
     let closes =
         |line: &Line| is_fence(*line) || line.text.starts_with("</") || tool_tags.is_some_and(|at| at < line.end());
@@ -99,13 +102,30 @@ pub fn around_content(source: &ParseInput) -> Option<Finding> {
     if content.iter().any(|&line| is_fence(line)) || (below.is_empty() && above.iter().any(|&line| !is_fence(line))) {
         return None;
     }
-    let glued = content.last().and_then(|line| {
+    let glued = content[in_blocks..].last().and_then(|line| {
         let tag = stray::closing_tags_at_end(line.text)?;
         line.text[..tag].trim_end().ends_with(['"', '\'', ']', '}']).then(|| line.start + tag..line.end())
     });
     let whole = |line: &Line| line.start..lines::next(text, line.start);
     let parts = above.iter().map(whole).chain(glued).chain(below.iter().map(whole));
     wrapped(source.document, parts)
+}
+
+/// The number of lines up to the last one that is text under a `|` or `>`. Such a line is the author's, even if it is
+/// only `</parameter>`.
+fn lines_to_end_of_last_block(lines: &[Line]) -> usize {
+    let mut count = 0;
+    let mut key_column = None;
+    for (index, &line) in lines.iter().enumerate() {
+        if key_column.is_some_and(|column| line.indent() > column || line.text.starts_with('\t')) {
+            count = index + 1;
+        } else if ends_with_block_header(line.text) {
+            key_column = Some(head(line).column.unwrap_or(line.indent()));
+        } else {
+            key_column = None;
+        }
+    }
+    count
 }
 
 /// The error for a file that has `parts` around its content. The fix deletes them.
