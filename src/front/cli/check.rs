@@ -11,7 +11,7 @@ use crate::front::report::{self, Report, ReportFormat, diff};
 use crate::front::upstream;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
-use crate::text::words::plural;
+use crate::text::words::{plural, printable};
 use crate::workspace::check::{self, CheckRequest};
 use crate::workspace::targets::Targets;
 use crate::workspace::write::{Mode, Planned, run_and_write};
@@ -128,6 +128,9 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<ExitS
     } else if status != ExitStatus::CouldNotRun || report.fails() || !changes.is_empty() {
         // A run that could not check everything prints no clean report.
         print(|out| report.write(arguments.format, out))?;
+    }
+    for setting in &outcome.unmatched_lists {
+        print_stderr(format_args!("warning: {}", printable(&setting.describe(workspace))));
     }
     outcome.file_errors.iter().for_each(|error| super::print_error(workspace, error));
     // The process is about to end, and freeing a large report piece by piece would only delay that.

@@ -19,7 +19,7 @@ use conditions::Conditions;
 use rayon::prelude::*;
 
 use super::Workspace;
-use super::config::Config;
+use super::config::{Config, task_lists};
 use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
 use super::write::{Mode, Planned};
@@ -113,8 +113,14 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
     };
     let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
     outcome.file_errors.extend(baseline.as_ref().and_then(Baseline::git_error));
+    if !request.is_only_changed {
+        outcome.unmatched_lists = task_lists::unmatched(&selection, &snapshot);
+    }
     if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !request.allows_empty && !is_gate {
-        let reason = targets.nothing_found();
+        let mut reason = targets.nothing_found();
+        for setting in &outcome.unmatched_lists {
+            reason += &format!(". {}", setting.describe(workspace));
+        }
         bail!("nothing to check: {reason}. Name a path, run `agentera init`, or pass --allow-empty");
     }
     Ok(Planned { changes: std::mem::take(&mut outcome.changes), result: outcome })

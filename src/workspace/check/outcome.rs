@@ -10,6 +10,7 @@ use crate::model::error::{Error, Result};
 use crate::store::writer::FileChange;
 use crate::text::Span;
 use crate::text::lines::{LineIndex, Position};
+use crate::workspace::config::task_lists::UnmatchedSetting;
 use crate::workspace::select::Roots;
 
 /// A file that was checked.
@@ -70,6 +71,7 @@ pub struct Outcome {
     pub changes: Vec<FileChange>,
     /// The errors that kept some files from being checked. A run that has one must not pass.
     pub file_errors: Vec<Error>,
+    pub unmatched_lists: Vec<UnmatchedSetting>,
 }
 
 impl Outcome {

@@ -1,6 +1,6 @@
 //! Finds the Markdown lists that a project names under `task_lists` in its configuration.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder};
@@ -12,6 +12,8 @@ use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::disk::Ignored;
 use crate::text::words::{self, quoted};
 use crate::text::{keyword, paths};
+use crate::workspace::Workspace;
+use crate::workspace::select::Selection;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
@@ -74,6 +76,38 @@ pub fn add_units(root: &Path, settings: &[ListSetting], snapshot: &dyn Snapshot,
         }
     }
     Ok(())
+}
+
+/// An entry of `task_lists` that matches no file, which is often a typing error.
+pub struct UnmatchedSetting {
+    project: PathBuf,
+    glob: String,
+}
+
+impl UnmatchedSetting {
+    pub fn describe(&self, workspace: &Workspace) -> String {
+        let mut text = format!("`task_lists` has the path {}, which matches no file", quoted(&self.glob));
+        if self.project != workspace.folder {
+            text += &format!(" in {}", quoted(&workspace.display_path(&self.project)));
+        }
+        if self.glob.contains('\\') {
+            text += "; write `/` between folders";
+        }
+        text
+    }
+}
+
+/// The settings that match no file, in the projects that are selected as a whole.
+pub fn unmatched(selection: &Selection, snapshot: &dyn Snapshot) -> Vec<UnmatchedSetting> {
+    let mut unmatched = Vec::new();
+    for project in BTreeSet::from_iter(&selection.whole_projects) {
+        for setting in super::list_settings(snapshot, project, selection.config.as_ref()) {
+            if setting.matching_files(project, snapshot).is_ok_and(|files| files.is_empty()) {
+                unmatched.push(UnmatchedSetting { project: project.clone(), glob: setting.path.glob().into() });
+            }
+        }
+    }
+    unmatched
 }
 
 impl ListSetting {
