@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
-use super::disk;
 use super::lock::Lock;
+use super::{disk, git};
 use crate::model::error::{Error, Result};
 use crate::text::{Secrets, paths};
 
@@ -58,6 +58,15 @@ impl FileChange {
         }
         let predicate = format!("leads out of the project, to {}; name the file to have it written", real.display());
         Err(Error::about(&self.path, predicate))
+    }
+
+    /// Fails if a new file would hide one that a sparse checkout leaves out. The next commit would replace that one.
+    pub fn check_not_left_out(&self) -> Result<()> {
+        if self.before.is_none() && git::is_left_out(&self.root, &self.path)? {
+            let predicate = "is outside this sparse checkout; bring it in with `git sparse-checkout add` first";
+            return Err(Error::about(&self.path, predicate));
+        }
+        Ok(())
     }
 
     /// Writes the file, unless it has changed since it was read.

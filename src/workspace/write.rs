@@ -54,6 +54,7 @@ pub fn run_and_write<T, E: From<Error>>(
     }
     let (planned, held) = run_with_locks(project, operation)?;
     planned.changes.iter().try_for_each(FileChange::check_inside_project)?;
+    planned.changes.iter().try_for_each(FileChange::check_not_left_out)?;
     for change in &planned.changes {
         match &held {
             Some(lock) => change.write(lock)?,

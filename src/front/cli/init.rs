@@ -70,6 +70,7 @@ fn describe(workspace: &Workspace, step: &InitStep, overridden: &[(&Path, String
         InitStep::NothingNeeded => "This project's files need no set-up.".into(),
         InitStep::Created(path) => format!("Created {}.", display_path(path)),
         InitStep::Kept(path) => format!("Left {} as it is.", display_path(path)),
+        InitStep::LeftOut(path) => format!("Did not write {}: it is outside this sparse checkout.", display_path(path)),
         InitStep::CreatedConfig { path, edition } => {
             format!("Created {} with `edition: \"{}\"`.", display_path(path), edition.name())
         }

@@ -1,11 +1,13 @@
 //! Finds the commits that a check compares with.
 
+use std::collections::HashSet;
 use std::fs;
 use std::sync::{Arc, OnceLock};
 
 use super::changes::Uncommitted;
 use super::objects::{Id, Objects};
 use super::repository::Repository;
+use super::sparse::LeftOut;
 use super::tree::GitTree;
 use crate::model::error::{Result, bail};
 
@@ -17,7 +19,7 @@ pub struct BaseCommits {
     pub tip: Option<GitTree>,
     /// The merge base, or the parent of a cherry-picked commit. The change from there to the tip is being merged.
     pub before_tip: Option<GitTree>,
-    /// The third and later parents of an octopus merge, or the branch of a squashed merge.
+    /// The third and later parents of an octopus merge, or the branch of a squashed merge that may have been undone.
     pub more_parents: Vec<GitTree>,
     /// Whether a merge, rebase, cherry-pick, revert or `git am` is under way.
     pub is_merging: bool,
@@ -38,11 +40,14 @@ impl BaseCommits {
     }
 
     fn new(objects: &Arc<Objects>, uncommitted: &Arc<Uncommitted>, base: &str) -> Result<BaseCommits> {
-        let tree = |id: Option<Id>| GitTree::of_commit(objects, uncommitted, id);
+        let left_out = Arc::new(match **uncommitted {
+            Uncommitted::OnDisk(_) => LeftOut::of(&objects.repository)?,
+            Uncommitted::Staged(_) => LeftOut::default(),
+        });
+        let tree = |id: Option<Id>| GitTree::of_commit(objects, uncommitted, id).without(left_out.clone());
         let optional = |id: Option<Id>| id.is_some().then(|| tree(id));
-        let merged = merged_commits(objects)?;
         if base != "HEAD" {
-            let [fork, tip] = fork_and_tip(objects, base, &merged)?;
+            let [fork, tip] = fork_and_tip(objects, base)?;
             let tip = optional(Some(tip).filter(|tip| *tip != fork));
             return Ok(BaseCommits {
                 fork: tree(Some(fork)),
@@ -53,28 +58,56 @@ impl BaseCommits {
             });
         }
         // Before the first commit HEAD has no tree, and every file is new.
-        let (fork, incoming) = (tree(objects.tree_of(base)?), incoming(objects, merged.first())?);
+        let fork = tree(objects.tree_of(base)?);
+        let mut merged = related_branches(objects, objects.repository.merge_heads())?;
+        let mut maybe_merged = Vec::new();
+        for branch in related_branches(objects, squashed_commit(&objects.repository))? {
+            if is_squash_under_way(&objects.repository, &branch.tip)? {
+                merged.push(branch);
+            } else {
+                maybe_merged.push(branch);
+            }
+        }
+        let incoming = incoming(objects, merged.first())?;
         let is_merging = incoming.is_some();
         let [tip, before_tip] = incoming.unwrap_or_default().map(optional);
-        let more_parents = merged.into_iter().skip(1).map(|(_, id)| id).chain(squashed_tree(objects)?);
-        let more_parents = more_parents.map(|id| tree(Some(id))).collect();
+        let others = merged.into_iter().skip(1).chain(maybe_merged);
+        let more_parents = others.map(|branch| tree(Some(branch.tip))).collect();
         Ok(BaseCommits { fork, tip, before_tip, more_parents, is_merging })
     }
 }
 
-/// The commits that are being merged into HEAD, each with its tree.
-fn merged_commits(objects: &Objects) -> Result<Vec<(String, Id)>> {
-    let mut found = Vec::new();
-    for commit in objects.repository.merge_heads() {
-        found.extend(objects.tree_of(&commit)?.map(|tree| (commit, tree)));
-    }
-    Ok(found)
+/// A branch that is being merged into HEAD.
+struct MergedBranch {
+    /// The tree of its newest commit.
+    tip: Id,
+    merge_base: String,
 }
 
-fn fork_and_tip(objects: &Objects, base: &str, merged: &[(String, Id)]) -> Result<[Id; 2]> {
+/// Those of `commits` that share history with HEAD. In a subtree merge, the other repository's `.agentera/` is no
+/// version of ours, although it has the same path.
+fn related_branches(objects: &Objects, commits: impl IntoIterator<Item = String>) -> Result<Vec<MergedBranch>> {
+    let mut branches = Vec::new();
+    for commit in commits {
+        if let Some(tip) = objects.tree_of(&commit)?
+            && let Some(merge_base) = objects.repository.line(&["merge-base", "--end-of-options", &commit, "HEAD"])?
+        {
+            branches.push(MergedBranch { tip, merge_base });
+        }
+    }
+    Ok(branches)
+}
+
+fn fork_and_tip(objects: &Objects, base: &str) -> Result<[Id; 2]> {
+    let mut merged = Vec::new();
+    for commit in objects.repository.merge_heads() {
+        if objects.tree_of(&commit)?.is_some() {
+            merged.push(commit);
+        }
+    }
     // Given more commits, git finds the merge base that the merge under way will have once it is committed.
     let mut arguments = vec!["merge-base", "--end-of-options", base, "HEAD"];
-    arguments.extend(merged.iter().map(|(commit, _)| commit.as_str()));
+    arguments.extend(merged.iter().map(String::as_str));
     let fork = objects.repository.start(&arguments)?;
     let Some(tip) = objects.tree_of(base)? else {
         bail!("--base: `{base}` is not a commit in this clone; fetch it, or check its spelling")
@@ -89,10 +122,9 @@ fn fork_and_tip(objects: &Objects, base: &str, merged: &[(String, Id)]) -> Resul
 }
 
 /// None unless git is applying other work. Otherwise the trees after and before that work, where git records them.
-fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[Option<Id>; 2]>> {
-    if let Some((commit, tree)) = merged {
-        let ancestor = objects.repository.line(&["merge-base", "--end-of-options", commit, "HEAD"])?;
-        return Ok(Some([Some(tree.clone()), ancestor.map(|commit| objects.tree_of(&commit)).transpose()?.flatten()]));
+fn incoming(objects: &Objects, merged: Option<&MergedBranch>) -> Result<Option<[Option<Id>; 2]>> {
+    if let Some(branch) = merged {
+        return Ok(Some([Some(branch.tip.clone()), objects.tree_of(&branch.merge_base)?]));
     }
     let state = objects.repository.state_folder();
     // `git am` and a squashed merge leave no reference, and `REBASE_HEAD` can outlive its rebase.
@@ -108,11 +140,25 @@ fn incoming(objects: &Objects, merged: Option<&(String, Id)>) -> Result<Option<[
     Ok(is_applying.then_some([None, None]))
 }
 
-/// The tree that `git merge --squash` is merging. Git only names its commit in the message that it prepares. That message
-/// remains if the merge is undone with `git restore`, so the result must not be expected to have this tree's entries.
-fn squashed_tree(objects: &Objects) -> Result<Option<Id>> {
-    let message = fs::read(objects.repository.state_folder().join("SQUASH_MSG")).unwrap_or_default();
+/// The commit that `git merge --squash` merged. Git only names it in the message that it prepares.
+fn squashed_commit(repository: &Repository) -> Option<String> {
+    let message = fs::read(repository.state_folder().join("SQUASH_MSG")).ok()?;
     let message = String::from_utf8_lossy(&message);
-    let commits = message.strip_prefix("Squashed commit of the following:\n\ncommit ");
-    commits.and_then(|commits| commits.split_whitespace().next()).map_or(Ok(None), |newest| objects.tree_of(newest))
+    let commits = message.strip_prefix("Squashed commit of the following:\n\ncommit ")?;
+    commits.split_whitespace().next().map(String::from)
+}
+
+/// The message of a squash remains if the merge is undone with `git restore`. So a squash only counts if it stopped at
+/// a conflict, which git lists in `MERGE_MSG`, or if some file is staged as the branch has it.
+fn is_squash_under_way(repository: &Repository, tip: &Id) -> Result<bool> {
+    if repository.state_folder().join("MERGE_MSG").exists() {
+        return Ok(true);
+    }
+    Ok(!staged_differences(repository, "HEAD")?.is_subset(&staged_differences(repository, &tip.0)?))
+}
+
+/// The paths at which the index differs from `revision`.
+fn staged_differences(repository: &Repository, revision: &str) -> Result<HashSet<String>> {
+    let listed = repository.ask(&["diff-index", "--cached", "--name-only", "-z", revision, "--"], "")?;
+    Ok(String::from_utf8_lossy(&listed.unwrap_or_default()).split_terminator('\0').map(String::from).collect())
 }

@@ -7,11 +7,13 @@ mod changes;
 mod objects;
 mod process;
 mod repository;
+mod sparse;
 mod tree;
 mod worktrees;
 
 pub use base_commits::BaseCommits;
 pub use changes::ChangedPath;
 pub use repository::{Ancestry, Repository};
+pub use sparse::is_left_out;
 pub use tree::GitTree;
 pub use worktrees::{MergeBases, Worktree, current_branch};

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::changes::{self, ChangedPath, Diff, Uncommitted};
 use super::objects::{ATTRIBUTES, Id, Object, Objects};
 use super::repository::Repository;
+use super::sparse::LeftOut;
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 use crate::store::disk::Disk;
@@ -24,6 +25,8 @@ pub struct GitTree {
     root: TreeEntry,
     /// The index is read as HEAD with the staged changes applied, which avoids listing all of it.
     is_index: bool,
+    /// These paths are hidden, so that they do not seem to have been deleted from the disk.
+    left_out: Arc<LeftOut>,
     /// The trees of the submodules and other repositories that paths have led into, by their roots.
     other_repositories: Mutex<HashMap<PathBuf, Option<Arc<GitTree>>>>,
 }
@@ -56,8 +59,13 @@ impl GitTree {
             uncommitted: uncommitted.clone(),
             root: Object::Folder(tree).into(),
             is_index: false,
+            left_out: Arc::default(),
             other_repositories: Mutex::default(),
         }
+    }
+
+    pub(super) fn without(self, left_out: Arc<LeftOut>) -> GitTree {
+        GitTree { left_out, ..self }
     }
 
     pub(super) fn of_index(objects: &Arc<Objects>, staged: &Arc<Uncommitted>) -> Result<GitTree> {
@@ -132,7 +140,8 @@ impl GitTree {
                 Object::Folder(Some(tree)) => self.or_record_error(self.objects.listing(tree)).unwrap_or_default(),
                 _ => Vec::new(),
             };
-            let mut children = committed.into_iter().map(|(name, object)| (name, object.into())).collect();
+            let checked_out = committed.into_iter().filter(|(name, _)| !self.left_out.contains(prefix, name));
+            let mut children = checked_out.map(|(name, object)| (name, object.into())).collect();
             if let (true, Uncommitted::Staged(diff)) = (self.is_index, &*self.uncommitted)
                 && let Some(diff) = self.or_record_error(diff.as_ref().map_err(Clone::clone))
             {
@@ -214,7 +223,8 @@ impl GitTree {
             let objects = Objects::start(&repository).ok()?;
             let recorded_tree = recorded.and_then(|commit| objects.tree_of(&commit.0).ok()?);
             let tree = recorded_tree.or_else(|| objects.tree_of("HEAD").ok()?);
-            Some(Arc::new(GitTree::of_commit(&objects, &Arc::new(Uncommitted::OnDisk(OnceLock::new())), tree)))
+            let tree = GitTree::of_commit(&objects, &Arc::new(Uncommitted::OnDisk(OnceLock::new())), tree);
+            Some(Arc::new(tree.without(Arc::new(LeftOut::of(&repository).ok()?))))
         };
         let mut opened = self.other_repositories.lock().unwrap_or_else(PoisonError::into_inner);
         opened.entry(folder.into()).or_insert_with(open).clone()

@@ -22,7 +22,7 @@ use crate::formats::recording::FileEdit;
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::store::disk;
-use crate::store::git::Repository;
+use crate::store::git::{self, Repository};
 use crate::store::writer::FileChange;
 use crate::text::paths;
 
@@ -39,6 +39,8 @@ pub enum InitStep {
     NothingNeeded,
     Created(PathBuf),
     Kept(PathBuf),
+    /// The file was not written, because a sparse checkout leaves it out.
+    LeftOut(PathBuf),
     CreatedConfig {
         path: PathBuf,
         edition: Edition,
@@ -83,6 +85,19 @@ impl InitSteps {
         self.changes.push(FileChange::creating(root, &path, text));
         self.report(InitStep::Created(path));
     }
+
+    /// The writer would refuse these files, and the integrations would then not be installed either.
+    fn skip_left_out_files(&mut self, root: &Path) -> Result<()> {
+        for step in &mut self.reported {
+            if let InitStep::Created(path) | InitStep::CreatedConfig { path, .. } = step
+                && git::is_left_out(root, path)?
+            {
+                self.changes.retain(|change| change.path != *path);
+                *step = InitStep::LeftOut(path.clone());
+            }
+        }
+        Ok(())
+    }
 }
 
 pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result<Planned<Vec<InitStep>>> {
@@ -91,6 +106,7 @@ pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result
         Some(starter) => write_starter_files(workspace, root, starter, &mut steps),
         None => set_up_project(workspace, root, request, &mut steps)?,
     }
+    steps.skip_left_out_files(root)?;
     if request.installs_git_hook {
         git_hooks::install(workspace, &Repository::required_by("--git-hook", root)?, &mut steps)?;
     }
