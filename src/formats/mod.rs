@@ -15,7 +15,7 @@ mod pi;
 pub mod plain;
 pub mod recording;
 mod regression;
-mod speckit;
+pub mod speckit;
 mod task_list;
 
 use std::path::{Path, PathBuf};

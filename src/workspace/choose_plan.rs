@@ -1,50 +1,239 @@
 //! Decides which of a project's plans a `task` or `plan` command is meant for.
+//!
+//! Every feature has a task `T001`, so a plan is only chosen on evidence. `docs/recording.md` lists the four steps.
 
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
+use super::agentera::is_own_format;
 use super::check::{Checker, Engine, Options};
 use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
-use crate::formats::agentera::FOLDER;
 use crate::formats::recording::{RecordError, RecordRequest, RecordResult, refused};
-use crate::formats::{CHECKLIST, Context, Member};
-use crate::model::error::{Error, Result};
+use crate::formats::speckit::current_feature::{self, FEATURE_FILE, FEATURE_VARIABLE, PROJECT_VARIABLE};
+use crate::formats::{CHECKLIST, Context, Kind, Member, speckit};
+use crate::model::error::{Error, Result, bail};
 use crate::model::graph::State;
 use crate::model::snapshot::FileKind;
 use crate::store::git::{Repository, current_branch};
-use crate::text::{BOM, paths, words};
+use crate::text::{paths, words};
 
-/// Where Spec Kit records the feature that is being worked on.
-const FEATURE_FILE: &str = ".specify/feature.json";
-
-/// What the command line and the environment say about the plan.
+/// What the user said about the plan, on the command line and in the environment.
 #[derive(Default)]
-pub struct PlanHints {
+pub struct PlanChoice {
     /// `--plan`: a path, or the name of the plan's folder.
-    pub named: Option<PathBuf>,
-    /// Spec Kit's `SPECIFY_FEATURE_DIRECTORY`.
-    pub feature_directory: Option<PathBuf>,
+    named: Option<PathBuf>,
+    /// The value of [`PROJECT_VARIABLE`].
+    project: Option<PathBuf>,
+    /// The value of [`FEATURE_VARIABLE`].
+    feature: Option<PathBuf>,
 }
 
-impl PlanHints {
-    /// The folder of the project that has the named plan, or else of the nearest project.
+impl PlanChoice {
+    /// `variable` gives the value of an environment variable.
+    pub fn new(named: Option<PathBuf>, variable: fn(&str) -> Option<PathBuf>) -> PlanChoice {
+        PlanChoice { named, project: variable(PROJECT_VARIABLE), feature: variable(FEATURE_VARIABLE) }
+    }
+
+    /// The folder of the project that has the plan.
     pub fn project_root(&self, workspace: &Workspace) -> Result<PathBuf> {
-        let Some(path) = self.existing_path(workspace) else { return workspace.project_root(None) };
-        workspace.project_root(Some(if workspace.files.is_folder(&path) { &path } else { paths::parent(&path) }))
+        if let Some(path) = self.existing_path(workspace) {
+            let folder = if workspace.files.is_folder(&path) { &path } else { paths::parent(&path) };
+            return workspace.project_root(Some(folder));
+        }
+        let nearest = workspace.project_root(None)?;
+        let Some(project) = &self.project else { return Ok(nearest) };
+        if working_plan_folder(workspace, &nearest, &plans_of_project(workspace, &nearest).jobs).is_some() {
+            return Ok(nearest);
+        }
+        let folder = workspace.absolute_in_git(project);
+        if !current_feature::is_project(&folder, workspace.files) {
+            bail!("{PROJECT_VARIABLE} names `{}`, which is not a Spec Kit project", project.display());
+        }
+        Ok(folder)
     }
 
     fn existing_path(&self, workspace: &Workspace) -> Option<PathBuf> {
-        self.named
-            .as_ref()
-            .map(|named| workspace.absolute_in_git(named))
-            .filter(|path| workspace.files.kind(path).is_some())
+        let path = workspace.absolute_in_git(self.named.as_ref()?);
+        workspace.files.kind(&path)?;
+        Some(path)
     }
 }
 
+pub fn choose_plan(
+    workspace: &Workspace,
+    root: &Path,
+    choice: &PlanChoice,
+    request: &RecordRequest,
+) -> RecordResult<Job> {
+    let mut selection = select_plans(workspace, root, choice)?;
+    let mut unread_feature = None;
+    if let Some(folder) = stated_folder(workspace, root, choice, &selection.jobs) {
+        selection.jobs.retain(|job| folder_of(job) == folder);
+    } else if choice.named.is_none() {
+        unread_feature = leave_out_other_features(workspace, root, choice, &mut selection.jobs);
+    }
+    if selection.jobs.len() == 1 && unread_feature.is_none() {
+        return Ok(selection.jobs.remove(0));
+    }
+
+    let plans = plans_that_fit(read_candidates(workspace, &selection, request)?, request);
+    if plans.is_empty() {
+        return Err(no_plan_fits(request, unread_feature));
+    }
+    let chosen = choose_among(workspace, root, request, &plans)?;
+    Ok(selection.jobs.swap_remove(chosen.job))
+}
+
+fn no_plan_fits(request: &RecordRequest, unread_feature: Option<Error>) -> RecordError {
+    if let Some(error) = unread_feature {
+        return error.into();
+    }
+    let task = words::quoted(request.task().unwrap_or_default());
+    refused(format!("no plan has a task {task}; run `agentera next`"))
+}
+
+// Step 1: what the user said.
+
+/// The units with tasks that `--plan` names, or else all those of the project.
+fn select_plans(workspace: &Workspace, root: &Path, choice: &PlanChoice) -> Result<Selection> {
+    if let Some(path) = choice.existing_path(workspace) {
+        if workspace.files.kind(&path) == Some(FileKind::Other) {
+            return Err(Error::about(&path, "is not a regular file, so it cannot be written"));
+        }
+        let mut selection = Targets::new(workspace, &[path], None).select(workspace.files, |_| false)?;
+        selection.jobs.retain(|job| is_plan_of(job, root));
+        if !selection.jobs.is_empty() {
+            return Ok(selection);
+        }
+    }
+
+    let mut selection = plans_of_project(workspace, root);
+    if let Some(name) = &choice.named {
+        selection.jobs.retain_mut(|job| is_named(job, name));
+    }
+    if !selection.jobs.is_empty() {
+        return Ok(selection);
+    }
+    // The plan that is meant may be the file that could not be listed.
+    if let Some(error) = selection.file_errors.pop() {
+        return Err(error);
+    }
+    let Some(name) = &choice.named else { bail!("there is no plan here; start one with `agentera plan new`") };
+    if paths::has_extension(name, "md") {
+        let advice = "name a checklist under `task_lists` in .agentera/check.yaml";
+        bail!("--plan: `{}` is not a known plan; {advice}", name.display());
+    }
+    bail!("--plan: no plan has the path or name `{}`", name.display())
+}
+
+fn plans_of_project(workspace: &Workspace, root: &Path) -> Selection {
+    let mut selector = Selector::new(workspace.files);
+    selector.nearest_project(root);
+    let mut selection = selector.finish();
+    selection.jobs.retain(|job| is_plan_of(job, root));
+    selection
+}
+
+/// The plans of a project further down do not count, because the lock does not cover them.
+fn is_plan_of(job: &Job, root: &Path) -> bool {
+    job.unit.plan_member().is_some() && job.roots.project.as_deref().is_none_or(|project| project == root)
+}
+
+/// Whether the plan's folder or file has this name. Such a file is marked, which selects one of an entity tree's plans.
+fn is_named(job: &mut Job, name: &Path) -> bool {
+    let has_name = |member: &&mut Member| member.kind.has_tasks && Path::new(paths::stem(&member.path)) == name;
+    if let Some(member) = job.unit.members.iter_mut().find(has_name) {
+        member.is_named = true;
+        return true;
+    }
+    job.unit.plan_member().is_some_and(|member| paths::parent(&member.path).ends_with(name))
+}
+
+/// The plan folder that the user is working in, or else the one that Spec Kit's variable names.
+fn stated_folder(workspace: &Workspace, root: &Path, choice: &PlanChoice, jobs: &[Job]) -> Option<PathBuf> {
+    if let Some(folder) = working_plan_folder(workspace, root, jobs) {
+        return Some(folder.into());
+    }
+    let folder = feature_folder(workspace, root, choice.feature.as_ref()?);
+    if !has_plan_in(jobs, &folder) {
+        return None;
+    }
+    Some(folder)
+}
+
+/// The innermost folder of a plan that holds the working directory. The project's root does not count.
+fn working_plan_folder<'w>(workspace: &'w Workspace, root: &Path, jobs: &[Job]) -> Option<&'w Path> {
+    let mut folders = workspace.folder.ancestors().take_while(|folder| *folder != root);
+    folders.find(|folder| has_plan_in(jobs, folder))
+}
+
+/// If Spec Kit's current feature has no list that is read, such as one in `docs/features/`, then its `T001` must not
+/// be taken for that of another feature. Returns the error to report if no other kind of plan fits either.
+fn leave_out_other_features(
+    workspace: &Workspace,
+    root: &Path,
+    choice: &PlanChoice,
+    jobs: &mut Vec<Job>,
+) -> Option<Error> {
+    let source = if choice.feature.is_some() { FEATURE_VARIABLE } else { FEATURE_FILE };
+    let folder = match &choice.feature {
+        Some(written) => feature_folder(workspace, root, written),
+        None => recorded_feature(workspace, root)?,
+    };
+    if has_plan_in(jobs, &folder) || !jobs.iter().any(|job| is_kind(job, &speckit::TASKS)) {
+        return None;
+    }
+    jobs.retain(|job| !is_kind(job, &speckit::TASKS));
+    Some(Error::Message(format!(
+        "{source} names the feature `{}`, which has no task list that agentera reads; name a list with `--plan`",
+        workspace.display_path(&folder)
+    )))
+}
+
+/// The feature that Spec Kit's file names, unless its folder is gone.
+fn recorded_feature(workspace: &Workspace, root: &Path) -> Option<PathBuf> {
+    let folder = feature_folder(workspace, root, &current_feature::recorded(root, workspace.files)?);
+    if !workspace.files.is_folder(&folder) {
+        return None;
+    }
+    Some(folder)
+}
+
+/// An absolute path may reach the project through a symbolic link, as the shell's `$PWD` does.
+fn feature_folder(workspace: &Workspace, root: &Path, written: &Path) -> PathBuf {
+    let files = workspace.files;
+    let folder = workspace.absolute(root.join(written));
+    for above in folder.ancestors() {
+        let is_root = files.is_folder(above) && !files.leads_out_of(above, root) && !files.leads_out_of(root, above);
+        if is_root && let Ok(inner) = folder.strip_prefix(above) {
+            return root.join(inner);
+        }
+    }
+    folder
+}
+
+fn has_plan_in(jobs: &[Job], folder: &Path) -> bool {
+    jobs.iter().any(|job| folder_of(job) == folder)
+}
+
+fn path_of(job: &Job) -> &Path {
+    job.unit.plan_member().map_or(Path::new(""), |member| &member.path)
+}
+
+fn folder_of(job: &Job) -> &Path {
+    paths::parent(path_of(job))
+}
+
+fn is_kind(job: &Job, kind: &Kind) -> bool {
+    job.unit.plan_member().is_some_and(|member| member.kind.name == kind.name)
+}
+
+// Step 2: the plans that can take the command.
+
 /// What is known about one plan. A plan that cannot be read is assumed to have the task and unfinished work, so that
 /// the command does not go to another plan by mistake.
-struct PlanCandidate {
+struct Candidate {
     /// An index into the selection.
     job: usize,
     path: PathBuf,
@@ -61,183 +250,33 @@ struct PlanCandidate {
     has_any_work: bool,
 }
 
-impl PlanCandidate {
-    fn folder(&self) -> &Path {
-        paths::parent(&self.path)
-    }
-}
-
-pub fn choose_plan(
-    workspace: &Workspace,
-    root: &Path,
-    hints: &PlanHints,
-    request: &RecordRequest,
-) -> RecordResult<Job> {
-    let mut selection = select_plans(workspace, root, hints)?;
-    if selection.jobs.len() == 1 {
-        return Ok(selection.jobs.remove(0));
-    }
-    let candidates = read_candidates(workspace, &selection, request)?;
-    let chosen = choose(workspace, root, hints, request, &candidates)?;
-    Ok(selection.jobs.swap_remove(chosen.job))
-}
-
-/// Applies each test in turn, until one leaves exactly one plan. `docs/recording.md` lists the tests.
-fn choose<'c>(
-    workspace: &Workspace,
-    root: &Path,
-    hints: &PlanHints,
-    request: &RecordRequest,
-    candidates: &'c [PlanCandidate],
-) -> RecordResult<&'c PlanCandidate> {
-    if let [only] = candidates {
-        return Ok(only);
-    }
-    let mut plans = Vec::from_iter(candidates.iter().filter(|plan| plan.has_task));
-    let is_next = matches!(request, RecordRequest::StartNext);
-    // A finished feature that Spec Kit still points at must not hide the work in the project's own plan.
-    if is_next && plans.iter().any(|plan| plan.is_own && plan.has_any_work) {
-        plans.retain(|plan| plan.has_required_work || plan.is_own);
-    }
-    let in_folder = |plans: &[&'c PlanCandidate], folder: &Path| matching(plans, |plan| plan.folder() == folder);
-
-    let mut working_folders = workspace.folder.ancestors().take_while(|folder| *folder != root);
-    if let Some(plan) = working_folders.find_map(|folder| the_only(&in_folder(&plans, folder))) {
-        return Ok(plan);
-    }
-    // Outside a list's folder, `1` means task 1 of the project's own plan and not the list's `T001`.
-    if plans.iter().any(|plan| plan.is_own && plan.has_exact_id) {
-        plans.retain(|plan| plan.has_exact_id);
-    }
-
-    let feature_folders = [hints.feature_directory.clone(), feature_in_file(workspace, root)].into_iter().flatten();
-    let branch = Repository::around(root).and_then(|repository| current_branch(&repository));
-    let mut by_location =
-        Vec::from_iter(feature_folders.map(|it| in_folder(&plans, &feature_folder(workspace, root, &it))));
-    by_location.push(matching(&plans, |plan| branch.as_deref() == Some(paths::name(plan.folder()))));
-    let by_content = [
-        matching(&plans, |plan| plan.is_task_running),
-        matching(&plans, |plan| plan.has_required_work),
-        matching(&plans, |plan| plan.has_any_work || !is_next),
-    ];
-    if let Some(plan) = by_location.iter().chain(&by_content).find_map(|plans| the_only(plans)) {
-        return Ok(plan);
-    }
-    Err(match (by_content.iter().find(|plans| !plans.is_empty()), request.task()) {
-        (Some(plans), _) => RecordError::SeveralPlans(plans.iter().map(|plan| plan.path.clone()).collect()),
-        (None, Some(task)) => refused(format!("no plan has a task {}; run `agentera next`", words::quoted(task))),
-        (None, None) => refused("no task is ready: every plan is finished"),
-    })
-}
-
-fn matching<'c>(plans: &[&'c PlanCandidate], test: impl Fn(&PlanCandidate) -> bool) -> Vec<&'c PlanCandidate> {
-    plans.iter().copied().filter(|plan| test(plan)).collect()
-}
-
-/// If the plan in `.agentera/` ties only with checklists, it wins.
-fn the_only<'c>(plans: &[&'c PlanCandidate]) -> Option<&'c PlanCandidate> {
-    let others = Vec::from_iter(plans.iter().copied().filter(|plan| !plan.is_checklist));
-    match (plans, &others[..]) {
-        ([only], _) => Some(only),
-        (_, [own]) if own.is_own => Some(own),
-        _ => None,
-    }
-}
-
-/// An absolute path may reach the project through a symbolic link, as the shell's `$PWD` does.
-fn feature_folder(workspace: &Workspace, root: &Path, written: &Path) -> PathBuf {
-    let folder = workspace.absolute(root.join(written));
-    let files = workspace.files;
-    let is_root = |it: &&Path| files.is_folder(it) && !files.leads_out_of(it, root) && !files.leads_out_of(root, it);
-    let linked_root = folder.ancestors().find(is_root);
-    linked_root.and_then(|it| folder.strip_prefix(it).ok()).map_or(folder.clone(), |inner| root.join(inner))
-}
-
-/// None if the file is missing or does not parse.
-fn feature_in_file(workspace: &Workspace, root: &Path) -> Option<PathBuf> {
-    let path = Some(root.join(FEATURE_FILE)).filter(|path| workspace.files.kind(path) == Some(FileKind::File))?;
-    let text = String::from_utf8(workspace.files.bytes(&path).ok()?).ok()?;
-    let json: serde_json::Value = serde_json::from_str(text.trim_start_matches(BOM)).ok()?;
-    Some(json.get("feature_directory")?.as_str()?.replace('\\', "/").into())
-}
-
-/// The units with tasks that `--plan` names, or else all those of the project.
-fn select_plans(workspace: &Workspace, root: &Path, hints: &PlanHints) -> Result<Selection> {
-    let is_plan = |job: &Job| {
-        // The lock does not cover a project further down.
-        job.unit.plan_member().is_some() && job.roots.project.as_deref().is_none_or(|project| project == root)
-    };
-    if let Some(path) = hints.existing_path(workspace) {
-        if workspace.files.kind(&path) == Some(FileKind::Other) {
-            return Err(Error::about(&path, "is not a regular file, so it cannot be written"));
-        }
-        let mut selection = Targets::new(workspace, &[path], None).select(workspace.files, |_| false)?;
-        selection.jobs.retain(is_plan);
-        if !selection.jobs.is_empty() {
-            return Ok(selection);
-        }
-    }
-
-    let mut selector = Selector::new(workspace.files);
-    selector.nearest_project(root);
-    let mut selection = selector.finish();
-    selection.jobs.retain(is_plan);
-    if let Some(name) = &hints.named {
-        selection.jobs.retain_mut(|job| is_named(job, name));
-    }
-    match (selection.file_errors.pop(), &hints.named) {
-        _ if !selection.jobs.is_empty() => Ok(selection),
-        // The plan that is meant may be the file that could not be listed.
-        (Some(error), _) => Err(error),
-        (None, Some(name)) if paths::has_extension(name, "md") => Err(Error::Message(format!(
-            "--plan: `{}` is not a known plan; name a checklist under `task_lists` in .agentera/check.yaml",
-            name.display()
-        ))),
-        (None, Some(name)) => Err(Error::Message(format!("--plan: no plan has the path or name `{}`", name.display()))),
-        (None, None) => Err(Error::Message("there is no plan here; start one with `agentera plan new`".into())),
-    }
-}
-
-/// Whether the plan's folder or file has this name. Such a file is marked, which selects one of an entity tree's plans.
-fn is_named(job: &mut Job, name: &Path) -> bool {
-    let has_name = |member: &&mut Member| member.kind.has_tasks && Path::new(paths::stem(&member.path)) == name;
-    if let Some(member) = job.unit.members.iter_mut().find(has_name) {
-        member.is_named = true;
-        return true;
-    }
-    job.unit.plan_member().is_some_and(|member| paths::parent(&member.path).ends_with(name))
-}
-
-/// Leaves out the plans that cannot take the command. If that is all of them, fails with the first one's reason.
-fn read_candidates(
-    workspace: &Workspace,
-    selection: &Selection,
-    request: &RecordRequest,
-) -> Result<Vec<PlanCandidate>> {
+/// Leaves out the plans whose format lacks the command. If that is all of them, fails with the first one's reason.
+fn read_candidates(workspace: &Workspace, selection: &Selection, request: &RecordRequest) -> Result<Vec<Candidate>> {
     let engine = Engine::new(workspace, workspace.files, selection, Options::default())?;
     let units = engine.each_unit(workspace.files, selection, Options::default(), |checker, contents| {
         checker.examine_and_inspect(contents, |context| read_candidate(checker, context, request)).1
     });
-    let (mut candidates, mut reasons) = (Vec::new(), Vec::new());
+    let mut candidates = Vec::new();
+    let mut first_reason = None;
     for (job, unit) in units.into_iter().enumerate() {
         match unit? {
-            Ok(candidate) => candidates.push(PlanCandidate { job, ..candidate }),
-            Err(reason) => reasons.push(reason),
+            Ok(candidate) => candidates.push(Candidate { job, ..candidate }),
+            Err(reason) => first_reason = first_reason.or(Some(reason)),
         }
     }
-    match reasons.into_iter().next() {
+    match first_reason {
         Some(reason) if candidates.is_empty() => Err(reason),
         _ => Ok(candidates),
     }
 }
 
-fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest) -> Result<PlanCandidate> {
-    let (format, main_file) = (checker.job.unit.format, checker.job.unit.plan_member());
-    let mut candidate = PlanCandidate {
+fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest) -> Result<Candidate> {
+    let format = checker.job.unit.format;
+    let mut candidate = Candidate {
         job: 0,
-        path: main_file.map(|member| member.path.clone()).unwrap_or_default(),
-        is_own: format.marker() == Some(FOLDER),
-        is_checklist: main_file.is_some_and(|member| member.kind.name == CHECKLIST.name),
+        path: path_of(checker.job).into(),
+        is_own: is_own_format(checker.job),
+        is_checklist: is_kind(checker.job, &CHECKLIST),
         has_task: true,
         has_exact_id: false,
         is_task_running: false,
@@ -245,19 +284,123 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
         has_any_work: true,
     };
     let plan = match format.editable_plan(context, request) {
-        Ok(plan) if context.files.iter().any(|file| file.path() == plan.path() && file.document.is_readable()) => plan,
-        Ok(_) | Err(RecordError::Refused { .. } | RecordError::SeveralPlans(_)) => return Ok(candidate),
+        Ok(plan) => plan,
         Err(RecordError::Failed(reason)) => return Err(reason),
+        Err(_) => return Ok(candidate),
     };
+    if !context.files.iter().any(|file| file.path() == plan.path() && file.document.is_readable()) {
+        return Ok(candidate);
+    }
     let graph = plan.graph();
     if let Some(reference) = request.task() {
         candidate.has_task = graph.knows(reference);
-        candidate.has_exact_id =
-            graph.find(reference).is_some_and(|task| graph.task(task).id.eq_ignore_ascii_case(reference));
-        candidate.is_task_running = graph.find(reference).is_some_and(|task| graph.task(task).state == State::Running);
+        if let Some(task) = graph.find(reference) {
+            candidate.has_exact_id = graph.task(task).id.eq_ignore_ascii_case(reference);
+            candidate.is_task_running = graph.task(task).state == State::Running;
+        }
     }
     let mut unfinished = graph.indices().map(|task| graph.task(task)).filter(|task| !task.state.is_finished());
     candidate.has_any_work = unfinished.clone().next().is_some();
     candidate.has_required_work = unfinished.any(|task| !task.is_optional);
     Ok(candidate)
+}
+
+fn plans_that_fit(mut plans: Vec<Candidate>, request: &RecordRequest) -> Vec<Candidate> {
+    plans.retain(|plan| plan.has_task);
+    // `1` is the id of task 1 in the project's own plan, and only a short form of a list's `T001`.
+    if plans.iter().any(|plan| plan.is_own && plan.has_exact_id) {
+        plans.retain(|plan| plan.has_exact_id);
+    }
+    // A finished feature that Spec Kit still points at must not hide the work in the project's own plan.
+    if is_start_next(request) && plans.iter().any(|plan| plan.is_own && plan.has_any_work) {
+        plans.retain(|plan| plan.is_own || plan.has_required_work);
+    }
+    plans
+}
+
+fn is_start_next(request: &RecordRequest) -> bool {
+    matches!(request, RecordRequest::StartNext)
+}
+
+fn choose_among<'c>(
+    workspace: &Workspace,
+    root: &Path,
+    request: &RecordRequest,
+    plans: &'c [Candidate],
+) -> RecordResult<&'c Candidate> {
+    let all = Vec::from_iter(plans);
+    if let Ok(plan) = the_only(&all) {
+        return Ok(plan);
+    }
+    let hints = hints(workspace, root, plans);
+    if !hints.is_empty() {
+        return agreed_by(&hints);
+    }
+    if is_start_next(request) || matches!(request, RecordRequest::AddTask(_)) {
+        return with_work_left(request, plans);
+    }
+    Err(several(&all))
+}
+
+/// If the plan in `.agentera/` ties only with checklists, it wins.
+fn the_only<'c>(plans: &[&'c Candidate]) -> RecordResult<&'c Candidate> {
+    if let [only] = plans {
+        return Ok(only);
+    }
+    match Vec::from_iter(plans.iter().filter(|plan| !plan.is_checklist))[..] {
+        [plan] if plan.is_own => Ok(plan),
+        _ => Err(several(plans)),
+    }
+}
+
+fn several(plans: &[&Candidate]) -> RecordError {
+    let mut paths = Vec::from_iter(plans.iter().map(|plan| plan.path.clone()));
+    paths.sort();
+    paths.dedup();
+    RecordError::SeveralPlans(paths)
+}
+
+fn matching(plans: &[Candidate], test: impl Fn(&Candidate) -> bool) -> Vec<&Candidate> {
+    plans.iter().filter(|plan| test(plan)).collect()
+}
+
+// Step 3: the hints.
+
+/// The plans that each hint points at, in the order of `plans`. A hint that points at none is left out.
+fn hints<'c>(workspace: &Workspace, root: &Path, plans: &'c [Candidate]) -> Vec<Vec<&'c Candidate>> {
+    let mut hints = vec![matching(plans, |plan| plan.is_task_running)];
+    if let Some(folder) = recorded_feature(workspace, root) {
+        hints.push(matching(plans, |plan| paths::parent(&plan.path) == folder));
+    }
+    if let Some(branch) = Repository::around(root).as_ref().and_then(current_branch) {
+        // The branch of `002-fines` may be called `feature/002-fines`.
+        let last_part = paths::name(Path::new(&branch));
+        hints.push(matching(plans, |plan| paths::name(paths::parent(&plan.path)) == last_part));
+    }
+    hints.retain(|hint| !hint.is_empty());
+    hints
+}
+
+fn agreed_by<'c>(hints: &[Vec<&'c Candidate>]) -> RecordResult<&'c Candidate> {
+    let mut agreed = hints[0].clone();
+    for hint in hints {
+        agreed.retain(|plan| hint.binary_search_by_key(&plan.job, |other| other.job).is_ok());
+    }
+    if agreed.is_empty() {
+        return Err(several(&hints.concat()));
+    }
+    the_only(&agreed)
+}
+
+// Step 4: a command that names no task.
+
+fn with_work_left<'c>(request: &RecordRequest, plans: &'c [Candidate]) -> RecordResult<&'c Candidate> {
+    let mut open = matching(plans, |plan| plan.has_required_work);
+    if open.is_empty() {
+        open = matching(plans, |plan| plan.has_any_work || !is_start_next(request));
+    }
+    if open.is_empty() {
+        return Err(refused("no task is ready: every plan is finished"));
+    }
+    the_only(&open)
 }

@@ -14,7 +14,7 @@ use std::path::Path;
 use super::Workspace;
 use super::agentera::{self, last_archived_plan, removed_text};
 use super::check::{self, Baseline, Checker, Diagnostic, Examined, Options};
-use super::choose_plan::{PlanHints, choose_plan};
+use super::choose_plan::{PlanChoice, choose_plan};
 use super::claims::Worktrees;
 use super::config::Config;
 use super::draft::Draft;
@@ -42,13 +42,13 @@ const MAX_ERRORS_SHOWN: usize = 5;
 pub fn record(
     workspace: &Workspace,
     root: &Path,
-    hints: &PlanHints,
+    choice: &PlanChoice,
     request: &RecordRequest,
 ) -> RecordResult<Planned<Recorded>> {
     let job = match request {
         RecordRequest::AddCycle(_) => agentera::job_for_new_cycle(workspace, root)?,
         RecordRequest::NewPlan(_) => agentera::job_with(workspace, root, &PLAN)?,
-        _ => choose_plan(workspace, root, hints, request)?,
+        _ => choose_plan(workspace, root, choice, request)?,
     };
     let config = Config::load(workspace, workspace.files, job.roots.project.as_deref(), None)?;
     let selection = Selection { jobs: vec![job], ..Selection::default() };
@@ -105,7 +105,7 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
     }
 }
 
-/// `task start ID`, `done`, `block` and `reopen`. `claims` reads the other worktrees, which only `start` needs.
+/// `task start ID`, `done`, `block` and `reopen`. `claims` reads the other worktrees, which `start` and `done` need.
 fn set_status(
     plan: &dyn EditablePlan,
     reference: &str,
@@ -113,12 +113,17 @@ fn set_status(
     is_forced: bool,
     claims: impl Fn(&dyn EditablePlan) -> Vec<Option<Claim>>,
 ) -> RecordResult<Proposal> {
-    let (graph, task) = (plan.graph(), plan.find(reference)?);
+    let graph = plan.graph();
+    let task = plan.find(reference)?;
     if state == State::Running {
         refuse_if_started(graph, task)?;
         if !is_forced {
             refuse_if_claimed(graph, task, claims(plan).swap_remove(task))?;
         }
+    }
+    if state == State::Complete && !is_forced && graph.task(task).state != State::Running {
+        refuse_if_shifted(plan, task, reference)?;
+        refuse_if_running_elsewhere(graph, task, claims(plan).swap_remove(task))?;
     }
     let needs_dependencies = matches!(state, State::Running | State::Complete) && state != graph.task(task).state;
     if needs_dependencies && !is_forced {
@@ -186,6 +191,34 @@ fn refuse_if_started(graph: &Graph, task: usize) -> RecordResult<()> {
 fn refuse_if_claimed(graph: &Graph, task: usize, claim: Option<Claim>) -> RecordResult<()> {
     let Some(claim) = claim else { return Ok(()) };
     Err(refused(format!("{} is {}; add `--force` to start it here too", graph.name(task), claim.describe())))
+}
+
+fn refuse_if_running_elsewhere(graph: &Graph, task: usize, claim: Option<Claim>) -> RecordResult<()> {
+    let Some(claim) = claim.filter(|claim| claim.state == State::Running) else { return Ok(()) };
+    Err(refused(format!("{} is {}; add `--force` to complete it here", graph.name(task), claim.describe())))
+}
+
+/// An agent starts `#3`, and somebody adds a line above it. Its task is then `#4`, and `#3` is other work.
+fn refuse_if_shifted(plan: &dyn EditablePlan, task: usize, reference: &str) -> RecordResult<()> {
+    if !is_position(plan, task, reference) {
+        return Ok(());
+    }
+    let graph = plan.graph();
+    let Some(running) = graph.indices().find(|&other| graph.task(other).state == State::Running) else { return Ok(()) };
+    Err(refused(format!(
+        "task {reference} ({}) is not in progress, but {} ({}) is, so the lines may have shifted; \
+         add `--force` if you do mean it",
+        words::quoted(&graph.task(task).name),
+        graph.name(running),
+        words::quoted(&graph.task(running).name),
+    )))
+}
+
+/// Whether `reference` counts the boxes of a Markdown list. For a task without an id, `3` does so as well as `#3`.
+fn is_position(plan: &dyn EditablePlan, task: usize, reference: &str) -> bool {
+    let is_number = reference.trim_start_matches('#').parse::<usize>().is_ok();
+    let is_counted = reference.starts_with('#') || plan.graph().task(task).id.starts_with('#');
+    is_number && is_counted && LIST_KINDS.contains(&plan.file_of(task).member.kind)
 }
 
 /// Only dependencies that are written in the file count here, and not the order of a Markdown list.

@@ -1,5 +1,6 @@
 //! GitHub Spec Kit: the task list and the spec of each feature in `specs/`, in a project with `.specify/`.
 
+pub mod current_feature;
 mod references;
 mod spec;
 mod tasks;

@@ -14,7 +14,7 @@ use crate::model::error::Result;
 use crate::model::graph::State;
 use crate::workspace::Workspace;
 use crate::workspace::agentera::backfill;
-use crate::workspace::choose_plan::PlanHints;
+use crate::workspace::choose_plan::PlanChoice;
 use crate::workspace::record::record;
 use crate::workspace::write::{Mode, run_and_write};
 
@@ -39,7 +39,7 @@ pub enum TaskCommand {
     /// Mark a task as complete
     #[command(after_help = "Example:\n  agentera task done 3")]
     Done {
-        /// Complete it even if a dependency is unfinished
+        /// Complete it even if a dependency is unfinished, another worktree is running it, or its position may have shifted
         #[arg(long)]
         force: bool,
         #[command(flatten)]
@@ -261,14 +261,16 @@ fn run(
     plan: Option<PathBuf>,
     output: OutputArguments,
 ) -> Result<ExitStatus> {
-    let feature_directory = std::env::var_os("SPECIFY_FEATURE_DIRECTORY").map(PathBuf::from);
-    let hints = PlanHints { named: plan, feature_directory };
-    let root = hints.project_root(workspace)?;
+    let choice = match request {
+        RecordRequest::AddCycle(_) | RecordRequest::NewPlan(_) => PlanChoice::default(),
+        _ => PlanChoice::new(plan, path_in_variable),
+    };
+    let root = choice.project_root(workspace)?;
     let is_writing = !output.diff && !matches!(request, RecordRequest::ShowTask { .. });
 
     // `run_and_write` takes the lock, runs `record`, and writes the changes that it returns.
     let done =
-        match run_and_write(Mode::writing_if(is_writing), Some(&root), || record(workspace, &root, &hints, request)) {
+        match run_and_write(Mode::writing_if(is_writing), Some(&root), || record(workspace, &root, &choice, request)) {
             Ok(done) => done,
             Err(RecordError::Refused { reason, details }) => return print_refusal(reason, details, output.format),
             Err(RecordError::SeveralPlans(plans)) => {
@@ -285,6 +287,10 @@ fn run(
         OutputFormat::Text => recorded::write(workspace, request, &done, out),
     })?;
     Ok(ExitStatus::failed_if(output.diff && !done.changes.is_empty()))
+}
+
+fn path_in_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn print_refusal(reason: String, details: Vec<String>, format: OutputFormat) -> Result<ExitStatus> {

@@ -90,3 +90,8 @@ pub fn last_archived_plan(workspace: &Workspace, root: &Path) -> Result<Option<P
     let archived = workspace.files.files(&root.join(ARCHIVE), &is_plan)?;
     Ok(archived.into_iter().max_by_key(|path| (day(path), disk::modified(path), path.as_os_str().len())))
 }
+
+/// Whether the files are those of `.agentera/`, and not another tool's.
+pub fn is_own_format(job: &Job) -> bool {
+    job.unit.format.marker() == Some(FOLDER)
+}
