@@ -2,6 +2,10 @@
 //!
 //! Every box is a task, as in OpenSpec's own count. There are no dependencies.
 
+use std::path::{Path, PathBuf};
+
+use chrono::NaiveDate;
+
 use super::task_list::{self, Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
 use super::{File, Kind};
 use crate::finding::Finding;
@@ -9,14 +13,29 @@ use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::Step;
 use crate::syntax::Syntax;
 use crate::syntax::checklist::{Checklist, TaskLine};
+use crate::text::paths;
 
 pub static CHECKLIST: Kind = Kind::new("checklist", Syntax::Markdown, "checklist").with_tasks();
+
+/// The folder beside OpenSpec's open changes that holds the finished ones.
+const ARCHIVE: &str = "archive";
+
+/// The folder into which OpenSpec archives the change in `folder`.
+pub fn archive_of(folder: &Path) -> PathBuf {
+    folder.with_file_name(ARCHIVE)
+}
+
+/// The name of a change without the date that archiving puts before it: `loans` for `2026-06-02-loans`.
+pub fn change_in_archive(folder: &Path) -> &str {
+    let name = paths::name(folder);
+    NaiveDate::parse_and_remainder(name, "%Y-%m-%d-").map_or(name, |(_, rest)| rest)
+}
 
 pub struct PlainList;
 
 impl Dialect for PlainList {
     const MARKER: &'static str = "openspec/changes";
-    const LAYOUT: Layout = Layout::FlatExcept("archive");
+    const LAYOUT: Layout = Layout::FlatExcept(ARCHIVE);
     const KINDS: &'static [&'static Kind] = &[&CHECKLIST];
 
     fn kind_of(file_name: &str) -> Option<&'static Kind> {

@@ -1,7 +1,7 @@
 //! The systems whose files are checked. Each has a folder here, a schema, and a line in [`ALL`].
 
 pub mod agentera;
-mod checklist;
+pub mod checklist;
 mod codeweave;
 mod context;
 mod credentials;

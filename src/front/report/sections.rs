@@ -100,7 +100,11 @@ impl TaskSection<'_> {
 
 /// Such as "running on export, 5 minutes ago". A long branch name is cut to fit, so that the age stays visible.
 fn describe_claim(claim: &Claim, max_columns: usize) -> String {
-    let state = if claim.state.is_finished() { "finished" } else { "running" };
+    let state = match claim.state {
+        State::Running => "running",
+        State::Blocked => "blocked",
+        _ => "finished",
+    };
     let place = match &claim.branch {
         Some(branch) => format!("on {branch}"),
         None => format!("in {}", claim.worktree.display()),

@@ -39,7 +39,7 @@ impl Step {
 pub enum Readiness {
     Finished,
     Running,
-    /// Pending here, but running or finished in another worktree.
+    /// Pending here, but running, blocked or finished in another worktree.
     Elsewhere,
     Ready,
     /// Ready, but over the format's limit on parallel work.

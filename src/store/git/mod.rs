@@ -4,6 +4,7 @@
 
 mod base_commits;
 mod changes;
+mod forks;
 mod objects;
 mod process;
 mod repository;
@@ -13,7 +14,8 @@ mod worktrees;
 
 pub use base_commits::BaseCommits;
 pub use changes::ChangedPath;
+pub use forks::{Forks, MergeBase};
 pub use repository::{Ancestry, Repository};
 pub use sparse::is_left_out;
 pub use tree::GitTree;
-pub use worktrees::{MergeBases, Worktree, current_branch};
+pub use worktrees::{Worktree, current_branch, other_worktrees};

@@ -1,0 +1,237 @@
+//! Finds the tasks that other worktrees of the repository have started, blocked or finished.
+//!
+//! No file records who has which task. For each of our files that differs in another worktree:
+//!
+//! 1. [`copies`] finds that worktree's copy of the file.
+//! 2. Its tasks are matched with ours, to see which have moved on there.
+//! 3. The merge base of the two worktrees tells which of those statuses are new, and so are claims.
+
+mod copies;
+mod other_worktree;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
+use std::thread;
+
+use self::copies::{OurFile, TheirCopy};
+use self::other_worktree::{ArchivedChanges, OtherWorktree};
+use super::check::Checker;
+use super::select::Roots;
+use crate::formats::File;
+use crate::formats::losses::TaskList;
+use crate::formats::recording::EditablePlan;
+use crate::model::graph::State;
+use crate::model::graph::schedule::{Claim, Schedule};
+use crate::model::matching::Match;
+use crate::store::git::{Forks, MergeBase, Repository, Worktree, other_worktrees};
+
+/// The other worktrees of one repository.
+pub struct Worktrees {
+    repository: Option<Repository>,
+    others: Vec<Worktree>,
+    /// Only found if another worktree's copy of a plan differs from ours.
+    forks: OnceLock<Option<Forks>>,
+    archived_changes: ArchivedChanges,
+}
+
+/// Reads the tasks in any version of a file.
+type ReadTasks<'a> = &'a dyn for<'f> Fn(&'f File<'f>) -> Option<TaskList<'f>>;
+
+/// A task of the plan whose claims are wanted.
+struct OurTask {
+    /// The index of the file that holds it. In the entity layout each task has its own.
+    file: usize,
+    state: State,
+}
+
+/// A task that has moved on in another worktree's copy of a file.
+struct Progress {
+    /// The task's position in our copy.
+    ours: usize,
+    /// Its position in their copy.
+    theirs: usize,
+    is_certain: bool,
+    state: State,
+}
+
+/// Another worktree's copy of a file, in which some tasks have moved on.
+struct AdvancedCopy<'a> {
+    worktree: OtherWorktree<'a>,
+    copy: TheirCopy<'a>,
+    progress: Vec<Progress>,
+}
+
+impl Worktrees {
+    /// If git cannot list the worktrees, there are none.
+    pub fn of(roots: &Roots) -> Worktrees {
+        Worktrees {
+            repository: roots.repository.clone(),
+            others: roots.repository.as_ref().and_then(|ours| other_worktrees(ours).ok()).unwrap_or_default(),
+            forks: OnceLock::new(),
+            archived_changes: ArchivedChanges::default(),
+        }
+    }
+
+    /// The claim on each task of the plan, if it has one. A task that is blocked here can have one too.
+    pub fn claims_in_plan(&self, checker: &Checker, files: &[File], plan: &dyn EditablePlan) -> Vec<Option<Claim>> {
+        let graph = plan.graph();
+        let tasks = graph.indices().map(|task| graph.task(task));
+        let tasks = Vec::from_iter(tasks.map(|task| OurTask { file: task.place.file, state: task.state }));
+        self.claims(checker, files, &tasks, &|file| plan.tasks_in(file))
+    }
+
+    pub fn mark_claimed(&self, checker: &Checker, files: &[File], schedule: &mut Schedule) {
+        let tasks = Vec::from_iter(schedule.tasks.iter().map(|task| OurTask { file: task.file, state: task.state }));
+        schedule.mark_claimed(self.claims(checker, files, &tasks, &|file| file.task_list()));
+    }
+
+    fn claims(&self, checker: &Checker, files: &[File], tasks: &[OurTask], read: ReadTasks) -> Vec<Option<Claim>> {
+        let mut claims = vec![None; tasks.len()];
+        if self.others.is_empty() {
+            return claims;
+        }
+        let mut tasks_by_file: HashMap<usize, Vec<usize>> = HashMap::new();
+        for (index, task) in tasks.iter().enumerate() {
+            tasks_by_file.entry(task.file).or_default().push(index);
+        }
+        for (file, in_file) in tasks_by_file {
+            if in_file.iter().all(|&task| is_started(tasks[task].state)) {
+                continue;
+            }
+            for (position, claim) in self.claims_in_file(checker, &files[file], read) {
+                claims[in_file[position]] = Some(claim);
+            }
+        }
+        claims
+    }
+
+    /// The claims, by the task's position in the file.
+    fn claims_in_file(&self, checker: &Checker, file: &File, read: ReadTasks) -> HashMap<usize, Claim> {
+        let mut differing = self.each_other(checker);
+        differing.retain(|worktree| !worktree.has_same(file));
+        if differing.is_empty() {
+            return HashMap::new();
+        }
+        let Some(ours) = OurFile::new(checker, file, read) else { return HashMap::new() };
+
+        let mut by_base: BTreeMap<Option<&str>, Vec<AdvancedCopy>> = BTreeMap::new();
+        for advanced in self.advanced_copies(&ours, differing) {
+            by_base.entry(advanced.worktree.base().map(|base| base.commit.as_str())).or_default().push(advanced);
+        }
+        let mut claims = HashMap::new();
+        for mut copies in by_base.into_values() {
+            keep_claims(&ours, copies[0].worktree.base(), &mut copies);
+            for advanced in &copies {
+                add_claims(advanced, &mut claims);
+            }
+        }
+        claims
+    }
+
+    fn each_other<'a>(&'a self, checker: &'a Checker) -> Vec<OtherWorktree<'a>> {
+        let Some(ours) = &self.repository else { return Vec::new() };
+        let disk = checker.workspace.files;
+        (0..self.others.len()).map(|index| OtherWorktree { all: self, index, our_root: &ours.root, disk }).collect()
+    }
+
+    fn advanced_copies<'a>(&self, ours: &OurFile<'a>, worktrees: Vec<OtherWorktree<'a>>) -> Vec<AdvancedCopy<'a>> {
+        thread::scope(|scope| {
+            // Starting git is a large part of the cost, so it runs while the copies are parsed.
+            if self.forks.get().is_none() {
+                let _ = thread::Builder::new().spawn_scoped(scope, || self.forks());
+            }
+            worktrees.into_iter().filter_map(|worktree| advanced_copy(ours, worktree)).collect()
+        })
+    }
+
+    /// Without them, every status in another worktree counts as a claim, which `--force` can override.
+    fn forks(&self) -> Option<&Forks> {
+        self.forks.get_or_init(|| Forks::find(self.repository.as_ref()?, &self.others).ok()).as_ref()
+    }
+}
+
+fn advanced_copy<'a>(ours: &OurFile<'a>, worktree: OtherWorktree<'a>) -> Option<AdvancedCopy<'a>> {
+    let copy = ours.copy_in(worktree)?;
+    let progress = progress_in(&ours.list, &ours.tasks_in(&copy.file)?);
+    if progress.is_empty() {
+        return None;
+    }
+    Some(AdvancedCopy { worktree, copy, progress })
+}
+
+/// An uncertain match counts too. `--force` can override a wrong claim, but a missed one has the work done twice.
+fn progress_in(our_list: &TaskList, their_list: &TaskList) -> Vec<Progress> {
+    let mut progress = Vec::new();
+    for (ours, found) in TaskList::compare(our_list, their_list).in_new.into_iter().enumerate() {
+        let Some(theirs) = found.likeliest() else { continue };
+        let our_state = our_list.tasks[ours].state;
+        let state = their_list.tasks[theirs].state;
+        if !is_started(our_state) && advance(state) > advance(our_state) {
+            progress.push(Progress { ours, theirs, is_certain: found.same().is_some(), state });
+        }
+    }
+    progress
+}
+
+/// Removes the progress that is no claim from `copies`, whose worktrees all have this merge base with us.
+fn keep_claims(ours: &OurFile, base: Option<&MergeBase>, copies: &mut [AdvancedCopy]) {
+    let old_file = base.and_then(|base| ours.copy_in_base(base));
+    let old_list = old_file.as_ref().and_then(|file| ours.tasks_in(file)).unwrap_or_default();
+    let our_origins = origins(&old_list, &ours.list);
+    for AdvancedCopy { copy, progress, .. } in copies {
+        let mut their_origins = Vec::new();
+        if progress.iter().any(|task| our_origins[task.ours].is_none()) {
+            their_origins = origins(&old_list, &ours.tasks_in(&copy.file).unwrap_or_default());
+        }
+        progress.retain(|task| match our_origins[task.ours].or_else(|| *their_origins.get(task.theirs)?) {
+            // If the task had that status before the two parted, we have reopened it since.
+            Some(old) => old_list.tasks[old].state != task.state,
+            // Each side added its own task, such as "Deploy to staging" and "Deploy to production", both as number 5.
+            None => task.is_certain,
+        });
+    }
+}
+
+/// The position in `old` of each task of `new`. None for a task that was added.
+fn origins(old: &TaskList, new: &TaskList) -> Vec<Option<usize>> {
+    TaskList::compare(old, new).in_old.into_iter().map(Match::likeliest).collect()
+}
+
+/// If several worktrees claim a task, the one that has got furthest is shown.
+fn add_claims(advanced: &AdvancedCopy, claims: &mut HashMap<usize, Claim>) {
+    let worktree = advanced.worktree.listed();
+    for task in &advanced.progress {
+        if claims.get(&task.ours).is_some_and(|known| advance(known.state) >= advance(task.state)) {
+            continue;
+        }
+        let claim = Claim {
+            state: task.state,
+            worktree: worktree.root.clone(),
+            branch: worktree.branch.clone(),
+            written: advanced.worktree.modified(&advanced.copy.path),
+        };
+        claims.insert(task.ours, claim);
+    }
+}
+
+/// How far the work on a task has got.
+#[derive(PartialEq, PartialOrd)]
+enum Advance {
+    Untouched,
+    Blocked,
+    Running,
+    Finished,
+}
+
+fn advance(state: State) -> Advance {
+    match state {
+        State::Blocked => Advance::Blocked,
+        State::Running => Advance::Running,
+        _ if state.is_finished() => Advance::Finished,
+        _ => Advance::Untouched,
+    }
+}
+
+fn is_started(state: State) -> bool {
+    advance(state) >= Advance::Running
+}
