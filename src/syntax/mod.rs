@@ -44,7 +44,7 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    fn is_prose(self) -> bool {
+    pub fn is_prose(self) -> bool {
         matches!(self, Syntax::Markdown | Syntax::FrontMatter)
     }
 }

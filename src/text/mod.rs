@@ -3,6 +3,7 @@
 mod data;
 pub mod keyword;
 pub mod lines;
+pub mod markers;
 pub mod paths;
 mod secrets;
 pub mod three_way;

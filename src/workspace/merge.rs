@@ -12,12 +12,15 @@ use crate::finding::{Finding, Level, Rule};
 use crate::formats::agentera::{self, layout};
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::formats::{self, File, Member, plain};
-use crate::model::error::{Error, Result};
-use crate::store::git::Repository;
+use crate::model::error::{Error, Result, bail};
+use crate::store::git::{self, LineMerge, Repository};
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
-use crate::text::three_way::{self, Conflicts, MarkedText, Side, ThreeWay, USUAL_MARKER_SIZE};
+use crate::text::markers::{self, Conflicts, MarkedText, MarkerStyle, USUAL_MARKER_SIZE};
+use crate::text::three_way::{Side, ThreeWay};
 use crate::text::{MAX_FILE_SIZE, paths};
+
+const JJ_ADVICE: &str = "if jj wrote the conflict, edit the file or run `jj resolve`";
 
 /// What became of one file.
 pub struct Resolution {
@@ -61,10 +64,7 @@ pub fn run_as_driver(workspace: &Workspace, request: &DriverRequest) -> Result<P
     let (after, mut result) = match file_being_merged(workspace, request, &contents.ours) {
         Ok(member) if member.kind.is_mergeable() => merger.merge(&member),
         // A pattern in `.gitattributes` may match other files too. They get the merge that git would give them.
-        Ok(_) if path.is_some() => match three_way::merge_like_git(merger.contents, *marker_size) {
-            (merged, false) => (merged, Resolution::new(&files.ours, MergeStatus::Merged)),
-            (marked, true) => (marked, Resolution::conflict(&files.ours, "both sides changed the same lines")),
-        },
+        Ok(_) if path.is_some() => merger.leave_to_git(&files.ours, "both sides changed the same lines"),
         Ok(_) => (merger.mark_lines(), Resolution::conflict(&files.ours, "it is not a plan, a log or a task list")),
         Err(error) => (merger.mark_lines(), Resolution::conflict(&files.ours, workspace.describe(&error))),
     };
@@ -96,6 +96,14 @@ fn file_being_merged(workspace: &Workspace, request: &DriverRequest, ours: &[u8]
     Ok(member.unwrap_or_else(|| Member::new(path, &plain::YAML)))
 }
 
+/// The repository whose index holds the conflicts to resolve.
+pub fn repository(workspace: &Workspace) -> Result<Repository> {
+    if Repository::around(&workspace.folder).is_none() && is_in_jj_workspace(workspace) {
+        bail!("merge reads conflicts from git's index, and this jj workspace has none; {JJ_ADVICE}");
+    }
+    Repository::required_by("merge", &workspace.folder)
+}
+
 /// Merges the files that git has stopped at, and reports the checked files that still have a conflict.
 pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned<Vec<Resolution>>> {
     let unmerged = repository.unmerged()?;
@@ -120,6 +128,7 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
         if diagnostic.finding.rule == Rule::MergeConflict && result.iter().all(|known| known.path != *path) {
             let reason = match unmerged.contains(path) {
                 true => "it has conflict markers, and is not a plan, a log or a task list",
+                false if is_in_jj_workspace(workspace) => "it has conflict markers, but git has no conflict for it",
                 false => {
                     "it has conflict markers, but git has no conflict for it; if it was added too soon, run `git checkout -m` on it first"
                 }
@@ -127,7 +136,21 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
             result.push(Resolution::conflict(path, reason));
         }
     }
+    if is_in_jj_workspace(workspace) {
+        for resolution in &mut result {
+            if let MergeStatus::Conflict(reasons) = &mut resolution.status
+                && let Some(reason) = reasons.first_mut()
+            {
+                *reason = format!("{reason}; {JJ_ADVICE}");
+            }
+        }
+    }
     Ok(Planned { result, changes })
+}
+
+/// Jujutsu writes markers of its own, and git keeps no record of them. So we cannot tell whether they were edited.
+fn is_in_jj_workspace(workspace: &Workspace) -> bool {
+    workspace.folder.ancestors().any(|folder| workspace.files.kind(&folder.join(".jj")).is_some())
 }
 
 fn resolve_file(
@@ -151,9 +174,12 @@ fn resolve_file(
 
     // An old git does not record what it wrote. A driver that could not start leaves our side as it was.
     let written_by_git = repository.as_git_merged(path).unwrap_or_else(|| ours.clone());
-    let (by_lines, _) = three_way::merge_like_git(contents, USUAL_MARKER_SIZE);
+    let by_lines = merger.merge_lines().map_or_else(|_| ours.clone(), |merge| merge.text);
     if [&written_by_git, &by_lines].into_iter().any(|original| marked.is_unedited(&MarkedText::new(original))) {
         return Ok((resolution, Some(FileChange::new(&repository.root, path, Some(on_disk), Some(merged)))));
+    }
+    if marked.marker_size.is_some() && is_in_jj_workspace(workspace) {
+        return Ok((Resolution::conflict(path, "its conflict markers are not as git writes them"), None));
     }
     let discard = "finish it by hand, or run `git checkout -m` on it to discard the edits and start again";
     let problem = match marked.marker_size {
@@ -169,34 +195,70 @@ fn resolve_file(
 }
 
 /// The three versions of one file.
-struct FileMerger<'a> {
-    workspace: &'a Workspace,
+pub struct FileMerger<'a> {
+    pub workspace: &'a Workspace,
     /// The base is empty if both sides created the file.
-    contents: ThreeWay<&'a [u8]>,
-    marker_size: usize,
+    pub contents: ThreeWay<&'a [u8]>,
+    pub marker_size: usize,
 }
 
 impl FileMerger<'_> {
     /// The merged bytes, which have conflict markers unless the merge is clean.
-    fn merge(&self, member: &Member) -> (Vec<u8>, Resolution) {
+    pub fn merge(&self, member: &Member) -> (Vec<u8>, Resolution) {
         self.merge_entries(member)
             .unwrap_or_else(|Unmergeable(reason)| (self.mark_lines(), Resolution::conflict(&member.path, reason)))
     }
 
+    fn merge_lines(&self) -> Result<LineMerge> {
+        git::merge_lines(&self.workspace.folder, self.contents, self.marker_size)
+    }
+
+    /// The merge that git would make without us. `reason` is given if that has a conflict.
+    fn leave_to_git(&self, path: &Path, reason: &str) -> (Vec<u8>, Resolution) {
+        match self.merge_lines() {
+            Ok(merge) if merge.has_conflicts => (merge.text, Resolution::conflict(path, reason)),
+            Ok(merge) => (merge.text, Resolution::new(path, MergeStatus::Merged)),
+            Err(error) => (self.mark_all(), Resolution::conflict(path, self.workspace.describe(&error))),
+        }
+    }
+
     /// A merge by lines. If that has no conflict, every difference between the two sides is marked as one.
     fn mark_lines(&self) -> Vec<u8> {
-        match three_way::merge_like_git(self.contents, self.marker_size) {
-            (marked, true) => marked,
-            _ => {
-                three_way::mark_differences(self.contents.ours, self.contents.theirs, Conflicts::One, self.marker_size)
-            }
+        match self.merge_lines() {
+            Ok(merge) if merge.has_conflicts => merge.text,
+            _ => self.mark_all(),
         }
+    }
+
+    fn mark_all(&self) -> Vec<u8> {
+        markers::mark_differences(self.contents.ours, self.contents.theirs, Conflicts::One, self.marker_style())
+    }
+
+    fn marker_style(&self) -> MarkerStyle<'_> {
+        let base = if git::shows_base_in_conflicts(&self.workspace.folder) { Some(self.contents.base) } else { None };
+        MarkerStyle { size: self.marker_size, base }
+    }
+
+    /// Why the base cannot say which entry is which, if that is so.
+    fn unusable_base(&self, config: &Config, member: &Member) -> Option<&'static str> {
+        if member.kind.syntax.is_prose() && self.contents.base.is_empty() {
+            return Some("both sides added the list, with different lines");
+        }
+        // `rerere` passes a recorded conflict as the base, and a criss-cross merge passes the merge of two ancestors.
+        let (_, errors) = config.read(0, member, self.contents.base.into());
+        if errors.iter().any(|error| error.rule == Rule::MergeConflict) {
+            return Some("the common ancestor has conflict markers, and both sides changed the same lines");
+        }
+        None
     }
 
     fn merge_entries(&self, member: &Member) -> Result<(Vec<u8>, Resolution), Unmergeable> {
         let failed = |error: Error| Unmergeable(self.workspace.describe(&error));
         let project = Selector::new(self.workspace.files).roots(paths::parent(&member.path)).project;
         let config = Config::load(self.workspace, self.workspace.files, project.as_deref(), None).map_err(failed)?;
+        if let Some(reason) = self.unusable_base(&config, member) {
+            return Ok(self.leave_to_git(&member.path, reason));
+        }
         let files = ThreeWay::try_from_fn(|side| self.read(&config, member, side))?;
 
         let published = OnceCell::new();
@@ -232,7 +294,7 @@ impl FileMerger<'_> {
             return Err(Unmergeable(conflicts.swap_remove(0)));
         }
         let count = if conflicts.len() == 1 { Conflicts::One } else { Conflicts::Separate };
-        let marked = three_way::mark_differences(text.as_bytes(), theirs.as_bytes(), count, self.marker_size);
+        let marked = markers::mark_differences(text.as_bytes(), theirs.as_bytes(), count, self.marker_style());
         Ok((marked, Resolution { renumbered, ..Resolution::new(&member.path, MergeStatus::Conflict(conflicts)) }))
     }
 

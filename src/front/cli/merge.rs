@@ -9,8 +9,8 @@ use crate::formats::merging::Renumbered;
 use crate::front::report::diff;
 use crate::front::report::terminal::{print, print_stderr};
 use crate::model::error::Result;
-use crate::store::git::Repository;
-use crate::text::three_way::{ThreeWay, USUAL_MARKER_SIZE};
+use crate::text::markers::USUAL_MARKER_SIZE;
+use crate::text::three_way::ThreeWay;
 use crate::text::words::{plural, printable, quoted};
 use crate::workspace::Workspace;
 use crate::workspace::merge::{self, DriverRequest, MergeStatus, Resolution};
@@ -56,7 +56,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
             Planned { result: vec![result], changes }
         }
         _ => {
-            let repository = Repository::required_by("merge", &workspace.folder)?;
+            let repository = merge::repository(workspace)?;
             run_and_write(mode, Some(&repository.root), || merge::resolve(workspace, &repository))?
         }
     };

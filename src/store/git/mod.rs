@@ -5,6 +5,7 @@
 mod base_commits;
 mod changes;
 mod forks;
+mod line_merge;
 mod objects;
 mod process;
 mod repository;
@@ -15,6 +16,7 @@ mod worktrees;
 pub use base_commits::BaseCommits;
 pub use changes::ChangedPath;
 pub use forks::{Forks, MergeBase};
+pub use line_merge::{LineMerge, merge_lines, shows_base_in_conflicts};
 pub use repository::{Ancestry, Repository};
 pub use sparse::is_left_out;
 pub use tree::GitTree;
