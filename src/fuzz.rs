@@ -1,6 +1,6 @@
 //! What the targets in `fuzz/` assert of any input. Built only for them and for the tests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -11,17 +11,21 @@ use crate::formats::agentera::PROGRESS;
 use crate::front::hosts;
 use crate::front::report::terminal::Terminal;
 use crate::front::report::{Report, ReportFormat, schedule};
+use crate::model::matching::{Matching, unmatched};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
 use crate::syntax::{self, Document, Syntax};
+use crate::text::markers::{MarkedText, USUAL_MARKER_SIZE};
 use crate::text::paths;
+use crate::text::three_way::{Side, ThreeWay};
 use crate::workspace::Workspace;
 use crate::workspace::agentera::compact;
 use crate::workspace::check::{self, Options, Outcome};
 use crate::workspace::config::Config;
 use crate::workspace::draft::Draft;
 use crate::workspace::hook::{self, HookEvent, HookStage, ProposedWrite};
+use crate::workspace::merge::{FileMerger, MergeStatus};
 use crate::workspace::schedule::of_selection;
 use crate::workspace::select::{Selection, Selector};
 
@@ -158,6 +162,68 @@ fn compacted(input: &[u8]) -> Option<Vec<u8>> {
     compact::compacted(Draft::without_syntax_errors(&member, input.into(), &config).ok()?).ok()?.0.change()?.after
 }
 
+/// A merge of three versions that parse gives conflict markers, or a file that parses and has the work of both sides.
+pub fn merge(input: &[u8]) {
+    let texts = ThreeWay::from_fn(|side| version_in(input, side));
+    let path = stand_in(None, &texts.base);
+    let (_, selection) = select(path, path, &texts.ours);
+    let Some(member) = selection.members().find(|member| member.path == path && member.kind.is_mergeable()) else {
+        return;
+    };
+    let workspace = workspace();
+    let contents = texts.map(Vec::as_slice);
+    let (merged, resolution) =
+        FileMerger { workspace: &workspace, contents, marker_size: USUAL_MARKER_SIZE }.merge(member);
+    if Side::ALL.iter().any(|&side| !parses(&texts[side], member.kind.syntax)) {
+        return;
+    }
+    if let MergeStatus::Conflict(reasons) = resolution.status {
+        assert!(!reasons.is_empty(), "a conflict has no reason");
+        let has_markers = MarkedText::new(&merged).marker_size.is_some();
+        assert!(has_markers || texts.ours == texts.theirs, "a conflict has no markers");
+        return;
+    }
+    assert!(parses(&merged, member.kind.syntax), "a clean merge does not parse");
+    let written: HashSet<&[u8]> = words_in(&texts.ours).chain(words_in(&texts.theirs)).collect();
+    assert!(words_in(&merged).all(|word| written.contains(word)), "a clean merge has a word that neither side wrote");
+    for side in Side::BRANCHES {
+        assert_keeps_added_tasks(member, &texts.base, &texts[side], &merged);
+    }
+}
+
+/// One input holds three versions. Our side added each line that starts with `<`, and removed each that starts with
+/// `(`. Their side did so with `>` and `)`.
+fn version_in(input: &[u8], side: Side) -> Vec<u8> {
+    let mut version = Vec::new();
+    for line in input.split_inclusive(|&byte| byte == b'\n') {
+        match (line, side) {
+            ([b'<', rest @ ..], Side::Ours)
+            | ([b'>', rest @ ..], Side::Theirs)
+            | ([b'(', rest @ ..], Side::Base | Side::Theirs)
+            | ([b')', rest @ ..], Side::Base | Side::Ours) => version.extend(rest),
+            ([b'<' | b'>' | b'(' | b')', ..], _) => {}
+            _ => version.extend(line),
+        }
+    }
+    version
+}
+
+/// The runs of letters. Digits are left out, because a merge renumbers.
+fn words_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty())
+}
+
+fn assert_keeps_added_tasks(member: &Member, base: &[u8], side: &[u8], merged: &[u8]) {
+    let config = Config::default();
+    let files = [base, side, merged].map(|text| config.read(0, member, text.into()).0);
+    let [Some(base), Some(side), merged] = files.each_ref().map(|file| file.task_list()) else { return };
+    let kept = merged.map(|list| list.identities).unwrap_or_default();
+    for added in unmatched(&Matching::new(&base.identities, &side.identities).in_old) {
+        let task = &side.identities[added];
+        assert!(!task.has_text() || kept.iter().any(|other| other.has_text_of(task)), "a clean merge lost a new task");
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -174,6 +240,7 @@ mod tests {
             configuration(&input);
             hook_payload(&input);
             fix(&input);
+            merge(&input);
         }
     }
 }
