@@ -16,6 +16,7 @@ mod recording;
 mod replanning;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
+mod similar_tasks;
 #[cfg(unix)]
 mod teamwork;
 #[cfg(unix)]
