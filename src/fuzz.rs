@@ -11,7 +11,8 @@ use crate::formats::agentera::PROGRESS;
 use crate::front::hosts;
 use crate::front::report::terminal::Terminal;
 use crate::front::report::{Report, ReportFormat, schedule};
-use crate::model::matching::{Matching, unmatched};
+use crate::model::index::Index;
+use crate::model::matching::unmatched;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Disk;
 use crate::store::overlay::Overlay;
@@ -94,10 +95,10 @@ fn print_schedules(path: &Path, input: &[u8]) -> io::Result<()> {
     let schedules =
         of_selection(&workspace(), &snapshot, selection, Default::default()).expect("any content can be planned");
     let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
-    schedule::write_next(&schedules.plans, terminal, out)?;
-    schedule::write_graph(&schedules.plans, terminal, out)?;
-    schedule::write_mermaid(&schedules.plans, out)?;
-    print(&schedules.errors)
+    schedule::write_next(&schedules.plans.shown, terminal, out)?;
+    schedule::write_graph(&schedules.plans.shown, terminal, out)?;
+    schedule::write_mermaid(&schedules.plans.shown, out)?;
+    print(&schedules)
 }
 
 pub fn read(extension: &str, input: &[u8]) {
@@ -216,10 +217,11 @@ fn words_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn assert_keeps_added_tasks(member: &Member, base: &[u8], side: &[u8], merged: &[u8]) {
     let config = Config::default();
     let files = [base, side, merged].map(|text| config.read(0, member, text.into()).0);
-    let [Some(base), Some(side), merged] = files.each_ref().map(|file| file.task_list()) else { return };
-    let kept = merged.map(|list| list.identities).unwrap_or_default();
-    for added in unmatched(&Matching::new(&base.identities, &side.identities).in_old) {
-        let task = &side.identities[added];
+    let [Some(base), Some(side), merged] = files.each_ref().map(|file| file.index()) else { return };
+    let merged = merged.unwrap_or_default();
+    let kept = merged.task_identities();
+    for added in unmatched(&Index::compare(&base, &side).in_old) {
+        let task = &side.task_identity(added);
         assert!(!task.has_text() || kept.iter().any(|other| other.has_text_of(task)), "a clean merge lost a new task");
     }
 }

@@ -9,7 +9,7 @@ use super::verify::{Comment, comments_of};
 use super::{Edit, Intent, ListItem, collection};
 use crate::syntax::{Document, Node, NodeId, Origin, Shape};
 use crate::text::three_way::{Side, ThreeWay};
-use crate::text::{Data, Span, Splice, lines, words};
+use crate::text::{Data, Span, Splice, lines};
 
 impl Edit {
     /// Takes a key and its value out of a map, with the comments within and beside them. `next` is the key after it.
@@ -27,19 +27,6 @@ impl Edit {
             may_drop_comments_in: vec![range],
             ..Edit::intending(map, Intent::Sets(name.into(), None), splices)
         })
-    }
-
-    /// Replaces the first number in a scalar, as in `4` or `Task 4: Export`.
-    pub fn renumber(node: Node, number: i64) -> Option<Edit> {
-        let digits = |text: &str| {
-            let start = text.find(|c: char| c.is_ascii_digit())?;
-            Some(start..start + words::split_digits(&text[start..]).0.len())
-        };
-        let (mut text, in_source) = (node.text()?.to_owned(), digits(node.source())?);
-        text.replace_range(digits(&text)?, &number.to_string());
-        let data = if node.shape() == Shape::Plain { Data::unquoted(&text) } else { Data::Text(text) };
-        let range = node.span().start() + in_source.start..node.span().start() + in_source.end;
-        Some(Edit::intending(node, Intent::Becomes(data), vec![Splice { range, text: number.to_string() }]))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod collection;
 pub mod fixes;
+mod ids;
 pub mod merge;
 mod render;
 mod scalar;

@@ -31,7 +31,7 @@ pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Docu
     let is_verified = has_intended_data
         && edited.is_readable()
         && edited.duplicate_keys() <= document.duplicate_keys()
-        && is_prose_kept(document, &edited, &Vec::from_iter(edits.iter().flat_map(|edit| &edit.ticks)))
+        && is_prose_kept(document, &edited, edits)
         && are_comments_kept(document, &edited, droppable, &comparison.successors);
     is_verified.then_some(edited)
 }
@@ -209,21 +209,33 @@ fn collect_tokens<'a>(node: Node<'a>, entry: NodeId, tokens: &mut Vec<(Node<'a>,
     }
 }
 
-/// Whether the Markdown is unchanged, except that each line of `ticks` has a box with the intended mark.
-fn is_prose_kept(old: &Document, new: &Document, ticks: &[&Tick]) -> bool {
-    if ticks.is_empty() {
+/// Whether the Markdown is unchanged, except for the boxes and the words that the edits are meant to change.
+fn is_prose_kept(old: &Document, new: &Document, edits: &[&Edit]) -> bool {
+    let mut ticks = Vec::from_iter(edits.iter().flat_map(|edit| &edit.ticks));
+    let mut respellings = Vec::from_iter(edits.iter().flat_map(|edit| &edit.respellings));
+    if ticks.is_empty() && respellings.is_empty() {
         return old.prose() == new.prose();
     }
-    let mut ticks = ticks.to_vec();
     ticks.sort_by_key(|Tick(span, _)| *span);
+    respellings.sort_by_key(|splice| splice.range.start);
     let mut ticks = ticks.into_iter().peekable();
+    let mut respellings = respellings.into_iter().peekable();
     let [old_lines, mut new_lines] =
         [old, new].map(|document| lines::within(document.text(), 0..document.text().len()));
     for old_line in old_lines {
         let Some(new_line) = new_lines.next() else { return false };
+        let mut meant = String::new();
+        let mut done = old_line.start;
+        while let Some(splice) =
+            respellings.next_if(|splice| done <= splice.range.start && splice.range.end <= old_line.end())
+        {
+            meant.extend([&old.text()[done..splice.range.start], &splice.text]);
+            done = splice.range.end;
+        }
+        meant.push_str(&old.text()[done..old_line.end()]);
         let is_kept = match ticks.next_if(|Tick(span, _)| span.start() < old_line.end()) {
-            Some(Tick(_, sign)) => has_same_task(old_line.text, new_line.text, *sign),
-            None => old_line.text == new_line.text,
+            Some(Tick(_, sign)) => has_same_task(&meant, new_line.text, *sign),
+            None => meant == new_line.text,
         };
         if !is_kept {
             return false;

@@ -32,6 +32,8 @@ pub struct Edit {
     pub splices: Vec<Splice>,
     pub intents: Vec<(NodeKey, Intent)>,
     pub ticks: Vec<Tick>,
+    /// The splices that are meant to change words within one line of Markdown, such as an id.
+    pub respellings: Vec<Splice>,
     /// The ranges of the old text in which comments may be deleted or become part of a value.
     pub may_drop_comments_in: Vec<Range<usize>>,
 }
@@ -88,6 +90,7 @@ impl FromIterator<Edit> for Edit {
             all.splices.extend(edit.splices);
             all.intents.extend(edit.intents);
             all.ticks.extend(edit.ticks);
+            all.respellings.extend(edit.respellings);
             all.may_drop_comments_in.extend(edit.may_drop_comments_in);
         }
         all

@@ -35,7 +35,9 @@ pub struct PlainList;
 
 impl Dialect for PlainList {
     const MARKER: &'static str = "openspec/changes";
-    const LAYOUT: Layout = Layout::FlatExcept(ARCHIVE);
+    const ARCHIVE: Option<&'static str> = Some("openspec/changes/archive");
+    const LAYOUT: Layout = Layout::Nested;
+    const NAMES_FILES: bool = false;
     const KINDS: &'static [&'static Kind] = &[&CHECKLIST];
 
     fn kind_of(file_name: &str) -> Option<&'static Kind> {
@@ -53,8 +55,9 @@ impl Dialect for PlainList {
         for (index, step) in steps.into_iter().enumerate() {
             let line = &list.checklist.tasks[index];
             let title = if line.has_written_id() { task_list::after_id(line) } else { line.text };
-            list.add(index, task_list::task(line, title), step);
+            list.add(index, title, step);
         }
+        list.findings.extend(list.unknown_marks(None).into_iter().map(Finding::warning));
         list.findings.extend(duplicates.into_iter().map(|finding| Finding { breaks_graph: false, ..finding }));
         list
     }

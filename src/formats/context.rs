@@ -6,9 +6,9 @@ use std::path::Path;
 
 use chrono::NaiveDateTime;
 
-use super::losses::TaskList;
 use super::{Kind, Member, format_of};
 use crate::finding::{Finding, Level};
+use crate::model::index::Index;
 use crate::model::schema::{Edition, Record, Schema};
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Document;
@@ -44,9 +44,9 @@ impl File<'_> {
         Record::root(self.schema?, self.kind.name, self.document.root()?)
     }
 
-    /// The file's tasks, in the form in which two versions are compared.
-    pub fn task_list(&self) -> Option<TaskList<'_>> {
-        format_of(self.kind).task_list(self)
+    /// The index of this file alone. None if it cannot be read, or its format has none.
+    pub fn index(&self) -> Option<Index> {
+        format_of(self.kind).index(&[self])
     }
 }
 
@@ -81,6 +81,7 @@ pub struct BaseFiles<'a> {
 }
 
 impl<'a> BaseFiles<'a> {
+    pub const NONE: &'a Self = &BaseFiles { fork: Vec::new(), tip: None, before_tip: Vec::new(), is_merging: false };
     pub fn is_empty(&self) -> bool {
         self.fork.is_empty() && self.tip.is_none()
     }
@@ -104,11 +105,14 @@ impl<'a> BaseFiles<'a> {
 }
 
 /// All the files of a project, now and in the base.
+#[derive(Clone, Copy)]
 pub struct Snapshots<'a> {
     pub now: &'a dyn Snapshot,
     /// See [`BaseFiles`] for these two.
     pub fork: &'a dyn Snapshot,
     pub tip: Option<&'a dyn Snapshot>,
+    /// Whether the fork has the unit's files in another folder.
+    pub is_moved: bool,
 }
 
 pub struct Context<'a> {
@@ -116,6 +120,10 @@ pub struct Context<'a> {
     /// The place and message of each file's first syntax error, by the file's index.
     pub syntax_errors: &'a HashMap<usize, (Place, String)>,
     pub base: &'a BaseFiles<'a>,
+    /// None without a base.
+    pub snapshots: Option<Snapshots<'a>>,
+    /// Whether the caller wants the plans, the cycles and the index, and not just the findings.
+    pub needs_plans: bool,
     pub edition: Edition,
     pub is_in_repository: bool,
     /// The clock, in UTC.

@@ -1,11 +1,10 @@
 //! The rules for work that the base has, and that is gone or undone now. Every format with a list of work uses them.
 
-use std::borrow::Cow;
-
 use super::{BaseFile, BaseFiles};
 use crate::finding::{Finding, Rule};
 use crate::model::graph::State;
-use crate::model::matching::{Identity, Match, Matching};
+use crate::model::index::{Index, Symbol};
+use crate::model::matching::Matching;
 use crate::text::{Place, words};
 
 /// Fewer lost entries than this never make a `record-wiped`, however short the list was.
@@ -42,6 +41,13 @@ impl<V: Default> ListHistory<V> {
         let theirs = earlier.tip.as_deref().filter(|_| earlier.is_merging).and_then(&read);
         let merge = theirs.map(|theirs| Incoming { ancestor: read(&earlier.before_tip).unwrap_or_default(), theirs });
         ListHistory { now, base: read(&earlier.fork).unwrap_or_default(), merge }
+    }
+}
+
+impl<V> ListHistory<V> {
+    pub fn as_ref(&self) -> ListHistory<&V> {
+        let merge = self.merge.as_ref().map(|Incoming { ancestor, theirs }| Incoming { ancestor, theirs });
+        ListHistory { now: &self.now, base: &self.base, merge }
     }
 
     /// The entries that are gone or have only an uncertain match, except those that one side of a merge removed on purpose.
@@ -86,176 +92,91 @@ fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Miss
     })
 }
 
-/// One version of the tasks of a plan or a Markdown list.
-#[derive(Default)]
-pub struct TaskList<'a> {
-    pub title: &'a str,
-    /// The path of the archived plan that this one follows.
-    pub predecessor: Option<&'a str>,
-    pub tasks: Vec<ListedTask<'a>>,
-    pub identities: Vec<Identity<'a>>,
-}
-
-pub struct ListedTask<'a> {
-    /// The subject of a finding about the task.
-    pub subject: String,
-    /// Empty if it cannot be read.
-    pub name: Cow<'a, str>,
-    pub state: State,
-    /// Where its status is written.
-    pub place: Place,
-}
-
-impl ListedTask<'_> {
-    pub fn id(&self) -> &str {
-        self.subject.trim_start_matches("task ")
-    }
-
-    fn described(&self) -> String {
-        format!("task {} ({})", words::clipped(self.id()), words::quoted(&self.name))
-    }
-}
-
-impl<'a> TaskList<'a> {
-    pub fn new(title: &'a str, tasks: impl IntoIterator<Item = (ListedTask<'a>, Identity<'a>)>) -> Self {
-        let (tasks, identities) = tasks.into_iter().unzip();
-        TaskList { title, predecessor: None, tasks, identities }
-    }
-
-    pub fn compare(old: &TaskList, new: &TaskList) -> Matching {
-        Matching::new(&old.identities, &new.identities)
-    }
-
-    pub fn has_title_of(&self, other: &TaskList) -> bool {
-        self.title.is_empty() || other.title.is_empty() || words::alike(self.title, other.title)
-    }
-
-    /// Whether this is another plan than `old`, so that even two tasks of one name are different work.
-    pub fn replaces(&self, old: &TaskList) -> bool {
-        let has_new_predecessor = self.predecessor.is_some() && self.predecessor != old.predecessor;
-        if old.tasks.is_empty() || (self.has_title_of(old) && !has_new_predecessor) {
-            return false;
-        }
-        let matching = TaskList::compare(old, self);
-        let keeps_most = self.keeps_most_tasks_of(old, &matching);
-        match has_new_predecessor {
-            // A plan that is run again, such as that of a release, has the same tasks but starts from the beginning.
-            true => !keeps_most || has_lost_all_progress(old, self, &matching, 1),
-            // A plan that only dropped some of its tasks is still the same plan.
-            false => !keeps_most && (self.tasks.is_empty() || self.kept_tasks(old, &matching) < self.tasks.len()),
-        }
-    }
-
-    /// Whether this is certainly a later version of `old`, because it has both its title and most of its tasks.
-    pub fn continues(&self, old: &TaskList) -> bool {
-        self.has_title_of(old) && self.keeps_most_tasks_of(old, &TaskList::compare(old, self)) && !self.replaces(old)
-    }
-
-    /// Half is not enough, because two short plans often end with the same task.
-    fn keeps_most_tasks_of(&self, old: &TaskList, matching: &Matching) -> bool {
-        2 * self.kept_tasks(old, matching) > old.tasks.len()
-    }
-
-    /// Plans that are written from one template have similar names. So under another title, only equal names count.
-    fn kept_tasks(&self, old: &TaskList, matching: &Matching) -> usize {
-        let has_same_title = self.has_title_of(old);
-        let is_kept = |(old, found): &(&Identity, &Match)| {
-            let has_same_name = found.likeliest().is_some_and(|new| old.has_text_of(&self.identities[new]));
-            has_same_name || (has_same_title && found.same().is_some())
-        };
-        old.identities.iter().zip(&matching.in_new).filter(is_kept).count()
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum ListKind {
-    /// A replan moves the numbers of its tasks. Under another title, it has lost nothing.
-    Plan,
-    /// A Markdown list. A task keeps its id, however it is reworded.
-    Checkboxes,
-}
-
-/// Reports the tasks that are lost at `list`, and those that are pending again at their status.
-pub fn of_tasks(history: &ListHistory<TaskList>, kind: ListKind, list: Place) -> Vec<Finding> {
+/// Reports the tasks that are lost at `list`, and those that are pending again at their status. `is_kept` says which
+/// earlier tasks are still in the file, although they are not among its tasks now.
+pub fn of_tasks(history: &ListHistory<&Index>, list: Place, is_kept: impl Fn(&Symbol) -> bool) -> Vec<Finding> {
     let ListHistory { now, base, .. } = history;
-    let base_to_now = TaskList::compare(base, now);
-    let has_fewer_tasks = now.tasks.len() < base.tasks.len();
-    let has_lost_all_progress = has_lost_all_progress(base, now, &base_to_now, 2);
-    let is_lost = |missing: &MissingEntry<TaskList>| {
-        let old = &missing.version.identities[missing.index];
-        // A task whose name cannot be read has a finding of its own.
-        let may_remain = missing.counterpart.map(|index| &now.identities[index]).is_some_and(|new| {
-            !new.has_text() || new.has_text_of(old) || (kind == ListKind::Checkboxes && new.has_id_of(old))
-        });
-        // In a list that is no shorter, a name that is gone has usually just been changed.
-        let was_finished = missing.version.tasks[missing.index].state == State::Complete;
-        let is_missed = has_fewer_tasks || (has_lost_all_progress && was_finished);
-        let is_same_list = kind == ListKind::Checkboxes || now.has_title_of(base);
-        old.has_text() && (missing.is_dropped_by_merge || (is_missed && is_same_list && !may_remain))
-    };
-    let lost = history.missing_entries(TaskList::compare).into_iter().filter(is_lost).map(|missing| {
-        let task = &missing.version.tasks[missing.index];
-        let finding = match missing.is_dropped_by_merge {
-            true => dropped_by_merge(&task.described(), list),
-            false => {
-                let message = format!("{} is in the base, but gone from this plan", task.described());
-                Finding::new(Rule::EntryLost, list, message).help("put it back, unless it was dropped on purpose")
-            }
-        };
-        finding.subject(&task.subject)
-    });
-    let mut findings: Vec<Finding> = lost.collect();
+    let base_to_now = &Index::compare(base, now);
     let has_own_tasks = base_to_now.in_old.iter().any(|found| found.same().is_none());
     let may_be_new_plan = !now.has_title_of(base) && has_own_tasks;
-    if has_fewer_tasks && !may_be_new_plan {
-        findings = collapse_if_wiped(findings, base.tasks.len(), "task");
+    let is_same_list = now.is_markdown || now.has_title_of(base);
+
+    let mut findings = Vec::new();
+    let mut finished = 0;
+    for missing in history.missing_entries(|old, new| Index::compare(old, new)) {
+        let task = &missing.version.tasks[missing.index];
+        // A task whose name cannot be read has a finding of its own.
+        if task.name.is_empty() || task.is_group() || is_kept(task) {
+            continue;
+        }
+        if missing.is_dropped_by_merge {
+            findings.push(dropped_by_merge(&described(task), list).subject(task.subject()));
+        } else if missing.counterpart.is_none() && is_same_list {
+            let message = format!("{} is in the base, but gone from this plan", described(task));
+            let help = "put it back, unless it was dropped on purpose";
+            findings.push(Finding::new(Rule::EntryLost, list, message).help(help).subject(task.subject()));
+        } else {
+            continue;
+        }
+        finished += usize::from(task.state.is_finished());
     }
-    let reopened = reopened(history, &base_to_now, kind);
+    // A Markdown list is often generated again before the work has started.
+    let may_be_replanned = now.is_markdown && !now.tasks.is_empty() && finished < MIN_WIPED;
+    if !may_be_new_plan && !may_be_replanned {
+        findings = collapse_if_wiped(findings, base.task_count(), "task");
+    }
+
+    let reopened = reopened(history, base_to_now);
     let blocks_write = reopened.len() >= MIN_REOPENED_TO_REFUSE && !may_be_new_plan;
-    findings.extend(reopened.into_iter().map(|task| {
-        let message = format!("{} is complete in the base, but pending here", task.described());
+    for task in reopened {
+        let message = format!("{} is complete in the base, but pending here", described(task));
         let help = "if the file was written from an old copy, restore the status and check what else was undone";
-        let finding = Finding::new(Rule::StatusRegressed, task.place, message);
-        Finding { blocks_write, ..finding.subject(&task.subject).field("status").help(help) }
-    }));
+        let place = if now.is_markdown { task.place } else { task.status_place() };
+        let finding = Finding::new(Rule::StatusRegressed, place, message);
+        findings.push(Finding { blocks_write, ..finding.subject(task.subject()).field("status").help(help) });
+    }
     findings
 }
 
-/// Whether the base had at least `fewest` complete tasks and none is complete now, as when a list is generated again.
-fn has_lost_all_progress(base: &TaskList, now: &TaskList, base_to_now: &Matching, fewest: usize) -> bool {
-    let finished: Vec<usize> = (0..base.tasks.len()).filter(|&old| base.tasks[old].state == State::Complete).collect();
-    let is_still_finished =
-        |&old: &usize| base_to_now.in_new[old].likeliest().is_some_and(|new| !now.tasks[new].state.is_open());
-    finished.len() >= fewest && !finished.iter().any(is_still_finished)
+fn described(task: &Symbol) -> String {
+    format!("task {} ({})", words::clipped(&task.id), words::quoted(&task.name))
 }
 
 /// The pending tasks that were complete. In a merge, a task that one side reopened on purpose is not among them.
-fn reopened<'a>(history: &'a ListHistory<TaskList>, base_to_now: &Matching, kind: ListKind) -> Vec<&'a ListedTask<'a>> {
+fn reopened<'a>(history: &ListHistory<&'a Index>, base_to_now: &Matching) -> Vec<&'a Symbol> {
     let ListHistory { now, base, merge } = history;
-    let states_in = |old: &TaskList, to_now: &Matching| -> Vec<Option<State>> {
-        let state = |(new, found): (&Identity, &Match)| {
-            let index = found.likeliest()?;
-            let is_known_by_id = kind == ListKind::Checkboxes && new.has_id_of(&old.identities[index]);
-            (found.same().is_some() || is_known_by_id).then_some(old.tasks[index].state)
-        };
-        now.identities.iter().zip(&to_now.in_old).map(state).collect()
-    };
-    let in_base = states_in(base, base_to_now);
+    let in_base = states_in(base, now, base_to_now);
     let in_merge = merge.as_ref().map(|Incoming { ancestor, theirs }| {
-        [ancestor, theirs].map(|old| states_in(old, &TaskList::compare(old, now)))
+        [ancestor, theirs].map(|old| states_in(old, now, &Index::compare(old, now)))
     });
-    let was_complete = |index: usize| {
-        let is_complete = |states: &[Option<State>]| states[index] == Some(State::Complete);
-        match &in_merge {
-            None => is_complete(&in_base),
-            Some([ancestor, theirs]) if is_complete(ancestor) => {
-                is_complete(&in_base) && theirs[index] != Some(State::Pending)
+    let complete = Some(State::Complete);
+    let mut reopened = Vec::new();
+    for (index, task) in now.tasks.iter().enumerate() {
+        let was_complete = match &in_merge {
+            None => in_base[index] == complete,
+            Some([ancestor, theirs]) if ancestor[index] == complete => {
+                in_base[index] == complete && theirs[index] != Some(State::Pending)
             }
-            Some([_, theirs]) => is_complete(&in_base) || is_complete(theirs),
+            Some([_, theirs]) => in_base[index] == complete || theirs[index] == complete,
+        };
+        if was_complete && task.state == State::Pending && !task.is_group() {
+            reopened.push(task);
         }
-    };
-    let pending = now.tasks.iter().enumerate().filter(|(_, task)| task.state == State::Pending);
-    pending.filter(|&(index, _)| was_complete(index)).map(|(_, task)| task).collect()
+    }
+    reopened
+}
+
+/// The state that each task of `now` had in `old`. In a Markdown list, a task's id is enough to know it.
+fn states_in(old: &Index, now: &Index, matching: &Matching) -> Vec<Option<State>> {
+    let mut states = Vec::new();
+    for (task, found) in now.tasks.iter().zip(&matching.in_old) {
+        let earlier = found.likeliest().map(|index| &old.tasks[index]).filter(|earlier| {
+            let has_same_id = task.has_written_id() && now.id_key_of(task) == old.id_key_of(earlier);
+            found.same().is_some() || (now.is_markdown && has_same_id)
+        });
+        states.push(earlier.filter(|earlier| !earlier.is_group()).map(|earlier| earlier.state));
+    }
+    states
 }
 
 /// `entry` is the task or cycle as a message calls it.

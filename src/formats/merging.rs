@@ -1,8 +1,23 @@
 //! What a format is given to merge a file, and what it gives back.
 
+use std::path::PathBuf;
+
 use super::{File, Kind};
 use crate::finding::{Finding, Rule};
 use crate::text::three_way::{Side, ThreeWay};
+
+/// A format whose files are merged entry by entry.
+pub trait Merge {
+    fn merge(&self, input: &MergeInput) -> Result<MergeOutput, Unmergeable>;
+}
+
+/// The mergeable files that a project may get later.
+#[derive(Default)]
+pub struct FilesToCome {
+    pub paths: Vec<PathBuf>,
+    /// From the project's root.
+    pub globs: Vec<String>,
+}
 
 pub struct MergeInput<'a> {
     /// The base is an empty file if both sides created it.

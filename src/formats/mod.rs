@@ -10,6 +10,7 @@ mod erpaval;
 mod ids;
 mod kiro;
 pub mod losses;
+mod merge_proof;
 pub mod merging;
 mod pi;
 pub mod plain;
@@ -20,13 +21,13 @@ mod task_list;
 
 use std::path::{Path, PathBuf};
 
-use merging::{MergeInput, MergeOutput, Unmergeable};
-use recording::{EditablePlan, RecordRequest, RecordResult};
+use merging::{FilesToCome, Merge};
+use recording::{CycleSummary, Editor};
 
 use crate::finding::{Finding, Rule};
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
-use crate::model::matching::Identity;
+use crate::model::index::Index;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Node, Syntax};
@@ -50,24 +51,85 @@ pub const ALL: &[&dyn Format] = &[
 /// The kinds that an entry of `task_lists` may give its files.
 pub const LIST_KINDS: [&Kind; 3] = [&CHECKLIST, &kiro::TASKS, &speckit::TASKS];
 
-pub trait Format: Sync {
-    /// The path that makes the folder above it a project.
-    fn marker(&self) -> Option<&'static str>;
+/// The folder of a project that holds agentera's configuration, and the plan and log that agentera itself writes.
+pub const OWN_FOLDER: &str = ".agentera";
+pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 
-    /// The folder of a project in which the format keeps its files.
-    fn folder(&self) -> Option<&'static str> {
-        self.marker()
+/// What the workspace needs to know about a format before it reads any file. Paths start at the project's root.
+#[derive(Clone, Copy, Default)]
+pub struct FormatInfo {
+    /// The path that makes the folder above it a project.
+    pub marker: Option<&'static str>,
+    /// The folder in which the format keeps its files.
+    pub folder: Option<&'static str>,
+    /// The folder to which finished plans are moved.
+    pub archive: Option<&'static str>,
+    /// Whether each unit is the files of one folder, and does not depend on the folders beside it. Discovery then only
+    /// looks at the folders that lead to the paths it is asked about.
+    pub has_unit_per_folder: bool,
+    /// Whether a plan needs the files of several units, which [`Format::regroup_for_schedules`] then puts together.
+    pub has_plans_across_units: bool,
+    /// The files that `init --kind` writes.
+    pub starter: Option<Starter>,
+}
+
+impl FormatInfo {
+    pub fn marked_by(marker: &'static str) -> FormatInfo {
+        FormatInfo { marker: Some(marker), folder: Some(marker), ..FormatInfo::default() }
     }
+}
+
+/// All that a format learns from one unit. Unless [`Context::needs_plans`] is set, it may leave out all but the
+/// findings and the policies.
+#[derive(Default)]
+pub struct Analysis {
+    pub findings: Vec<Finding>,
+    /// The files whose findings are not all reported as usual, by index.
+    pub policies: Vec<(usize, FilePolicy)>,
+    /// The plans that `next` and `graph` show. A plan with a circular dependency is left out.
+    pub plans: Vec<Schedule>,
+    /// In a unit with several plans, the index of each file and that of its plan's main file. An error in the file then
+    /// hides only that plan. None means that the plan is not shown anyway, so its errors do not stop `next`.
+    pub plan_of_file: Vec<(usize, Option<usize>)>,
+    /// Newest first.
+    pub cycles: Vec<CycleSummary>,
+    pub index: Index,
+}
+
+pub trait Format: Sync {
+    fn info(&self) -> FormatInfo;
 
     fn kinds(&self) -> &'static [&'static Kind];
 
     /// Finds the format's files in a project that has its marker.
     fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
 
-    /// Whether each unit is the files of one folder, and does not depend on the folders beside it. Discovery then only
-    /// looks at the folders that lead to the paths it is asked about.
-    fn has_unit_per_folder(&self) -> bool {
-        false
+    /// Reads a unit, and runs the rules that a schema cannot express.
+    fn analyze(&self, context: &Context) -> Analysis;
+
+    /// The index of another version of a unit, or of some of its files. None if they cannot be read.
+    fn index(&self, _files: &[&File]) -> Option<Index> {
+        None
+    }
+
+    /// None unless files of this kind are merged entry by entry.
+    fn merger(&self, _kind: &Kind) -> Option<&dyn Merge> {
+        None
+    }
+
+    /// What the merge driver must cover in a project, besides the files that it has now.
+    fn files_to_come(&self, _root: &Path, _snapshot: &dyn Snapshot) -> Result<FilesToCome> {
+        Ok(FilesToCome::default())
+    }
+
+    /// None if only the format's own harness writes its files.
+    fn editor(&self) -> Option<&dyn Editor> {
+        None
+    }
+
+    /// The plans in [`FormatInfo::archive`]. Discovery leaves them out, because they are history.
+    fn archived(&self, _root: &Path, _snapshot: &dyn Snapshot) -> Vec<Member> {
+        Vec::new()
     }
 
     /// The paths outside the marker at which the project may keep files of this format.
@@ -75,82 +137,13 @@ pub trait Format: Sync {
         Vec::new()
     }
 
-    /// Runs the rules that a schema cannot express.
-    fn check(&self, context: &Context) -> Vec<Finding>;
-
-    /// Runs the rules that compare a unit's place among the project's folders with the base. Only called with a base.
-    fn check_folders(&self, _context: &Context, _versions: &Snapshots) -> Vec<Finding> {
-        Vec::new()
+    /// Where the project keeps its one file of this kind, or would keep it.
+    fn usual_path(&self, _kind: &Kind, _root: &Path, _snapshot: &dyn Snapshot) -> Option<PathBuf> {
+        None
     }
 
     /// The kind of a file that is read together with a Markdown list in the same folder.
     fn kind_beside_list(&self, _path: &Path) -> Option<&'static Kind> {
-        None
-    }
-
-    /// The plans that `next` and `graph` show. A plan with a circular dependency is left out.
-    fn schedules(&self, _context: &Context) -> Vec<Schedule> {
-        Vec::new()
-    }
-
-    /// [`Format::check`] and [`Format::schedules`] together, so that a format can read its tasks once for both.
-    fn check_and_schedule(&self, context: &Context) -> (Vec<Finding>, Vec<Schedule>) {
-        (self.check(context), self.schedules(context))
-    }
-
-    /// In a unit with several plans, the index of each file and that of its plan's main file. An error in the file then
-    /// hides only that plan. None means that the plan is not shown anyway, so its errors do not stop `next`.
-    fn plan_of_each_file(&self, _context: &Context) -> Vec<(usize, Option<usize>)> {
-        Vec::new()
-    }
-
-    /// Whether a plan needs the files of several units, which [`Format::regroup_for_schedules`] then puts together.
-    fn has_plans_across_units(&self) -> bool {
-        false
-    }
-
-    /// Groups one project's units so that each has all the files of its plans.
-    fn regroup_for_schedules(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        Ok(units)
-    }
-
-    /// The plan that a `task` or `plan` command works on. Fails if this format does not support the command.
-    fn editable_plan<'a>(
-        &self,
-        context: &'a Context<'a>,
-        _request: &RecordRequest,
-    ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
-        Err(recording::unsupported(context, "is written by its own harness, so agentera leaves it alone"))
-    }
-
-    /// The tasks in a file, in the order of the graph, for comparing with another version of the file.
-    fn task_list<'a>(&self, _file: &'a File<'a>) -> Option<losses::TaskList<'a>> {
-        None
-    }
-
-    /// The files whose findings are not all reported as usual, by index.
-    fn policies(&self, _context: &Context) -> Vec<(usize, FilePolicy)> {
-        Vec::new()
-    }
-
-    /// What happened to the tasks or cycles of a file. `old` is None for a new file, and `new` for a deleted one. A file
-    /// that cannot be read gives no changes.
-    fn entry_changes(&self, old: Option<&File>, new: Option<&File>) -> Vec<entry_changes::EntryChange> {
-        entry_changes::of_task_files(old, new, losses::ListKind::Checkboxes)
-    }
-
-    /// Whether [`Format::merge`] takes files of this kind.
-    fn can_merge(&self, _kind: &Kind) -> bool {
-        false
-    }
-
-    /// Merges three versions of a file entry by entry.
-    fn merge(&self, _input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
-        Err(Unmergeable("it is not a plan, a log or a task list".into()))
-    }
-
-    /// The files that `init --kind` writes.
-    fn starter(&self) -> Option<Starter> {
         None
     }
 
@@ -164,14 +157,13 @@ pub trait Format: Sync {
         kind.signature_keys_in(root) > 0
     }
 
-    /// The files of an earlier revision that a unit is compared with.
-    fn base_members(&self, _unit: &Unit, _revision: &dyn Snapshot) -> Vec<Member> {
-        Vec::new()
+    /// Groups one project's units so that each has all the files of its plans.
+    fn regroup_for_schedules(&self, units: Vec<Unit>, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+        Ok(units)
     }
 
-    /// The subject and identity of each task or log entry in a file, so that its findings are recognised after it is
-    /// renumbered.
-    fn entries<'a>(&self, _file: &'a File) -> Vec<(String, Identity<'a>)> {
+    /// The files of an earlier revision that a unit is compared with.
+    fn base_members(&self, _unit: &Unit, _revision: &dyn Snapshot) -> Vec<Member> {
         Vec::new()
     }
 
@@ -191,11 +183,13 @@ pub struct Kind {
     pub signature: &'static [&'static str],
     /// Whether `next` and `graph` read it.
     pub has_tasks: bool,
+    /// Whether it is a log of cycles, each of which may name a commit.
+    pub has_cycles: bool,
 }
 
 impl Kind {
     pub const fn new(name: &'static str, syntax: Syntax, schema: &'static str) -> Kind {
-        Kind { name, syntax, schema: Some(schema), signature: &[], has_tasks: false }
+        Kind { name, syntax, schema: Some(schema), signature: &[], has_tasks: false, has_cycles: false }
     }
 
     /// A kind that a user's schema declares. It is leaked, so that it is `'static` like the bundled ones.
@@ -213,7 +207,7 @@ impl Kind {
 
     /// Whether `agentera merge` merges files of this kind.
     pub fn is_mergeable(&self) -> bool {
-        format_of(self).can_merge(self)
+        format_of(self).merger(self).is_some()
     }
 
     pub fn signature_keys_in(&self, root: Node) -> usize {
@@ -246,6 +240,11 @@ pub enum FilePolicy {
     SyntaxFixesOnly,
     /// Front matter that does not parse, or is not a map, is not an error, because a rule of the format reports it.
     LooseFrontMatter,
+}
+
+impl FilePolicy {
+    /// An archived plan is history, so it is only checked for work that a merge has put into it.
+    pub const ARCHIVED: FilePolicy = FilePolicy::Only(&[Rule::MergeConflict, Rule::UnfinishedTasks]);
 }
 
 /// One file of a [`Unit`].
@@ -325,15 +324,34 @@ pub fn format_of(kind: &Kind) -> &'static dyn Format {
 }
 
 pub fn starters() -> impl Iterator<Item = Starter> {
-    ALL.iter().filter_map(|format| format.starter())
+    ALL.iter().filter_map(|format| format.info().starter)
 }
 
 pub fn markers() -> impl Iterator<Item = &'static str> {
-    ALL.iter().filter_map(|format| format.marker())
+    ALL.iter().filter_map(|format| format.info().marker)
 }
 
 pub fn folders() -> impl Iterator<Item = &'static str> {
-    ALL.iter().filter_map(|format| format.folder())
+    ALL.iter().filter_map(|format| format.info().folder)
+}
+
+/// The usual paths of the plan and the log that agentera itself writes.
+pub fn own_files() -> [String; 2] {
+    agentera::SINGLE_FILES.map(|kind| format!("{OWN_FOLDER}/{}.yaml", kind.name))
+}
+
+pub fn archives() -> impl Iterator<Item = &'static str> {
+    ALL.iter().filter_map(|format| format.info().archive)
+}
+
+/// Where the project at `root` keeps the plan that agentera itself writes, or would keep it.
+pub fn own_plan_path(root: &Path, snapshot: &dyn Snapshot) -> Option<PathBuf> {
+    agentera::Agentera.usual_path(&agentera::PLAN, root, snapshot)
+}
+
+/// The archived plans of all formats in the project at `root`.
+pub fn archived(root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {
+    ALL.iter().flat_map(|format| format.archived(root, snapshot)).collect()
 }
 
 pub fn kinds() -> impl Iterator<Item = &'static Kind> {

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Unit};
-use crate::finding::Finding;
+use super::{Analysis, Context, Format, FormatInfo, Kind, Unit};
 use crate::model::error::Result;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
@@ -13,14 +12,14 @@ pub static JSON: Kind = without_schema("json", Syntax::Json);
 pub static MARKDOWN: Kind = without_schema("markdown", Syntax::Markdown);
 
 const fn without_schema(name: &'static str, syntax: Syntax) -> Kind {
-    Kind { name, syntax, schema: None, signature: &[], has_tasks: false }
+    Kind { schema: None, ..Kind::new(name, syntax, "") }
 }
 
 pub struct Plain;
 
 impl Format for Plain {
-    fn marker(&self) -> Option<&'static str> {
-        None
+    fn info(&self) -> FormatInfo {
+        FormatInfo::default()
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -32,7 +31,7 @@ impl Format for Plain {
         Ok(Vec::new())
     }
 
-    fn check(&self, _context: &Context) -> Vec<Finding> {
-        Vec::new()
+    fn analyze(&self, _context: &Context) -> Analysis {
+        Analysis::default()
     }
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use chrono::NaiveDateTime;
 use serde::Serialize;
 
-use super::losses::TaskList;
-use super::{Context, File, Kind};
+use super::{Context, File, Format, Kind};
 use crate::edit::Edit;
 use crate::model::error::Error;
 use crate::model::graph::resolve::TaskMatch;
@@ -191,6 +190,27 @@ pub struct WriteContext<'a> {
     pub now: NaiveDateTime,
 }
 
+/// A format whose plans agentera may write.
+pub trait Editor {
+    /// The plan that a `task` or `plan` command works on. Fails if this format does not support the command.
+    fn plan<'a>(
+        &self,
+        context: &'a Context<'a>,
+        request: &RecordRequest,
+    ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>>;
+}
+
+pub fn editable_plan<'a>(
+    format: &dyn Format,
+    context: &'a Context<'a>,
+    request: &RecordRequest,
+) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
+    match format.editor() {
+        Some(editor) => editor.plan(context, request),
+        None => Err(unsupported(context, "is written by its own harness, so agentera leaves it alone")),
+    }
+}
+
 /// A plan whose tasks the `task` commands can read and change. A task is an index into the graph.
 pub trait EditablePlan<'a> {
     /// The path of the plan's main file.
@@ -200,11 +220,6 @@ pub trait EditablePlan<'a> {
     fn file_of(&self, task: usize) -> &'a File<'a>;
 
     fn graph(&self) -> &Graph<'a>;
-
-    /// The tasks in any version of one of the plan's files, read in the same way as those of the graph.
-    fn tasks_in<'f>(&self, file: &'f File<'f>) -> Option<TaskList<'f>> {
-        file.task_list()
-    }
 
     /// None if the plan has a circular dependency.
     fn schedule(&self) -> Option<Schedule>;

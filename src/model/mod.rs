@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod graph;
+pub mod index;
 pub mod matching;
 pub mod schema;
 pub mod snapshot;

@@ -24,6 +24,19 @@ pub enum Mark {
     Unknown,
 }
 
+impl Mark {
+    /// The mark of a box, given with its brackets.
+    pub fn of(brackets: &str) -> Mark {
+        match brackets {
+            "[ ]" => Mark::Open,
+            "[x]" | "[X]" => Mark::Done,
+            "[-]" => Mark::Running,
+            "[~]" => Mark::Tilde,
+            _ => Mark::Unknown,
+        }
+    }
+}
+
 /// What a line with a checkbox starts with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Marker {
@@ -93,13 +106,7 @@ impl<'a> Checkbox<'a> {
     }
 
     pub fn mark(&self) -> Mark {
-        match self.sign() {
-            " " => Mark::Open,
-            "x" | "X" => Mark::Done,
-            "-" => Mark::Running,
-            "~" => Mark::Tilde,
-            _ => Mark::Unknown,
-        }
+        Mark::of(self.brackets)
     }
 
     /// Whether the box is in an item of a numbered Markdown list, as in `1. [ ] Text`.

@@ -138,6 +138,10 @@ impl Document {
         &self.text
     }
 
+    pub fn syntax(&self) -> Syntax {
+        self.syntax
+    }
+
     pub fn fidelity(&self) -> Fidelity {
         self.fidelity
     }

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::checklist::indent_of;
 use super::fence::{self, Block};
 use super::{Document, markdown};
-use crate::text::Place;
 use crate::text::words::split_digits;
+use crate::text::{Place, lines};
 
 #[derive(Default)]
 pub struct Page<'a> {
@@ -93,6 +94,48 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
     let title = &marked[level..];
     let is_heading = (1..=6).contains(&level) && line.len() - marked.len() < 4;
     (is_heading && title.starts_with(char::is_whitespace)).then(|| (level, title.trim_start()))
+}
+
+/// The end of the item whose line starts at `start`. It takes in the lines that continue it and the bullets below it,
+/// but no line for which `starts_next` is true.
+pub fn end_of_item(text: &str, start: usize, starts_next: impl Fn(&str) -> bool) -> usize {
+    let mut end = lines::end(text, start);
+    let first = &text[start..end];
+    let is_list_item = list_item(first).is_some();
+    let mut follows_blank_line = false;
+    for line in lines::within(text, lines::next(text, start)..text.len()) {
+        let content = line.content();
+        if content.is_empty() {
+            follows_blank_line = true;
+            continue;
+        }
+        let is_nested = indent_of(line.text) > indent_of(first);
+        let continues = match list_item(line.text) {
+            Some(_) => !is_list_item,
+            None if content.starts_with(['|', '<']) || content.starts_with("---") => false,
+            None => !follows_blank_line || heading(first).is_some(),
+        };
+        if heading(line.text).is_some() || starts_next(line.text) || !(is_nested || continues) {
+            break;
+        }
+        end = line.end();
+        follows_blank_line = false;
+    }
+    end
+}
+
+/// An item's text, given from the end of its id. A wrapped line is joined with the one above, and a bullet is not.
+pub fn text_of_item(after_id: &str) -> String {
+    let after_marks = after_id.trim_start_matches(['*', '_', '`', ']']).trim_start_matches([':', '：', '.', '*', '_']);
+    let whole = after_marks.trim_start().trim_start_matches('|').trim_end().trim_end_matches(" |");
+    let mut text = String::with_capacity(whole.len());
+    for line in lines::within(whole, 0..whole.len()).filter(|line| !line.content().is_empty()) {
+        if !text.is_empty() {
+            text.push(if list_item(line.text).is_some() { '\n' } else { ' ' });
+        }
+        text.push_str(line.content());
+    }
+    text
 }
 
 /// The text with spaces in place of its code spans and comments. Every offset stays the same.

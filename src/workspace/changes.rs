@@ -79,6 +79,11 @@ impl Changes {
         self.paths.includes(path)
     }
 
+    /// Whether `folder` or something in it has changed.
+    pub fn touches(&self, folder: &Path) -> bool {
+        self.paths.touches(folder)
+    }
+
     /// A faster [`Snapshot::search`] below `top`. It returns the changed paths and the folders above them, and only searches
     /// inside the folders in which git tracks nothing.
     pub fn search(&self, snapshot: &dyn Snapshot, top: &Path, names: &[&str]) -> Result<Vec<DirEntry>> {
@@ -147,10 +152,10 @@ impl Changes {
     fn through_links(&self, root: &Path, now: &dyn Snapshot) -> Vec<PathBuf> {
         let mut candidates: Vec<PathBuf> =
             formats::markers().chain(formats::folders()).map(|it| root.join(it)).collect();
-        let mut folders = vec![formats::agentera::FOLDER];
+        let mut folders = vec![formats::OWN_FOLDER];
         // A project may have thousands of specs, so they are not listed for a change that cannot be in one.
         if self.paths.below(root).any(|path| paths::has_extension(path, "md")) {
-            folders.extend(formats::LIST_KINDS.into_iter().filter_map(|kind| formats::format_of(kind).folder()));
+            folders.extend(formats::LIST_KINDS.into_iter().filter_map(|kind| formats::format_of(kind).info().folder));
         }
         let entries = folders.into_iter().flat_map(|folder| now.entries(&root.join(folder)).unwrap_or_default());
         candidates.extend(entries.filter(|entry| entry.kind == FileKind::Link).map(|entry| entry.path));

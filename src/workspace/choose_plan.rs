@@ -9,7 +9,7 @@ use super::agentera::is_own_format;
 use super::check::{Checker, Engine, Options};
 use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
-use crate::formats::recording::{RecordError, RecordRequest, RecordResult, refused};
+use crate::formats::recording::{RecordError, RecordRequest, RecordResult, editable_plan, refused};
 use crate::formats::speckit::current_feature::{self, FEATURE_FILE, FEATURE_VARIABLE, PROJECT_VARIABLE};
 use crate::formats::{CHECKLIST, Context, Kind, Member, speckit};
 use crate::model::error::{Error, Result, bail};
@@ -253,8 +253,8 @@ struct Candidate {
 /// Leaves out the plans whose format lacks the command. If that is all of them, fails with the first one's reason.
 fn read_candidates(workspace: &Workspace, selection: &Selection, request: &RecordRequest) -> Result<Vec<Candidate>> {
     let engine = Engine::new(workspace, workspace.files, selection, Options::default())?;
-    let units = engine.each_unit(workspace.files, selection, Options::default(), |checker, contents| {
-        checker.examine_and_inspect(contents, |context| read_candidate(checker, context, request)).1
+    let units = engine.each_unit(workspace.files, selection, |checker, contents| {
+        read_candidate(checker, &checker.context(&checker.analyze(contents)), request)
     });
     let mut candidates = Vec::new();
     let mut first_reason = None;
@@ -283,7 +283,7 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
         has_required_work: true,
         has_any_work: true,
     };
-    let plan = match format.editable_plan(context, request) {
+    let plan = match editable_plan(format, context, request) {
         Ok(plan) => plan,
         Err(RecordError::Failed(reason)) => return Err(reason),
         Err(_) => return Ok(candidate),

@@ -13,8 +13,7 @@ use task_lists::ListSetting;
 use super::Workspace;
 use super::schemas::Schemas;
 use crate::finding::{Finding, Level, Rule};
-use crate::formats::agentera::FOLDER;
-use crate::formats::{File, Kind, Member, Role, merging, plain};
+use crate::formats::{File, Kind, Member, OWN_FOLDER, Role, merging, plain};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::model::snapshot::{FileKind, Snapshot};
@@ -22,7 +21,7 @@ use crate::syntax::{Document, Node, Syntax};
 use crate::text::lines::Position;
 use crate::text::{BOM, keyword, paths};
 
-pub use crate::formats::agentera::CONFIG_FILE as FILE;
+pub use crate::formats::CONFIG_FILE as FILE;
 
 #[derive(Default)]
 pub struct Config {
@@ -171,7 +170,7 @@ impl Config {
         let is_free = *member.kind == plain::YAML && member.role == Role::Checked;
         self.schemas
             .own_kind(paths::stem(&member.path))
-            .filter(|_| is_free && paths::parent(&member.path).ends_with(FOLDER))
+            .filter(|_| is_free && paths::parent(&member.path).ends_with(OWN_FOLDER))
     }
 
     /// Parses a file and attaches its schema. The findings are those of the parser.

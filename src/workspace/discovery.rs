@@ -21,14 +21,14 @@ pub fn discover(
 ) -> (Vec<Unit>, Vec<Error>) {
     let focus = focus.filter(|focus| !focus.includes(root));
     let is_in_focus = |format: &dyn Format, marker: &Path| {
-        let Some(focus) = focus.filter(|_| !format.has_unit_per_folder()) else { return true };
+        let Some(focus) = focus.filter(|_| !format.info().has_unit_per_folder) else { return true };
         focus.touches(marker) || format.files_elsewhere(root, snapshot).iter().any(|path| focus.touches(path))
     };
     let (errors, mut units, mut failures) = (Mutex::default(), Vec::new(), Vec::new());
     for &format in formats::ALL {
-        let Some(marker) = format.marker().map(|marker| root.join(marker)) else { continue };
+        let Some(marker) = format.info().marker.map(|marker| root.join(marker)) else { continue };
         if snapshot.kind(&marker).is_some() && is_in_focus(format, &marker) {
-            let focus = focus.filter(|_| format.has_unit_per_folder());
+            let focus = focus.filter(|_| format.info().has_unit_per_folder);
             match format.discover(root, &DiscoveryView { snapshot, focus, errors: &errors }) {
                 Ok(found) => units.extend(found),
                 Err(failure) => failures.push(failure),

@@ -8,14 +8,13 @@ use super::changes::Changes;
 use super::check::Moves;
 use super::config::Config;
 use super::select::{Selection, Selector};
-use crate::formats::agentera::PLAN;
-use crate::formats::entry_changes::EntryChange;
-use crate::formats::{self, CHECKLIST, File, Member, Role};
+use crate::formats::entry_changes::{self, EntryChange};
+use crate::formats::{self, File, Member, Role};
 use crate::model::error::Result;
+use crate::model::index::Index;
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::{BaseCommits, Repository};
 use crate::syntax::Syntax;
-use crate::text::paths;
 
 pub struct ChangedFile {
     /// The path as it is shown. A deleted file has its old path.
@@ -36,7 +35,10 @@ pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<Change
     let now = selector.finish();
     let moves = Moves::find(&now, workspace.files, &fork, || changed.clone());
     let mut new_members = changed_members(&now, &changes);
-    let archived = archived_lists(workspace, top, &changes)?;
+    let mut projects = now.projects();
+    projects.insert(top);
+    let mut archived = Vec::from_iter(projects.into_iter().flat_map(|root| formats::archived(root, workspace.files)));
+    archived.retain(|member| changes.includes(&member.path));
     let archived = Vec::from_iter(archived.into_iter().filter(|it| fork.kind(&moves.old_path(&it.path)).is_none()));
     new_members.retain(|member| archived.iter().all(|it| it.path != member.path));
 
@@ -72,7 +74,13 @@ pub fn since(workspace: &Workspace, top: &Path, base: &str) -> Result<Vec<Change
     let mut by_path: BTreeMap<String, Vec<EntryChange>> = BTreeMap::new();
     for (old, new) in &pairs {
         let Some(file) = new.as_ref().or(old.as_ref()) else { continue };
-        let entries = formats::format_of(file.kind).entry_changes(old.as_ref(), new.as_ref());
+        let [Some(old), Some(new)] = [old, new].map(|file| file.as_ref().map_or(Some(Index::default()), File::index))
+        else {
+            continue;
+        };
+        let mut entries = entry_changes::between(&old, &new);
+        // Decisions and audits are numbered as cycles are, but are not work.
+        entries.retain(|_| file.kind.has_tasks || file.kind.has_cycles);
         if !entries.is_empty() {
             by_path.entry(workspace.display_path(file.path())).or_default().extend(entries);
         }
@@ -85,25 +93,9 @@ fn changed_members<'a>(selection: &'a Selection, changes: &Changes) -> Vec<&'a M
     selection.members().filter(|member| member.is_selected && changes.includes(&member.path)).filter(is_read).collect()
 }
 
-/// The changed files in agentera's archive of plans and in OpenSpec's archive of changes.
-fn archived_lists(workspace: &Workspace, top: &Path, changes: &Changes) -> Result<Vec<Member>> {
-    let found = changes.search(workspace.files, top, &["plan", "tasks"])?.into_iter();
-    let files = found.filter(|entry| entry.kind == FileKind::File && changes.includes(&entry.path));
-    let member = |path: PathBuf| {
-        let folder = paths::parent(&path);
-        if folder.ends_with(formats::agentera::recording::ARCHIVE) && formats::loose_kind(&path) == Some(&PLAN) {
-            return Some(Member::new(path, &PLAN));
-        }
-        let is_list = paths::parent(folder).ends_with("openspec/changes/archive") && path.ends_with("tasks.md");
-        is_list.then(|| Member::new(path, &CHECKLIST))
-    };
-    Ok(files.filter_map(|entry| member(entry.path)).collect())
-}
-
 /// Takes the old version of an archived plan out of its pair, so that its tasks count as finished and not as removed.
 fn take_original<'a>(pairs: &mut [(Option<File<'a>>, Option<File<'a>>)], copy: &File) -> Option<File<'a>> {
-    let continues =
-        |new: &File, old: &File| new.task_list().zip(old.task_list()).is_some_and(|(new, old)| new.continues(&old));
+    let continues = |new: &File, old: &File| new.index().zip(old.index()).is_some_and(|(new, old)| new.continues(&old));
     pairs.iter_mut().find_map(|(old, new)| {
         let is_still_there = |old: &File| new.as_ref().is_some_and(|new| continues(new, old));
         old.take_if(|old| old.kind == copy.kind && !is_still_there(old) && continues(copy, old))

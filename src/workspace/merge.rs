@@ -9,7 +9,7 @@ use super::config::Config;
 use super::select::Selector;
 use super::write::Planned;
 use crate::finding::{Finding, Level, Rule};
-use crate::formats::agentera::{self, layout};
+
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::formats::{self, File, Member, plain};
 use crate::model::error::{Error, Result, bail};
@@ -83,10 +83,7 @@ fn read_whole(workspace: &Workspace, path: &Path) -> Result<Vec<u8>> {
 fn file_being_merged(workspace: &Workspace, request: &DriverRequest, ours: &[u8]) -> Result<Member> {
     let Some(path) = &request.path else {
         let kind = formats::kind_by_content(&request.files.ours, ours.into());
-        let is_single_file = agentera::SINGLE_FILES.contains(&kind);
-        let path = is_single_file
-            .then(|| layout::locate(&workspace.project_root(None)?, workspace.files, kind))
-            .transpose()?;
+        let path = formats::format_of(kind).usual_path(kind, &workspace.project_root(None)?, workspace.files);
         return Ok(Member::new(path.unwrap_or_else(|| request.files.ours.clone()), kind));
     };
     let snapshot = Overlay::with_file(workspace.files, path, ours);
@@ -110,8 +107,8 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
     let mut selector = Selector::new(workspace.files);
     selector.nearest_project(&workspace.folder);
     for path in &unmerged {
-        let is_archived_plan = path.parent().is_some_and(|folder| folder.ends_with(".agentera/archive"));
-        if !selector.member(path, None) && is_archived_plan && workspace.files.has_file(path)? {
+        let is_archived = formats::archives().any(|archive| path.ancestors().any(|folder| folder.ends_with(archive)));
+        if !selector.member(path, None) && is_archived && workspace.files.has_file(path)? {
             selector.path(path, None)?;
         }
     }
@@ -270,7 +267,8 @@ impl FileMerger<'_> {
         let merge = |prefer, disputed_field| {
             let published = || published.get_or_init(read_published).as_slice();
             let input = MergeInput { files: files.map(|file| file), prefer, disputed_field, published: &published };
-            formats::format_of(member.kind).merge(&input)
+            let merger = formats::format_of(member.kind).merger(member.kind);
+            merger.ok_or_else(|| Unmergeable("it is not a plan, a log or a task list".into()))?.merge(&input)
         };
 
         let MergeOutput { mut text, mut conflicts, renumbered } = merge(Side::Ours, None)?;

@@ -12,8 +12,8 @@
 use std::path::Path;
 
 use super::Workspace;
-use super::agentera::{self, last_archived_plan, removed_text};
-use super::check::{self, Baseline, Checker, Diagnostic, Examined, Options};
+use super::agentera::{self, removed_text};
+use super::check::{self, AnalyzedUnit, Baseline, Checker, Diagnostic, Options};
 use super::choose_plan::{PlanChoice, choose_plan};
 use super::claims::Worktrees;
 use super::config::Config;
@@ -21,11 +21,10 @@ use super::draft::Draft;
 use super::select::{Job, Selection};
 use super::write::Planned;
 use crate::finding::{Level, Rule};
-use crate::formats::agentera::PLAN;
-use crate::formats::agentera::recording::{self, new_plan};
+
 use crate::formats::recording::{
     EditablePlan, FileEdit, Proposal, RecordError, RecordRequest, RecordResult, Recorded, RecordedItem, TaskDetails,
-    TaskSummary, refused,
+    TaskSummary, editable_plan, refused,
 };
 use crate::formats::{Context, File, LIST_KINDS, Member};
 use crate::model::error::Result;
@@ -34,7 +33,7 @@ use crate::model::graph::{Graph, State};
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
 use crate::syntax::Fidelity;
-use crate::text::{paths, words};
+use crate::text::words;
 
 const MAX_ERRORS_SHOWN: usize = 5;
 
@@ -47,7 +46,7 @@ pub fn record(
 ) -> RecordResult<Planned<Recorded>> {
     let job = match request {
         RecordRequest::AddCycle(_) => agentera::job_for_new_cycle(workspace, root)?,
-        RecordRequest::NewPlan(_) => agentera::job_with(workspace, root, &PLAN)?,
+        RecordRequest::NewPlan(_) => agentera::job_for_new_plan(workspace, root)?,
         _ => choose_plan(workspace, root, choice, request)?,
     };
     let config = Config::load(workspace, workspace.files, job.roots.project.as_deref(), None)?;
@@ -56,8 +55,8 @@ pub fn record(
     let checker =
         Checker { workspace, snapshot: workspace.files, selection: &selection, job, config: &config, options };
 
-    let (examined, outcome) =
-        checker.examine_and_inspect(checker.load()?, |context| edits_for(request, &checker, context, root));
+    let examined = checker.analyze(checker.load()?);
+    let outcome = edits_for(request, &checker, &checker.context(&examined), root);
     // A syntax error is reported first, because any other refusal may only be its consequence.
     let edits = outcome.as_ref().map_or(&[][..], |proposal| &proposal.edits);
     let files = refuse_if_unreadable(&checker, examined, edits)?;
@@ -83,7 +82,7 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
         |plan: &dyn EditablePlan| Worktrees::of(&checker.job.roots).claims_in_plan(checker, context.files, plan);
     // Runs a command on the plan, and names the plan if the command is refused.
     let with_plan = |command: &dyn Fn(&dyn EditablePlan) -> RecordResult<Proposal>| {
-        let plan = checker.job.unit.format.editable_plan(context, request)?;
+        let plan = editable_plan(checker.job.unit.format, context, request)?;
         command(&*plan)
             .map_err(|error| error.with_detail(format!("Plan: {}", checker.workspace.display_path(plan.path()))))
     };
@@ -97,11 +96,8 @@ fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root
         RecordRequest::ShowTask { task } => with_plan(&|plan| show_task(plan, task.trim(), claims(plan))),
         RecordRequest::AddTask(task) => with_plan(&|plan| plan.add_task(task, &write_context)),
         RecordRequest::ArchivePlan { is_forced } => with_plan(&|plan| plan.archive(*is_forced, &write_context)),
-        RecordRequest::AddCycle(cycle) => recording::add_cycle(context, cycle, &write_context),
-        RecordRequest::NewPlan(plan) => {
-            let previous = last_archived_plan(checker.workspace, root)?.map(|path| paths::relative(&path, root));
-            new_plan(context, plan, previous, &write_context)
-        }
+        RecordRequest::AddCycle(cycle) => agentera::add_cycle(context, cycle, &write_context),
+        RecordRequest::NewPlan(plan) => agentera::new_plan(checker.workspace, root, context, plan),
     }
 }
 
@@ -252,7 +248,7 @@ fn task_details(plan: &dyn EditablePlan, task: usize) -> TaskDetails {
 /// Refuses if the unit's main file, or a file to edit, does not parse. Otherwise returns the unit's files.
 fn refuse_if_unreadable<'a>(
     checker: &Checker<'a>,
-    mut examined: Examined<'a>,
+    mut examined: AnalyzedUnit<'a>,
     edits: &[FileEdit],
 ) -> RecordResult<Vec<File<'a>>> {
     let files = &examined.files;
@@ -262,7 +258,7 @@ fn refuse_if_unreadable<'a>(
         FileEdit::Write(..) | FileEdit::Delete(_) => None,
     });
     let is_unreadable = |&file: &usize| {
-        let mut findings = examined.findings.iter();
+        let mut findings = examined.analysis.findings.iter();
         files[file].document.fidelity() != Fidelity::Exact
             || findings
                 .any(|finding| finding.place.file == file && matches!(finding.rule, Rule::Syntax | Rule::MergeConflict))
@@ -270,7 +266,7 @@ fn refuse_if_unreadable<'a>(
     let Some(file) = main_file.into_iter().chain(edited).find(is_unreadable) else { return Ok(examined.files) };
 
     let reason = format!("{} must be fixed first", checker.workspace.display_path(files[file].path()));
-    examined.findings.retain(|finding| finding.place.file == file && finding.rule.is_about_reading());
+    examined.analysis.findings.retain(|finding| finding.place.file == file && finding.rule.is_about_reading());
     Err(RecordError::Refused { reason, details: describe(&checker.report(examined).diagnostics, true) })
 }
 

@@ -4,19 +4,21 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use super::check::{Checker, Engine, Options, Outcome, Source};
+use super::check::{self, AnalyzedUnit, Checker, Options, Outcome, Source};
 use super::claims::Worktrees;
 use super::select::{Job, Selection};
 use super::targets::Targets;
-use crate::edit::Applicability;
 use crate::finding::{Finding, Level, Rule};
-use crate::formats::{Context, File, Kind};
+use crate::formats::recording::CycleSummary;
+use crate::formats::{File, Kind};
 use crate::model::error::{Result, bail};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::Repository;
 use crate::text::paths;
+
+const CYCLES_SHOWN: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 pub struct ScheduleRequest<'a> {
@@ -43,21 +45,40 @@ impl ScheduledPlan {
 }
 
 #[derive(Default)]
-pub struct Schedules {
+pub struct Plans {
     /// Sorted by path.
-    pub plans: Vec<ScheduledPlan>,
-    /// The paths of the lists that are not among `plans`, because all their tasks are `unread-task`. Sorted.
+    pub shown: Vec<ScheduledPlan>,
+    /// The paths of the lists that are not shown, because all their tasks are `unread-task`. Sorted.
     pub unread_lists: Vec<String>,
-    /// The files that were read, and the errors that keep other plans from being shown.
-    pub errors: Outcome,
+    /// The paths of the files whose errors keep other plans from being shown. Sorted.
+    pub invalid_files: Vec<String>,
+    /// The root of each project that has a log, with its newest cycles.
+    pub cycles: Vec<(PathBuf, Vec<CycleSummary>)>,
 }
 
-pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Schedules> {
+impl Plans {
+    pub fn append(&mut self, mut other: Plans) {
+        self.shown.append(&mut other.shown);
+        self.unread_lists.append(&mut other.unread_lists);
+        self.invalid_files.append(&mut other.invalid_files);
+        self.cycles.append(&mut other.cycles);
+    }
+
+    pub fn sort(&mut self) {
+        self.shown.sort_by(|a, b| a.source.display_path.cmp(&b.source.display_path));
+        self.unread_lists.sort();
+        self.invalid_files.sort();
+        self.invalid_files.dedup();
+    }
+}
+
+/// The outcome has the plans, and only those errors that keep other plans from being shown.
+pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Outcome> {
     let targets =
         Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), request.kind).with_config(request.config);
     let snapshot = targets.with_streams(workspace.files)?;
     let schedules = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
-    if schedules.errors.has_checked_nothing() {
+    if schedules.has_checked_nothing() {
         let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));
         let is_markdown = request.path.is_some_and(|path| paths::has_extension(path, "md"));
         let advice = if is_markdown { "; add `--kind checklist` to read it as a list of checkboxes" } else { "" };
@@ -72,26 +93,20 @@ pub fn of_selection(
     snapshot: &dyn Snapshot,
     selection: Selection,
     request: ScheduleRequest,
-) -> Result<Schedules> {
+) -> Result<Outcome> {
     let selection = with_tasks(selection, snapshot)?;
     let config = request.config.map(|path| workspace.absolute(path));
-    let options =
-        Options { edition: request.edition, config: config.as_deref(), keeps_text: true, ..Options::default() };
-    let (engine, scheduler) =
-        (Engine::new(workspace, snapshot, &selection, options)?, Scheduler::new(&selection, request));
-    let mut all = Schedules::default();
-    for part in
-        engine.each_unit(snapshot, &selection, options, |checker, contents| scheduler.read_unit(checker, contents))
-    {
-        let Schedules { plans, unread_lists, errors } = part?;
-        all.unread_lists.extend(unread_lists);
-        all.plans.extend(plans);
-        all.errors.append(errors);
-    }
-    all.plans.sort_by(|a, b| a.source.display_path.cmp(&b.source.display_path));
-    all.unread_lists.sort();
-    all.errors.filter_and_sort();
-    Ok(all)
+    let scheduler =
+        Scheduler { max_parallel: request.max_parallel, reports_only_obstacles: true, ..Scheduler::new(&selection) };
+    let options = Options {
+        edition: request.edition,
+        config: config.as_deref(),
+        keeps_text: true,
+        scheduler: Some(&scheduler),
+        filter: Some(&|_| true),
+        ..Options::default()
+    };
+    check::examine(workspace, snapshot, &selection, options)
 }
 
 /// The units that have tasks, grouped as each project's formats want them.
@@ -100,7 +115,7 @@ fn with_tasks(mut selection: Selection, snapshot: &dyn Snapshot) -> Result<Selec
     let mut groups = HashMap::new();
     for Job { roots, unit } in std::mem::take(&mut selection.jobs) {
         if unit.plan_member().is_some() {
-            let origin = (roots.project.clone(), roots.repository.clone(), unit.format.marker());
+            let origin = (roots.project.clone(), roots.repository.clone(), unit.format.info().marker);
             groups.entry(origin).or_insert((roots, unit.format, Vec::new())).2.push(unit);
         }
     }
@@ -115,84 +130,74 @@ fn with_tasks(mut selection: Selection, snapshot: &dyn Snapshot) -> Result<Selec
 pub struct Scheduler {
     worktrees: HashMap<Option<Repository>, Worktrees>,
     max_parallel: Option<usize>,
-}
-
-/// A unit's schedules, before those with errors are left out.
-pub struct UnitSchedules {
-    schedules: Vec<Schedule>,
-    /// See [`crate::formats::Format::plan_of_each_file`].
-    plan_of: HashMap<usize, Option<usize>>,
+    /// Whether the check reports only the findings that keep a plan from being shown.
+    pub reports_only_obstacles: bool,
 }
 
 impl Scheduler {
-    pub fn new(selection: &Selection, request: ScheduleRequest) -> Scheduler {
+    pub fn new(selection: &Selection) -> Scheduler {
         let mut worktrees = HashMap::new();
         for Job { roots, .. } in &selection.jobs {
             worktrees.entry(roots.repository.clone()).or_insert_with(|| Worktrees::of(roots));
         }
-        Scheduler { worktrees, max_parallel: request.max_parallel }
+        Scheduler { worktrees, max_parallel: None, reports_only_obstacles: false }
     }
 
-    fn read_unit(&self, checker: &Checker, contents: Vec<Vec<u8>>) -> Schedules {
-        let (mut examined, unit) = checker.examine_and_inspect(contents, |context| {
-            UnitSchedules::new(checker, context, checker.job.unit.format.schedules(context))
-        });
-        let unread = examined.findings.iter().find(|finding| finding.rule == Rule::UnreadTask);
-        let unread_list =
-            unread.map(|finding| &examined.files[finding.place.file]).filter(|_| unit.schedules.is_empty());
-        let mut unread_lists = Vec::from_iter(unread_list.map(|file| checker.source(file).display_path));
-        examined.findings.retain(|finding| unit.is_broken_by(finding, &examined.files));
-        // A list with an error is left out for that reason instead.
-        unread_lists.retain(|_| examined.findings.is_empty());
-        let plans = self.valid_plans(checker, unit, &examined.files, &examined.findings);
-        let mut errors = checker.report(examined);
-        // The configuration cannot lower or ignore these errors, because the plan could still not be shown.
-        for diagnostic in &mut errors.diagnostics {
-            (diagnostic.level, diagnostic.ignored_by) = (Level::Error, Vec::new());
+    /// Takes the plans out of a unit's analysis. It leaves out those that the findings break, and marks the tasks that
+    /// other worktrees have.
+    pub fn take_plans(&self, checker: &Checker, unit: &mut AnalyzedUnit) -> Plans {
+        let mut plans = Plans::default();
+        // Such a plan is only whole once its units have been regrouped, as `of_selection` does.
+        if checker.job.unit.format.info().has_plans_across_units && !self.reports_only_obstacles {
+            return plans;
         }
-        Schedules { plans, unread_lists, errors }
-    }
+        let AnalyzedUnit { files, analysis, foreign, .. } = unit;
+        if let Some(root) = checker.job.roots.project.clone().filter(|_| !analysis.cycles.is_empty()) {
+            analysis.cycles.truncate(CYCLES_SHOWN);
+            plans.cycles.push((root, std::mem::take(&mut analysis.cycles)));
+        }
+        let plan_of: PlanOfFile = analysis.plan_of_file.iter().copied().collect();
+        let mut broken = HashSet::new();
+        for obstacle in analysis.findings.iter().filter(|finding| is_obstacle(finding, files, &plan_of)) {
+            // An error in a file of no known plan may be in any of the unit's plans.
+            broken.insert(plan_of.get(&obstacle.place.file).copied().flatten());
+            plans.invalid_files.push(checker.workspace.display_path(files[obstacle.place.file].path()));
+        }
+        if analysis.plans.is_empty()
+            && broken.is_empty()
+            && let Some(unread) = analysis.findings.iter().find(|finding| finding.rule == Rule::UnreadTask)
+        {
+            plans.unread_lists.push(checker.workspace.display_path(files[unread.place.file].path()));
+        }
+        if self.reports_only_obstacles {
+            analysis.findings.retain(|finding| is_obstacle(finding, files, &plan_of));
+        }
 
-    /// Leaves out the plans that the findings break, and marks the tasks that other worktrees have.
-    pub fn valid_plans(
-        &self,
-        checker: &Checker,
-        unit: UnitSchedules,
-        files: &[File],
-        findings: &[Finding],
-    ) -> Vec<ScheduledPlan> {
-        let errors = findings.iter().filter(|finding| unit.is_broken_by(finding, files));
-        // An error in a file of no known plan may be in any of the unit's plans.
-        let broken: HashSet<Option<usize>> = errors.map(|error| *unit.plan_of.get(&error.place.file)?).collect();
-        let mut schedules = unit.schedules;
-        schedules.retain(|Schedule { file, .. }| {
-            !broken.contains(&None) && !broken.contains(&Some(*file)) && !checker.is_foreign(&files[*file])
+        let mut schedules = std::mem::take(&mut analysis.plans);
+        schedules.retain(|plan| {
+            !broken.contains(&None) && !broken.contains(&Some(plan.file)) && !foreign.contains(&plan.file)
         });
         for schedule in &mut schedules {
             self.worktrees[&checker.job.roots.repository].mark_claimed(checker, files, schedule);
             schedule.limit_parallel(self.max_parallel.or(schedule.most_parallel).unwrap_or(usize::MAX));
         }
         checker.mask(files, &mut schedules);
-        let with_source =
-            |schedule: Schedule| ScheduledPlan { source: checker.source(&files[schedule.file]), schedule };
-        schedules.into_iter().map(with_source).collect()
+        for schedule in schedules {
+            plans.shown.push(ScheduledPlan { source: checker.source(&files[schedule.file]), schedule });
+        }
+        plans
     }
 }
 
-impl UnitSchedules {
-    pub fn new(checker: &Checker, context: &Context, schedules: Vec<Schedule>) -> UnitSchedules {
-        let format = checker.job.unit.format;
-        UnitSchedules { schedules, plan_of: HashMap::from_iter(format.plan_of_each_file(context)) }
-    }
+/// See [`crate::formats::Analysis::plan_of_file`].
+type PlanOfFile = HashMap<usize, Option<usize>>;
 
-    /// Whether the finding keeps a plan from being shown.
-    pub fn is_broken_by(&self, finding: &Finding, files: &[File]) -> bool {
-        let file = &files[finding.place.file];
-        // A value that has a safe fix, such as a misspelled status, was read as if it were fixed.
-        let is_read_as_fixed = finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe)
-            && !finding.rule.is_about_reading();
-        let is_error = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;
-        let is_scheduled = file.member.kind.has_tasks && self.plan_of.get(&file.index) != Some(&None);
-        finding.breaks_graph && is_scheduled && is_error && !is_read_as_fixed
-    }
+/// Whether a finding keeps a plan from being shown.
+fn is_obstacle(finding: &Finding, files: &[File], plan_of: &PlanOfFile) -> bool {
+    let file = &files[finding.place.file];
+    // A value that has a safe fix, such as a misspelled status, was read as if it were fixed.
+    let is_read_as_fixed = finding.has_safe_fix() && !finding.rule.is_about_reading();
+    let is_error = file.level(finding) == Level::Error || finding.rule == Rule::CircularDependency;
+    let is_scheduled = file.member.kind.has_tasks && plan_of.get(&file.index) != Some(&None);
+    finding.breaks_graph && is_scheduled && is_error && !is_read_as_fixed
 }

@@ -12,8 +12,7 @@ use super::changes::{Changes, PathSet, ProjectChanges};
 use super::config::task_lists::ListSetting;
 use super::config::{self, NamedConfig};
 use super::discovery;
-use crate::formats::agentera::layout;
-use crate::formats::agentera::recording::ARCHIVE;
+
 use crate::formats::{self, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
@@ -165,7 +164,11 @@ impl<'a> Selector<'a> {
     fn changed_archived_plans(&mut self, root: &Path) {
         let Some(base) = self.base else { return };
         let mut ignored = LazyCell::new(|| Ignored::below(root));
-        for plan in layout::archived_plans(root, self.snapshot) {
+        let formats = formats::ALL.iter().filter(|format| {
+            let archive = format.info().archive.map(|archive| root.join(archive));
+            archive.is_some_and(|archive| self.changes.is_none_or(|changes| changes.touches(&archive)))
+        });
+        for plan in Vec::from_iter(formats.flat_map(|format| format.archived(root, self.snapshot))) {
             let path = &plan.path;
             if self.members.contains_key(path) || !self.has_changed(path) {
                 continue;
@@ -303,7 +306,7 @@ impl<'a> Selector<'a> {
 
     /// Selects the files of the project at `root` that are in `folder`.
     fn part_of_project(&mut self, root: &Path, folder: &Path) -> &Discovered {
-        if root.join(ARCHIVE).starts_with(folder) {
+        if formats::archives().any(|archive| root.join(archive).starts_with(folder)) {
             self.selected_archives.insert(root.into());
         }
         let jobs = self.discover(root);

@@ -8,13 +8,13 @@ use regex::Regex;
 
 use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
 use super::log::{self, Log};
-use super::plan::{Plan, PlanTask};
-use super::{ABSENT_LOG, PLAN, PROGRESS, entities, layout};
+use super::plan::Plan;
+use super::{ABSENT_LOG, PLAN, PROGRESS, layout};
 use crate::finding::{Finding, Rule};
-use crate::formats::entry_changes::{ChangeKind, EntryChange};
-use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, MissingEntry, TaskList};
+use crate::formats::losses::{self, ListHistory, MissingEntry};
 use crate::formats::{BaseFile, BaseFiles, Context, File, Kind, Member, Unit};
-use crate::model::matching::{Identity, Match, Matching, unmatched};
+use crate::model::index::Index;
+use crate::model::matching::{Match, Matching};
 use crate::model::schema::Record;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::Document;
@@ -35,43 +35,6 @@ pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
         None => layout::locate(unit.project.as_ref()?, revision, kind).ok()?,
     };
     revision.kind(&path).map(|_| Member::new(path, kind))
-}
-
-/// The subject and identity of each task of a plan, or of each full entry of a log.
-pub fn entries<'a>(file: &'a File) -> Vec<(String, Identity<'a>)> {
-    match file.record() {
-        Some(root) if file.is(&PLAN) => {
-            let plan = Plan::new(root);
-            plan.tasks.iter().map(|task| task.record.subject()).zip(plan.identities()).collect()
-        }
-        Some(root) if is_log(file) => {
-            Log::new(root).entries.iter().map(|entry| (entry.record.subject(), log::identity(entry.record))).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// The cycles that a progress log or a cycle's record has gained. `old` is None for a new file.
-pub fn logged_cycles(old: Option<&File>, new: &File) -> Vec<EntryChange> {
-    if !new.is(&PROGRESS) {
-        return Vec::from_iter(entities::logged_cycle(new).filter(|_| old.is_none()));
-    }
-    let Some(log) = new.record().map(Log::new) else { return Vec::new() };
-    let (matching, old_highest) = match old.map(|old| old.record().map(Log::new)) {
-        None => (Matching::unmatched(0, log.len()), None),
-        Some(Some(old)) => (old.find_in(&log), old.numbers().map(|(number, _)| number).max()),
-        Some(None) => return Vec::new(),
-    };
-    // A new row is a new cycle only if it is numbered above the old ones. Otherwise it was restored.
-    let is_new = |&index: &usize| log.row_at(index).is_none_or(|row| row.number > old_highest);
-    let change = |index| {
-        let name = match log.row_at(index) {
-            Some(row) => row.description().unwrap_or_default().trim().to_owned(),
-            None => log::work(log.entries[index].record),
-        };
-        EntryChange::new(ChangeKind::Logged, log.number_at(index).map(|it| it.to_string()).unwrap_or_default(), name)
-    };
-    unmatched(&matching.in_old).filter(is_new).map(change).collect()
 }
 
 pub fn check(context: &Context) -> Vec<Finding> {
@@ -96,7 +59,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
     let unparsed = (!context.syntax_errors.is_empty()).then(|| file.document.text());
     match is_log(file) {
         true => check_log(file, Log::new(record), earlier, unparsed),
-        false if file.is(&PLAN) => check_plan(&Plan::new(record), earlier, unparsed),
+        false if file.is(&PLAN) => check_plan(file, &Plan::new(record), earlier, unparsed),
         false => Vec::new(),
     }
 }
@@ -141,31 +104,13 @@ fn still_written<'a>(unparsed: Option<&'a str>, texts: impl Iterator<Item = &'a 
     unparsed.map(|file| words::mentions(file, texts).into_keys().collect()).unwrap_or_default()
 }
 
-fn check_plan<'a>(plan: &Plan<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
-    let now = task_list(plan);
-    let history = ListHistory::new(task_list(plan), earlier, |files| {
-        let mut old = Plan::new(files.first()?.record()?);
-        if unparsed.is_some() {
-            let written = still_written(unparsed, old.tasks.iter().map(|task| &*task.name));
-            let matches = TaskList::compare(&task_list(&old), &now).in_new;
-            let unread: HashSet<usize> =
-                unmatched(&matches).filter(|&it| written.contains(&*old.tasks[it].name)).collect();
-            old.tasks =
-                old.tasks.into_iter().enumerate().filter(|(it, _)| !unread.contains(it)).map(|it| it.1).collect();
-        }
-        Some(task_list(&old)).filter(|old| !now.replaces(old))
-    });
-    losses::of_tasks(&history, ListKind::Plan, plan.record.place("tasks"))
-}
-
-pub fn task_list<'a>(plan: &Plan<'a>) -> TaskList<'a> {
-    let list = TaskList::new(plan.title(), plan.tasks.iter().map(listed).zip(plan.identities()));
-    TaskList { predecessor: plan.record.text("previous_plan_archived"), ..list }
-}
-
-pub fn listed<'a>(task: &PlanTask<'a>) -> ListedTask<'a> {
-    let PlanTask { record, name, state, .. } = task;
-    ListedTask { subject: record.subject(), name: name.clone(), state: *state, place: record.place("status") }
+fn check_plan(file: &File, plan: &Plan, earlier: &BaseFiles, unparsed: Option<&str>) -> Vec<Finding> {
+    let now = file.index().unwrap_or_default();
+    let history =
+        ListHistory::new(Index::default(), earlier, |files| files.first()?.index().filter(|old| !now.replaces(old)));
+    let history = ListHistory { now: &now, ..history.as_ref() };
+    let written = still_written(unparsed, history.base.tasks.iter().map(|task| task.name.as_str()));
+    losses::of_tasks(&history, plan.record.place("tasks"), |task| written.contains(task.name.as_str()))
 }
 
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.

@@ -3,26 +3,23 @@
 //! All three versions first get the merged numbers, so an entry is equal in each unless a side changed it. Our version
 //! then takes four things from theirs, in this order: changed fields, entries, the formatting of values, and comments.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::PLAN;
 use super::numbering::{self, MatchedEntry, NumberedEntries, NumberedEntry};
-use super::plan::Plan;
+use super::{PLAN, history};
+
 use crate::edit::merge::{self, Counterparts, FieldMerge};
 use crate::edit::{self, Edit, ListItem};
-use crate::formats::File;
-use crate::formats::losses::TaskList;
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
+use crate::formats::{File, merge_proof};
 use crate::model::graph::State;
-use crate::model::graph::resolve::number_in;
+use crate::model::index::Index;
 use crate::model::schema::End;
-use crate::syntax::{Document, Node, Origin, Syntax};
+use crate::syntax::{Document, Node, Syntax};
 use crate::text::three_way::{Side, ThreeWay};
 use crate::text::words::quoted;
 use crate::text::{Data, Span, lines};
 
-/// The keys of a task that name other tasks.
-const REFERENCES: [&str; 2] = ["depends_on", "superseded_by"];
 const ARCHIVE: &str = "archive";
 
 pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
@@ -31,7 +28,8 @@ pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
     if !files.ours.is(&PLAN) {
         refuse_replaced_record(files)?;
     }
-    let originals = files.map(|file| NumberedEntries::of(file));
+    let indexes = files.map(|file| file.index().unwrap_or_default());
+    let originals = ThreeWay::from_fn(|side| NumberedEntries::of(files[side], &indexes[side]));
     let (lists, noun) = match &originals.ours.log {
         Some(log) => (vec![log.form.list.as_str(), ARCHIVE], log.form.entry.as_str()),
         None if files.ours.is(&PLAN) => (vec!["tasks"], "task"),
@@ -45,10 +43,12 @@ pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
     }
 
     let entries = numbering::match_and_number(&originals, input);
-    let renumbered = ThreeWay::try_from_fn(|side| renumber(files[side], &originals[side], &entries, side))?;
+    let renumbered = ThreeWay::try_from_fn(|side| renumber(files[side], &indexes[side], &entries, side))?;
     let mut merger = Merger {
         files: renumbered.map(|file| file),
-        versions: renumbered.map(NumberedEntries::of),
+        indexes: indexes.map(|index| index),
+        // Renumbering moves no entry, so the positions in the indexes still hold.
+        versions: ThreeWay::from_fn(|side| NumberedEntries::of(&renumbered[side], &indexes[side])),
         annotations: renumbered.map(|file| merge::annotations(&file.document)),
         entries: &entries,
         lists,
@@ -70,7 +70,7 @@ pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
 
 /// None if both sides have moved on to the same new plan, whose tasks have nothing to do with those of the base.
 fn common_base<'a>(files: ThreeWay<&'a File<'a>>) -> Result<Option<&'a File<'a>>, Unmergeable> {
-    let lists = files.map(|file| file.task_list());
+    let lists = files.map(|file| file.index().filter(|_| !history::LOGS.contains(&file.kind)));
     let is_replaced =
         |old: Side, new: Side| lists[old].as_ref().zip(lists[new].as_ref()).is_some_and(|(old, new)| new.replaces(old));
     let replaced = Side::BRANCHES.map(|side| lists.base.is_none() || is_replaced(Side::Base, side));
@@ -84,8 +84,11 @@ fn common_base<'a>(files: ThreeWay<&'a File<'a>>) -> Result<Option<&'a File<'a>>
 
 /// In the entity layout a file is one task. If one side may have put other work in it, it takes nothing from the other.
 fn refuse_replaced_record(files: ThreeWay<&File>) -> Result<(), Unmergeable> {
-    let Ok(lists) = ThreeWay::try_from_fn(|side| files[side].task_list().ok_or(())) else { return Ok(()) };
-    let is_same = |old: Side, new: Side| TaskList::compare(&lists[old], &lists[new]).in_new[0].same().is_some();
+    let Ok(lists) = ThreeWay::try_from_fn(|side| files[side].index().filter(|it| !it.tasks.is_empty()).ok_or(()))
+    else {
+        return Ok(());
+    };
+    let is_same = |old: Side, new: Side| Index::compare(&lists[old], &lists[new]).in_new[0].same().is_some();
     let records = files.map(|file| file.document.root()?.get("record"));
     let may_mix_up = |side: Side| {
         let is_changed = records[side.other()].map(Node::data) != records.base.map(Node::data);
@@ -116,34 +119,11 @@ fn edited<'a>(file: &File<'a>, edit: Option<Edit>) -> Result<File<'a>, Unmergeab
     document.map(|document| File { document, ..*file }).ok_or_else(|| Unmergeable(reason.into()))
 }
 
-/// Each dependency that is written as a number, with the index of the task that has it.
-fn references<'a>(file: &'a File) -> Vec<(usize, i64, Node<'a>)> {
-    let tasks = file.record().filter(|_| file.is(&PLAN)).map(|plan| Plan::new(plan).tasks).unwrap_or_default();
-    let mut references = Vec::new();
-    for (index, task) in tasks.iter().enumerate() {
-        let texts = REFERENCES.into_iter().flat_map(|key| task.record.texts(key));
-        references.extend(texts.filter_map(|(text, node)| Some((index, number_in(&text)?, node))));
-    }
-    references
-}
-
 /// Gives one version's entries their merged numbers, and makes the dependencies on them follow.
-fn renumber<'a>(
-    file: &File<'a>,
-    version: &NumberedEntries,
-    entries: &[MatchedEntry],
-    side: Side,
-) -> Result<File<'a>, Unmergeable> {
-    let mut changes: Vec<(Node, i64)> = Vec::new();
-    for entry in entries.iter().filter(|entry| entry.number_on(side).is_some_and(|old| Some(old) != entry.number)) {
-        let nodes = entry.index[side].iter().flat_map(|&index| &version.entries[index].number_nodes);
-        changes.extend(nodes.filter_map(|&node| Some((node, entry.number?))));
-    }
-    let moves = numbering::moves(entries, side);
-    changes.extend(references(file).into_iter().filter_map(|(_, old, node)| Some((node, *moves.get(&old)?))));
-    // An alias changes together with the text that it repeats.
-    changes.retain(|(node, _)| node.origin() != Origin::ViaAlias || node.is_alias());
-    edited(file, changes.into_iter().map(|(node, number)| Edit::renumber(node, number)).collect())
+fn renumber<'a>(file: &File<'a>, index: &Index, entries: &[MatchedEntry], side: Side) -> Result<File<'a>, Unmergeable> {
+    let new_ids = numbering::new_numbers(entries, side);
+    let renumbering = if file.is(&PLAN) { index.renumber_tasks(&new_ids) } else { index.renumber_cycles(&new_ids) };
+    edited(file, Edit::replace_ids(&file.document, &renumbering.replacements))
 }
 
 /// If one side started a task and the other finished it, it is finished.
@@ -159,6 +139,8 @@ fn further_status(key: &str, ours: Node, theirs: Node) -> Option<Side> {
 /// The three versions after renumbering, and the conflicts found so far.
 struct Merger<'a> {
     files: ThreeWay<&'a File<'a>>,
+    /// These describe the versions before renumbering.
+    indexes: ThreeWay<&'a Index>,
     versions: ThreeWay<NumberedEntries<'a>>,
     annotations: ThreeWay<Vec<(Span, &'a str)>>,
     entries: &'a [MatchedEntry],
@@ -209,8 +191,16 @@ impl<'a> Merger<'a> {
                 "one side added {} to something that the other changed or removed",
                 quoted(text)
             ))),
+            _ if self.conflicts.is_empty() && merged.is(&PLAN) => self.prove(&lists[0], &merged).map(|()| merged),
             _ => Ok(merged),
         }
+    }
+
+    fn prove(&self, kept: &[KeptEntry], merged: &File) -> Result<(), Unmergeable> {
+        let tasks = Vec::from_iter(self.entries.iter().map(|entry| entry.index));
+        let labels: HashMap<_, _> = tasks.iter().enumerate().map(|(label, it)| ((it.ours, it.theirs), label)).collect();
+        let order = Vec::from_iter(kept.iter().map(|(entry, _)| labels[&(entry.index.ours, entry.index.theirs)]));
+        merge_proof::prove(self.indexes, &tasks, &order, &merged.index().unwrap_or_default())
     }
 
     fn on(&self, entry: &MatchedEntry, side: Side) -> Option<&NumberedEntry<'a>> {
@@ -251,7 +241,11 @@ impl<'a> Merger<'a> {
     fn gained_dependents(&self) -> ThreeWay<HashSet<i64>> {
         let edges = ThreeWay::from_fn(|side| {
             let number = |index: usize| self.versions[side].entries[index].number;
-            references(self.files[side]).into_iter().map(|(task, on, _)| (number(task), on)).collect::<HashSet<_>>()
+            let mut edges = HashSet::new();
+            for reference in self.indexes[side].references.iter().filter(|reference| reference.names_task()) {
+                edges.extend(reference.target.and_then(number).map(|on| (reference.task.and_then(number), on)));
+            }
+            edges
         });
         edges.map(|own| own.difference(&edges.base).map(|&(_, on)| on).collect())
     }
@@ -297,8 +291,9 @@ impl<'a> Merger<'a> {
 
         // If one side renamed "Add login" to "Add logout", do not copy the other side's status onto it.
         let may_mix_up = |side: Side| entry.is_unsure[side] && (is_changed(side.other()) || is_needed(side.other()));
+        let is_changed_alike = entry.is_unsure.ours && entry.is_unsure.theirs && contents.ours == contents.theirs;
         let mut base = nodes.base.filter(|_| is_row.base == is_row.ours);
-        if Side::BRANCHES.into_iter().any(may_mix_up) && contents.ours != contents.theirs {
+        if Side::BRANCHES.into_iter().any(may_mix_up) && !is_changed_alike {
             let name = self.described(entry);
             let reason =
                 format!("one side may have replaced {name} with other work, and the other changed it or depends on it");

@@ -5,6 +5,7 @@ pub mod budget;
 pub mod compaction;
 pub mod entities;
 pub mod history;
+mod index;
 pub mod layout;
 pub mod log;
 mod merge;
@@ -18,25 +19,21 @@ pub mod starter;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::entry_changes::{self, EntryChange};
-use super::losses::{ListKind, TaskList};
-use super::merging::{MergeInput, MergeOutput, Unmergeable};
-use super::recording::{EditablePlan, RecordRequest, RecordResult};
-use super::{Context, File, FilePolicy, Format, Kind, Member, Unit};
-use crate::finding::{Finding, Rule};
+use super::merging::{FilesToCome, Merge, MergeInput, MergeOutput, Unmergeable};
+use super::recording::{EditablePlan, Editor, RecordRequest, RecordResult};
+use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit};
 use crate::model::error::Result;
-use crate::model::graph::schedule::Schedule;
-use crate::model::matching::Identity;
+use crate::model::index::Index;
 use crate::model::schema::Schema;
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
 
-pub const FOLDER: &str = ".agentera";
-pub const CONFIG_FILE: &str = ".agentera/check.yaml";
+pub use super::{CONFIG_FILE, OWN_FOLDER as FOLDER};
 
 pub static PLAN: Kind =
     Kind::new("plan", Syntax::Yaml, "plan").with_tasks().with_signature(&["header", "what", "why", "scope", "tasks"]);
-pub static PROGRESS: Kind = Kind::new("progress", Syntax::Yaml, "progress").with_signature(&["cycles", "archive"]);
+pub static PROGRESS: Kind =
+    Kind { has_cycles: true, ..Kind::new("progress", Syntax::Yaml, "progress").with_signature(&["cycles", "archive"]) };
 /// A placeholder for a missing progress log, so that the rules against a base can report that it was deleted.
 static ABSENT_LOG: Kind = Kind { schema: None, ..Kind::new("absent", Syntax::Unread, "") };
 pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
@@ -44,8 +41,8 @@ pub static SINGLE_FILES: [&Kind; 2] = [&PLAN, &PROGRESS];
 pub struct Agentera;
 
 impl Format for Agentera {
-    fn marker(&self) -> Option<&'static str> {
-        Some(FOLDER)
+    fn info(&self) -> FormatInfo {
+        FormatInfo { archive: Some(recording::ARCHIVE), ..FormatInfo::marked_by(FOLDER) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -77,81 +74,96 @@ impl Format for Agentera {
         history::base_members(unit, revision).into_iter().chain(entities::base_members(unit, revision)).collect()
     }
 
-    fn entries<'a>(&self, file: &'a File) -> Vec<(String, Identity<'a>)> {
-        history::entries(file)
+    fn archived(&self, root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {
+        layout::archived_plans(root, snapshot)
     }
 
-    fn check(&self, context: &Context) -> Vec<Finding> {
-        let mut findings = entities::check(context);
-        findings.extend(history::check(context));
+    fn usual_path(&self, kind: &Kind, root: &Path, snapshot: &dyn Snapshot) -> Option<PathBuf> {
+        if !SINGLE_FILES.contains(&kind) {
+            return None;
+        }
+        layout::locate(root, snapshot, kind).ok()
+    }
+
+    fn analyze(&self, context: &Context) -> Analysis {
+        let mut analysis = entities::analyze(context);
+        analysis.findings.extend(history::check(context));
         for (file, record) in context.records_of(&PLAN) {
-            if file.member.is_archived {
-                findings.extend(plan::unfinished_in_archive(&plan::Plan::new(record), context.base));
-                continue;
-            }
-            findings.extend(plan::check(&plan::Plan::new(record), context.edition));
-            findings.extend(references::previous_plan(record));
+            analyze_plan(context, file, &plan::Plan::new(record), &mut analysis);
         }
         for (_, record) in context.records_of(&PROGRESS) {
-            let log = log::Log::new(record);
-            findings.extend(progress::check(context, &log));
+            analysis.findings.extend(progress::check(context, &log::Log::new(record)));
         }
-        let is_artifact = |file: &&File| {
-            file.kind.schema.is_some() && (artifacts::KINDS.contains(&file.kind) || !self.kinds().contains(&file.kind))
-        };
-        for file in context.files.iter().filter(is_artifact) {
-            findings.extend(file.record().into_iter().flat_map(|root| artifacts::check(file, root)));
+        for file in context.files {
+            if file.member.is_archived {
+                analysis.policies.push((file.index, FilePolicy::ARCHIVED));
+            }
+            let is_artifact = artifacts::KINDS.contains(&file.kind) || !self.kinds().contains(&file.kind);
+            if is_artifact && let Some(root) = file.record() {
+                analysis.findings.extend(artifacts::check(file, root));
+            }
         }
-        findings
+        if context.needs_plans {
+            analysis.cycles = recording::cycles(context);
+        }
+        analysis
     }
 
-    fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        let plans = context.records_of(&PLAN).map(|(file, record)| (file.index, plan::Plan::new(record)));
-        plans
-            .filter_map(|(file, plan)| plan.schedule(file, &plan.graph().0))
-            .chain(entities::schedules(context))
-            .collect()
+    fn index(&self, files: &[&File]) -> Option<Index> {
+        index::read(files)
     }
 
-    fn editable_plan<'a>(
+    fn merger(&self, kind: &Kind) -> Option<&dyn Merge> {
+        let is_mergeable = *kind == PLAN || history::LOGS.contains(&kind) || *kind == entities::TASK;
+        if is_mergeable { Some(self) } else { None }
+    }
+
+    /// `plan new` and `log add` create the plan and the log. A folder with only a configuration gets neither.
+    fn files_to_come(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<FilesToCome> {
+        let mut files = FilesToCome::default();
+        if entities::is_in_use(root, snapshot)? {
+            files.globs.push(format!("{}/plan/plan_task/*.yaml", entities::TREE));
+            return Ok(files);
+        }
+        let mut members = layout::discover(root, snapshot)?.into_iter().flat_map(|unit| unit.members);
+        if members.any(|member| member.kind.schema.is_some()) {
+            files.paths.extend(SINGLE_FILES.iter().filter_map(|kind| self.usual_path(kind, root, snapshot)));
+        }
+        Ok(files)
+    }
+
+    fn editor(&self) -> Option<&dyn Editor> {
+        Some(self)
+    }
+}
+
+fn analyze_plan(context: &Context, file: &File, plan: &plan::Plan, analysis: &mut Analysis) {
+    if file.member.is_archived {
+        analysis.findings.extend(plan::unfinished_in_archive(plan, context.base));
+        return;
+    }
+    let (graph, unresolved) = plan.graph();
+    analysis.findings.extend(plan::check(plan, &graph, context.edition));
+    analysis.findings.extend(unresolved);
+    analysis.findings.extend(references::previous_plan(plan.record));
+    if context.needs_plans {
+        analysis.plans.extend(plan.schedule(file.index, &graph));
+        analysis.index = index::of_plan(plan, &graph);
+    }
+}
+
+impl Merge for Agentera {
+    fn merge(&self, input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
+        merge::merge(input)
+    }
+}
+
+impl Editor for Agentera {
+    fn plan<'a>(
         &self,
         context: &'a Context<'a>,
         request: &RecordRequest,
     ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
         Ok(Box::new(recording::YamlPlan::read(context, request)?))
-    }
-
-    fn task_list<'a>(&self, file: &'a File<'a>) -> Option<TaskList<'a>> {
-        if file.is(&PLAN) {
-            Some(history::task_list(&plan::Plan::new(file.record()?)))
-        } else {
-            entities::task_list(file)
-        }
-    }
-
-    fn entry_changes(&self, old: Option<&File>, new: Option<&File>) -> Vec<EntryChange> {
-        match new {
-            Some(new) if !new.kind.has_tasks => history::logged_cycles(old, new),
-            _ => entry_changes::of_task_files(old, new, ListKind::Plan),
-        }
-    }
-
-    fn can_merge(&self, kind: &Kind) -> bool {
-        *kind == PLAN || history::LOGS.contains(&kind) || *kind == entities::TASK
-    }
-
-    fn merge(&self, input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
-        merge::merge(input)
-    }
-
-    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
-        entities::plan_of_each_file(context)
-    }
-
-    fn policies(&self, context: &Context) -> Vec<(usize, FilePolicy)> {
-        let archived = context.files.iter().filter(|file| file.member.is_archived);
-        let archived =
-            archived.map(|file| (file.index, FilePolicy::Only(&[Rule::MergeConflict, Rule::UnfinishedTasks])));
-        archived.chain(entities::policies(context)).collect()
     }
 }

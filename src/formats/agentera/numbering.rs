@@ -2,14 +2,15 @@
 //!
 //! If both sides used a number, the side called `keeper` keeps it, and the entries of the other, `mover`, get new ones.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::PLAN;
 use super::history::LOGS;
-use super::log::{self, Log};
+use super::log::Log;
 use super::plan::Plan;
 use crate::formats::File;
 use crate::formats::merging::MergeInput;
+use crate::model::index::{Index, NewIds};
 use crate::model::matching::{Identity, Match, Matching};
 use crate::syntax::Node;
 use crate::text::three_way::{Side, ThreeWay};
@@ -24,41 +25,41 @@ pub struct NumberedEntry<'a> {
     pub node: Node<'a>,
     pub is_row: bool,
     pub number: Option<i64>,
-    /// The scalars in which its number is written.
-    pub number_nodes: Vec<Node<'a>>,
+
     /// A task's name, or what a cycle did.
     pub name: String,
     identity: Identity<'a>,
 }
 
 impl<'a> NumberedEntries<'a> {
-    pub fn of(file: &'a File) -> Self {
-        let entry = |node: Node<'a>, number, name, identity| {
-            let number_nodes = Vec::from_iter(node.get("number"));
-            NumberedEntry { node, is_row: false, number, number_nodes, name, identity }
-        };
+    /// `index` is that of the file. An entry has the same position in both.
+    pub fn of(file: &'a File, index: &'a Index) -> Self {
         let mut entries = Vec::new();
         let record = file.record();
         if let Some(plan) = record.filter(|_| file.is(&PLAN)).map(Plan::new) {
-            for ((task, identity), position) in plan.tasks.iter().zip(plan.identities()).zip(1..) {
-                let identity = identity.with_id(Some(task.number.unwrap_or(position).to_string()));
-                entries.push(entry(task.record.node, task.number, task.name.to_string(), identity));
+            for (position, task) in plan.tasks.iter().enumerate() {
+                let node = task.record.node;
+                let identity = index.task_identity(position).or_by_content(node);
+                entries.push(NumberedEntry {
+                    node,
+                    is_row: false,
+                    number: task.number,
+                    name: task.name.to_string(),
+                    identity,
+                });
             }
         }
         let log = record.filter(|_| LOGS.iter().any(|kind| file.is(kind))).map(Log::new);
         if let Some(log) = &log {
-            for (index, full) in log.entries.iter().enumerate() {
-                entries.push(entry(full.record.node, full.number, log::work(full.record), log.identity(index)));
-            }
-            for row in &log.archive {
-                let summary = row.summary.as_ref().map_or("", |(text, _)| text);
-                let identity = log.identity(entries.len());
-                let mut archived =
-                    NumberedEntry { is_row: true, ..entry(row.record.node, row.number, summary.into(), identity) };
-                if log::split_number(summary, log.form).is_some() {
-                    archived.number_nodes.extend(row.summary.as_ref().map(|&(_, node)| node));
-                }
-                entries.push(archived);
+            for (position, cycle) in index.cycles.iter().enumerate() {
+                let row = log.row_at(position);
+                entries.push(NumberedEntry {
+                    node: row.map_or_else(|| log.entries[position].record.node, |row| row.record.node),
+                    is_row: row.is_some(),
+                    number: log.number_at(position),
+                    name: cycle.name.clone(),
+                    identity: log.identity(position),
+                });
             }
         }
         NumberedEntries { entries, log }
@@ -245,7 +246,8 @@ fn keeper(entries: &[MatchedEntry], versions: &ThreeWay<NumberedEntries>, input:
         return Side::Ours;
     }
     input.keeper(|file, side| {
-        let published = NumberedEntries::of(file);
+        let index = file.index().unwrap_or_default();
+        let published = NumberedEntries::of(file, &index);
         let found = versions[side].find_in(&published).in_new;
         let number = |index: usize| published.entries[found[index].same()?].number;
         contested[side].iter().any(|&index| number(index) == versions[side].entries[index].number)
@@ -296,8 +298,15 @@ fn assign_numbers(entries: &mut [MatchedEntry], versions: &ThreeWay<NumberedEntr
     }
 }
 
-/// For one version, the merged number of each number that changes.
-pub fn moves(entries: &[MatchedEntry], side: Side) -> HashMap<i64, i64> {
-    let numbers = entries.iter().filter_map(|entry| entry.number_on(side).zip(entry.number));
-    numbers.filter(|(old, new)| old != new).collect()
+/// For one version, the merged number of each entry whose number changes.
+pub fn new_numbers(entries: &[MatchedEntry], side: Side) -> NewIds {
+    let mut new_ids = NewIds::new();
+    for entry in entries {
+        if let (Some(position), Some(old), Some(new)) = (entry.index[side], entry.number_on(side), entry.number)
+            && old != new
+        {
+            new_ids.insert(position, new.to_string());
+        }
+    }
+    new_ids
 }

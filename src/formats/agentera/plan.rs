@@ -6,12 +6,13 @@ use std::borrow::Cow;
 
 use super::budget;
 use super::recording::ARCHIVE;
+use crate::edit::{Applicability, Edit, Fix};
 use crate::finding::{Finding, Rule};
 use crate::formats::{BaseFiles, ids};
 use crate::model::graph::resolve::number_in;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{self, Graph, Ids, State, Terms};
-use crate::model::matching::Identity;
+use crate::model::index::{NewIds, ReferenceKind};
 use crate::model::schema::{Edition, Record};
 use crate::text::paths;
 use crate::text::words::{self, plural};
@@ -99,11 +100,6 @@ impl<'a> Plan<'a> {
         Some(schedule)
     }
 
-    /// What each task is recognised by in another version of the plan.
-    pub fn identities(&self) -> Vec<Identity<'a>> {
-        self.tasks.iter().map(PlanTask::identity).collect()
-    }
-
     pub fn is_full(&self) -> bool {
         self.header.is_some_and(|header| header.is("level", "full"))
     }
@@ -117,13 +113,6 @@ impl<'a> PlanTask<'a> {
             name: record.get("name").and_then(|name| name.meant_text()).unwrap_or_default(),
             state: State::named(record.choice("status")),
         }
-    }
-
-    pub fn identity(&self) -> Identity<'a> {
-        Identity::new(&self.name)
-            .with_id(self.number.map(|number| number.to_string()))
-            .with_details(self.record.texts("acceptance").map(|(text, _)| text))
-            .or_by_content(self.record.node)
     }
 }
 
@@ -146,11 +135,10 @@ impl CriticIssues {
     }
 }
 
-pub fn check(plan: &Plan, edition: Edition) -> Vec<Finding> {
-    let (graph, unresolved) = plan.graph();
-    let mut findings = numbering(plan);
-    findings.extend(check_in_any_layout(plan, &graph, edition));
-    findings.extend(budget::check(plan.record, "tasks", budget::TASK, budget::PLAN).into_iter().chain(unresolved));
+pub fn check(plan: &Plan, graph: &Graph, edition: Edition) -> Vec<Finding> {
+    let mut findings = numbering(plan, graph);
+    findings.extend(check_in_any_layout(plan, graph, edition));
+    findings.extend(budget::check(plan.record, "tasks", budget::TASK, budget::PLAN));
     findings
 }
 
@@ -163,7 +151,7 @@ pub fn check_in_any_layout(plan: &Plan, graph: &Graph, edition: Edition) -> Vec<
     findings
 }
 
-fn numbering(plan: &Plan) -> Vec<Finding> {
+fn numbering(plan: &Plan, graph: &Graph) -> Vec<Finding> {
     let numbered =
         plan.tasks.iter().zip(1..).filter_map(|(task, position)| Some((task.number?, position, task.record)));
     let Some((number, position, record)) = numbered.clone().find(|(number, position, _)| number != position) else {
@@ -173,7 +161,9 @@ fn numbering(plan: &Plan) -> Vec<Finding> {
     if repeats.peek().is_none() {
         let message = format!("task {number} is in the place of task {position}");
         let help = "number the tasks 1, 2, 3 and so on from the top, and update `depends_on` to match";
-        return vec![record.finding(Rule::IdSequence, "number", message).help(help)];
+        return vec![
+            record.finding(Rule::IdSequence, "number", message).help(help).fix(renumber_from_one(plan, graph)),
+        ];
     }
     repeats
         .map(|((number, first), (_, repeat))| {
@@ -185,6 +175,24 @@ fn numbering(plan: &Plan) -> Vec<Finding> {
                 .help("after a git conflict, run `agentera merge`; otherwise renumber the tasks, and update `depends_on` to match")
         })
         .collect()
+}
+
+/// The fix is unsafe, because the plan's prose and other files may refer to the tasks by their numbers too.
+fn renumber_from_one(plan: &Plan, graph: &Graph) -> Option<Fix> {
+    let index = super::index::of_plan(plan, graph);
+    let has_unresolved = index.references.iter().any(|it| it.kind == ReferenceKind::Dependency && it.target.is_none());
+    if has_unresolved || plan.tasks.iter().any(|task| task.number.is_none()) {
+        return None;
+    }
+    let mut new_ids = NewIds::new();
+    for (position, task) in index.tasks.iter().enumerate() {
+        let id = (position + 1).to_string();
+        if task.id != id {
+            new_ids.insert(position, id);
+        }
+    }
+    let edit = Edit::replace_ids(plan.record.node.document(), &index.renumber_tasks(&new_ids).replacements)?;
+    Some(Fix { applicability: Applicability::Unsafe, edit })
 }
 
 /// Checks the review's counts, and the fields that a full plan must have.

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use state::{ProjectState, STAGES};
 
-use super::{Context, File, Format, Kind, Starter, Unit, credentials};
+use super::{Analysis, Context, File, Format, FormatInfo, Kind, Starter, Unit, credentials};
 use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -30,8 +30,10 @@ static STATE: Kind = Kind::new("codeweave", Syntax::Json, "codeweave").with_task
 pub struct CodeWeave;
 
 impl Format for CodeWeave {
-    fn marker(&self) -> Option<&'static str> {
-        Some(FILE)
+    fn info(&self) -> FormatInfo {
+        let files = &[("workspace/project_state.json", include_str!("starter/state.json"))];
+        let starter = Some(Starter { name: "codeweave", files });
+        FormatInfo { starter, ..FormatInfo::marked_by(FILE) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -66,19 +68,22 @@ impl Format for CodeWeave {
         (hidden, findings)
     }
 
-    fn starter(&self) -> Option<Starter> {
-        let files = &[("workspace/project_state.json", include_str!("starter/state.json"))];
-        Some(Starter { name: "codeweave", files })
+    fn analyze(&self, context: &Context) -> Analysis {
+        let mut analysis = Analysis { findings: check(context), ..Analysis::default() };
+        if context.needs_plans {
+            analysis.plans = schedules(context);
+        }
+        analysis
     }
+}
 
-    fn check(&self, context: &Context) -> Vec<Finding> {
-        context.records_of(&STATE).flat_map(|(_, record)| rules::check(&ProjectState::new(record))).collect()
-    }
+fn check(context: &Context) -> Vec<Finding> {
+    context.records_of(&STATE).flat_map(|(_, record)| rules::check(&ProjectState::new(record))).collect()
+}
 
-    fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        context
-            .records_of(&STATE)
-            .filter_map(|(file, record)| route::schedule(file.index, &ProjectState::new(record)))
-            .collect()
-    }
+fn schedules(context: &Context) -> Vec<Schedule> {
+    context
+        .records_of(&STATE)
+        .filter_map(|(file, record)| route::schedule(file.index, &ProjectState::new(record)))
+        .collect()
 }

@@ -10,7 +10,7 @@ mod specs;
 
 use std::path::Path;
 
-use super::{Context, FilePolicy, Format, Kind, Member, Role, Starter, Unit};
+use super::{Analysis, Context, FilePolicy, Format, FormatInfo, Kind, Member, Role, Starter, Unit};
 use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -45,8 +45,14 @@ static MISPLACED_LESSON: Kind = kind("erpaval-misplaced-lesson", Syntax::Unread)
 pub struct Erpaval;
 
 impl Format for Erpaval {
-    fn marker(&self) -> Option<&'static str> {
-        Some(FOLDER)
+    fn info(&self) -> FormatInfo {
+        // ERPAVal creates its sessions itself, so the starter has none.
+        let files = &[
+            (".erpaval/INDEX.md", include_str!("starter/index.md")),
+            (".erpaval/specs/001-starter/spec.md", include_str!("starter/spec.md")),
+        ];
+        let starter = Some(Starter { name: "erpaval", files });
+        FormatInfo { starter, has_plans_across_units: true, ..FormatInfo::marked_by(FOLDER) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -75,10 +81,6 @@ impl Format for Erpaval {
             .collect())
     }
 
-    fn has_plans_across_units(&self) -> bool {
-        true
-    }
-
     /// If any session has tasks, `next` shows the sessions instead of the specs. They become one unit, so that each
     /// spec is read only once.
     fn regroup_for_schedules(&self, units: Vec<Unit>, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
@@ -92,42 +94,39 @@ impl Format for Erpaval {
         Ok(vec![Unit::new(&Erpaval, members)])
     }
 
-    /// ERPAVal creates its sessions itself, so the starter has none.
-    fn starter(&self) -> Option<Starter> {
-        let files = &[
-            (".erpaval/INDEX.md", include_str!("starter/index.md")),
-            (".erpaval/specs/001-starter/spec.md", include_str!("starter/spec.md")),
-        ];
-        Some(Starter { name: "erpaval", files })
-    }
-
-    fn check(&self, context: &Context) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        for session in layout::sessions(context) {
-            let packets = packets::read(&session);
-            findings.extend(packets::check(&packets).into_iter().chain(session::check(&session, &packets)));
+    fn analyze(&self, context: &Context) -> Analysis {
+        let mut analysis = Analysis { findings: check(context), ..Analysis::default() };
+        analysis.policies = context.files_of(&LESSON).map(|file| (file.index, FilePolicy::LooseFrontMatter)).collect();
+        if context.needs_plans {
+            analysis.plans = schedules(context);
+            analysis.plan_of_file = plan_of_each_file(context);
         }
-        findings.extend([layout::check(context), specs::check(context), lessons::check(context)].into_iter().flatten());
-        findings
+        analysis
     }
+}
 
-    fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        let specs = schedule::SpecGraphs::new(context);
-        layout::sessions(context)
-            .filter_map(|session| schedule::of_session(&session, &specs))
-            .chain(specs::schedule(context))
-            .collect()
+fn check(context: &Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for session in layout::sessions(context) {
+        let packets = packets::read(&session);
+        findings.extend(packets::check(&packets).into_iter().chain(session::check(&session, &packets)));
     }
+    findings.extend([layout::check(context), specs::check(context), lessons::check(context)].into_iter().flatten());
+    findings
+}
 
-    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
-        let of_sessions = layout::sessions(context).flat_map(|session| {
-            let plan = schedule::shown_file(&session).map(|file| file.index);
-            session.files.iter().map(move |file| (file.index, plan))
-        });
-        of_sessions.collect()
-    }
+fn schedules(context: &Context) -> Vec<Schedule> {
+    let specs = schedule::SpecGraphs::new(context);
+    layout::sessions(context)
+        .filter_map(|session| schedule::of_session(&session, &specs))
+        .chain(specs::schedule(context))
+        .collect()
+}
 
-    fn policies(&self, context: &Context) -> Vec<(usize, FilePolicy)> {
-        context.files_of(&LESSON).map(|file| (file.index, FilePolicy::LooseFrontMatter)).collect()
-    }
+fn plan_of_each_file(context: &Context) -> Vec<(usize, Option<usize>)> {
+    let of_sessions = layout::sessions(context).flat_map(|session| {
+        let plan = schedule::shown_file(&session).map(|file| file.index);
+        session.files.iter().map(move |file| (file.index, plan))
+    });
+    of_sessions.collect()
 }

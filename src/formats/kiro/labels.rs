@@ -2,10 +2,12 @@
 //!
 //! A bullet, `_` and `*` may surround any part of such a line, and letter case is ignored.
 
+use crate::syntax::page::{after_bullet, range_in};
 use crate::text::words::after;
 
 /// The words for a requirement that every spec may use. Longer words come first.
-const REQUIREMENT_WORDS: [&str; 4] = ["requirements", "requirement", "需求", "要件"];
+const REQUIREMENT_WORDS: [&str; 5] = ["requirements", "requirement", "reqs", "需求", "要件"];
+const COMMAS: [char; 3] = [',', '，', '、'];
 const VALIDATES_WORDS: [&str; 2] = ["validates", "验证"];
 
 fn is_markup(c: char) -> bool {
@@ -23,6 +25,16 @@ fn content(line: &str) -> &str {
 
 fn after_colon(text: &str) -> Option<&str> {
     skip_markup(text).strip_prefix([':', '：']).map(skip_markup)
+}
+
+/// The `lines` of a file's `text`, where one that ends in a comma is joined with the next.
+pub fn joined<'a>(text: &'a str, lines: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let groups = lines.chunk_by(|line, next| {
+        line.trim_end_matches(is_markup).ends_with(COMMAS)
+            && after_bullet(next).is_none()
+            && skip_markup(next).starts_with(|c: char| c.is_ascii_digit())
+    });
+    groups.map(move |group| &text[range_in(text, group[0]).start..range_in(text, group[group.len() - 1]).end])
 }
 
 /// The label with which the tasks of one spec cite requirements.
@@ -81,7 +93,7 @@ pub fn is_blocked(line: &str) -> bool {
     })
 }
 
-/// Splits a text at its commas. Each piece is trimmed of markup, and of remarks in parentheses.
+/// Splits a text at its commas, its semicolons and the word `and`. Each piece is trimmed of markup, and of remarks in parentheses.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
@@ -91,8 +103,13 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
                 '(' | '（' => depth += 1,
                 ')' | '）' if depth > 0 => depth -= 1,
                 _ if depth > 0 || is_markup(c) => {}
-                ',' | '，' | '、' => {
-                    rest = Some(&text[at + c.len_utf8()..]);
+                ',' | '，' | '、' | ';' => {
+                    let next = skip_markup(&text[at + c.len_utf8()..]);
+                    rest = Some(next.strip_prefix("and ").unwrap_or(next));
+                    break;
+                }
+                'a' if text[..at].ends_with(' ') && text[at..].starts_with("and ") => {
+                    rest = Some(&text[at + "and ".len()..]);
                     break;
                 }
                 _ => piece.get_or_insert(at..at).end = at + c.len_utf8(),

@@ -1,5 +1,6 @@
 //! Kiro: the task list and the requirements of each spec under `.kiro/specs/`.
 
+mod citations;
 mod labels;
 mod requirements;
 mod tasks;
@@ -7,10 +8,10 @@ mod tasks;
 use requirements::Requirements;
 
 use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList};
-use super::{Context, File, Kind};
+use super::{File, Kind};
 use crate::finding::Finding;
+use crate::model::index::Index;
 use crate::syntax::Syntax;
-use crate::syntax::checklist::TaskLine;
 
 pub static TASKS: Kind = Kind::new("kiro-tasks", Syntax::Markdown, "kiro").with_tasks();
 static REQUIREMENTS: Kind = Kind::new("kiro-requirements", Syntax::Markdown, "kiro");
@@ -34,14 +35,14 @@ impl Dialect for Kiro {
         tasks::read(file)
     }
 
-    fn own_rules(list: Option<&MarkdownList>, context: &Context) -> Vec<Finding> {
-        let defined = Requirements::read(context.files_of(&REQUIREMENTS));
-        let mut findings = list.map_or(Vec::new(), |list| requirements::check_citations(&list.checklist, &defined));
+    fn read_requirements(list: Option<&MarkdownList>, files: &[&File], mut index: Option<&mut Index>) -> Vec<Finding> {
+        let defined = Requirements::read(files.iter().copied().filter(|file| file.is(&REQUIREMENTS)));
+        let positions = index.as_deref_mut().map(|index| defined.add_to(index));
+        let mut findings = match list {
+            Some(list) => citations::read(&list.checklist, &defined, index.zip(positions.as_ref())),
+            None => Vec::new(),
+        };
         findings.extend(defined.duplicates);
         findings
-    }
-
-    fn cited_criteria(list: &MarkdownList, task: &TaskLine, context: &Context) -> Vec<String> {
-        requirements::cited_criteria(&list.checklist, task, &Requirements::read(context.files_of(&REQUIREMENTS)))
     }
 }

@@ -1,36 +1,38 @@
-//! The requirements and acceptance criteria that a spec defines, and the rules about the tasks that cite them.
+//! The requirements and acceptance criteria that a spec defines.
 //!
 //! People lay these files out in many ways. To avoid false errors, anything that could be a definition counts as one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::labels::RequirementLabel;
-use crate::finding::{Finding, Rule};
+use crate::finding::Finding;
 use crate::formats::{File, ids, task_list};
+use crate::model::index::{Index, Symbol, SymbolKind};
 use crate::syntax::Document;
-use crate::syntax::checklist::{Checkbox, Checklist, TaskLine};
+use crate::syntax::checklist::{Checkbox, indent_of};
 use crate::syntax::page::{self, Page, range_in};
-use crate::text::words::{self, clipped, split_digits};
+use crate::text::words::split_digits;
 use crate::text::{Place, lines};
 
 #[derive(Default)]
-struct Requirement<'a> {
-    criteria: BTreeMap<u32, Criterion<'a>>,
+pub struct Requirement<'a> {
+    pub criteria: BTreeMap<u32, Criterion<'a>>,
     /// Whether one of its sections has no numbered item. Any criterion number is accepted then.
-    accepts_any_criterion: bool,
+    pub accepts_any_criterion: bool,
     /// The first line that defines it, or one of its criteria.
-    place: Option<Place>,
+    pub place: Option<Place>,
     /// The title of the first heading that defines it.
     title: Option<&'a str>,
     /// The first heading that calls it a requirement in English, Chinese or Japanese.
-    heading: Option<Place>,
+    pub heading: Option<Place>,
 }
 
 #[derive(Clone, Copy)]
-struct Criterion<'a> {
+pub struct Criterion<'a> {
     source: NumberSource,
-    /// The file from the end of the criterion's number onwards.
-    rest_of_file: &'a str,
+    document: &'a Document,
+    /// The offset after its number.
+    text_start: usize,
 }
 
 /// How a criterion got its number. If several places define it, the first variant here gives its text.
@@ -47,19 +49,30 @@ enum NumberSource {
 }
 
 impl Criterion<'_> {
-    /// The text up to the next blank line, heading or criterion, as one line. `number` is the criterion's own.
-    fn text(&self, number: u32) -> String {
-        let mut lines = lines::within(self.rest_of_file, 0..self.rest_of_file.len()).map(|line| line.text);
-        let first = lines.next().unwrap_or_default();
-        let first = first.split(&format!(" {}. ", number.saturating_add(1))).next().unwrap_or(first);
-        let continues = |line: &&str| {
-            let is_new_block = line.trim().is_empty() || page::heading(line).is_some();
-            !is_new_block && numbered_item(line).is_none() && leading_criterion(line).is_none()
-        };
-        let first = first.trim_start_matches(['*', '_', ':', '.', '|', ' ']).trim_end_matches(['|', ' ']);
-        let words = [first].into_iter().chain(lines.take_while(continues)).flat_map(str::split_whitespace);
-        words.collect::<Vec<_>>().join(" ")
+    /// The place of its number.
+    fn place(&self) -> Place {
+        let before = &self.document.text()[..self.text_start];
+        let number = before.trim_end_matches(['.', ')', '\\']);
+        self.document.place(number.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').len()..number.len())
     }
+
+    fn symbol(&self, requirement: u32, number: u32) -> Symbol {
+        let text = self.document.text();
+        let start = lines::start(text, self.text_start);
+        let indent = indent_of(&text[start..self.text_start]);
+        let end = page::end_of_item(text, start, |line| starts_criterion(line, indent));
+        // Formatters sometimes join the items of a list.
+        let whole = &text[self.text_start..end.max(self.text_start)];
+        let own = whole.split(&format!(" {}. ", number.saturating_add(1))).next().unwrap_or(whole);
+        let id = format!("{requirement}.{number}");
+        let symbol = Symbol::new(SymbolKind::Requirement, id, page::text_of_item(own), self.place());
+        Symbol { extent: (start..self.text_start + own.len()).into(), ..symbol }
+    }
+}
+
+/// Whether a line starts another criterion, below one that has this indentation.
+fn starts_criterion(line: &str, indent: usize) -> bool {
+    indent_of(line) <= indent && (numbered_item(line).is_some() || leading_criterion(line).is_some())
 }
 
 /// A heading that has a number, with the part of the file below it.
@@ -78,7 +91,7 @@ struct NumberedSection<'a> {
 
 #[derive(Default)]
 pub struct Requirements<'a> {
-    by_number: BTreeMap<u32, Requirement<'a>>,
+    pub by_number: BTreeMap<u32, Requirement<'a>>,
     /// One finding for each heading that repeats a requirement's number.
     pub duplicates: Vec<Finding>,
     /// For each word that comes before the number in a heading, how many numbered items are below such headings.
@@ -107,16 +120,17 @@ impl<'a> Requirements<'a> {
                 *all.items_by_word.entry(section.words).or_default() += section.items;
             }
             all.duplicates.extend(duplicate_headings(file, &closed));
+            all.duplicates.extend(duplicate_criteria(&file.document, &page));
         }
         all
     }
 
     /// Whether citations can be checked. They cannot if no criterion is defined, or part of the files is unreadable.
-    fn can_check_citations(&self) -> bool {
+    pub fn can_check_citations(&self) -> bool {
         !self.has_unreadable_part && self.by_number.values().any(|requirement| !requirement.criteria.is_empty())
     }
 
-    fn label(&self) -> RequirementLabel<'a> {
+    pub fn label(&self) -> RequirementLabel<'a> {
         let most_used = self.items_by_word.iter().max_by_key(|&(_, items)| items).map(|(&word, _)| word);
         RequirementLabel { own_word: most_used.filter(|word| !word.is_empty()) }
     }
@@ -128,8 +142,7 @@ impl<'a> Requirements<'a> {
     /// `open` holds the sections that the line is in.
     fn read_line(&mut self, document: &'a Document, line: &'a str, open: &mut Vec<NumberedSection<'a>>) {
         let mut define = |requirement: u32, number: u32, source: NumberSource, text: &str| {
-            let criterion =
-                Criterion { source, rest_of_file: &document.text()[range_in(document.text(), text).start..] };
+            let criterion = Criterion { source, document, text_start: range_in(document.text(), text).start };
             let known = self.requirement(requirement).criteria.entry(number).or_insert(criterion);
             if source < known.source {
                 *known = criterion;
@@ -169,19 +182,30 @@ fn duplicate_headings(file: &File, sections: &[NumberedSection]) -> Vec<Finding>
     let unique = sections.iter().filter(|section| !section.may_repeat);
     let keyed = unique.map(|section| ((section.level, section.number, section.words.to_lowercase()), section));
     let repeats = ids::repeats(keyed).filter(|(first, _)| words.contains(&first.words.to_lowercase()));
-    let finding = |(first, repeat): (&NumberedSection, &NumberedSection)| {
-        let message = format!("requirement {} is defined twice", repeat.number);
-        Finding::new(Rule::DuplicateId, file.document.place_of(repeat.label), message)
-            .related(file.document.place_of(first.label), "first defined here")
-            .help("give one of them a number that is still free, and update the tasks that cite it")
-            .subject(format!("requirement {}", repeat.number))
-            .warning()
-    };
-    repeats.map(finding).collect()
+    let mut findings = Vec::new();
+    for (first, repeat) in repeats {
+        let [first_place, place] = [first, repeat].map(|section| file.document.place_of(section.label));
+        findings.push(task_list::defined_twice(&repeat.number.to_string(), first_place, place));
+    }
+    findings
+}
+
+/// Reports two lines that start with one number and a space, as `2.1 WHEN` does. A table may list the numbers again.
+fn duplicate_criteria(document: &Document, page: &Page) -> Vec<Finding> {
+    let mut ids = Vec::new();
+    for line in page.lines.iter().filter(|line| line.starts_with(|c: char| c.is_ascii_digit())) {
+        if let Some((requirement, criterion, rest)) = leading_criterion(line)
+            && rest.starts_with(' ')
+        {
+            ids.push(((requirement, criterion), &line[..line.len() - rest.len()]));
+        }
+    }
+    let repeats = ids::repeats(ids);
+    repeats.map(|(first, id)| task_list::defined_twice(id, document.place_of(first), document.place_of(id))).collect()
 }
 
 /// Splits a text into the number that it starts with, and the rest.
-fn split_number(text: &str) -> Option<(u32, &str)> {
+pub fn split_number(text: &str) -> Option<(u32, &str)> {
     let (digits, rest) = split_digits(text);
     Some((digits.parse().ok()?, rest))
 }
@@ -235,141 +259,37 @@ fn inline_numbers(line: &str) -> impl Iterator<Item = (u32, &str)> {
     starts.filter_map(|at| numbered_item(&line[at..]))
 }
 
-/// `3` or `3.2`.
-#[derive(Clone, Copy)]
-struct Citation<'a> {
-    written: &'a str,
-    requirement: u32,
-    criterion: Option<u32>,
-}
+/// Where each requirement or criterion is among the requirements of an index.
+pub type Positions = HashMap<(u32, Option<u32>), usize>;
 
-/// Compares the requirements that tasks cite with those that the spec defines.
-pub fn check_citations(checklist: &Checklist, defined: &Requirements) -> Vec<Finding> {
-    if !defined.can_check_citations() {
-        return Vec::new();
-    }
-    let (mut findings, mut is_any_cited, label) = (Vec::new(), false, defined.label());
-    for task in &checklist.tasks {
-        let mut reported = HashSet::new();
-        for cited in cited_by(checklist, task, label).flatten() {
-            is_any_cited = true;
-            if !is_defined(&cited, defined) && reported.insert((cited.requirement, cited.criterion)) {
-                findings.extend(unknown_citation(checklist, task, &cited, defined));
+impl Requirements<'_> {
+    /// Adds each requirement to the index, with its criteria after it.
+    pub fn add_to(&self, index: &mut Index) -> Positions {
+        let mut positions = Positions::new();
+        for (&number, requirement) in &self.by_number {
+            let Some(place) = requirement.place else { continue };
+            let group = index.requirements.len();
+            positions.insert((number, None), group);
+            let title = requirement.title.unwrap_or_default();
+            index.requirements.push(Symbol::new(SymbolKind::Group, number.to_string(), title, place));
+            // In a list numbered 1, 2, 4, the last item is both criterion 3 and criterion 4. It is listed as written.
+            let mut by_place = HashMap::new();
+            for (&part, criterion) in requirement.criteria.iter().rev() {
+                by_place.entry(criterion.place()).or_insert(part);
             }
-        }
-    }
-    // A fence that is never closed may hide citations.
-    if is_any_cited && !checklist.page.has_hidden_end() {
-        findings.extend(uncovered(checklist, defined).unwrap_or_default());
-    }
-    findings
-}
-
-/// The number and text of each criterion that a task cites. A requirement without criteria gives its title.
-pub fn cited_criteria(checklist: &Checklist, task: &TaskLine, defined: &Requirements) -> Vec<String> {
-    let mut texts = BTreeMap::new();
-    for [first, last] in cited_by(checklist, task, defined.label()) {
-        let start = (first.requirement, first.criterion.unwrap_or(0));
-        let end = (last.requirement, last.criterion.unwrap_or(u32::MAX));
-        for (&number, requirement) in defined.by_number.range(start.0..).take_while(|&(&number, _)| number <= end.0) {
-            if let Some(title) = requirement.title.filter(|_| requirement.criteria.is_empty()) {
-                texts.insert((number, 0), title.to_owned());
-            }
+            let mut previous = 0;
             for (&part, criterion) in &requirement.criteria {
-                if (start..=end).contains(&(number, part)) {
-                    texts.entry((number, part)).or_insert_with(|| format!("{number}.{part} {}", criterion.text(part)));
+                // In "within 30. Then", the number is part of a sentence.
+                if criterion.source == NumberSource::InlineNumber && part.checked_sub(1) != Some(previous) {
+                    continue;
+                }
+                previous = part;
+                if by_place[&criterion.place()] == part {
+                    positions.insert((number, Some(part)), index.requirements.len());
+                    index.requirements.push(Symbol { parent: Some(group), ..criterion.symbol(number, part) });
                 }
             }
         }
+        positions
     }
-    texts.into_values().collect()
-}
-
-/// The ranges that a task cites. A line is read up to its first piece of another form, such as `All`, because the
-/// numbers after that may be about anything.
-fn cited_by<'a>(
-    checklist: &Checklist<'a>,
-    task: &TaskLine,
-    label: RequirementLabel,
-) -> impl Iterator<Item = [Citation<'a>; 2]> {
-    let lines = checklist.details(task).iter().filter_map(move |line| label.pieces(line));
-    lines.flat_map(move |pieces| pieces.map_while(move |piece| cited_range(piece, label)))
-}
-
-/// The first and last citation of `3`, `3.2`, `Requirement 3.2` or `3.1-3.4`. They differ only for a range.
-fn cited_range<'a>(piece: &'a str, label: RequirementLabel) -> Option<[Citation<'a>; 2]> {
-    let (first, rest) = split_citation(label.after_word(piece).unwrap_or(piece).trim_start())?;
-    if rest.is_empty() {
-        return Some([first, first]);
-    }
-    let (last, rest) = split_citation(rest.trim_start().strip_prefix(['-', '–'])?.trim_start())?;
-    (rest.is_empty() && first.criterion.is_some() && last.criterion.is_some()).then_some([first, last])
-}
-
-fn split_citation(text: &str) -> Option<(Citation<'_>, &str)> {
-    let (requirement, rest) = split_number(text)?;
-    let criterion = rest.strip_prefix('.').and_then(split_number);
-    let rest = criterion.map_or(rest, |(_, rest)| rest);
-    let written = &text[..text.len() - rest.len()];
-    Some((Citation { written, requirement, criterion: criterion.map(|(number, _)| number) }, rest))
-}
-
-fn is_defined(citation: &Citation, defined: &Requirements) -> bool {
-    let Some(requirement) = defined.by_number.get(&citation.requirement) else { return false };
-    requirement.accepts_any_criterion
-        || citation.criterion.is_none_or(|number| requirement.criteria.contains_key(&number))
-}
-
-/// The finding also points into the requirements, so that it is reported when only that file is edited.
-fn unknown_citation(
-    checklist: &Checklist,
-    task: &TaskLine,
-    citation: &Citation,
-    defined: &Requirements,
-) -> Option<Finding> {
-    let (all, number) = (&defined.by_number, citation.requirement);
-    let (noun, help, nearest, label) = match all.get(&number) {
-        Some(requirement) => {
-            let criteria = describe_numbers(&requirement.criteria, "criterion", "criteria");
-            ("criterion", format!("requirement {number} has {criteria}"), requirement, "its requirement")
-        }
-        None => {
-            let requirements = describe_numbers(all, "requirement", "requirements");
-            ("requirement", format!("this spec has {requirements}"), all.values().next_back()?, "the last requirement")
-        }
-    };
-    let message = format!("{} cites {noun} {}, which does not exist", task_list::name(task), clipped(citation.written));
-    let finding = Finding::new(Rule::UnknownReference, checklist.document.place_of(citation.written), message);
-    Some(finding.related(nearest.place?, label).help(help).subject(&*task.id).field("requirements"))
-}
-
-/// Describes the keys of a map, as in "criteria 1 to 4".
-fn describe_numbers<T>(numbered: &BTreeMap<u32, T>, singular: &str, plural: &str) -> String {
-    const MAX_LISTED: usize = 10;
-    let (first, last) = (*numbered.keys().next().unwrap_or(&0), *numbered.keys().next_back().unwrap_or(&0));
-    match numbered.len() {
-        1 => format!("only {singular} {first}"),
-        count @ 3.. if count - 1 == (last - first) as usize => format!("{plural} {first} to {last}"),
-        count if count <= MAX_LISTED => format!("{plural} {}", words::list(numbered.keys(), "and")),
-        count => format!("{count} {plural} between {first} and {last}"),
-    }
-}
-
-/// Reports the requirements that no line of the list cites. None if a piece such as `All` could cite anything.
-fn uncovered(checklist: &Checklist, defined: &Requirements) -> Option<Vec<Finding>> {
-    let label = defined.label();
-    let mut uncited: BTreeMap<u32, _> =
-        defined.by_number.iter().filter_map(|(&number, requirement)| Some((number, requirement.heading?))).collect();
-    for piece in checklist.page.lines.iter().filter_map(|line| label.pieces(line)).flatten() {
-        let [first, last] = cited_range(piece, label)?.map(|citation| citation.requirement);
-        while let Some((&cited, _)) = uncited.range(first.min(last)..=first.max(last)).next() {
-            uncited.remove(&cited);
-        }
-    }
-    let finding = |(number, heading)| {
-        let finding = Finding::new(Rule::UncoveredCriterion, heading, format!("no task cites requirement {number}"));
-        let help = format!("add a task for it, or `_Requirements: {number}_` below the task that meets it");
-        finding.help(help).subject(format!("requirement {number}"))
-    };
-    Some(uncited.into_iter().map(finding).collect())
 }

@@ -8,8 +8,9 @@ use super::labels;
 use crate::finding::{Finding, Rule};
 use crate::formats::task_list::{self, MarkdownList, dotted_id as id};
 use crate::formats::{File, ids};
+use crate::model::graph::State;
 use crate::model::graph::schedule::Step;
-use crate::model::graph::{State, Task};
+use crate::model::index::{Reference, ReferenceKind, Spelling};
 use crate::syntax::checklist::{Checklist, STARS, TaskLine};
 use crate::syntax::{Document, Syntax};
 use crate::text::Place;
@@ -36,16 +37,26 @@ pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
         None => tree.steps_in_file_order(),
     };
     for (leaf, step) in tree.leaves.iter().zip(steps) {
-        list.add(leaf.line, leaf.task(&list.checklist.tasks[leaf.line]), step);
+        let task = list.add(leaf.line, leaf.title, step);
+        task.is_optional = leaf.flags.is_optional;
+        if leaf.flags.is_blocked && task.state != State::Complete {
+            task.state = State::Blocked;
+            task.status = "blocked";
+        }
     }
+    list.groups_by_id = true;
     tree.add_groups(&mut list);
     if list.checklist.is_numbered || restarts {
         tree.link_dependencies(&mut list);
     }
 
-    findings.extend(list.unknown_marks("queued"));
+    findings.extend(list.unknown_marks(Some("queued")));
     findings.extend(tree.unfinished_groups(&list.checklist));
     findings.extend(wave_entries.iter().flat_map(|entries| check_waves(entries, &list)));
+    for entry in wave_entries.iter().flatten() {
+        let mention = Reference::new(ReferenceKind::Mention, entry.id, list.place_of(entry.id), None);
+        list.references.push(Reference { target: tree.line_of(entry.id), ..mention });
+    }
     list.findings.extend(findings);
     list
 }
@@ -65,16 +76,6 @@ struct Leaf<'a> {
     id: &'a str,
     title: &'a str,
     flags: TaskFlags,
-}
-
-impl<'a> Leaf<'a> {
-    fn task(&self, line: &TaskLine<'a>) -> Task<'a> {
-        let task = Task { is_optional: self.flags.is_optional, ..task_list::task(line, self.title) };
-        if self.flags.is_blocked && task.state != State::Complete {
-            return Task { state: State::Blocked, status: "blocked", ..task };
-        }
-        task
-    }
 }
 
 /// What an id refers to.
@@ -183,29 +184,74 @@ impl<'a> TaskTree<'a> {
         self.nodes.get(id).is_some_and(|node| node.has_sub_tasks)
     }
 
+    /// The position of the only line that has this id.
+    fn line_of(&self, id: &str) -> Option<usize> {
+        match self.nodes.get(id)?.lines[..] {
+            [line] => Some(line),
+            _ => None,
+        }
+    }
+
     /// In a list whose numbers restart, the tree is empty. A dependency then links nothing, but must still exist.
     fn link_dependencies(&self, list: &mut MarkdownList<'a>) {
-        let is_within = |task: &str, group: &str| id::groups_of(task).any(|above| above == group);
-        for line in &list.checklist.tasks {
-            let node = self.nodes.get(&*line.id);
-            let pieces = list.checklist.details(line).iter().filter_map(|line| labels::dependencies(line)).flatten();
-            for dependency in pieces.filter_map(id::whole) {
-                let place = list.place_of(dependency);
-                let is_related = is_within(&line.id, dependency) || is_within(dependency, &line.id);
-                let mut leaves = node.map_or(&[][..], |node| &node.leaves);
-                if node.is_some_and(|node| node.lines.len() > 1) {
-                    if list.graph.reserve_links(leaves.len()) {
-                        leaves.iter().for_each(|&leaf| list.graph.mark_unresolved(leaf));
-                    }
-                    leaves = &[];
-                }
-                if line.id == dependency && self.has_sub_tasks(dependency) && !leaves.is_empty() {
-                    list.findings.push(list.self_dependency(line, place));
-                } else if !is_related || !list.graph.knows(dependency) {
-                    let owner = line.number.unwrap_or(&line.id);
-                    list.findings.extend(list.graph.link_group(owner, leaves, dependency, place));
-                }
+        let text = list.file.document.text();
+        for position in 0..list.checklist.tasks.len() {
+            let details = labels::joined(text, list.checklist.details(&list.checklist.tasks[position]));
+            let ranges = Vec::from_iter(details.filter_map(labels::dependencies).flatten().filter_map(id_range));
+            for range in ranges {
+                self.link_range(list, position, range);
             }
+        }
+    }
+
+    fn link_range(&self, list: &mut MarkdownList<'a>, position: usize, range: [&'a str; 2]) {
+        for (id, spelling) in Spelling::of_range(range) {
+            let place = list.place_of(id);
+            let mut reference = Reference::new(ReferenceKind::Dependency, id, place, Some(position));
+            reference.spelling = spelling;
+            reference.target = self.line_of(id);
+            if spelling == Spelling::Id || reference.target != Some(position) {
+                self.link(list, position, id, place);
+            }
+            if spelling == Spelling::RangeStart {
+                reference.between = self.lines_between(list, range);
+                reference.between.retain(|&line| line != position);
+            }
+            for &line in &reference.between {
+                let id = list.checklist.tasks[line].number.unwrap_or_default();
+                self.link(list, position, id, place);
+            }
+            list.references.push(reference);
+        }
+    }
+
+    /// The lines between the ends of a range whose ids have as many parts as the first: `2.2` for `2.1-2.3`.
+    fn lines_between(&self, list: &mut MarkdownList, [first, last]: [&str; 2]) -> Vec<usize> {
+        let (Some(start), Some(end)) = (self.line_of(first), self.line_of(last)) else { return Vec::new() };
+        if !list.graph.reserve_links(end.saturating_sub(start)) {
+            return Vec::new();
+        }
+        let depth = id::groups_of(first).count();
+        (start + 1..end).filter(|&line| id::groups_of(&list.checklist.tasks[line].id).count() == depth).collect()
+    }
+
+    /// Makes the leaves of the line at `position` wait on `dependency`, which is written at `place`.
+    fn link(&self, list: &mut MarkdownList<'a>, position: usize, dependency: &str, place: Place) {
+        let line = &list.checklist.tasks[position];
+        let node = self.nodes.get(&*line.id);
+        let mut leaves = node.map_or(&[][..], |node| &node.leaves);
+        if node.is_some_and(|node| node.lines.len() > 1) {
+            if list.graph.reserve_links(leaves.len()) {
+                leaves.iter().for_each(|&leaf| list.graph.mark_unresolved(leaf));
+            }
+            leaves = &[];
+        }
+        let is_related = is_within(&line.id, dependency) || is_within(dependency, &line.id);
+        if line.id == dependency && self.has_sub_tasks(dependency) && !leaves.is_empty() {
+            list.findings.push(list.self_dependency(line, place));
+        } else if !is_related || !list.graph.knows(dependency) {
+            let owner = line.number.unwrap_or(&line.id);
+            list.findings.extend(list.graph.link_group(owner, leaves, dependency, place));
         }
     }
 
@@ -225,6 +271,18 @@ impl<'a> TaskTree<'a> {
             let help = "finish the sub-tasks, make them optional with `*` after the box, or open the group again";
             Some(finding.help(help).subject(&*group.id).field("status"))
         })
+    }
+}
+
+fn is_within(task: &str, group: &str) -> bool {
+    id::groups_of(task).any(|above| above == group)
+}
+
+/// The ends of `2.1-2.3`, or twice the same id.
+fn id_range(piece: &str) -> Option<[&str; 2]> {
+    match piece.split_once(['-', '–']) {
+        Some((first, last)) => Some([id::whole(first.trim_end())?, id::whole(last.trim_start())?]),
+        None => id::whole(piece).map(|id| [id; 2]),
     }
 }
 

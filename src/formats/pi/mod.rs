@@ -5,7 +5,7 @@ mod plan;
 
 use std::path::Path;
 
-use super::{Context, Format, Kind, Member, Starter, Unit};
+use super::{Analysis, Context, Format, FormatInfo, Kind, Member, Starter, Unit};
 use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -29,8 +29,13 @@ static PACKET: Kind =
 pub struct Pi;
 
 impl Format for Pi {
-    fn marker(&self) -> Option<&'static str> {
-        Some(FOLDER)
+    fn info(&self) -> FormatInfo {
+        let files = &[
+            (".pi/harness/specs/starter.json", include_str!("starter/spec.json")),
+            (".pi/harness/plans/starter.json", include_str!("starter/plan.json")),
+        ];
+        let starter = Some(Starter { name: "pi", files });
+        FormatInfo { starter, ..FormatInfo::marked_by(FOLDER) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -61,39 +66,40 @@ impl Format for Pi {
         paths::name(path).eq_ignore_ascii_case(PACKET_FILE).then_some(&PACKET)
     }
 
-    fn starter(&self) -> Option<Starter> {
-        let files = &[
-            (".pi/harness/specs/starter.json", include_str!("starter/spec.json")),
-            (".pi/harness/plans/starter.json", include_str!("starter/plan.json")),
-        ];
-        Some(Starter { name: "pi", files })
+    fn analyze(&self, context: &Context) -> Analysis {
+        let mut analysis = Analysis { findings: check(context), ..Analysis::default() };
+        if context.needs_plans {
+            analysis.plans = schedules(context);
+            analysis.plan_of_file = plan_of_each_file(context);
+        }
+        analysis
     }
+}
 
-    fn check(&self, context: &Context) -> Vec<Finding> {
-        let specs = plan::SpecIndex::new(context);
-        let plans = context.records_of(&PLAN).flat_map(|(file, plan)| plan::check(&specs, file, plan));
-        plans
-            .chain(context.records_of(&SPEC).flat_map(|(_, spec)| plan::open_ambiguities(spec)))
-            .chain(context.records_of(&PACKET).flat_map(|(_, packet)| packet::check(packet)))
-            .chain(context.records_of(&DAG).flat_map(|(_, dag)| DAG_TASKS.graph(dag).1))
-            .collect()
-    }
+fn check(context: &Context) -> Vec<Finding> {
+    let specs = plan::SpecIndex::new(context);
+    let plans = context.records_of(&PLAN).flat_map(|(file, plan)| plan::check(&specs, file, plan));
+    plans
+        .chain(context.records_of(&SPEC).flat_map(|(_, spec)| plan::open_ambiguities(spec)))
+        .chain(context.records_of(&PACKET).flat_map(|(_, packet)| packet::check(packet)))
+        .chain(context.records_of(&DAG).flat_map(|(_, dag)| DAG_TASKS.graph(dag).1))
+        .collect()
+}
 
-    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
-        context.files_of(&PLAN).map(|file| (file.index, file.member.is_selected.then_some(file.index))).collect()
-    }
+fn schedules(context: &Context) -> Vec<Schedule> {
+    let plans = context
+        .records_of(&PLAN)
+        .filter(|(file, _)| file.member.is_selected)
+        .map(|(file, plan)| plan::schedule(file.index, plan));
+    let packets = context.records_of(&PACKET).map(|(file, packet)| packet::schedule(file.index, packet));
+    let dags = context
+        .records_of(&DAG)
+        .map(|(file, dag)| Schedule::new(file.index, paths::stem(file.path()), &DAG_TASKS.graph(dag).0));
+    plans.chain(packets).chain(dags).flatten().collect()
+}
 
-    fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        let plans = context
-            .records_of(&PLAN)
-            .filter(|(file, _)| file.member.is_selected)
-            .map(|(file, plan)| plan::schedule(file.index, plan));
-        let packets = context.records_of(&PACKET).map(|(file, packet)| packet::schedule(file.index, packet));
-        let dags = context
-            .records_of(&DAG)
-            .map(|(file, dag)| Schedule::new(file.index, paths::stem(file.path()), &DAG_TASKS.graph(dag).0));
-        plans.chain(packets).chain(dags).flatten().collect()
-    }
+fn plan_of_each_file(context: &Context) -> Vec<(usize, Option<usize>)> {
+    context.files_of(&PLAN).map(|file| (file.index, file.member.is_selected.then_some(file.index))).collect()
 }
 
 /// Plans, DAGs and packets each have a list of tasks. The lists differ only in the names of their keys.

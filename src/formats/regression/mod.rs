@@ -9,7 +9,7 @@ mod steps;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Context, File, Format, Kind, Member, Role, Starter, Unit};
+use super::{Analysis, Context, File, Format, FormatInfo, Kind, Member, Role, Starter, Unit};
 use crate::finding::{Finding, Rule};
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
@@ -37,8 +37,14 @@ fn part_kind(path: &Path) -> Option<&'static Kind> {
 }
 
 impl Format for Regression {
-    fn marker(&self) -> Option<&'static str> {
-        Some(FOLDER)
+    fn info(&self) -> FormatInfo {
+        let files = &[
+            (".mcpjvm/project/plans/regression/starter/metadata.json", include_str!("starter/metadata.json")),
+            (".mcpjvm/project/plans/regression/starter/contract.json", include_str!("starter/contract.json")),
+            (".mcpjvm/project/plans/regression/starter/plan.md", include_str!("starter/plan.md")),
+        ];
+        let starter = Some(Starter { name: "regression", files });
+        FormatInfo { starter, ..FormatInfo::marked_by(FOLDER) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -70,40 +76,40 @@ impl Format for Regression {
         secrets::find(files)
     }
 
-    fn starter(&self) -> Option<Starter> {
-        let files = &[
-            (".mcpjvm/project/plans/regression/starter/metadata.json", include_str!("starter/metadata.json")),
-            (".mcpjvm/project/plans/regression/starter/contract.json", include_str!("starter/contract.json")),
-            (".mcpjvm/project/plans/regression/starter/plan.md", include_str!("starter/plan.md")),
-        ];
-        Some(Starter { name: "regression", files })
-    }
-
-    fn check(&self, context: &Context) -> Vec<Finding> {
-        let packages = packages(context.files);
-        let project_keys = context_keys::ProjectKeys::new(context, &packages);
-        let has_defaults = context.files_of(&PROJECTS).next().is_some();
-        let mut findings = Vec::new();
-        for package in &packages {
-            findings.extend(check_package(package));
-            findings.extend(prose::check(package));
-            let Some(contract) = package.contract else { continue };
-            findings.extend(probes::check_targets(package, contract));
-            findings.extend(steps::check(contract));
-            findings.extend(steps::check_watchers(has_defaults, package, contract));
-            findings.extend(probes::check_correlation(package, contract));
-            findings.extend(context_keys::check(package, contract, &project_keys));
+    fn analyze(&self, context: &Context) -> Analysis {
+        let mut analysis = Analysis { findings: check(context), ..Analysis::default() };
+        if context.needs_plans {
+            analysis.plans = schedules(context);
+            analysis.plan_of_file = plan_of_each_file(context);
         }
-        findings
+        analysis
     }
+}
 
-    fn plan_of_each_file(&self, context: &Context) -> Vec<(usize, Option<usize>)> {
-        context.files_of(&CONTRACT).map(|file| (file.index, Some(file.index))).collect()
+fn check(context: &Context) -> Vec<Finding> {
+    let packages = packages(context.files);
+    let project_keys = context_keys::ProjectKeys::new(context, &packages);
+    let has_defaults = context.files_of(&PROJECTS).next().is_some();
+    let mut findings = Vec::new();
+    for package in &packages {
+        findings.extend(check_package(package));
+        findings.extend(prose::check(package));
+        let Some(contract) = package.contract else { continue };
+        findings.extend(probes::check_targets(package, contract));
+        findings.extend(steps::check(contract));
+        findings.extend(steps::check_watchers(has_defaults, package, contract));
+        findings.extend(probes::check_correlation(package, contract));
+        findings.extend(context_keys::check(package, contract, &project_keys));
     }
+    findings
+}
 
-    fn schedules(&self, context: &Context) -> Vec<Schedule> {
-        packages(context.files).iter().filter_map(steps::schedule).collect()
-    }
+fn schedules(context: &Context) -> Vec<Schedule> {
+    packages(context.files).iter().filter_map(steps::schedule).collect()
+}
+
+fn plan_of_each_file(context: &Context) -> Vec<(usize, Option<usize>)> {
+    context.files_of(&CONTRACT).map(|file| (file.index, Some(file.index))).collect()
 }
 
 /// The three files of one plan.

@@ -2,16 +2,21 @@
 
 pub mod current_feature;
 mod references;
+mod requirements;
 mod spec;
 mod tasks;
 
 use std::path::{Path, PathBuf};
 
 use super::task_list::{Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
+use requirements::Requirements;
+
 use super::{Context, File, Kind, Snapshots};
 use crate::finding::{Finding, Rule};
+use crate::model::index::Index;
 use crate::model::snapshot::Snapshot;
-use crate::syntax::checklist::{Checklist, TaskLine};
+use crate::syntax::checklist::Checklist;
+use crate::syntax::page::Page;
 use crate::syntax::{Document, Syntax};
 use crate::text::paths;
 use crate::text::words::{quoted, split_digits};
@@ -48,19 +53,28 @@ impl Dialect for SpecKit {
         tasks::read(file)
     }
 
-    fn own_rules(list: Option<&MarkdownList>, context: &Context) -> Vec<Finding> {
-        let Some(list) = list else { return Vec::new() };
-        let mut findings = tasks::file_conflicts(list);
-        findings.extend(context.files_of(&SPEC).flat_map(|spec| spec::check(&spec.document, &list.checklist)));
+    fn read_requirements(list: Option<&MarkdownList>, files: &[&File], mut index: Option<&mut Index>) -> Vec<Finding> {
+        let spec = files.iter().find(|file| file.is(&SPEC)).map(|file| &file.document);
+        let page = spec.map(Page::read).unwrap_or_default();
+        let defined = spec.map(|spec| Requirements::read(spec, &page)).unwrap_or_default();
+        let checklist = list.map(|list| &list.checklist);
+        let mut findings = defined.read_citations(spec, list, index.as_deref_mut());
+        if let Some(index) = index {
+            spec::add_stories(spec.map(|spec| (spec, &page)), checklist, index);
+        }
+        if let Some((spec, checklist)) = spec.zip(checklist) {
+            findings.extend(spec::check(spec, &page, checklist));
+        }
+        findings.extend(defined.duplicates);
         findings
     }
 
-    fn folder_rules(context: &Context, versions: &Snapshots) -> Vec<Finding> {
-        Vec::from_iter(reused_number(context, versions))
-    }
-
-    fn cited_criteria(list: &MarkdownList, task: &TaskLine, context: &Context) -> Vec<String> {
-        context.files_of(&SPEC).flat_map(|spec| spec::criteria(&spec.document, &list.checklist, task)).collect()
+    fn own_rules(list: Option<&MarkdownList>, context: &Context) -> Vec<Finding> {
+        let mut findings = list.map(tasks::file_conflicts).unwrap_or_default();
+        if let Some(versions) = context.snapshots.filter(|versions| !versions.is_moved) {
+            findings.extend(reused_number(context, &versions));
+        }
+        findings
     }
 }
 
@@ -100,7 +114,9 @@ fn siblings(folder: &Path, snapshot: &dyn Snapshot) -> impl Iterator<Item = Path
 /// The `012` of `012-search`. A folder that starts with a date or a time stamp has no number.
 fn number_of(folder: &Path) -> Option<&str> {
     let (digits, rest) = split_digits(paths::name(folder));
-    (digits.len() == 3 && (rest.is_empty() || rest.starts_with(['-', '_', ' ']))).then_some(digits)
+    let after_separator = if rest.is_empty() { rest } else { rest.strip_prefix(['-', '_', ' '])? };
+    let is_date = digits.len() == 4 && split_digits(after_separator).0.len() == 2;
+    ((3..=5).contains(&digits.len()) && !is_date).then_some(digits)
 }
 
 fn is_feature(folder: &Path, snapshot: &dyn Snapshot) -> bool {

@@ -1,18 +1,18 @@
-//! A feature's `spec.md`: the stories and requirements that its tasks cite, and the questions left open in it.
+//! A feature's `spec.md`: the stories that its tasks belong to, and the questions left open in it.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::references::{self, requirement_ids};
 use super::tasks;
 use crate::finding::{Finding, Rule};
 use crate::formats::task_list;
+use crate::model::index::{Index, Reference, ReferenceKind, Symbol, SymbolKind};
 use crate::syntax::Document;
-use crate::syntax::checklist::{Checklist, TaskLine};
-use crate::syntax::page::{self, Page, after_bullet, range_in, without_code_and_comments};
+use crate::syntax::checklist::Checklist;
+use crate::syntax::page::{self, Page, range_in, without_code_and_comments};
 use crate::text::words::{clipped, split_digits};
 
 const OPEN_QUESTION: &str = "[NEEDS CLARIFICATION:";
@@ -29,32 +29,42 @@ const STORY_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{3000}', '-', '#', '*'];
 static STRUCK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("~~.*?~~|<(?:del|s)>[^<]*</(?:del|s)>").expect("the pattern is valid"));
 
-pub fn check(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
+pub fn check(spec: &Document, page: &Page, checklist: &Checklist) -> Vec<Finding> {
     if !spec.is_readable() || checklist.tasks.is_empty() {
         return Vec::new();
     }
-    let page = Page::read(spec);
-    let mut findings = unknown_stories(spec, &page, checklist);
-    findings.extend(unknown_requirements(spec, checklist));
+    let mut findings = unknown_stories(spec, page, checklist);
     if memchr::memmem::find(spec.text().as_bytes(), OPEN_QUESTION.as_bytes()).is_some() {
         findings.extend(page.lines.iter().filter_map(|line| open_question(spec, line)));
     }
     findings
 }
 
-/// The line of the spec that defines each requirement that a task cites.
-pub fn criteria(spec: &Document, checklist: &Checklist, task: &TaskLine) -> Vec<String> {
-    let mut definitions = HashMap::new();
-    for line in Page::read(spec).lines {
-        // A line defines the id that it starts with. Other lines only mention it.
-        let Some(id) = requirement_ids(line).next() else { continue };
-        let start = range_in(line, id).start;
-        if !line[..start].contains(char::is_alphabetic) {
-            definitions.entry(prefix_and_number(id)).or_insert(after_bullet(line).unwrap_or(&line[start..]));
+/// Adds each story that has a heading to the index, and the tags with which the tasks cite them.
+pub fn add_stories(spec: Option<(&Document, &Page)>, checklist: Option<&Checklist>, index: &mut Index) {
+    let mut headings = BTreeMap::new();
+    if let Some((spec, page)) = spec {
+        for (_, title) in page.lines.iter().filter_map(|line| page::heading(line)) {
+            if let Some(number) = stories(title).min_by_key(|number| number.as_ptr()) {
+                let story = Symbol::new(SymbolKind::Story, format!("US{number}"), title, spec.place_of(title));
+                headings.entry((number.len(), number)).or_insert(story);
+            }
         }
     }
-    let cited = references::requirements(checklist, task, |_| true).into_iter();
-    cited.filter_map(|id| definitions.remove(&prefix_and_number(id))).map(|line| line.replace("**", "")).collect()
+    let mut positions = BTreeMap::new();
+    for ((_, number), story) in headings {
+        positions.insert(number, index.requirements.len());
+        index.requirements.push(story);
+    }
+    let Some(checklist) = checklist else { return };
+    for (position, task) in checklist.tasks.iter().enumerate() {
+        for (tag, _) in tasks::tags(task) {
+            let Some(number) = story_in_tag(tag) else { continue };
+            let place = checklist.document.place_of(tag);
+            let citation = Reference::new(ReferenceKind::Citation, tag, place, Some(position));
+            index.references.push(Reference { target: positions.get(number).copied(), ..citation });
+        }
+    }
 }
 
 fn without_zeros(digits: &str) -> &str {
@@ -97,34 +107,6 @@ fn unknown_stories(spec: &Document, page: &Page, checklist: &Checklist) -> Vec<F
                     .related(spec.place_of(last), "the last story")
                     .help("correct the tag, or add the story to spec.md");
                 findings.push(finding.subject(&*task.id).field("story"));
-            }
-        }
-    }
-    findings
-}
-
-fn prefix_and_number(id: &str) -> (&str, &str) {
-    id.split_once('-').map_or((id, ""), |(prefix, digits)| (prefix, without_zeros(digits)))
-}
-
-/// These are only warnings, because a task may mean a requirement of another feature.
-fn unknown_requirements(spec: &Document, checklist: &Checklist) -> Vec<Finding> {
-    let defined = LazyCell::new(|| requirement_ids(spec.text()).map(prefix_and_number).collect::<HashSet<_>>());
-    let prefixes = LazyCell::new(|| defined.iter().map(|&(prefix, _)| prefix).collect::<HashSet<_>>());
-    let is_unknown = |id: &str| {
-        let cited = prefix_and_number(id);
-        !defined.contains(&cited) && prefixes.contains(cited.0)
-    };
-    let mut findings = Vec::new();
-    for task in &checklist.tasks {
-        let mut reported = HashSet::new();
-        for id in references::requirements(checklist, task, is_unknown) {
-            if reported.insert(prefix_and_number(id)) {
-                let message = format!("{} cites {}, which is not in spec.md", task_list::name(task), clipped(id));
-                let finding = Finding::new(Rule::UnknownReference, checklist.document.place_of(id), message).warning();
-                let help = "correct the number, or add the requirement. If it is another feature's, write \
-                            `from feature NAME` after it";
-                findings.push(finding.help(help).subject(&*task.id).field("requirements"));
             }
         }
     }

@@ -8,8 +8,10 @@ use super::references;
 use crate::finding::{Finding, Rule};
 use crate::formats::File;
 use crate::formats::task_list::{self, MarkdownList, prefixed_id as id};
+use crate::model::graph::resolve::TaskMatch;
 use crate::model::graph::schedule::Step;
-use crate::model::graph::{Graph, State, Task};
+use crate::model::graph::{Graph, State};
+use crate::model::index::{Reference, ReferenceKind, Spelling};
 use crate::syntax::checklist::{Checklist, Mark, TaskLine};
 use crate::text::words::quoted;
 
@@ -23,27 +25,30 @@ pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     let step_sizes: Vec<usize> = list.checklist.tasks.chunk_by(share_step).map(<[_]>::len).collect();
     let steps = step_sizes.into_iter().enumerate().flat_map(|(number, size)| repeat_n(Step::new(number), size));
     for (index, step) in steps.enumerate() {
-        list.add(index, task_on(&list.checklist.tasks[index]), step);
+        let line = &list.checklist.tasks[index];
+        let title = tags(line).last().map_or(line.text, |(_, rest)| rest).trim_start();
+        let is_deferred = line.checkbox.mark() == Mark::Tilde;
+        let task = list.add(index, title, step);
+        if is_deferred {
+            task.state = State::Blocked;
+            task.status = "deferred";
+        }
     }
     if list.checklist.is_numbered {
         add_range_ids(&mut list);
         for task in list.graph.indices() {
-            for range in references::dependencies(&list.checklist, list.line_of(task)) {
-                link(&mut list, task, range);
+            for clause in references::dependency_clauses(&list.checklist, list.line_of(task)) {
+                list.dependency_clauses.push(list.place_of(clause.written).span);
+                for range in clause.dependencies {
+                    link(&mut list, task, range);
+                }
             }
         }
     }
     let mut findings = task_list::duplicates(&list.checklist, id::key, |_| false);
-    findings.extend(list.unknown_marks("deferred"));
+    findings.extend(list.unknown_marks(Some("deferred")));
     list.findings.extend(findings);
     list
-}
-
-/// A deferred task, `[~]`, is blocked.
-fn task_on<'a>(line: &TaskLine<'a>) -> Task<'a> {
-    let title = tags(line).last().map_or(line.text, |(_, rest)| rest);
-    let task = task_list::task(line, title.trim_start());
-    if line.checkbox.mark() == Mark::Tilde { Task { state: State::Blocked, status: "deferred", ..task } } else { task }
 }
 
 /// The bracketed words straight after a task's id, each with the rest of the line.
@@ -84,25 +89,41 @@ fn ids_in_range(graph: &mut Graph, written: &str) -> Vec<String> {
 }
 
 /// Both ends of a range must exist. The numbers between them count where they exist.
-fn link(list: &mut MarkdownList, task: usize, [first, last]: [&str; 2]) {
-    let is_range = first != last;
+fn link(list: &mut MarkdownList, task: usize, range: [&str; 2]) {
     let has_range_id = id::split_single(&list.line_of(task).id).is_some_and(|(_, rest)| !rest.is_empty());
-    for end in [first].into_iter().chain(is_range.then_some(last)) {
+    for (id, spelling) in Spelling::of_range(range) {
+        let place = list.place_of(id);
+        let mut reference = Reference { spelling, ..Reference::new(ReferenceKind::Dependency, id, place, Some(task)) };
+        if let Some(TaskMatch::One(target)) = list.graph.resolve(id) {
+            reference.target = Some(target);
+        }
         // A range may include the task's own id without meaning it.
-        let is_own_by_range = (is_range || has_range_id) && list.graph.find(end) == Some(task);
+        let is_own_by_range = (reference.is_in_range() || has_range_id) && list.graph.find(id) == Some(task);
         if !is_own_by_range {
-            let place = list.place_of(end);
-            list.findings.extend(list.graph.link_named(task, end, place));
+            list.findings.extend(list.graph.link_named(task, id, place));
+        }
+        if spelling == Spelling::RangeStart {
+            reference.between = link_between(list, task, range);
+        }
+        list.references.push(reference);
+    }
+}
+
+/// Links a task to those between the ends of a range, and returns them.
+fn link_between(list: &mut MarkdownList, task: usize, [first, last]: [&str; 2]) -> Vec<usize> {
+    let numbers = id::numbers_between(first, last);
+    let mut between = Vec::new();
+    if !list.graph.knows(first) || !list.graph.knows(last) || !list.graph.reserve_links(numbers.len()) {
+        return between;
+    }
+    for id in numbers.map(|number| number.to_string()) {
+        if let Some(other) = list.graph.find(&id).filter(|&other| other != task) {
+            let place = list.place_of(first);
+            list.findings.extend(list.graph.link_named(task, &id, place));
+            between.push(other);
         }
     }
-    let (between, place) = (id::numbers_between(first, last), list.place_of(first));
-    if is_range && list.graph.knows(first) && list.graph.knows(last) && list.graph.reserve_links(between.len()) {
-        for id in between.map(|number| number.to_string()) {
-            if list.graph.find(&id).is_some_and(|other| other != task) {
-                list.findings.extend(list.graph.link_named(task, &id, place));
-            }
-        }
-    }
+    between
 }
 
 /// Reports two unfinished tasks of one step that work in the same file, unless a dependency orders them.

@@ -5,13 +5,11 @@ use std::collections::HashSet;
 use super::task_ids::is_one_of;
 use super::{Dialect, MarkdownList, name};
 use crate::finding::{Condition, Finding, Rule};
-use crate::formats::losses::{self, ListHistory, ListKind, ListedTask};
-use crate::formats::{BaseFile, Context, Member, Unit};
-use crate::model::graph::Task;
-use crate::model::matching::{Identity, Matching};
-use crate::model::snapshot::Snapshot;
+use crate::formats::losses::{self, ListHistory};
+use crate::formats::{BaseFile, Context, File};
+use crate::model::graph::State;
+use crate::model::index::{Index, ReferenceKind, Symbol, SymbolKind};
 use crate::syntax::checklist::TaskLine;
-use crate::syntax::page::{self, Page};
 use crate::text::words::{self, quoted};
 
 /// After a task with one of these verbs, the file that it names is expected to be gone.
@@ -23,79 +21,135 @@ const CJK_REMOVING_VERBS: [&str; 6] = ["删除", "移除", "重命名", "移动"
 const NAME_PLACEHOLDERS: [&str; 4] = ["XXX", "xxx", "NNN", "YYYY"];
 const MAX_EXTENSION_LENGTH: usize = 10;
 
-/// A list is compared only with the one at its own path, so a whole spec may be moved or deleted.
-pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
-    let lists = unit.members.iter().filter(|member| member.kind.has_tasks);
-    lists.filter(|member| revision.kind(&member.path).is_some()).cloned().collect()
+/// One version of a list and of the files that are read with it.
+struct Version<'a> {
+    list: MarkdownList<'a>,
+    index: Index,
 }
 
-pub fn check<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
+impl<'a> Version<'a> {
+    /// None if that version has no list, or its list cannot be read.
+    fn read<D: Dialect>(files: &'a [BaseFile<'a>]) -> Option<Self> {
+        let files: Vec<&File> = files.iter().map(|file| &**file).collect();
+        let list = D::read(files.iter().find(|file| file.kind.has_tasks && file.document.is_readable())?);
+        let (index, _) = super::read_index::<D>(Some(&list), &files);
+        Some(Version { list, index })
+    }
+}
+
+pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index) -> Vec<Finding> {
     if context.base.is_empty() || !list.file.document.is_readable() {
         return Vec::new();
     }
-    // Striking a task through is the way to drop it on purpose.
-    let struck: HashSet<&str> = list.checklist.struck.iter().map(|id| (list.id_key)(id)).collect();
-    // A task whose box is damaged is still there, and is reported as `unread-task`.
-    let damaged = list.damaged_texts();
-    let should_remain =
-        |line: &TaskLine| !struck.contains((list.id_key)(&line.id)) && !damaged.contains(line.checkbox.text);
-    let history = ListHistory::new(comparable(list, |_| true), context.base, |files| {
-        let old = D::read(files.first()?);
-        // Once a list gets its first id, boxes without one stop counting as tasks. They are not lost.
-        let is_comparable = old.checklist.is_numbered || !list.checklist.is_numbered;
-        is_comparable.then(|| comparable(&old, should_remain))
+    let fork = Version::read::<D>(&context.base.fork);
+    let tip = context.base.tip.as_deref().and_then(Version::read::<D>);
+    let before_tip = Version::read::<D>(&context.base.before_tip);
+
+    // Once a list gets its first id, boxes without one stop counting as tasks. They are not lost.
+    let [base, theirs, ancestor] = [&fork, &tip, &before_tip].map(|version| {
+        let version = version.as_ref().filter(|old| old.list.checklist.is_numbered || !list.checklist.is_numbered);
+        version.map(|old| &old.index)
     });
-    let mut findings = losses::of_tasks(&history, ListKind::Checkboxes, list.file.document.start());
-    findings.extend(new_ticks::<D>(context, list));
+    let none = Index::default();
+    let merge = theirs.filter(|_| context.base.is_merging);
+    let merge = merge.map(|theirs| losses::Incoming { ancestor: ancestor.unwrap_or(&none), theirs });
+    let history = ListHistory { now, base: base.unwrap_or(&none), merge };
+    let uncounted = Uncounted::of(list);
+    let mut findings = losses::of_tasks(&history, list.file.document.start(), |task| uncounted.has(task));
+
+    if let Some(fork) = &fork {
+        findings.extend(wiped_requirements(context, &fork.index, now, list));
+        if D::NAMES_FILES {
+            findings.extend(done_without_file(list, now, [fork].into_iter().chain(&tip)));
+        }
+    }
     findings
 }
 
-/// Checks the boxes that were ticked since the base, if the base has the list and it can be read there.
-fn new_ticks<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
-    let Some(BaseFile::Changed(base)) = context.base.fork.first() else { return Vec::new() };
-    let other_side = context.base.tip.iter().flatten().map(|version| &**version);
-    let earlier: Vec<MarkdownList> = [base].into_iter().chain(other_side).map(D::read).collect();
-    if earlier.iter().all(|old| old.file.document.is_readable()) {
-        done_without_file(list, &earlier)
-    } else {
-        Vec::new()
+/// The lines of a list that hold a task, but are not counted as one.
+struct Uncounted<'l, 'a> {
+    list: &'l MarkdownList<'a>,
+    /// Striking a task through is the way to drop it on purpose.
+    struck: HashSet<&'a str>,
+    /// The names of the tasks whose box is damaged. Those are reported as `unread-task`.
+    damaged: HashSet<&'a str>,
+}
+
+impl<'l, 'a> Uncounted<'l, 'a> {
+    fn of(list: &'l MarkdownList<'a>) -> Self {
+        let struck = list.checklist.struck.iter().map(|id| (list.id_key)(id)).collect();
+        let damaged = list.unread.iter().filter_map(|line| Some(line.damaged_box?.text)).collect();
+        Uncounted { list, struck, damaged }
+    }
+
+    fn has(&self, task: &Symbol) -> bool {
+        self.struck.contains((self.list.id_key)(&task.id))
+            || self.list.graph.is_unread(&task.id)
+            || self.damaged.contains(task.name.as_str())
     }
 }
 
-fn title<'a>(page: &Page<'a>) -> Option<&'a str> {
-    page.lines.iter().find_map(|line| page::heading(line)).filter(|&(level, _)| level == 1).map(|(_, title)| title)
+/// Reports a spec that has lost all its requirements while the tasks still cite them.
+fn wiped_requirements(context: &Context, base: &Index, now: &Index, list: &MarkdownList) -> Option<Finding> {
+    if !now.requirements.is_empty() || context.files.iter().any(|file| !file.document.is_readable()) {
+        return None;
+    }
+    let old_citations = base.references.iter().filter(|it| it.kind == ReferenceKind::Citation && it.target.is_some());
+    let defined: HashSet<&str> = old_citations.map(|citation| citation.written.as_str()).collect();
+    let citation =
+        now.references.iter().find(|it| it.kind == ReferenceKind::Citation && defined.contains(&*it.written))?;
+    let count = base.requirements.iter().filter(|requirement| requirement.kind != SymbolKind::Group).count();
+    let message = format!("the base defines {}, but no file defines any now", words::plural(count, "requirement"));
+    let file = context.files.iter().find(|file| !file.kind.has_tasks).unwrap_or(list.file);
+    Some(
+        losses::wiped(file.document.start(), message).related(citation.place, "still cited here").field("requirements"),
+    )
 }
 
-/// The tasks for which `is_selected` is true, in the form in which versions of any plan are compared.
-pub fn comparable<'a>(list: &MarkdownList<'a>, is_selected: impl Fn(&TaskLine) -> bool) -> losses::TaskList<'a> {
-    let listed = list.graph.indices().filter(|&task| is_selected(list.line_of(task))).map(|index| {
-        let Task { id, name, state, place, .. } = list.graph.task(index);
-        (ListedTask { subject: id.to_string(), name: name.clone(), state: *state, place: *place }, list.identity(index))
-    });
-    losses::TaskList::new(title(&list.checklist.page).unwrap_or_default(), listed)
+/// Git follows the rename when a list is archived, and merges another branch's tasks into the archived file. Each of
+/// those gets its own finding, so that an old one does not hide a new one under `--only-new`.
+pub fn unfinished_in_archive<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
+    let mut earlier = context.base.fork.iter().chain(context.base.tip.iter().flatten());
+    let was_archived = earlier
+        .any(|file| D::ARCHIVE.is_some_and(|archive| file.path().ancestors().any(|folder| folder.ends_with(archive))));
+    let tasks = list.graph.indices().map(|task| list.graph.task(task));
+    let open = Vec::from_iter(tasks.filter(|task| task.state != State::Complete));
+    if context.snapshots.is_some() && !was_archived {
+        let Some(first) = open.first() else { return Vec::new() };
+        let message = format!("this change was archived with {}", words::plural(open.len(), "open task"));
+        let help = "finish them, or move them to an open change";
+        return vec![Finding::new(Rule::UnfinishedTasks, first.place, message).help(help).field("status")];
+    }
+    let mut findings = Vec::new();
+    for task in open {
+        let message =
+            format!("task {} ({}) is {}, but its change is archived", task.id, quoted(&task.name), task.status);
+        let finding = Finding::new(Rule::UnfinishedTasks, task.place, message).help("move the task to an open change");
+        findings.push(finding.subject(&*task.id).field("status"));
+    }
+    findings
 }
 
-/// Reports each task that was just ticked, if none of the files that it names exists. `earlier` are the versions of the
-/// list in the base. A tick that any of them has is old, and is never checked.
-fn done_without_file(list: &MarkdownList, earlier: &[MarkdownList]) -> Vec<Finding> {
+/// Reports each task that was just ticked, if none of the files that it names exists. A tick that any of the `earlier`
+/// versions has is old, and is never checked.
+fn done_without_file<'v, 'a: 'v>(
+    list: &MarkdownList,
+    now: &Index,
+    earlier: impl Iterator<Item = &'v Version<'a>>,
+) -> Vec<Finding> {
     let tasks = list.checklist.tasks.iter().enumerate();
     let mut ticked: Vec<_> = tasks.filter(|(_, task)| task.is_done() && task.text.contains('/')).collect();
     for old in earlier {
-        let old_tasks = &old.checklist.tasks;
+        let old_tasks = &old.list.checklist.tasks;
         let same_text: HashSet<&str> = old_tasks.iter().filter(|task| task.is_done()).map(|task| task.text).collect();
-        let damaged = old.damaged_texts();
-        let was_unread = |task: &TaskLine| old.graph.is_unread(&task.id) || damaged.contains(task.checkbox.text);
-        ticked.retain(|(_, task)| !same_text.contains(task.text) && !was_unread(task));
+        let uncounted = Uncounted::of(&old.list);
+        ticked.retain(|&(position, task)| !same_text.contains(task.text) && !uncounted.has(&now.tasks[position]));
         if !ticked.is_empty() {
-            let matching = Matching::new(&identities(old), &identities(list));
-            ticked.retain(|&(index, _)| matching.in_old[index].likeliest().is_none_or(|old| !old_tasks[old].is_done()));
+            let in_old = Index::compare(&old.index, now).in_old;
+            ticked.retain(|&(position, _)| in_old[position].likeliest().is_none_or(|old| !old_tasks[old].is_done()));
         }
     }
     ticked.into_iter().filter_map(|(_, task)| missing_files(list, task)).collect()
-}
-
-fn identities<'a>(list: &MarkdownList<'a>) -> Vec<Identity<'a>> {
-    list.checklist.tasks.iter().map(|task| Identity::new(task.text).with_id(list.key_of(task))).collect()
 }
 
 /// A rule cannot look at the disk, so the finding has a condition, which the workspace tests.

@@ -2,19 +2,20 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use super::prefixed_id;
 use super::unread::{self, UnreadLine};
+use super::{dotted_id, prefixed_id};
 use crate::finding::{Finding, Rule};
 use crate::formats::{File, ids};
 use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
-use crate::model::matching::Identity;
+use crate::model::index::Reference;
 use crate::syntax::checklist::{Checklist, Mark, TaskLine, is_decoration};
+use crate::syntax::page::range_in;
 use crate::text::words::{self, clipped, quoted};
-use crate::text::{Place, paths};
+use crate::text::{Place, Span, paths};
 
 /// The name that Kiro, Spec Kit and OpenSpec all give their lists.
 pub const FILE_NAME: &str = "tasks.md";
@@ -29,7 +30,15 @@ pub struct MarkdownList<'a> {
     pub steps: Vec<Step>,
     /// What was found while the list was read.
     pub findings: Vec<Finding>,
-    /// For each task of the graph, the index of its line in the checklist.
+    /// The references to tasks. They give each task by the position of its line in the checklist.
+    pub references: Vec<Reference>,
+    /// The words that hold dependencies within a task's name, such as `depends on T001, T002`.
+    pub dependency_clauses: Vec<Span>,
+    /// Whether the ids say which group a task is in, so that `2.1` is in group `2` however it is indented.
+    pub groups_by_id: bool,
+    /// For each task of the graph, its name as it stands in the file.
+    pub(super) titles: Vec<&'a str>,
+    /// For each task of the graph, the position of its line in the checklist.
     lines: Vec<usize>,
     pub(super) id_key: IdKey,
     pub(super) unread: Vec<UnreadLine<'a>>,
@@ -45,19 +54,33 @@ impl<'a> MarkdownList<'a> {
         let unread = unread::find(file, &checklist, id_key);
         unread.iter().filter_map(|line| line.id).for_each(|id| graph.add_unread(id));
         let has_numbers = checklist.tasks.iter().any(|line| line.number.is_some());
-        let (steps, findings, lines) = Default::default();
-        MarkdownList { file, checklist, graph, steps, findings, lines, id_key, unread, has_numbers }
+        MarkdownList {
+            file,
+            checklist,
+            graph,
+            steps: Vec::new(),
+            findings: Vec::new(),
+            references: Vec::new(),
+            dependency_clauses: Vec::new(),
+            groups_by_id: false,
+            titles: Vec::new(),
+            lines: Vec::new(),
+            id_key,
+            unread,
+            has_numbers,
+        }
     }
 
-    /// Adds the task of the checklist's line at `line`, and returns its index in the graph.
-    pub fn add(&mut self, line: usize, task: Task<'a>, step: Step) -> usize {
-        let index = self.graph.add(task);
+    /// Adds the checklist's line at `line` to the graph. `title` is its text without the system's notation.
+    pub fn add(&mut self, line: usize, title: &'a str, step: Step) -> &mut Task<'a> {
+        let index = self.graph.add(task(&self.checklist.tasks[line], title));
         self.steps.push(step);
+        self.titles.push(title);
         self.lines.push(line);
         if !self.checklist.is_numbered {
             self.add_command_ids(index);
         }
-        index
+        self.graph.task_mut(index)
     }
 
     /// In a command, `#3` is the third task, and `3` is the task written with that number. If the list has no numbers,
@@ -87,28 +110,19 @@ impl<'a> MarkdownList<'a> {
         &self.checklist.tasks[self.lines[task]]
     }
 
-    /// The text and id by which a task is recognised in another version of the list. Its position is not used.
-    pub fn identity(&self, task: usize) -> Identity<'a> {
-        let name = &self.graph.task(task).name;
-        // The ids in `(depends on T002)` change when the list is renumbered, so they are left out.
-        let (title, dependencies) = name.split_at(dependency_label(name).unwrap_or(name.len()));
-        let words = dependencies.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
-        let text = format!("{title} {}", Vec::from_iter(words).join(" "));
-        let line = self.line_of(task);
-        // A label such as `_Requirements: 1.2_` may also fit other work that takes the task's place.
-        let details = self.checklist.details(line).iter().map(|detail| detail.trim());
-        let details = details.filter(|detail| !detail.is_empty() && !detail.contains(':')).map(Into::into);
-        Identity::new(&text).with_id(self.key_of(line)).with_details(details)
+    /// The position in the checklist of a task of the graph.
+    pub(super) fn position_of(&self, task: usize) -> usize {
+        self.lines[task]
     }
 
-    /// The id that is written on a line, in the form in which ids are compared.
-    pub(super) fn key_of(&self, line: &TaskLine<'a>) -> Option<&'a str> {
-        line.number.filter(|_| line.has_written_id()).map(self.id_key)
-    }
-
-    /// The text of each line that would be a task if its box were not damaged.
-    pub(super) fn damaged_texts(&self) -> HashSet<&'a str> {
-        self.unread.iter().filter_map(|line| Some(line.damaged_box?.text)).collect()
+    /// For each line of the checklist, the position of its group, or else of the task that it is indented under.
+    pub(super) fn parents(&self) -> Vec<Option<usize>> {
+        let tasks = &self.checklist.tasks;
+        if !self.groups_by_id || !self.checklist.is_numbered {
+            return self.checklist.parents();
+        }
+        let by_id: HashMap<&str, usize> = tasks.iter().enumerate().map(|(at, task)| (task.id.as_ref(), at)).collect();
+        tasks.iter().map(|task| dotted_id::groups_of(&task.id).find_map(|group| by_id.get(group).copied())).collect()
     }
 
     pub fn place_of(&self, part: &str) -> Place {
@@ -118,7 +132,11 @@ impl<'a> MarkdownList<'a> {
     /// The plan's name comes from its path, because most of these files have the same title, such as `Tasks`.
     pub fn plan_name(&self) -> &'a str {
         let path = self.file.path();
-        if paths::name(path) == FILE_NAME { paths::name(paths::parent(path)) } else { paths::stem(path) }
+        if paths::name(path).eq_ignore_ascii_case(FILE_NAME) {
+            paths::name(paths::parent(path))
+        } else {
+            paths::stem(path)
+        }
     }
 
     /// None if the list has no tasks, or a circular dependency.
@@ -138,17 +156,23 @@ impl<'a> MarkdownList<'a> {
         Some(schedule.in_steps(&self.graph, &self.steps))
     }
 
-    /// Reports each box whose mark has no meaning. `tilde` is what the system means by `[~]`.
-    pub fn unknown_marks(&self, tilde: &str) -> impl Iterator<Item = Finding> {
-        self.checklist.tasks.iter().filter(|line| line.checkbox.mark() == Mark::Unknown).map(move |line| {
+    /// Reports each box whose mark has no meaning. `tilde` is what the system means by `[~]`, if anything.
+    pub fn unknown_marks(&self, tilde: Option<&str>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for line in &self.checklist.tasks {
+            let mark = line.checkbox.mark();
+            if mark != Mark::Unknown && (mark != Mark::Tilde || tilde.is_some()) {
+                continue;
+            }
+            let mut choices = Vec::from(["`[ ]` for open", "`[x]` for done", "`[-]` for running"].map(String::from));
+            choices.extend(tilde.map(|meaning| format!("`[~]` for {meaning}")));
             let brackets = line.checkbox.brackets;
             let message = format!("{} has the unknown mark {}, and is read as open", name(line), quoted(brackets));
-            let choices = ["`[ ]` for open", "`[x]` for done", "`[-]` for running", &format!("`[~]` for {tilde}")];
-            Finding::new(Rule::InvalidValue, self.place_of(brackets), message)
-                .help(format!("write {}", words::list(choices, "or")))
-                .subject(&*line.id)
-                .field("status")
-        })
+            let finding = Finding::new(Rule::InvalidValue, self.place_of(brackets), message);
+            findings
+                .push(finding.help(format!("write {}", words::list(choices, "or"))).subject(&*line.id).field("status"));
+        }
+        findings
     }
 
     /// Reports a group that depends on itself. A group is not in the graph, so the graph cannot find this.
@@ -167,6 +191,7 @@ impl<'a> MarkdownList<'a> {
         }
         let mut findings = self.findings;
         findings.extend(unread::findings(&self.checklist, &self.unread));
+        findings.extend(unread::without_text(&self.checklist, &self.graph));
         if self.graph.has_edges() {
             findings.extend(self.graph.cycles());
             findings.extend(self.graph.forward_references(&self.steps));
@@ -180,10 +205,14 @@ fn link_limit(file: &File) -> usize {
     file.schema.map_or(usize::MAX, |schema| schema.limit("implied_dependencies").value)
 }
 
-/// The offset of the word that introduces a task's dependencies, if the text has one.
-pub(super) fn dependency_label(text: &str) -> Option<usize> {
-    let lower_case = text.to_ascii_lowercase();
-    ["depends", "dependencies:", "(after", "(blocked by"].iter().find_map(|label| lower_case.find(label))
+/// The warning for a requirement whose id an earlier one has.
+pub fn defined_twice(id: &str, first: Place, repeat: Place) -> Finding {
+    let requirement = format!("requirement {}", clipped(id));
+    Finding::new(Rule::DuplicateId, repeat, format!("{requirement} is defined twice"))
+        .related(first, "first defined here")
+        .help("give one of them a number that is still free, and update the tasks that cite it")
+        .subject(requirement)
+        .warning()
 }
 
 /// How a message refers to the task on a line.
@@ -227,6 +256,20 @@ pub fn task<'a>(line: &TaskLine<'a>, title: &'a str) -> Task<'a> {
         Mark::Running => (State::Running, "running"),
         Mark::Open | Mark::Tilde | Mark::Unknown => (State::Pending, "open"),
     };
-    let title = if title.contains("**") { Cow::Owned(title.replace("**", "")) } else { title.into() };
-    Task { status, ..Task::new(line.id.clone(), title, state, line.place) }
+    Task { status, ..Task::new(line.id.clone(), shown_name(line, title), state, line.place) }
+}
+
+/// A name without the bold marks that start at or before its first word, as in `**1.1 Add the model**`. Any other stars
+/// stay, because they may be those of `src/**/*.py`.
+pub(super) fn shown_name<'a>(line: &TaskLine, title: &'a str) -> Cow<'a, str> {
+    if !title.contains("**") {
+        return title.into();
+    }
+    let is_bold = title.strip_prefix("**").is_some_and(|rest| !rest.starts_with(['/', ' ']) && rest.contains("**"));
+    if is_bold {
+        return title.replacen("**", "", 2).into();
+    }
+    let text = line.checkbox.text;
+    let before_name = &text[..range_in(text, after_id(line)).start.min(text.len())];
+    if before_name.matches("**").count() % 2 == 1 { title.replacen("**", "", 1).into() } else { title.into() }
 }

@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use super::{Dialect, MarkdownList, history, task, unread};
+use super::{Dialect, MarkdownList, unread};
 use crate::edit::Edit;
-use crate::formats::losses::TaskList;
 use crate::formats::recording::{
-    EditablePlan, NewTask, Proposal, RecordRequest, RecordResult, WriteContext, find_task, refused, unsupported,
+    EditablePlan, Editor, NewTask, Proposal, RecordRequest, RecordResult, WriteContext, find_task, refused, unsupported,
 };
 use crate::formats::{Context, File};
 use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, State};
-use crate::syntax::checklist::{Mark, TaskLine, indent_of};
+use crate::model::index::{Index, SymbolKind};
+use crate::syntax::checklist::{Mark, indent_of};
+use crate::text::lines;
 
 const ONLY_TICKS: &str =
     "is a list of checkboxes, so agentera can only start, finish and reopen its tasks; make other changes in an editor";
@@ -19,14 +20,15 @@ const ONLY_TICKS: &str =
 pub struct MarkdownPlan<'a> {
     context: &'a Context<'a>,
     list: MarkdownList<'a>,
-    /// The task or group that the command names.
-    reference: Option<String>,
-    read: for<'f> fn(&'f File<'f>) -> MarkdownList<'f>,
-    cited_criteria: fn(&MarkdownList, &TaskLine, &Context) -> Vec<String>,
+    index: Index,
 }
 
-impl<'a> MarkdownPlan<'a> {
-    pub fn read<D: Dialect>(context: &'a Context<'a>, request: &RecordRequest) -> RecordResult<Self> {
+impl<D: Dialect> Editor for D {
+    fn plan<'a>(
+        &self,
+        context: &'a Context<'a>,
+        request: &RecordRequest,
+    ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
         let new_state = match request {
             RecordRequest::SetStatus { state, .. } if *state != State::Blocked => Some(*state),
             RecordRequest::StartNext | RecordRequest::ShowTask { .. } => None,
@@ -36,11 +38,11 @@ impl<'a> MarkdownPlan<'a> {
         if list.graph.is_over_limit() {
             return Err(refused("the list has too many dependencies to read; run `agentera check`"));
         }
+        let (index, _) = super::read_index::<D>(Some(&list), &Vec::from_iter(context.files));
         if let Some(reference) = request.task() {
             list.add_group_line(reference, new_state.unwrap_or(State::Complete));
         }
-        let reference = request.task().map(Into::into);
-        Ok(MarkdownPlan { context, list, reference, read: D::read, cited_criteria: D::cited_criteria })
+        Ok(Box::new(MarkdownPlan { context, list, index }))
     }
 }
 
@@ -55,14 +57,6 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
 
     fn graph(&self) -> &Graph<'a> {
         &self.list.graph
-    }
-
-    fn tasks_in<'f>(&self, file: &'f File<'f>) -> Option<TaskList<'f>> {
-        let mut list = file.document.is_readable().then(|| (self.read)(file))?;
-        if let Some(reference) = &self.reference {
-            list.add_group_line(reference, State::Running);
-        }
-        Some(history::comparable(&list, |_| true))
     }
 
     fn schedule(&self) -> Option<Schedule> {
@@ -81,13 +75,29 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
     }
 
     fn acceptance(&self, task: usize) -> Vec<String> {
-        (self.cited_criteria)(&self.list, self.list.line_of(task), self.context)
+        let mut criteria = Vec::new();
+        for requirement in self.index.cited_by(self.list.position_of(task)) {
+            let requirement = &self.index.requirements[requirement];
+            match requirement.kind {
+                SymbolKind::Requirement => criteria.push(format!("{} {}", requirement.id, requirement.name)),
+                SymbolKind::Group => criteria.push(requirement.name.clone()),
+                _ => {}
+            }
+        }
+        criteria
     }
 
     fn other_lines(&self, task: usize) -> Vec<String> {
-        let lines = self.list.checklist.details(self.list.line_of(task)).iter().filter(|line| !line.trim().is_empty());
-        let least_indent = lines.clone().map(|line| indent_of(line)).min().unwrap_or(0);
-        lines.map(|line| format!("{}{}", " ".repeat(indent_of(line) - least_indent), line.trim())).collect()
+        let extent = self.index.tasks[self.list.position_of(task)].extent.range();
+        let lines = lines::within(self.list.file.document.text(), extent).skip(1).map(|line| line.text);
+        let lines = Vec::from_iter(lines.skip_while(|line| line.trim().is_empty()));
+        let filled = lines.iter().filter(|line| !line.trim().is_empty());
+        let margin = filled.map(|line| indent_of(line)).min().unwrap_or(0);
+        let mut shown = Vec::new();
+        for line in lines {
+            shown.push(format!("{}{}", " ".repeat(indent_of(line.trim_end()).saturating_sub(margin)), line.trim()));
+        }
+        shown
     }
 
     fn add_task(&self, _: &NewTask, _: &WriteContext) -> RecordResult<Proposal> {
@@ -107,9 +117,10 @@ impl MarkdownList<'_> {
         let mut required = members.to_vec();
         required.retain(|&member| state == State::Complete && !self.graph.task(member).is_optional);
         let lines = self.checklist.tasks.iter().enumerate().filter(|(_, line)| line.id == id);
-        let groups: Vec<_> = lines.map(|(index, line)| (index, task(line, line.text.trim_start()))).collect();
-        for (line, group) in groups {
-            let (place, group) = (group.place, self.add(line, group, Step::default()));
+        let groups: Vec<_> = lines.map(|(position, line)| (position, line.text.trim_start())).collect();
+        for (position, title) in groups {
+            let group = self.graph.indices().len();
+            let place = self.add(position, title, Step::default()).place;
             required.iter().for_each(|&member| self.graph.link(group, member, place));
         }
     }

@@ -11,8 +11,9 @@ use super::task_ids::{IdShape, LooseId, dotted_id, is_one_of, prefixed_id};
 use crate::finding::{Applicability, Edit, Finding, Fix, Rule};
 use crate::formats::File;
 use crate::model::graph::resolve::IdKey;
+use crate::model::graph::{Graph, State};
 use crate::syntax::checklist::{
-    Checkbox, Checklist, Damage, DamagedBox, Marker, TaskLine, ends_block, indent_of, is_decoration, struck_text,
+    Checkbox, Checklist, Damage, DamagedBox, Mark, Marker, TaskLine, ends_block, indent_of, is_decoration, struck_text,
 };
 use crate::syntax::page::{after_bullet, heading, list_item, range_in, without_code_and_comments};
 use crate::text::words::{self, clipped, quoted, split_digits};
@@ -35,8 +36,6 @@ const DOCUMENT_WORDS: [&str; 2] = ["design", "readme"];
 /// The items below a heading with one of these words are not tasks.
 const PROSE_WORDS: [&str; 9] =
     ["note", "overview", "summary", "background", "reference", "question", "goal", "risk", "decision"];
-/// If a list has this many boxes for each id, the ids are the exception, and the other boxes are probably tasks too.
-const BOXES_PER_STRAY_ID: usize = 4;
 
 /// What may stand before a box that still starts its line, apart from punctuation.
 static BEFORE_BOX: LazyLock<Regex> = LazyLock::new(|| {
@@ -78,7 +77,7 @@ pub struct UnreadLine<'a> {
 /// The lines of a list that look like tasks and are not counted.
 pub fn find<'a>(file: &File, checklist: &Checklist<'a>, id_key: IdKey) -> Vec<UnreadLine<'a>> {
     let file_name = paths::name(file.path());
-    let mut scanner = Scanner::new(checklist, id_key, file_name == FILE_NAME);
+    let mut scanner = Scanner::new(checklist, id_key, file_name.eq_ignore_ascii_case(FILE_NAME));
     let mut found = scanner.visible_lines();
     found.extend(scanner.hidden_lines());
     if found.is_empty() && checklist.tasks.is_empty() {
@@ -137,6 +136,19 @@ fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
     }
 }
 
+/// Reports the open tasks that are counted, but say nothing, as those of a template that was never filled in.
+pub fn without_text(checklist: &Checklist, graph: &Graph) -> Option<Finding> {
+    let tasks = graph.indices().map(|task| graph.task(task));
+    let mut blank = tasks.filter(|task| task.state == State::Pending && task.name.is_empty());
+    let first = blank.next()?;
+    let mut message = format!("task {} has no text", clipped(&first.id));
+    if let others @ 1.. = blank.count() {
+        message += &format!("; the same goes for {} below it", words::plural(others, "more task"));
+    }
+    let finding = Finding::new(Rule::UnreadTask, checklist.document.place(first.place.span.range()), message);
+    Some(finding.help("say what is to be done, or delete the line").subject(&*first.id))
+}
+
 /// Whether the list's ids are like `T014`.
 fn has_prefixed_ids(checklist: &Checklist) -> bool {
     checklist.tasks.first().is_some_and(|task| task.id.starts_with('T'))
@@ -153,10 +165,10 @@ struct Scanner<'s, 'a> {
     id_key: IdKey,
     /// Whether the file is a `tasks.md`, in which a numbered line is more likely to be a task.
     is_named_tasks: bool,
-    /// Most lists have no suspicious line, so these three are computed on first use.
+    /// Most lists have no suspicious line, so these two are computed on first use.
     known_ids: OnceCell<HashSet<&'a str>>,
     has_only_closing_boxes: OnceCell<bool>,
-    has_stray_ids: OnceCell<bool>,
+
     /// How many counted tasks are above the current line.
     tasks_above: usize,
     /// The number that the heading above the current line starts with.
@@ -179,7 +191,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             is_named_tasks,
             known_ids: OnceCell::new(),
             has_only_closing_boxes: OnceCell::new(),
-            has_stray_ids: OnceCell::new(),
+
             tasks_above: 0,
             section_number: None,
             is_in_legend: false,
@@ -320,7 +332,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let is_beside_task = self.is_beside_task(checkbox.indent);
         let Some(id) = self.new_id(checkbox.text).or_else(|| self.new_id(checkbox.label).filter(LooseId::is_task_id))
         else {
-            return (is_beside_task && self.has_stray_ids()).then(|| self.unread(Cause::NoId, checkbox.brackets, None));
+            let is_open_work = checkbox.mark() == Mark::Open
+                && self.is_level_with_task(checkbox.indent)
+                && self.valid_id(checkbox.text).is_none();
+            return is_open_work.then(|| self.unread(Cause::NoId, checkbox.brackets, None));
         };
         let is_task = match id.shape {
             IdShape::Task => true,
@@ -334,17 +349,6 @@ impl<'s, 'a> Scanner<'s, 'a> {
             }
         };
         is_task.then(|| self.unread(Cause::UnknownId, id.word, Some(id.word)))
-    }
-
-    /// Whether few of the boxes have an id, as when one item of a plain list starts with `2.0 release notes`.
-    fn has_stray_ids(&self) -> bool {
-        *self.has_stray_ids.get_or_init(|| {
-            let boxes = self.checklist.page.lines.iter().filter_map(|line| Checkbox::on(line));
-            let is_without_id = |checkbox: &Checkbox| checkbox.indent < 2 && LooseId::starting(checkbox.text).is_none();
-            let first_box = boxes.clone().next().filter(is_without_id);
-            first_box.is_some()
-                && boxes.filter(is_without_id).count() >= BOXES_PER_STRAY_ID * self.checklist.tasks.len()
-        })
     }
 
     /// Whether a plain number follows on from the task above it. That tells `3) Send mail` from `3 retries at most`.

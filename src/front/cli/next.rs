@@ -11,7 +11,7 @@ use crate::front::report::{OutputFormat, Report, ReportFormat, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::printable;
-use crate::workspace::schedule::{ScheduleRequest, ScheduledPlan, Schedules, schedules};
+use crate::workspace::schedule::{Plans, ScheduleRequest, ScheduledPlan, schedules};
 use crate::workspace::{Workspace, kinds};
 
 #[derive(Args)]
@@ -90,7 +90,8 @@ fn show(
     let PlanSelection { path, kind, max_parallel, edition, config, color } = selection;
     let kind = kind.map(|name| kinds::named(workspace, &name, config.as_deref())).transpose()?.map(|named| named.kind);
     let request = ScheduleRequest { path: path.as_deref(), kind, edition, config: config.as_deref(), max_parallel };
-    let Schedules { plans, unread_lists, errors } = schedules(workspace, request)?;
+    let mut errors = schedules(workspace, request)?;
+    let Plans { shown: plans, unread_lists, .. } = std::mem::take(&mut errors.plans);
     let report = Report { outcome: &errors, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
     print(|out| write(&plans, &report, out))?;
     for path in unread_lists {

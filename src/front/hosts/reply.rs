@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Host;
 use crate::finding::{Level, Rule};
+use crate::formats;
 use crate::front::report::concise::ConciseLine;
 use crate::front::report::status;
 use crate::front::report::terminal::Terminal;
@@ -42,9 +43,9 @@ impl Message {
         }
         let printed = String::from_utf8_lossy(&printed);
         let mut lines = vec!["Output of `agentera status`:", truncate(printed.trim_end(), MAX_STATUS_BYTES), ""];
-        let has_kind = |names: &[&str]| overview.checked.files.iter().any(|file| names.contains(&file.kind.name));
-        let has_log = has_kind(&["plan", "progress", "state-mode"]);
-        if has_log || has_kind(&["kiro-tasks", "speckit-tasks", "openspec-tasks", "checklist"]) {
+        let mut formats = overview.checked.files.iter().map(|file| formats::format_of(file.kind));
+        let has_log = formats.clone().any(|format| format.info().marker == Some(formats::OWN_FOLDER));
+        if formats.any(|format| format.editor().is_some()) {
             lines.push(TASK_COMMANDS);
         }
         if has_log {

@@ -125,6 +125,9 @@ fn changes_as_json(files: &[ChangedFile]) -> Value {
     let row = |file: &ChangedFile, entry: &EntryChange| {
         let mut row =
             json!({"path": file.path, "id": entry.id, "name": entry.name, "change": entry.change.to_string()});
+        if let Some(old_name) = &entry.old_name {
+            row["old_name"] = json!(old_name);
+        }
         if let Some(old_id) = &entry.old_id {
             row["old_id"] = json!(old_id);
         }
@@ -149,8 +152,10 @@ fn write_changes(base: &str, files: &[ChangedFile], terminal: Terminal, out: &mu
     for ChangedFile { path, entries } in files {
         writeln!(out, "{}", terminal.paint(TextStyle::Dim, printable(path)))?;
         let id_width = entries.iter().map(|entry| words::clipped(&entry.id).len()).max().unwrap_or(0);
-        for EntryChange { id, name, change, old_id } in entries {
-            let was = old_id.as_ref().map(|old_id| format!("(was {old_id}) ")).unwrap_or_default();
+        for EntryChange { id, name, change, old_id, old_name } in entries {
+            let was =
+                old_id.as_ref().or(old_name.as_ref()).map(|old| format!("(was {}) ", one_line(old, terminal.width())));
+            let was = was.unwrap_or_default();
             let (id, name) = (padded(&words::clipped(id), id_width), one_line(name, terminal.width()));
             writeln!(out, "{}", cut(&format!("  {change:10}  {id}  {was}{name}"), terminal.width()))?;
         }
@@ -165,8 +170,12 @@ pub fn write_markdown(overview: &Overview, out: &mut dyn Write) -> io::Result<()
         for ChangedFile { path, entries } in files {
             if room > 0 {
                 writeln!(out, "{}\n", code(path))?;
-                for EntryChange { id, name, change, old_id } in entries.iter().take(room) {
-                    let was = old_id.as_ref().map(|old_id| format!(" (was {})", code(old_id))).unwrap_or_default();
+                for EntryChange { id, name, change, old_id, old_name } in entries.iter().take(room) {
+                    let was = old_id
+                        .as_ref()
+                        .or(old_name.as_ref())
+                        .map(|old| format!(" (was {})", code(old)))
+                        .unwrap_or_default();
                     writeln!(out, "- {change} {}{was}: {}", code(id), code(name))?;
                 }
                 writeln!(out)?;

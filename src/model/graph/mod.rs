@@ -162,6 +162,10 @@ impl<'a> Graph<'a> {
         &self.graph[NodeIndex::new(index)]
     }
 
+    pub fn task_mut(&mut self, index: usize) -> &mut Task<'a> {
+        &mut self.graph[NodeIndex::new(index)]
+    }
+
     pub fn indices(&self) -> std::ops::Range<usize> {
         0..self.graph.node_count()
     }

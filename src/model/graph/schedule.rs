@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::{Graph, Ids, State};
+use crate::text::Place;
 
 /// Two neighbouring steps give a link for each pair of their tasks. Above this many links, only some are listed.
 const MAX_LINKS: usize = 1_000_000;
@@ -76,8 +77,8 @@ impl Claim {
 pub struct ScheduledTask {
     pub id: String,
     pub name: String,
-    /// The index of the file that holds it.
-    pub file: usize,
+    /// Where it is written. An index has it under the same place.
+    pub place: Place,
     pub state: State,
     /// The state in the format's own word.
     pub status: &'static str,
@@ -138,7 +139,7 @@ impl Schedule {
                 id: task.id.to_string(),
                 name: task.name.to_string(),
                 status: task.status,
-                file: task.place.file,
+                place: task.place,
                 state: task.state,
                 readiness,
                 claim: None,

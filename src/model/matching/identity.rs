@@ -23,7 +23,6 @@ impl<'a> Identity<'a> {
     }
 
     /// The heading or parent task that the entry stands under. It tells entries of one name apart.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn with_group(self, group: &str) -> Self {
         Identity { group: normalized(group), ..self }
     }
@@ -84,11 +83,6 @@ impl<'a> Identity<'a> {
 
     pub fn has_id_of(&self, other: &Identity) -> bool {
         self.id.is_some() && self.id == other.id
-    }
-
-    /// Whether both entries have an id, and the two differ.
-    pub fn has_other_id_than(&self, other: &Identity) -> bool {
-        self.id.is_some() && other.id.is_some() && self.id != other.id
     }
 
     /// Whether both entries have a timestamp and a text, and differ in both.

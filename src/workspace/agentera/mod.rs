@@ -4,6 +4,7 @@ pub mod backfill;
 pub mod compact;
 pub mod lint;
 pub mod removed_text;
+pub mod starter;
 pub mod validate;
 
 use std::path::{Path, PathBuf};
@@ -13,14 +14,16 @@ use super::check::{Checker, Options};
 use super::config::Config;
 use super::draft::Draft;
 use super::select::{Job, Selection, Selector};
-use crate::formats::agentera::recording::ARCHIVE;
-use crate::formats::agentera::{Agentera, FOLDER, PROGRESS, entities, layout};
-use crate::formats::recording::WriteContext;
+use crate::formats::agentera::recording::{self, ARCHIVE};
+use crate::formats::agentera::{Agentera, FOLDER, PLAN, PROGRESS, entities, layout};
+use crate::formats::recording::{NewPlan, Proposal, RecordResult, WriteContext};
 use crate::formats::{self, Context, Format, Kind, Member, Unit};
 use crate::model::error::{Result, bail};
 use crate::model::snapshot::Snapshot;
 use crate::store::disk;
 use crate::text::{paths, words};
+
+pub use recording::add_cycle;
 
 /// A project's progress log, for `check compact` and `check backfill`.
 pub struct LogFile {
@@ -61,6 +64,16 @@ pub fn job_with(workspace: &Workspace, root: &Path, kind: &Kind) -> Result<Job> 
     Ok(Job { roots: Selector::new(workspace.files).roots(root), unit })
 }
 
+pub fn job_for_new_plan(workspace: &Workspace, root: &Path) -> Result<Job> {
+    job_with(workspace, root, &PLAN)
+}
+
+/// The new plan names the last one that was archived.
+pub fn new_plan(workspace: &Workspace, root: &Path, context: &Context, plan: &NewPlan) -> RecordResult<Proposal> {
+    let previous = last_archived_plan(workspace, root)?.map(|path| paths::relative(&path, root));
+    recording::new_plan(context, plan, previous, &write_context(workspace, root))
+}
+
 pub fn job_for_new_cycle(workspace: &Workspace, root: &Path) -> Result<Job> {
     let has = |marker| workspace.files.kind(&root.join(marker)).is_some();
     if !has(FOLDER) && formats::markers().any(has) {
@@ -76,7 +89,7 @@ pub fn read_unit<T>(workspace: &Workspace, root: &Path, kind: &Kind, read: impl 
     let selection = &Selection { jobs: vec![job_with(workspace, root, kind)?], ..Selection::default() };
     let (job, config) = (&selection.jobs[0], &Config::load(workspace, workspace.files, Some(root), None)?);
     let checker = Checker { workspace, snapshot: workspace.files, selection, job, config, options: Options::default() };
-    Ok(checker.examine_and_inspect(checker.load()?, read).1)
+    Ok(read(&checker.context(&checker.analyze(checker.load()?))))
 }
 
 pub fn write_context<'a>(workspace: &Workspace, root: &'a Path) -> WriteContext<'a> {
@@ -93,5 +106,5 @@ pub fn last_archived_plan(workspace: &Workspace, root: &Path) -> Result<Option<P
 
 /// Whether the files are those of `.agentera/`, and not another tool's.
 pub fn is_own_format(job: &Job) -> bool {
-    job.unit.format.marker() == Some(FOLDER)
+    job.unit.format.info().marker == Some(FOLDER)
 }

@@ -12,9 +12,10 @@ use super::conditions::Conditions;
 use super::moves::Moves;
 use super::{Diagnostic, Engine, Outcome, Source};
 use crate::finding::Rule;
-use crate::formats::{self, Member, Role};
+use crate::formats::{Member, Role};
 use crate::model::error::{Error, Result};
-use crate::model::matching::{Match, Matching};
+use crate::model::index::Index;
+use crate::model::matching::{Identity, Match, Matching};
 use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, ChangedPath, GitTree};
 use crate::store::overlay::Overlay;
@@ -298,12 +299,13 @@ impl<'a> Comparison<'a> {
     /// Finds the tasks or cycles of a file in its old version.
     fn old_subjects(&self, old: &Source, new: &Source) -> Option<OldSubjects> {
         let config = self.engine.configs.get(&new.roots.project)?;
-        let format = formats::format_of(new.kind);
+
         let (old_member, new_member) = (Member::new(&old.path, old.kind), Member::new(&new.path, new.kind));
         let (old_file, _) = config.read(0, &old_member, self.base.bytes(&old.path).ok()?);
         let (new_file, _) = config.read(0, &new_member, self.snapshot.bytes(&new.path).ok()?);
-        let (old_subjects, old_identities): (Vec<_>, Vec<_>) = format.entries(&old_file).into_iter().unzip();
-        let (new_subjects, new_identities): (Vec<_>, Vec<_>) = format.entries(&new_file).into_iter().unzip();
+        let (old_index, new_index) = (old_file.index()?, new_file.index()?);
+        let (old_subjects, old_identities) = entries_of(&old_index);
+        let (new_subjects, new_identities) = entries_of(&new_index);
         let mut matching = Matching::new(&old_identities, &new_identities);
         // An entry whose text is missing can only be recognised by its position.
         for (index, (old, new)) in old_identities.iter().zip(&new_identities).enumerate() {
@@ -314,12 +316,12 @@ impl<'a> Comparison<'a> {
 
         let pairs = old_subjects.iter().zip(&matching.in_new);
         let still_present: HashSet<&String> =
-            pairs.filter_map(|(subject, found)| found.same().map(|_| subject)).collect();
+            pairs.filter_map(|(subject, found)| found.likeliest().map(|_| subject)).collect();
         let mut subjects = OldSubjects::default();
         for (subject, found) in new_subjects.into_iter().zip(&matching.in_old) {
-            let old_subject = match found.same() {
+            let old_subject = match found.likeliest() {
                 Some(index) => Some(old_subjects[index].clone()),
-                // The entry took the number of an old entry that now has another.
+                // A task was inserted as number 2, and the old task 2 is now number 3.
                 None if still_present.contains(&subject) => None,
                 None => Some(subject.clone()),
             };
@@ -327,6 +329,12 @@ impl<'a> Comparison<'a> {
         }
         Some(subjects)
     }
+}
+
+/// The subject and the identity of each task and cycle.
+fn entries_of(index: &Index) -> (Vec<String>, Vec<Identity<'_>>) {
+    let subjects = index.tasks.iter().chain(&index.cycles).map(|entry| entry.subject().to_owned());
+    (subjects.collect(), [index.task_identities(), index.cycle_identities()].concat())
 }
 
 /// What each subject, such as `task 3`, was called in the old version. A number that two entries have has two answers.

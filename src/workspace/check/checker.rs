@@ -12,7 +12,7 @@ use super::outcome::{Diagnostic, Location, Outcome, Source};
 use super::{Options, in_parallel};
 use crate::edit::{Applicability, fixes};
 use crate::finding::{Finding, Level, Rule};
-use crate::formats::{BaseFile, BaseFiles, Context, File, FilePolicy, Format, Member, Role, Snapshots, Unit};
+use crate::formats::{Analysis, BaseFile, BaseFiles, Context, File, FilePolicy, Member, Role, Snapshots, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema;
@@ -34,12 +34,14 @@ pub struct Checker<'a> {
     pub options: Options<'a>,
 }
 
-/// A unit's parsed files, and what the rules found in them.
-pub struct Examined<'a> {
+/// A unit's parsed files, and what its format learned from them.
+pub struct AnalyzedUnit<'a> {
     pub files: Vec<File<'a>>,
-    pub findings: Vec<Finding>,
+    /// Its findings include those of the parser and the schema.
+    pub analysis: Analysis,
     /// The indices of the files whose content shows that they belong to another tool.
     pub foreign: HashSet<usize>,
+    syntax_errors: HashMap<usize, (Place, String)>,
 }
 
 /// An earlier version of the project, and the files in it that a unit is compared with.
@@ -64,78 +66,71 @@ impl<'a> Checker<'a> {
         in_parallel(self.members().iter().collect(), load).into_iter().collect()
     }
 
-    /// Checks the unit. `inspect` sees the parsed files, all their findings, and the schedules if `needs_schedules` is set.
-    pub(super) fn check<R>(
-        &self,
-        contents: Vec<Vec<u8>>,
-        inspect: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
-    ) -> (Outcome, R) {
+    /// Checks the unit, and reads its plans if the options have a scheduler.
+    pub(super) fn check(&self, contents: Vec<Vec<u8>>) -> Outcome {
         let unchanged = self.unchanged_files(&contents);
-        let (mut examined, result) = self.run_rules(contents, inspect);
-        self.keep_selected(&mut examined.findings);
-        (Outcome { unchanged, ..self.report(examined) }, result)
+        let mut unit = self.analyze(contents);
+        let Some(scheduler) = self.options.scheduler else {
+            self.keep_selected(&mut unit);
+            return Outcome { unchanged, ..self.report(unit) };
+        };
+        let plans = scheduler.take_plans(self, &mut unit);
+        if !scheduler.reports_only_obstacles {
+            self.keep_selected(&mut unit);
+        }
+        Outcome { unchanged, plans, ..self.report(unit) }
     }
 
-    /// Runs the rules, and keeps the findings that point into a selected file.
-    pub fn examine(&self, contents: Vec<Vec<u8>>) -> Examined<'a> {
-        let (mut examined, ()) = self.run_rules(contents, |_, _, _| ());
-        self.keep_selected(&mut examined.findings);
-        examined
+    /// Keeps the findings that point into a selected file.
+    pub(super) fn keep_selected(&self, unit: &mut AnalyzedUnit) {
+        unit.analysis.findings.retain(|finding| {
+            let mut places = finding.related.iter().map(|(place, _)| place).chain([&finding.place]);
+            places.any(|place| self.members()[place.file].is_selected)
+        });
     }
 
-    /// Runs the rules, and keeps the findings of the whole unit. `inspect` sees the parsed files.
-    pub fn examine_and_inspect<R>(
-        &self,
-        contents: Vec<Vec<u8>>,
-        inspect: impl FnOnce(&Context) -> R,
-    ) -> (Examined<'a>, R) {
-        self.run_rules(contents, |context, _, _| inspect(context))
-    }
-
-    fn keep_selected(&self, findings: &mut Vec<Finding>) {
-        let is_selected = |place: &Place| self.members()[place.file].is_selected;
-        findings.retain(|finding| is_selected(&finding.place) || finding.related.iter().any(|(at, _)| is_selected(at)));
-    }
-
-    fn run_rules<R>(
-        &self,
-        contents: Vec<Vec<u8>>,
-        inspect: impl FnOnce(&Context, &[Finding], Vec<Schedule>) -> R,
-    ) -> (Examined<'a>, R) {
-        let format = self.job.unit.format;
-        let now = (self.workspace.clock)().naive_utc();
-        let (files, mut findings) = self.parse(contents, now);
+    /// Parses the files and runs the rules. The findings are those of the whole unit.
+    pub fn analyze(&self, contents: Vec<Vec<u8>>) -> AnalyzedUnit<'a> {
+        let (files, mut findings) = self.parse(contents, (self.workspace.clock)().naive_utc());
         let unparsed = findings.iter().rev().filter(|finding| finding.rule == Rule::Syntax);
         let syntax_errors = unparsed.map(|error| (error.place.file, (error.place, error.message.clone()))).collect();
+        let foreign = files.iter().filter(|file| self.is_foreign(file)).map(|file| file.index).collect();
+        let mut unit = AnalyzedUnit { files, analysis: Analysis::default(), foreign, syntax_errors };
 
         let base_members = self.base_members();
-        let context = Context {
-            files: &files,
-            syntax_errors: &syntax_errors,
-            base: &self.parse_base(&base_members, &files),
+        let base = self.parse_base(&base_members, &unit.files);
+        let context = Context { base: &base, snapshots: self.snapshots(&base_members), ..self.context(&unit) };
+        let mut analysis = self.job.unit.format.analyze(&context);
+        findings.append(&mut analysis.findings);
+        findings.retain(|finding| {
+            unit.files[finding.place.file].member.role == Role::Checked && !unit.foreign.contains(&finding.place.file)
+        });
+        apply_policies(&analysis.policies, &unit.files, &mut findings);
+        unit.analysis = Analysis { findings, ..analysis };
+        unit
+    }
+
+    /// What a format is given to work on the unit's files, without a base.
+    pub fn context<'u>(&self, unit: &'u AnalyzedUnit) -> Context<'u> {
+        Context {
+            files: &unit.files,
+            syntax_errors: &unit.syntax_errors,
+            base: BaseFiles::NONE,
+            snapshots: None,
+            needs_plans: self.options.scheduler.is_some(),
             edition: self.config.edition,
             is_in_repository: self.job.roots.repository.is_some(),
-            now,
-        };
-        let (found, schedules) = match self.options.needs_schedules {
-            true => format.check_and_schedule(&context),
-            false => (format.check(&context), Vec::new()),
-        };
-        findings.extend(found);
-        if let [Some((fork, _)), tip, _] = &base_members
-            && self.moved_unit(self.options.baseline.and_then(|baseline| baseline.versions()[0])).is_none()
-        {
-            let versions = Snapshots { now: self.snapshot, fork: *fork, tip: tip.as_ref().map(|(tip, _)| *tip) };
-            findings.extend(format.check_folders(&context, &versions));
+            now: (self.workspace.clock)().naive_utc(),
         }
-        let foreign: HashSet<usize> =
-            files.iter().filter(|file| self.is_foreign(file)).map(|file| file.index).collect();
-        findings.retain(|finding| {
-            files[finding.place.file].member.role == Role::Checked && !foreign.contains(&finding.place.file)
-        });
-        apply_policies(format, &context, &mut findings);
-        let result = inspect(&context, &findings, schedules);
-        (Examined { files, findings, foreign }, result)
+    }
+
+    fn snapshots(&self, [fork, tip, _]: &[BaseMembers<'a>; 3]) -> Option<Snapshots<'a>> {
+        Some(Snapshots {
+            now: self.snapshot,
+            fork: fork.as_ref()?.0,
+            tip: tip.as_ref().map(|(tip, _)| *tip),
+            is_moved: self.moved_unit(self.options.baseline?.versions()[0]).is_some(),
+        })
     }
 
     /// Parses the files and checks each against its schema. The findings include those about secrets.
@@ -168,7 +163,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether the file was found by a name that other tools use too, and has another tool's content.
-    pub fn is_foreign(&self, file: &File) -> bool {
+    fn is_foreign(&self, file: &File) -> bool {
         let unit = &self.job.unit;
         let content = file.document.root().zip(file.schema).filter(|_| unit.is_tentative && !file.member.is_named);
         content.is_some_and(|(root, schema)| !unit.format.recognises(file.member.kind, root, schema))
@@ -256,8 +251,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Gives each finding its level and its location, and masks the secrets in it.
-    pub fn report(&self, examined: Examined) -> Outcome {
-        let Examined { files, mut findings, foreign } = examined;
+    pub fn report(&self, unit: AnalyzedUnit) -> Outcome {
+        let AnalyzedUnit { files, analysis: Analysis { mut findings, .. }, foreign, .. } = unit;
         let secrets = if findings.is_empty() { Arc::default() } else { self.secrets(&files) };
         let needs_text = self.options.keeps_text && !findings.is_empty();
         let source = |file: &File| {
@@ -275,7 +270,11 @@ impl<'a> Checker<'a> {
         findings.sort_by_key(|finding| (finding.place.file, finding.place.span.start()));
         let diagnose = |mut finding: Finding| {
             let file = &files[finding.place.file];
-            let (level, ignored_by) = self.level_and_ignores(&finding, file);
+            let (level, ignored_by) = match self.options.scheduler {
+                // The configuration cannot lower or ignore such an error, because the plan could still not be shown.
+                Some(scheduler) if scheduler.reports_only_obstacles => (Level::Error, Vec::new()),
+                _ => self.level_and_ignores(&finding, file),
+            };
             finding.schema_id = file.schema.and_then(|schema| {
                 let id = finding.schema_id.as_ref().or_else(|| schema.rules.get(&finding.rule)?.id.as_ref())?;
                 Some([&schema.name, ".", id].concat())
@@ -314,13 +313,13 @@ impl<'a> Checker<'a> {
 }
 
 /// Drops the findings and fixes that a file is exempt from.
-fn apply_policies(format: &dyn Format, context: &Context, findings: &mut Vec<Finding>) {
+fn apply_policies(policies: &[(usize, FilePolicy)], files: &[File], findings: &mut Vec<Finding>) {
     if findings.is_empty() {
         return;
     }
-    let policies: HashMap<usize, FilePolicy> = format.policies(context).into_iter().collect();
+    let policies: HashMap<usize, FilePolicy> = policies.iter().copied().collect();
     findings.retain_mut(|finding| {
-        let file = &context.files[finding.place.file];
+        let file = &files[finding.place.file];
         // Writing a file that could not be decoded would replace the invalid bytes.
         if file.document.fidelity() == Fidelity::Lossy {
             finding.fix = None;

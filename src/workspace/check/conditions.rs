@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Diagnostic, Source};
 use crate::finding::Condition;
-use crate::formats::agentera::layout::Mapping;
-use crate::formats::agentera::{PLAN, PROGRESS};
+use crate::formats;
 use crate::model::snapshot::Snapshot;
 use crate::store::disk::Ignored;
 use crate::store::git::{Ancestry, Repository};
@@ -15,7 +14,7 @@ use crate::workspace::select::{Job, Selection};
 
 /// Starts git for the first log in a repository, so that git is ready by the time the log has been parsed.
 pub fn start_git(selection: &Selection) -> Option<Ancestry> {
-    let has_log = |job: &&Job| job.unit.members.iter().any(|member| *member.kind == PROGRESS);
+    let has_log = |job: &&Job| matches!(&job.unit.members[..], [log] if log.kind.has_cycles);
     selection.jobs.iter().filter(has_log).find_map(|job| job.roots.repository.as_ref()).map(Repository::ancestry)
 }
 
@@ -140,7 +139,7 @@ fn is_dangling(
         return false;
     }
     let allowed = allowed_by_project.entry(root.clone()).or_insert_with(|| AllowedMissing {
-        plan: Mapping::read(root, snapshot).and_then(|mapping| mapping.path(PLAN.name)).ok(),
+        plan: formats::own_plan_path(root, snapshot),
         ignored: Ignored::below(root),
     });
     !candidates.any(|path| allowed.plan.as_ref() == Some(&path) || allowed.ignored.covers(&path))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::checker::{Checker, Examined};
+use super::checker::{AnalyzedUnit, Checker};
 use super::outcome::Outcome;
 use crate::edit::fixes::{MAX_ROUNDS, remove_overlapping};
 use crate::edit::{Applicability, Fix};
@@ -15,7 +15,7 @@ const MAX_TRIALS: usize = 32;
 
 pub fn fix_unit(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applicability) -> Outcome {
     let (mut drafts, mut fixed) = (BTreeMap::new(), Vec::new());
-    let mut examined = checker.examine(contents.clone());
+    let mut examined = analyze(checker, &contents);
     for _ in 0..MAX_ROUNDS {
         let fixed_before = fixed.len();
         for (index, fixes) in fixable_by_file(checker, &examined, riskiest) {
@@ -31,11 +31,11 @@ pub fn fix_unit(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applica
         if fixed.len() == fixed_before {
             break;
         }
-        examined = checker.examine(contents.clone());
+        examined = analyze(checker, &contents);
     }
 
     // The remaining fixes were tried and failed, so the report must not offer them.
-    for finding in &mut examined.findings {
+    for finding in &mut examined.analysis.findings {
         finding.fix.take_if(|fix| fix.applicability <= riskiest);
     }
     let mut changes: Vec<_> = drafts.values().filter_map(Draft::change).collect();
@@ -43,10 +43,16 @@ pub fn fix_unit(checker: &Checker, mut contents: Vec<Vec<u8>>, riskiest: Applica
     Outcome { fixed, changes, ..checker.report(examined) }
 }
 
+fn analyze<'a>(checker: &Checker<'a>, contents: &[Vec<u8>]) -> AnalyzedUnit<'a> {
+    let mut unit = checker.analyze(contents.to_vec());
+    checker.keep_selected(&mut unit);
+    unit
+}
+
 /// For each file, the findings whose fixes are allowed and do not overlap.
 fn fixable_by_file<'a>(
     checker: &Checker,
-    examined: &'a Examined,
+    examined: &'a AnalyzedUnit,
     riskiest: Applicability,
 ) -> BTreeMap<usize, Vec<(Rule, &'a Fix)>> {
     let is_reported = |finding: &&Finding| {
@@ -55,7 +61,7 @@ fn fixable_by_file<'a>(
         file.member.is_selected && level != Level::Off && ignored_by.is_empty()
     };
     let mut by_file: BTreeMap<usize, Vec<(Rule, &Fix)>> = BTreeMap::new();
-    for finding in examined.findings.iter().filter(|finding| finding.fix.is_some()).filter(is_reported) {
+    for finding in examined.analysis.findings.iter().filter(|finding| finding.fix.is_some()).filter(is_reported) {
         let fix = finding.fix.as_deref().filter(|fix| fix.applicability <= riskiest);
         by_file.entry(finding.place.file).or_default().extend(fix.map(|fix| (finding.rule, fix)));
     }

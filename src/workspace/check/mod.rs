@@ -20,20 +20,20 @@ use rayon::prelude::*;
 
 use super::Workspace;
 use super::config::{Config, task_lists};
+use super::schedule::Scheduler;
 use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
 use super::write::{Mode, Planned};
 use crate::edit::Applicability;
-use crate::finding::Finding;
-use crate::formats::{Context, Kind};
+use crate::formats::Kind;
 use crate::model::error::{Error, Result, bail};
-use crate::model::graph::schedule::Schedule;
+
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, Repository};
 
 pub use baseline::Baseline;
-pub use checker::{Checker, Examined};
+pub use checker::{AnalyzedUnit, Checker};
 pub use moves::Moves;
 pub use outcome::{Diagnostic, Location, Outcome, Source};
 
@@ -164,8 +164,8 @@ pub struct Options<'a> {
     pub fix: Option<Applicability>,
     /// Whether the report will show source lines.
     pub keeps_text: bool,
-    /// Whether [`Engine::run_and_inspect`] should also work out each plan's schedule.
-    pub needs_schedules: bool,
+    /// With this, the outcome also has the plans.
+    pub scheduler: Option<&'a Scheduler>,
 }
 
 /// Checks every unit of a selection, each with the configuration of its project.
@@ -196,33 +196,12 @@ impl<'a> Engine<'a> {
     }
 
     pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
-        let check_unit = |checker: &Checker, contents| match self.options.fix {
-            Some(riskiest) => (fix::fix_unit(checker, contents, riskiest), ()),
-            None => checker.check(contents, |_, _, _| ()),
-        };
-        self.run_with(snapshot, selection, check_unit).0
-    }
-
-    /// Like [`Engine::run`], but also calls `inspect` on each unit's files, findings and schedules.
-    pub fn run_and_inspect<R: Send>(
-        &self,
-        snapshot: &dyn Snapshot,
-        selection: &Selection,
-        inspect: impl Fn(&Checker, &Context, &[Finding], Vec<Schedule>) -> R + Sync,
-    ) -> (Outcome, Vec<R>) {
-        self.run_with(snapshot, selection, |checker, contents| {
-            checker.check(contents, |context, findings, schedules| inspect(checker, context, findings, schedules))
-        })
-    }
-
-    fn run_with<R: Send>(
-        &self,
-        snapshot: &dyn Snapshot,
-        selection: &Selection,
-        check_unit: impl Fn(&Checker, Vec<Vec<u8>>) -> (Outcome, R) + Sync,
-    ) -> (Outcome, Vec<R>) {
         let ancestry = conditions::start_git(selection);
-        let (mut outcome, results) = collect(selection, self.each_unit(snapshot, selection, self.options, check_unit));
+        let units = self.each_unit(snapshot, selection, |checker, contents| match self.options.fix {
+            Some(riskiest) => fix::fix_unit(checker, contents, riskiest),
+            None => checker.check(contents),
+        });
+        let mut outcome = collect(selection, units);
         if let Some(filter) = self.options.filter {
             outcome.diagnostics.retain(filter);
         }
@@ -235,7 +214,7 @@ impl<'a> Engine<'a> {
         if let Some(baseline) = self.options.baseline.filter(|_| self.options.is_only_new) {
             baseline::hide_old_findings(self, baseline, snapshot, selection, &conditions, &mut outcome);
         }
-        (outcome, results)
+        outcome
     }
 
     /// Checks an earlier version of the files, to learn which findings it had.
@@ -250,9 +229,9 @@ impl<'a> Engine<'a> {
         let units = in_parallel(jobs, |(job, config)| {
             let (workspace, options) = (self.workspace, Options::default());
             let checker = Checker { workspace, snapshot: base, selection, job, config, options };
-            Ok(checker.check(checker.load()?, |_, _, _| ()))
+            Ok(checker.check(checker.load()?))
         });
-        let (mut outcome, _) = collect(selection, units);
+        let mut outcome = collect(selection, units);
         outcome.diagnostics.retain(conditions.hold_in(base));
         unused_ignores::report(self, selection, &mut outcome);
         outcome.filter_and_sort();
@@ -268,31 +247,27 @@ impl<'a> Engine<'a> {
         &self,
         snapshot: &dyn Snapshot,
         selection: &Selection,
-        options: Options,
         work: impl Fn(&Checker, Vec<Vec<u8>>) -> R + Sync,
     ) -> Vec<Result<R>> {
         let jobs: Vec<(&Job, &Config)> =
             selection.jobs.iter().filter_map(|job| Some((job, self.config(job)?))).collect();
         in_parallel(jobs, |(job, config)| {
-            let checker = Checker { workspace: self.workspace, snapshot, selection, job, config, options };
+            let checker =
+                Checker { workspace: self.workspace, snapshot, selection, job, config, options: self.options };
             Ok(work(&checker, checker.load()?))
         })
     }
 }
 
-fn collect<R>(selection: &Selection, units: Vec<Result<(Outcome, R)>>) -> (Outcome, Vec<R>) {
+fn collect(selection: &Selection, units: Vec<Result<Outcome>>) -> Outcome {
     let mut outcome = Outcome { file_errors: selection.file_errors.clone(), ..Outcome::default() };
-    let mut results = Vec::new();
     for unit in units {
         match unit {
-            Ok((part, result)) => {
-                outcome.append(part);
-                results.push(result);
-            }
+            Ok(part) => outcome.append(part),
             Err(error) => outcome.file_errors.push(error),
         }
     }
-    (outcome, results)
+    outcome
 }
 
 /// Maps the items in order, on all cores if there are enough of them.

@@ -11,6 +11,7 @@ use crate::store::writer::FileChange;
 use crate::text::Span;
 use crate::text::lines::{LineIndex, Position};
 use crate::workspace::config::task_lists::UnmatchedSetting;
+use crate::workspace::schedule::Plans;
 use crate::workspace::select::Roots;
 
 /// A file that was checked.
@@ -61,6 +62,8 @@ pub struct Diagnostic {
 pub struct Outcome {
     pub files: Vec<Arc<Source>>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Empty unless the check was given a scheduler.
+    pub plans: Plans,
     pub ignored: usize,
     /// How many findings are hidden because the base had them too.
     pub preexisting: usize,
@@ -78,6 +81,7 @@ impl Outcome {
     pub fn append(&mut self, mut part: Outcome) {
         self.files.append(&mut part.files);
         self.unchanged.extend(part.unchanged);
+        self.plans.append(part.plans);
         self.fixed.append(&mut part.fixed);
         self.changes.append(&mut part.changes);
         if self.diagnostics.is_empty() {
@@ -94,6 +98,7 @@ impl Outcome {
             diagnostic.level != Level::Off && diagnostic.ignored_by.is_empty()
         });
         self.files.sort_by(|a, b| a.display_path.cmp(&b.display_path));
+        self.plans.sort();
         self.fixed.sort();
         self.file_errors.sort_by_cached_key(Error::to_string);
         self.file_errors.dedup_by_key(|error| error.to_string());

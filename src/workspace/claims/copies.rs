@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::ReadTasks;
 use super::other_worktree::{OtherWorktree, read_regular_file};
 use crate::formats::File;
-use crate::formats::agentera::PLAN;
-use crate::formats::losses::TaskList;
+use crate::model::index::Index;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::MergeBase;
 use crate::syntax::{Fidelity, Syntax};
@@ -17,8 +15,7 @@ use crate::workspace::check::Checker;
 pub struct OurFile<'a> {
     checker: &'a Checker<'a>,
     file: &'a File<'a>,
-    pub list: TaskList<'a>,
-    read_tasks: ReadTasks<'a>,
+    pub list: Index,
 }
 
 pub struct TheirCopy<'a> {
@@ -37,12 +34,8 @@ enum Content {
 }
 
 impl<'a> OurFile<'a> {
-    pub fn new(checker: &'a Checker<'a>, file: &'a File<'a>, read_tasks: ReadTasks<'a>) -> Option<OurFile<'a>> {
-        Some(OurFile { checker, file, list: read_tasks(file)?, read_tasks })
-    }
-
-    pub fn tasks_in<'f>(&self, file: &'f File<'f>) -> Option<TaskList<'f>> {
-        (self.read_tasks)(file)
+    pub fn new(checker: &'a Checker<'a>, file: &'a File<'a>) -> Option<OurFile<'a>> {
+        Some(OurFile { checker, file, list: file.index()? })
     }
 
     /// None if that worktree does not have our plan.
@@ -123,8 +116,8 @@ impl<'a> OurFile<'a> {
             return lists;
         }
         match self.project_around(path) {
-            Some(project) if *self.file.member.kind == PLAN => worktree.archived_plans(project),
-            _ => Vec::new(),
+            Some(project) => worktree.archived_plans(self.file.kind, project),
+            None => Vec::new(),
         }
     }
 
@@ -160,7 +153,7 @@ impl<'a> OurFile<'a> {
         if self.is_markdown() {
             return Content::OurPlan;
         }
-        let Some(other) = self.tasks_in(file) else { return Content::AnotherPlan };
+        let Some(other) = file.index() else { return Content::AnotherPlan };
         if other.replaces(&self.list) || self.is_another_run(&other, path, is_there) {
             return Content::AnotherPlan;
         }
@@ -169,7 +162,7 @@ impl<'a> OurFile<'a> {
 
     /// A plan that is run again, such as that of a release, has the same tasks each time. Two runs differ in the plan
     /// that they follow, and the earlier run's worktree has not archived that plan yet.
-    fn is_another_run(&self, other: &TaskList, path: &Path, is_there: impl Fn(&Path) -> bool) -> bool {
+    fn is_another_run(&self, other: &Index, path: &Path, is_there: impl Fn(&Path) -> bool) -> bool {
         if self.list.predecessor == other.predecessor {
             return false;
         }

@@ -18,12 +18,13 @@ use self::other_worktree::{ArchivedChanges, OtherWorktree};
 use super::check::Checker;
 use super::select::Roots;
 use crate::formats::File;
-use crate::formats::losses::TaskList;
 use crate::formats::recording::EditablePlan;
 use crate::model::graph::State;
 use crate::model::graph::schedule::{Claim, Schedule};
+use crate::model::index::Index;
 use crate::model::matching::Match;
 use crate::store::git::{Forks, MergeBase, Repository, Worktree, other_worktrees};
+use crate::text::Place;
 
 /// The other worktrees of one repository.
 pub struct Worktrees {
@@ -34,13 +35,10 @@ pub struct Worktrees {
     archived_changes: ArchivedChanges,
 }
 
-/// Reads the tasks in any version of a file.
-type ReadTasks<'a> = &'a dyn for<'f> Fn(&'f File<'f>) -> Option<TaskList<'f>>;
-
 /// A task of the plan whose claims are wanted.
 struct OurTask {
-    /// The index of the file that holds it. In the entity layout each task has its own.
-    file: usize,
+    /// In the entity layout each task is in its own file.
+    place: Place,
     state: State,
 }
 
@@ -76,43 +74,44 @@ impl Worktrees {
     pub fn claims_in_plan(&self, checker: &Checker, files: &[File], plan: &dyn EditablePlan) -> Vec<Option<Claim>> {
         let graph = plan.graph();
         let tasks = graph.indices().map(|task| graph.task(task));
-        let tasks = Vec::from_iter(tasks.map(|task| OurTask { file: task.place.file, state: task.state }));
-        self.claims(checker, files, &tasks, &|file| plan.tasks_in(file))
+        let tasks = Vec::from_iter(tasks.map(|task| OurTask { place: task.place, state: task.state }));
+        self.claims(checker, files, &tasks)
     }
 
     pub fn mark_claimed(&self, checker: &Checker, files: &[File], schedule: &mut Schedule) {
-        let tasks = Vec::from_iter(schedule.tasks.iter().map(|task| OurTask { file: task.file, state: task.state }));
-        schedule.mark_claimed(self.claims(checker, files, &tasks, &|file| file.task_list()));
+        let tasks = Vec::from_iter(schedule.tasks.iter().map(|task| OurTask { place: task.place, state: task.state }));
+        schedule.mark_claimed(self.claims(checker, files, &tasks));
     }
 
-    fn claims(&self, checker: &Checker, files: &[File], tasks: &[OurTask], read: ReadTasks) -> Vec<Option<Claim>> {
+    fn claims(&self, checker: &Checker, files: &[File], tasks: &[OurTask]) -> Vec<Option<Claim>> {
         let mut claims = vec![None; tasks.len()];
         if self.others.is_empty() {
             return claims;
         }
         let mut tasks_by_file: HashMap<usize, Vec<usize>> = HashMap::new();
         for (index, task) in tasks.iter().enumerate() {
-            tasks_by_file.entry(task.file).or_default().push(index);
+            tasks_by_file.entry(task.place.file).or_default().push(index);
         }
         for (file, in_file) in tasks_by_file {
             if in_file.iter().all(|&task| is_started(tasks[task].state)) {
                 continue;
             }
-            for (position, claim) in self.claims_in_file(checker, &files[file], read) {
-                claims[in_file[position]] = Some(claim);
+            let mut by_place = self.claims_in_file(checker, &files[file]);
+            for task in in_file {
+                claims[task] = by_place.remove(&tasks[task].place);
             }
         }
         claims
     }
 
-    /// The claims, by the task's position in the file.
-    fn claims_in_file(&self, checker: &Checker, file: &File, read: ReadTasks) -> HashMap<usize, Claim> {
+    /// The claims, by the task's place.
+    fn claims_in_file(&self, checker: &Checker, file: &File) -> HashMap<Place, Claim> {
         let mut differing = self.each_other(checker);
         differing.retain(|worktree| !worktree.has_same(file));
         if differing.is_empty() {
             return HashMap::new();
         }
-        let Some(ours) = OurFile::new(checker, file, read) else { return HashMap::new() };
+        let Some(ours) = OurFile::new(checker, file) else { return HashMap::new() };
 
         let mut by_base: BTreeMap<Option<&str>, Vec<AdvancedCopy>> = BTreeMap::new();
         for advanced in self.advanced_copies(&ours, differing) {
@@ -125,7 +124,7 @@ impl Worktrees {
                 add_claims(advanced, &mut claims);
             }
         }
-        claims
+        claims.into_iter().map(|(task, claim)| (ours.list.tasks[task].place, claim)).collect()
     }
 
     fn each_other<'a>(&'a self, checker: &'a Checker) -> Vec<OtherWorktree<'a>> {
@@ -152,7 +151,7 @@ impl Worktrees {
 
 fn advanced_copy<'a>(ours: &OurFile<'a>, worktree: OtherWorktree<'a>) -> Option<AdvancedCopy<'a>> {
     let copy = ours.copy_in(worktree)?;
-    let progress = progress_in(&ours.list, &ours.tasks_in(&copy.file)?);
+    let progress = progress_in(&ours.list, &copy.file.index()?);
     if progress.is_empty() {
         return None;
     }
@@ -160,12 +159,13 @@ fn advanced_copy<'a>(ours: &OurFile<'a>, worktree: OtherWorktree<'a>) -> Option<
 }
 
 /// An uncertain match counts too. `--force` can override a wrong claim, but a missed one has the work done twice.
-fn progress_in(our_list: &TaskList, their_list: &TaskList) -> Vec<Progress> {
+fn progress_in(our_list: &Index, their_list: &Index) -> Vec<Progress> {
+    let their_states = with_started_groups(their_list);
     let mut progress = Vec::new();
-    for (ours, found) in TaskList::compare(our_list, their_list).in_new.into_iter().enumerate() {
+    for (ours, found) in Index::compare(our_list, their_list).in_new.into_iter().enumerate() {
         let Some(theirs) = found.likeliest() else { continue };
         let our_state = our_list.tasks[ours].state;
-        let state = their_list.tasks[theirs].state;
+        let state = their_states[theirs];
         if !is_started(our_state) && advance(state) > advance(our_state) {
             progress.push(Progress { ours, theirs, is_certain: found.same().is_some(), state });
         }
@@ -173,19 +173,34 @@ fn progress_in(our_list: &TaskList, their_list: &TaskList) -> Vec<Progress> {
     progress
 }
 
+/// The state of each task. A task that was split into sub-tasks is running once one of those has started.
+fn with_started_groups(list: &Index) -> Vec<State> {
+    let mut states = Vec::from_iter(list.tasks.iter().map(|task| task.state));
+    for (position, task) in list.tasks.iter().enumerate().rev() {
+        if let Some(group) = task.parent.filter(|&parent| list.tasks[parent].is_group())
+            && is_started(states[position])
+            && !is_started(states[group])
+        {
+            states[group] = State::Running;
+        }
+    }
+    states
+}
+
 /// Removes the progress that is no claim from `copies`, whose worktrees all have this merge base with us.
 fn keep_claims(ours: &OurFile, base: Option<&MergeBase>, copies: &mut [AdvancedCopy]) {
     let old_file = base.and_then(|base| ours.copy_in_base(base));
-    let old_list = old_file.as_ref().and_then(|file| ours.tasks_in(file)).unwrap_or_default();
+    let old_list = old_file.as_ref().and_then(File::index).unwrap_or_default();
+    let old_states = with_started_groups(&old_list);
     let our_origins = origins(&old_list, &ours.list);
     for AdvancedCopy { copy, progress, .. } in copies {
         let mut their_origins = Vec::new();
         if progress.iter().any(|task| our_origins[task.ours].is_none()) {
-            their_origins = origins(&old_list, &ours.tasks_in(&copy.file).unwrap_or_default());
+            their_origins = origins(&old_list, &copy.file.index().unwrap_or_default());
         }
         progress.retain(|task| match our_origins[task.ours].or_else(|| *their_origins.get(task.theirs)?) {
             // If the task had that status before the two parted, we have reopened it since.
-            Some(old) => old_list.tasks[old].state != task.state,
+            Some(old) => old_states[old] != task.state,
             // Each side added its own task, such as "Deploy to staging" and "Deploy to production", both as number 5.
             None => task.is_certain,
         });
@@ -193,8 +208,8 @@ fn keep_claims(ours: &OurFile, base: Option<&MergeBase>, copies: &mut [AdvancedC
 }
 
 /// The position in `old` of each task of `new`. None for a task that was added.
-fn origins(old: &TaskList, new: &TaskList) -> Vec<Option<usize>> {
-    TaskList::compare(old, new).in_old.into_iter().map(Match::likeliest).collect()
+fn origins(old: &Index, new: &Index) -> Vec<Option<usize>> {
+    Index::compare(old, new).in_old.into_iter().map(Match::likeliest).collect()
 }
 
 /// If several worktrees claim a task, the one that has got furthest is shown.

@@ -6,9 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::Worktrees;
-use crate::formats::File;
-use crate::formats::agentera::layout;
 use crate::formats::checklist::{archive_of, change_in_archive};
+use crate::formats::{File, Kind, format_of};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::disk;
 use crate::store::git::{GitTree, MergeBase, Worktree};
@@ -62,10 +61,10 @@ impl<'a> OtherWorktree<'a> {
     }
 
     /// The archived plans of a project, with the newest first.
-    pub fn archived_plans(self, project: &Path) -> Vec<PathBuf> {
+    pub fn archived_plans(self, kind: &Kind, project: &Path) -> Vec<PathBuf> {
         let Some((files, located)) = self.locate(project) else { return Vec::new() };
         let mut found = Vec::new();
-        for plan in layout::archived_plans(&located, files) {
+        for plan in format_of(kind).archived(&located, files).iter().filter(|plan| plan.kind == kind) {
             found.extend(plan.path.strip_prefix(&located).map(|inner| project.join(inner)));
         }
         // The names start with the date.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::formats::agentera::{self, PLAN, PROGRESS, entities, layout};
-use crate::formats::{self, Member};
+use crate::formats::merging::FilesToCome;
+use crate::formats::{self};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::git::Repository;
@@ -78,8 +78,9 @@ fn patterns_and_files(
     for project in selection.projects().into_iter().filter(|it| Repository::around(it).as_ref() == Some(repository)) {
         let is_in_project = |job: &&Job| job.unit.project.as_deref() == Some(project);
         let members = selection.jobs.iter().filter(is_in_project).flat_map(|job| &job.unit.members);
-        let files = mergeable_files(project, snapshot, members.collect())?;
-        let globs = globs(project, snapshot)?;
+        let FilesToCome { paths: later, globs } = files_to_come(project, snapshot)?;
+        let mergeable = members.filter(|member| member.kind.is_mergeable());
+        let files: BTreeSet<PathBuf> = mergeable.map(|member| member.path.clone()).chain(later).collect();
         let compiled = globs.iter().filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
         let covered = GlobSet::new(compiled).unwrap_or_default();
 
@@ -91,39 +92,25 @@ fn patterns_and_files(
     }
     // A project with nothing to merge yet is set up for the plan and the log that it may get.
     if patterns.is_empty() {
-        patterns.extend(agentera::SINGLE_FILES.map(|kind| format!("{}/{}.yaml", agentera::FOLDER, kind.name)));
+        patterns.extend(formats::own_files());
     }
     // A space would end the pattern.
     Ok((patterns.iter().map(|pattern| format!("/{}", pattern.replace(' ', "[[:space:]]"))).collect(), all_files))
 }
 
-/// The plan and the log are included even if they are missing, because `plan new` and `log add` create them.
-fn mergeable_files(project: &Path, snapshot: &dyn Snapshot, members: Vec<&Member>) -> Result<BTreeSet<PathBuf>> {
-    let mergeable = members.iter().filter(|member| member.kind.is_mergeable());
-    let mut files: BTreeSet<PathBuf> = mergeable.map(|member| member.path.clone()).collect();
-    let is_agentera_file = |member: &&Member| {
-        agentera::SINGLE_FILES.contains(&member.kind) || agentera::artifacts::KINDS.contains(&member.kind)
-    };
-    if members.iter().any(is_agentera_file) && !entities::is_in_use(project, snapshot)? {
-        files.extend([layout::locate(project, snapshot, &PLAN)?, layout::locate(project, snapshot, &PROGRESS)?]);
-    }
-    Ok(files)
-}
-
-/// Globs from the project's root, which also match the lists and task records that are added later.
-fn globs(project: &Path, snapshot: &dyn Snapshot) -> Result<Vec<String>> {
-    let mut globs = Vec::new();
-    for format in formats::LIST_KINDS.map(formats::format_of) {
-        let is_in_use = format.marker().is_some_and(|marker| snapshot.kind(&project.join(marker)).is_some());
-        globs.extend(format.folder().filter(|_| is_in_use).map(|folder| format!("{folder}/**/tasks.md")));
-    }
-    if entities::is_in_use(project, snapshot)? {
-        globs.push(format!("{}/plan/plan_task/*.yaml", entities::TREE));
+fn files_to_come(project: &Path, snapshot: &dyn Snapshot) -> Result<FilesToCome> {
+    let mut all = FilesToCome::default();
+    for format in formats::ALL {
+        if format.info().marker.is_some_and(|marker| snapshot.kind(&project.join(marker)).is_some()) {
+            let files = format.files_to_come(project, snapshot)?;
+            all.paths.extend(files.paths);
+            all.globs.extend(files.globs);
+        }
     }
     // Git's patterns have no `{a,b}`, so the lists of such a glob are named one by one.
     let settings = config::list_settings(snapshot, project, None);
-    globs.extend(settings.iter().map(|setting| setting.glob_of_lists()).filter(|glob| !glob.contains('{')));
-    Ok(globs)
+    all.globs.extend(settings.iter().map(|setting| setting.glob_of_lists()).filter(|glob| !glob.contains('{')));
+    Ok(all)
 }
 
 /// A pattern that matches only this path.

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use super::envelope::{Entity, EntityIndex};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
 use crate::finding::{Finding, Rule};
+use crate::formats::agentera::index::{references_in, task_symbol};
 use crate::formats::agentera::plan::PlanTask;
 use crate::formats::agentera::{ABSENT_LOG, history, log};
-use crate::formats::entry_changes::{ChangeKind, EntryChange};
-use crate::formats::losses::{self, ListHistory, ListKind, ListedTask, TaskList};
+use crate::formats::losses::{self, ListHistory};
 use crate::formats::{Context, File, Kind, Member, Unit};
-use crate::model::matching::Identity;
+use crate::model::index::{Index, Symbol, SymbolKind};
 use crate::model::snapshot::Snapshot;
 use crate::text::paths;
 
@@ -26,10 +26,28 @@ pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
     tree.into_iter().filter(|member| kinds.contains(&member.kind)).collect()
 }
 
-/// None unless the file is a cycle's record.
-pub fn logged_cycle(file: &File) -> Option<EntryChange> {
-    let cycle = Entity::new(file).filter(|_| file.is(&CYCLE))?;
-    Some(EntryChange::new(ChangeKind::Logged, cycle.id, log::work(cycle.record)))
+/// The tasks and cycles among some records. None if there are none.
+pub fn index(files: &[&File]) -> Option<Index> {
+    let mut index = Index::default();
+    for entity in files.iter().filter_map(|file| Entity::new(file)) {
+        if entity.file.is(&TASK) {
+            add_task(&mut index, entity);
+        } else if entity.file.is(&CYCLE) {
+            index.cycles.push(Symbol::new(
+                SymbolKind::Cycle,
+                entity.id,
+                log::work(entity.record),
+                entity.record.head(),
+            ));
+        }
+    }
+    Some(index).filter(|index| !index.tasks.is_empty() || !index.cycles.is_empty())
+}
+
+fn add_task(index: &mut Index, entity: Entity) {
+    let task = PlanTask::new(entity.record);
+    index.references.extend(references_in(&task, index.tasks.len()));
+    index.tasks.push(Symbol { place: entity.record.place("name"), ..task_symbol(&task, entity.id) });
 }
 
 pub fn check(context: &Context, index: &EntityIndex) -> Vec<Finding> {
@@ -76,9 +94,8 @@ fn check_plans<'a>(index: &EntityIndex<'a>, before: &[&'a File<'a>], present: &H
     };
     let mut before = by_plan(before.iter().filter_map(|file| Entity::new(file)).filter(is_comparable));
     let compare = |plan: Entity<'a>| {
-        let [now, base] =
-            [&mut now, &mut before].map(|tasks| TaskList::new("", tasks.remove(&Some(plan.id)).unwrap_or_default()));
-        losses::of_tasks(&ListHistory { now, base, merge: None }, ListKind::Plan, plan.envelope.place("id"))
+        let [now, base] = [&mut now, &mut before].map(|tasks| tasks.remove(&Some(plan.id)).unwrap_or_default());
+        losses::of_tasks(&ListHistory { now: &now, base: &base, merge: None }, plan.envelope.place("id"), |_| false)
     };
     index.all(&PLAN).flat_map(compare).collect()
 }
@@ -87,16 +104,10 @@ fn plan_of<'a>(task: &Entity<'a>) -> Option<&'a str> {
     task.record.text("plan")
 }
 
-fn by_plan<'a>(
-    tasks: impl Iterator<Item = Entity<'a>>,
-) -> HashMap<Option<&'a str>, Vec<(ListedTask<'a>, Identity<'a>)>> {
-    let mut by_plan: HashMap<_, Vec<_>> = HashMap::new();
+fn by_plan<'a>(tasks: impl Iterator<Item = Entity<'a>>) -> HashMap<Option<&'a str>, Index> {
+    let mut by_plan = HashMap::new();
     for task in tasks {
-        let read = PlanTask::new(task.record);
-        by_plan
-            .entry(plan_of(&task))
-            .or_default()
-            .push((history::listed(&read), read.identity().with_id(Some(task.id))));
+        add_task(by_plan.entry(plan_of(&task)).or_default(), task);
     }
     by_plan
 }

@@ -11,13 +11,12 @@ mod summaries;
 use envelope::EntityIndex;
 
 use crate::finding::Finding;
-use crate::formats::{Context, FilePolicy, Kind};
-use crate::model::graph::schedule::Schedule;
+use crate::formats::{Analysis, Context, FilePolicy, Kind};
 use crate::syntax::Syntax;
 
-pub use history::{base_members, logged_cycle};
+pub use history::{base_members, index};
 pub use layout::{ARTIFACTS, MARKER_FILE, RecordPath, TREE, discover, is_in_use};
-pub use recording::{add_cycle, add_task, cycles, find_plan, new_plan, starter_plan, task_list};
+pub use recording::{add_cycle, add_task, cycles, find_plan, new_plan, starter_plan};
 
 const fn kind(name: &'static str, syntax: Syntax) -> Kind {
     Kind::new(name, syntax, "entities")
@@ -26,7 +25,7 @@ const fn kind(name: &'static str, syntax: Syntax) -> Kind {
 static MARKER: Kind = kind("state-mode", Syntax::Yaml).with_tasks();
 static PLAN: Kind = kind("entity-plan", Syntax::Yaml).with_tasks();
 pub(super) static TASK: Kind = kind("entity-task", Syntax::Yaml).with_tasks();
-static CYCLE: Kind = kind("entity-cycle", Syntax::Yaml);
+static CYCLE: Kind = Kind { has_cycles: true, ..kind("entity-cycle", Syntax::Yaml) };
 static SUMMARY: Kind = kind("entity-summary", Syntax::Yaml);
 static OTHER: Kind = kind("entity", Syntax::Yaml);
 static ABSENT_MARKER: Kind = kind("absent", Syntax::Unread).with_tasks();
@@ -79,41 +78,36 @@ pub fn is_record(kind: &Kind) -> bool {
     kinds().any(|other| other == kind) && *kind != MARKER
 }
 
-pub fn check(context: &Context) -> Vec<Finding> {
+pub fn analyze(context: &Context) -> Analysis {
     let index = EntityIndex::new(context.files);
-    let mut findings = envelope::check(context, &index);
-    findings.extend(records::check_each(&index));
+    let mut analysis = Analysis { findings: check(context, &index), ..Analysis::default() };
+    let plans = if is_whole_tree(context) { plans::gather(context, &index).0 } else { Vec::new() };
+    for plan in &plans {
+        if plan.is_archived() {
+            analysis.policies.extend(plan.files().map(|file| (file, FilePolicy::ErrorsOnly)));
+        }
+        if context.needs_plans {
+            analysis.plans.extend(plan.schedule(&index));
+            analysis.plan_of_file.extend(plan.files().map(|file| (file, plan.shown_file())));
+        }
+    }
+    // Any fix, even of spelling, would make a summary differ from the row that it copies.
+    analysis.policies.extend(summaries::files(context).map(|file| (file.index, FilePolicy::SyntaxFixesOnly)));
+    analysis
+}
+
+fn check<'a>(context: &Context<'a>, index: &EntityIndex<'a>) -> Vec<Finding> {
+    let mut findings = envelope::check(context, index);
+    findings.extend(records::check_each(index));
     if is_whole_tree(context) {
-        findings.extend(records::check_relations(context, &index));
+        findings.extend(records::check_relations(context, index));
         findings.extend(layout::check(context));
-        findings.extend(history::check(context, &index));
-        findings.extend(records::check_caveats(&index));
-        findings.extend(summaries::check(context, &index));
-        findings.extend(plans::check(context, &index));
+        findings.extend(history::check(context, index));
+        findings.extend(records::check_caveats(index));
+        findings.extend(summaries::check(context, index));
+        findings.extend(plans::check(context, index));
     }
     findings
-}
-
-pub fn schedules(context: &Context) -> Vec<Schedule> {
-    let index = EntityIndex::new(context.files);
-    let (plans, _) = plans::gather(context, &index);
-    plans.iter().filter(|_| is_whole_tree(context)).filter_map(|records| records.schedule(&index)).collect()
-}
-
-pub fn policies(context: &Context) -> Vec<(usize, FilePolicy)> {
-    let plans = all_plans(context);
-    let archived = plans.iter().filter(|plan| plan.is_archived()).flat_map(|plan| plan.files());
-    // Any fix, even of spelling, would make a summary differ from the row that it copies.
-    let summaries = summaries::files(context).map(|file| (file.index, FilePolicy::SyntaxFixesOnly));
-    archived.map(|file| (file, FilePolicy::ErrorsOnly)).chain(summaries).collect()
-}
-
-pub fn plan_of_each_file(context: &Context) -> Vec<(usize, Option<usize>)> {
-    all_plans(context).iter().flat_map(|plan| plan.files().map(|file| (file, plan.shown_file()))).collect()
-}
-
-fn all_plans<'a>(context: &Context<'a>) -> Vec<plans::PlanRecords<'a>> {
-    if is_whole_tree(context) { plans::gather(context, &EntityIndex::new(context.files)).0 } else { Vec::new() }
 }
 
 /// False for a single record that was named with `--kind`. The records that it refers to are not loaded then.

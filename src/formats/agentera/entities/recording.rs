@@ -9,15 +9,15 @@ use super::envelope::{Entity, EntityIndex};
 use super::plans::{self, PlanRecords};
 use super::{CYCLE, PLAN, TASK, TREE};
 use crate::edit;
-use crate::formats::agentera::plan::{PlanStatus, PlanTask};
+use crate::formats::agentera::plan::PlanStatus;
 use crate::formats::agentera::recording::{YamlPlan, plan_fields, plan_is_open, text_list};
-use crate::formats::agentera::{history, starter};
-use crate::formats::losses::TaskList;
+use crate::formats::agentera::starter;
+
 use crate::formats::recording::{
     CycleSummary, FileEdit, NewPlan, NewTask, Proposal, RecordError, RecordRequest, RecordResult, RecordedItem,
     WriteContext, status_of,
 };
-use crate::formats::{Context, File, Kind};
+use crate::formats::{Context, Kind};
 use crate::model::error::Error;
 use crate::model::graph::State;
 use crate::syntax::{Data, Document, Node, Syntax};
@@ -64,13 +64,6 @@ fn the_open_plan<'p, 'a>(plans: &'p [PlanRecords<'a>], request: &RecordRequest) 
 
 fn is_open(records: &PlanRecords) -> bool {
     records.typed().status() == Some(PlanStatus::Open)
-}
-
-/// The one task in a task's record.
-pub fn task_list<'a>(file: &'a File<'a>) -> Option<TaskList<'a>> {
-    let entity = Entity::new(file).filter(|_| file.is(&TASK))?;
-    let task = PlanTask::new(entity.record);
-    Some(TaskList::new("", [(history::listed(&task), task.identity().with_id(Some(entity.id)))]))
 }
 
 pub fn add_task(context: &Context, root: &Path, plan: &str, task: &NewTask, dependencies: &[&str]) -> NewRecord {

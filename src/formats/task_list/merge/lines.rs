@@ -146,6 +146,11 @@ fn apply<'l, 'a: 'l>(
 fn join<'a>(first: &[ListLine<'a>], second: &[ListLine<'a>]) -> Vec<ListLine<'a>> {
     let is_blank = |line: &ListLine| line.text.trim().is_empty();
     let mut shared = first.iter().zip(second).take_while(|(a, b)| a.key() == b.key()).count();
+    // Two different blocks of code each need their own opening line.
+    if shared < first.len().min(second.len()) {
+        let is_fence = |line: &ListLine| ["```", "~~~"].iter().any(|marks| line.text.trim_start().starts_with(marks));
+        shared = first[..shared].iter().position(is_fence).unwrap_or(shared);
+    }
     // A blank line that sets each side's task apart is needed twice.
     if first[..shared].iter().all(is_blank) {
         shared = 0;

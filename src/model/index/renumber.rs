@@ -1,0 +1,64 @@
+//! Gives tasks, requirements or cycles new ids. Every write that changes an id comes through here.
+
+use std::collections::HashMap;
+
+use super::{Index, Reference, ReferenceKind, Spelling, Symbol};
+use crate::text::Place;
+
+/// The new id of some symbols, each by its position in its list of the index.
+pub type NewIds = HashMap<usize, String>;
+
+/// The text to write at each place.
+#[derive(Default)]
+pub struct Renumbering<'a> {
+    pub replacements: Vec<(Place, String)>,
+    /// The ranges that hold an id which changes. They are left as they are, because the ids in between would change too.
+    pub ranges: Vec<&'a Reference>,
+}
+
+impl Index {
+    pub fn renumber_tasks(&self, new_ids: &NewIds) -> Renumbering<'_> {
+        let references = self.references.iter().filter(|reference| reference.names_task());
+        renumber(&self.tasks, references, new_ids)
+    }
+
+    pub fn renumber_cycles(&self, new_ids: &NewIds) -> Renumbering<'_> {
+        let references = self.references.iter().filter(|reference| reference.kind == ReferenceKind::CycleNumber);
+        renumber(&self.cycles, references, new_ids)
+    }
+}
+
+fn renumber<'a>(
+    symbols: &[Symbol],
+    references: impl Iterator<Item = &'a Reference>,
+    new_ids: &NewIds,
+) -> Renumbering<'a> {
+    let mut renumbering = Renumbering::default();
+    for (position, symbol) in symbols.iter().enumerate() {
+        if let Some(id) = new_ids.get(&position)
+            && let Some(span) = symbol.id_span
+        {
+            renumbering.replacements.push((Place { file: symbol.place.file, span }, id.clone()));
+        }
+    }
+    for reference in references {
+        if reference.is_in_range() {
+            if reference.target.iter().chain(&reference.between).any(|target| new_ids.contains_key(target)) {
+                renumbering.ranges.push(reference);
+            }
+        } else if let Some(id) = reference.target.and_then(|target| new_ids.get(&target)) {
+            renumbering.replacements.extend(reference.rewritten(id));
+        }
+    }
+    renumbering
+}
+
+impl Reference {
+    /// The replacement that makes this reference name `id`. None unless it is written as one id.
+    pub fn rewritten(&self, id: &str) -> Option<(Place, String)> {
+        if self.spelling != Spelling::Id {
+            return None;
+        }
+        Some((self.place, id.into()))
+    }
+}
