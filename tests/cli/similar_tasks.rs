@@ -371,3 +371,8 @@ fn a_merged_plan_is_right_or_a_conflict() {
 fn a_merged_spec_kit_list_is_right_or_a_conflict() {
     assert_every_merge_is_right_or_a_conflict(Format::SpecKit);
 }
+
+#[test]
+fn a_merged_kiro_list_is_right_or_a_conflict() {
+    assert_every_merge_is_right_or_a_conflict(Format::Kiro);
+}
