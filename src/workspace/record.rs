@@ -18,7 +18,7 @@ use super::choose_plan::{PlanChoice, choose_plan};
 use super::claims::Worktrees;
 use super::config::Config;
 use super::draft::Draft;
-use super::select::{Job, Selection};
+use super::select::{Job, Roots, Selection};
 use super::write::Planned;
 use crate::finding::{Level, Rule};
 
@@ -49,6 +49,7 @@ pub fn record(
         RecordRequest::NewPlan(_) => agentera::job_for_new_plan(workspace, root)?,
         _ => choose_plan(workspace, root, choice, request)?,
     };
+    let worktrees = if may_need_claims(request) { Worktrees::of(&job.roots) } else { Worktrees::of(&Roots::default()) };
     let config = Config::load(workspace, workspace.files, job.roots.project.as_deref(), None)?;
     let selection = Selection { jobs: vec![job], ..Selection::default() };
     let (job, options) = (&selection.jobs[0], Options::default());
@@ -56,7 +57,7 @@ pub fn record(
         Checker { workspace, snapshot: workspace.files, selection: &selection, job, config: &config, options };
 
     let examined = checker.analyze(checker.load()?);
-    let outcome = edits_for(request, &checker, &checker.context(&examined), root);
+    let outcome = edits_for(request, &checker, &checker.context(&examined), &worktrees, root);
     // A syntax error is reported first, because any other refusal may only be its consequence.
     let edits = outcome.as_ref().map_or(&[][..], |proposal| &proposal.edits);
     let files = refuse_if_unreadable(&checker, examined, edits)?;
@@ -75,11 +76,26 @@ pub fn record(
     Ok(Planned { result: recorded, changes })
 }
 
+fn may_need_claims(request: &RecordRequest) -> bool {
+    match request {
+        RecordRequest::SetStatus { state, is_forced, .. } => {
+            !is_forced && matches!(state, State::Running | State::Complete)
+        }
+        RecordRequest::StartNext | RecordRequest::ShowTask { .. } => true,
+        _ => false,
+    }
+}
+
 /// Asks the format for the edits, and for the result to print.
-fn edits_for(request: &RecordRequest, checker: &Checker, context: &Context, root: &Path) -> RecordResult<Proposal> {
+fn edits_for(
+    request: &RecordRequest,
+    checker: &Checker,
+    context: &Context,
+    worktrees: &Worktrees,
+    root: &Path,
+) -> RecordResult<Proposal> {
     let write_context = agentera::write_context(checker.workspace, root);
-    let claims =
-        |plan: &dyn EditablePlan| Worktrees::of(&checker.job.roots).claims_in_plan(checker, context.files, plan);
+    let claims = |plan: &dyn EditablePlan| worktrees.claims_in_plan(checker, context.files, plan);
     // Runs a command on the plan, and names the plan if the command is refused.
     let with_plan = |command: &dyn Fn(&dyn EditablePlan) -> RecordResult<Proposal>| {
         let plan = editable_plan(checker.job.unit.format, context, request)?;

@@ -20,4 +20,4 @@ pub use line_merge::{LineMerge, merge_lines, shows_base_in_conflicts};
 pub use repository::{Ancestry, Repository};
 pub use sparse::is_left_out;
 pub use tree::GitTree;
-pub use worktrees::{Worktree, current_branch, other_worktrees};
+pub use worktrees::{Worktree, WorktreeList, current_branch, list_other_worktrees};

@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use super::process::Process;
 use super::repository::Repository;
 use crate::model::error::Result;
 
@@ -20,14 +22,22 @@ pub struct Worktree {
     pub is_set_aside: bool,
 }
 
+/// A list that git writes in the background, until it is first read.
+pub type WorktreeList = LazyLock<Vec<Worktree>, Box<dyn FnOnce() -> Vec<Worktree> + Send>>;
+
 /// Every worktree but our own, with the main one first. One that is missing is left out. One with a stopped rebase is
-/// listed twice: as it is on the disk, and as it was before the rebase.
-pub fn other_worktrees(ours: &Repository) -> Result<Vec<Worktree>> {
+/// listed twice: as it is on the disk, and as it was before the rebase. Empty if git fails.
+pub fn list_other_worktrees(ours: Option<&Repository>) -> WorktreeList {
     // Git creates this folder for the first linked worktree. Most repositories have none, and so need no process.
-    if !ours.common_folder().join("worktrees").is_dir() {
-        return Ok(Vec::new());
-    }
-    let listing = ours.ask(&["worktree", "list", "--porcelain", "-z"], "")?.unwrap_or_default();
+    let Some(ours) = ours.filter(|ours| ours.common_folder().join("worktrees").is_dir()).cloned() else {
+        return LazyLock::new(Box::new(Vec::new));
+    };
+    let git = ours.start(&["worktree", "list", "--porcelain", "-z"]);
+    LazyLock::new(Box::new(move || git.and_then(|git| read_listing(git, &ours)).unwrap_or_default()))
+}
+
+fn read_listing(git: Process, ours: &Repository) -> Result<Vec<Worktree>> {
+    let listing = git.answer("")?.unwrap_or_default();
     let our_root = ours.root.canonicalize().ok();
     let mut worktrees = Vec::new();
     for record in String::from_utf8_lossy(&listing).split_terminator("\0\0") {

@@ -18,10 +18,10 @@ pub struct OurFile<'a> {
     pub list: Index,
 }
 
-pub struct TheirCopy<'a> {
+pub struct TheirCopy {
     /// Where it is, as a path of our worktree.
     pub path: PathBuf,
-    pub file: File<'a>,
+    pub list: Index,
 }
 
 /// What another version of a plan's file holds.
@@ -39,18 +39,18 @@ impl<'a> OurFile<'a> {
     }
 
     /// None if that worktree does not have our plan.
-    pub fn copy_in(&self, worktree: OtherWorktree) -> Option<TheirCopy<'a>> {
+    pub fn copy_in(&self, worktree: OtherWorktree) -> Option<TheirCopy> {
         let path = self.path_in(worktree);
-        let file = match self.parse(worktree.read(&path)) {
-            Some(file) => file,
+        let list = match self.parse(worktree.read(&path)) {
+            Some(list) => list,
             None => match self.archived_in(worktree, &path) {
                 Some(archived) => return Some(archived),
                 // The file has a conflict, or a sparse checkout leaves it out.
                 None => self.parse(worktree.read_committed(&path))?,
             },
         };
-        let content = self.content_of(&file, &path, |path| worktree.has(path));
-        let copy = TheirCopy { path, file };
+        let content = self.content_of(&list, &path, |path| worktree.has(path));
+        let copy = TheirCopy { path, list };
         match content {
             Content::OurPlan => Some(copy),
             Content::Retitled => self.archived_in(worktree, &copy.path).or(Some(copy)),
@@ -59,13 +59,13 @@ impl<'a> OurFile<'a> {
     }
 
     /// None if the merge base does not have our plan.
-    pub fn copy_in_base(&self, base: &MergeBase) -> Option<File<'a>> {
+    pub fn copy_in_base(&self, base: &MergeBase) -> Option<Index> {
         let path = self.path_in_base(base)?;
-        let file = self.parse(read_regular_file(&base.files, path))?;
-        if self.content_of(&file, path, |path| base.files.kind(path).is_some()) == Content::AnotherPlan {
+        let list = self.parse(read_regular_file(&base.files, path))?;
+        if self.content_of(&list, path, |path| base.files.kind(path).is_some()) == Content::AnotherPlan {
             return None;
         }
-        Some(file)
+        Some(list)
     }
 
     /// Where the worktree has our file, or had it last. Either side may have moved it since the merge base.
@@ -92,14 +92,14 @@ impl<'a> OurFile<'a> {
     /// Our plan among those that the worktree has archived and we have not. `path` is where it was before.
     ///
     /// Git does not report these moves while the archived file is untracked, or if every line was ticked on the way.
-    fn archived_in(&self, worktree: OtherWorktree, path: &Path) -> Option<TheirCopy<'a>> {
+    fn archived_in(&self, worktree: OtherWorktree, path: &Path) -> Option<TheirCopy> {
         for archived in self.archived_files(worktree, path) {
             if self.is_here(&archived, path) {
                 continue;
             }
-            let Some(file) = self.parse(worktree.read(&archived)) else { continue };
-            if self.content_of(&file, path, |path| worktree.has(path)) == Content::OurPlan {
-                return Some(TheirCopy { path: archived, file });
+            let Some(list) = self.parse(worktree.read(&archived)) else { continue };
+            if self.content_of(&list, path, |path| worktree.has(path)) == Content::OurPlan {
+                return Some(TheirCopy { path: archived, list });
             }
         }
         None
@@ -139,22 +139,21 @@ impl<'a> OurFile<'a> {
     }
 
     /// None if there is no file, or it does not parse.
-    fn parse(&self, bytes: Option<Vec<u8>>) -> Option<File<'a>> {
+    fn parse(&self, bytes: Option<Vec<u8>>) -> Option<Index> {
         let (file, _) = self.checker.config.read(0, self.file.member, bytes?);
         if !file.document.is_readable() || file.document.fidelity() == Fidelity::Lossy {
             return None;
         }
-        Some(file)
+        file.index()
     }
 
-    /// `is_there` tells whether the worktree or commit that has `file` at `path` has some other file.
-    fn content_of(&self, file: &File, path: &Path, is_there: impl Fn(&Path) -> bool) -> Content {
+    /// `is_there` tells whether the worktree or commit that has `other` at `path` has some other file.
+    fn content_of(&self, other: &Index, path: &Path, is_there: impl Fn(&Path) -> bool) -> Content {
         // A Markdown list is identified by its path, whatever its heading says.
         if self.is_markdown() {
             return Content::OurPlan;
         }
-        let Some(other) = file.index() else { return Content::AnotherPlan };
-        if other.replaces(&self.list) || self.is_another_run(&other, path, is_there) {
+        if other.replaces(&self.list) || self.is_another_run(other, path, is_there) {
             return Content::AnotherPlan;
         }
         if other.has_title_of(&self.list) { Content::OurPlan } else { Content::Retitled }

@@ -23,13 +23,13 @@ use crate::model::graph::State;
 use crate::model::graph::schedule::{Claim, Schedule};
 use crate::model::index::Index;
 use crate::model::matching::Match;
-use crate::store::git::{Forks, MergeBase, Repository, Worktree, other_worktrees};
+use crate::store::git::{Forks, MergeBase, Repository, WorktreeList, list_other_worktrees};
 use crate::text::Place;
 
 /// The other worktrees of one repository.
 pub struct Worktrees {
     repository: Option<Repository>,
-    others: Vec<Worktree>,
+    others: WorktreeList,
     /// Only found if another worktree's copy of a plan differs from ours.
     forks: OnceLock<Option<Forks>>,
     archived_changes: ArchivedChanges,
@@ -55,16 +55,16 @@ struct Progress {
 /// Another worktree's copy of a file, in which some tasks have moved on.
 struct AdvancedCopy<'a> {
     worktree: OtherWorktree<'a>,
-    copy: TheirCopy<'a>,
+    copy: TheirCopy,
     progress: Vec<Progress>,
 }
 
 impl Worktrees {
-    /// If git cannot list the worktrees, there are none.
+    /// Git lists the worktrees in the background, so it pays to call this before the plan is read.
     pub fn of(roots: &Roots) -> Worktrees {
         Worktrees {
             repository: roots.repository.clone(),
-            others: roots.repository.as_ref().and_then(|ours| other_worktrees(ours).ok()).unwrap_or_default(),
+            others: list_other_worktrees(roots.repository.as_ref()),
             forks: OnceLock::new(),
             archived_changes: ArchivedChanges::default(),
         }
@@ -151,7 +151,7 @@ impl Worktrees {
 
 fn advanced_copy<'a>(ours: &OurFile<'a>, worktree: OtherWorktree<'a>) -> Option<AdvancedCopy<'a>> {
     let copy = ours.copy_in(worktree)?;
-    let progress = progress_in(&ours.list, &copy.file.index()?);
+    let progress = progress_in(&ours.list, &copy.list);
     if progress.is_empty() {
         return None;
     }
@@ -189,14 +189,13 @@ fn with_started_groups(list: &Index) -> Vec<State> {
 
 /// Removes the progress that is no claim from `copies`, whose worktrees all have this merge base with us.
 fn keep_claims(ours: &OurFile, base: Option<&MergeBase>, copies: &mut [AdvancedCopy]) {
-    let old_file = base.and_then(|base| ours.copy_in_base(base));
-    let old_list = old_file.as_ref().and_then(File::index).unwrap_or_default();
+    let old_list = base.and_then(|base| ours.copy_in_base(base)).unwrap_or_default();
     let old_states = with_started_groups(&old_list);
     let our_origins = origins(&old_list, &ours.list);
     for AdvancedCopy { copy, progress, .. } in copies {
         let mut their_origins = Vec::new();
         if progress.iter().any(|task| our_origins[task.ours].is_none()) {
-            their_origins = origins(&old_list, &copy.file.index().unwrap_or_default());
+            their_origins = origins(&old_list, &copy.list);
         }
         progress.retain(|task| match our_origins[task.ours].or_else(|| *their_origins.get(task.theirs)?) {
             // If the task had that status before the two parted, we have reopened it since.
