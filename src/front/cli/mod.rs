@@ -5,6 +5,7 @@ mod explain;
 mod guesses;
 mod hook;
 mod init;
+mod logging;
 mod merge;
 mod next;
 mod record;
@@ -40,6 +41,9 @@ use crate::workspace::write::written_files;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Say on standard error which files are chosen or skipped, and which git commands are run
+    #[arg(long, global = true, display_order = 900)]
+    verbose: bool,
 }
 
 // Building the arguments of every command would take a tenth of a short run. `defer` builds only those in use.
@@ -101,6 +105,7 @@ pub fn run() -> ExitCode {
         let argument = |index| std::env::args_os().nth(index).unwrap_or_default().to_string_lossy().into_owned();
         guesses::add_tip(error, &argument(1), &argument(2)).exit()
     });
+    logging::start(cli.verbose);
     let status = dispatch(&workspace, cli.command).unwrap_or_else(|error| {
         print_error(&workspace, &error);
         ExitStatus::CouldNotRun

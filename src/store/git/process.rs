@@ -18,8 +18,13 @@ pub fn failure(command: &str, message: impl ToString) -> Error {
     Error::Git { command: command.into(), message: message.to_string() }
 }
 
+fn arguments_of(command: &Command) -> String {
+    Vec::from_iter(command.get_args().map(|argument| argument.to_string_lossy())).join(" ")
+}
+
 impl Process {
     pub fn start(name: &str, command: &mut Command) -> Result<Process> {
+        log::debug!("running git {}", arguments_of(command));
         let child = command.spawn().map_err(|error| failure(name, format!("cannot start git: {error}")))?;
         Ok(Process { name: name.into(), child: Some(child) })
     }
@@ -47,7 +52,12 @@ impl Process {
         match output.status.code() {
             Some(0) => Ok(Some(output.stdout)),
             Some(1) => Ok(None),
-            _ => Err(failure(&self.name, String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default())),
+            _ => {
+                let message = String::from_utf8_lossy(&output.stderr);
+                let message = message.lines().next().unwrap_or_default();
+                log::debug!("git {} failed: {message}", self.name);
+                Err(failure(&self.name, message))
+            }
         }
     }
 
