@@ -233,7 +233,7 @@ mod tests {
     /// `fixtures/fuzz` holds the seeds that the examples lack, and each input that once broke a property.
     #[test]
     fn the_properties_hold_for_the_kept_inputs() {
-        let kept = Disk.files(&in_package("fixtures/fuzz"), &|_| true).unwrap();
+        let kept = crate::formats::Finder::new(&Disk, None).files(&in_package("fixtures/fuzz"), &|_| true);
         assert!(!kept.is_empty());
         for path in kept.iter().chain(EXAMPLES.iter().map(|(path, _)| path)) {
             println!("{}", path.display());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use chrono::NaiveDate;
 
 use super::task_list::{self, Dialect, FILE_NAME, Layout, MarkdownList, dotted_id, prefixed_id};
-use super::{File, Kind};
+use super::{File, Finder, Kind, tracked_lists};
 use crate::finding::Finding;
 use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::Step;
@@ -44,6 +44,13 @@ impl Dialect for PlainList {
         (file_name == FILE_NAME).then_some(&CHECKLIST)
     }
 
+    fn other_lists(root: &Path, finder: &Finder) -> Vec<PathBuf> {
+        let changes = root.join(Self::MARKER);
+        let mut lists = tracked_lists::find(paths::parent(&changes), || open_changes(&changes, finder), finder);
+        lists.retain(|path| !paths::name(path).eq_ignore_ascii_case(FILE_NAME));
+        lists
+    }
+
     fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
         let checklist = Checklist::read_every_box(&file.document, split_id);
         // Where both forms of id occur, `T001` and `1.` are different tasks.
@@ -61,6 +68,11 @@ impl Dialect for PlainList {
         list.findings.extend(duplicates.into_iter().map(|finding| Finding { breaks_graph: false, ..finding }));
         list
     }
+}
+
+fn open_changes(folder: &Path, finder: &Finder) -> Vec<PathBuf> {
+    let entries = finder.list_in_focus(folder).into_iter().filter(|entry| finder.is_folder(entry));
+    entries.map(|entry| entry.path).filter(|path| !path.ends_with(ARCHIVE)).collect()
 }
 
 fn split_id(text: &str) -> Option<(&str, &str)> {

@@ -7,6 +7,7 @@ mod context;
 mod credentials;
 pub mod entry_changes;
 mod erpaval;
+mod finder;
 mod ids;
 mod kiro;
 pub mod losses;
@@ -18,6 +19,7 @@ pub mod recording;
 mod regression;
 pub mod speckit;
 mod task_list;
+mod tracked_lists;
 
 use std::path::{Path, PathBuf};
 
@@ -35,6 +37,7 @@ use crate::text::{Place, paths};
 
 pub use checklist::CHECKLIST;
 pub use context::{BaseFile, BaseFiles, Context, File, Snapshots};
+pub use finder::Finder;
 
 pub const ALL: &[&dyn Format] = &[
     &agentera::Agentera,
@@ -58,15 +61,16 @@ pub const CONFIG_FILE: &str = ".agentera/check.yaml";
 /// What the workspace needs to know about a format before it reads any file. Paths start at the project's root.
 #[derive(Clone, Copy, Default)]
 pub struct FormatInfo {
-    /// The path that makes the folder above it a project.
-    pub marker: Option<&'static str>,
+    /// Any of these paths makes a folder a project.
+    pub markers: &'static [&'static str],
     /// The folder in which the format keeps its files.
     pub folder: Option<&'static str>,
     /// The folder to which finished plans are moved.
     pub archive: Option<&'static str>,
-    /// Whether each unit is the files of one folder, and does not depend on the folders beside it. Discovery then only
-    /// looks at the folders that lead to the paths it is asked about.
-    pub has_unit_per_folder: bool,
+    /// Whether discovery keeps to [`Finder::focus`] by itself. Any other format is asked for all its files or for none.
+    pub follows_focus: bool,
+    /// Whether a project is healthy with no file to check, because its tool has planned nothing yet or archived it all.
+    pub may_be_empty: bool,
     /// Whether a plan needs the files of several units, which [`Format::regroup_for_schedules`] then puts together.
     pub has_plans_across_units: bool,
     /// The files that `init --kind` writes.
@@ -74,8 +78,12 @@ pub struct FormatInfo {
 }
 
 impl FormatInfo {
-    pub fn marked_by(marker: &'static str) -> FormatInfo {
-        FormatInfo { marker: Some(marker), folder: Some(marker), ..FormatInfo::default() }
+    pub fn marked_by(markers: &'static [&'static str]) -> FormatInfo {
+        FormatInfo { markers, folder: markers.first().copied(), ..FormatInfo::default() }
+    }
+
+    pub fn is_used_in(&self, root: &Path, snapshot: &dyn Snapshot) -> bool {
+        self.markers.iter().any(|marker| snapshot.kind(&root.join(marker)).is_some())
     }
 }
 
@@ -102,7 +110,7 @@ pub trait Format: Sync {
     fn kinds(&self) -> &'static [&'static Kind];
 
     /// Finds the format's files in a project that has its marker.
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>>;
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit>;
 
     /// Reads a unit, and runs the rules that a schema cannot express.
     fn analyze(&self, context: &Context) -> Analysis;
@@ -266,16 +274,6 @@ impl Member {
         Member { path: path.into(), kind, role: Role::Checked, is_selected: false, is_named: false, is_archived: false }
     }
 
-    /// The files in a folder to which `kind_of` gives a kind.
-    pub fn all_in(
-        folder: &Path,
-        snapshot: &dyn Snapshot,
-        kind_of: fn(&Path) -> Option<&'static Kind>,
-    ) -> Result<Vec<Member>> {
-        let files = snapshot.files(folder, &|path| kind_of(path).is_some())?;
-        Ok(files.iter().filter_map(|path| Some(Member::new(path, kind_of(path)?))).collect())
-    }
-
     pub fn in_role(self, role: Role) -> Member {
         Member { role, ..self }
     }
@@ -328,7 +326,12 @@ pub fn starters() -> impl Iterator<Item = Starter> {
 }
 
 pub fn markers() -> impl Iterator<Item = &'static str> {
-    ALL.iter().filter_map(|format| format.info().marker)
+    ALL.iter().flat_map(|format| format.info().markers).copied()
+}
+
+/// See [`FormatInfo::may_be_empty`].
+pub fn may_be_empty(root: &Path, snapshot: &dyn Snapshot) -> bool {
+    ALL.iter().map(|format| format.info()).any(|info| info.may_be_empty && info.is_used_in(root, snapshot))
 }
 
 pub fn folders() -> impl Iterator<Item = &'static str> {

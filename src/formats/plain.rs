@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::{Analysis, Context, Format, FormatInfo, Kind, Unit};
-use crate::model::error::Result;
-use crate::model::snapshot::Snapshot;
+use crate::formats::Finder;
 use crate::syntax::Syntax;
 
 pub static YAML: Kind = without_schema("yaml", Syntax::Yaml);
@@ -27,8 +26,8 @@ impl Format for Plain {
         &KINDS
     }
 
-    fn discover(&self, _root: &Path, _snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        Ok(Vec::new())
+    fn discover(&self, _root: &Path, _finder: &Finder) -> Vec<Unit> {
+        Vec::new()
     }
 
     fn analyze(&self, _context: &Context) -> Analysis {

@@ -35,6 +35,11 @@ impl Error {
         Error::About { path: path.into(), predicate: predicate.into() }
     }
 
+    /// A file that the user did not name is only read if it is a regular one, because reading a pipe could block forever.
+    pub fn not_a_regular_file(path: &Path) -> Error {
+        Error::about(path, "is not a regular file")
+    }
+
     pub fn at(path: &Path, text: &str, span: Span, message: String) -> Error {
         Error::At { path: path.into(), position: LineIndex::new(text).position(span.start()), message }
     }

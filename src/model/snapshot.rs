@@ -2,6 +2,7 @@
 //!
 //! Formats find their files through this trait, so that they work on all of those. The implementations are in `store/`.
 
+use std::cmp::Ordering;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,12 @@ pub struct DirEntry {
     pub path: PathBuf,
     /// A symbolic link is not followed here.
     pub kind: FileKind,
+}
+
+impl DirEntry {
+    pub fn by_path(&self, other: &DirEntry) -> Ordering {
+        self.path.as_os_str().cmp(other.path.as_os_str())
+    }
 }
 
 pub trait Snapshot: Sync {
@@ -62,39 +69,25 @@ pub trait Snapshot: Sync {
 
     /// A folder's entries, sorted. Empty if there is no such folder.
     fn list(&self, folder: &Path) -> Result<Vec<DirEntry>> {
-        let mut entries = match self.entries(folder) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
-            Err(error) => self.report_error(Error::file("list", folder)(error)).map(|()| Vec::new())?,
-            Ok(entries) => entries,
-        };
-        entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        let mut entries = self.list_unsorted(folder)?;
+        entries.sort_unstable_by(DirEntry::by_path);
         Ok(entries)
     }
 
-    fn folders(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let is_folder = |entry: &DirEntry| {
-            entry.kind == FileKind::Folder || (entry.kind == FileKind::Link && self.is_folder(&entry.path))
-        };
-        Ok(self.list(folder)?.into_iter().filter(is_folder).map(|entry| entry.path).collect())
-    }
-
-    /// The files in a folder that pass the filter. One that is not a regular file is an error.
-    fn files(&self, folder: &Path, is_selected: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for entry in self.list(folder)?.into_iter().filter(|entry| is_selected(&entry.path)) {
-            match entry.kind == FileKind::File || self.kind(&entry.path) == Some(FileKind::File) {
-                true => files.push(entry.path),
-                false => self.report_error(not_a_regular_file(&entry.path))?,
+    fn list_unsorted(&self, folder: &Path) -> Result<Vec<DirEntry>> {
+        match self.entries(folder) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(Vec::new())
             }
+            listed => listed.map_err(Error::file("list", folder)),
         }
-        Ok(files)
     }
 
-    /// Whether a regular file is at `path`.
+    /// Whether a regular file is at `path`. Anything else that is there is an error.
     fn has_file(&self, path: &Path) -> Result<bool> {
         match self.kind(path) {
             Some(FileKind::File) => Ok(true),
-            Some(_) => self.report_error(not_a_regular_file(path)).map(|()| false),
+            Some(_) => Err(Error::not_a_regular_file(path)),
             None => Ok(false),
         }
     }
@@ -103,15 +96,4 @@ pub trait Snapshot: Sync {
     fn leads_out_of(&self, _folder: &Path, _path: &Path) -> bool {
         false
     }
-
-    /// Fails with an error about one file. Discovery overrides this to collect the error, so that the other files are
-    /// still found.
-    fn report_error(&self, error: Error) -> Result<()> {
-        Err(error)
-    }
-}
-
-/// A file that the user did not name is only read if it is a regular one, because reading a pipe could block forever.
-pub fn not_a_regular_file(path: &Path) -> Error {
-    Error::about(path, "is not a regular file")
 }

@@ -1,5 +1,6 @@
 //! The files as they are on disk.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -9,8 +10,9 @@ use std::time::{Duration, Instant, SystemTime};
 use ignore::{IncrementalIgnore, WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{DirEntry, FileKind, Snapshot, not_a_regular_file};
-use crate::text::{MAX_FILE_SIZE, paths};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
+use crate::store::git::Repository;
+use crate::text::{MAX_FILE_SIZE, PathSet, paths};
 
 /// How long a read or a write waits for another program to close the file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -75,15 +77,17 @@ impl Snapshot for Disk {
 
     fn search(&self, top: &Path, _prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
-            return Err(not_a_regular_file(&path));
+            return Err(Error::not_a_regular_file(&path));
         }
+        log::debug!("searching {}, without the untracked files that git ignores", top.display());
+        let tracked = Repository::around(top).map(|repository| repository.tracked_though_ignored(top));
         let (sender, found) = mpsc::channel();
         let file_errors = sender.clone();
         let mut walk = WalkBuilder::new(top);
         walk.hidden(false).ignore(false).filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let blocker = is_folder.then(|| blocking_ignore_file(entry.path())).flatten();
-            blocker.inspect(|path| drop(file_errors.send(Err(not_a_regular_file(path))))).is_none()
+            blocker.inspect(|path| drop(file_errors.send(Err(Error::not_a_regular_file(path))))).is_none()
                 && entry.file_name() != ".git"
         });
         let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
@@ -100,8 +104,27 @@ impl Snapshot for Disk {
         };
         // Unlike the plain walker, this one opens nothing in a folder that the filter rejected.
         walk.threads(1).build_parallel().run(|| Box::new(&visit));
-        found.try_iter().collect()
+        let mut found = found.try_iter().collect::<Result<Vec<_>>>()?;
+        if let Some(tracked) = tracked {
+            found.extend(with_folders_above(&tracked.paths(), top));
+        }
+        Ok(found)
     }
+}
+
+/// Those of `files` that are on the disk, and the folders that lead to them from `top`.
+fn with_folders_above(files: &PathSet, top: &Path) -> Vec<DirEntry> {
+    let mut paths = BTreeSet::new();
+    for file in files.iter() {
+        paths.extend(file.ancestors().take_while(|path| *path != top));
+    }
+    let mut entries = Vec::new();
+    for path in paths {
+        if let Ok(metadata) = path.symlink_metadata() {
+            entries.push(DirEntry { path: path.into(), kind: metadata.file_type().into() });
+        }
+    }
+    entries
 }
 
 /// The walker opens each folder's `.gitignore`, and would wait forever on a pipe.
@@ -174,17 +197,34 @@ pub fn is_executable(_: &Path) -> bool {
 
 /// Tells which paths git ignores by reading the ignore files, which is faster than starting git.
 /// Outside a repository, nothing is ignored.
-pub struct Ignored(Vec<IncrementalIgnore>);
+pub struct Ignored {
+    root: PathBuf,
+    matchers: Vec<IncrementalIgnore>,
+    /// The tracked files that match an ignore pattern. Git is only asked for them when a path matches one.
+    tracked: Option<PathSet>,
+}
 
 impl Ignored {
     pub fn below(root: &Path) -> Ignored {
-        Ignored(WalkBuilder::new(root).hidden(false).ignore(false).build_matchers())
+        let matchers = WalkBuilder::new(root).hidden(false).ignore(false).build_matchers();
+        Ignored { root: root.into(), matchers, tracked: None }
+    }
+
+    /// Whether git ignores `folder`, and tracks nothing in it.
+    pub fn hides(&mut self, folder: &Path) -> bool {
+        if !self.covers(folder) {
+            return false;
+        }
+        let tracked = self.tracked.get_or_insert_with(|| {
+            Repository::around(&self.root).map(|git| git.tracked_though_ignored(&self.root).paths()).unwrap_or_default()
+        });
+        !tracked.touches(folder)
     }
 
     /// Whether a file or a folder at `path` would be ignored. True if the ignore files cannot be read.
     pub fn covers(&mut self, path: &Path) -> bool {
         path.ancestors().find_map(blocking_ignore_file).is_some()
-            || self.0.iter_mut().any(|matcher| {
+            || self.matchers.iter_mut().any(|matcher| {
                 let Ok(relative) = path.strip_prefix(matcher.root()) else { return true };
                 [false, true].into_iter().any(|is_folder| matcher.matched(relative, is_folder).is_ignore())
             })

@@ -4,6 +4,7 @@ mod data;
 pub mod keyword;
 pub mod lines;
 pub mod markers;
+mod path_set;
 pub mod paths;
 mod secrets;
 pub mod three_way;
@@ -14,6 +15,7 @@ use std::ops::Range;
 use encoding_rs::UTF_8;
 
 pub use data::Data;
+pub use path_set::PathSet;
 pub use secrets::Secrets;
 
 /// The most bytes that a file may hold, before or after its aliases are expanded.

@@ -1,48 +1,16 @@
 //! Limits discovery to what has changed since a base, so that a gate's cost depends on the change and not on the project.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::config::{self, NamedConfig};
+use super::config::{self, Config};
 use super::schemas;
 use crate::formats::{self, Unit};
 use crate::model::error::Result;
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 use crate::store::disk;
 use crate::store::git::ChangedPath;
-use crate::text::paths;
-
-/// A set of files and folders. A folder includes everything in it.
-#[derive(Clone, Default)]
-pub struct PathSet(BTreeSet<PathBuf>);
-
-impl PathSet {
-    pub fn includes(&self, path: &Path) -> bool {
-        path.ancestors().any(|ancestor| self.0.contains(ancestor))
-    }
-
-    /// Whether the set includes `path` or something in it.
-    pub fn touches(&self, path: &Path) -> bool {
-        self.below(path).next().is_some() || self.includes(path)
-    }
-
-    /// The names of the entries of `folder` that lead to a path of the set.
-    pub fn names_in<'a>(&'a self, folder: &'a Path) -> BTreeSet<&'a OsStr> {
-        self.below(folder).filter_map(|path| path.strip_prefix(folder).ok()?.iter().next()).collect()
-    }
-
-    /// The paths of the set that are `folder` or lie in it.
-    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        self.0.range(folder.to_path_buf()..).take_while(move |path| path.starts_with(folder))
-    }
-}
-
-impl<P: Into<PathBuf>> FromIterator<P> for PathSet {
-    fn from_iter<I: IntoIterator<Item = P>>(paths: I) -> Self {
-        PathSet(paths.into_iter().map(Into::into).collect())
-    }
-}
+use crate::text::{PathSet, paths};
 
 /// The paths at which a snapshot differs from its base.
 pub struct Changes {
@@ -116,34 +84,33 @@ impl Changes {
         root: &Path,
         now: &dyn Snapshot,
         base: &dyn Snapshot,
-        named_config: Option<&NamedConfig>,
+        config: &Config,
     ) -> Option<ProjectChanges> {
         if self.paths.includes(root) {
             return None;
         }
         let mut changed: PathSet = self.paths.below(root).collect();
-        if !changed.0.is_empty() {
-            changed.0.extend(self.through_links(root, now));
+        if !changed.is_empty() {
+            changed.extend(self.through_links(root, now));
         }
         let is_new_marker = |marker: &str| {
             let marker = root.join(marker);
             changed.touches(&marker) && now.kind(&marker).is_some() && base.kind(&marker).is_none()
         };
-        let config = named_config.map_or_else(|| root.join(config::FILE), |named| named.path.clone());
-        let is_config_changed = self.paths.includes(&config) || changed.includes(&config);
-        let settings = config::project_wide_settings(now, root, named_config);
-        let affects_all = (is_config_changed && (now.kind(&config).is_some() || base.kind(&config).is_some()))
-            || settings.schemas.as_ref().is_some_and(|folder| self.paths.touches(&paths::resolve(root, folder)))
-            || (settings.has_errors_between_units && !changed.0.is_empty())
+        let file = config.source.as_ref().map_or_else(|| root.join(config::FILE), |(path, _)| path.clone());
+        let is_config_changed = self.paths.includes(&file) || changed.includes(&file);
+        let affects_all = (is_config_changed && (now.kind(&file).is_some() || base.kind(&file).is_some()))
+            || config.schema_folder.as_ref().is_some_and(|folder| self.paths.touches(folder))
+            || (config.has_errors_between_units() && !changed.is_empty())
             || formats::markers().any(is_new_marker);
         if affects_all {
+            log::debug!("checking all of {}: the change can affect any of its files", root.display());
             return None;
         }
         // A folder that holds a list can hide the lists below it, so deleting that list can reveal them.
-        let deleted_lists =
-            changed.0.iter().filter(|path| paths::has_extension(path, "md") && now.kind(path).is_none());
+        let deleted_lists = changed.iter().filter(|path| paths::has_extension(path, "md") && now.kind(path).is_none());
         let revealed = deleted_lists.map(|path| paths::parent(path)).filter(|folder| *folder != root);
-        let focus = revealed.chain(changed.0.iter().map(PathBuf::as_path)).collect();
+        let focus = revealed.chain(changed.iter().map(PathBuf::as_path)).collect();
         Some(ProjectChanges { changed, focus })
     }
 

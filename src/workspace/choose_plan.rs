@@ -60,12 +60,13 @@ impl PlanChoice {
     }
 }
 
+/// The selection has one job.
 pub fn choose_plan(
     workspace: &Workspace,
     root: &Path,
     choice: &PlanChoice,
     request: &RecordRequest,
-) -> RecordResult<Job> {
+) -> RecordResult<Selection> {
     let mut selection = select_plans(workspace, root, choice)?;
     let mut unread_feature = None;
     if let Some(folder) = stated_folder(workspace, root, choice, &selection.jobs) {
@@ -74,7 +75,8 @@ pub fn choose_plan(
         unread_feature = leave_out_other_features(workspace, root, choice, &mut selection.jobs);
     }
     if selection.jobs.len() == 1 && unread_feature.is_none() {
-        return Ok(selection.jobs.remove(0));
+        log::debug!("choosing {}: it was named, or is the only plan", path_of(&selection.jobs[0]).display());
+        return Ok(selection);
     }
 
     let plans = plans_that_fit(read_candidates(workspace, &selection, request)?, request);
@@ -82,7 +84,13 @@ pub fn choose_plan(
         return Err(no_plan_fits(request, unread_feature));
     }
     let chosen = choose_among(workspace, root, request, &plans)?;
-    Ok(selection.jobs.swap_remove(chosen.job))
+    log::debug!(
+        "choosing {}, of {} that can take the command",
+        chosen.path.display(),
+        words::plural(plans.len(), "plan")
+    );
+    selection.jobs = vec![selection.jobs.swap_remove(chosen.job)];
+    Ok(selection)
 }
 
 fn no_plan_fits(request: &RecordRequest, unread_feature: Option<Error>) -> RecordError {
@@ -252,7 +260,8 @@ struct Candidate {
 
 /// Leaves out the plans whose format lacks the command. If that is all of them, fails with the first one's reason.
 fn read_candidates(workspace: &Workspace, selection: &Selection, request: &RecordRequest) -> Result<Vec<Candidate>> {
-    let engine = Engine::new(workspace, workspace.files, selection, Options::default())?;
+    selection.require_configs()?;
+    let engine = Engine::new(workspace, selection, Options::default());
     let units = engine.each_unit(workspace.files, selection, |checker, contents| {
         read_candidate(checker, &checker.context(&checker.analyze(contents)), request)
     });

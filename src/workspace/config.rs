@@ -1,5 +1,6 @@
 //! Loads a project's configuration, `.agentera/check.yaml`.
 
+mod projects;
 pub mod task_lists;
 
 use std::collections::BTreeMap;
@@ -10,25 +11,28 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use task_lists::ListSetting;
 
-use super::Workspace;
 use super::schemas::Schemas;
 use crate::finding::{Finding, Level, Rule};
 use crate::formats::{File, Kind, Member, OWN_FOLDER, Role, merging, plain};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
-use crate::model::snapshot::{FileKind, Snapshot};
+use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::lines::Position;
 use crate::text::{BOM, keyword, paths};
 
 pub use crate::formats::CONFIG_FILE as FILE;
+pub use projects::Configs;
 
 #[derive(Default)]
 pub struct Config {
     pub edition: Edition,
     pub rules: BTreeMap<Rule, Level>,
     pub ignores: Vec<Ignore>,
+    pub task_lists: Vec<ListSetting>,
     pub schemas: Schemas,
+    pub schema_folder: Option<PathBuf>,
     pub project: Option<PathBuf>,
     /// The folder that the paths in the configuration are relative to.
     pub root: PathBuf,
@@ -99,70 +103,53 @@ impl Ignore {
 #[derive(Clone)]
 pub struct NamedConfig {
     pub path: PathBuf,
-    pub files: &'static dyn Snapshot,
-}
-
-/// The `task_lists` of the project at `root`, or of the configuration file `named`.
-pub fn list_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&NamedConfig>) -> Vec<ListSetting> {
-    peek(snapshot, root, named, &["task_lists"]).task_lists.unwrap_or_default()
-}
-
-/// The settings through which a change can affect the findings in files that have not changed.
-pub struct ProjectWideSettings {
-    pub schemas: Option<PathBuf>,
-    /// Whether a rule that looks beyond its own unit, and that is normally a warning, has been made an error.
-    pub has_errors_between_units: bool,
-}
-
-pub fn project_wide_settings(snapshot: &dyn Snapshot, root: &Path, named: Option<&NamedConfig>) -> ProjectWideSettings {
-    let ConfigFile { schemas, rules, .. } = peek(snapshot, root, named, &["schemas", "error"]);
-    let is_error = |rule| rules.as_ref().and_then(|rules| rules.get(rule)) == Some(&Level::Error);
-    let between_units = [Rule::DanglingReference, Rule::UnknownReference, Rule::UnusedIgnore];
-    ProjectWideSettings { schemas, has_errors_between_units: between_units.iter().any(is_error) }
-}
-
-/// Reads the configuration for discovery, which needs a few settings before the rest is loaded. It is only parsed if it
-/// contains one of `words`. If it cannot be read it counts as empty here, and [`Config::load`] reports the error.
-fn peek(snapshot: &dyn Snapshot, root: &Path, named: Option<&NamedConfig>, words: &[&str]) -> ConfigFile {
-    let own = root.join(FILE);
-    let (snapshot, path) = named.map_or((snapshot, &own), |named| (named.files, &named.path));
-    let bytes = (snapshot.kind(path) == Some(FileKind::File)).then(|| snapshot.bytes(path).ok()).flatten();
-    let has_word = |bytes: &Vec<u8>| words.iter().any(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some());
-    let parsed = bytes.filter(has_word).and_then(|bytes| parse::<Option<ConfigFile>>(path, bytes).ok());
-    parsed.and_then(|(written, _)| written).unwrap_or_default()
+    /// The folder that its paths start from, for the files that are in no project.
+    pub working_folder: PathBuf,
 }
 
 impl Config {
-    /// Loads the file `named`, or else the configuration of the project at `root`.
-    pub fn load(
-        workspace: &Workspace,
-        snapshot: &dyn Snapshot,
-        root: Option<&Path>,
-        named: Option<&Path>,
-    ) -> Result<Config> {
-        let folder = root.unwrap_or(&workspace.folder);
-        let project = root.map(Into::into);
-        let own = folder.join(FILE);
-        let (path, bytes) = match named {
-            Some(path) => (path, workspace.files.read(path)?),
-            None if root.is_some() && snapshot.has_file(&own)? => (own.as_path(), snapshot.read(&own)?),
-            None => return Ok(Config { project, root: folder.into(), ..Config::default() }),
+    pub fn default_for(project: Option<&Path>) -> Config {
+        Config {
+            project: project.map(Into::into),
+            root: project.map(Into::into).unwrap_or_default(),
+            ..Config::default()
+        }
+    }
+
+    /// Loads the file `named`, or else the project's own configuration.
+    pub fn load(snapshot: &dyn Snapshot, project: Option<&Path>, named: Option<&NamedConfig>) -> Result<Config> {
+        let (root, path, bytes) = match (named, project) {
+            (Some(named), _) => (project.unwrap_or(&named.working_folder), named.path.clone(), Disk.read(&named.path)?),
+            (None, Some(root)) if snapshot.has_file(&root.join(FILE))? => {
+                (root, root.join(FILE), snapshot.read(&root.join(FILE))?)
+            }
+            (None, _) => return Ok(Config::default_for(project)),
         };
-        let (written, document) = parse::<Option<ConfigFile>>(path, bytes)?;
+        log::debug!("using the configuration {}", path.display());
+        let (written, document) = parse::<Option<ConfigFile>>(&path, bytes)?;
         let written = written.unwrap_or_default();
+        let schema_folder = written.schemas.map(|folder| paths::resolve(root, folder));
+        let schemas = match &schema_folder {
+            Some(folder) => Schemas::load(snapshot, folder)?,
+            None => Schemas::default(),
+        };
         Ok(Config {
             edition: written.edition.unwrap_or_default(),
             rules: written.rules.unwrap_or_default(),
             ignores: written.ignore.unwrap_or_default(),
-            schemas: written
-                .schemas
-                .map(|schemas| Schemas::load(workspace, snapshot, &paths::resolve(folder, schemas)))
-                .transpose()?
-                .unwrap_or_default(),
-            project,
-            root: folder.into(),
-            source: Some((path.into(), document)),
+            task_lists: written.task_lists.unwrap_or_default(),
+            schemas,
+            schema_folder,
+            project: project.map(Into::into),
+            root: root.into(),
+            source: Some((path, document)),
         })
+    }
+
+    /// Whether a rule that looks beyond its own unit, and that is normally a warning, has been made an error.
+    pub fn has_errors_between_units(&self) -> bool {
+        let between_units = [Rule::DanglingReference, Rule::UnknownReference, Rule::UnusedIgnore];
+        between_units.iter().any(|rule| self.rules.get(rule) == Some(&Level::Error))
     }
 
     /// If the project's own schemas declare a kind `NAME`, then `.agentera/NAME.yaml` has that kind.

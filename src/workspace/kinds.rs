@@ -23,9 +23,8 @@ pub fn named(workspace: &Workspace, name: &str, config: Option<&Path>) -> Result
     if let Some(kind) = formats::kind_named(name) {
         return Ok(NamedKind { kind, schemas: Schemas::default() });
     }
-    let config = config.map(|path| workspace.absolute(path));
-    let schemas =
-        Config::load(workspace, workspace.files, Some(&workspace.project_root(None)?), config.as_deref())?.schemas;
+    let config = config.map(|path| workspace.named_config(path));
+    let schemas = Config::load(workspace.files, Some(&workspace.project_root(None)?), config.as_ref())?.schemas;
     if let Some(kind) = schemas.own_kind(name) {
         return Ok(NamedKind { kind, schemas });
     }

@@ -252,7 +252,7 @@ impl FileMerger<'_> {
     fn merge_entries(&self, member: &Member) -> Result<(Vec<u8>, Resolution), Unmergeable> {
         let failed = |error: Error| Unmergeable(self.workspace.describe(&error));
         let project = Selector::new(self.workspace.files).roots(paths::parent(&member.path)).project;
-        let config = Config::load(self.workspace, self.workspace.files, project.as_deref(), None).map_err(failed)?;
+        let config = Config::load(self.workspace.files, project.as_deref(), None).map_err(failed)?;
         if let Some(reason) = self.unusable_base(&config, member) {
             return Ok(self.leave_to_git(&member.path, reason));
         }

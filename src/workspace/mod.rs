@@ -25,6 +25,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Local, NaiveDateTime, Utc};
+use config::NamedConfig;
 use select::Selector;
 
 use crate::model::error::{Error, Result};
@@ -63,6 +64,11 @@ impl Workspace {
         let mut has_project = |path: &Path| selector.roots(path).project.is_some();
         real.filter(|real| Repository::around(real).is_some() && (has_project(real) || !has_project(&path)))
             .unwrap_or(path)
+    }
+
+    /// The file given with `--config`.
+    pub fn named_config(&self, path: &Path) -> NamedConfig {
+        NamedConfig { path: self.absolute(path), working_folder: self.folder.clone() }
     }
 
     pub fn display_path(&self, path: &Path) -> String {

@@ -44,15 +44,16 @@ pub fn record(
     choice: &PlanChoice,
     request: &RecordRequest,
 ) -> RecordResult<Planned<Recorded>> {
-    let job = match request {
-        RecordRequest::AddCycle(_) => agentera::job_for_new_cycle(workspace, root)?,
-        RecordRequest::NewPlan(_) => agentera::job_for_new_plan(workspace, root)?,
+    let mut selection = match request {
+        RecordRequest::AddCycle(_) => Selection::of_job(agentera::job_for_new_cycle(workspace, root)?, workspace.files),
+        RecordRequest::NewPlan(_) => Selection::of_job(agentera::job_for_new_plan(workspace, root)?, workspace.files),
         _ => choose_plan(workspace, root, choice, request)?,
     };
+    selection.require_configs()?;
+    let config = selection.configs.load(workspace.files, selection.jobs[0].roots.project.as_deref());
+    let job = &selection.jobs[0];
     let worktrees = if may_need_claims(request) { Worktrees::of(&job.roots) } else { Worktrees::of(&Roots::default()) };
-    let config = Config::load(workspace, workspace.files, job.roots.project.as_deref(), None)?;
-    let selection = Selection { jobs: vec![job], ..Selection::default() };
-    let (job, options) = (&selection.jobs[0], Options::default());
+    let options = Options::default();
     let checker =
         Checker { workspace, snapshot: workspace.files, selection: &selection, job, config: &config, options };
 
@@ -345,6 +346,9 @@ fn check_changes(
         return Ok(None);
     }
     let is_list = members.iter().any(|member| LIST_KINDS.contains(&member.kind));
+    // The other units of the project are not checked, so their errors and `ignore` entries do not count.
+    selection.file_errors.clear();
+    selection.whole_projects.clear();
     selection.jobs[0].unit.members = members;
     let selection = selection.with_related_files();
     let after = Overlay::after(workspace.files, changes);

@@ -95,12 +95,12 @@ pub fn of_selection(
     request: ScheduleRequest,
 ) -> Result<Outcome> {
     let selection = with_tasks(selection, snapshot)?;
-    let config = request.config.map(|path| workspace.absolute(path));
+
     let scheduler =
         Scheduler { max_parallel: request.max_parallel, reports_only_obstacles: true, ..Scheduler::new(&selection) };
     let options = Options {
         edition: request.edition,
-        config: config.as_deref(),
+
         keeps_text: true,
         scheduler: Some(&scheduler),
         filter: Some(&|_| true),
@@ -115,7 +115,7 @@ fn with_tasks(mut selection: Selection, snapshot: &dyn Snapshot) -> Result<Selec
     let mut groups = HashMap::new();
     for Job { roots, unit } in std::mem::take(&mut selection.jobs) {
         if unit.plan_member().is_some() {
-            let origin = (roots.project.clone(), roots.repository.clone(), unit.format.info().marker);
+            let origin = (roots.project.clone(), roots.repository.clone(), unit.format.info().markers);
             groups.entry(origin).or_insert((roots, unit.format, Vec::new())).2.push(unit);
         }
     }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::Workspace;
 use super::config::parse;
-use crate::formats::{self, Kind};
+use crate::formats::{self, Finder, Kind};
 use crate::model::error::{Error, Result};
 use crate::model::schema::{Library, Schema, SchemaError};
 use crate::model::snapshot::Snapshot;
+use crate::store::disk::Disk;
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
 
@@ -19,10 +19,10 @@ pub struct Schemas {
 }
 
 impl Schemas {
-    pub fn load(workspace: &Workspace, snapshot: &dyn Snapshot, folder: &Path) -> Result<Schemas> {
+    pub fn load(snapshot: &dyn Snapshot, folder: &Path) -> Result<Schemas> {
         // Schemas that several projects share may lie outside what git tracks.
-        let snapshot = if snapshot.is_folder(folder) { snapshot } else { workspace.files };
-        let files = snapshot.files(folder, &paths::is_yaml)?;
+        let snapshot = if snapshot.is_folder(folder) { snapshot } else { &Disk };
+        let files = Finder::strictly(snapshot, |finder| finder.files(folder, &paths::is_yaml))?;
         let has_copy = |name: &str| files.iter().any(|path| paths::stem(path) == name);
         for entry in snapshot.list(folder)?.iter().filter(|entry| !paths::is_yaml(&entry.path)) {
             let absent = Vec::from_iter(Library::names().filter(|name| !has_copy(name)).map(file_name));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use super::config::NamedConfig;
+use super::config::{Configs, NamedConfig};
 use super::select::{Selection, Selector};
 use crate::formats::Kind;
 use crate::model::error::{Error, Result};
@@ -18,19 +18,31 @@ pub struct Targets<'a> {
     pub paths: Vec<PathBuf>,
     kind: Option<&'static Kind>,
     config: Option<NamedConfig>,
+    /// The path under which standard input is checked.
+    stdin: PathBuf,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(workspace: &'a Workspace, named: &[PathBuf], kind: Option<&'static Kind>) -> Self {
         let absolute =
             |path: &PathBuf| workspace.absolute(if path.as_os_str() == "-" { Path::new(paths::STDIN) } else { path });
-        Targets { workspace, paths: named.iter().map(absolute).collect(), kind, config: None }
+        let stdin = workspace.absolute(paths::STDIN);
+        Targets { workspace, paths: named.iter().map(absolute).collect(), kind, config: None, stdin }
+    }
+
+    /// Lets standard input stand for the file at `path`, whether or not `-` is among the paths.
+    pub fn with_stdin_as(mut self, path: Option<&Path>) -> Self {
+        if let Some(path) = path {
+            self.paths.retain(|named| *named != self.stdin);
+            self.stdin = self.workspace.absolute_in_git(path);
+            self.paths.push(self.stdin.clone());
+        }
+        self
     }
 
     /// `config` is the file given with `--config`, which may name more lists.
     pub fn with_config(self, config: Option<&Path>) -> Self {
-        let named = |path| NamedConfig { path: self.workspace.absolute(path), files: self.workspace.files };
-        Targets { config: config.map(named), ..self }
+        Targets { config: config.map(|path| self.workspace.named_config(path)), ..self }
     }
 
     /// The project that the first path is in, or else its folder.
@@ -43,7 +55,7 @@ impl<'a> Targets<'a> {
     pub fn streams(&self) -> impl Iterator<Item = &PathBuf> {
         self.paths
             .iter()
-            .filter(|path| path.ends_with(paths::STDIN) || self.workspace.files.kind(path) == Some(FileKind::Other))
+            .filter(|path| **path == self.stdin || self.workspace.files.kind(path) == Some(FileKind::Other))
     }
 
     /// Reads each stream, and adds its content to `below` as a file.
@@ -51,11 +63,8 @@ impl<'a> Targets<'a> {
         let mut files = BTreeMap::new();
         for path in self.streams() {
             if !files.contains_key(path) {
-                let bytes = if path.ends_with(paths::STDIN) {
-                    (self.workspace.read_stdin)()
-                } else {
-                    self.workspace.files.bytes(path)
-                };
+                let bytes =
+                    if *path == self.stdin { (self.workspace.read_stdin)() } else { self.workspace.files.bytes(path) };
                 files.insert(path.clone(), Some(bytes.map_err(Error::file("read", path))?));
             }
         }
@@ -74,7 +83,7 @@ impl<'a> Targets<'a> {
         searches_below: bool,
         may_be_absent: impl Fn(&Path) -> bool,
     ) -> Result<Selection> {
-        let (mut selector, folder) = (selector.with_config(self.config.clone()), &self.workspace.folder);
+        let (mut selector, folder) = (selector.with_configs(Configs::new(self.config.clone())), &self.workspace.folder);
         let paths = if !self.paths.is_empty() {
             selector = selector.near(self.paths.iter().collect());
             &self.paths[..]

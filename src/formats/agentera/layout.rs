@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use super::artifacts::{DECISIONS, DOCS, EXPERIMENTS, HEALTH, OBJECTIVE, VISION, is_named_for};
 use super::recording::ARCHIVE;
 use super::{ABSENT_LOG, Agentera, CONFIG_FILE, FOLDER, PLAN, PROGRESS, SINGLE_FILES};
-use crate::formats::{Kind, Member, Unit, plain};
+use crate::formats::{Finder, Kind, Member, Unit, plain};
 use crate::model::error::{Error, Result, bail};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
 
-pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-    let mapping = Mapping::read(root, snapshot)?;
+pub fn discover(root: &Path, finder: &Finder) -> Vec<Unit> {
+    let snapshot = finder.snapshot;
+    let mapping = Mapping::find(root, finder);
     let mut members =
-        mapping.members(&[&PLAN, &PROGRESS, &DECISIONS, &HEALTH, &VISION], yaml_files(root, snapshot)?)?;
-    for member in objectives(root, snapshot)? {
+        mapping.members(&[&PLAN, &PROGRESS, &DECISIONS, &HEALTH, &VISION], yaml_files(root, finder), finder);
+    for member in objectives(root, finder) {
         members.extend(members.iter().all(|mapped| mapped.path != member.path).then_some(member));
     }
     // A missing log may have been deleted by mistake. If the folder has no files at all, the project has stopped using
@@ -27,7 +28,7 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
     {
         members.push(Member::new(path, &ABSENT_LOG));
     }
-    Ok(members.into_iter().map(|member| Unit::new(&Agentera, vec![member])).collect())
+    members.into_iter().map(|member| Unit::new(&Agentera, vec![member])).collect()
 }
 
 fn holds_a_file(folder: &Path, snapshot: &dyn Snapshot) -> bool {
@@ -36,15 +37,15 @@ fn holds_a_file(folder: &Path, snapshot: &dyn Snapshot) -> bool {
 }
 
 /// Each objective has a folder, which also holds its experiments.
-pub fn objectives(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
+pub fn objectives(root: &Path, finder: &Finder) -> Vec<Member> {
     let kind_of = |path: &Path| [&OBJECTIVE, &EXPERIMENTS].into_iter().find(|kind| has_name_of(kind, path));
     let mut members = Vec::new();
     for name in ["optimize", "optimera"] {
-        for folder in snapshot.folders(&root.join(FOLDER).join(name))? {
-            members.extend(Member::all_in(&folder, snapshot, kind_of)?);
+        for folder in finder.folders(&root.join(FOLDER).join(name)) {
+            members.extend(finder.members(&folder, kind_of));
         }
     }
-    Ok(members)
+    members
 }
 
 fn has_name_of(kind: &Kind, path: &Path) -> bool {
@@ -52,8 +53,8 @@ fn has_name_of(kind: &Kind, path: &Path) -> bool {
 }
 
 /// The YAML files directly in the folder, except the configuration, which is checked when it is loaded.
-pub fn yaml_files(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
-    snapshot.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(CONFIG_FILE))
+pub fn yaml_files(root: &Path, finder: &Finder) -> Vec<PathBuf> {
+    finder.files(&root.join(FOLDER), &|path| paths::is_yaml(path) && !path.ends_with(CONFIG_FILE))
 }
 
 /// The plans in the project's archive. Discovery leaves them out, because they are history.
@@ -65,7 +66,8 @@ pub fn archived_plans(root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {
 
 /// Where the project's artifact of this kind is, or would be.
 pub fn locate(root: &Path, snapshot: &dyn Snapshot, kind: &Kind) -> Result<PathBuf> {
-    let members = discover(root, snapshot)?.into_iter().flat_map(|unit| unit.members);
+    let members =
+        Finder::strictly(snapshot, |finder| discover(root, finder))?.into_iter().flat_map(|unit| unit.members);
     let mut found = members.filter(|member| member.kind == kind).map(|member| member.path);
     if ![&OBJECTIVE, &EXPERIMENTS].contains(&kind) {
         return found.next().map_or_else(|| Mapping::read(root, snapshot)?.path(kind.name), Ok);
@@ -94,17 +96,24 @@ impl<'a> Mapping<'a> {
         Ok(Mapping { root, snapshot, docs: bytes.map(|bytes| Document::read(0, bytes, Syntax::Yaml, &|_| false).0) })
     }
 
+    /// Like [`Mapping::read`], but a file that cannot be read gives an empty mapping.
+    pub fn find(root: &'a Path, finder: &Finder<'a>) -> Self {
+        Mapping::read(root, finder.snapshot).unwrap_or_else(|error| {
+            finder.report(error);
+            Mapping { root, snapshot: finder.snapshot, docs: None }
+        })
+    }
+
     /// The files to which the `movable` kinds are mapped, and then `files`, each of the kind that its name says.
-    pub fn members(&self, movable: &[&'static Kind], files: Vec<PathBuf>) -> Result<Vec<Member>> {
+    pub fn members(&self, movable: &[&'static Kind], files: Vec<PathBuf>, finder: &Finder) -> Vec<Member> {
         let mut moved: Vec<Member> = Vec::new();
         for &kind in movable {
-            match self.mapped(kind.name) {
-                Ok(Some(path)) if moved.iter().all(|other| other.path != path) && self.snapshot.has_file(&path)? => {
-                    moved.push(Member::new(path, kind))
-                }
-                // A mapping to a missing file must not hide the file in the usual place.
-                Ok(_) => {}
-                Err(error) => self.snapshot.report_error(error)?,
+            // A mapping to a missing file must not hide the file in the usual place.
+            if let Some(path) = finder.or_report(self.mapped(kind.name))
+                && moved.iter().all(|other| other.path != path)
+                && finder.has_file(&path)
+            {
+                moved.push(Member::new(path, kind));
             }
         }
         let at_home =
@@ -115,7 +124,7 @@ impl<'a> Mapping<'a> {
         };
         let others = files.into_iter().filter(|path| moved.iter().all(|other| other.path != *path));
         let others: Vec<Member> = others.map(member).collect();
-        Ok([moved, others].concat())
+        [moved, others].concat()
     }
 
     /// The artifact may be spelled `plan`, `PLAN.md` or `plan.yaml`.

@@ -22,6 +22,7 @@ use std::sync::LazyLock;
 use super::merging::{FilesToCome, Merge, MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, Editor, RecordRequest, RecordResult};
 use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit};
+use crate::formats::Finder;
 use crate::model::error::Result;
 use crate::model::index::Index;
 use crate::model::schema::Schema;
@@ -42,7 +43,7 @@ pub struct Agentera;
 
 impl Format for Agentera {
     fn info(&self) -> FormatInfo {
-        FormatInfo { archive: Some(recording::ARCHIVE), ..FormatInfo::marked_by(FOLDER) }
+        FormatInfo { archive: Some(recording::ARCHIVE), ..FormatInfo::marked_by(&[FOLDER]) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -51,11 +52,11 @@ impl Format for Agentera {
         &KINDS
     }
 
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        match entities::is_in_use(root, snapshot)? {
-            true => entities::discover(root, snapshot),
-            false => layout::discover(root, snapshot),
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit> {
+        if finder.or_report(entities::is_in_use(root, finder.snapshot)) {
+            return entities::discover(root, finder);
         }
+        layout::discover(root, finder)
     }
 
     fn files_elsewhere(&self, root: &Path, snapshot: &dyn Snapshot) -> Vec<PathBuf> {
@@ -125,7 +126,8 @@ impl Format for Agentera {
             files.globs.push(format!("{}/plan/plan_task/*.yaml", entities::TREE));
             return Ok(files);
         }
-        let mut members = layout::discover(root, snapshot)?.into_iter().flat_map(|unit| unit.members);
+        let units = Finder::strictly(snapshot, |finder| layout::discover(root, finder))?;
+        let mut members = units.into_iter().flat_map(|unit| unit.members);
         if members.any(|member| member.kind.schema.is_some()) {
             files.paths.extend(SINGLE_FILES.iter().filter_map(|kind| self.usual_path(kind, root, snapshot)));
         }

@@ -11,10 +11,9 @@ use state::{ProjectState, STAGES};
 
 use super::{Analysis, Context, File, Format, FormatInfo, Kind, Starter, Unit, credentials};
 use crate::finding::Finding;
-use crate::model::error::Result;
+use crate::formats::Finder;
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Schema;
-use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
 use crate::text::{Place, paths};
 
@@ -33,7 +32,7 @@ impl Format for CodeWeave {
     fn info(&self) -> FormatInfo {
         let files = &[("workspace/project_state.json", include_str!("starter/state.json"))];
         let starter = Some(Starter { name: "codeweave", files });
-        FormatInfo { starter, ..FormatInfo::marked_by(FILE) }
+        FormatInfo { starter, ..FormatInfo::marked_by(&[FILE]) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -41,11 +40,12 @@ impl Format for CodeWeave {
         &KINDS
     }
 
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit> {
         let path = root.join(FILE);
-        Ok(Vec::from_iter(
-            snapshot.has_file(&path)?.then(|| Unit { is_tentative: true, ..Unit::single(&path, &STATE) }),
-        ))
+        if !finder.has_file(&path) {
+            return Vec::new();
+        }
+        vec![Unit { is_tentative: true, ..Unit::single(&path, &STATE) }]
     }
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {

@@ -7,9 +7,9 @@ use super::{
     SESSION, SESSION_FOLDER, SESSIONS_FOLDER, SPEC, TASK, TASK_LIST, VALIDATION,
 };
 use crate::finding::{Condition, Finding, Rule};
+use crate::formats::Finder;
 use crate::formats::{Context, File, Kind, Member};
-use crate::model::error::Result;
-use crate::model::snapshot::{FileKind, Snapshot};
+use crate::model::snapshot::FileKind;
 use crate::text::{paths, words};
 
 fn packet_kind(path: &Path) -> Option<&'static Kind> {
@@ -50,63 +50,63 @@ fn lesson_kind(path: &Path) -> Option<&'static Kind> {
 }
 
 /// The files that are checked together: those of each spec, those of each session, and the lessons with their index.
-pub fn discover(folder: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Vec<Member>>> {
-    let mut units = specs(folder, snapshot)?;
-    let sessions = snapshot.folders(&folder.join("sessions"))?;
+pub fn discover(folder: &Path, finder: &Finder) -> Vec<Vec<Member>> {
+    let mut units = specs(folder, finder);
+    let sessions = finder.folders(&folder.join("sessions"));
     for path in &sessions {
-        units.push(session(path, snapshot)?);
+        units.push(session(path, finder));
     }
     let outside_sessions = [folder.into(), folder.join("tasks"), folder.join("sessions")];
-    units.push(misplaced_files(&outside_sessions, snapshot, is_task, &MISPLACED_TASK)?);
+    units.push(misplaced_files(&outside_sessions, finder, is_task, &MISPLACED_TASK));
 
     let is_page = |path: &Path, name| paths::name(path).eq_ignore_ascii_case(name);
     let mut lessons =
-        Member::all_in(folder, snapshot, |path| paths::name(path).eq_ignore_ascii_case("INDEX.md").then_some(&INDEX))?;
+        finder.members(folder, |path| paths::name(path).eq_ignore_ascii_case("INDEX.md").then_some(&INDEX));
     let solutions = [folder.join("solutions")];
-    for category in snapshot.folders(&solutions[0])? {
-        lessons.extend(Member::all_in(&category, snapshot, lesson_kind)?);
+    for category in finder.folders(&solutions[0]) {
+        lessons.extend(finder.members(&category, lesson_kind));
     }
     let is_lesson =
         |path: &Path| lesson_kind(path).is_some() && !is_page(path, "README.md") && !is_page(path, "INDEX.md");
-    lessons.extend(misplaced_files(&solutions, snapshot, is_lesson, &MISPLACED_LESSON)?);
+    lessons.extend(misplaced_files(&solutions, finder, is_lesson, &MISPLACED_LESSON));
     let session = sessions.iter().find(|session| paths::name(session).starts_with("session-"));
     lessons.extend(session.map(|session| Member::new(paths::parent(session), &SESSIONS_FOLDER)));
     units.push(lessons);
-    Ok(units)
+    units
 }
 
-pub fn specs(folder: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Vec<Member>>> {
-    snapshot.folders(&folder.join("specs"))?.iter().map(|spec| Member::all_in(spec, snapshot, spec_kind)).collect()
+pub fn specs(folder: &Path, finder: &Finder) -> Vec<Vec<Member>> {
+    finder.folders(&folder.join("specs")).iter().map(|spec| finder.members(spec, spec_kind)).collect()
 }
 
-fn session(folder: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
-    let mut members = Member::all_in(&folder.join("tasks"), snapshot, task_kind)?;
-    members.extend(Member::all_in(folder, snapshot, packet_kind)?);
+fn session(folder: &Path, finder: &Finder) -> Vec<Member> {
+    let mut members = finder.members(&folder.join("tasks"), task_kind);
+    members.extend(finder.members(folder, packet_kind));
     let itself = Member::new(folder, &SESSION_FOLDER);
     if !paths::name(folder).starts_with("session-") {
         // ERPAVal ignores a folder with another name, so only the name is reported.
-        return Ok(Vec::from_iter((!members.is_empty()).then_some(itself)));
+        return if members.is_empty() { Vec::new() } else { vec![itself] };
     }
     members.push(itself);
-    let mut others = snapshot.folders(folder)?;
+    let mut others = finder.folders(folder);
     others.retain(|other| !other.ends_with("tasks"));
     others.push(folder.into());
-    members.extend(misplaced_files(&others, snapshot, is_task, &MISPLACED_TASK)?);
-    Ok(members)
+    members.extend(misplaced_files(&others, finder, is_task, &MISPLACED_TASK));
+    members
 }
 
 fn misplaced_files(
     folders: &[PathBuf],
-    snapshot: &dyn Snapshot,
+    finder: &Finder,
     is_misplaced: impl Fn(&Path) -> bool,
     kind: &'static Kind,
-) -> Result<Vec<Member>> {
+) -> Vec<Member> {
     let mut members = Vec::new();
     for folder in folders {
-        let files = snapshot.list(folder)?.into_iter().filter(|entry| entry.kind == FileKind::File);
+        let files = finder.list(folder).into_iter().filter(|entry| entry.kind == FileKind::File);
         members.extend(files.filter(|file| is_misplaced(&file.path)).map(|file| Member::new(file.path, kind)));
     }
-    Ok(members)
+    members
 }
 
 fn session_of<'a>(file: &'a File) -> Option<&'a Path> {

@@ -12,6 +12,7 @@ use std::path::Path;
 
 use super::{Analysis, Context, FilePolicy, Format, FormatInfo, Kind, Member, Role, Starter, Unit};
 use crate::finding::Finding;
+use crate::formats::Finder;
 use crate::model::error::Result;
 use crate::model::graph::schedule::Schedule;
 use crate::model::snapshot::Snapshot;
@@ -52,7 +53,7 @@ impl Format for Erpaval {
             (".erpaval/specs/001-starter/spec.md", include_str!("starter/spec.md")),
         ];
         let starter = Some(Starter { name: "erpaval", files });
-        FormatInfo { starter, has_plans_across_units: true, ..FormatInfo::marked_by(FOLDER) }
+        FormatInfo { starter, has_plans_across_units: true, ..FormatInfo::marked_by(&[FOLDER]) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -74,11 +75,8 @@ impl Format for Erpaval {
         &KINDS
     }
 
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        Ok(layout::discover(&root.join(FOLDER), snapshot)?
-            .into_iter()
-            .map(|members| Unit::new(&Erpaval, members))
-            .collect())
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit> {
+        layout::discover(&root.join(FOLDER), finder).into_iter().map(|members| Unit::new(&Erpaval, members)).collect()
     }
 
     /// If any session has tasks, `next` shows the sessions instead of the specs. They become one unit, so that each
@@ -89,7 +87,8 @@ impl Format for Erpaval {
         let mut members: Vec<Member> = sessions.into_iter().flat_map(|unit| unit.members).collect();
         let Some(first) = members.first() else { return Ok(others) };
         let folder = first.path.ancestors().find(|folder| folder.ends_with(FOLDER));
-        let specs = folder.map(|folder| layout::specs(folder, snapshot)).transpose()?.into_iter().flatten().flatten();
+        let Some(folder) = folder else { return Ok(vec![Unit::new(&Erpaval, members)]) };
+        let specs = Finder::strictly(snapshot, |finder| layout::specs(folder, finder))?.into_iter().flatten();
         members.extend(specs.filter(|member| *member.kind == SPEC).map(|spec| spec.in_role(Role::Context)));
         Ok(vec![Unit::new(&Erpaval, members)])
     }

@@ -7,11 +7,10 @@ use std::path::Path;
 
 use super::{Analysis, Context, Format, FormatInfo, Kind, Member, Starter, Unit};
 use crate::finding::Finding;
-use crate::model::error::Result;
+use crate::formats::Finder;
 use crate::model::graph::schedule::Schedule;
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
 use crate::model::schema::Record;
-use crate::model::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::text::paths;
 
@@ -35,7 +34,7 @@ impl Format for Pi {
             (".pi/harness/plans/starter.json", include_str!("starter/plan.json")),
         ];
         let starter = Some(Starter { name: "pi", files });
-        FormatInfo { starter, ..FormatInfo::marked_by(FOLDER) }
+        FormatInfo { starter, ..FormatInfo::marked_by(&[FOLDER]) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -43,23 +42,23 @@ impl Format for Pi {
         &KINDS
     }
 
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit> {
         let folder = root.join(FOLDER);
         let is_json = |path: &Path| paths::has_extension(path, "json") && !paths::stem(path).ends_with(".schema");
         let tentative = |path: &Path, kind| Unit { is_tentative: true, ..Unit::single(path, kind) };
         // Plans and specs are one unit, so that a spec is read only once however many plans refer to it.
         let mut members = Vec::new();
         for (name, kind) in [("specs", &SPEC), ("plans", &PLAN)] {
-            let files = snapshot.files(&folder.join(name), &is_json)?;
+            let files = finder.files(&folder.join(name), &is_json);
             members.extend(files.into_iter().map(|path| Member::new(path, kind)));
         }
         let mut units = vec![Unit { is_tentative: true, ..Unit::new(&Pi, members) }];
-        units.extend(snapshot.files(&folder.join("plans"), &paths::is_yaml)?.iter().map(|path| tentative(path, &DAG)));
-        for run in snapshot.folders(&folder.join("runs"))? {
-            let packets = snapshot.files(&run, &|path| self.kind_by_name(path).is_some())?;
+        units.extend(finder.files(&folder.join("plans"), &paths::is_yaml).iter().map(|path| tentative(path, &DAG)));
+        for run in finder.folders(&folder.join("runs")) {
+            let packets = finder.files(&run, &|path| self.kind_by_name(path).is_some());
             units.extend(packets.iter().map(|path| Unit::single(path, &PACKET)));
         }
-        Ok(units)
+        units
     }
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {

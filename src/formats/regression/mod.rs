@@ -11,10 +11,9 @@ use std::path::Path;
 
 use super::{Analysis, Context, File, Format, FormatInfo, Kind, Member, Role, Starter, Unit};
 use crate::finding::{Finding, Rule};
-use crate::model::error::Result;
+use crate::formats::Finder;
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Record;
-use crate::model::snapshot::Snapshot;
 use crate::syntax::{Node, Syntax};
 use crate::text::words::quoted;
 use crate::text::{Place, paths};
@@ -44,7 +43,7 @@ impl Format for Regression {
             (".mcpjvm/project/plans/regression/starter/plan.md", include_str!("starter/plan.md")),
         ];
         let starter = Some(Starter { name: "regression", files });
-        FormatInfo { starter, ..FormatInfo::marked_by(FOLDER) }
+        FormatInfo { starter, ..FormatInfo::marked_by(&[FOLDER]) }
     }
 
     fn kinds(&self) -> &'static [&'static Kind] {
@@ -53,19 +52,20 @@ impl Format for Regression {
     }
 
     /// The packages of one project are one unit, because a plan may use a key that an earlier plan extracts.
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit> {
         let mut units = Vec::new();
-        for project in snapshot.folders(&root.join(FOLDER))? {
+        for project in finder.folders(&root.join(FOLDER)) {
             let mut members = Vec::new();
-            for package in snapshot.folders(&project.join("plans/regression"))? {
-                members.extend(Member::all_in(&package, snapshot, part_kind)?);
+            for package in finder.folders(&project.join("plans/regression")) {
+                members.extend(finder.members(&package, part_kind));
             }
             let projects = project.join("projects.json");
-            members
-                .extend(snapshot.has_file(&projects)?.then(|| Member::new(projects, &PROJECTS).in_role(Role::Context)));
+            if finder.has_file(&projects) {
+                members.push(Member::new(projects, &PROJECTS).in_role(Role::Context));
+            }
             units.push(Unit::new(&Regression, members));
         }
-        Ok(units)
+        units
     }
 
     fn kind_by_name(&self, path: &Path) -> Option<&'static Kind> {

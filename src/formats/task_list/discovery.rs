@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Dialect;
-use crate::formats::{Kind, Member};
-use crate::model::error::Result;
+use crate::formats::{Finder, Kind, Member};
 use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
 use crate::text::paths;
 
@@ -18,27 +17,29 @@ pub enum Layout {
 }
 
 /// The files of each unit in the project at `root`.
-pub fn find_lists<D: Dialect>(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Vec<Member>>> {
+pub fn find_lists<D: Dialect>(root: &Path, finder: &Finder) -> Vec<Vec<Member>> {
+    let snapshot = finder.snapshot;
     let (mut units, mut searched) = (Vec::new(), Vec::<PathBuf>::new());
     for top in D::FOLDERS.iter().map(|folder| root.join(folder)).filter(|top| snapshot.is_folder(top)) {
         // One of the folders may be a link to another.
         if searched.iter().all(|other| snapshot.leads_out_of(other, &top)) {
-            search::<D>(&top, snapshot, &mut units)?;
+            search::<D>(&top, finder, &mut units);
             searched.push(top);
         }
     }
-    Ok(units)
+    units
 }
 
-fn search<D: Dialect>(top: &Path, snapshot: &dyn Snapshot, units: &mut Vec<Vec<Member>>) -> Result<()> {
+fn search<D: Dialect>(top: &Path, finder: &Finder, units: &mut Vec<Vec<Member>>) {
+    let snapshot = finder.snapshot;
     // Each folder comes with whether a link led to it.
-    let mut folders = subfolders(top, snapshot.list(top)?, false, snapshot);
+    let mut folders = subfolders(top, finder.list_in_focus(top), false, snapshot);
     folders.retain(|(folder, _)| D::ARCHIVE.is_none_or(|archive| !folder.ends_with(archive)));
     while let Some((folder, is_linked)) = folders.pop() {
         let (mut members, mut others) = (Vec::new(), Vec::new());
-        for entry in snapshot.list(&folder)? {
+        for entry in finder.list_in_focus(&folder) {
             match kind_of::<D>(&entry.path) {
-                Some(kind) if entry.kind == FileKind::File || snapshot.has_file(&entry.path)? => {
+                Some(kind) if entry.kind == FileKind::File || finder.has_file(&entry.path) => {
                     members.push(Member::new(entry.path, kind));
                 }
                 Some(_) => {}
@@ -52,7 +53,6 @@ fn search<D: Dialect>(top: &Path, snapshot: &dyn Snapshot, units: &mut Vec<Vec<M
             units.push(members);
         }
     }
-    Ok(())
 }
 
 /// The folders among `entries`. To keep the search from going in a circle, it follows no link below another link, and
@@ -82,7 +82,7 @@ pub fn archived_lists<D: Dialect>(root: &Path, snapshot: &dyn Snapshot) -> Vec<M
     let mut units = Vec::new();
     if let Some(archive) = D::ARCHIVE {
         // The archive is history, so a folder that cannot be listed must not stop the check of today's work.
-        let _ = search::<D>(&root.join(archive), snapshot, &mut units);
+        search::<D>(&root.join(archive), &Finder::new(snapshot, None), &mut units);
     }
     units.into_iter().flatten().map(|member| Member { is_archived: true, ..member }).collect()
 }

@@ -13,11 +13,11 @@ mod recording;
 mod task_ids;
 mod unread;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::merging::{FilesToCome, Merge};
 use super::recording::Editor;
-use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit, format_of};
+use super::{Analysis, Context, File, FilePolicy, Finder, Format, FormatInfo, Kind, Member, Unit, format_of};
 use crate::finding::Finding;
 use crate::model::error::Result;
 use crate::model::index::Index;
@@ -43,6 +43,11 @@ pub trait Dialect: Sync + 'static {
 
     /// The kind of a file in a list's folder. The name is in lower case.
     fn kind_of(file_name: &str) -> Option<&'static Kind>;
+
+    /// The lists of a project that are not named `tasks.md`.
+    fn other_lists(_root: &Path, _finder: &Finder) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// Reads the tasks, their order and their dependencies.
     fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a>;
@@ -75,8 +80,9 @@ impl<D: Dialect> Format for D {
         FormatInfo {
             folder: D::FOLDERS.first().copied(),
             archive: D::ARCHIVE,
-            has_unit_per_folder: true,
-            ..FormatInfo::marked_by(D::MARKER)
+            follows_focus: true,
+            may_be_empty: true,
+            ..FormatInfo::marked_by(&[D::MARKER])
         }
     }
 
@@ -84,9 +90,10 @@ impl<D: Dialect> Format for D {
         D::KINDS
     }
 
-    fn discover(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-        let units = discovery::find_lists::<D>(root, snapshot)?.into_iter();
-        Ok(units.map(|members| Unit::new(format_of(D::KINDS[0]), members)).collect())
+    fn discover(&self, root: &Path, finder: &Finder) -> Vec<Unit> {
+        let mut units = discovery::find_lists::<D>(root, finder);
+        units.extend(D::other_lists(root, finder).into_iter().map(|path| vec![Member::new(path, D::KINDS[0])]));
+        units.into_iter().map(|members| Unit::new(format_of(D::KINDS[0]), members)).collect()
     }
 
     fn archived(&self, root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Files, folders to search, or - for standard input [default: the nearest project]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Check standard input as if it were this file, with the other files of its project
+    #[arg(long, value_name = "PATH", conflicts_with = "changed")]
+    stdin_filename: Option<PathBuf>,
     /// Output format
     #[arg(long, value_enum, default_value_t)]
     format: ReportFormat,
@@ -94,6 +97,7 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<ExitS
     let kind = arguments.kind.map(|name| kinds::named(workspace, &name, arguments.config.as_deref())).transpose()?;
     let request = CheckRequest {
         paths: &arguments.paths,
+        stdin_filename: arguments.stdin_filename.as_deref(),
         kind: kind.map(|named| named.kind),
         edition: arguments.edition,
         config: arguments.config.as_deref(),
@@ -118,7 +122,11 @@ fn check_and_report(workspace: &Workspace, arguments: Arguments) -> Result<ExitS
         true => ExitStatus::failed_if(report.fails() || (arguments.diff && !changes.is_empty())),
         false => ExitStatus::CouldNotRun,
     };
-    if arguments.diff {
+    // A gate runs before every commit, and most commits touch no plan.
+    let is_silent = arguments.changed && outcome.has_checked_nothing() && arguments.format.is_text();
+    if is_silent {
+        log::debug!("no file that agentera checks differs from the base");
+    } else if arguments.diff {
         print(|out| diff::write(workspace, &changes, out))?;
         print_stderr(format_args!(
             "Would fix {}. {}",

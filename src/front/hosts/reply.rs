@@ -44,7 +44,7 @@ impl Message {
         let printed = String::from_utf8_lossy(&printed);
         let mut lines = vec!["Output of `agentera status`:", truncate(printed.trim_end(), MAX_STATUS_BYTES), ""];
         let mut formats = overview.checked.files.iter().map(|file| formats::format_of(file.kind));
-        let has_log = formats.clone().any(|format| format.info().marker == Some(formats::OWN_FOLDER));
+        let has_log = formats.clone().any(|format| format.info().markers == [formats::OWN_FOLDER]);
         if formats.any(|format| format.editor().is_some()) {
             lines.push(TASK_COMMANDS);
         }

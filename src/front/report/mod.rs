@@ -43,6 +43,13 @@ pub enum ReportFormat {
     Sarif,
 }
 
+impl ReportFormat {
+    /// False for the formats that are one document, which a program expects even if it has no findings.
+    pub fn is_text(self) -> bool {
+        !matches!(self, ReportFormat::Json | ReportFormat::Sarif)
+    }
+}
+
 /// The `--format` of the commands that print a result and not a list of findings.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum OutputFormat {

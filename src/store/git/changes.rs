@@ -74,7 +74,9 @@ fn read_diff(git: Process) -> Result<Diff> {
 fn status(repository: &Repository) -> Result<Vec<ChangedPath>> {
     let which = ["--untracked-files=normal", "--ignored=matching", "--ignore-submodules=none"];
     let index = repository.start(&["ls-files", "-v", "-z"])?;
-    let output = repository.ask(&[&["status", "--porcelain", "-z", "--no-renames"][..], &which].concat(), "")?;
+    // In a submodule git runs a plain `status`, which gets the setting but not the flags.
+    let status = ["-c", "status.showUntrackedFiles=normal", "status", "--porcelain", "-z", "--no-renames"];
+    let output = Process::start("status", &mut repository.command(&[&status[..], &which].concat()))?.answer("")?;
     let changed_path = |row: &str| {
         let (state, path) = row.split_at_checked("XY ".len())?;
         Some(ChangedPath { path: paths::resolve(&repository.root, path), is_ignored: state.starts_with('!') })

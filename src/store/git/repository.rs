@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use super::process::Process;
 use crate::model::error::{Result, bail};
-use crate::text::paths;
+use crate::text::{PathSet, paths};
 
 /// Git sets these for a hook. They describe the repository that the hook runs in, and would mislead git in any other.
 const REPOSITORY_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
@@ -143,6 +143,13 @@ impl Repository {
     pub(super) fn indexed_files(&self, folder: &str) -> Result<String> {
         let listed = self.ask(&["ls-files", "-z", "--", &format!(":(literal)./{folder}")], "")?.unwrap_or_default();
         Ok(String::from_utf8(listed).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    }
+
+    /// Starts to list the tracked files below `folder` that match an ignore pattern. Git ignores none of them.
+    pub fn tracked_though_ignored(&self, folder: &Path) -> FileListing {
+        let folder = format!(":(literal)./{}", paths::relative(folder, &self.root));
+        let process = self.start(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "--", &folder]);
+        FileListing { root: self.root.clone(), process }
     }
 
     /// The files that have a conflict in a merge or rebase.
@@ -292,6 +299,20 @@ impl Repository {
         // `^HEAD` comes before `--ignore-missing`, so that git fails in a repository with no commit.
         let process = self.start(&["rev-list", "^HEAD", "--ignore-missing", "--stdin", "--"]);
         Ancestry { repository: self.clone(), process }
+    }
+}
+
+/// A running `git ls-files`.
+pub struct FileListing {
+    root: PathBuf,
+    process: Result<Process>,
+}
+
+impl FileListing {
+    /// Empty if git fails.
+    pub fn paths(self) -> PathSet {
+        let listed = self.process.and_then(|git| git.answer("")).ok().flatten().unwrap_or_default();
+        String::from_utf8_lossy(&listed).split_terminator('\0').map(|path| paths::resolve(&self.root, path)).collect()
     }
 }
 

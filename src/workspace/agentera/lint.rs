@@ -50,7 +50,7 @@ pub fn lint(workspace: &Workspace, kind: &Kind, input: LintInput) -> Result<(Opt
     let Some(text) = str::from_utf8(&bytes).ok().filter(|text| !text.trim().is_empty()) else {
         bail!("nothing to lint: the text is empty, or is not UTF-8");
     };
-    let config = Config::load(workspace, workspace.files, Some(&root), None)?;
+    let config = Config::load(workspace.files, Some(&root), None)?;
     let budget = config.schemas.of(kind).map_or(usize::MAX, |schema| schema.limit(limit).value);
     Ok((file, [verbosity(text, budget), abstraction(text), filler(text)]))
 }

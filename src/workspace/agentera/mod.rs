@@ -14,6 +14,7 @@ use super::check::{Checker, Options};
 use super::config::Config;
 use super::draft::Draft;
 use super::select::{Job, Selection, Selector};
+use crate::formats::Finder;
 use crate::formats::agentera::recording::{self, ARCHIVE};
 use crate::formats::agentera::{Agentera, FOLDER, PLAN, PROGRESS, entities, layout};
 use crate::formats::recording::{NewPlan, Proposal, RecordResult, WriteContext};
@@ -40,7 +41,7 @@ impl LogFile {
         Ok(LogFile {
             files: workspace.files,
             member: Member::new(layout::locate(root, workspace.files, &PROGRESS)?, &PROGRESS),
-            config: Config::load(workspace, workspace.files, Some(root), None)?,
+            config: Config::load(workspace.files, Some(root), None)?,
             is_retired: entities::is_in_use(root, workspace.files)?,
         })
     }
@@ -59,7 +60,8 @@ impl LogFile {
 /// layout, one unit has both.
 pub fn job_with(workspace: &Workspace, root: &Path, kind: &Kind) -> Result<Job> {
     let is_selected = |member: &Member| member.kind == kind || member.path.ends_with(entities::MARKER_FILE);
-    let found = Agentera.discover(root, workspace.files)?.into_iter().find(|unit| unit.members.iter().any(is_selected));
+    let units = Finder::strictly(workspace.files, |finder| Agentera.discover(root, finder))?;
+    let found = units.into_iter().find(|unit| unit.members.iter().any(is_selected));
     let unit = found.unwrap_or_else(|| Unit::new(&Agentera, Vec::new()));
     Ok(Job { roots: Selector::new(workspace.files).roots(root), unit })
 }
@@ -87,7 +89,7 @@ pub fn job_for_new_cycle(workspace: &Workspace, root: &Path) -> Result<Job> {
 /// Parses the files of [`job_with`], and passes them to `read`.
 pub fn read_unit<T>(workspace: &Workspace, root: &Path, kind: &Kind, read: impl FnOnce(&Context) -> T) -> Result<T> {
     let selection = &Selection { jobs: vec![job_with(workspace, root, kind)?], ..Selection::default() };
-    let (job, config) = (&selection.jobs[0], &Config::load(workspace, workspace.files, Some(root), None)?);
+    let (job, config) = (&selection.jobs[0], &Config::load(workspace.files, Some(root), None)?);
     let checker = Checker { workspace, snapshot: workspace.files, selection, job, config, options: Options::default() };
     Ok(read(&checker.context(&checker.analyze(checker.load()?))))
 }
@@ -100,11 +102,11 @@ pub fn last_archived_plan(workspace: &Workspace, root: &Path) -> Result<Option<P
     let day = |path: &Path| words::after("plan-", paths::name(path))?.get(.."YYYY-MM-DD".len()).map(String::from);
     let is_plan = |path: &Path| paths::is_yaml(path) && day(path).is_some_and(|day| day.starts_with(char::is_numeric));
     // If two plans with the same title were archived on the same day, the second has the longer name.
-    let archived = workspace.files.files(&root.join(ARCHIVE), &is_plan)?;
+    let archived = Finder::strictly(workspace.files, |finder| finder.files(&root.join(ARCHIVE), &is_plan))?;
     Ok(archived.into_iter().max_by_key(|path| (day(path), disk::modified(path), path.as_os_str().len())))
 }
 
 /// Whether the files are those of `.agentera/`, and not another tool's.
 pub fn is_own_format(job: &Job) -> bool {
-    job.unit.format.info().marker == Some(FOLDER)
+    job.unit.format.info().markers == [FOLDER]
 }

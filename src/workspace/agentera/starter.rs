@@ -48,7 +48,7 @@ fn write_config(workspace: &Workspace, root: &Path, selection: &Selection, steps
         results.push((outcome.count(Level::Error), outcome.count(Level::Warning), edition));
     }
     let (.., edition) = results.into_iter().min().unwrap_or_default();
-    let (path, config) = (root.join(config::FILE), Config::load(workspace, workspace.files, Some(root), None)?);
+    let (path, config) = (root.join(config::FILE), Config::load(workspace.files, Some(root), None)?);
     if config.source.is_none() {
         steps.changes.push(FileChange::creating(root, &path, format!("edition: \"{}\"\n", edition.name())));
         steps.report(InitStep::CreatedConfig { path, edition });

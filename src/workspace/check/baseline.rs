@@ -184,6 +184,7 @@ pub(super) fn hide_old_findings(
         }
     }
     outcome.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
+    log::debug!("hiding {} of {} findings, which the base has too", outcome.preexisting, is_old.len());
     let mut is_old = is_old.into_iter();
     outcome.diagnostics.retain(|_| is_old.next() == Some(false));
 }
@@ -203,7 +204,7 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn which_are_old(&self, diagnostics: &[Diagnostic]) -> Vec<bool> {
-        let mut in_base = self.selection.as_in(self.base, self.snapshot, |path| self.moves.old_path(path));
+        let mut in_base = self.selection.as_in(self.base, |path| self.moves.old_path(path));
         let untouched = self.untouched_files(&in_base);
         // Whether an `ignore` entry is unused depends on every file. Any other finding depends on its own unit alone.
         if diagnostics.iter().all(|diagnostic| diagnostic.finding.rule != Rule::UnusedIgnore) {

@@ -15,7 +15,7 @@ use crate::finding::{Finding, Level, Rule};
 use crate::formats::{Analysis, BaseFile, BaseFiles, Context, File, FilePolicy, Member, Role, Snapshots, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Schedule;
-use crate::model::schema;
+use crate::model::schema::{self, Edition};
 use crate::model::snapshot::Snapshot;
 use crate::store::writer::FileChange;
 use crate::syntax::{Fidelity, Syntax};
@@ -50,6 +50,11 @@ type BaseMembers<'a> = Option<(&'a dyn Snapshot, Vec<Member>)>;
 impl<'a> Checker<'a> {
     pub fn members(&self) -> &'a [Member] {
         &self.job.unit.members
+    }
+
+    /// A flag beats the configuration.
+    fn edition(&self) -> Edition {
+        self.options.edition.unwrap_or(self.config.edition)
     }
 
     /// The bytes of each member.
@@ -118,7 +123,7 @@ impl<'a> Checker<'a> {
             base: BaseFiles::NONE,
             snapshots: None,
             needs_plans: self.options.scheduler.is_some(),
-            edition: self.config.edition,
+            edition: self.edition(),
             is_in_repository: self.job.roots.repository.is_some(),
             now: (self.workspace.clock)().naive_utc(),
         }
@@ -156,7 +161,7 @@ impl<'a> Checker<'a> {
         if file.member.role == Role::Checked {
             findings.extend(file.document.text_warnings());
             if let Some(root) = file.document.root() {
-                schema::check(file.schema, file.kind.name, root, self.config.edition, now, &mut findings);
+                schema::check(file.schema, file.kind.name, root, self.edition(), now, &mut findings);
             }
         }
         (file, findings)
@@ -166,7 +171,11 @@ impl<'a> Checker<'a> {
     fn is_foreign(&self, file: &File) -> bool {
         let unit = &self.job.unit;
         let content = file.document.root().zip(file.schema).filter(|_| unit.is_tentative && !file.member.is_named);
-        content.is_some_and(|(root, schema)| !unit.format.recognises(file.member.kind, root, schema))
+        let is_foreign = content.is_some_and(|(root, schema)| !unit.format.recognises(file.member.kind, root, schema));
+        if is_foreign {
+            log::debug!("skipping {}: it has none of the keys of a {} file", file.path().display(), file.kind.name);
+        }
+        is_foreign
     }
 
     /// The files that have the same bytes in the base. Only `--only-new` needs them.

@@ -11,26 +11,25 @@ mod moves;
 mod outcome;
 mod unused_ignores;
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use conditions::Conditions;
 use rayon::prelude::*;
 
 use super::Workspace;
-use super::config::{Config, task_lists};
+use super::config::{Config, Configs, task_lists};
 use super::schedule::Scheduler;
 use super::select::{Job, Selection, Selector};
 use super::targets::Targets;
 use super::write::{Mode, Planned};
 use crate::edit::Applicability;
-use crate::formats::Kind;
+use crate::formats::{Kind, Role};
 use crate::model::error::{Error, Result, bail};
 
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, Repository};
+use crate::syntax::Syntax;
 
 pub use baseline::Baseline;
 pub use checker::{AnalyzedUnit, Checker};
@@ -43,6 +42,8 @@ const MIN_ITEMS_FOR_THREADS: usize = 12;
 pub struct CheckRequest<'a> {
     /// If empty, the nearest project is checked.
     pub paths: &'a [PathBuf],
+    /// The file that standard input stands for.
+    pub stdin_filename: Option<&'a Path>,
     pub kind: Option<&'static Kind>,
     pub edition: Option<Edition>,
     pub config: Option<&'a Path>,
@@ -59,7 +60,9 @@ pub struct CheckRequest<'a> {
 }
 
 pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Outcome>> {
-    let mut targets = Targets::new(workspace, request.paths, request.kind).with_config(request.config);
+    let mut targets = Targets::new(workspace, request.paths, request.kind)
+        .with_config(request.config)
+        .with_stdin_as(request.stdin_filename);
     let base = request.base.or(request.is_staged.then_some("HEAD"));
     if (request.is_only_new || request.is_only_changed) && base.is_none() {
         let flag = if request.is_only_new { "--only-new" } else { "--changed" };
@@ -104,19 +107,21 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
 
     let options = Options {
         edition: request.edition,
-        config: config.as_deref(),
+
         baseline: baseline.as_ref(),
         is_only_new: request.is_only_new,
         fix: request.fix.map(|(riskiest, _)| riskiest),
         keeps_text: request.keeps_text,
         ..Options::default()
     };
-    let mut outcome = Engine::new(workspace, &snapshot, &selection, options)?.run(&snapshot, &selection);
+    selection.require_configs()?;
+    let mut outcome = Engine::new(workspace, &selection, options).run(&snapshot, &selection);
     outcome.file_errors.extend(baseline.as_ref().and_then(Baseline::git_error));
     if !request.is_only_changed {
         outcome.unmatched_lists = task_lists::unmatched(&selection, &snapshot);
     }
-    if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !request.allows_empty && !is_gate {
+    let allows_empty = request.allows_empty || is_gate || selection.may_be_empty;
+    if outcome.has_checked_nothing() && outcome.file_errors.is_empty() && !allows_empty {
         let mut reason = targets.nothing_found();
         for setting in &outcome.unmatched_lists {
             reason += &format!(". {}", setting.describe(workspace));
@@ -133,7 +138,8 @@ pub fn examine(
     selection: &Selection,
     options: Options,
 ) -> Result<Outcome> {
-    Engine::new(workspace, snapshot, selection, options)?.run(snapshot, selection).into_result()
+    selection.require_configs()?;
+    Engine::new(workspace, selection, options).run(snapshot, selection).into_result()
 }
 
 /// The relevant findings that `snapshot` has and the baseline does not. `snapshot` is usually an overlay with a write
@@ -153,8 +159,7 @@ pub fn new_findings(
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     pub edition: Option<Edition>,
-    /// A file to use in place of each project's configuration.
-    pub config: Option<&'a Path>,
+
     pub baseline: Option<&'a Baseline<'a>>,
     /// Whether to hide the findings that the baseline has too.
     pub is_only_new: bool,
@@ -172,30 +177,17 @@ pub struct Options<'a> {
 pub struct Engine<'a> {
     workspace: &'a Workspace,
     options: Options<'a>,
-    /// The configuration of each project. Files outside any project share the one under `None`.
-    configs: HashMap<Option<PathBuf>, Config>,
+    configs: &'a Configs,
 }
 
 impl<'a> Engine<'a> {
-    /// Loads the configuration of every project in the selection.
-    pub fn new(
-        workspace: &'a Workspace,
-        snapshot: &dyn Snapshot,
-        selection: &Selection,
-        options: Options<'a>,
-    ) -> Result<Self> {
-        let mut configs = HashMap::new();
-        let of_jobs = selection.jobs.iter().map(|job| job.roots.project.as_ref());
-        for root in of_jobs.chain(selection.whole_projects.iter().map(Some)) {
-            if let Entry::Vacant(vacant) = configs.entry(root.cloned()) {
-                let config = Config::load(workspace, snapshot, root.map(PathBuf::as_path), options.config)?;
-                vacant.insert(Config { edition: options.edition.unwrap_or(config.edition), ..config });
-            }
-        }
-        Ok(Engine { workspace, options, configs })
+    /// A project whose configuration is broken gets the default one. See [`Selection::require_configs`].
+    pub fn new(workspace: &'a Workspace, selection: &'a Selection, options: Options<'a>) -> Self {
+        Engine { workspace, options, configs: &selection.configs }
     }
 
     pub fn run(&self, snapshot: &dyn Snapshot, selection: &Selection) -> Outcome {
+        log_files(selection);
         let ancestry = conditions::start_git(selection);
         let units = self.each_unit(snapshot, selection, |checker, contents| match self.options.fix {
             Some(riskiest) => fix::fix_unit(checker, contents, riskiest),
@@ -227,7 +219,8 @@ impl<'a> Engine<'a> {
     ) -> Outcome {
         let jobs = selection.jobs.iter().filter_map(|job| Some((job, config_of(job)?))).collect();
         let units = in_parallel(jobs, |(job, config)| {
-            let (workspace, options) = (self.workspace, Options::default());
+            let (workspace, options) =
+                (self.workspace, Options { edition: self.options.edition, ..Options::default() });
             let checker = Checker { workspace, snapshot: base, selection, job, config, options };
             Ok(checker.check(checker.load()?))
         });
@@ -238,7 +231,7 @@ impl<'a> Engine<'a> {
         outcome
     }
 
-    pub fn config(&self, job: &Job) -> Option<&Config> {
+    pub fn config(&self, job: &Job) -> Option<&'a Config> {
         self.configs.get(&job.roots.project)
     }
 
@@ -259,6 +252,20 @@ impl<'a> Engine<'a> {
     }
 }
 
+fn log_files(selection: &Selection) {
+    if !log::log_enabled!(log::Level::Debug) {
+        return;
+    }
+    for member in selection.members().filter(|member| member.kind.syntax != Syntax::Unread) {
+        let path = member.path.display();
+        match member.role {
+            Role::Frozen => log::debug!("skipping {path}: the entity layout has replaced it"),
+            Role::Checked if member.is_selected => log::debug!("checking {path} as {}", member.kind.name),
+            _ => log::debug!("reading {path}, only to check other files"),
+        }
+    }
+}
+
 fn collect(selection: &Selection, units: Vec<Result<Outcome>>) -> Outcome {
     let mut outcome = Outcome { file_errors: selection.file_errors.clone(), ..Outcome::default() };
     for unit in units {
@@ -275,9 +282,6 @@ fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync + S
     if items.len() < MIN_ITEMS_FOR_THREADS {
         items.into_iter().map(work).collect()
     } else {
-        // glibc gives free memory back to the kernel once it exceeds twice the largest block freed so far. Freeing a
-        // large block first saves mapping the same pages again for each file.
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
         // Files differ a hundredfold in size, so an idle thread must be able to take any single one.
         items.into_par_iter().with_max_len(1).map(work).collect()
     }

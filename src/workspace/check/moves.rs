@@ -9,6 +9,7 @@ use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::git::ChangedPath;
 use crate::syntax::Syntax;
 use crate::text::paths;
+use crate::workspace::config::Configs;
 use crate::workspace::select::{Selection, Selector};
 
 /// A single line, such as a heading, is too likely to be in an unrelated file too.
@@ -46,7 +47,9 @@ impl Moves {
         if deleted.is_empty() {
             return moves;
         }
-        let mut selector = Selector::new(base).with_config(selection.config.clone()).near(deleted.iter().collect());
+        let mut selector = Selector::new(base)
+            .with_configs(Configs::new(selection.configs.named.clone()))
+            .near(deleted.iter().collect());
         deleted.iter().for_each(|path| selector.member_or_loose_file(path));
         let in_base = selector.finish();
 
@@ -54,6 +57,7 @@ impl Moves {
         for (kind, old) in unpaired_by_kind(&in_base, base, now) {
             let new = added.remove(kind).unwrap_or_default();
             for (old, new) in pairs(&old, &new) {
+                log::debug!("taking {} for {} of the base", new.path.display(), old.path.display());
                 moves.files.insert(new.path.into(), old.path.into());
                 let Some((old_root, new_root)) = old.project.zip(new.project) else { continue };
                 if !Selector::new(now).is_project(old_root) && !Selector::new(base).is_project(new_root) {

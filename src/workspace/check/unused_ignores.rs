@@ -14,7 +14,7 @@ use crate::workspace::select::{Roots, Selection};
 
 /// An entry is only reported if the run has looked for every finding that it could match.
 pub fn report(engine: &Engine, selection: &Selection, outcome: &mut Outcome) {
-    if engine.configs.values().all(|config| config.ignores.is_empty()) {
+    if engine.configs.all().all(|config| config.ignores.is_empty()) {
         return;
     }
     // Under `--config`, one file serves several projects, and a match in any of them counts.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobBuilder};
 use serde::{Deserialize, Deserializer};
 
-use crate::formats::{self, Kind, Member, Role, Unit};
+use crate::formats::{self, Finder, Kind, Member, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::disk::Ignored;
@@ -52,21 +52,21 @@ fn read_glob<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Glob, D::Erro
 }
 
 /// Adds a unit for each list that `settings` match. A file that is in one of `units` already keeps its kind.
-pub fn add_units(root: &Path, settings: &[ListSetting], snapshot: &dyn Snapshot, units: &mut Vec<Unit>) -> Result<()> {
+pub fn add_units(root: &Path, settings: &[ListSetting], finder: &Finder, units: &mut Vec<Unit>) {
     if settings.is_empty() {
-        return Ok(());
+        return;
     }
     let mut claimed: HashSet<PathBuf> = units.iter().flat_map(|unit| &unit.members).map(|it| it.path.clone()).collect();
     for setting in settings {
         let format = formats::format_of(setting.kind);
-        for path in setting.matching_files(root, snapshot)? {
+        for path in finder.or_report(setting.matching_files(root, finder)) {
             if format.kind_beside_list(&path).is_some() || !claimed.insert(path.clone()) {
                 continue;
             }
             let mut members = vec![Member::new(&path, setting.kind)];
             // A plain checklist is read alone, so its folder need not be listed.
             if format.kinds().len() > 1 {
-                for other in snapshot.files(paths::parent(&path), &|other| format.kind_beside_list(other).is_some())? {
+                for other in finder.files(paths::parent(&path), &|other| format.kind_beside_list(other).is_some()) {
                     // Two lists in one folder share these files, which must be checked only once.
                     let role = if claimed.insert(other.clone()) { Role::Checked } else { Role::Context };
                     members.extend(format.kind_beside_list(&other).map(|kind| Member::new(&other, kind).in_role(role)));
@@ -75,7 +75,6 @@ pub fn add_units(root: &Path, settings: &[ListSetting], snapshot: &dyn Snapshot,
             units.push(Unit::new(format, members));
         }
     }
-    Ok(())
 }
 
 /// An entry of `task_lists` that matches no file, which is often a typing error.
@@ -101,8 +100,9 @@ impl UnmatchedSetting {
 pub fn unmatched(selection: &Selection, snapshot: &dyn Snapshot) -> Vec<UnmatchedSetting> {
     let mut unmatched = Vec::new();
     for project in BTreeSet::from_iter(&selection.whole_projects) {
-        for setting in super::list_settings(snapshot, project, selection.config.as_ref()) {
-            if setting.matching_files(project, snapshot).is_ok_and(|files| files.is_empty()) {
+        let Some(config) = selection.configs.get(&Some(project.clone())) else { continue };
+        for setting in &config.task_lists {
+            if setting.matching_files(project, &Finder::new(snapshot, None)).is_ok_and(|files| files.is_empty()) {
                 unmatched.push(UnmatchedSetting { project: project.clone(), glob: setting.path.glob().into() });
             }
         }
@@ -120,7 +120,8 @@ impl ListSetting {
         }
     }
 
-    fn matching_files(&self, root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<PathBuf>> {
+    fn matching_files(&self, root: &Path, finder: &Finder) -> Result<Vec<PathBuf>> {
+        let snapshot = finder.snapshot;
         let parts: Vec<&str> = self.path.glob().split('/').collect();
         let (fixed, wild) = parts.split_at(parts.iter().take_while(|part| !part.contains(WILDCARDS)).count());
         let top = paths::resolve(root, fixed.join("/"));
@@ -131,7 +132,7 @@ impl ListSetting {
             if snapshot.is_folder(&top) {
                 return Err(Error::about(&top, "is a folder; in `task_lists`, end its path with `/*.md`"));
             }
-            return Ok(Vec::from_iter(snapshot.has_file(&top)?.then_some(top)));
+            return Ok(Vec::from_iter(finder.has_file(&top).then_some(top)));
         }
         let depth = if self.path.glob().contains("**") { usize::MAX } else { wild.len() };
         let matcher = self.path.compile_matcher();
@@ -143,18 +144,18 @@ impl ListSetting {
         };
         let (mut found, mut folders, mut ignored) = (Vec::new(), vec![(top, depth)], None);
         let mut is_skipped = |folder: &Path| {
-            paths::name(folder) == ".git" || ignored.get_or_insert_with(|| Ignored::below(root)).covers(folder)
+            paths::name(folder) == ".git" || ignored.get_or_insert_with(|| Ignored::below(root)).hides(folder)
         };
         while let Some((folder, depth)) = folders.pop() {
-            for entry in snapshot.list(&folder)? {
+            for entry in finder.list_in_focus(&folder) {
                 match entry.kind {
                     // A link to a folder is not followed, because it may lead in a circle.
                     FileKind::Folder if depth > 1 && !is_skipped(&entry.path) => folders.push((entry.path, depth - 1)),
                     FileKind::File if is_match(&entry.path) => found.push(entry.path),
                     FileKind::Link | FileKind::Other if is_match(&entry.path) => {
                         if snapshot.leads_out_of(root, &entry.path) {
-                            snapshot.report_error(self.leaves_project(&entry.path))?;
-                        } else if snapshot.has_file(&entry.path)? {
+                            finder.report(self.leaves_project(&entry.path));
+                        } else if finder.has_file(&entry.path) {
                             found.push(entry.path);
                         }
                     }

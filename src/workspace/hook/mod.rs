@@ -10,14 +10,13 @@ use touched::TouchedFiles;
 
 use super::Workspace;
 use super::check::{Baseline, Diagnostic, Engine, Options};
-use super::config::{self, Config};
+use super::config::Config;
 use super::select::{Roots, Selection, Selector};
 use crate::finding::{Level, Rule};
 use crate::model::error::Error;
 use crate::model::snapshot::Snapshot;
 use crate::store::cache;
 use crate::store::git::{BaseCommits, Repository};
-use crate::store::overlay::Overlay;
 
 pub use proposal::{PatchHunk, ProposedWrite, ToolEdit};
 
@@ -67,7 +66,7 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
         HookStage::BeforeWrite => {
             for root in touched.projects() {
                 let baseline = Baseline::before_write(touched.proposed());
-                report.run_check(workspace, touched.proposed(), root, &touched.select_proposed(root), Some(baseline));
+                report.run_check(workspace, touched.proposed(), root, touched.select_proposed(root), Some(baseline));
             }
             // An agent can only write one file at a time, so a file that belongs with this one may not exist yet.
             report.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
@@ -155,7 +154,7 @@ impl HookReport {
             let old: HashSet<_> = selector.finish().file_errors.iter().map(Error::to_string).collect();
             files.file_errors.retain(|error| !old.contains(&error.to_string()));
         }
-        self.run_check(workspace, workspace.files, top, &files, head);
+        self.run_check(workspace, workspace.files, top, files, head);
     }
 
     /// Adds the findings that the baseline does not have.
@@ -164,31 +163,28 @@ impl HookReport {
         workspace: &Workspace,
         snapshot: &dyn Snapshot,
         top: &Path,
-        files: &Selection,
+        mut files: Selection,
         baseline: Option<Baseline>,
     ) {
         // A broken configuration must not turn the hook off, so the check goes on with the default one.
-        let (mut settings, mut old_config_errors) = (Overlay::new(snapshot), Vec::new());
-        let mut roots = files.projects();
+        let mut old_config_errors = Vec::new();
+        let mut roots = BTreeSet::from_iter(files.projects().into_iter().map(PathBuf::from));
         // A write to the configuration alone selects no file.
-        roots.extend(Some(top).filter(|_| self.stage != HookStage::Stop));
-        for root in roots {
-            let error_in = |version| Config::load(workspace, version, Some(root), None).err();
-            let Some(error) = error_in(snapshot) else { continue };
-            match baseline.as_ref().and_then(|baseline| error_in(baseline.fork())) {
+        if self.stage != HookStage::Stop {
+            files.configs.load(snapshot, Some(top));
+            roots.insert(top.into());
+        }
+        for root in &roots {
+            let Some(error) = files.configs.error_of(Some(root)).cloned() else { continue };
+            match baseline.as_ref().and_then(|baseline| Config::load(baseline.fork(), Some(root), None).err()) {
                 Some(old) if old.to_string() == error.to_string() => old_config_errors.push(error),
                 _ => self.file_errors.push(error),
             }
-            settings.files.insert(root.join(config::FILE), Some(Vec::new()));
         }
         let options = Options { baseline: baseline.as_ref(), is_only_new: true, ..Options::default() };
-        match Engine::new(workspace, &settings, files, options).map(|engine| engine.run(snapshot, files)) {
-            Ok(outcome) => {
-                self.diagnostics.extend(outcome.diagnostics);
-                self.file_errors.extend(outcome.file_errors);
-            }
-            Err(error) => self.file_errors.push(error),
-        }
+        let outcome = Engine::new(workspace, &files, options).run(snapshot, &files);
+        self.diagnostics.extend(outcome.diagnostics);
+        self.file_errors.extend(outcome.file_errors);
         // An old error is no reason to block the agent, but it may be the cause of the errors that do.
         if self.blocks() {
             self.file_errors.append(&mut old_config_errors);

@@ -101,14 +101,14 @@ fn patterns_and_files(
 fn files_to_come(project: &Path, snapshot: &dyn Snapshot) -> Result<FilesToCome> {
     let mut all = FilesToCome::default();
     for format in formats::ALL {
-        if format.info().marker.is_some_and(|marker| snapshot.kind(&project.join(marker)).is_some()) {
+        if format.info().is_used_in(project, snapshot) {
             let files = format.files_to_come(project, snapshot)?;
             all.paths.extend(files.paths);
             all.globs.extend(files.globs);
         }
     }
     // Git's patterns have no `{a,b}`, so the lists of such a glob are named one by one.
-    let settings = config::list_settings(snapshot, project, None);
+    let settings = config::Config::load(snapshot, Some(project), None)?.task_lists;
     all.globs.extend(settings.iter().map(|setting| setting.glob_of_lists()).filter(|glob| !glob.contains('{')));
     Ok(all)
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::envelope::{Entity, EntityIndex};
 use super::{CYCLE, MARKER, PLAN, SUMMARY, TASK, TREE, layout};
 use crate::finding::{Finding, Rule};
+use crate::formats::Finder;
 use crate::formats::agentera::index::{references_in, task_symbol};
 use crate::formats::agentera::plan::PlanTask;
 use crate::formats::agentera::{ABSENT_LOG, history, log};
@@ -22,7 +23,7 @@ pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Vec<Member> {
         Some(project) if has(&ABSENT_LOG) => (&[&CYCLE, &SUMMARY], project),
         _ => return Vec::new(),
     };
-    let tree = layout::tree(&project.join(TREE), revision).unwrap_or_default();
+    let tree = layout::tree(&project.join(TREE), &Finder::new(revision, None));
     tree.into_iter().filter(|member| kinds.contains(&member.kind)).collect()
 }
 

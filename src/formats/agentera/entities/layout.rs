@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{ABSENT_MARKER, LINK, MARKER, STRAY, is_record};
 use crate::finding::{Finding, Rule};
+use crate::formats::Finder;
 use crate::formats::agentera::artifacts::VISION;
 use crate::formats::agentera::layout::{Mapping, objectives, yaml_files};
 use crate::formats::agentera::{Agentera, FOLDER};
@@ -59,8 +60,9 @@ pub fn is_in_use(root: &Path, snapshot: &dyn Snapshot) -> Result<bool> {
         .any(|entry| entry.path.ends_with(MARKER_FILE) || entry.path.ends_with(TREE)))
 }
 
-pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
-    let entries = [snapshot.list(root)?, snapshot.list(&root.join(FOLDER))?];
+pub fn discover(root: &Path, finder: &Finder) -> Vec<Unit> {
+    let snapshot = finder.snapshot;
+    let entries = [finder.list(root), finder.list(&root.join(FOLDER))];
     let entry = |path| entries.iter().flatten().find(|entry| entry.path.ends_with(path)).map(|entry| entry.kind);
     let marker = match entry(MARKER_FILE) {
         Some(FileKind::File) => &MARKER,
@@ -75,33 +77,33 @@ pub fn discover(root: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Unit>> {
             .map(|path| Member::new(root.join(path), &LINK)),
     );
     match entry(TREE) {
-        Some(FileKind::Folder) => members.extend(tree(&root.join(TREE), snapshot)?),
+        Some(FileKind::Folder) => members.extend(tree(&root.join(TREE), finder)),
         Some(FileKind::File | FileKind::Other) => members.push(Member::new(root.join(TREE), &STRAY)),
         _ => {}
     }
 
-    let mapping = Mapping::read(root, snapshot)?;
+    let mapping = Mapping::find(root, finder);
     let is_retired = |path: &Path| RETIRED.iter().any(|name| paths::stem(path).eq_ignore_ascii_case(name));
-    let (mut retired, others): (Vec<_>, Vec<_>) = yaml_files(root, snapshot)?
+    let (mut retired, others): (Vec<_>, Vec<_>) = yaml_files(root, finder)
         .into_iter()
         .filter(|path| !path.ends_with(MARKER_FILE))
         .partition(|path| is_retired(path));
     for moved in RETIRED.iter().filter_map(|name| mapping.mapped(name).ok()?) {
         retired.extend((!retired.contains(&moved) && snapshot.kind(&moved) == Some(FileKind::File)).then_some(moved));
     }
-    retired.extend(objectives(root, snapshot)?.into_iter().map(|member| member.path));
-    let live = mapping.members(&[&VISION], others)?.into_iter().filter(|member| !retired.contains(&member.path));
+    retired.extend(objectives(root, finder).into_iter().map(|member| member.path));
+    let live = mapping.members(&[&VISION], others, finder).into_iter().filter(|member| !retired.contains(&member.path));
     let mut units: Vec<Unit> = live.map(|member| Unit::new(&Agentera, vec![member])).collect();
     members.extend(retired.into_iter().map(|path| Member::new(path, &plain::YAML).in_role(Role::Frozen)));
     units.push(Unit::new(&Agentera, members));
-    Ok(units)
+    units
 }
 
 /// Every file under `entities/`, with the kind that its path implies. Links are not followed.
-pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
+pub fn tree(top: &Path, finder: &Finder) -> Vec<Member> {
     let (mut members, mut folders) = (Vec::new(), vec![(top.to_path_buf(), 1)]);
     while let Some((folder, depth)) = folders.pop() {
-        for entry in snapshot.list(&folder)? {
+        for entry in finder.list(&folder) {
             let kind = match (entry.kind, paths::name(&folder)) {
                 (FileKind::Folder, _) if depth < 3 => {
                     folders.push((entry.path, depth + 1));
@@ -116,7 +118,7 @@ pub fn tree(top: &Path, snapshot: &dyn Snapshot) -> Result<Vec<Member>> {
             members.push(Member::new(entry.path, kind));
         }
     }
-    Ok(members)
+    members
 }
 
 pub fn check(context: &Context) -> Vec<Finding> {

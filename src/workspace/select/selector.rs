@@ -1,96 +1,21 @@
-//! Turns paths into the units of files that get checked.
-//!
-//! A unit is a group of files that are checked together, such as a spec and its task list. All its files are read, but
-//! findings are only reported for the *selected* ones, which are those that the user's paths cover.
+//! Builds a [`Selection`] from paths.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::changes::{Changes, PathSet, ProjectChanges};
-use super::config::task_lists::ListSetting;
-use super::config::{self, NamedConfig};
-use super::discovery;
-
-use crate::formats::{self, Kind, Member, Role, Unit};
+use super::{Job, Roots, Selection};
+use crate::formats::{self, Kind, Role, Unit};
 use crate::model::error::{Error, Result};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::disk::Ignored;
 use crate::store::git::Repository;
-use crate::text::paths;
-
-/// The project and the repository that a folder is in.
-#[derive(Clone, Default)]
-pub struct Roots {
-    pub project: Option<PathBuf>,
-    pub repository: Option<Repository>,
-}
-
-/// A unit, and where it is.
-pub struct Job {
-    pub roots: Roots,
-    pub unit: Unit,
-}
-
-#[derive(Default)]
-pub struct Selection {
-    pub jobs: Vec<Job>,
-    /// The projects of which every file is selected.
-    pub whole_projects: HashSet<PathBuf>,
-    /// The errors that kept some of the selected files from being found. The other files are still selected.
-    pub file_errors: Vec<Error>,
-    /// The file given with `--config`. Its `task_lists` replace each project's own.
-    pub config: Option<NamedConfig>,
-}
-
-impl Selection {
-    pub fn members(&self) -> impl Iterator<Item = &Member> {
-        self.jobs.iter().flat_map(|job| &job.unit.members)
-    }
-
-    /// The roots of the projects that have a selected file, or that are selected as a whole.
-    pub fn projects(&self) -> BTreeSet<&Path> {
-        let of_jobs = self.jobs.iter().filter_map(|job| job.roots.project.as_ref());
-        of_jobs.chain(&self.whole_projects).map(PathBuf::as_path).collect()
-    }
-
-    /// The same projects and files in `base`, as far as it has them. `now` has the configuration to use, and `old_path`
-    /// follows moves.
-    pub fn as_in(&self, base: &dyn Snapshot, now: &dyn Snapshot, old_path: impl Fn(&Path) -> PathBuf) -> Selection {
-        let projects: Vec<PathBuf> = self.whole_projects.iter().map(|root| old_path(root)).collect();
-        let mut files = Vec::new();
-        for Job { unit, .. } in &self.jobs {
-            let is_in_whole_project = unit.project.as_ref().is_some_and(|root| self.whole_projects.contains(root));
-            for member in unit.members.iter().filter(|member| member.is_selected) {
-                let old = old_path(&member.path);
-                // Discovery in the base does not find a loose, named, archived or moved file, so it is checked alone.
-                let may_be_single =
-                    unit.project.is_none() || member.is_named || member.is_archived || old != member.path;
-                if may_be_single || !is_in_whole_project {
-                    files.push((old, member, may_be_single));
-                }
-            }
-        }
-        let focus = projects.iter().chain(files.iter().map(|(path, ..)| path)).collect();
-        let mut selector =
-            Selector { configured_by: now, ..Selector::new(base) }.with_config(self.config.clone()).near(focus);
-        projects.iter().for_each(|root| selector.project(root));
-        for (path, &Member { kind, is_archived, .. }, may_be_single) in files {
-            if !selector.member(&path, Some(kind)) && may_be_single && base.kind(&path) == Some(FileKind::File) {
-                selector.single(Unit::from(Member { is_archived, ..Member::new(path, kind) }));
-            }
-        }
-        selector.finish()
-    }
-
-    /// Also selects the files that are checked together with the selected ones.
-    pub fn with_related_files(mut self) -> Selection {
-        let members = self.jobs.iter_mut().flat_map(|job| &mut job.unit.members);
-        members.filter(|member| member.role == Role::Checked).for_each(|member| member.is_selected = true);
-        self
-    }
-}
+use crate::text::{PathSet, paths};
+use crate::workspace::changes::{Changes, ProjectChanges};
+use crate::workspace::config::{Config, Configs};
+use crate::workspace::discovery::discover;
 
 /// What discovery found in one project.
 struct Discovered {
@@ -105,8 +30,7 @@ struct Discovered {
 /// files that are selected.
 pub struct Selector<'a> {
     pub snapshot: &'a dyn Snapshot,
-    /// The snapshot whose `task_lists` are used, for the projects that it has a configuration for.
-    configured_by: &'a dyn Snapshot,
+
     /// See [`Selector::near`].
     focus: Option<PathSet>,
     /// See [`Selector::against`].
@@ -125,7 +49,7 @@ impl<'a> Selector<'a> {
     pub fn new(snapshot: &'a dyn Snapshot) -> Self {
         Selector {
             snapshot,
-            configured_by: snapshot,
+
             focus: None,
             base: None,
             changes: None,
@@ -137,8 +61,8 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub fn with_config(mut self, config: Option<NamedConfig>) -> Self {
-        self.selection.config = config;
+    pub fn with_configs(mut self, configs: Configs) -> Self {
+        self.selection.configs = configs;
         self
     }
 
@@ -210,10 +134,19 @@ impl<'a> Selector<'a> {
 
     /// Selects the project around `folder`, and returns its root.
     pub fn nearest_project(&mut self, folder: &Path) -> Option<PathBuf> {
-        // With `--config`, the `task_lists` of that file make any folder a project.
-        let has_named_lists = self.selection.config.is_some() && !self.task_lists(folder).is_empty();
-        let root = self.roots(folder).project.or(has_named_lists.then(|| folder.into()));
-        root.inspect(|root| self.project(root))
+        let root = match self.roots(folder).project {
+            Some(root) => root,
+            // With `--config`, the `task_lists` of that file make any folder a project.
+            None if self.selection.configs.named.is_some() && !self.config(folder).task_lists.is_empty() => {
+                folder.into()
+            }
+            None => {
+                log::debug!("no project is at or above {}", folder.display());
+                return None;
+            }
+        };
+        self.project(&root);
+        Some(root)
     }
 
     /// Selects a file, or everything below a folder.
@@ -265,9 +198,10 @@ impl<'a> Selector<'a> {
     }
 
     /// Adds a unit of one file, and selects that file.
-    fn single(&mut self, mut unit: Unit) {
+    pub(super) fn single(&mut self, mut unit: Unit) {
         unit.members[0].is_selected = true;
         let roots = self.roots(paths::parent(&unit.members[0].path));
+        self.selection.configs.load(self.snapshot, roots.project.as_deref());
         self.add(roots, unit);
     }
 
@@ -297,11 +231,11 @@ impl<'a> Selector<'a> {
         Ok(())
     }
 
-    fn may_hold_project_files(&self, folder: &Path, root: &Path) -> bool {
+    fn may_hold_project_files(&mut self, folder: &Path, root: &Path) -> bool {
         let mut format_folders =
             formats::folders().chain(formats::markers()).map(|format_folder| root.join(format_folder));
         format_folders.any(|format_folder| folder.starts_with(&format_folder) || format_folder.starts_with(folder))
-            || !self.task_lists(root).is_empty()
+            || !self.config(root).task_lists.is_empty()
     }
 
     /// Selects the files of the project at `root` that are in `folder`.
@@ -310,6 +244,9 @@ impl<'a> Selector<'a> {
             self.selected_archives.insert(root.into());
         }
         let jobs = self.discover(root);
+        if jobs.is_empty() {
+            self.selection.may_be_empty |= formats::may_be_empty(root, self.snapshot);
+        }
         for member in self.selection.jobs[jobs].iter_mut().flat_map(|job| &mut job.unit.members) {
             member.is_selected |= member.role == Role::Checked && member.path.starts_with(folder);
         }
@@ -324,15 +261,17 @@ impl<'a> Selector<'a> {
         if let Some(known) = self.projects.get(root) {
             return known.jobs.clone();
         }
-        let config = self.selection.config.as_ref();
+        let config = self.config(root);
         let changes = self.changes.zip(self.base).and_then(|(changes, base)| {
-            changes.in_project(root, self.snapshot, base, config).map(|in_project| (in_project, base))
+            changes.in_project(root, self.snapshot, base, &config).map(|in_project| (in_project, base))
         });
         let (units, file_errors) = match &changes {
-            Some((changes, base)) => self.changed_units(root, changes, *base),
-            None => self.units_in(self.snapshot, root, self.focus.as_ref()),
+            Some((changes, base)) => self.changed_units(root, &config, changes, *base),
+            None => discover(root, self.snapshot, &config.task_lists, self.focus.as_ref()),
         };
-        let (roots, first) = (self.roots(root), self.selection.jobs.len());
+        let roots = self.roots(root);
+        self.selection.configs.load(self.snapshot, roots.project.as_deref());
+        let first = self.selection.jobs.len();
         units.into_iter().for_each(|unit| self.add(roots.clone(), Unit { project: Some(root.into()), ..unit }));
         let is_complete = changes.is_none() && self.focus.as_ref().is_none_or(|focus| focus.includes(root));
         let jobs = first..self.selection.jobs.len();
@@ -341,24 +280,28 @@ impl<'a> Selector<'a> {
     }
 
     /// The units that have a changed file, or that consisted of other files in the base.
-    fn changed_units(&self, root: &Path, changes: &ProjectChanges, base: &dyn Snapshot) -> (Vec<Unit>, Vec<Error>) {
-        let (mut units, errors) = self.units_in(self.snapshot, root, Some(&changes.focus));
+    fn changed_units(
+        &self,
+        root: &Path,
+        config: &Config,
+        changes: &ProjectChanges,
+        base: &dyn Snapshot,
+    ) -> (Vec<Unit>, Vec<Error>) {
+        log::debug!(
+            "skipping the files of {} that are as in the base, unless they are checked with a changed one",
+            root.display()
+        );
+        let (mut units, errors) = discover(root, self.snapshot, &config.task_lists, Some(&changes.focus));
         if !units.iter().all(|unit| changes.has_file_of(unit)) {
-            let (in_base, _) = self.units_in(base, root, Some(&changes.focus));
+            let (in_base, _) = discover(root, base, &config.task_lists, Some(&changes.focus));
             let old_outlines: HashSet<_> = in_base.iter().map(Unit::outline).collect();
             units.retain(|unit| changes.has_file_of(unit) || !old_outlines.contains(&unit.outline()));
         }
         (units, errors)
     }
 
-    fn units_in(&self, snapshot: &dyn Snapshot, root: &Path, focus: Option<&PathSet>) -> (Vec<Unit>, Vec<Error>) {
-        discovery::discover(root, snapshot, &self.task_lists(root), focus)
-    }
-
-    fn task_lists(&self, root: &Path) -> Vec<ListSetting> {
-        let has_config = self.configured_by.kind(&root.join(config::FILE)).is_some();
-        let snapshot = if has_config { self.configured_by } else { self.snapshot };
-        config::list_settings(snapshot, root, self.selection.config.as_ref())
+    fn config(&mut self, root: &Path) -> Arc<Config> {
+        self.selection.configs.load(self.snapshot, Some(root))
     }
 
     fn add(&mut self, roots: Roots, unit: Unit) {
