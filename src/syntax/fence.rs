@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::checklist::indent_of;
 use super::page::list_item;
 use crate::text::lines::{self, Line};
 
@@ -50,7 +51,7 @@ pub enum Block<'a> {
     /// `body` is everything between the opening line and the closing line.
     Code { fence: Fence<'a>, body: Range<usize>, is_closed: bool },
     /// An HTML comment that starts a line. Only such a comment can hide the lines below it. `last_line` has
-    /// its `-->`, and is None if it is never closed.
+    /// its `-->`, or ends the list item that holds it. It is None if the comment runs to the end of the text.
     Comment { first_line: Line<'a>, last_line: Option<Line<'a>> },
 }
 
@@ -58,19 +59,46 @@ pub enum Block<'a> {
 pub fn blocks(text: &str, range: Range<usize>) -> impl Iterator<Item = Block<'_>> {
     let end = range.end;
     let mut rest = lines::within(text, range);
+    // The indentation of each list item that the current line is in, outermost first.
+    let mut items: Vec<usize> = Vec::new();
     std::iter::from_fn(move || {
         let line = rest.next()?;
+        if !line.text.trim_ascii_start().is_empty() {
+            let indent = indent_of(line.text);
+            while items.pop_if(|item| *item >= indent).is_some() {}
+            if list_item(line.text).is_some() {
+                items.push(indent);
+            }
+        }
         if let Some(fence) = Fence::opened_by(line) {
             let closing = rest.find(|&line| fence.is_closed_by(line));
             let body = line.end()..closing.map_or(end, |closing| closing.start);
             return Some(Block::Code { fence, body, is_closed: closing.is_some() });
         }
         if line.text.trim_ascii_start().starts_with("<!--") {
-            let last_line = std::iter::once(line).chain(&mut rest).find(|line| line.text.contains("-->"));
+            let last_line = end_of_comment(line, &mut rest, items.last().copied());
             return Some(Block::Comment { first_line: line, last_line });
         }
         Some(Block::Text(line))
     })
+}
+
+/// Takes the other lines of a comment from `rest`, and returns its last line. `item_indent` is the indentation of the
+/// list item that holds the comment. As in CommonMark, the comment cannot outlast that item.
+fn end_of_comment<'a>(
+    first: Line<'a>,
+    rest: &mut (impl Iterator<Item = Line<'a>> + Clone),
+    item_indent: Option<usize>,
+) -> Option<Line<'a>> {
+    let mut last = first;
+    while !last.text.contains("-->") {
+        let next = rest.clone().next()?;
+        if !next.content().is_empty() && item_indent.is_some_and(|item| indent_of(next.text) <= item) {
+            break;
+        }
+        last = rest.next()?;
+    }
+    Some(last)
 }
 
 /// The opening and closing lines of a fence that wraps a whole Markdown file, whose text starts at `start`.

@@ -7,7 +7,7 @@ use std::iter::repeat_n;
 use super::references;
 use crate::finding::{Finding, Rule};
 use crate::formats::File;
-use crate::formats::task_list::{self, MarkdownList, prefixed_id as id};
+use crate::formats::task_list::{self, MarkdownList, named_files, prefixed_id as id};
 use crate::model::graph::resolve::TaskMatch;
 use crate::model::graph::schedule::Step;
 use crate::model::graph::{Graph, State};
@@ -21,7 +21,6 @@ const MAX_TASKS_FOR_CONFLICTS: usize = 5_000;
 /// Every line is a task, so a task has the same index in the checklist and in the graph.
 pub fn read<'a>(file: &'a File<'a>) -> MarkdownList<'a> {
     let mut list = MarkdownList::new(file, Checklist::read(&file.document, id::split), id::key);
-    let share_step = |a: &TaskLine, b: &TaskLine| a.section == b.section && is_parallel(a) && is_parallel(b);
     let step_sizes: Vec<usize> = list.checklist.tasks.chunk_by(share_step).map(<[_]>::len).collect();
     let steps = step_sizes.into_iter().enumerate().flat_map(|(number, size)| repeat_n(Step::new(number), size));
     for (index, step) in steps.enumerate() {
@@ -60,6 +59,10 @@ fn split_tag(text: &str) -> Option<(&str, &str)> {
     let (tag, rest) = text.trim_start_matches([' ', '\t', '\u{a0}', '*']).strip_prefix('[')?.split_once(']')?;
     let is_link = rest.starts_with('(') && tag != "P";
     (!is_link).then_some((tag, rest))
+}
+
+fn share_step(a: &TaskLine, b: &TaskLine) -> bool {
+    a.section == b.section && is_parallel(a) && is_parallel(b)
 }
 
 fn is_parallel(line: &TaskLine) -> bool {
@@ -138,7 +141,10 @@ pub fn file_conflicts(list: &MarkdownList) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (task, line) in list.checklist.tasks.iter().enumerate() {
         let is_unfinished = matches!(graph.task(task).state, State::Pending | State::Running);
-        let Some(file) = (is_unfinished && is_parallel(line)).then(|| file_of(line)).flatten() else { continue };
+        if !is_unfinished || !is_parallel(line) {
+            continue;
+        }
+        let Some(file) = file_of(line) else { continue };
         let earlier = tasks_by_file.entry((list.steps[task].number, file)).or_default();
         if let Some(&(other, other_file)) = earlier.iter().find(|&&(other, _)| are_unordered(task, other)) {
             let message = format!(
@@ -158,16 +164,15 @@ pub fn file_conflicts(list: &MarkdownList) -> Vec<Finding> {
 
 /// The first path on a task's line that follows the word `in`.
 fn file_of<'a>(line: &TaskLine<'a>) -> Option<&'a str> {
-    let words = line.text.split_whitespace();
-    let pairs = words.clone().zip(words.skip(1));
-    pairs.filter(|(word, _)| word.trim_start_matches('(').eq_ignore_ascii_case("in")).find_map(|(_, next)| path(next))
-}
-
-/// The path in a word, without backticks, a line number or punctuation. A path has a `/` and an extension.
-fn path(word: &str) -> Option<&str> {
-    let path =
-        word.trim_start_matches(['`', '*']).split(['`', ':']).next()?.trim_end_matches(['.', ',', ';', ')', '*']);
-    let (_, extension) = path.rsplit_once('/')?.1.rsplit_once('.')?;
-    let is_one_file = !path.contains('*') && extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    is_one_file.then(|| path.trim_start_matches("./"))
+    let mut follows_in = false;
+    for word in named_files::split_words(line.text) {
+        if follows_in && let Some(file) = named_files::file_in(word) {
+            return Some(file);
+        }
+        // The stars of ``in **`src/loan.py`**`` are a word of their own.
+        if word != "**" {
+            follows_in = word.trim_start_matches('(').eq_ignore_ascii_case("in");
+        }
+    }
+    None
 }

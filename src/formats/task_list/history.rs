@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::task_ids::is_one_of;
+use super::named_files::{file_in, split_words};
 use super::{Dialect, MarkdownList, name};
 use crate::finding::{Condition, Finding, Rule};
 use crate::formats::losses::{self, ListHistory};
@@ -17,9 +17,6 @@ const REMOVING_VERBS: &str = "remove removes removed removing removal delete del
                               drop drops dropped dropping rename renames renamed renaming move moves moved moving";
 /// The same verbs in Chinese and Japanese.
 const CJK_REMOVING_VERBS: [&str; 6] = ["删除", "移除", "重命名", "移动", "削除", "移動"];
-/// A path with one of these stands for a file whose name is not known yet, such as `migrations/NNN_add_index.sql`.
-const NAME_PLACEHOLDERS: [&str; 4] = ["XXX", "xxx", "NNN", "YYYY"];
-const MAX_EXTENSION_LENGTH: usize = 10;
 
 /// One version of a list and of the files that are read with it.
 struct Version<'a> {
@@ -106,8 +103,9 @@ fn wiped_requirements(context: &Context, base: &Index, now: &Index, list: &Markd
     )
 }
 
-/// Git follows the rename when a list is archived, and merges another branch's tasks into the archived file. Each of
-/// those gets its own finding, so that an old one does not hide a new one under `--only-new`.
+/// Reports the open tasks of an archived list. If one branch archives a list and another adds a task to it, git merges
+/// that task into the archived file. Each such task gets its own finding,
+/// so that an old one does not hide a new one under `--only-new`.
 pub fn unfinished_in_archive<D: Dialect>(context: &Context, list: &MarkdownList) -> Vec<Finding> {
     let mut earlier = context.base.fork.iter().chain(context.base.tip.iter().flatten());
     let was_archived = earlier
@@ -170,48 +168,14 @@ fn missing_files(list: &MarkdownList, task: &TaskLine) -> Option<Finding> {
     Some(finding.only_if(Condition::FilesMissing(files.into_iter().map(Into::into).collect())))
 }
 
-/// Chinese and Japanese put no spaces around a path, so their characters also end a word.
-fn split_words(text: &str) -> impl Iterator<Item = &str> {
-    let ends_word = |c: char| c.is_whitespace() || matches!(c, '`' | '"' | '\'' | ';' | '|') || c >= '\u{2000}';
-    text.split(ends_word).flat_map(|word| word.split("](")).filter(|word| !word.is_empty())
-}
-
 /// Whether a task says that it removes or moves something. A verb in a path, as in `src/move/mod.rs`, does not count.
 fn removes_files(text: &str) -> bool {
-    let other_words = split_words(text).filter(|word| file_in(word).is_none()).flat_map(|word| word.split('/'));
-    let mut other_words = other_words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    other_words.any(|word| is_one_of(REMOVING_VERBS, word)) || CJK_REMOVING_VERBS.iter().any(|verb| text.contains(verb))
-}
-
-/// The relative path in a word, without the punctuation around it and a line number after it.
-fn file_in(word: &str) -> Option<&str> {
-    let word = word.strip_prefix("**").filter(|bold| !bold.starts_with('/')).unwrap_or(word);
-    let word = word.trim_end_matches(['.', ',', ':', ')', ']', '*', '!', '?']);
-    let is_pattern = word.contains(['*', '{', '}', '<', '>', '$', '%', '=', '?', ','])
-        || word.contains("...")
-        || NAME_PLACEHOLDERS.iter().any(|placeholder| word.contains(placeholder));
-    if is_pattern || word.contains("://") {
-        return None;
+    let other_words = split_words(text).filter(|word| file_in(word).is_none());
+    for word in other_words.flat_map(|word| word.split('/')) {
+        let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+        if REMOVING_VERBS.split(' ').any(|verb| words::alike(verb, word)) {
+            return true;
+        }
     }
-    // In `(app)/page.tsx` the bracket is part of the path, and in `(see/this.md` it is not.
-    let is_unpaired = |open, close| word.starts_with(open) && !word.contains(close);
-    let word = if is_unpaired('(', ')') || is_unpaired('[', ']') { &word[1..] } else { word };
-    let path = word.split([':', '#']).next()?.trim_start_matches("./");
-    let (first_folder, _) = path.split_once('/')?;
-    let (_, extension) = path.rsplit_once('/')?.1.rsplit_once('.')?;
-    let is_relative = !first_folder.is_empty() && !first_folder.starts_with(['~', '@']);
-    // `example.com/a.json` is an address, and `a.go/b.go`, `.yml/.yaml` and `React/Next.js` each name two things.
-    let is_not_a_folder =
-        first_folder.rsplit_once('.').is_some_and(|(stem, end)| !stem.is_empty() && is_extension(end));
-    let is_two_products = extension == "js" && path.split('/').all(|part| part.starts_with(char::is_uppercase));
-    let is_two_extensions = path.split('/').all(|part| part.strip_prefix('.').is_some_and(is_extension));
-    (is_relative && !is_two_extensions && is_extension(extension) && !is_not_a_folder && !is_two_products)
-        .then_some(path)
-}
-
-/// This leaves out `1.0/2.0`, and Go's `pkg/client.New`.
-fn is_extension(text: &str) -> bool {
-    text.len() <= MAX_EXTENSION_LENGTH
-        && text.starts_with(|c: char| c.is_ascii_lowercase())
-        && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    CJK_REMOVING_VERBS.iter().any(|verb| text.contains(verb))
 }

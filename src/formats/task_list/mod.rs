@@ -8,6 +8,7 @@ mod history;
 mod index;
 mod list;
 mod merge;
+pub mod named_files;
 mod placeholders;
 mod recording;
 mod task_ids;

@@ -4,7 +4,7 @@
 //! instructions, and checking a short list takes about 900,000.
 
 use crate::syntax::checklist::{ID_PREFIXES, STARS, is_decoration};
-use crate::text::words::{self, after, split_digits};
+use crate::text::words::{after, split_digits};
 
 /// Ids such as `2`, `2.1`, `4A.1`, `2.a` and `0.V`.
 ///
@@ -99,10 +99,13 @@ pub mod prefixed_id {
     }
 
     /// Splits a task's text into its id or range, and the rest. Stars and a colon may follow the id. Then must come a
-    /// space, a tag or the end of the line, so `T001, T002 pass` has no id.
+    /// space, a tag or the end of the line, so `T001, T002 pass` has no id. The id may be in brackets: `[T001]`.
     pub fn split(text: &str) -> Option<(&str, &str)> {
+        let in_brackets = text.strip_prefix('[');
+        let text = in_brackets.unwrap_or(text);
         let (_, after_id) = split_range(text)?;
-        let rest = after_id.trim_start_matches(STARS);
+        let rest = if in_brackets.is_some() { after_id.strip_prefix(']')? } else { after_id };
+        let rest = rest.trim_start_matches(STARS);
         let rest = rest.strip_prefix([':', '：']).unwrap_or(rest).trim_start_matches(STARS);
         let is_id = rest.chars().next().is_none_or(|c| c.is_whitespace() || c == '[');
         is_id.then_some((&text[..text.len() - after_id.len()], rest))
@@ -125,39 +128,24 @@ pub mod prefixed_id {
     }
 }
 
-/// After an id, one of these words starts a remark about the task, as in `T003: merged into T002`.
-const REMARK_WORDS: &str = "and are blocks can deleted depends dropped is merged moved must n/a obsolete removed requires \
-                            reserved skipped superseded was";
-/// Ids that start like this name requirements, stories and review items, which have boxes but are not tasks.
-const OTHER_ID_PREFIXES: &str = "ac chk fr nfr req sc us";
-
 /// Something at the start of a text that is probably meant as an id, whether or not it is a valid one.
 pub struct LooseId<'a> {
     pub word: &'a str,
-    pub shape: IdShape,
+    /// True for `T014`, `US1-T003` and `Task 3`. False for `3` and `2-1`, which may be about anything.
+    pub is_task_id: bool,
     /// The text after the id.
     pub rest: &'a str,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum IdShape {
-    /// `T014`, `US1-T003` or `Task 3`, which can only be a task.
-    Task,
-    /// `3` or `2-1`, which may be about anything.
-    Number,
-    /// `FIX-001` or `A.1`.
-    Code,
 }
 
 impl<'a> LooseId<'a> {
     /// Markup, emoji and up to three tags, such as `[P]`, `(optional)` or `NEW:`, may come before it.
     pub fn starting(text: &'a str) -> Option<LooseId<'a>> {
-        let skip_markup = |text: &'a str| text.trim_start_matches(|c| is_decoration(c) || "`_#\"-".contains(c));
         let mut text = skip_markup(text);
         for _ in 0..3 {
             let Some((tag, rest)) = split_tag(text) else { break };
-            if let Some(id) =
-                LooseId::plain(tag).filter(|id| id.rest.is_empty() && (id.is_task_id() || id.word.contains('.')))
+            if let Some(id) = LooseId::plain(tag)
+                && id.rest.is_empty()
+                && (id.is_task_id || id.word.contains('.'))
             {
                 return Some(LooseId { rest, ..id });
             }
@@ -166,60 +154,39 @@ impl<'a> LooseId<'a> {
         LooseId::plain(text)
     }
 
-    /// The id at the very start of a text, or after a word such as `Task`.
+    /// The id at the very start of a text, or after the word `Task`.
     fn plain(text: &'a str) -> Option<LooseId<'a>> {
-        let after_word = ["task ", "任务", "タスク"].iter().find_map(|word| after(word, text)).map(str::trim_start);
-        let text = after_word.or_else(|| after("step ", text)).unwrap_or(text);
+        let after_word = after("task ", text);
+        let text = after_word.unwrap_or(text);
         let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(byte)).count();
         let word = text[..length].trim_end_matches(['.', '-', '_']);
-        let (letters, digits) = word.split_at(word.find(|c: char| c.is_ascii_digit())?);
+        let letters = &word[..word.find(|c: char| c.is_ascii_digit())?];
         let prefix = letters.trim_end_matches(['-', '_', '.']);
-        let has_task_part = || word.split('-').skip(1).any(|part| prefixed_id::split_single(part).is_some());
-        let shape = match prefix {
-            "" if after_word.is_none() => IdShape::Number,
-            "" | "T" | "t" | "TASK" | "Task" | "task" => IdShape::Task,
-            _ if letters.starts_with("T-") || has_task_part() => IdShape::Task,
-            _ if prefix.contains(char::is_lowercase) || is_one_of(OTHER_ID_PREFIXES, prefix) => return None,
-            // `S3`, `P0` and `UTF-8` are names. A code has a leading zero, or is like `A.1`.
-            _ if (digits.starts_with('0') && digits.len() > 1)
-                || (prefix.len() == 1 && text[..length].contains('.')) =>
-            {
-                IdShape::Code
-            }
-            _ => return None,
-        };
-        Some(LooseId { word, shape, rest: &text[word.len()..] })
+        let is_task_id = after_word.is_some()
+            || prefix.eq_ignore_ascii_case("t")
+            || prefix.eq_ignore_ascii_case("task")
+            || letters.starts_with("T-")
+            || word.split('-').any(|part| prefixed_id::split_single(part).is_some());
+        if !is_task_id && !prefix.is_empty() {
+            return None;
+        }
+        Some(LooseId { word, is_task_id, rest: &text[word.len()..] })
     }
 
-    pub fn is_task_id(&self) -> bool {
-        self.shape == IdShape::Task
-    }
-
-    pub fn is_prefixed(&self) -> bool {
-        !self.word.starts_with(|c: char| c.is_ascii_digit())
-    }
-
-    /// The text after the id, without the punctuation and markup in between.
-    pub fn text_after(&self) -> &'a str {
-        self.rest.trim_start_matches(|c| is_decoration(c) && c != '→' || matches!(c, '`' | ':' | '.'))
-    }
-
-    /// Whether a remark about the task follows, as in `T005 and T006 can run together`.
-    pub fn has_remark(&self) -> bool {
-        let text = self.text_after().trim_start_matches(['-', '—', '(', ' ']);
-        is_one_of(REMARK_WORDS, text.split(|c: char| !c.is_alphabetic() && c != '/').next().unwrap_or_default())
-    }
-
-    /// Whether one of Spec Kit's tags follows.
-    pub fn has_tag(&self) -> bool {
-        ["[P]", "[US"].iter().any(|tag| self.text_after().starts_with(tag))
+    /// Whether it is written like the number of an item, as `3)` and `3-1` are. `3 retries` is not.
+    pub fn is_item_number(&self) -> bool {
+        self.rest.starts_with(['.', ')']) || self.word.contains(['.', '-'])
     }
 
     /// Whether what follows looks like a task's title: a capital letter, a tag or a separator.
     pub fn has_title(&self) -> bool {
-        let starts_title = |c: char| (c.is_alphabetic() && !c.is_lowercase()) || "[|-—)".contains(c);
-        self.text_after().starts_with(starts_title) && !self.has_remark()
+        let text = self.rest.trim_start_matches(|c| (is_decoration(c) && c != '→') || matches!(c, '`' | ':' | '.'));
+        text.starts_with(|c: char| (c.is_alphabetic() && !c.is_lowercase()) || "[|-—)".contains(c))
     }
+}
+
+fn skip_markup(text: &str) -> &str {
+    text.trim_start_matches(|c| is_decoration(c) || "`_#\"-+|:]".contains(c))
 }
 
 /// Splits off a leading `[tag]`, `(tag)`, `<tag>` or `TAG:`.
@@ -233,9 +200,4 @@ fn split_tag(text: &str) -> Option<(&str, &str)> {
             Some((&text[..text.len() - rest.len()], rest.strip_prefix(':')?))
         }
     }
-}
-
-/// Whether `word` is among the space-separated `choices`, apart from letter case and punctuation.
-pub fn is_one_of(choices: &str, word: &str) -> bool {
-    choices.split(' ').any(|choice| words::alike(choice, word))
 }
