@@ -69,15 +69,13 @@ impl<'a> Checkbox<'a> {
             (None, Some((_, title))) => (Marker::Heading, after_bullet(title).unwrap_or(title)),
             (None, None) => (Marker::Number, line.trim_ascii_start()),
         };
-        // A backslash before the box makes it a damaged one.
-        let is_skipped = |c| c != '\\' && is_decoration(c);
-        let (label, rest) = split_label(item.trim_start_matches(is_skipped));
-        let checkbox = Checkbox { marker, label, ..Checkbox::opening(rest.trim_start_matches(is_skipped))? };
+        let (label, rest) = split_label(item.trim_start_matches(may_precede_box));
+        let checkbox = Checkbox { marker, label, ..Checkbox::opening(rest.trim_start_matches(may_precede_box))? };
         let is_list_item = (marker == Marker::Bullet && item.starts_with('[')) || checkbox.is_numbered_item();
         // Anywhere else, brackets with an unknown mark are more likely a footnote or a tag.
         let is_box =
             is_list_item || (checkbox.mark() != Mark::Unknown && (marker != Marker::Number || !label.is_empty()));
-        is_box.then(|| Checkbox { indent: indent_of(line), ..checkbox })
+        if is_box { Some(Checkbox { indent: indent_of(line), ..checkbox }) } else { None }
     }
 
     /// The box that a text starts with.
@@ -89,15 +87,12 @@ impl<'a> Checkbox<'a> {
         let rest = inside[length..].strip_prefix(']')?;
         let after_star = rest.strip_prefix('*').or_else(|| rest.strip_prefix("\\*"));
         let text = after_star.unwrap_or(rest).strip_prefix(char::is_whitespace)?.trim();
-        let (brackets, is_starred) = (&item[..length + 2], after_star.is_some());
-        (!text.is_empty()).then_some(Checkbox {
-            indent: 0,
-            marker: Marker::Bullet,
-            label: "",
-            brackets,
-            is_starred,
-            text,
-        })
+        if text.is_empty() {
+            return None;
+        }
+        let brackets = &item[..length + 2];
+        let is_starred = after_star.is_some();
+        Some(Checkbox { indent: 0, marker: Marker::Bullet, label: "", brackets, is_starred, text })
     }
 
     /// What is between the brackets.
@@ -129,8 +124,10 @@ impl<'a> Checkbox<'a> {
     /// The number that a person would use for this line, even if it is not an id: `3` in `3. [ ]` and in `[ ] Task 3:`.
     fn written_number(&self, split_id: SplitId) -> Option<&'a str> {
         let text = self.text.trim_start_matches(is_decoration);
-        let in_text = || split_number(after("task ", text).unwrap_or(text));
-        self.id_in_text(split_id).or_else(in_text).or_else(|| split_number(self.label)).map(|(number, _)| number)
+        let text = after("task ", text).unwrap_or(text);
+        let (number, _) =
+            self.id_in_text(split_id).or_else(|| split_number(text)).or_else(|| split_number(self.label))?;
+        Some(number)
     }
 }
 
@@ -166,7 +163,8 @@ impl<'a> DamagedBox<'a> {
         let (bullet, rest) = match split_digits(unescaped) {
             ("", rest) if rest.starts_with(['-', '+']) || after_bullet(rest).is_some() => rest.split_at(1),
             ("", rest) => ("", rest.strip_prefix(['•', '–', '—', '・', '－']).unwrap_or(rest)),
-            (digits, rest) => unescaped.split_at(rest.starts_with(['.', ')']).then_some(digits.len() + 1)?),
+            (digits, rest) if rest.starts_with(['.', ')']) => unescaped.split_at(digits.len() + 1),
+            _ => return None,
         };
         let inside = rest.trim_start().trim_start_matches('\\').strip_prefix('[')?;
         let (mark, after_box) = inside.split_once(']')?;
@@ -210,6 +208,11 @@ pub fn is_decoration(c: char) -> bool {
     c == '*' || c == '\\' || c.is_whitespace() || is_emoji
 }
 
+/// A backslash before a box makes it a damaged one.
+fn may_precede_box(c: char) -> bool {
+    c != '\\' && is_decoration(c)
+}
+
 /// Splits off a first word that is a number or an id, such as `2.1` or `T001:`.
 fn split_label(item: &str) -> (&str, &str) {
     let number = ID_PREFIXES.iter().find_map(|prefix| item.strip_prefix(prefix)).unwrap_or(item);
@@ -224,13 +227,12 @@ fn split_number(text: &str) -> Option<(&str, &str)> {
     let (word, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let after_sign = rest.strip_prefix([')', ':', '：']);
     let is_number = word.starts_with(|c: char| c.is_ascii_digit()) && (word.contains('.') || after_sign.is_some());
-    is_number.then(|| (word.trim_end_matches('.'), after_sign.unwrap_or(rest)))
+    if is_number { Some((word.trim_end_matches('.'), after_sign.unwrap_or(rest))) } else { None }
 }
 
 /// The width of a line's indentation. A tab counts as four spaces.
 pub fn indent_of(line: &str) -> usize {
-    let width = |byte| if byte == b'\t' { 4 } else { 1 };
-    line.bytes().take_while(u8::is_ascii_whitespace).map(width).sum()
+    line.bytes().take_while(u8::is_ascii_whitespace).map(|byte| if byte == b'\t' { 4 } else { 1 }).sum()
 }
 
 /// Whether a line ends the Markdown list above it: it is a heading, or prose that is not indented.
@@ -263,6 +265,16 @@ impl TaskLine<'_> {
         !self.id.starts_with('#')
     }
 
+    /// Whether a later task is nested in this one.
+    fn contains(&self, inner: &TaskLine) -> bool {
+        match self.checkbox.marker {
+            Marker::Heading => self.section == inner.section,
+            Marker::Bullet | Marker::Number => {
+                self.block == inner.block && inner.checkbox.indent >= self.checkbox.indent + 2
+            }
+        }
+    }
+
     pub fn is_done(&self) -> bool {
         self.checkbox.mark() == Mark::Done
     }
@@ -277,6 +289,13 @@ enum Counted<'a> {
     ById(&'a str, &'a str),
     ByPosition,
     No,
+}
+
+fn count_by_id(checkbox: Checkbox<'_>, split_id: SplitId) -> Counted<'_> {
+    match checkbox.id_in_text(split_id).or_else(|| checkbox.id_in_label(split_id)) {
+        Some((id, text)) => Counted::ById(id, text),
+        None => Counted::No,
+    }
 }
 
 pub struct Checklist<'a> {
@@ -294,35 +313,37 @@ impl<'a> Checklist<'a> {
     /// The boxes that have an id are the tasks. If none has, the list is read as [`Checklist::unnumbered`].
     pub fn read(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
         let mut list = Checklist::without_tasks(document, split_id);
-        let by_id = |checkbox: Checkbox<'a>| {
-            let id = checkbox.id_in_text(split_id).or_else(|| checkbox.id_in_label(split_id));
-            id.map_or(Counted::No, |(id, text)| Counted::ById(id, text))
-        };
-        list.tasks = list.find_tasks(by_id);
+        list.tasks = list.find_tasks(|checkbox| count_by_id(checkbox, split_id));
         let false_ids = list.boxes_with_false_ids();
         if !false_ids.is_empty() {
-            let is_skipped = |checkbox: Checkbox| false_ids.contains(&document.place_of(checkbox.brackets));
-            list.tasks = list.find_tasks(|checkbox| if is_skipped(checkbox) { Counted::No } else { by_id(checkbox) });
+            list.tasks = list.find_tasks(|checkbox| {
+                if false_ids.contains(&document.place_of(checkbox.brackets)) {
+                    return Counted::No;
+                }
+                count_by_id(checkbox, split_id)
+            });
         }
         if list.tasks.is_empty() { list.unnumbered() } else { list }
     }
 
     /// Every box with a known mark is a task, and its id is its position.
     pub fn unnumbered(self) -> Checklist<'a> {
-        let count =
-            |checkbox: Checkbox| if checkbox.mark() == Mark::Unknown { Counted::No } else { Counted::ByPosition };
-        Checklist { tasks: self.find_tasks(count), is_numbered: false, ..self }
+        let tasks = self.find_tasks(|checkbox| match checkbox.mark() {
+            Mark::Unknown => Counted::No,
+            _ => Counted::ByPosition,
+        });
+        Checklist { tasks, is_numbered: false, ..self }
     }
 
     /// Every box is a task, with the id that is written on its line or else with its position.
     pub fn read_every_box(document: &'a Document, split_id: SplitId) -> Checklist<'a> {
         let list = Checklist::without_tasks(document, split_id);
         let tasks = list.find_tasks(|checkbox| {
-            let in_label = || checkbox.id_in_label(split_id).filter(|_| !checkbox.is_numbered_item());
-            checkbox
-                .id_in_text(split_id)
-                .or_else(in_label)
-                .map_or(Counted::ByPosition, |(id, text)| Counted::ById(id, text))
+            let mut id = checkbox.id_in_text(split_id);
+            if id.is_none() && !checkbox.is_numbered_item() {
+                id = checkbox.id_in_label(split_id);
+            }
+            id.map_or(Counted::ByPosition, |(id, text)| Counted::ById(id, text))
         });
         Checklist { tasks, is_numbered: false, ..list }
     }
@@ -340,15 +361,10 @@ impl<'a> Checklist<'a> {
 
     /// For each task, the index of the task that it is indented under.
     pub fn parents(&self) -> Vec<Option<usize>> {
-        let contains = |outer: &TaskLine, inner: &TaskLine| match outer.checkbox.marker {
-            Marker::Heading => outer.section == inner.section,
-            Marker::Bullet | Marker::Number => {
-                outer.block == inner.block && inner.checkbox.indent >= outer.checkbox.indent + 2
-            }
-        };
-        let (mut parents, mut open) = (Vec::with_capacity(self.tasks.len()), Vec::<usize>::new());
+        let mut parents = Vec::with_capacity(self.tasks.len());
+        let mut open: Vec<usize> = Vec::new();
         for (index, task) in self.tasks.iter().enumerate() {
-            while open.pop_if(|outer| !contains(&self.tasks[*outer], task)).is_some() {}
+            while open.pop_if(|outer| !self.tasks[*outer].contains(task)).is_some() {}
             parents.push(open.last().copied());
             open.push(index);
         }
@@ -356,7 +372,9 @@ impl<'a> Checklist<'a> {
     }
 
     fn find_tasks(&self, count: impl Fn(Checkbox<'a>) -> Counted<'a>) -> Vec<TaskLine<'a>> {
-        let (mut tasks, mut section, mut block) = (Vec::<TaskLine>::new(), 0, 0);
+        let mut tasks: Vec<TaskLine> = Vec::new();
+        let mut section = 0;
+        let mut block = 0;
         for (index, line) in self.page.lines.iter().enumerate() {
             let checkbox = Checkbox::on(line);
             section += usize::from(heading(line).is_some());
@@ -374,7 +392,8 @@ impl<'a> Checklist<'a> {
                     continue;
                 }
             };
-            let (place, details) = (self.document.place_of(place), index + 1..index + 1);
+            let place = self.document.place_of(place);
+            let details = index + 1..index + 1;
             tasks.push(TaskLine { checkbox, id, number, place, text, line: index, section, block, details });
         }
         tasks

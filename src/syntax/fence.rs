@@ -30,7 +30,7 @@ impl<'a> Fence<'a> {
         let rest = content.trim_start_matches(mark);
         let marks = &content[..content.len() - rest.len()];
         // With more marks on the line, it is inline code or struck-through text.
-        (marks.len() >= 3 && !rest.contains(mark)).then_some(Fence { line, marks, language: rest.trim() })
+        if marks.len() >= 3 && !rest.contains(mark) { Some(Fence { line, marks, language: rest.trim() }) } else { None }
     }
 
     /// A fence as a chat puts it around a whole file: not indented, and followed by one word at most.
@@ -115,5 +115,5 @@ pub fn around_file(text: &str, start: usize) -> Option<[Range<usize>; 2]> {
     let fences_pair_up =
         blocks(text, inside.clone()).all(|block| !matches!(block, Block::Code { is_closed: false, .. }));
     let is_closed = last.indent() == 0 && fence.is_closed_by(last);
-    (is_closed && fences_pair_up).then_some([start..inside.start, inside.end..text.len()])
+    if is_closed && fences_pair_up { Some([start..inside.start, inside.end..text.len()]) } else { None }
 }

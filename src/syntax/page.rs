@@ -27,7 +27,8 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     /// Empty if the document could not be read.
     pub fn read(document: &'a Document) -> Page<'a> {
-        let (text, mut page) = (document.text(), Page::default());
+        let text = document.text();
+        let mut page = Page::default();
         if !document.is_readable() {
             return page;
         }
@@ -76,15 +77,17 @@ pub fn range_in(whole: &str, part: &str) -> Range<usize> {
 /// The text of a list item.
 pub fn after_bullet(line: &str) -> Option<&str> {
     let rest = line.trim_ascii_start().strip_prefix(['-', '*', '+'])?;
-    rest.starts_with([' ', '\t', '\u{a0}']).then(|| rest.trim_start())
+    if rest.starts_with([' ', '\t', '\u{a0}']) { Some(rest.trim_start()) } else { None }
 }
 
 /// The text after a bullet, or after a number such as `1.` or `1)`.
 pub fn list_item(line: &str) -> Option<&str> {
     let (digits, rest) = split_digits(line.trim_ascii_start());
-    let after_number =
-        || rest.strip_prefix(['.', ')'])?.strip_prefix(char::is_whitespace).filter(|_| !digits.is_empty());
-    after_bullet(line).or_else(after_number).map(str::trim_start)
+    if digits.is_empty() {
+        return after_bullet(line);
+    }
+    let text = rest.strip_prefix(['.', ')'])?.strip_prefix(char::is_whitespace)?;
+    Some(text.trim_start())
 }
 
 /// A heading's level and title.
@@ -93,7 +96,7 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
     let level = marked.bytes().take_while(|&byte| byte == b'#').count();
     let title = &marked[level..];
     let is_heading = (1..=6).contains(&level) && line.len() - marked.len() < 4;
-    (is_heading && title.starts_with(char::is_whitespace)).then(|| (level, title.trim_start()))
+    if is_heading && title.starts_with(char::is_whitespace) { Some((level, title.trim_start())) } else { None }
 }
 
 /// The end of the item whose line starts at `start`. It takes in the lines that continue it and the bullets below it,

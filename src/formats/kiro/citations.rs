@@ -76,7 +76,7 @@ fn cited_range<'a>(piece: &'a str, label: RequirementLabel) -> Option<[Citation<
         return Some([first, first]);
     }
     let (last, rest) = split_citation(rest.trim_start().strip_prefix(['-', '–'])?.trim_start())?;
-    (rest.is_empty() && first.criterion.is_some() && last.criterion.is_some()).then_some([first, last])
+    if rest.is_empty() && first.criterion.is_some() && last.criterion.is_some() { Some([first, last]) } else { None }
 }
 
 fn split_citation(text: &str) -> Option<(Citation<'_>, &str)> {

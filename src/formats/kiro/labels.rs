@@ -60,7 +60,7 @@ impl RequirementLabel<'_> {
             })?;
         }
         let after_ending = rest.as_str().trim_start_matches(char::is_alphabetic);
-        (rest.count() - after_ending.chars().count() <= 2).then_some(after_ending)
+        if rest.count() - after_ending.chars().count() <= 2 { Some(after_ending) } else { None }
     }
 
     /// The comma-separated pieces of a line that cites requirements.

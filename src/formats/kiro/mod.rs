@@ -27,7 +27,8 @@ impl Dialect for Kiro {
         match file_name {
             FILE_NAME => Some(&TASKS),
             "bugfix.md" => Some(&REQUIREMENTS),
-            _ => (file_name.starts_with("requirements") && file_name.ends_with(".md")).then_some(&REQUIREMENTS),
+            _ if file_name.starts_with("requirements") && file_name.ends_with(".md") => Some(&REQUIREMENTS),
+            _ => None,
         }
     }
 

@@ -245,7 +245,7 @@ fn leading_criterion(line: &str) -> Option<(u32, u32, &str)> {
 fn numbered_item(line: &str) -> Option<(u32, &str)> {
     let (number, rest) = split_number(line.trim_ascii_start())?;
     let text = rest.trim_start_matches('\\').strip_prefix(['.', ')'])?;
-    split_number(text).is_none().then_some((number, text))
+    if split_number(text).is_none() { Some((number, text)) } else { None }
 }
 
 /// Each `1.` or `1)` that starts a word. These count because formatters sometimes join the lines of a list.

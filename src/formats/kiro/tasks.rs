@@ -157,7 +157,6 @@ impl<'a> TaskTree<'a> {
     /// Each leaf is a step, except that neighbours marked `(P)` in one group share theirs. A group marked `(P)` runs
     /// beside its neighbours in the same way, with its own tasks in order.
     fn steps_in_file_order(&self) -> Vec<Step> {
-        let parent = |id: &'a str| id::groups_of(id).next();
         let lane_of = |leaf: &Leaf<'a>| {
             let is_parallel = |id: &&str| self.nodes.get(id).is_some_and(|node| node.flags.is_parallel);
             with_groups(leaf.id).filter(is_parallel).last().or(leaf.flags.is_parallel.then_some(leaf.id))
@@ -289,9 +288,9 @@ fn id_range(piece: &str) -> Option<[&str; 2]> {
 /// Reads a line as if it were a leaf.
 fn read_line<'a>(checklist: &Checklist<'a>, index: usize) -> Leaf<'a> {
     let line = &checklist.tasks[index];
-    let (id, text) = match line.number.filter(|_| checklist.is_numbered) {
-        Some(id) => (id, task_list::after_id(line)),
-        None => ("", line.text),
+    let (id, text) = match line.number {
+        Some(id) if checklist.is_numbered => (id, task_list::after_id(line)),
+        _ => ("", line.text),
     };
     // The text may be bold, with `(P)` inside the stars.
     let inner = text.trim_start_matches("**").trim_end_matches("**");
@@ -326,7 +325,10 @@ fn starts_as_json(block: &str) -> bool {
 
 /// The entries of all waves. None if the list has no waves, and an error if they cannot be read.
 fn read_waves<'a>(checklist: &Checklist<'a>) -> Result<Option<Vec<WaveEntry<'a>>>, Box<Finding>> {
-    let mut blocks = checklist.page.fenced.iter().map(|block| block.trim()).filter(|_| checklist.is_numbered);
+    if !checklist.is_numbered {
+        return Ok(None);
+    }
+    let mut blocks = checklist.page.fenced.iter().map(|block| block.trim());
     let Some(block) = blocks.find(|block| starts_as_json(block) && block.contains("\"waves\"")) else {
         return Ok(None);
     };
@@ -387,4 +389,9 @@ fn check_waves(entries: &[WaveEntry], list: &MarkdownList) -> Vec<Finding> {
         finding.related(list.place_of(first), "it runs in this wave").help("keep it in one wave only")
     });
     unknown.chain(repeated).map(|finding| finding.field(FIELD)).collect()
+}
+
+/// The group that an id is directly in: `2.1` for `2.1.3`.
+fn parent(id: &str) -> Option<&str> {
+    id::groups_of(id).next()
 }

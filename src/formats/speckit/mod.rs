@@ -116,7 +116,7 @@ fn number_of(folder: &Path) -> Option<&str> {
     let (digits, rest) = split_digits(paths::name(folder));
     let after_separator = if rest.is_empty() { rest } else { rest.strip_prefix(['-', '_', ' '])? };
     let is_date = digits.len() == 4 && split_digits(after_separator).0.len() == 2;
-    ((3..=5).contains(&digits.len()) && !is_date).then_some(digits)
+    if (3..=5).contains(&digits.len()) && !is_date { Some(digits) } else { None }
 }
 
 fn is_feature(folder: &Path, snapshot: &dyn Snapshot) -> bool {

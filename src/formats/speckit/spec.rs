@@ -78,7 +78,10 @@ fn stories(text: &str) -> impl Iterator<Item = &str> {
     let words = STORY_WORDS.iter().flat_map(|word| text.match_indices(word)).filter(starts_word);
     endings.chain(words).filter_map(|(at, word)| {
         let (digits, _) = split_digits(text[at + word.len()..].trim_start_matches(STORY_SEPARATORS));
-        (!digits.is_empty()).then(|| without_zeros(digits))
+        if digits.is_empty() {
+            return None;
+        }
+        Some(without_zeros(digits))
     })
 }
 
@@ -126,6 +129,11 @@ fn open_question(spec: &Document, line: &str) -> Option<Finding> {
 
 /// The first [`OPEN_QUESTION`] in a text that is not the template's sample.
 fn first_question(text: &str) -> Option<&str> {
-    let is_sample = |at: usize| text[at + OPEN_QUESTION.len()..].trim_start().starts_with(SAMPLE_QUESTION);
-    text.match_indices(OPEN_QUESTION).find_map(|(at, marker)| (!is_sample(at)).then_some(marker))
+    for (at, marker) in text.match_indices(OPEN_QUESTION) {
+        let question = text[at + marker.len()..].trim_start();
+        if !question.starts_with(SAMPLE_QUESTION) {
+            return Some(marker);
+        }
+    }
+    None
 }

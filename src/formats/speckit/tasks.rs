@@ -58,7 +58,10 @@ pub fn tags<'a>(line: &TaskLine<'a>) -> impl Iterator<Item = (&'a str, &'a str)>
 fn split_tag(text: &str) -> Option<(&str, &str)> {
     let (tag, rest) = text.trim_start_matches([' ', '\t', '\u{a0}', '*']).strip_prefix('[')?.split_once(']')?;
     let is_link = rest.starts_with('(') && tag != "P";
-    (!is_link).then_some((tag, rest))
+    if is_link {
+        return None;
+    }
+    Some((tag, rest))
 }
 
 fn share_step(a: &TaskLine, b: &TaskLine) -> bool {

@@ -48,8 +48,12 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index) ->
         version.map(|old| &old.index)
     });
     let none = Index::default();
-    let merge = theirs.filter(|_| context.base.is_merging);
-    let merge = merge.map(|theirs| losses::Incoming { ancestor: ancestor.unwrap_or(&none), theirs });
+    let merge = match theirs {
+        Some(theirs) if context.base.is_merging => {
+            Some(losses::Incoming { ancestor: ancestor.unwrap_or(&none), theirs })
+        }
+        _ => None,
+    };
     let history = ListHistory { now, base: base.unwrap_or(&none), merge };
     let uncounted = Uncounted::of(list);
     let mut findings = losses::of_tasks(&history, list.file.document.start(), |task| uncounted.has(task));

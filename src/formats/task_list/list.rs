@@ -223,10 +223,11 @@ pub fn name(line: &TaskLine) -> String {
 /// Whether the first id comes back under another heading or at another indent. The numbers then only count the steps
 /// within each part of the list.
 pub fn restarts_numbers<'a>(lines: impl IntoIterator<Item = &'a TaskLine<'a>>) -> bool {
-    let position = |line: &TaskLine| (line.section, line.checkbox.indent);
     let mut lines = lines.into_iter().filter(|line| line.has_written_id());
     let Some(first) = lines.next() else { return false };
-    lines.any(|other| other.id == first.id && position(other) != position(first))
+    lines.any(|other| {
+        other.id == first.id && (other.section != first.section || other.checkbox.indent != first.checkbox.indent)
+    })
 }
 
 /// Reports each line whose id an earlier line has. If `is_local` is true for the index of a line, its number only
@@ -234,14 +235,15 @@ pub fn restarts_numbers<'a>(lines: impl IntoIterator<Item = &'a TaskLine<'a>>) -
 pub fn duplicates(checklist: &Checklist, id_key: IdKey, is_local: impl Fn(usize) -> bool) -> Vec<Finding> {
     let parents = LazyCell::new(|| checklist.parents());
     let by_id = checklist.tasks.iter().enumerate().map(|(index, line)| {
-        let siblings = is_local(index).then(|| (line.block, parents[index], line.checkbox.indent));
+        let siblings = if is_local(index) { Some((line.block, parents[index], line.checkbox.indent)) } else { None };
         ((id_key(&line.id), siblings), line)
     });
-    let finding = |(first, repeat): (&TaskLine, &TaskLine)| {
+    let mut findings = Vec::new();
+    for (first, repeat) in ids::repeats(by_id) {
         let what = format!("the task id {}", quoted(&repeat.id));
-        Finding::duplicate(&what, first.place, repeat.place).subject(&*repeat.id)
-    };
-    ids::repeats(by_id).map(finding).collect()
+        findings.push(Finding::duplicate(&what, first.place, repeat.place).subject(&*repeat.id));
+    }
+    findings
 }
 
 /// The text of a line after its id, and after the stars and the colon that may follow the id.

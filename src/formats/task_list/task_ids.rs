@@ -24,15 +24,18 @@ pub mod dotted_id {
         let (id, rest) = text.split_at(length(text)?);
         // Some Markdown editors write `3.` as `3\.`.
         let after_dot = rest.strip_prefix('.').or_else(|| rest.strip_prefix("\\."));
-        let rest = after_dot.or(id.contains('.').then_some(rest))?;
+        if after_dot.is_none() && !id.contains('.') {
+            return None;
+        }
+        let rest = after_dot.unwrap_or(rest);
         let next = rest.trim_start_matches(STARS).chars().next();
-        next.is_none_or(|c| c.is_whitespace() || matches!(c, ':' | '：')).then_some((id, rest))
+        if next.is_none_or(|c| c.is_whitespace() || matches!(c, ':' | '：')) { Some((id, rest)) } else { None }
     }
 
     /// The id, if `text` is an id and nothing else. Here it needs no dot.
     pub fn whole(text: &str) -> Option<&str> {
         let (id, rest) = text.split_at(length(text)?);
-        matches!(rest, "" | ".").then_some(id)
+        if matches!(rest, "" | ".") { Some(id) } else { None }
     }
 
     /// `2.1.` and `2.1` are the same id.
@@ -50,8 +53,11 @@ pub mod dotted_id {
         let mut end = numbered_part(text)?;
         for _ in 1..MAX_PARTS {
             let Some(rest) = text[end..].strip_prefix('.') else { break };
-            let letter = rest.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(1);
-            let Some(part) = numbered_part(rest).or(letter) else { break };
+            let part = match numbered_part(rest) {
+                Some(length) => length,
+                None if rest.starts_with(|c: char| c.is_ascii_alphabetic()) => 1,
+                None => break,
+            };
             end += 1 + part;
         }
         Some(end)
@@ -59,7 +65,10 @@ pub mod dotted_id {
 
     fn numbered_part(text: &str) -> Option<usize> {
         let (digits, rest) = split_digits(text);
-        (!digits.is_empty()).then(|| digits.len() + usize::from(rest.starts_with(|c: char| c.is_ascii_alphabetic())))
+        if digits.is_empty() {
+            return None;
+        }
+        Some(digits.len() + usize::from(rest.starts_with(|c: char| c.is_ascii_alphabetic())))
     }
 }
 
@@ -83,12 +92,18 @@ pub mod prefixed_id {
         };
         let is_longer_word = rest.strip_prefix('.').and_then(after_digits).is_some()
             || rest.starts_with(|c: char| c.is_ascii_alphanumeric());
-        (!is_longer_word).then(|| text.split_at(text.len() - rest.len()))
+        if is_longer_word {
+            return None;
+        }
+        Some(text.split_at(text.len() - rest.len()))
     }
 
     fn after_digits(text: &str) -> Option<&str> {
         let (digits, rest) = split_digits(text);
-        (!digits.is_empty()).then_some(rest)
+        if digits.is_empty() {
+            return None;
+        }
+        Some(rest)
     }
 
     /// Splits a text into the first and last id of the range that it starts with, and the rest. A single id is both.
@@ -108,7 +123,7 @@ pub mod prefixed_id {
         let rest = rest.trim_start_matches(STARS);
         let rest = rest.strip_prefix([':', '：']).unwrap_or(rest).trim_start_matches(STARS);
         let is_id = rest.chars().next().is_none_or(|c| c.is_whitespace() || c == '[');
-        is_id.then_some((&text[..text.len() - after_id.len()], rest))
+        if is_id { Some((&text[..text.len() - after_id.len()], rest)) } else { None }
     }
 
     /// The id without its prefix and leading zeros. So a user may type `T014` as `t14` or `14`.
