@@ -6,19 +6,15 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-/// A linker script that `benches/link-order` writes.
-const LINK_ORDER: &str = "src/link-order.ld";
-
 fn main() -> Result<(), Box<dyn Error>> {
     if is_usual_linux_release() {
         link_unwinder_statically();
-        order_functions()?;
     }
     bundle("schemas", "yaml", "schemas.rs", schema)?;
     bundle("docs/rules", "md", "rules.rs", explanation)
 }
 
-/// Only the usual linker of a native GNU/Linux build is known to accept the two settings below.
+/// Only the usual linker of a native GNU/Linux build is known to accept the static unwinder.
 fn is_usual_linux_release() -> bool {
     let setting = |name: &str| env::var(name).unwrap_or_default();
     let has_own_linker = !setting("RUSTC_LINKER").is_empty()
@@ -34,14 +30,6 @@ fn link_unwinder_statically() {
     if archive.is_ok_and(|found| found.stdout.starts_with(b"/")) {
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
-}
-
-/// Puts the functions of a short check side by side, so that a start maps fewer pages of the binary.
-fn order_functions() -> Result<(), Box<dyn Error>> {
-    let script = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(LINK_ORDER);
-    println!("cargo::rerun-if-changed={LINK_ORDER}");
-    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
-    Ok(())
 }
 
 type Row = fn(&str, &str) -> Result<String, Box<dyn Error>>;
