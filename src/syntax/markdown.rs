@@ -50,6 +50,37 @@ pub struct Outline {
     pub links: Vec<(Range<usize>, String)>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockKind {
+    Paragraph,
+    Item,
+    Code,
+}
+
+/// The blocks of a page as text for a terminal. Inline code keeps its backticks, and a link keeps only its text.
+pub fn plain_blocks(page: &str) -> Vec<(BlockKind, String)> {
+    let mut blocks = Vec::new();
+    let mut text = String::new();
+    for event in Parser::new(page) {
+        match event {
+            Event::Text(part) | Event::InlineHtml(part) => text.push_str(&part),
+            Event::Code(code) => text.push_str(&format!("`{code}`")),
+            Event::SoftBreak | Event::HardBreak => text.push(' '),
+            Event::End(tag) if !text.is_empty() => {
+                let kind = match tag {
+                    TagEnd::Paragraph | TagEnd::Heading(_) => BlockKind::Paragraph,
+                    TagEnd::Item => BlockKind::Item,
+                    TagEnd::CodeBlock => BlockKind::Code,
+                    _ => continue,
+                };
+                blocks.push((kind, std::mem::take(&mut text)));
+            }
+            _ => {}
+        }
+    }
+    blocks
+}
+
 /// Visits each event of the parser with its range in the document.
 fn each_event(document: &Document, mut visit: impl FnMut(Event, Range<usize>)) {
     let Range { start: base, end } = content(document);

@@ -9,6 +9,7 @@ use super::ExitStatus;
 use crate::finding::Rule;
 use crate::front::report::terminal::{Terminal, print, wrapped};
 use crate::model::error::Result;
+use crate::syntax::markdown::{self, BlockKind};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera explain circular-dependency")]
@@ -31,21 +32,22 @@ pub fn run(arguments: Arguments) -> Result<ExitStatus> {
 /// Prints a rule's Markdown page as plain text. Examples are indented and never wrapped, so that they can be copied.
 fn write_page(out: &mut dyn Write, rule: Rule) -> io::Result<()> {
     writeln!(out, "{}\n", rule.name())?;
-    let mut lines = rule.explanation().lines().peekable();
-    while let Some(line) = lines.next() {
-        if line.starts_with("```") {
-            let mut example = lines.by_ref().take_while(|line| !line.starts_with("```"));
-            example.try_for_each(|line| writeln!(out, "    {line}"))?;
-        } else if line.is_empty() {
+    let mut previous = None;
+    for (kind, text) in markdown::plain_blocks(rule.explanation()) {
+        let continues_list = kind == BlockKind::Item && previous == Some(BlockKind::Item);
+        if previous.is_some() && !continues_list {
             writeln!(out)?;
-        } else {
-            let (bullet, start) = line.split_at(if line.starts_with("- ") { 2 } else { 0 });
-            let mut paragraph = vec![start];
-            while let Some(next) = lines.next_if(|next| !next.is_empty() && !next.starts_with("- ")) {
-                paragraph.push(next.trim_start());
-            }
-            write_wrapped(out, bullet, &without_links(&paragraph.join(" ")))?;
         }
+        match kind {
+            BlockKind::Paragraph => write_wrapped(out, "", &text)?,
+            BlockKind::Item => write_wrapped(out, "- ", &text)?,
+            BlockKind::Code => {
+                for line in text.lines() {
+                    writeln!(out, "    {line}")?;
+                }
+            }
+        }
+        previous = Some(kind);
     }
     Ok(())
 }
@@ -54,14 +56,4 @@ fn write_page(out: &mut dyn Write, rule: Rule) -> io::Result<()> {
 fn write_wrapped(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
     let lines = wrapped(text, Terminal::PLAIN.wrap_width().saturating_sub(label.len()));
     writeln!(out, "{label}{}", lines.join(&format!("\n{}", " ".repeat(label.len()))))
-}
-
-/// Keeps only the text of each link, because the path of a manual page is of no use in a terminal.
-fn without_links(text: &str) -> String {
-    let around_first_link = || {
-        let (start, rest) = text.split_once("](")?;
-        let (before, words) = start.rsplit_once('[')?;
-        Some(format!("{before}{words}{}", without_links(rest.split_once(')')?.1)))
-    };
-    around_first_link().unwrap_or_else(|| text.into())
 }
