@@ -97,7 +97,7 @@ fn print_schedules(path: &Path, input: &[u8]) -> io::Result<()> {
     let (terminal, out) = (Terminal::PLAIN, &mut io::sink());
     schedule::write_next(&schedules.plans.shown, terminal, out)?;
     schedule::write_graph(&schedules.plans.shown, terminal, out)?;
-    schedule::write_mermaid(&schedules.plans.shown, out)?;
+    schedule::mermaid(&schedules.plans.shown);
     print(&schedules)
 }
 

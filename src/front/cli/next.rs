@@ -73,13 +73,42 @@ pub fn next(workspace: &Workspace, NextArguments { format, selection }: NextArgu
 }
 
 pub fn graph(workspace: &Workspace, GraphArguments { format, selection }: GraphArguments) -> Result<ExitStatus> {
-    show(workspace, selection, |plans, errors, out| {
-        write_with_errors(errors, plans, out, |out| match format {
-            GraphFormat::Text => schedule::write_graph(plans, errors.terminal, out),
-            GraphFormat::Mermaid => schedule::write_mermaid(plans, out),
-            GraphFormat::Dot => schedule::write_dot(plans, out),
-        })
+    show(workspace, selection, |plans, errors, out| match format {
+        GraphFormat::Text => {
+            write_with_errors(errors, plans, out, |out| schedule::write_graph(plans, errors.terminal, out))
+        }
+        GraphFormat::Mermaid => write_diagram(errors, plans, out, write_mermaid),
+        GraphFormat::Dot => write_diagram(errors, plans, out, schedule::write_dot),
     })
+}
+
+/// Writes the errors to standard error, because another program reads the diagram.
+fn write_diagram(
+    errors: &Report,
+    plans: &[ScheduledPlan],
+    out: &mut dyn Write,
+    draw: fn(&[ScheduledPlan], &mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if !errors.fails() {
+        return draw(plans, out);
+    }
+    if !plans.is_empty() {
+        draw(plans, out)?;
+    }
+    let mut report = Vec::new();
+    Report { terminal: Terminal::PLAIN, ..*errors }.write(ReportFormat::Pretty, &mut report)?;
+    print_stderr(String::from_utf8_lossy(&report).trim_end());
+    Ok(())
+}
+
+fn write_mermaid(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()> {
+    let diagram = schedule::mermaid(plans);
+    if let Some(excess) = diagram.excess() {
+        print_stderr(format_args!(
+            "warning: Mermaid will refuse this diagram, which has {excess}; name one plan, or use `--format dot`"
+        ));
+    }
+    out.write_all(diagram.text.as_bytes())
 }
 
 fn show(

@@ -1,5 +1,6 @@
 //! The output of `next` and `graph`: text, JSON, Mermaid and Graphviz.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -24,6 +25,9 @@ const SECTIONS: [Readiness; 6] = [
 const MAX_WAITING: usize = 4;
 /// The columns that `graph` tries to keep free for a task's dependencies.
 const DEPENDENCIES_WIDTH: usize = 20;
+/// Mermaid refuses a diagram that is over either of these limits, and the diagram cannot raise them.
+const MAX_MERMAID_EDGES: usize = 500;
+const MAX_MERMAID_CHARACTERS: usize = 50_000;
 
 /// If a plan has errors, the document is the report of those errors, with the other plans added.
 pub fn write_next_as_json(plans: &[ScheduledPlan], errors: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -211,7 +215,71 @@ fn edges(schedule: &Schedule) -> impl Iterator<Item = (usize, usize, bool)> {
     edges.map(move |(from, to, wave)| (from, to, chain.get(wave - 2..wave) == Some(&[from, to])))
 }
 
-pub fn write_mermaid(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()> {
+pub struct Mermaid {
+    pub text: String,
+    edges: usize,
+}
+
+impl Mermaid {
+    /// Says which of Mermaid's limits the diagram is over.
+    pub fn excess(&self) -> Option<String> {
+        if self.edges > MAX_MERMAID_EDGES {
+            return Some(format!("{} edges (the limit is {MAX_MERMAID_EDGES})", self.edges));
+        }
+        let characters = self.text.encode_utf16().count();
+        if characters > MAX_MERMAID_CHARACTERS {
+            return Some(format!("{characters} characters (the limit is {MAX_MERMAID_CHARACTERS})"));
+        }
+        None
+    }
+
+    fn add_line(&mut self, line: &str) {
+        self.text.push_str(line);
+        self.text.push('\n');
+    }
+
+    fn add_edge(&mut self, from: &str, to: &str, is_longest: bool) {
+        self.add_line(&format!("    {from} {} {to}", if is_longest { "==>" } else { "-->" }));
+        self.edges += 1;
+    }
+
+    /// Draws the edges of one plan. Those to a task in `junctions` go through its junction.
+    fn add_edges(&mut self, plan: usize, schedule: &Schedule, junctions: &HashMap<usize, usize>) {
+        let mut joined: BTreeMap<(String, String), bool> = BTreeMap::new();
+        for (from, to, is_longest) in edges(schedule) {
+            let dependency = format!("p{plan}t{from}");
+            let task = format!("p{plan}t{to}");
+            let Some(junction) = junctions.get(&to) else {
+                self.add_edge(&dependency, &task, is_longest);
+                continue;
+            };
+            let junction = format!("p{plan}j{junction}((\" \"))");
+            *joined.entry((dependency, junction.clone())).or_default() |= is_longest;
+            *joined.entry((junction, task)).or_default() |= is_longest;
+        }
+        for ((from, to), is_longest) in joined {
+            self.add_edge(&from, &to, is_longest);
+        }
+    }
+}
+
+/// Gives the tasks that have the same dependencies one junction, if that saves edges. Ten tasks that each wait for the
+/// same ten then need 20 edges and not 100. A junction has the index of its first task.
+fn junctions(schedule: &Schedule) -> HashMap<usize, usize> {
+    let mut groups: HashMap<&[usize], Vec<usize>> = HashMap::new();
+    for (index, task) in schedule.tasks.iter().enumerate() {
+        groups.entry(&task.dependencies).or_default().push(index);
+    }
+    let mut junctions = HashMap::new();
+    for (dependencies, tasks) in groups {
+        if dependencies.len() * tasks.len() > dependencies.len() + tasks.len() {
+            junctions.extend(tasks.iter().map(|&task| (task, tasks[0])));
+        }
+    }
+    junctions
+}
+
+pub fn mermaid(plans: &[ScheduledPlan]) -> Mermaid {
     fn escape(text: &str) -> String {
         let mut escaped = String::new();
         for c in text.chars() {
@@ -222,20 +290,20 @@ pub fn write_mermaid(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result
         }
         escaped
     }
-    writeln!(out, "flowchart TD")?;
+    let dependencies: usize = plans.iter().map(|plan| edges(&plan.schedule).count()).sum();
+    let mut diagram = Mermaid { text: "flowchart TD\n".into(), edges: 0 };
     for (plan, ScheduledPlan { source, schedule }) in plans.iter().enumerate() {
         let title = if schedule.title.is_empty() { &source.display_path } else { &schedule.title };
-        writeln!(out, "  subgraph p{plan}[\"{}\"]\n    direction TB", escape(&printable(title)))?;
+        diagram.add_line(&format!("  subgraph p{plan}[\"{}\"]\n    direction TB", escape(&printable(title))));
         for (index, task) in schedule.tasks.iter().enumerate() {
-            writeln!(out, "    p{plan}t{index}[\"{}\"]", label(schedule, task, escape, "<br>"))?;
-            writeln!(out, "    style p{plan}t{index} fill:{},color:#000", fill(task.readiness))?;
+            diagram.add_line(&format!("    p{plan}t{index}[\"{}\"]", label(schedule, task, escape, "<br>")));
+            diagram.add_line(&format!("    style p{plan}t{index} fill:{},color:#000", fill(task.readiness)));
         }
-        for (from, to, is_longest) in edges(schedule) {
-            writeln!(out, "    p{plan}t{from} {} p{plan}t{to}", if is_longest { "==>" } else { "-->" })?;
-        }
-        writeln!(out, "  end")?;
+        let junctions = if dependencies > MAX_MERMAID_EDGES { junctions(schedule) } else { HashMap::new() };
+        diagram.add_edges(plan, schedule, &junctions);
+        diagram.add_line("  end");
     }
-    Ok(())
+    diagram
 }
 
 pub fn write_dot(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()> {
