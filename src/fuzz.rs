@@ -245,4 +245,37 @@ mod tests {
             merge(&input);
         }
     }
+
+    /// Overwrites a few characters of `text` with ones that mean something in YAML.
+    fn mutated(text: &str, random: &mut fastrand::Rng) -> String {
+        const MARKS: &str = " \t\n\r\0:#,-?'\"\\[]{}|>&*!é\u{85}\u{feff}";
+        let marks: Vec<char> = MARKS.chars().collect();
+        let mut characters: Vec<char> = text.chars().collect();
+        for _ in 0..random.usize(1..4) {
+            let start = random.usize(..=characters.len());
+            let end = characters.len().min(start + random.usize(..3));
+            characters.splice(start..end, [marks[random.usize(..marks.len())]]);
+        }
+        characters.into_iter().collect()
+    }
+
+    #[test]
+    fn the_fixtures_and_their_mutations_read_as_the_parser_would() {
+        let entries = ignore::WalkBuilder::new(in_package("fixtures")).standard_filters(false).build();
+        let mut paths = Vec::from_iter(entries.map(|entry| entry.unwrap().into_path()));
+        paths.retain(|path| path.is_file());
+        paths.sort();
+        assert!(paths.iter().any(|path| path.ends_with(".agentera/plan.yaml")));
+        let mut random = fastrand::Rng::with_seed(1);
+        for path in paths {
+            let bytes = Disk.read(&path).unwrap();
+            let text = String::from_utf8_lossy(&bytes);
+            syntax::assert_reads_as_the_parser_would(&text);
+            if path.extension().is_some_and(|extension| extension == "yaml" || extension == "json") {
+                for _ in 0..30 {
+                    syntax::assert_reads_as_the_parser_would(&mutated(&text, &mut random));
+                }
+            }
+        }
+    }
 }

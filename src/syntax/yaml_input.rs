@@ -5,7 +5,8 @@
 //! the instructions in a batch.
 //!
 //! It assumes two things that granit does not promise: that a chunk of a scalar may hold inner spaces, and that a chunk
-//! may be longer than the count asked for. So the version is pinned, and a test compares the two inputs' events.
+//! may be longer than the count asked for. So the version is pinned, and tests here and in `fuzz.rs` compare the
+//! two inputs' events and spans.
 
 use granit_parser::{BorrowedInput, Input};
 
