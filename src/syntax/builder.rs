@@ -178,15 +178,10 @@ impl<'a> Builder<'a> {
     fn find_duplicate_keys(&mut self, first_child: usize) {
         let (tree, document) = (&self.tree, self.document);
         let (entries, _) = self.pending_children[first_child..].as_chunks::<2>();
-        let (mut seen, mut seen_lengths) = (None, 0_u64);
+        let mut seen = None;
         for (index, &[key, _]) in entries.iter().enumerate() {
             let Some(name) = tree.text(key, &document.text) else { continue };
-            // A key can only repeat one of the same length, which saves most of the comparisons.
-            let length_bit = 1 << (name.len() % 64);
-            let is_new_length = seen_lengths & length_bit == 0;
-            seen_lengths |= length_bit;
             let first = match entries.len() {
-                ..=FEW_KEYS if is_new_length => None,
                 ..=FEW_KEYS => entries[..index]
                     .iter()
                     .map(|entry| entry[0])

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::fence::{self, Block};
 use super::page::range_in;
 use super::{Document, markdown};
@@ -43,13 +41,11 @@ fn complete_conflicts<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<[Line<'a
 
 /// The conflicts that make a document unreadable.
 pub fn find(document: &Document) -> Vec<Finding> {
-    let text = document.text();
-    let contains = |marker: &str| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
     if document.syntax.is_prose() {
-        return if contains(START) || contains(END) { in_markdown(document) } else { Vec::new() };
+        return in_markdown(document);
     }
     // Indented markers count too: a YAML block of text would silently take them in.
-    if contains(START) { document.conflicts_in(&text[document.body_start()..]) } else { Vec::new() }
+    document.conflicts_in(&document.text()[document.body_start()..])
 }
 
 /// Git writes markers at the start of the line, so indented ones are examples. So are those in a code fence.

@@ -81,14 +81,11 @@ pub fn outside_values(document: &Document) -> Vec<Finding> {
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let text = document.text();
         let range = markdown::prose_range(document);
-        // Looking for fences costs more than looking for notes, and few files have a note.
-        if lines::within(text, range.clone()).any(is_note_line) {
-            for block in fence::blocks(text, range.clone()) {
-                if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
-                    && is_note_line(line)
-                {
-                    findings.push(finding(StrayText::Note, line.start + line.indent()..line.end()));
-                }
+        for block in fence::blocks(text, range.clone()) {
+            if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
+                && is_note_line(line)
+            {
+                findings.push(finding(StrayText::Note, line.start + line.indent()..line.end()));
             }
         }
         let prose = document.prose().trim_end();
@@ -140,7 +137,7 @@ enum NotePosition {
     Ending,
 }
 
-/// A quick test that runs on every value, so it looks only at the length and the first word.
+/// A value is a note only if its first word could be in one. "3 more tasks" and "Docs (unchanged)" are real values.
 fn may_start_note(text: &str) -> bool {
     let first_word = || text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
     let starts_with_digit = text.as_bytes().first().is_some_and(u8::is_ascii_digit);

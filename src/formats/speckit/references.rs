@@ -125,10 +125,6 @@ fn without_underscores_at_edges(text: String) -> String {
 
 pub fn dependency_clauses<'a>(checklist: &Checklist<'a>, task: &TaskLine<'a>) -> Vec<Clause<'a>> {
     let source = source_of(checklist, task);
-    // Most tasks mention no other task. Skipping them also saves compiling the pattern.
-    if !memchr::memchr_iter(b'T', source.as_bytes()).any(|at| id::split_single(&source[at..]).is_some()) {
-        return Vec::new();
-    }
     let text = TaskText::new(checklist, task);
     let mut clauses = Vec::new();
     for opening in DEPENDENCY_CLAUSE.find_iter(&text.plain) {

@@ -34,9 +34,7 @@ pub fn check(spec: &Document, page: &Page, checklist: &Checklist) -> Vec<Finding
         return Vec::new();
     }
     let mut findings = unknown_stories(spec, page, checklist);
-    if memchr::memmem::find(spec.text().as_bytes(), OPEN_QUESTION.as_bytes()).is_some() {
-        findings.extend(page.lines.iter().filter_map(|line| open_question(spec, line)));
-    }
+    findings.extend(page.lines.iter().filter_map(|line| open_question(spec, line)));
     findings
 }
 

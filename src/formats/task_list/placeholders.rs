@@ -10,16 +10,9 @@ use crate::text::words::{self, quoted};
 
 /// One finding for the whole file, at its first placeholder. The schema lists the placeholders.
 pub fn check(file: &File) -> Option<Finding> {
-    let (text, known) = (file.document.text().as_bytes(), &file.schema?.words("placeholders").written);
-    // Most placeholders start with a bracket, so one pass over the file's brackets can rule them all out.
-    let is_at = |at: usize, bytes: &[u8]| bytes.get(1) == text.get(at + 1) && text[at..].starts_with(bytes);
-    let has_bracketed =
-        memchr::memchr2_iter(b'[', b'{', text).any(|at| known.iter().any(|it| is_at(at, it.as_bytes())));
-    let is_in_file = |placeholder: &&String| match placeholder.as_bytes() {
-        [b'[' | b'{', _, ..] if !has_bracketed => false,
-        bytes => memmem::find(text, bytes).is_some(),
-    };
-    let placeholders: Vec<&String> = known.iter().filter(is_in_file).collect();
+    let text = file.document.text().as_bytes();
+    let known = &file.schema?.words("placeholders").written;
+    let placeholders: Vec<&String> = known.iter().filter(|it| memmem::find(text, it.as_bytes()).is_some()).collect();
     if placeholders.is_empty() {
         return None;
     }
