@@ -15,7 +15,8 @@ impl Edit {
     /// Takes a key and its value out of a map, with the comments within and beside them. `next` is the key after it.
     fn remove(map: Node, name: &str, next: Option<Node>) -> Option<Edit> {
         let (key, value) = map.entry(name).filter(|(key, _)| key.origin() != Origin::ViaAlias)?;
-        let (text, start) = (map.document().text(), key.span().start());
+        let text = map.document().text();
+        let start = key.span().start();
         let before = text[..start].trim_end();
         let range = match next.map(|key| key.span().start()) {
             Some(next) if map.is_flow() || before.is_empty() || lines::margin(text, start).is_none() => start..next,
@@ -46,7 +47,8 @@ impl FieldMerge<'_> {
     pub fn merge(&mut self, base: Option<Node>, ours: Node, theirs: Node, skipped: &[&str]) -> Option<Edit> {
         let our_keys: Vec<Node> = ours.entries().map(|(key, _)| key).collect();
         // Each key that only they have comes with the nearest key above it that we have too, so that it keeps its place.
-        let (mut keys, mut shared_above) = (Vec::from_iter(our_keys.iter().map(|&key| (key, None))), None);
+        let mut keys = Vec::from_iter(our_keys.iter().map(|&key| (key, None)));
+        let mut shared_above = None;
         for (key, _) in theirs.entries() {
             match key.text().filter(|name| ours.get(name).is_some()) {
                 Some(name) => shared_above = Some(name),
@@ -72,10 +74,13 @@ impl FieldMerge<'_> {
                 continue;
             }
             let winner = data.winner().or_else(|| both.and_then(|(ours, theirs)| (self.settle)(name, ours, theirs)));
-            let winner = winner.filter(|_| !is_disputed).unwrap_or_else(|| {
-                self.conflicts.push(name.into());
-                self.prefer
-            });
+            let winner = match winner {
+                Some(side) if !is_disputed => side,
+                _ => {
+                    self.conflicts.push(name.into());
+                    self.prefer
+                }
+            };
             if winner == Side::Ours {
                 continue;
             }
@@ -151,11 +156,14 @@ impl<'a> Counterparts<'a> {
         let mut is_taken = vec![false; merged_items.len()];
         equal.iter().flatten().for_each(|&index| is_taken[index] = true);
         for (index, (item, equal)) in source.items().zip(equal).enumerate() {
-            // An item that one side reworded is still at its place.
-            if let Some(found) = equal.or((is_taken.get(index) == Some(&false)).then_some(index)) {
-                let is_kept = is_kept && equal.is_some();
-                self.pair_below(NodePair { source: item, merged: merged_items[found], holders, is_kept }, &[]);
-            }
+            let found = match equal {
+                Some(found) => found,
+                // An item that one side reworded is still at its place.
+                None if is_taken.get(index) == Some(&false) => index,
+                None => continue,
+            };
+            let is_kept = is_kept && equal.is_some();
+            self.pair_below(NodePair { source: item, merged: merged_items[found], holders, is_kept }, &[]);
         }
     }
 
@@ -177,8 +185,8 @@ impl<'a> Counterparts<'a> {
 /// Writes the values that came from their side as that side wrote them: with its quotes, line breaks and tags.
 /// An alias can only be copied if the merged document has its anchor, so `with_aliases` may give an edit that fails.
 pub fn copy_their_formatting(versions: &ThreeWay<Counterparts>, merged: Node, with_aliases: bool) -> Edit {
-    let (base, ours) = (versions.base.by_merged_node(), versions.ours.by_merged_node());
-    let text = merged.document().text();
+    let base = versions.base.by_merged_node();
+    let ours = versions.ours.by_merged_node();
     let mut splices: Vec<Splice> = Vec::new();
     for &NodePair { source, merged, holders, .. } in &versions.theirs.pairs {
         let is_inside_copy = splices.last().is_some_and(|copy| copy.range.contains(&merged.span().start()));
@@ -192,12 +200,7 @@ pub fn copy_their_formatting(versions: &ThreeWay<Counterparts>, merged: Node, wi
                 is_reformatted || ours.data() != merged.data()
             }
         };
-        // After a dash, a map may be written in either style. After a key, the two styles start on different lines.
-        let is_item = || text[..merged.span().start()].trim_end_matches(' ').ends_with('-');
-        let fits = || {
-            source.is_inside_flow() == merged.is_inside_flow() && (source.is_flow() == merged.is_flow() || is_item())
-        };
-        if is_inside_copy || !is_theirs || !fits() || source.data() != merged.data() {
+        if is_inside_copy || !is_theirs || !fits_in_place_of(source, merged) || source.data() != merged.data() {
             continue;
         }
         let mut has_alias = false;
@@ -211,9 +214,17 @@ pub fn copy_their_formatting(versions: &ThreeWay<Counterparts>, merged: Node, wi
     Edit::intending(merged, Intent::Becomes(merged.data()), splices)
 }
 
+/// After a dash, a map may be written in either style. After a key, the two styles start on different lines.
+fn fits_in_place_of(source: Node, merged: Node) -> bool {
+    let before = &merged.document().text()[..merged.span().start()];
+    let is_item = before.trim_end_matches(' ').ends_with('-');
+    source.is_inside_flow() == merged.is_inside_flow() && (source.is_flow() == merged.is_flow() || is_item)
+}
+
 /// A scalar's span leaves out its tag and its anchor, as in `!important fix`. This range has them.
 fn written_range(node: Node) -> Range<usize> {
-    let (text, mut range) = (node.document().text(), node.span().range());
+    let text = node.document().text();
+    let mut range = node.span().range();
     while node.is_decorated() && node.text().is_some() {
         let before = text[..range.start].trim_end_matches([' ', '\t']);
         match before.rsplit([' ', '\t', '\r', '\n', '[', '{', ',']).next() {
@@ -233,20 +244,22 @@ fn reindented(source: &str, [from, to]: [Node; 2]) -> String {
     if !source.contains(['\n', '\r']) {
         return source.into();
     }
-    let indent = |node: Node| {
-        let text = node.document().text();
-        let line = &text[lines::start(text, node.span().start())..];
-        // The lines of a scalar after a dash are indented from the dash.
-        let is_after_dash =
-            node.text().is_some() && !text[node.span().end()..].trim_start_matches(' ').starts_with(':');
-        if is_after_dash { line.len() - line.trim_start_matches(' ').len() } else { column(node) }
-    };
-    let (old, new) = (indent(from), indent(to));
+    let old = indentation_of(from);
+    let new = indentation_of(to);
     let moved = lines::within(source, 0..source.len()).map(|line| match line.start == 0 || line.text.is_empty() {
         true => line.text.into(),
         false => " ".repeat((line.indent() + new).saturating_sub(old)) + &line.text[line.indent()..],
     });
     moved.collect::<Vec<String>>().join(lines::line_break(to.document().text()))
+}
+
+/// The column that the lines under a key or a list item are indented from.
+fn indentation_of(node: Node) -> usize {
+    let text = node.document().text();
+    let line = &text[lines::start(text, node.span().start())..];
+    // The lines of a scalar after a dash are indented from the dash.
+    let is_after_dash = node.text().is_some() && !text[node.span().end()..].trim_start_matches(' ').starts_with(':');
+    if is_after_dash { line.len() - line.trim_start_matches(' ').len() } else { column(node) }
 }
 
 /// A comment's text, whether it follows something on its line, and the merged node that it belongs to.
@@ -274,7 +287,9 @@ fn take<K: Hash + Eq>(counts: &mut HashMap<K, isize>, key: &K) -> bool {
 
 /// Adds the comments that their side added, removes those that it removed, and moves those that it moved.
 pub fn merge_their_comments(versions: &ThreeWay<Counterparts>, merged: &Document) -> Edit {
-    let (base, theirs, present) = (versions.base.comments(), versions.theirs.comments(), comments_of(merged, |_| true));
+    let base = versions.base.comments();
+    let theirs = versions.theirs.comments();
+    let present = comments_of(merged, |_| true);
     let mut removed = surplus(base.iter().map(key), theirs.iter().map(key));
     let mut added = surplus(theirs.iter().map(key), base.iter().map(key));
     let mut missing = surplus(theirs.iter().map(key), present.iter().map(key));
@@ -349,7 +364,8 @@ impl<'a> CommentWriter<'a> {
 
     /// `previous` is the last comment before this one that was not inserted, and `source` the text that both are from.
     fn insert(&mut self, comment: &Comment<'a>, previous: Option<&Comment<'a>>, source: &str) {
-        let (text, line_break) = (self.text, lines::line_break(self.text));
+        let text = self.text;
+        let line_break = lines::line_break(text);
         let before = &source[..comment.span.start()];
         let blanks = &before[before.trim_end_matches([' ', '\t']).len()..];
         let Some(token) = comment.token else {
@@ -400,10 +416,13 @@ pub fn annotations(document: &Document) -> Vec<(Span, &str)> {
 
 /// An annotation that one side added, and that the merged document does not have.
 pub fn lost_annotation<'a>(versions: ThreeWay<&'a Document>, merged: &'a Document) -> Option<&'a str> {
-    let texts = |document| annotations(document).into_iter().map(|(_, text)| text);
-    let present = surplus(texts(merged), []);
+    let present = surplus(annotation_texts(merged), []);
     Side::BRANCHES.into_iter().find_map(|side| {
-        let added = surplus(texts(versions[side]), texts(versions.base));
-        texts(versions[side]).find(|text| added[text] > present.get(text).copied().unwrap_or(0))
+        let added = surplus(annotation_texts(versions[side]), annotation_texts(versions.base));
+        annotation_texts(versions[side]).find(|text| added[text] > present.get(text).copied().unwrap_or(0))
     })
+}
+
+fn annotation_texts(document: &Document) -> impl Iterator<Item = &str> {
+    annotations(document).into_iter().map(|(_, text)| text)
 }

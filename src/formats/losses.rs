@@ -38,7 +38,7 @@ pub struct MissingEntry<'a, V> {
 impl<V: Default> ListHistory<V> {
     /// `read` gives None for a revision that lacks the list, or that has another list in its place.
     pub fn new<'a>(now: V, earlier: &'a BaseFiles<'a>, read: impl Fn(&'a [BaseFile<'a>]) -> Option<V>) -> Self {
-        let theirs = earlier.tip.as_deref().filter(|_| earlier.is_merging).and_then(&read);
+        let theirs = if earlier.is_merging { earlier.tip.as_deref().and_then(&read) } else { None };
         let merge = theirs.map(|theirs| Incoming { ancestor: read(&earlier.before_tip).unwrap_or_default(), theirs });
         ListHistory { now, base: read(&earlier.fork).unwrap_or_default(), merge }
     }
@@ -193,8 +193,10 @@ pub fn collapse_if_wiped(lost: Vec<Finding>, total: usize, noun: &str) -> Vec<Fi
 }
 
 pub fn wiped_if_most(place: Place, lost: usize, total: usize, noun: &str) -> Option<Finding> {
-    let message = || format!("{} of the base's {} are gone", lost.min(total), words::plural(total, noun));
-    (lost >= MIN_WIPED && lost * 2 > total).then(|| wiped(place, message()))
+    if lost < MIN_WIPED || lost * 2 <= total {
+        return None;
+    }
+    Some(wiped(place, format!("{} of the base's {} are gone", lost.min(total), words::plural(total, noun))))
 }
 
 pub fn wiped(place: Place, message: String) -> Finding {

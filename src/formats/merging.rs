@@ -33,8 +33,8 @@ pub struct MergeInput<'a> {
 }
 
 impl MergeInput<'_> {
-    /// The side that keeps the numbers that both took. `has_claim` tells whether a file numbers one of the contested
-    /// entries as a side does.
+    /// The side that keeps its numbers when both added, say, a task 5. It is the one whose task 5 is already published,
+    /// or else ours. `has_claim` tells whether a published file has such an entry of a side, under the same number.
     pub fn keeper(&self, has_claim: impl Fn(&File, Side) -> bool) -> Side {
         for files in (self.published)() {
             match Side::BRANCHES.map(|side| files.iter().any(|file| has_claim(file, side))) {

@@ -150,6 +150,7 @@ fn is_busy(error: &Error) -> bool {
 }
 
 /// Turns the signal for a file-size limit into a failed write, which can be reported and cleaned up after.
+/// The signal would end the process and leave the temporary file. The standard library has no safe way to ignore one.
 fn ignore_file_size_signal() {
     #[cfg(unix)]
     {

@@ -70,13 +70,19 @@ pub fn run_as_driver(workspace: &Workspace, request: &DriverRequest) -> Result<P
     };
     result.path = path.as_ref().unwrap_or(&files.ours).clone();
     let change = FileChange::new(paths::parent(&files.ours), &files.ours, Some(contents.ours), Some(after));
-    let changes = Vec::from_iter((change.before != change.after).then_some(FileChange { is_named: true, ..change }));
+    let mut changes = Vec::new();
+    if change.before != change.after {
+        changes.push(FileChange { is_named: true, ..change });
+    }
     Ok(Planned { result, changes })
 }
 
 fn read_whole(workspace: &Workspace, path: &Path) -> Result<Vec<u8>> {
-    let too_large = || Error::about(path, format!("is larger than {} MiB, so it was not merged", MAX_FILE_SIZE >> 20));
-    Some(workspace.files.read(path)?).filter(|bytes| bytes.len() <= MAX_FILE_SIZE).ok_or_else(too_large)
+    let bytes = workspace.files.read(path)?;
+    if bytes.len() > MAX_FILE_SIZE {
+        return Err(Error::about(path, format!("is larger than {} MiB, so it was not merged", MAX_FILE_SIZE >> 20)));
+    }
+    Ok(bytes)
 }
 
 /// Git's temporary files have meaningless names, so the kind comes from the real path, or else from the content.
@@ -114,7 +120,8 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
     }
     let selection = selector.finish();
 
-    let (mut result, mut changes) = (Vec::new(), Vec::new());
+    let mut result = Vec::new();
+    let mut changes = Vec::new();
     for member in selection.members().filter(|member| member.kind.is_mergeable() && unmerged.contains(&member.path)) {
         let (resolution, change) = resolve_file(workspace, repository, member)?;
         result.push(resolution);
@@ -159,7 +166,8 @@ fn resolve_file(
     let [base, Some(ours), Some(theirs)] = repository.stages(path) else {
         return Ok((Resolution::conflict(path, "one side removed the file, and the other changed it"), None));
     };
-    let (on_disk, base) = (workspace.files.read(path)?, base.unwrap_or_default());
+    let on_disk = workspace.files.read(path)?;
+    let base = base.unwrap_or_default();
     let marked = MarkedText::new(&on_disk);
     let contents = ThreeWay { base: &base[..], ours: &ours, theirs: &theirs };
     let merger = FileMerger { workspace, contents, marker_size: marked.marker_size.unwrap_or(USUAL_MARKER_SIZE) };
@@ -311,9 +319,10 @@ impl FileMerger<'_> {
 
     /// The first error of `merged` that neither side has.
     fn new_error(&self, member: &Member, merged: &[u8]) -> Result<Option<Finding>> {
-        let with = |bytes: &[u8]| Overlay::with_file(self.workspace.files, &member.path, bytes);
-        let (snapshot, baseline) =
-            (with(merged), Baseline::of_states(with(self.contents.ours), Some(with(self.contents.theirs))));
+        let snapshot = Overlay::with_file(self.workspace.files, &member.path, merged);
+        let ours = Overlay::with_file(self.workspace.files, &member.path, self.contents.ours);
+        let theirs = Overlay::with_file(self.workspace.files, &member.path, self.contents.theirs);
+        let baseline = Baseline::of_states(ours, Some(theirs));
         let mut selector = Selector::new(&snapshot);
         selector.path(&member.path, Some(member.kind))?;
         let selection = selector.finish();

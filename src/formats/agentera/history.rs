@@ -26,8 +26,11 @@ pub static LOGS: [&Kind; 4] = [&PROGRESS, &DECISIONS, &HEALTH, &EXPERIMENTS];
 /// The plan or log of a unit as a revision has it: at the same path, or where the project kept it then.
 pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
     let [member] = &unit.members[..] else { return None };
-    let kind = LOGS.into_iter().chain([&PLAN]).find(|kind| *kind == member.kind);
-    let kind = kind.or((*member.kind == ABSENT_LOG).then_some(&PROGRESS))?;
+    let kind = if *member.kind == ABSENT_LOG {
+        &PROGRESS
+    } else {
+        LOGS.into_iter().chain([&PLAN]).find(|kind| *kind == member.kind)?
+    };
     let path = match revision.kind(&member.path) {
         Some(_) => member.path.clone(),
         // Each objective has its own experiments, so another file of this kind is not an earlier version.
@@ -38,7 +41,8 @@ pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
 }
 
 pub fn check(context: &Context) -> Vec<Finding> {
-    let ([file], earlier) = (context.files, context.base) else { return Vec::new() };
+    let [file] = context.files else { return Vec::new() };
+    let earlier = context.base;
     if file.is(&ABSENT_LOG) {
         return lost_log(file, &earlier.with_incoming_changes()).into_iter().collect();
     }
@@ -56,7 +60,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
     }
     let Some(record) = comparable(file) else { return Vec::new() };
     // The tree of a file with a syntax error is a guess, in which one value may have swallowed the entries after it.
-    let unparsed = (!context.syntax_errors.is_empty()).then(|| file.document.text());
+    let unparsed = if context.syntax_errors.is_empty() { None } else { Some(file.document.text()) };
     match is_log(file) {
         true => check_log(file, Log::new(record), earlier, unparsed),
         false if file.is(&PLAN) => check_plan(file, &Plan::new(record), earlier, unparsed),
@@ -83,20 +87,22 @@ fn is_broken(file: &File) -> bool {
 /// Compares two versions of a log by the numbers in their text, for when the entries of one cannot be read. Otherwise
 /// an old error, which `--only-new` hides, would let the log be wiped unnoticed.
 fn wiped_in_text(file: &File, base: &File) -> Vec<Finding> {
-    static NUMBER_KEY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)(?:^|[-{,])[ \t]*["']?number["']?: *["']?([0-9]+)"#).expect("the pattern is valid")
-    });
-    let numbers = |file: &File| -> HashSet<i64> {
-        let in_text = NUMBER_KEY.captures_iter(file.document.text()).filter_map(|found| found[1].parse().ok());
-        // An archive row may have its number in its summary.
-        let log = file.record().map(Log::new);
-        in_text.chain(log.iter().flat_map(Log::numbers).map(|(number, _)| number)).collect()
-    };
-    let (old, kept) = (numbers(base), numbers(file));
+    let old = numbers_in_text(base);
+    let kept = numbers_in_text(file);
     let is_compacted = file.record().is_some_and(|root| kept.len() >= Log::new(root).thresholds().all);
     let lost = if is_compacted { 0 } else { old.difference(&kept).count() };
     let noun = file.record().or(base.record()).map_or("entry", |root| &root.log_form().entry);
     losses::wiped_if_most(file.document.start(), lost, old.len(), noun).into_iter().collect()
+}
+
+fn numbers_in_text(file: &File) -> HashSet<i64> {
+    static NUMBER_KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)(?:^|[-{,])[ \t]*["']?number["']?: *["']?([0-9]+)"#).expect("the pattern is valid")
+    });
+    let in_text = NUMBER_KEY.captures_iter(file.document.text()).filter_map(|found| found[1].parse().ok());
+    // An archive row may have its number in its summary.
+    let log = file.record().map(Log::new);
+    in_text.chain(log.iter().flat_map(Log::numbers).map(|(number, _)| number)).collect()
 }
 
 /// Those of `texts` that occur in a file that does not parse.
@@ -115,14 +121,18 @@ fn check_plan(file: &File, plan: &Plan, earlier: &BaseFiles, unparsed: Option<&s
 
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.
 fn lost_log(file: &File, base: &[&File]) -> Option<Finding> {
-    let has_cycles = |base: &&File| match base.record().filter(|_| base.is(&PROGRESS)) {
-        Some(record) => Log::new(record).len() > 0,
-        None => true,
-    };
-    base.iter().any(has_cycles).then(|| {
-        let finding = losses::wiped(file.document.start(), "the base has a progress log, but it is gone".into());
-        finding.help("restore it from git; if it has moved, say where in the `mapping` of .agentera/docs.yaml")
-    })
+    if !base.iter().any(|file| has_cycles(file)) {
+        return None;
+    }
+    let finding = losses::wiped(file.document.start(), "the base has a progress log, but it is gone".into());
+    Some(finding.help("restore it from git; if it has moved, say where in the `mapping` of .agentera/docs.yaml"))
+}
+
+fn has_cycles(file: &File) -> bool {
+    match file.record() {
+        Some(record) if file.is(&PROGRESS) => Log::new(record).len() > 0,
+        _ => true,
+    }
 }
 
 fn check_log<'a>(file: &File, log: Log<'a>, earlier: &'a BaseFiles<'a>, unparsed: Option<&str>) -> Vec<Finding> {
@@ -168,24 +178,19 @@ fn lost_entries<'h, 'a>(
     unparsed: Option<&str>,
 ) -> Vec<(&'h Log<'a>, usize, bool)> {
     let Some(log) = &history.now else { return Vec::new() };
-    let compare = |old: &Option<Log>, new: &Option<Log>| match (old, new) {
-        (Some(old), Some(new)) => with_unreadable(old.find_in(new), new),
-        _ => Matching::unmatched(old.as_ref().map_or(0, Log::len), new.as_ref().map_or(0, Log::len)),
-    };
-    let missing_entries = history.missing_entries(compare);
-    let work = |missing: &MissingEntry<Option<Log>>| {
-        Some(log::work(missing.version.as_ref()?.entries.get(missing.index)?.record))
-    };
-    let works: Vec<String> = missing_entries.iter().map(|missing| work(missing).unwrap_or_default()).collect();
+    let missing_entries = history.missing_entries(compare_logs);
+    let works: Vec<String> = missing_entries.iter().map(|missing| work_of(missing).unwrap_or_default()).collect();
     let written = still_written(unparsed, works.iter().map(String::as_str));
 
     let archived: HashSet<i64> = log.archive.iter().filter_map(|row| row.number).collect();
     let kept: HashSet<i64> = log.numbers().map(|(number, _)| number).collect();
-    let (most, lowest) = (log.thresholds(), kept.iter().min());
+    let most = log.thresholds();
+    let lowest = kept.iter().min();
     let mut lost = Vec::new();
     for (missing, work) in missing_entries.iter().zip(&works) {
         let Some(old) = missing.version else { continue };
-        let (number, is_row) = (old.number_at(missing.index), old.row_at(missing.index).is_some());
+        let number = old.number_at(missing.index);
+        let is_row = old.row_at(missing.index).is_some();
         if is_row && number.is_none() {
             continue;
         }
@@ -203,6 +208,18 @@ fn lost_entries<'h, 'a>(
         }
     }
     lost
+}
+
+fn compare_logs(old: &Option<Log>, new: &Option<Log>) -> Matching {
+    match (old, new) {
+        (Some(old), Some(new)) => with_unreadable(old.find_in(new), new),
+        _ => Matching::unmatched(old.as_ref().map_or(0, Log::len), new.as_ref().map_or(0, Log::len)),
+    }
+}
+
+fn work_of(missing: &MissingEntry<Option<Log>>) -> Option<String> {
+    let entry = missing.version.as_ref()?.entries.get(missing.index)?;
+    Some(log::work(entry.record))
 }
 
 /// An entry without a number has a finding of its own. It may be the old entry that was at its position.
@@ -242,14 +259,16 @@ pub fn reused<'a, Id: Copy + Eq + Hash, Cycles: IntoIterator<Item = (Id, Record<
     for (id, cycle) in taken {
         by_id.entry(id).or_default().push(cycle);
     }
-    let overwritten = now.iter().filter_map(|&(id, cycle)| {
+    let mut findings = Vec::new();
+    for &(id, cycle) in now {
         // A base that has a number twice already has a finding for it.
-        let &[before] = &by_id.get(&id)?[..] else { return None };
-        log::identity(cycle).is_other_work_than(&log::identity(before)).then_some((cycle, before))
-    });
-    let finding = |(cycle, before): (Record, Record)| {
-        let (what, time) = (words::quoted(&log::work(before)), words::clipped(log::time(before).unwrap_or_default()));
-        cycle.fault(Rule::IdReused, field, format!("is other work in the base revision: {what}, at {time}"))
-    };
-    overwritten.map(finding).collect()
+        let Some(&[before]) = by_id.get(&id).map(Vec::as_slice) else { continue };
+        if log::identity(cycle).is_other_work_than(&log::identity(before)) {
+            let what = words::quoted(&log::work(before));
+            let time = words::clipped(log::time(before).unwrap_or_default());
+            let message = format!("is other work in the base revision: {what}, at {time}");
+            findings.push(cycle.fault(Rule::IdReused, field, message));
+        }
+    }
+    findings
 }

@@ -59,27 +59,46 @@ pub fn merge(input: &MergeInput) -> Result<MergeOutput, Unmergeable> {
     };
     let text = merger.run()?.document.text().into();
 
-    let kept = entries.iter().filter(|entry| !entry.is_removed());
-    let renumbered = kept.filter_map(|entry| {
-        let side = entry.renumbered_side()?;
-        let (name, from) = (originals[side].entries[entry.index[side]?].name.clone(), entry.number_on(side)?);
-        Some(Renumbered { noun: noun.into(), name, from: from.to_string(), to: entry.number?.to_string() })
-    });
-    Ok(MergeOutput { text, conflicts: merger.conflicts, renumbered: renumbered.collect() })
+    let renumbered = entries.iter().filter_map(|entry| number_change(entry, &originals, noun)).collect();
+    Ok(MergeOutput { text, conflicts: merger.conflicts, renumbered })
+}
+
+/// What to tell the user, if the merge keeps an entry under another number.
+fn number_change(entry: &MatchedEntry, originals: &ThreeWay<NumberedEntries>, noun: &str) -> Option<Renumbered> {
+    if entry.is_removed() {
+        return None;
+    }
+    let side = entry.renumbered_side()?;
+    Some(Renumbered {
+        noun: noun.into(),
+        name: originals[side].entries[entry.index[side]?].name.clone(),
+        from: entry.number_on(side)?.to_string(),
+        to: entry.number?.to_string(),
+    })
 }
 
 /// None if both sides have moved on to the same new plan, whose tasks have nothing to do with those of the base.
 fn common_base<'a>(files: ThreeWay<&'a File<'a>>) -> Result<Option<&'a File<'a>>, Unmergeable> {
-    let lists = files.map(|file| file.index().filter(|_| !history::LOGS.contains(&file.kind)));
-    let is_replaced =
-        |old: Side, new: Side| lists[old].as_ref().zip(lists[new].as_ref()).is_some_and(|(old, new)| new.replaces(old));
-    let replaced = Side::BRANCHES.map(|side| lists.base.is_none() || is_replaced(Side::Base, side));
+    let lists = files.map(|file| if history::LOGS.contains(&file.kind) { None } else { file.index() });
+    let replaced = Side::BRANCHES.map(|side| lists.base.is_none() || is_replaced(&lists.base, &lists[side]));
     match replaced {
         [false, false] => Ok(Some(files.base)),
-        [true, true] if !is_replaced(Side::Ours, Side::Theirs) => Ok(Some(files.base).filter(|_| lists.base.is_none())),
-        [true, true] => Err(Unmergeable("the two sides have started different plans".into())),
+        [true, true] if is_replaced(&lists.ours, &lists.theirs) => {
+            Err(Unmergeable("the two sides have started different plans".into()))
+        }
+        [true, true] if lists.base.is_none() => Ok(Some(files.base)),
+        [true, true] => Ok(None),
         _ => Err(Unmergeable("one side changed the plan, and the other replaced it with a new one".into())),
     }
+}
+
+fn is_replaced(old: &Option<Index>, new: &Option<Index>) -> bool {
+    let (Some(old), Some(new)) = (old, new) else { return false };
+    new.replaces(old)
+}
+
+fn is_same_task(old: &Index, new: &Index) -> bool {
+    Index::compare(old, new).in_new[0].same().is_some()
 }
 
 /// In the entity layout a file is one task. If one side may have put other work in it, it takes nothing from the other.
@@ -88,13 +107,11 @@ fn refuse_replaced_record(files: ThreeWay<&File>) -> Result<(), Unmergeable> {
     else {
         return Ok(());
     };
-    let is_same = |old: Side, new: Side| Index::compare(&lists[old], &lists[new]).in_new[0].same().is_some();
-    let records = files.map(|file| file.document.root()?.get("record"));
-    let may_mix_up = |side: Side| {
-        let is_changed = records[side.other()].map(Node::data) != records.base.map(Node::data);
-        !is_same(Side::Base, side) && is_changed
-    };
-    if Side::BRANCHES.into_iter().any(may_mix_up) && !is_same(Side::Ours, Side::Theirs) {
+    let records = files.map(|file| file.document.root()?.get("record").map(Node::data));
+    let may_mix_up = Side::BRANCHES
+        .into_iter()
+        .any(|side| !is_same_task(&lists.base, &lists[side]) && records[side.other()] != records.base);
+    if may_mix_up && !is_same_task(&lists.ours, &lists.theirs) {
         let name = quoted(&lists.base.tasks[0].name);
         return Err(Unmergeable(format!(
             "one side may have replaced the task {name} with other work, and the other changed it"
@@ -157,7 +174,9 @@ type KeptEntry<'a> = (&'a MatchedEntry, Side);
 
 impl<'a> Merger<'a> {
     fn run(&mut self) -> Result<File<'a>, Unmergeable> {
-        let (base, ours, theirs) = (self.files.base.document.root(), root(self.files.ours)?, root(self.files.theirs)?);
+        let base = self.files.base.document.root();
+        let ours = root(self.files.ours)?;
+        let theirs = root(self.files.theirs)?;
         let mut field_edits = vec![self.merge_fields(base, ours, theirs, None)];
         let gained_dependents = self.gained_dependents();
         let mut kept = Vec::new();
@@ -227,8 +246,12 @@ impl<'a> Merger<'a> {
         theirs: Node,
         entry: Option<&MatchedEntry>,
     ) -> Option<Edit> {
-        let (prefer, disputed_key) = (self.prefer, self.disputed_field);
-        let mut fields = FieldMerge { prefer, disputed_key, settle: further_status, conflicts: Vec::new() };
+        let mut fields = FieldMerge {
+            prefer: self.prefer,
+            disputed_key: self.disputed_field,
+            settle: further_status,
+            conflicts: Vec::new(),
+        };
         let edit = fields.merge(base, ours, theirs, if entry.is_none() { &self.lists } else { &[] });
         for key in fields.conflicts {
             let owner = entry.map(|entry| format!(" of {}", self.described(entry))).unwrap_or_default();
@@ -253,7 +276,8 @@ impl<'a> Merger<'a> {
     /// An entry's data, and the comments and tags on its lines.
     fn content(&self, entry: &MatchedEntry, side: Side) -> Option<(Data, Vec<&'a str>)> {
         let node = self.on(entry, side)?.node;
-        let (all, text) = (&self.annotations[side], node.document().text());
+        let all = &self.annotations[side];
+        let text = node.document().text();
         let from_start = &all[all.partition_point(|(span, _)| span.start() < node.span().start())..];
         let is_on_its_lines = |(span, _): &&(Span, &str)| {
             span.start() < node.span().end() || lines::start(text, span.start()) < node.span().end()
@@ -271,29 +295,31 @@ impl<'a> Merger<'a> {
         let nodes = ThreeWay::from_fn(|side| self.on(entry, side).map(|it| it.node));
         let is_row = ThreeWay::from_fn(|side| self.on(entry, side).map(|it| it.is_row));
         let contents = ThreeWay::from_fn(|side| self.content(entry, side));
-        let is_changed = |side: Side| {
-            let is_compacted = (is_row.base, is_row[side]) == (Some(false), Some(true));
+        let is_changed = ThreeWay::from_fn(|side| {
+            let is_compacted = is_row.base == Some(false) && is_row[side] == Some(true);
             contents[side] != contents.base && !is_compacted
-        };
-        let is_needed = |side: Side| entry.number.is_some_and(|number| gained_dependents[side].contains(&number));
+        });
+        let is_needed = gained_dependents.map(|gained| entry.number.is_some_and(|number| gained.contains(&number)));
 
         let (Some(ours), Some(theirs)) = (nodes.ours, nodes.theirs) else {
             let side = Side::BRANCHES.into_iter().find(|&side| entry.is_on(side))?;
-            let is_wanted = is_changed(side) || is_needed(side);
+            let is_wanted = is_changed[side] || is_needed[side];
             // Compaction drops cycles automatically, so a changed cycle is kept. A task is removed on purpose.
             if entry.is_removed() && (is_wanted || entry.is_unsure[side]) && self.files.ours.is(&PLAN) {
-                let did = if is_needed(side) && !is_changed(side) { "added a dependency on it" } else { "changed it" };
+                let did = if is_needed[side] && !is_changed[side] { "added a dependency on it" } else { "changed it" };
                 let reason = format!("one side removed {}, and the other {did}", self.described(entry));
                 return Some(self.conflict(reason)).filter(|&preferred| preferred == side);
             }
-            return is_wanted.then_some(side);
+            return if is_wanted { Some(side) } else { None };
         };
 
         // If one side renamed "Add login" to "Add logout", do not copy the other side's status onto it.
-        let may_mix_up = |side: Side| entry.is_unsure[side] && (is_changed(side.other()) || is_needed(side.other()));
+        let may_mix_up = Side::BRANCHES
+            .into_iter()
+            .any(|side| entry.is_unsure[side] && (is_changed[side.other()] || is_needed[side.other()]));
         let is_changed_alike = entry.is_unsure.ours && entry.is_unsure.theirs && contents.ours == contents.theirs;
-        let mut base = nodes.base.filter(|_| is_row.base == is_row.ours);
-        if Side::BRANCHES.into_iter().any(may_mix_up) && !is_changed_alike {
+        let mut base = if is_row.base == is_row.ours { nodes.base } else { None };
+        if may_mix_up && !is_changed_alike {
             let name = self.described(entry);
             let reason =
                 format!("one side may have replaced {name} with other work, and the other changed it or depends on it");
@@ -306,7 +332,7 @@ impl<'a> Merger<'a> {
         }
         if is_row.ours != is_row.theirs {
             let full = if is_row.ours == Some(false) { Side::Ours } else { Side::Theirs };
-            return Some(if is_changed(full) { full } else { full.other() });
+            return Some(if is_changed[full] { full } else { full.other() });
         }
         if is_row.ours == Some(true) && base.is_none() {
             // Two rows for one newly compacted cycle say the same thing, even in different words.
@@ -322,8 +348,8 @@ impl<'a> Merger<'a> {
 
     /// The full entries or the archive rows among `kept`, in the order of their numbers.
     fn in_order(&self, kept: &[KeptEntry<'a>], wants_rows: bool) -> Vec<KeptEntry<'a>> {
-        let is_in_list = |&&(entry, side): &&KeptEntry| self.on(entry, side).is_some_and(|it| it.is_row == wants_rows);
-        let mut list: Vec<KeptEntry> = kept.iter().filter(is_in_list).copied().collect();
+        let mut list = kept.to_vec();
+        list.retain(|&(entry, side)| self.on(entry, side).is_some_and(|it| it.is_row == wants_rows));
         list.sort_by_key(|&(entry, side)| (side == Side::Theirs, entry.index[side]));
 
         let newest = self.newest_end(wants_rows);
@@ -340,24 +366,30 @@ impl<'a> Merger<'a> {
 
     /// Which end of a list has the newest entry. An archive may be in either order, so it keeps the one that it has.
     fn newest_end(&self, of_archive: bool) -> End {
-        let logs = || Side::BRANCHES.into_iter().filter_map(|side| self.versions[side].log.as_ref());
-        let direction = logs().filter(|_| of_archive).find_map(|log| {
-            let mut numbers = log.archive.iter().filter_map(|row| row.number);
-            Some(if numbers.next()? < numbers.next_back()? { End::Last } else { End::First })
-        });
-        direction.or_else(|| Some(logs().next()?.form.newest)).unwrap_or(End::Last)
+        let logs: Vec<_> = Side::BRANCHES.into_iter().filter_map(|side| self.versions[side].log.as_ref()).collect();
+        if of_archive {
+            for log in &logs {
+                let mut numbers = log.archive.iter().filter_map(|row| row.number);
+                if let (Some(first), Some(last)) = (numbers.next(), numbers.next_back()) {
+                    return if first < last { End::Last } else { End::First };
+                }
+            }
+        }
+        logs.first().map_or(End::Last, |log| log.form.newest)
     }
 
     fn items(&self, list: &[KeptEntry]) -> Option<Vec<ListItem>> {
         let first_row = self.versions.ours.log.as_ref().map_or(0, |log| log.entries.len());
-        let item = |&(entry, side): &KeptEntry| {
-            let (index, source) = (entry.index[side]?, self.on(entry, side)?);
-            Some(match side {
+        let mut items = Vec::new();
+        for &(entry, side) in list {
+            let index = entry.index[side]?;
+            let source = self.on(entry, side)?;
+            items.push(match side {
                 Side::Ours => ListItem::Kept(if source.is_row { index - first_row } else { index }),
                 _ => ListItem::New(source.node.data()),
-            })
-        };
-        list.iter().map(item).collect()
+            });
+        }
+        Some(items)
     }
 
     /// What the nodes of each version have become in `merged`, whose lists hold the entries of `lists`.

@@ -36,7 +36,9 @@ impl<'a> NumberedEntries<'a> {
     pub fn of(file: &'a File, index: &'a Index) -> Self {
         let mut entries = Vec::new();
         let record = file.record();
-        if let Some(plan) = record.filter(|_| file.is(&PLAN)).map(Plan::new) {
+        if file.is(&PLAN)
+            && let Some(plan) = record.map(Plan::new)
+        {
             for (position, task) in plan.tasks.iter().enumerate() {
                 let node = task.record.node;
                 let identity = index.task_identity(position).or_by_content(node);
@@ -49,7 +51,7 @@ impl<'a> NumberedEntries<'a> {
                 });
             }
         }
-        let log = record.filter(|_| LOGS.iter().any(|kind| file.is(kind))).map(Log::new);
+        let log = if LOGS.iter().any(|kind| file.is(kind)) { record.map(Log::new) } else { None };
         if let Some(log) = &log {
             for (position, cycle) in index.cycles.iter().enumerate() {
                 let row = log.row_at(position);
@@ -84,6 +86,10 @@ impl<'a> NumberedEntries<'a> {
         self.entries.iter().filter_map(|entry| entry.number)
     }
 
+    fn runs_from_one(&self) -> bool {
+        self.entries.iter().zip(1..).all(|(entry, number)| entry.number == Some(number))
+    }
+
     fn highest_row(&self) -> Option<i64> {
         self.entries.iter().filter(|entry| entry.is_row).filter_map(|entry| entry.number).max()
     }
@@ -94,7 +100,7 @@ impl<'a> NumberedEntries<'a> {
 pub struct MatchedEntry {
     /// Its index among the entries of each version that has it.
     pub index: ThreeWay<Option<usize>>,
-    /// Whether a side's entry may be other work that only took this one's place.
+    /// Whether a side's entry may be other work, as when "Add logout" stands where the base has "Add login".
     pub is_unsure: ThreeWay<bool>,
     old_number: ThreeWay<Option<i64>>,
     /// Removed entries get a unique number too, so a leftover dependency cannot point at a different task.
@@ -138,8 +144,7 @@ pub fn match_and_number(versions: &ThreeWay<NumberedEntries>, input: &MergeInput
     assign_numbers(&mut entries, versions, keeper);
 
     // Tasks run from 1 without gaps, so those after a removed one move down. A plan that had gaps keeps them.
-    let runs_from_one = |side| versions[side].entries.iter().zip(1..).all(|(task, number)| task.number == Some(number));
-    if input.files.ours.is(&PLAN) && Side::BRANCHES.into_iter().all(runs_from_one) {
+    if input.files.ours.is(&PLAN) && versions.ours.runs_from_one() && versions.theirs.runs_from_one() {
         entries.sort_by_key(|entry| (entry.is_removed(), entry.number));
         entries.iter_mut().zip(1..).for_each(|(entry, number)| entry.number = Some(number));
     }
@@ -159,7 +164,8 @@ fn match_entries(versions: &ThreeWay<NumberedEntries>) -> Vec<MatchedEntry> {
         let Some(theirs) = found.same() else { continue };
         let index = ThreeWay { base: None, ours: Some(ours), theirs: Some(theirs) };
         entries.push(MatchedEntry { index, ..MatchedEntry::default() });
-        (is_placed.ours[ours], is_placed.theirs[theirs]) = (true, true);
+        is_placed.ours[ours] = true;
+        is_placed.theirs[theirs] = true;
     }
     for old in 0..versions.base.entries.len() {
         let mut entry = MatchedEntry::default();
@@ -167,7 +173,8 @@ fn match_entries(versions: &ThreeWay<NumberedEntries>) -> Vec<MatchedEntry> {
         for side in Side::BRANCHES {
             let found = from_base[side].in_new[old];
             if let Some(index) = found.likeliest().filter(|&index| !is_placed[side][index]) {
-                (entry.index[side], entry.is_unsure[side]) = (Some(index), found.same().is_none());
+                entry.index[side] = Some(index);
+                entry.is_unsure[side] = found.same().is_none();
                 is_placed[side][index] = true;
             }
         }
@@ -210,7 +217,8 @@ fn added_by_both(versions: &ThreeWay<NumberedEntries>, from_base: &ThreeWay<Matc
     for our_index in ours {
         let found = candidates.in_new[our_index];
         let Some(their_index) = found.likeliest() else { continue };
-        let (our_entry, their_entry) = (&versions.ours.entries[our_index], &versions.theirs.entries[their_index]);
+        let our_entry = &versions.ours.entries[our_index];
+        let their_entry = &versions.theirs.entries[their_index];
         let is_equal = found.same().is_some() || our_entry.node.data() == their_entry.node.data();
         let origins = [origin(Side::Ours, our_index), origin(Side::Theirs, their_index)].map(Match::likeliest);
         let is_one_old_entry = origins[0].is_some() && origins[0] == origins[1];
@@ -223,15 +231,7 @@ fn added_by_both(versions: &ThreeWay<NumberedEntries>, from_base: &ThreeWay<Matc
 
 /// The side that keeps a number that the two sides use for different entries.
 fn keeper(entries: &[MatchedEntry], versions: &ThreeWay<NumberedEntries>, input: &MergeInput) -> Side {
-    // The next compaction would drop new cycles that are numbered below what the other side has compacted.
-    let is_far_behind = |side: Side| {
-        let other = &versions[side.other()];
-        let added = entries.iter().filter(|entry| entry.is_added_only_by(side));
-        let Some(lowest_added) = added.filter_map(|entry| entry.number_on(side)).min() else { return false };
-        let is_full = other.log.as_ref().is_some_and(|log| log.archive.len() >= log.thresholds().archived);
-        versions[side].numbers().max() <= other.highest_row() && (is_full || Some(lowest_added) < other.numbers().min())
-    };
-    if let Some(side) = Side::BRANCHES.into_iter().find(|&side| is_far_behind(side)) {
+    if let Some(side) = Side::BRANCHES.into_iter().find(|&side| is_far_behind(side, entries, versions)) {
         return side.other();
     }
     let taken = versions.map(|version| version.numbers().collect::<HashSet<i64>>());
@@ -252,6 +252,16 @@ fn keeper(entries: &[MatchedEntry], versions: &ThreeWay<NumberedEntries>, input:
         let number = |index: usize| published.entries[found[index].same()?].number;
         contested[side].iter().any(|&index| number(index) == versions[side].entries[index].number)
     })
+}
+
+/// Whether the next compaction would drop the new cycles of `side`. For example, it added cycle 12, and the other side
+/// has a full archive that goes up to cycle 60.
+fn is_far_behind(side: Side, entries: &[MatchedEntry], versions: &ThreeWay<NumberedEntries>) -> bool {
+    let other = &versions[side.other()];
+    let added = entries.iter().filter(|entry| entry.is_added_only_by(side));
+    let Some(lowest_added) = added.filter_map(|entry| entry.number_on(side)).min() else { return false };
+    let is_full = other.log.as_ref().is_some_and(|log| log.archive.len() >= log.thresholds().archived);
+    versions[side].numbers().max() <= other.highest_row() && (is_full || Some(lowest_added) < other.numbers().min())
 }
 
 fn assign_numbers(entries: &mut [MatchedEntry], versions: &ThreeWay<NumberedEntries>, keeper: Side) {
@@ -275,11 +285,13 @@ fn assign_numbers(entries: &mut [MatchedEntry], versions: &ThreeWay<NumberedEntr
     let mut assign = |entry: &mut MatchedEntry, own: i64, may_stay: bool| {
         let number = if may_stay && !taken.contains(&own) { own } else { highest.saturating_add(1) };
         taken.insert(number);
-        (entry.number, highest) = (Some(number), highest.max(number));
+        entry.number = Some(number);
+        highest = highest.max(number);
         number == own
     };
 
-    let (highest_row, highest_old) = (versions[keeper].highest_row(), versions.base.numbers().max());
+    let highest_row = versions[keeper].highest_row();
+    let highest_old = versions.base.numbers().max();
     let mut added: Vec<&mut MatchedEntry> = entries.iter_mut().filter(|entry| entry.is_added_only_by(mover)).collect();
     added.sort_by_key(|entry| entry.number_on(mover));
     let mut has_moved = false;
