@@ -25,10 +25,12 @@ jobs:
       TARGET: ${{ matrix.target }}
       BINARY: agentera${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
       # On Linux this builds in a manylinux container, so the binary runs with glibc 2.17 and later.
       - name: Build the wheel
-        uses: PyO3/maturin-action@v1
+        uses: PyO3/maturin-action@e83996d129638aa358a18fbd1dfb82f0b0fb5d3b # v1.51.0
         with:
           target: ${{ matrix.target }}
           manylinux: "2_17"
@@ -38,7 +40,7 @@ jobs:
       - name: Try the wheel, if the runner can run it
         if: matrix.target != 'x86_64-apple-darwin'
         run: pipx run --spec dist/*.whl agentera check fixtures/examples
-      - uses: actions/upload-artifact@v7
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -49,7 +51,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v8
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           merge-multiple: true
       - env:
