@@ -19,6 +19,8 @@ use crate::workspace::init::merge_driver::DriverSetup;
 use crate::workspace::init::{self, InitRequest, InitStep};
 use crate::workspace::write::{Mode, run_and_write};
 
+const FORCE_ADVICE: &str = "To replace what differs, run this again with `--force`.";
+
 #[derive(Args)]
 #[command(after_help = "Example:\n  agentera init --git-hook --agent claude")]
 pub struct Arguments {
@@ -31,9 +33,12 @@ pub struct Arguments {
     /// Make git merge the project's plans, logs and task lists with `agentera merge`
     #[arg(long)]
     merge_driver: bool,
-    /// Add hooks to this coding agent's project settings, or update them. May be repeated
+    /// Add hooks to this coding agent's project settings. May be repeated
     #[arg(long = "agent", value_name = "HOST")]
     agents: Vec<Host>,
+    /// Replace an agent's hook, a plugin or a merge driver for agentera that differs. Git hooks are never replaced
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
@@ -43,6 +48,7 @@ pub fn run(workspace: &Workspace, arguments: Arguments) -> Result<ExitStatus> {
         installs_git_hook: arguments.git_hook,
         installs_merge_driver: arguments.merge_driver,
         agents: arguments.agents.iter().map(|host| host.hook_file()).collect(),
+        is_forced: arguments.force,
     };
     let steps = run_and_write(Mode::Write, Some(&root), || init::init(workspace, &root, &request))?.result;
     let overridden = match steps.last() {
@@ -126,8 +132,11 @@ fn describe_merge_driver(
     } else {
         format!("Git already uses `agentera merge` for the files in {attributes}.")
     };
-    if let Some(command) = &setup.own_command {
-        text += &format!("\nKept your own command in git's `merge.agentera.driver`: {}", printable(command));
+    if let Some(command) = &setup.kept_command {
+        text += &format!(
+            "\nLeft git's `merge.agentera.driver` as it is, but it differs from what `init` writes: {}\n{FORCE_ADVICE}",
+            printable(command)
+        );
     }
     text
 }
@@ -136,24 +145,11 @@ fn describe_script(path: &str, state: &ScriptState) -> String {
     let line = guarded_command();
     match state {
         ScriptState::Created => format!("Created {path}, which runs `{COMMAND}`."),
-        ScriptState::Updated => format!("Updated {path} to run `{COMMAND}`."),
-        ScriptState::RunsCheck => format!("{path} already runs the check."),
-        ScriptState::RunsOtherCheck => {
-            format!("Did not change {path}. Replace its check with this line, at the top below any #! line: {line}")
-        }
-        ScriptState::MisplacedCheck => format!(
-            "The check in {path} never runs, is ignored, or hides another command's failure. \
-             Replace it with this line, at the top below any #! line: {line}"
+        ScriptState::HasCheck => format!("{path} already has the check."),
+        ScriptState::LacksCheck => format!(
+            "Did not change {path}. Put this line at the top, below any #! line, in place of any other call of agentera: {line}"
         ),
-        ScriptState::LacksCheck => {
-            format!("Did not change {path}. Add this line at the top, below any #! line: {line}")
-        }
         ScriptState::Missing => format!("Create {path} with this line: {line}"),
-        ScriptState::NotShellScript => {
-            format!(
-                "Did not change {path}, which is not a shell script. Make it run `{COMMAND}` and fail if that fails."
-            )
-        }
         ScriptState::NotExecutable => {
             format!("Did not change {path}. Git skips it until you make it executable; then run this again.")
         }
@@ -178,13 +174,15 @@ fn manager_config(manager: HookManager, config: &Path, repo_indent: Option<usize
 fn describe_agent_hooks(path: &str, state: &AgentHooksState) -> String {
     match state {
         AgentHooksState::Created => format!("Created {path}."),
-        AgentHooksState::Updated { has_hook_without_host: false } => format!("Updated the hooks in {path}."),
-        AgentHooksState::Updated { has_hook_without_host: true } => {
-            format!("Updated the hooks in {path}. You can remove those that run `agentera hook` without `--host`.")
-        }
+        AgentHooksState::Updated => format!("Updated the hooks in {path}."),
         AgentHooksState::UpToDate => format!("The hooks in {path} are up to date."),
-        AgentHooksState::UsersPlugin => format!(
-            "Did not install the plugin, because {path} has other content. Move that file away and run this again."
-        ),
+        AgentHooksState::Differs => {
+            format!("Left the hooks in {path} that differ from what `init` writes. {FORCE_ADVICE}")
+        }
+        AgentHooksState::AddedButDiffers => {
+            format!(
+                "Added the missing hooks to {path}, and left those that differ from what `init` writes. {FORCE_ADVICE}"
+            )
+        }
     }
 }

@@ -11,13 +11,6 @@ use serde_json::{Map, Value, json};
 use crate::workspace::hook::HookStage;
 use crate::workspace::init::agents::{COMMAND, HookFile, HookFileContent};
 
-/// The SHA-256 of each released version of the plugin, with LF line ends. `init` replaces a file that has one of these.
-/// When you change the plugin after a release, add the released version here and to `fixtures/released`.
-const FORMER_PLUGINS: [&str; 1] = ["da0307335c68b3e4701ed916a7d0e6584af44fc810bb0cde5bab4c2827c2aca8"];
-
-/// The matchers that earlier releases wrote and that have changed since.
-const FORMER_MATCHERS: [&str; 2] = ["Write|Delete", "write|fs_write|str_replace|fs_append"];
-
 /// A coding agent with a hook protocol of its own.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -58,10 +51,13 @@ impl Host {
             Host::Kiro => return vec![(HookStage::BeforeWrite, "PreToolUse"), (HookStage::Stop, "Stop")],
             Host::Opencode => return Vec::new(),
         };
-        [HookStage::SessionStart, HookStage::BeforeWrite, HookStage::AfterWrite, HookStage::Stop]
-            .into_iter()
-            .zip(names)
-            .collect()
+        let stages = [HookStage::SessionStart, HookStage::BeforeWrite, HookStage::AfterWrite, HookStage::Stop];
+        let mut events: Vec<_> = stages.into_iter().zip(names).collect();
+        // `Stop` is for the main agent alone, and a subagent may work in a worktree of its own.
+        if self == Host::Claude {
+            events.push((HookStage::Stop, "SubagentStop"));
+        }
+        events
     }
 
     /// The matcher for the host's tools that write files.
@@ -79,7 +75,9 @@ impl Host {
 
     /// The settings are committed, so the command must not block a teammate who has not installed agentera.
     fn command(self, stage: HookStage) -> String {
-        let command = format!("{COMMAND} {self}");
+        // Copilot and VS Code share a file and get the same replies, so `init` writes one command for both.
+        let host = if self == Host::Vscode { Host::Copilot } else { self };
+        let command = format!("{COMMAND} {host}");
         match (self, stage) {
             // Copilot and Gemini take the shell's status 127 for a refusal, and Copilot runs Claude Code's hooks too.
             // `; exit 0` works in both sh and PowerShell.
@@ -114,15 +112,9 @@ impl Host {
             Host::Claude | Host::Codex | Host::Gemini => json!({"hooks": by_event}),
             Host::Cursor | Host::Copilot | Host::Vscode => json!({"version": 1, "hooks": by_event}),
             Host::Kiro => json!({"version": "v1", "hooks": Value::from_iter(entries.map(|(_, entry)| entry))}),
-            Host::Opencode => {
-                let source = include_str!("opencode.mjs");
-                return HookFile { path, content: HookFileContent::Plugin { source, former_hashes: &FORMER_PLUGINS } };
-            }
+            Host::Opencode => return HookFile { path, content: HookFileContent::Plugin(include_str!("opencode.mjs")) },
         };
-        // Release 0.1.0 wrote the bare command. In the file that Copilot and VS Code share, it may name either.
-        let hosts = <Host as clap::ValueEnum>::value_variants().iter().filter(|host| host.settings_path() == path);
-        let former_values = hosts.map(|host| format!("{COMMAND} {host}")).chain(FORMER_MATCHERS.map(String::from));
-        HookFile { path, content: HookFileContent::Settings { expected, former_values: former_values.collect() } }
+        HookFile { path, content: HookFileContent::Settings(expected) }
     }
 
     /// What the user has to do before the hooks run.

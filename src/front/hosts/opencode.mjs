@@ -23,6 +23,7 @@ export const Agentera = async ({ directory }) => {
       encoding: "utf8",
     });
     if (status === 2) return { errors: stderr };
+    if (stderr) console.error(stderr.trimEnd());
     return stdout ? { context: JSON.parse(stdout).hookSpecificOutput.additionalContext } : {};
   };
 
@@ -35,7 +36,8 @@ export const Agentera = async ({ directory }) => {
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       if (!statusBySession.has(sessionID)) statusBySession.set(sessionID, runHook("SessionStart").context);
       const status = statusBySession.get(sessionID);
-      if (status) system.push(status);
+      // Each entry becomes a system message, and some model servers refuse a request that has two.
+      if (status) system[0] = system[0] ? `${system[0]}\n\n${status}` : status;
     },
     "tool.execute.before": async ({ tool, callID }, { args }) => {
       if (!WRITING_TOOLS.includes(tool)) return;

@@ -6,6 +6,7 @@ use strum::IntoEnumIterator;
 
 use super::{last_archived_plan, read_unit, write_context};
 use crate::finding::Level;
+use crate::formats;
 use crate::formats::agentera::{PLAN, PROGRESS, artifacts, entities, layout, starter};
 use crate::formats::recording::FileEdit;
 use crate::model::error::Result;
@@ -35,8 +36,14 @@ pub fn set_up_project(workspace: &Workspace, root: &Path, request: &InitRequest,
     {
         return Ok(());
     }
-    let is_new = kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
+    let is_new = !has_other_tool(workspace, root)
+        && kinds().all(|kind| kind.schema.is_none() || artifacts::KINDS.contains(&kind));
     write_starter_plan(workspace, root, is_new, steps)
+}
+
+/// Whether another tool has set up the project. It may have no list of tasks yet.
+fn has_other_tool(workspace: &Workspace, root: &Path) -> bool {
+    formats::markers().any(|marker| marker != formats::OWN_FOLDER && workspace.files.kind(&root.join(marker)).is_some())
 }
 
 /// Chooses the earliest edition under which the files have the fewest findings.

@@ -17,31 +17,14 @@ const HOOK_NAMES: [&str; 2] = ["pre-commit", "pre-merge-commit"];
 /// Git runs hooks at the top of the repository, so `.` covers every project in it.
 pub const COMMAND: &str = "agentera check --staged --only-new --changed .";
 
-/// `--changed` only saves time, so a user's hook that runs this rejects the same commits as [`COMMAND`].
-const EQUIVALENT_COMMAND: &str = "agentera check --staged --only-new .";
-
 /// The ids in `.pre-commit-hooks.yaml` that check a commit.
 const PUBLISHED_IDS: [&str; 2] = ["agentera", "agentera-system"];
 
-/// The commands in the hooks of earlier releases, each of which was `#!/bin/sh` and `exec COMMAND`.
-const FORMER_COMMANDS: [&str; 4] = [
-    "agentera check --staged",
-    "agentera check --staged .",
-    "agentera check --staged --only-new",
-    "agentera check --staged --only-new .",
-];
-
 pub enum ScriptState {
     Created,
-    /// An earlier release wrote the script, and it has now been replaced.
-    Updated,
-    RunsCheck,
-    /// It runs `agentera check --staged`, but for one project only, or so that old errors block a commit.
-    RunsOtherCheck,
-    /// It has the check, but where it never runs, where its exit status is ignored, or where it hides another's.
-    MisplacedCheck,
+    /// The script is the one that `init` writes, or has the line that it advises.
+    HasCheck,
     LacksCheck,
-    NotShellScript,
     NotExecutable,
     /// The script is one of husky's, and does not exist yet.
     Missing,
@@ -148,8 +131,7 @@ pub fn install(workspace: &Workspace, repository: &Repository, steps: &mut InitS
     if husky_folder != folder && workspace.files.is_folder(&husky_folder) {
         steps.report(InitStep::Husky);
         for path in HOOK_NAMES.map(|name| husky_folder.join(name)) {
-            let state =
-                read_script(workspace, &path).map_or(ScriptState::Missing, |script| examine_script(&script, true));
+            let state = read_script(workspace, &path).map_or(ScriptState::Missing, |script| examine_script(&script));
             steps.report(InitStep::GitHook { path, state });
         }
     } else if let Some(manager) = manager.or_else(|| HookManager::configured_in(workspace, top)) {
@@ -162,7 +144,9 @@ pub fn install(workspace: &Workspace, repository: &Repository, steps: &mut InitS
 
 /// Reads a hook manager's configuration line by line, which works for YAML, TOML and JSON alike.
 fn examine_config(config: &str) -> ConfigState {
-    if config.lines().any(|line| names_published_hook(line) || runs(line, EQUIVALENT_COMMAND)) {
+    let command = guarded_command();
+    let mut without_comments = config.lines().filter_map(|line| line.split('#').next());
+    if without_comments.any(|code| code.contains(&command) || names_published_hook(code)) {
         return ConfigState::RunsCheck;
     }
     let repo_indent = config.lines().find_map(|line| {
@@ -172,8 +156,7 @@ fn examine_config(config: &str) -> ConfigState {
     ConfigState::LacksCheck { repo_indent }
 }
 
-fn names_published_hook(line: &str) -> bool {
-    let code = line.split('#').next().unwrap_or_default();
+fn names_published_hook(code: &str) -> bool {
     let words: Vec<&str> =
         code.split([' ', '\t', ':', '=', ',', '{', '}', '"', '\'']).filter(|word| !word.is_empty()).collect();
     words.windows(2).any(|pair| pair[0] == "id" && PUBLISHED_IDS.contains(&pair[1]))
@@ -193,74 +176,25 @@ fn lies_in(repository: &Repository, path: &Path) -> bool {
 }
 
 fn install_script(repository: &Repository, path: PathBuf, script: Option<String>, steps: &mut InitSteps) {
-    let is_former = |text: &str| FORMER_COMMANDS.iter().any(|command| text == format!("#!/bin/sh\nexec {command}\n"));
     let state = match &script {
-        None => ScriptState::Created,
+        None => {
+            let change = FileChange::creating(&repository.root, &path, hook_script());
+            // The git folder of a worktree or submodule lies outside its working tree, where only named files are written.
+            steps.changes.push(FileChange { is_executable: true, is_named: true, ..change });
+            ScriptState::Created
+        }
         Some(_) if !disk::is_executable(&path) => ScriptState::NotExecutable,
-        Some(text) if *text == hook_script() => ScriptState::RunsCheck,
-        Some(text) if is_former(text) && lies_in(repository, &path) => ScriptState::Updated,
-        Some(text) => examine_script(text, false),
+        Some(text) => examine_script(text),
     };
-    if matches!(state, ScriptState::Created | ScriptState::Updated) {
-        let change = FileChange::new(&repository.root, &path, script.map(Into::into), Some(hook_script().into()));
-        // The git folder of a worktree or submodule lies outside its working tree, where only named files are written.
-        steps.changes.push(FileChange { is_executable: true, is_named: true, ..change });
-    }
     steps.report(InitStep::GitHook { path, state });
 }
 
-/// Finds out whether a user's script runs the check, and fails if either the check or its own commands fail. This is no
-/// shell parser, so it may ask the user to move a line that already works.
-fn examine_script(script: &str, is_run_with_errexit: bool) -> ScriptState {
-    let shebang = script.lines().next().and_then(|line| line.strip_prefix("#!"));
-    if shebang.is_some_and(|shebang| !shebang.split_whitespace().any(|word| word.ends_with("sh"))) {
-        let mentions_check = script.contains("agentera") && script.contains("--staged");
-        return if mentions_check { ScriptState::RunsCheck } else { ScriptState::NotShellScript };
-    }
-    let is_command = |line: &&str| !matches!(line.trim(), "" | "fi" | "done") && !line.trim().starts_with('#');
-    let commands: Vec<&str> = script.lines().filter(is_command).collect();
-    let line_that_runs = |command| commands.iter().position(|line| runs(line, command));
-    let Some(index) = line_that_runs(EQUIVALENT_COMMAND).or_else(|| line_that_runs("agentera check --staged")) else {
-        return ScriptState::LacksCheck;
-    };
-    let (before, check, is_last) = (&commands[..index], commands[index], index + 1 == commands.len());
-
-    let has_errexit = is_run_with_errexit
-        || shebang.is_some_and(|shebang| shebang.contains(" -e"))
-        || before.iter().any(|line| line.starts_with("set -e"));
-    let is_unreachable = before.iter().any(|line| ends_script(line));
-    let is_final = is_last || check.contains("exec ");
-    let is_ignored = !is_final && !check.contains("exit");
-    // A script exits with the status of its last command, so a check at the end hides that of the command before it.
-    let passes_no_status =
-        |line: &&str| line.contains("exit") || line.starts_with("if ") || line.starts_with("export ");
-    let hides_status = is_final && before.last().is_some_and(|line| !passes_no_status(line));
-    let skips_commands = is_final && !is_last;
-    let after_check = check.split_once("--staged").map_or("", |(_, rest)| rest);
-    let is_discarded = ["|| true", "|| :", "exit 0"].iter().any(|discard| after_check.contains(discard));
-    if is_unreachable || skips_commands || is_discarded || (!has_errexit && (is_ignored || hides_status)) {
-        ScriptState::MisplacedCheck
-    } else if runs(check, EQUIVALENT_COMMAND) {
-        ScriptState::RunsCheck
+/// Only the text is compared. It would take a shell to tell what a script does.
+fn examine_script(script: &str) -> ScriptState {
+    let advised = guarded_command();
+    if script == hook_script() || script.lines().any(|line| line.trim() == advised) {
+        ScriptState::HasCheck
     } else {
-        ScriptState::RunsOtherCheck
+        ScriptState::LacksCheck
     }
-}
-
-/// Whether the line is an `exit` or an `exec` of a program. An indented one is taken to be conditional.
-fn ends_script(line: &str) -> bool {
-    match line.split(' ').collect::<Vec<_>>()[..] {
-        ["exit", ..] => true,
-        ["exec", first, ..] => !first.contains(['<', '>']),
-        _ => false,
-    }
-}
-
-/// Whether a line runs agentera with at least the arguments of `command`, outside a comment or an `echo`.
-fn runs(line: &str, command: &str) -> bool {
-    let words = line.split([' ', '\t', ';']).map(|word| word.trim_matches(['"', '\'']));
-    let words = words.take_while(|word| !word.starts_with('#') && *word != "echo");
-    let is_program = |word: &str| paths::stem(Path::new(word)) == "agentera";
-    let arguments: Vec<&str> = words.skip_while(|word| !is_program(word)).collect();
-    command.split(' ').skip(1).all(|expected| arguments.contains(&expected))
 }

@@ -24,14 +24,13 @@ const COMMAND_KEY: &str = "merge.agentera.driver";
 /// markers, so the command falls back on git's own merge.
 const COMMAND: &str = "agentera merge --marker-size %L -- %O %A %B %P; status=$?; test $status -le 1 && exit $status; \
                        git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B";
-const COMMAND_OF_EARLIER_RELEASES: &str = "agentera merge %O %A %B %P";
 
 pub struct DriverSetup {
     pub attributes: PathBuf,
     /// False if the attributes and git's configuration needed no change.
     pub is_new: bool,
-    /// The user's own command for the driver, such as one with a full path. It is left as it is.
-    pub own_command: Option<String>,
+    /// The driver's command, if it differs from [`COMMAND`] and was left as it is.
+    pub kept_command: Option<String>,
     /// The files that the driver is meant for. Some may not exist yet.
     files: Vec<PathBuf>,
     repository: Repository,
@@ -39,20 +38,22 @@ pub struct DriverSetup {
 
 impl DriverSetup {
     /// Writes git's configuration at once, and adds the edit of `.gitattributes` to the `changes` that `init` has planned.
-    pub fn install(workspace: &Workspace, root: &Path, changes: &mut Vec<FileChange>) -> Result<DriverSetup> {
+    pub fn install(
+        workspace: &Workspace,
+        root: &Path,
+        is_forced: bool,
+        changes: &mut Vec<FileChange>,
+    ) -> Result<DriverSetup> {
         let repository = Repository::required_by("--merge-driver", root)?;
         let (patterns, files) = patterns_and_files(root, &repository, &Overlay::after(workspace.files, changes))?;
         let attributes = root.join(ATTRIBUTES_FILE);
         let change = add_patterns(workspace.files, &attributes, &patterns)?;
 
-        let is_own = |command: &String| {
-            command.contains(DRIVER_NAME) && ![COMMAND, COMMAND_OF_EARLIER_RELEASES].contains(&command.as_str())
-        };
-        let own_command = repository.setting(COMMAND_KEY)?.filter(is_own);
+        let kept_command = repository.setting(COMMAND_KEY)?.filter(|command| command != COMMAND && !is_forced);
         repository.configure("merge.agentera.name", "agentera's merge of plans, logs and task lists")?;
-        let is_new = (own_command.is_none() && repository.configure(COMMAND_KEY, COMMAND)?) || change.is_some();
+        let is_new = (kept_command.is_none() && repository.configure(COMMAND_KEY, COMMAND)?) || change.is_some();
         changes.extend(change);
-        Ok(DriverSetup { attributes, is_new, own_command, files, repository })
+        Ok(DriverSetup { attributes, is_new, kept_command, files, repository })
     }
 
     /// The files to which another line of git's attributes gives a different `merge`, each with that value. Git reads

@@ -1,4 +1,4 @@
-//! `agentera init`: starter files, the configuration, and the integrations. Nothing that the user wrote is overwritten.
+//! `agentera init`: starter files, the configuration, and the integrations. Only `--force` overwrites anything.
 
 pub mod agents;
 pub mod git_hooks;
@@ -24,6 +24,8 @@ pub struct InitRequest {
     pub installs_git_hook: bool,
     pub installs_merge_driver: bool,
     pub agents: Vec<agents::HookFile>,
+    /// Whether to replace an agent's hook, a plugin or a merge driver that differs from what `init` writes.
+    pub is_forced: bool,
 }
 
 /// One thing that `init` tells the user: what it did, what needed no change, or what they have to do themselves.
@@ -104,13 +106,13 @@ pub fn init(workspace: &Workspace, root: &Path, request: &InitRequest) -> Result
     }
     let mut seen = HashSet::new();
     for file in request.agents.iter().filter(|file| seen.insert(file.path)) {
-        let (hooks, change) = agents::install(workspace, root, file)?;
+        let (hooks, change) = agents::install(workspace, root, file, request.is_forced)?;
         steps.changes.extend(change);
         steps.report(InitStep::AgentHooks(hooks));
     }
     // This comes last, because git writes its configuration at once, and an earlier step may still fail.
     if request.installs_merge_driver {
-        let setup = merge_driver::DriverSetup::install(workspace, root, &mut steps.changes)?;
+        let setup = merge_driver::DriverSetup::install(workspace, root, request.is_forced, &mut steps.changes)?;
         steps.report(InitStep::MergeDriver(setup));
     }
     if steps.reported.is_empty() {

@@ -122,17 +122,15 @@ fn starter_fields(starter: &Document) -> impl Iterator<Item = (Node<'_>, Node<'_
 }
 
 fn is_unedited_starter(records: &PlanRecords) -> bool {
-    // Earlier releases wrote the keys in another order.
-    fn sorted_texts<'a>(fields: impl Iterator<Item = (Node<'a>, Node<'a>)>) -> Vec<&'a str> {
+    fn texts_of<'a>(fields: impl Iterator<Item = (Node<'a>, Node<'a>)>) -> Vec<&'a str> {
         let mut texts = Vec::new();
         fields.for_each(|(_, value)| value.walk(&mut |node| texts.extend(node.text())));
-        texts.sort_unstable();
         texts
     }
     let (plan, [task]) = (records.plan.record, &records.tasks[..]) else { return false };
     let created = plan.record("header").and_then(|header| header.text("created"));
     let starter = read_starter(created.unwrap_or_default(), plan.text(PREVIOUS));
-    sorted_texts(plan.node.entries()) == sorted_texts(starter_fields(&starter))
+    texts_of(plan.node.entries()) == texts_of(starter_fields(&starter))
         && task.record.text("name") == Some(starter::TASK_NAME)
         && task.record.is("status", "pending")
         && task.record.items("acceptance").next().is_none()
