@@ -119,9 +119,8 @@ pub fn configuration(input: &[u8]) {
 /// Each write is aimed at the valid plan, where it must be refused if a check of its result finds an error.
 pub fn hook_payload(input: &[u8]) {
     let (workspace, plan) = (workspace(), in_package(PLAN));
-    for (_, proposal) in
-        hosts::Payload::parse(&workspace, input.into(), None).event.into_iter().flat_map(|event| event.proposals)
-    {
+    let payload = hosts::Payload::parse(&workspace, &String::from_utf8_lossy(input), None);
+    for (_, proposal) in payload.event.into_iter().flat_map(|event| event.proposals) {
         let proposal = ProposedWrite { moved_from: None, ..proposal };
         let Some(text) = proposal.new_text(&plan, &Disk).filter(|_| !proposal.deletes()) else { continue };
         let outcome = check(&plan, &plan, text.as_bytes(), Options::default()).expect("any text can be checked");

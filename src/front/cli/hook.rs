@@ -5,7 +5,8 @@ use clap::{Args, Subcommand};
 use super::{ExitStatus, stdin};
 use crate::front::hosts::{Host, Message, Payload, Reply};
 use crate::front::report::terminal::{print, print_stderr};
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
+use crate::text::words::printable;
 use crate::workspace::hook::{self, HookEvent, HookStage};
 use crate::workspace::{Workspace, status};
 
@@ -36,14 +37,20 @@ pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Ex
         Command::ValidateArtifact { host } => (host, None),
         Command::CursorPreToolUse => (Some(Host::Cursor), Some(HookStage::BeforeWrite)),
     };
-    let Payload { host, event, is_duplicate } = Payload::parse(workspace, stdin::json_if_piped(), named_host);
+    let Payload { host, event, is_duplicate } = match stdin::json() {
+        Ok(text) => Payload::parse(workspace, &text, named_host),
+        Err(error) => {
+            warn_of_skipped_check(workspace, &error);
+            Payload { host: named_host, event: None, is_duplicate: false }
+        }
+    };
     let (stage, message) = match event {
         Some(event) if is_duplicate => (event.stage.unwrap_or(HookStage::AfterWrite), Message::Nothing),
         Some(event) => respond(workspace, HookEvent { stage: event.stage.or(named_stage), ..event }, host),
         None => (HookStage::AfterWrite, Message::Nothing),
     };
     match Reply::new(host, named_stage.unwrap_or(stage), message) {
-        Reply::Silence => {}
+        Reply::Silence => log::debug!("the hook has nothing to tell the agent"),
         Reply::Output(text) => print(|out| writeln!(out, "{text}"))?,
         Reply::Rejection(text) => {
             print_stderr(text);
@@ -55,13 +62,29 @@ pub fn run(workspace: &Workspace, Arguments { command }: Arguments) -> Result<Ex
 
 fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (HookStage, Message) {
     if event.stage == Some(HookStage::SessionStart) {
-        // `status` fails outside a project, and the hook then says nothing.
-        let overview =
-            event.folders.into_iter().find_map(|folder| status::status(&Workspace { folder, ..*workspace }).ok());
-        return (HookStage::SessionStart, overview.map_or(Message::Nothing, |overview| Message::status(&overview)));
+        return (HookStage::SessionStart, first_status(workspace, &event));
     }
     let report = hook::check(workspace, event);
+    for error in &report.git_errors {
+        warn_of_skipped_check(workspace, error);
+    }
     // At any other stage, text for the model would refuse the write or start another turn.
     let includes_warnings = host.is_some() && report.stage == HookStage::AfterWrite;
     (report.stage, Message::findings(workspace, &report, includes_warnings))
+}
+
+/// The status of the first folder that has one. `status` fails outside a project, and the hook then says nothing.
+fn first_status(workspace: &Workspace, event: &HookEvent) -> Message {
+    for folder in &event.folders {
+        match status::status(&Workspace { folder: folder.clone(), ..*workspace }) {
+            Ok(overview) => return Message::status(&overview),
+            Err(error) => log::debug!("there is no status for {}: {error}", folder.display()),
+        }
+    }
+    Message::Nothing
+}
+
+/// The agent cannot mend these causes, so they go to the host's log and block nothing.
+fn warn_of_skipped_check(workspace: &Workspace, cause: &Error) {
+    print_stderr(format!("warning: agentera skipped its check: {}", printable(&workspace.describe(cause))));
 }

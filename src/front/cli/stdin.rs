@@ -1,52 +1,70 @@
-//! Standard input for the commands that may or may not be given any.
+//! Standard input.
 
 use std::io::{self, BufRead, IsTerminal, Read};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
+use serde::de::{Deserialize, IgnoredAny};
+
+use crate::model::error::{Error, Result};
 use crate::store::disk;
-use crate::text::MAX_FILE_SIZE;
-
-/// Some hosts leave the pipe open and write nothing, or no more.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(2);
+use crate::text::{BOM, MAX_FILE_SIZE};
 
 /// A payload holds a file's old and new text, escaped.
-const MAX_BYTES: u64 = 8 * MAX_FILE_SIZE as u64;
+const MAX_JSON_BYTES: u64 = 8 * MAX_FILE_SIZE as u64;
 
 /// Waits for all the input, for a command that was given `-`.
 pub fn until_end() -> io::Result<Vec<u8>> {
     disk::read_bounded(io::stdin(), 0)
 }
 
-/// All that is piped in, or nothing if no byte arrives in time.
-pub fn if_piped() -> Vec<u8> {
-    until_end_or_silence(|_| false)
-}
-
-/// Like [`if_piped`], but the pipe may stay open after a JSON object.
-pub fn json_if_piped() -> Vec<u8> {
-    until_end_or_silence(|bytes| bytes.trim_ascii_end().ends_with(b"}"))
-}
-
-fn until_end_or_silence(may_be_whole: fn(&[u8]) -> bool) -> Vec<u8> {
-    let (sender, pieces) = mpsc::channel();
-    let read = move || {
-        let mut input = io::stdin().lock().take(MAX_BYTES);
-        while let Ok(piece @ [_, ..]) = input.fill_buf() {
-            let length = piece.len();
-            let _ = sender.send(piece.to_vec());
-            input.consume(length);
-        }
-    };
-    let mut bytes = Vec::new();
-    if io::stdin().is_terminal() || std::thread::Builder::new().spawn(read).is_err() {
-        return bytes;
+/// All that is piped in. A terminal gives nothing.
+pub fn if_piped() -> Result<Vec<u8>> {
+    if io::stdin().is_terminal() {
+        return Ok(Vec::new());
     }
-    loop {
-        match pieces.recv_timeout(IDLE_TIMEOUT) {
-            Ok(piece) => bytes.extend(piece),
-            Err(RecvTimeoutError::Timeout) if !bytes.is_empty() && !may_be_whole(&bytes) => {}
-            Err(_) => return bytes,
+    until_end().map_err(cannot_read)
+}
+
+/// Waits for one JSON value and returns its source. It reads no further, because some hosts never close the pipe.
+pub fn json() -> Result<String> {
+    if io::stdin().is_terminal() {
+        return Err(Error::Message("standard input is a terminal, and no JSON was piped in".into()));
+    }
+    let mut input = io::stdin().lock().take(MAX_JSON_BYTES);
+    skip_bom(&mut input).map_err(cannot_read)?;
+    let mut recorder = Recorder { input, bytes: Vec::new() };
+    match IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(&mut recorder)) {
+        Ok(_) => Ok(String::from_utf8_lossy(&recorder.bytes).into()),
+        Err(_) if recorder.input.limit() == 0 => {
+            Err(Error::Message(format!("standard input is larger than {} MiB", MAX_JSON_BYTES >> 20)))
         }
+        Err(error) => Err(Error::Message(format!("standard input is not JSON: {error}"))),
+    }
+}
+
+fn cannot_read(error: io::Error) -> Error {
+    Error::Message(format!("cannot read standard input: {error}"))
+}
+
+fn skip_bom(input: &mut impl BufRead) -> io::Result<()> {
+    for byte in BOM.as_bytes() {
+        if input.fill_buf()?.first() != Some(byte) {
+            break;
+        }
+        input.consume(1);
+    }
+    Ok(())
+}
+
+/// Keeps the bytes that are read through it. serde_json's `RawValue` would refuse a byte that is not UTF-8.
+struct Recorder<R> {
+    input: R,
+    bytes: Vec<u8>,
+}
+
+impl<R: Read> Read for Recorder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.input.read(buffer)?;
+        self.bytes.extend_from_slice(&buffer[..length]);
+        Ok(length)
     }
 }

@@ -11,7 +11,7 @@ use serde::de::{Deserialize, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Host, tools};
-use crate::text::{self, BOM};
+use crate::text::words;
 use crate::workspace::Workspace;
 use crate::workspace::hook::{HookEvent, HookStage};
 use crate::workspace::init::agents;
@@ -36,9 +36,8 @@ pub struct Payload {
 }
 
 impl Payload {
-    pub fn parse(workspace: &Workspace, bytes: Vec<u8>, named: Option<Host>) -> Payload {
-        let (text, _) = text::decode(bytes);
-        let source = Json(text.trim_start_matches(BOM));
+    pub fn parse(workspace: &Workspace, text: &str, named: Option<Host>) -> Payload {
+        let source = Json(text);
         let payload = source.object();
         let host = named.map(|named| sender(&payload, named));
         let event = event(workspace, &payload, payload.get(&ARGUMENT_KEYS).unwrap_or(source), host);
@@ -48,6 +47,9 @@ impl Payload {
             }
             _ => false,
         };
+        if is_duplicate {
+            log::debug!("skipping Claude Code's hook: the host that runs it has hooks of its own");
+        }
         Payload { host, event, is_duplicate }
     }
 }
@@ -62,19 +64,28 @@ fn sender(payload: &JsonObject, named: Host) -> Host {
 }
 
 fn event(workspace: &Workspace, payload: &JsonObject, arguments: Json, host: Option<Host>) -> Option<HookEvent> {
-    let name = payload.text(&["hook_event_name", "hookEventName", "event"]).unwrap_or_default().to_ascii_lowercase();
+    let name = payload.text(&["hook_event_name", "hookEventName", "event"]).unwrap_or_default();
+    let tool = payload.text(&["tool_name", "toolName", "tool"]).unwrap_or_default();
+    log::debug!(
+        "the hook got event {} and tool {} from host {}",
+        words::quoted(&name),
+        words::quoted(&tool),
+        words::quoted(&host.map(|host| host.to_string()).unwrap_or_default())
+    );
+    let name = name.to_ascii_lowercase();
     if IGNORED_EVENT_WORDS.iter().any(|word| name.contains(word)) {
+        log::debug!("skipping the event: it is not about a write");
         return None;
     }
     let stage = stage_by_name(&name).or_else(|| stage_by_keys(payload));
     if stage == Some(HookStage::Stop) && must_allow_stop(payload) {
+        log::debug!("skipping the stop: a hook has already blocked it, or the turn was aborted");
         return None;
     }
     let folders = folders(workspace, payload);
     let resolve = |path: &str| {
         (path.len() <= MAX_PATH_LENGTH).then(|| workspace.absolute_in_git(folders[0].join(native_path(path))))
     };
-    let tool = payload.text(&["tool_name", "toolName", "tool"]).unwrap_or_default();
     let proposals = tools::proposals(&tool, arguments, &resolve);
     Some(HookEvent { stage, folders, proposals, session_to_remember: session_to_remember(payload, host) })
 }

@@ -57,8 +57,18 @@ impl Message {
 
     pub fn findings(workspace: &Workspace, report: &HookReport, includes_warnings: bool) -> Message {
         let errors: Vec<_> = report.with_level(Level::Error).collect();
-        let warnings: Vec<_> = report.with_level(Level::Warning).filter(|_| includes_warnings).collect();
+        let mut warnings: Vec<_> = report.with_level(Level::Warning).collect();
+        if !includes_warnings && !warnings.is_empty() {
+            log::debug!(
+                "leaving out {}: only a hook with --host reports them, after a write",
+                plural(warnings.len(), "warning")
+            );
+            warnings.clear();
+        }
         if !report.blocks() && warnings.is_empty() {
+            for error in &report.file_errors {
+                log::debug!("allowing the write, which may be the fix for this: {error}");
+            }
             return Message::Nothing;
         }
         let mut lines = Vec::new();
@@ -132,7 +142,10 @@ impl Reply {
         match host {
             Host::Kiro if stage == HookStage::SessionStart => Reply::Output(text),
             // Nothing that a hook prints after a write reaches Kiro's model.
-            Host::Kiro => Reply::Silence,
+            Host::Kiro => {
+                log::debug!("leaving out the findings: Kiro passes on nothing after a write");
+                Reply::Silence
+            }
             Host::Cursor => json!({"additional_context": text}).into(),
             Host::Copilot | Host::Vscode => flat_and_nested(event, json!({"additionalContext": text})).into(),
             Host::Claude | Host::Codex | Host::Gemini | Host::Opencode => {
@@ -145,7 +158,9 @@ impl Reply {
         let deny = || json!({"permissionDecision": "deny", "permissionDecisionReason": text});
         let block = || json!({"decision": "block", "reason": text});
         match (host, stage) {
-            (Host::Claude, HookStage::BeforeWrite) => nested("PreToolUse", deny()).into(),
+            (Host::Claude | Host::Codex, HookStage::BeforeWrite) => nested("PreToolUse", deny()).into(),
+            // On Windows, Codex runs a hook through PowerShell, which turns status 2 into a 1 that blocks nothing.
+            (Host::Codex, _) => block().into(),
 
             (Host::Cursor, HookStage::BeforeWrite) => {
                 json!({"permission": "deny", "user_message": text, "agent_message": text}).into()

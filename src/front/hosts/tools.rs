@@ -30,6 +30,7 @@ pub fn proposals(tool: &str, source: Json, resolve: Resolve) -> BTreeMap<PathBuf
     let command = arguments.text(&["command"]).unwrap_or_default();
     let mut proposals = BTreeMap::<PathBuf, ProposedWrite>::new();
     if only_reads(tool) || command == "view" {
+        log::debug!("skipping the tool: it only reads");
         return proposals;
     }
 

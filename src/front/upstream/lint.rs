@@ -63,7 +63,7 @@ struct CheckResult {
 
 pub fn run(workspace: &Workspace, Arguments { artifact, file, text, strict, format }: Arguments) -> Result<ExitStatus> {
     let kind = artifact_kind(&artifact, &SINGLE_FILES)?;
-    let piped = if text.is_none() && file.is_none() { stdin::if_piped() } else { Vec::new() };
+    let piped = if text.is_none() && file.is_none() { stdin::if_piped()? } else { Vec::new() };
     let (input, origin) = match text {
         Some(text) => (LintInput::Entry(text.into_bytes()), "text"),
         None if !piped.trim_ascii().is_empty() => (LintInput::Entry(piped), "stdin"),

@@ -184,9 +184,11 @@ pub(super) fn hide_old_findings(
         }
     }
     outcome.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
-    log::debug!("hiding {} of {} findings, which the base has too", outcome.preexisting, is_old.len());
     let mut is_old = is_old.into_iter();
-    outcome.diagnostics.retain(|_| is_old.next() == Some(false));
+    for old in outcome.diagnostics.extract_if(.., |_| is_old.next() == Some(true)) {
+        let (rule, path) = (old.finding.rule.name(), path_of(&old).display());
+        log::debug!("leaving out {rule} at {path}:{}: the base has it too", old.location.start.line);
+    }
 }
 
 /// Compares the findings in `snapshot` with those in one earlier version.

@@ -13,7 +13,7 @@ use super::check::{Baseline, Diagnostic, Engine, Options};
 use super::config::Config;
 use super::select::{Roots, Selection, Selector};
 use crate::finding::{Level, Rule};
-use crate::model::error::Error;
+use crate::model::error::{Error, Result};
 use crate::model::snapshot::Snapshot;
 use crate::store::cache;
 use crate::store::git::{BaseCommits, Repository};
@@ -21,7 +21,8 @@ use crate::store::git::{BaseCommits, Repository};
 pub use proposal::{PatchHunk, ProposedWrite, ToolEdit};
 
 /// The point in the agent's work at which a hook runs.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum HookStage {
     /// A session starts, or its context was compacted. Nothing is checked.
     SessionStart,
@@ -47,9 +48,12 @@ pub struct HookReport {
     pub diagnostics: Vec<Diagnostic>,
     /// Errors that kept a file from being checked, or a configuration from being loaded.
     pub file_errors: Vec<Error>,
+    /// Why git could not read HEAD. Nothing is checked in such a repository, since old errors would pass for new ones.
+    pub git_errors: Vec<Error>,
 }
 
 pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
+    let names_no_file = event.proposals.is_empty();
     let mut touched = TouchedFiles::new(workspace.files, event.proposals);
     if matches!(event.stage, None | Some(HookStage::BeforeWrite)) {
         touched.apply_proposals();
@@ -60,7 +64,13 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
         None => HookStage::AfterWrite,
     };
 
-    let mut report = HookReport { stage, diagnostics: Vec::new(), file_errors: Vec::new() };
+    log::debug!("the hook's stage is {stage}");
+    if names_no_file && stage != HookStage::Stop {
+        log::debug!("the payload names no file that is written");
+    }
+    touched.log_files();
+
+    let mut report = HookReport { stage, diagnostics: Vec::new(), file_errors: Vec::new(), git_errors: Vec::new() };
     match stage {
         HookStage::SessionStart => {}
         HookStage::BeforeWrite => {
@@ -69,20 +79,33 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
                 report.run_check(workspace, touched.proposed(), root, touched.select_proposed(root), Some(baseline));
             }
             // An agent can only write one file at a time, so a file that belongs with this one may not exist yet.
-            report.diagnostics.retain(|diagnostic| diagnostic.finding.rule != Rule::MissingFile);
+            for missing in report.diagnostics.extract_if(.., |diagnostic| diagnostic.finding.rule == Rule::MissingFile)
+            {
+                log::debug!(
+                    "leaving out missing-file in {}: it may be written next",
+                    missing.location.source.path.display()
+                );
+            }
             for diagnostic in report.diagnostics.iter_mut().filter(|diagnostic| diagnostic.finding.blocks_write) {
                 diagnostic.level = Level::Error;
             }
         }
         HookStage::AfterWrite => {
             for root in touched.projects() {
-                report.compare_with_head(workspace, root, touched.select_on_disk(root), head_at(root));
+                match head_at(root) {
+                    Ok(head) => report.compare_with_head(workspace, root, touched.select_on_disk(root), head),
+                    Err(error) => report.git_errors.push(error),
+                }
             }
         }
         HookStage::Stop => {
             for top in &folders_to_check(workspace, &event.folders) {
-                let head = head_at(top);
-                report.compare_with_head(workspace, top, changed_files(workspace, top, head.as_ref()), head);
+                match head_at(top) {
+                    Ok(head) => {
+                        report.compare_with_head(workspace, top, changed_files(workspace, top, head.as_ref()), head)
+                    }
+                    Err(error) => report.git_errors.push(error),
+                }
             }
             if let Some(session) = &event.session_to_remember {
                 report.block_only_once(session);
@@ -96,11 +119,15 @@ pub fn check(workspace: &Workspace, event: HookEvent) -> HookReport {
 /// that the projects below it are checked. A folder is left out if the check of another one covers it.
 fn folders_to_check(workspace: &Workspace, folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut selector = Selector::new(workspace.files);
-    let top = |folder: &PathBuf| {
+    let mut tops = BTreeSet::new();
+    for folder in folders {
         let Roots { project, repository } = selector.roots(folder);
-        project.or(repository.map(|_| folder.clone()))
-    };
-    let tops: BTreeSet<PathBuf> = folders.iter().filter_map(top).collect();
+        if project.is_none() && repository.is_none() {
+            log::debug!("skipping {}: it is in no project and no repository", folder.display());
+            continue;
+        }
+        tops.insert(project.unwrap_or_else(|| folder.clone()));
+    }
     let is_found_from = |top: &Path, outer: &Path| {
         !selector.is_project(outer) || Repository::around(top).is_some_and(|it| outer.starts_with(it.root))
     };
@@ -110,13 +137,21 @@ fn folders_to_check(workspace: &Workspace, folders: &[PathBuf]) -> Vec<PathBuf> 
 }
 
 /// HEAD as a baseline. Outside git there is none, and every finding is new.
-fn head_at(folder: &Path) -> Option<Baseline<'static>> {
-    BaseCommits::of_disk(&Repository::around(folder)?, "HEAD").ok().map(Baseline::from)
+fn head_at(folder: &Path) -> Result<Option<Baseline<'static>>> {
+    let Some(repository) = Repository::around(folder) else {
+        log::debug!("{} is outside git, so every finding is new", folder.display());
+        return Ok(None);
+    };
+    Ok(Some(BaseCommits::of_disk(&repository, "HEAD")?.into()))
+}
+
+fn log_dropped(error: &Error) {
+    log::debug!("going on after an error: {error}");
 }
 
 /// The units in or below `top` that differ from HEAD. Files that git does not track, or ignores, count as changed.
 fn changed_files(workspace: &Workspace, top: &Path, head: Option<&Baseline>) -> Selection {
-    let changes = head.and_then(|head| head.changes(workspace.files, None).ok());
+    let changes = head.and_then(|head| head.changes(workspace.files, None).inspect_err(log_dropped).ok());
     let mut selector = Selector::new(workspace.files);
     if let Some(head) = head {
         selector = selector.against(head.fork(), changes.as_ref());
@@ -125,13 +160,16 @@ fn changed_files(workspace: &Workspace, top: &Path, head: Option<&Baseline>) -> 
     // The changed paths lead to the projects further down. Without them, only a folder that is no project is searched.
     if changes.is_some() || !is_project {
         // If the search fails, no project is known there, which is no reason to block the agent.
-        let _ = selector.path(top, None);
+        let _ = selector.path(top, None).inspect_err(log_dropped);
     }
     let repository = selector.roots(top).repository;
     let mut selection = selector.finish();
     // A repository inside a project is often the worktree of another agent.
     selection.jobs.retain(|job| job.unit.project.is_some() && (!is_project || job.roots.repository == repository));
     selection.whole_projects.retain(|root| !is_project || Repository::around(root) == repository);
+    if selection.jobs.is_empty() {
+        log::debug!("no project file in {} is new or changed", top.display());
+    }
     selection
 }
 
@@ -150,9 +188,11 @@ impl HookReport {
     fn compare_with_head(&mut self, workspace: &Workspace, top: &Path, mut files: Selection, head: Option<Baseline>) {
         if let Some(head) = head.as_ref().filter(|_| !files.file_errors.is_empty()) {
             let mut selector = Selector::new(head.fork());
-            let _ = selector.path(top, None);
+            let _ = selector.path(top, None).inspect_err(log_dropped);
             let old: HashSet<_> = selector.finish().file_errors.iter().map(Error::to_string).collect();
-            files.file_errors.retain(|error| !old.contains(&error.to_string()));
+            for error in files.file_errors.extract_if(.., |error| old.contains(&error.to_string())) {
+                log::debug!("leaving out an error that HEAD has too: {error}");
+            }
         }
         self.run_check(workspace, workspace.files, top, files, head);
     }
@@ -189,6 +229,9 @@ impl HookReport {
         if self.blocks() {
             self.file_errors.append(&mut old_config_errors);
         }
+        for error in &old_config_errors {
+            log::debug!("using the default settings, and leaving out an error that the base has too: {error}");
+        }
     }
 
     /// Empties the report if this session was already blocked for the same errors. Errors are identified by path,
@@ -200,6 +243,9 @@ impl HookReport {
         }
         let file_errors: Vec<_> = self.file_errors.iter().map(Error::to_string).collect();
         if self.blocks() && !cache::is_first_time((session, errors, file_errors)) {
+            log::debug!(
+                "allowing the stop: these errors have blocked it before, or the cache folder cannot be written"
+            );
             self.diagnostics.clear();
             self.file_errors.clear();
         }

@@ -83,6 +83,20 @@ impl TouchedFiles {
         self.new_texts.files.extend(self.deleted.iter().map(|path| (path.clone(), None)));
     }
 
+    /// Logs which of the touched files are checked, and why the others are not.
+    pub fn log_files(&self) {
+        let project_files: HashSet<&PathBuf> = self.by_project.values().flatten().collect();
+        for path in self.proposals.keys() {
+            if !project_files.contains(path) {
+                log::debug!("skipping {}: it is not a file that agentera checks in a project", path.display());
+            } else if self.unknown.contains(path) {
+                log::debug!("skipping {} until it is written: its new text cannot be worked out", path.display());
+            } else {
+                log::debug!("the tool writes {}, which is a project file", path.display());
+            }
+        }
+    }
+
     /// The files as they would be after the tool call.
     pub fn proposed(&self) -> &Overlay<'static> {
         &self.new_texts
