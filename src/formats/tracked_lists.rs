@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::Finder;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::syntax::{Document, Syntax};
+use crate::syntax::Syntax;
 use crate::text::paths;
 
 /// The files that the schema of each of these changes tracks. `top` is the project's `openspec/`.
@@ -16,10 +16,10 @@ pub fn find(top: &Path, changes: impl FnOnce() -> Vec<PathBuf>, finder: &Finder)
     if globs.is_empty() {
         return Vec::new();
     }
-    let default_schema = setting(finder.snapshot, &top.join("config.yaml"), &["schema"]);
+    let default_schema = setting(finder.snapshot, &top.join("config.yaml"), "schema");
     let mut lists = Vec::new();
     for change in changes() {
-        let own_schema = setting(finder.snapshot, &change.join(".openspec.yaml"), &["schema"]);
+        let own_schema = setting(finder.snapshot, &change.join(".openspec.yaml"), "schema");
         if let Some(glob) = own_schema.as_ref().or(default_schema.as_ref()).and_then(|name| globs.get(name)) {
             lists.extend(matching_files(&change, glob, finder));
         }
@@ -30,7 +30,7 @@ pub fn find(top: &Path, changes: impl FnOnce() -> Vec<PathBuf>, finder: &Finder)
 fn globs_by_schema(top: &Path, finder: &Finder) -> HashMap<String, GlobMatcher> {
     let mut globs = HashMap::new();
     for folder in finder.folders(&top.join("schemas")) {
-        let Some(tracks) = setting(finder.snapshot, &folder.join("schema.yaml"), &["apply", "tracks"]) else {
+        let Some(tracks) = setting(finder.snapshot, &folder.join("schema.yaml"), "apply.tracks") else {
             continue;
         };
         match GlobBuilder::new(tracks.trim_start_matches("./")).literal_separator(true).build() {
@@ -57,11 +57,7 @@ fn matching_files(change: &Path, glob: &GlobMatcher, finder: &Finder) -> Vec<Pat
 }
 
 /// The text under `keys` in a YAML file. OpenSpec itself reports a file of settings that is broken.
-fn setting(snapshot: &dyn Snapshot, path: &Path, keys: &[&str]) -> Option<String> {
-    if snapshot.kind(path) != Some(FileKind::File) {
-        return None;
-    }
-    let (document, _) = Document::read(0, snapshot.bytes(path).ok()?, Syntax::Yaml, &|_| false);
-    let node = keys.iter().try_fold(document.root()?, |node, key| node.get(key))?;
-    node.filled().map(String::from)
+fn setting(snapshot: &dyn Snapshot, path: &Path, keys: &str) -> Option<String> {
+    let document = snapshot.document(0, path, Syntax::Yaml)?;
+    document.root()?.at(keys)?.filled().map(String::from)
 }

@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::model::error::{Error, Result};
+use crate::syntax::{Document, Syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -54,8 +55,19 @@ pub trait Snapshot: Sync {
         Ok(found)
     }
 
+    /// The files on the disk, for the settings that are read from there whichever version is checked.
+    fn working_tree(&self) -> &'static dyn Snapshot;
+
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
         self.bytes(path).map_err(Error::file("read", path))
+    }
+
+    /// Parses a file that is only looked at, so its faults are not reported. `file` is the index for its places.
+    fn document(&self, file: usize, path: &Path, syntax: Syntax) -> Option<Document> {
+        if self.kind(path) != Some(FileKind::File) {
+            return None;
+        }
+        Some(Document::read(file, self.bytes(path).ok()?, syntax, &|_| false).0)
     }
 
     /// Whether the file at `path` has these bytes.

@@ -71,6 +71,10 @@ impl Snapshot for Disk {
         read_bounded(&file, file.metadata()?.len())
     }
 
+    fn working_tree(&self) -> &'static dyn Snapshot {
+        &Disk
+    }
+
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
         path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
     }

@@ -77,6 +77,10 @@ impl Snapshot for Overlay<'_> {
         Ok(self.apply_to(found, folder, usize::MAX))
     }
 
+    fn working_tree(&self) -> &'static dyn Snapshot {
+        self.below.working_tree()
+    }
+
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
         self.below.leads_out_of(folder, path)
     }

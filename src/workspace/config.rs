@@ -17,7 +17,7 @@ use crate::formats::{File, Kind, Member, OWN_FOLDER, Role, merging, plain};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
+
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::lines::Position;
 use crate::text::{BOM, keyword, paths};
@@ -119,7 +119,11 @@ impl Config {
     /// Loads the file `named`, or else the project's own configuration.
     pub fn load(snapshot: &dyn Snapshot, project: Option<&Path>, named: Option<&NamedConfig>) -> Result<Config> {
         let (root, path, bytes) = match (named, project) {
-            (Some(named), _) => (project.unwrap_or(&named.working_folder), named.path.clone(), Disk.read(&named.path)?),
+            (Some(named), _) => (
+                project.unwrap_or(&named.working_folder),
+                named.path.clone(),
+                snapshot.working_tree().read(&named.path)?,
+            ),
             (None, Some(root)) if snapshot.has_file(&root.join(FILE))? => {
                 (root, root.join(FILE), snapshot.read(&root.join(FILE))?)
             }

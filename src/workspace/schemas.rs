@@ -7,7 +7,7 @@ use crate::formats::{self, Finder, Kind};
 use crate::model::error::{Error, Result};
 use crate::model::schema::{Library, Schema, SchemaError};
 use crate::model::snapshot::Snapshot;
-use crate::store::disk::Disk;
+
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
 
@@ -21,7 +21,7 @@ pub struct Schemas {
 impl Schemas {
     pub fn load(snapshot: &dyn Snapshot, folder: &Path) -> Result<Schemas> {
         // Schemas that several projects share may lie outside what git tracks.
-        let snapshot = if snapshot.is_folder(folder) { snapshot } else { &Disk };
+        let snapshot = if snapshot.is_folder(folder) { snapshot } else { snapshot.working_tree() };
         let files = Finder::strictly(snapshot, |finder| finder.files(folder, &paths::is_yaml))?;
         let has_copy = |name: &str| files.iter().any(|path| paths::stem(path) == name);
         for entry in snapshot.list(folder)?.iter().filter(|entry| !paths::is_yaml(&entry.path)) {

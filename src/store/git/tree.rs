@@ -312,6 +312,10 @@ impl Snapshot for GitTree {
         Ok(with_parents.into_iter().filter(|path| !path.as_os_str().is_empty()).filter_map(entry).collect())
     }
 
+    fn working_tree(&self) -> &'static dyn Snapshot {
+        &Disk
+    }
+
     fn leads_out_of(&self, folder: &Path, path: &Path) -> bool {
         Disk.leads_out_of(folder, path)
     }
