@@ -5,6 +5,7 @@ mod gate;
 mod git;
 mod growth;
 mod inputs;
+mod openspec;
 mod peers;
 mod recording;
 mod specs;
@@ -34,6 +35,8 @@ enum Part {
     Growth,
     /// Many Kiro and Spec Kit specs, against few and against plans
     Specs,
+    /// Against OpenSpec's validator, and ten times the changes
+    Openspec,
 }
 
 #[derive(Parser)]
@@ -82,6 +85,9 @@ fn main() -> Result<()> {
     }
     if wants(Part::Specs) {
         specs::table(&check, scratch)?;
+    }
+    if wants(Part::Openspec) {
+        openspec::tables(&check, &peers, scratch)?;
     }
     if wants(Part::Gate) {
         gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;

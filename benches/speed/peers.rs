@@ -11,7 +11,7 @@ use crate::timing::{Run, compare};
 const TYPICAL_BYTES: u64 = 15_000;
 
 pub struct Peers {
-    /// A virtual environment of Python's.
+    /// The folder that they are installed in. It is also a virtual environment of Python's.
     pub home: PathBuf,
 }
 
@@ -41,6 +41,16 @@ impl Peers {
     pub fn ryl(&self) -> Result<Run> {
         self.install(&["ryl==0.26.1"])?;
         Ok(Run::new(self.home.join("bin/ryl"), "check --no-cache --enable key-duplicates", &[0, 1]))
+    }
+
+    pub fn openspec(&self) -> Result<Run> {
+        let program = self.home.join("node_modules/.bin/openspec");
+        if !program.exists() {
+            let mut install = Command::new("npm");
+            install.args(["install", "--silent", "--ignore-scripts", "@fission-ai/openspec@1.13.2", "--prefix"]);
+            set_up(install.arg(&self.home))?;
+        }
+        Ok(Run::new(program, "validate --all", &[0, 1]))
     }
 
     /// The native program inside Sourcemeta's package, as its launcher would add the start of Python.

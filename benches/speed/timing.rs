@@ -55,6 +55,7 @@ impl Run {
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // Cargo sets this, and the loader would search it at every start.
         command.env_remove("LD_LIBRARY_PATH");
+        command.env("OPENSPEC_TELEMETRY", "0").env("DO_NOT_TRACK", "1");
         command
     }
 

@@ -113,6 +113,12 @@ rules! {
     StatusRegressed: Warning,
     UnreadTask: Warning,
     DoneWithoutFile: Warning,
+    LostScenario: Error,
+    InvalidStructure: Error,
+    UnreadRequirement: Warning,
+    OverlappingChange: Warning,
+    StaleDelta: Warning,
+    UnsyncedArchive: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.
@@ -144,9 +150,10 @@ impl Rule {
 
     /// Whether the rule compares the files with a base revision, and so reports nothing without one.
     pub fn needs_base(self) -> bool {
+        use Rule::*;
         matches!(
             self,
-            Rule::EntryLost | Rule::IdReused | Rule::RecordWiped | Rule::StatusRegressed | Rule::DoneWithoutFile
+            EntryLost | IdReused | RecordWiped | StatusRegressed | DoneWithoutFile | StaleDelta | UnsyncedArchive
         )
     }
 

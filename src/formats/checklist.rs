@@ -37,6 +37,7 @@ impl Dialect for PlainList {
     const MARKER: &'static str = "openspec/changes";
     const ARCHIVE: Option<&'static str> = Some("openspec/changes/archive");
     const LAYOUT: Layout = Layout::Nested;
+    const SKIPS_HIDDEN_FOLDERS: bool = true;
     const NAMES_FILES: bool = false;
     const KINDS: &'static [&'static Kind] = &[&CHECKLIST];
 

@@ -117,6 +117,8 @@ pub struct Snapshots<'a> {
 
 pub struct Context<'a> {
     pub files: &'a [File<'a>],
+    /// The root of the project whose discovery found the files. None for a file that was only named.
+    pub project: Option<&'a Path>,
     /// The place and message of each file's first syntax error, by the file's index.
     pub syntax_errors: &'a HashMap<usize, (Place, String)>,
     pub base: &'a BaseFiles<'a>,

@@ -13,6 +13,7 @@ mod kiro;
 pub mod losses;
 mod merge_proof;
 pub mod merging;
+pub mod openspec;
 mod pi;
 pub mod plain;
 pub mod recording;
@@ -47,6 +48,7 @@ pub const ALL: &[&dyn Format] = &[
     &regression::Regression,
     &kiro::Kiro,
     &speckit::SpecKit,
+    &openspec::OpenSpec,
     &checklist::PlainList,
     &plain::Plain,
 ];
@@ -102,6 +104,14 @@ pub struct Analysis {
     /// Newest first.
     pub cycles: Vec<CycleSummary>,
     pub index: Index,
+    pub archive_order: Vec<ArchiveOrder>,
+}
+
+/// The folders of two open OpenSpec changes. The second edits a requirement that the first brings in.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ArchiveOrder {
+    pub first: PathBuf,
+    pub then: PathBuf,
 }
 
 pub trait Format: Sync {
@@ -244,6 +254,10 @@ pub struct Starter {
 pub enum FilePolicy {
     Only(&'static [Rule]),
     ErrorsOnly,
+    /// For a file that cannot be read, where one finding says enough.
+    FirstFindingOnly,
+    /// Its content shows that the file is not the format's. It gets no finding, and is not counted.
+    Foreign,
     /// Only the mistakes that keep the file from being parsed are fixed.
     SyntaxFixesOnly,
     /// Front matter that does not parse, or is not a map, is not an error, because a rule of the format reports it.

@@ -169,6 +169,11 @@ impl Document {
         yaml::comments(self)
     }
 
+    /// The range of a Markdown file's text, without a byte-order mark or a code fence around the whole.
+    pub fn content(&self) -> Range<usize> {
+        markdown::content(self)
+    }
+
     /// The Markdown below the front matter. Empty in any other syntax.
     pub fn prose(&self) -> &str {
         if self.syntax.is_prose() { &self.text[markdown::prose_range(self)] } else { "" }

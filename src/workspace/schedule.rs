@@ -1,6 +1,6 @@
 //! What may run now, for `next` and `graph`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
@@ -10,7 +10,7 @@ use super::select::{Job, Selection};
 use super::targets::Targets;
 use crate::finding::{Finding, Level, Rule};
 use crate::formats::recording::CycleSummary;
-use crate::formats::{File, Kind};
+use crate::formats::{ArchiveOrder, File, Kind};
 use crate::model::error::{Result, bail};
 use crate::model::graph::schedule::Schedule;
 use crate::model::schema::Edition;
@@ -54,6 +54,7 @@ pub struct Plans {
     pub invalid_files: Vec<String>,
     /// The root of each project that has a log, with its newest cycles.
     pub cycles: Vec<(PathBuf, Vec<CycleSummary>)>,
+    pub archive_order: BTreeSet<ArchiveOrder>,
 }
 
 impl Plans {
@@ -62,6 +63,7 @@ impl Plans {
         self.unread_lists.append(&mut other.unread_lists);
         self.invalid_files.append(&mut other.invalid_files);
         self.cycles.append(&mut other.cycles);
+        self.archive_order.extend(other.archive_order);
     }
 
     pub fn sort(&mut self) {
@@ -156,6 +158,7 @@ impl Scheduler {
             analysis.cycles.truncate(CYCLES_SHOWN);
             plans.cycles.push((root, std::mem::take(&mut analysis.cycles)));
         }
+        plans.archive_order.extend(analysis.archive_order.drain(..));
         let plan_of: PlanOfFile = analysis.plan_of_file.iter().copied().collect();
         let mut broken = HashSet::new();
         for obstacle in analysis.findings.iter().filter(|finding| is_obstacle(finding, files, &plan_of)) {

@@ -7,6 +7,7 @@ use super::schedule::{self, ScheduleRequest, ScheduledPlan, Scheduler};
 use super::select::Selector;
 use super::targets::Targets;
 
+use crate::formats::ArchiveOrder;
 use crate::formats::recording::CycleSummary;
 use crate::model::error::{Result, bail};
 
@@ -18,6 +19,8 @@ pub struct Overview {
     pub invalid_files: Vec<String>,
     /// Newest first.
     pub cycles: Vec<CycleSummary>,
+    /// The OpenSpec changes that depend on another. The paths are as they are shown.
+    pub archive_order: Vec<ArchiveOrder>,
     pub checked: Outcome,
     /// The revision given with `--base`, and what has changed since.
     pub changes: Option<(String, Vec<ChangedFile>)>,
@@ -48,5 +51,19 @@ fn overview(workspace: &Workspace, searches_below: bool) -> Result<Overview> {
     plans.append(schedule::of_selection(workspace, workspace.files, selection, ScheduleRequest::default())?.plans);
     plans.sort();
     let cycles = plans.cycles.into_iter().find(|(project, _)| *project == root).unwrap_or_default().1;
-    Ok(Overview { plans: plans.shown, invalid_files: plans.invalid_files, cycles, checked, changes: None })
+    let mut archive_order = Vec::new();
+    for ArchiveOrder { first, then } in &plans.archive_order {
+        archive_order.push(ArchiveOrder {
+            first: workspace.display_path(first).into(),
+            then: workspace.display_path(then).into(),
+        });
+    }
+    Ok(Overview {
+        plans: plans.shown,
+        invalid_files: plans.invalid_files,
+        cycles,
+        archive_order,
+        checked,
+        changes: None,
+    })
 }

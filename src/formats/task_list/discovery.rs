@@ -36,6 +36,9 @@ fn search<D: Dialect>(top: &Path, finder: &Finder, units: &mut Vec<Vec<Member>>)
     let mut folders = subfolders(top, finder.list_in_focus(top), false, snapshot);
     folders.retain(|(folder, _)| D::ARCHIVE.is_none_or(|archive| !folder.ends_with(archive)));
     while let Some((folder, is_linked)) = folders.pop() {
+        if D::SKIPS_HIDDEN_FOLDERS && paths::name(&folder).starts_with('.') {
+            continue;
+        }
         let (mut members, mut others) = (Vec::new(), Vec::new());
         for entry in finder.list_in_focus(&folder) {
             match kind_of::<D>(&entry.path) {

@@ -37,6 +37,8 @@ pub trait Dialect: Sync + 'static {
     /// The folder to which finished lists are moved.
     const ARCHIVE: Option<&'static str> = None;
     const LAYOUT: Layout;
+    /// Whether the system ignores the folders whose name starts with a dot.
+    const SKIPS_HIDDEN_FOLDERS: bool = false;
     /// The kind of the list, and those of the files that are read with it.
     const KINDS: &'static [&'static Kind];
     /// Whether the system's tasks name the files that they write exactly enough for `done-without-file`.

@@ -8,9 +8,11 @@ use strum::IntoEnumIterator;
 use super::sections::{self, TaskSection};
 use super::terminal::{Terminal, TextStyle, cut, one_line, padded, wrapped, wrapped_and_cut};
 use super::{json, schedule, write_json};
+use crate::formats::ArchiveOrder;
 use crate::formats::entry_changes::{ChangeKind, EntryChange};
 use crate::formats::recording::CycleSummary;
 use crate::model::graph::schedule::{Readiness, Schedule};
+use crate::text::paths;
 use crate::text::words::{self, plural, printable};
 use crate::workspace::entry_changes::ChangedFile;
 use crate::workspace::schedule::ScheduledPlan;
@@ -32,6 +34,8 @@ pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()>
     let plans = Value::from_iter(overview.plans.iter().map(schedule::plan_as_json));
     let summary = json::summary(&overview.checked);
     let mut document = json!({"version": 1, "plans": plans, "cycles": overview.cycles, "summary": summary});
+    document["archive_order"] =
+        overview.archive_order.iter().map(|order| json!({"first": order.first, "then": order.then})).collect();
     if let Some((_, files)) = &overview.changes {
         document["changes"] = changes_as_json(files);
     }
@@ -55,6 +59,7 @@ pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io
     } else if overview.plans.is_empty() {
         writeln!(out, "No plan is open.\n")?;
     }
+    write_archive_order(&overview.archive_order, terminal, out)?;
     write_cycles(&overview.cycles, terminal, out)?;
     if let Some((base, files)) = &overview.changes {
         write_changes(base, files, terminal, out)?;
@@ -100,6 +105,17 @@ fn write_progress(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) 
         if count > 0 {
             write!(out, ", {count} {word}")?;
         }
+    }
+    writeln!(out)
+}
+
+fn write_archive_order(order: &[ArchiveOrder], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    if order.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, "Order of archiving"))?;
+    for ArchiveOrder { first, then } in order {
+        writeln!(out, "  {} before {}", printable(paths::name(first)), printable(paths::name(then)))?;
     }
     writeln!(out)
 }

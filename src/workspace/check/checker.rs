@@ -107,6 +107,12 @@ impl<'a> Checker<'a> {
         let context = Context { base: &base, snapshots: self.snapshots(&base_members), ..self.context(&unit) };
         let mut analysis = self.job.unit.format.analyze(&context);
         findings.append(&mut analysis.findings);
+        for (file, policy) in &analysis.policies {
+            if matches!(policy, FilePolicy::Foreign) {
+                log::debug!("skipping {}: its content is not that of its kind", unit.files[*file].path().display());
+                unit.foreign.insert(*file);
+            }
+        }
         findings.retain(|finding| {
             unit.files[finding.place.file].member.role == Role::Checked && !unit.foreign.contains(&finding.place.file)
         });
@@ -116,8 +122,12 @@ impl<'a> Checker<'a> {
     }
 
     /// What a format is given to work on the unit's files, without a base.
-    pub fn context<'u>(&self, unit: &'u AnalyzedUnit) -> Context<'u> {
+    pub fn context<'u>(&self, unit: &'u AnalyzedUnit) -> Context<'u>
+    where
+        'a: 'u,
+    {
         Context {
+            project: self.job.unit.project.as_deref(),
             files: &unit.files,
             syntax_errors: &unit.syntax_errors,
             base: BaseFiles::NONE,
@@ -327,6 +337,7 @@ fn apply_policies(policies: &[(usize, FilePolicy)], files: &[File], findings: &m
         return;
     }
     let policies: HashMap<usize, FilePolicy> = policies.iter().copied().collect();
+    let mut reported = HashSet::new();
     findings.retain_mut(|finding| {
         let file = &files[finding.place.file];
         // Writing a file that could not be decoded would replace the invalid bytes.
@@ -335,6 +346,7 @@ fn apply_policies(policies: &[(usize, FilePolicy)], files: &[File], findings: &m
         }
         match policies.get(&file.index) {
             Some(FilePolicy::Only(rules)) => rules.contains(&finding.rule),
+            Some(FilePolicy::FirstFindingOnly) => reported.insert(file.index),
             Some(FilePolicy::ErrorsOnly) => file.level(finding) == Level::Error,
             Some(FilePolicy::SyntaxFixesOnly) if !finding.rule.is_about_reading() => {
                 finding.fix = None;
