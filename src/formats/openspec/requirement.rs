@@ -103,7 +103,7 @@ impl<'a> Block<'a> {
     pub fn check_parts(&self, outline: &Outline, has_scenario: bool) -> Option<Finding> {
         let has_statement = !outline.own_lines(self.heading).is_empty();
         // A scenario with too few `#` gets a finding of its own.
-        let has_scenario = has_scenario || outline.headings[self.heading..self.end].iter().any(is_shallow_scenario);
+        let has_scenario = has_scenario || (self.heading..self.end).any(|at| is_shallow_scenario(outline, at));
         let (lacks, help) = match (has_statement, has_scenario) {
             (true, true) => return None,
             (false, true) => ("no statement", "say below the heading what the system must do"),
@@ -127,8 +127,9 @@ impl<'a> Block<'a> {
     }
 }
 
-fn is_shallow_scenario(heading: &Heading) -> bool {
-    heading.level == 3 && words::after("Scenario", heading.title).is_some()
+fn is_shallow_scenario(outline: &Outline, position: usize) -> bool {
+    let heading = &outline.headings[position];
+    heading.level == 3 && words::after("Scenario", heading.title).is_some() && !outline.has_scenario(position)
 }
 
 /// Reports a heading that stands among the requirements, but is none.
@@ -143,7 +144,7 @@ pub fn stray_heading(outline: &Outline, position: usize) -> Finding {
             format!("{title} lacks `Requirement:`, so a delta cannot add or change it"),
         )
         .help("write the heading as `### Requirement: NAME`")
-    } else if is_shallow_scenario(heading) {
+    } else if is_shallow_scenario(outline, position) {
         Finding::new(
             Rule::InvalidStructure,
             place,

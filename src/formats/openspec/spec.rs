@@ -48,9 +48,12 @@ impl<'a> MainSpec<'a> {
         self.outline.document.start().file
     }
 
-    /// How many different names it has.
+    /// How many requirements it has. The headings above the first block that lack `Requirement:` count as one, because
+    /// OpenSpec takes them for requirements too.
     pub fn count(&self) -> usize {
-        self.by_name.len()
+        let first = self.outline.find(REQUIREMENTS).and_then(|top| self.outline.children(top).next());
+        let has_unnamed = first.is_some_and(|first| requirement::name_in(&self.outline.headings[first]).is_none());
+        self.by_name.len() + usize::from(has_unnamed)
     }
 
     pub fn position_of(&self, name: &str) -> Option<usize> {
