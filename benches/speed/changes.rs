@@ -58,7 +58,16 @@ pub fn table(program: &Path, scratch: &Path, feature: Option<&Path>) -> Result<(
         git::run(root, "add .", "")?;
     }
     compare("The gate, one list changed", agentera(GATE, &many), "the same with one spec", agentera(GATE, &one))?;
-    compare("`status`", agentera("status", &many), "`check`", agentera("check --format concise", &many))
+    compare("`status`", agentera("status", &many), "`check`", agentera("check --format concise", &many))?;
+    for words in ["status --base HEAD", "coverage"] {
+        compare(
+            &format!("`{words}`, one list changed"),
+            agentera(words, &many),
+            "`status`",
+            agentera("status", &many),
+        )?;
+    }
+    Ok(())
 }
 
 fn feature_folder(root: &Path, number: usize) -> PathBuf {

@@ -119,6 +119,7 @@ rules! {
     OverlappingChange: Warning,
     StaleDelta: Warning,
     UnsyncedArchive: Warning,
+    StaleReference: Warning,
 }
 
 /// The name and text of every file in `docs/rules/`.
@@ -153,7 +154,14 @@ impl Rule {
         use Rule::*;
         matches!(
             self,
-            EntryLost | IdReused | RecordWiped | StatusRegressed | DoneWithoutFile | StaleDelta | UnsyncedArchive
+            EntryLost
+                | IdReused
+                | RecordWiped
+                | StatusRegressed
+                | DoneWithoutFile
+                | StaleDelta
+                | UnsyncedArchive
+                | StaleReference
         )
     }
 

@@ -31,6 +31,14 @@ pub fn change_in_archive(folder: &Path) -> &str {
     NaiveDate::parse_and_remainder(name, "%Y-%m-%d-").map_or(name, |(_, rest)| rest)
 }
 
+/// The folder of the open or archived OpenSpec change that `file` is in.
+pub fn change_around(file: &Path) -> Option<&Path> {
+    let is_top = |folder: &Path| {
+        folder.ends_with(PlainList::MARKER) || PlainList::ARCHIVE.is_some_and(|it| folder.ends_with(it))
+    };
+    file.ancestors().skip(1).find(|folder| is_top(paths::parent(folder)))
+}
+
 pub struct PlainList;
 
 impl Dialect for PlainList {
@@ -38,6 +46,7 @@ impl Dialect for PlainList {
     const ARCHIVE: Option<&'static str> = Some("openspec/changes/archive");
     const LAYOUT: Layout = Layout::Nested;
     const SKIPS_HIDDEN_FOLDERS: bool = true;
+    const CITES_REQUIREMENTS: bool = false;
     const NAMES_FILES: bool = false;
     const KINDS: &'static [&'static Kind] = &[&CHECKLIST];
 

@@ -124,8 +124,9 @@ pub struct Context<'a> {
     pub base: &'a BaseFiles<'a>,
     /// None without a base.
     pub snapshots: Option<Snapshots<'a>>,
-    /// Whether the caller wants the plans, the cycles and the index, and not just the findings.
+    /// Whether the caller wants the plans and the cycles, and not just the findings.
     pub needs_plans: bool,
+    pub needs_index: bool,
     pub edition: Edition,
     pub is_in_repository: bool,
     /// The clock, in UTC.

@@ -4,8 +4,8 @@ pub mod agentera;
 pub mod checklist;
 mod codeweave;
 mod context;
+pub mod coverage;
 mod credentials;
-pub mod entry_changes;
 mod erpaval;
 mod finder;
 mod ids;
@@ -18,7 +18,9 @@ mod pi;
 pub mod plain;
 pub mod recording;
 mod regression;
+pub mod review;
 pub mod speckit;
+mod stale_references;
 mod task_list;
 mod tracked_lists;
 
@@ -75,6 +77,8 @@ pub struct FormatInfo {
     pub may_be_empty: bool,
     /// Whether a plan needs the files of several units, which [`Format::regroup_for_schedules`] then puts together.
     pub has_plans_across_units: bool,
+    /// Whether its tasks cite requirements, which `coverage` then shows.
+    pub has_cited_requirements: bool,
     /// The files that `init --kind` writes.
     pub starter: Option<Starter>,
 }
@@ -85,12 +89,21 @@ impl FormatInfo {
     }
 
     pub fn is_used_in(&self, root: &Path, snapshot: &dyn Snapshot) -> bool {
+        if self.has_marker_in(root, snapshot) {
+            return true;
+        }
+        // Some projects commit Spec Kit's `specs/` but not its `.specify/`, so git's versions of them have no marker.
+        let own_folder = self.folder.filter(|folder| !self.markers.contains(folder));
+        own_folder.is_some_and(|folder| snapshot.is_folder(&root.join(folder)))
+            && self.has_marker_in(root, snapshot.working_tree())
+    }
+
+    fn has_marker_in(&self, root: &Path, snapshot: &dyn Snapshot) -> bool {
         self.markers.iter().any(|marker| snapshot.kind(&root.join(marker)).is_some())
     }
 }
 
-/// All that a format learns from one unit. Unless [`Context::needs_plans`] is set, it may leave out all but the
-/// findings and the policies.
+/// All that a format learns from one unit. It may leave out the plans and the index, unless the [`Context`] asks for them.
 #[derive(Default)]
 pub struct Analysis {
     pub findings: Vec<Finding>,
@@ -143,6 +156,11 @@ pub trait Format: Sync {
     /// None if only the format's own harness writes its files.
     fn editor(&self) -> Option<&dyn Editor> {
         None
+    }
+
+    /// The folders in which the system's users expect a plan, as far as `is_wanted` is true for them.
+    fn plan_folders(&self, _root: &Path, _finder: &Finder, _is_wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// The plans in [`FormatInfo::archive`]. Discovery leaves them out, because they are history.
@@ -313,6 +331,11 @@ impl Unit {
         self.members.iter().find(|member| member.kind.has_tasks)
     }
 
+    /// Whether it is a Markdown list with the files beside it, or just those files.
+    pub fn is_list(&self) -> bool {
+        LIST_KINDS.iter().any(|kind| self.format.kinds().contains(kind))
+    }
+
     /// The path and kind of each member, for telling whether two versions of a unit consist of the same files.
     pub fn outline(&self) -> Vec<(&Path, &str)> {
         self.members.iter().map(|member| (member.path.as_path(), member.kind.name)).collect()
@@ -327,6 +350,19 @@ impl From<Member> for Unit {
     fn from(member: Member) -> Unit {
         Unit::new(format_of(member.kind), vec![member])
     }
+}
+
+/// A `tasks.md` and the files beside it are known by their folder, and any other plan by its file.
+pub fn path_of_plan(member: &Member) -> &Path {
+    let is_named_for_folder =
+        !member.kind.has_tasks || paths::name(&member.path).eq_ignore_ascii_case(task_list::FILE_NAME);
+    if is_named_for_folder { paths::parent(&member.path) } else { &member.path }
+}
+
+/// The name of a Markdown list comes from its path, because most of them have the same title, such as `Tasks`.
+pub fn name_of_plan(member: &Member) -> &str {
+    let path = path_of_plan(member);
+    if path == member.path { paths::stem(path) } else { paths::name(path) }
 }
 
 pub fn format_of(kind: &Kind) -> &'static dyn Format {
@@ -364,11 +400,6 @@ pub fn archives() -> impl Iterator<Item = &'static str> {
 /// Where the project at `root` keeps the plan that agentera itself writes, or would keep it.
 pub fn own_plan_path(root: &Path, snapshot: &dyn Snapshot) -> Option<PathBuf> {
     agentera::Agentera.usual_path(&agentera::PLAN, root, snapshot)
-}
-
-/// The archived plans of all formats in the project at `root`.
-pub fn archived(root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {
-    ALL.iter().flat_map(|format| format.archived(root, snapshot)).collect()
 }
 
 pub fn kinds() -> impl Iterator<Item = &'static Kind> {

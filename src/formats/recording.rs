@@ -25,7 +25,10 @@ pub enum RecordRequest {
         is_forced: bool,
     },
     /// `task start --next`.
-    StartNext,
+    StartNext {
+        /// The story or numbered group to keep to.
+        group: Option<String>,
+    },
     ShowTask {
         task: String,
     },
@@ -223,6 +226,16 @@ pub trait EditablePlan<'a> {
 
     /// None if the plan has a circular dependency.
     fn schedule(&self) -> Option<Schedule>;
+
+    /// The tasks of a story such as `US2`, or of a numbered group. Only Markdown lists have those.
+    fn group(&self, _name: &str) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// The schedule in which these tasks do not wait for those of other groups, unless a dependency says so.
+    fn schedule_of_group(&self, _members: &[usize]) -> Option<Schedule> {
+        self.schedule()
+    }
 
     /// The task with this id or name. Refuses unless exactly one task fits.
     fn find(&self, reference: &str) -> RecordResult<usize>;

@@ -97,6 +97,9 @@ fn no_plan_fits(request: &RecordRequest, unread_feature: Option<Error>) -> Recor
     if let Some(error) = unread_feature {
         return error.into();
     }
+    if let RecordRequest::StartNext { group: Some(group) } = request {
+        return refused(format!("no plan has a story or group {}; run `agentera next`", words::quoted(group)));
+    }
     let task = words::quoted(request.task().unwrap_or_default());
     refused(format!("no plan has a task {task}; run `agentera next`"))
 }
@@ -248,7 +251,7 @@ struct Candidate {
     /// Whether it is the plan in `.agentera/`.
     is_own: bool,
     is_checklist: bool,
-    /// Whether it has the task that the command names. True if the command names none.
+    /// Whether it has the task or the group that the command names. True if the command names none.
     has_task: bool,
     /// Whether that task's id is written as it was typed. A list also accepts `1` for `T001`.
     has_exact_id: bool,
@@ -308,7 +311,12 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
             candidate.is_task_running = graph.task(task).state == State::Running;
         }
     }
-    let mut unfinished = graph.indices().map(|task| graph.task(task)).filter(|task| !task.state.is_finished());
+    let mut tasks = Vec::from_iter(graph.indices());
+    if let RecordRequest::StartNext { group: Some(group) } = request {
+        tasks = plan.group(group);
+        candidate.has_task = !tasks.is_empty();
+    }
+    let mut unfinished = tasks.into_iter().map(|task| graph.task(task)).filter(|task| !task.state.is_finished());
     candidate.has_any_work = unfinished.clone().next().is_some();
     candidate.has_required_work = unfinished.any(|task| !task.is_optional);
     Ok(candidate)
@@ -328,7 +336,7 @@ fn plans_that_fit(mut plans: Vec<Candidate>, request: &RecordRequest) -> Vec<Can
 }
 
 fn is_start_next(request: &RecordRequest) -> bool {
-    matches!(request, RecordRequest::StartNext)
+    matches!(request, RecordRequest::StartNext { .. })
 }
 
 fn choose_among<'c>(

@@ -82,7 +82,7 @@ fn may_need_claims(request: &RecordRequest) -> bool {
         RecordRequest::SetStatus { state, is_forced, .. } => {
             !is_forced && matches!(state, State::Running | State::Complete)
         }
-        RecordRequest::StartNext | RecordRequest::ShowTask { .. } => true,
+        RecordRequest::StartNext { .. } | RecordRequest::ShowTask { .. } => true,
         _ => false,
     }
 }
@@ -107,9 +107,9 @@ fn edits_for(
         RecordRequest::SetStatus { task, state, is_forced } => {
             with_plan(&|plan| set_status(plan, task.trim(), *state, *is_forced, claims))
         }
-        RecordRequest::StartNext => {
-            with_plan(&|plan| propose_state(plan, first_ready_task(plan, claims(plan))?, State::Running))
-        }
+        RecordRequest::StartNext { group } => with_plan(&|plan| {
+            propose_state(plan, first_ready_task(plan, group.as_deref(), claims(plan))?, State::Running)
+        }),
         RecordRequest::ShowTask { task } => with_plan(&|plan| show_task(plan, task.trim(), claims(plan))),
         RecordRequest::AddTask(task) => with_plan(&|plan| plan.add_task(task, &write_context)),
         RecordRequest::ArchivePlan { is_forced } => with_plan(&|plan| plan.archive(*is_forced, &write_context)),
@@ -161,9 +161,17 @@ fn show_task(plan: &dyn EditablePlan, reference: &str, mut claims: Vec<Option<Cl
 }
 
 /// An optional task is chosen only if no other is ready.
-fn first_ready_task(plan: &dyn EditablePlan, claims: Vec<Option<Claim>>) -> RecordResult<usize> {
+fn first_ready_task(plan: &dyn EditablePlan, group: Option<&str>, claims: Vec<Option<Claim>>) -> RecordResult<usize> {
     let graph = plan.graph();
-    let Some(mut schedule) = plan.schedule().filter(|_| !graph.indices().is_empty()) else {
+    let members = match group {
+        Some(name) => plan.group(name),
+        None => graph.indices().collect(),
+    };
+    if let Some(name) = group.filter(|_| members.is_empty()) {
+        return Err(refused(format!("the plan has no story or group {}", words::quoted(name))));
+    }
+    let schedule = if group.is_some() { plan.schedule_of_group(&members) } else { plan.schedule() };
+    let Some(mut schedule) = schedule.filter(|_| !graph.indices().is_empty()) else {
         let why =
             if graph.indices().is_empty() { "the plan has no tasks" } else { "the plan has a circular dependency" };
         return Err(refused(format!("no task is ready: {why}")));
@@ -171,11 +179,11 @@ fn first_ready_task(plan: &dyn EditablePlan, claims: Vec<Option<Claim>>) -> Reco
     schedule.mark_claimed(claims);
     let is_ready =
         |&task: &usize| schedule.tasks[task].readiness == Readiness::Ready && !graph.task(task).has_unresolved_link;
-    if let Some(task) = graph.indices().filter(is_ready).min_by_key(|&task| graph.task(task).is_optional) {
+    if let Some(task) = members.iter().copied().filter(is_ready).min_by_key(|&task| graph.task(task).is_optional) {
         return Ok(task);
     }
-    let count = |readiness| schedule.with(readiness).count();
-    let why = if count(Readiness::Finished) == schedule.tasks.len() {
+    let count = |readiness| members.iter().filter(|&&task| schedule.tasks[task].readiness == readiness).count();
+    let why = if count(Readiness::Finished) == members.len() {
         "all of them are finished".into()
     } else if count(Readiness::Ready) > 0 {
         "some dependencies have errors, which `agentera check` shows".into()
@@ -190,7 +198,8 @@ fn first_ready_task(plan: &dyn EditablePlan, claims: Vec<Option<Claim>>) -> Reco
         let counts = present.map(|(readiness, words)| format!("{} {words}; ", count(readiness)));
         format!("{}run `agentera next` for details", counts.collect::<String>())
     };
-    Err(refused(format!("no task is ready: {why}")))
+    let place = group.map(|name| format!(" in {}", words::quoted(name))).unwrap_or_default();
+    Err(refused(format!("no task is ready{place}: {why}")))
 }
 
 fn refuse_if_started(graph: &Graph, task: usize) -> RecordResult<()> {

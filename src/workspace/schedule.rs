@@ -7,6 +7,7 @@ use super::Workspace;
 use super::check::{self, AnalyzedUnit, Checker, Options, Outcome, Source};
 use super::claims::Worktrees;
 use super::select::{Job, Selection};
+use super::skipped::{self, Skipped};
 use super::targets::Targets;
 use crate::finding::{Finding, Level, Rule};
 use crate::formats::recording::CycleSummary;
@@ -22,9 +23,9 @@ const CYCLES_SHOWN: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 pub struct ScheduleRequest<'a> {
-    /// A plan, or a folder to search. With none, the nearest project is meant.
-    pub path: Option<&'a Path>,
-    /// The kind of the file at `path`, if its name does not say.
+    /// Plans, or folders to search. With none, the nearest project is meant.
+    pub paths: &'a [PathBuf],
+    /// The kind of the named file, if its name does not say.
     pub kind: Option<&'static Kind>,
     pub edition: Option<Edition>,
     pub config: Option<&'a Path>,
@@ -51,7 +52,7 @@ pub struct Plans {
     /// The paths of the lists that are not shown, because all their tasks are `unread-task`. Sorted.
     pub unread_lists: Vec<String>,
     /// The paths of the files whose errors keep other plans from being shown. Sorted.
-    pub invalid_files: Vec<String>,
+    pub invalid_files: Vec<PathBuf>,
     /// The root of each project that has a log, with its newest cycles.
     pub cycles: Vec<(PathBuf, Vec<CycleSummary>)>,
     pub archive_order: BTreeSet<ArchiveOrder>,
@@ -75,18 +76,23 @@ impl Plans {
 }
 
 /// The outcome has the plans, and only those errors that keep other plans from being shown.
-pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<Outcome> {
-    let targets =
-        Targets::new(workspace, request.path.map(PathBuf::from).as_slice(), request.kind).with_config(request.config);
+pub fn schedules(workspace: &Workspace, request: ScheduleRequest) -> Result<(Outcome, Vec<Skipped>)> {
+    let targets = Targets::new(workspace, request.paths, request.kind).with_config(request.config);
     let snapshot = targets.with_streams(workspace.files)?;
-    let schedules = of_selection(workspace, &snapshot, targets.select(&snapshot, |_| false)?, request)?;
+    let selection = targets.select(&snapshot, |_| false)?;
+    let expected = skipped::expected_plans(&selection, &snapshot);
+    let schedules = of_selection(workspace, &snapshot, selection, request)?;
     if schedules.has_checked_nothing() {
-        let place = request.path.map_or("at or above this folder".into(), |path| format!("in {}", path.display()));
-        let is_markdown = request.path.is_some_and(|path| paths::has_extension(path, "md"));
-        let advice = if is_markdown { "; add `--kind checklist` to read it as a list of checkboxes" } else { "" };
-        bail!("there is no plan {place}{advice}");
+        let Some(path) = request.paths.first() else { bail!("there is no plan at or above this folder") };
+        let advice = if paths::has_extension(path, "md") {
+            "; add `--kind checklist` to read it as a list of checkboxes"
+        } else {
+            ""
+        };
+        bail!("there is no plan in {}{advice}", workspace.display_path(&workspace.absolute(path)));
     }
-    Ok(schedules)
+    let skipped = skipped::among(workspace, expected, &schedules.plans);
+    Ok((schedules, skipped))
 }
 
 /// As [`schedules`], for files that are selected already. To find no plan is no error here.
@@ -164,7 +170,7 @@ impl Scheduler {
         for obstacle in analysis.findings.iter().filter(|finding| is_obstacle(finding, files, &plan_of)) {
             // An error in a file of no known plan may be in any of the unit's plans.
             broken.insert(plan_of.get(&obstacle.place.file).copied().flatten());
-            plans.invalid_files.push(checker.workspace.display_path(files[obstacle.place.file].path()));
+            plans.invalid_files.push(files[obstacle.place.file].path().into());
         }
         if analysis.plans.is_empty()
             && broken.is_empty()

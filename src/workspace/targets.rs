@@ -1,13 +1,14 @@
 //! The paths that a command was given.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
 use super::config::{Configs, NamedConfig};
 use super::select::{Selection, Selector};
-use crate::formats::Kind;
-use crate::model::error::{Error, Result};
+use super::skipped;
+use crate::formats::{self, Kind, checklist};
+use crate::model::error::{Error, Result, bail};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::overlay::Overlay;
 use crate::text::{paths, words};
@@ -98,6 +99,26 @@ impl<'a> Targets<'a> {
             }
         }
         Ok(selector.finish())
+    }
+
+    /// The files and folders of the plan that `--plan` names, by its name or else by its path.
+    pub fn paths_of_plan(&self, name: &Path) -> Result<Vec<PathBuf>> {
+        let selection = self.select(self.workspace.files, |_| false)?;
+        let lists = skipped::expected_plans(&selection, self.workspace.files);
+        let mut found = BTreeSet::from_iter(lists.iter().filter(|plan| plan.ends_with(name)).cloned());
+        for member in selection.members().filter(|member| member.kind.has_tasks) {
+            if Path::new(paths::stem(&member.path)) == name || paths::parent(&member.path).ends_with(name) {
+                found.insert(formats::path_of_plan(member).into());
+            }
+            // An OpenSpec change may have its lists in folders below it.
+            found
+                .extend(checklist::change_around(&member.path).filter(|change| change.ends_with(name)).map(Into::into));
+        }
+        let path = self.workspace.absolute(name);
+        if found.is_empty() && self.workspace.files.kind(&path).is_none() {
+            bail!("--plan: no plan has the path or name `{}`", name.display());
+        }
+        Ok(if found.is_empty() { vec![path] } else { found.into_iter().collect() })
     }
 
     pub fn nothing_found(&self) -> String {

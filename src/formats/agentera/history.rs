@@ -119,6 +119,13 @@ fn check_plan(file: &File, plan: &Plan, earlier: &BaseFiles, unparsed: Option<&s
     losses::of_tasks(&history, plan.record.place("tasks"), |task| written.contains(task.name.as_str()))
 }
 
+/// The plan as the base has it, and in a merge also as the other side has it. Another plan at the same path is left out.
+pub fn parents_of_plan(earlier: &BaseFiles, now: &Index) -> Vec<Index> {
+    let other_side = earlier.tip.iter().flatten().filter(|_| earlier.is_merging);
+    let files = earlier.fork.iter().chain(other_side).filter(|file| file.is(&PLAN));
+    files.filter_map(|file| file.index()).filter(|old| !now.replaces(old)).collect()
+}
+
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.
 fn lost_log(file: &File, base: &[&File]) -> Option<Finding> {
     if !base.iter().any(|file| has_cycles(file)) {

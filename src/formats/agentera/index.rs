@@ -70,7 +70,7 @@ pub fn references_in(task: &PlanTask, position: usize) -> Vec<Reference> {
     references
 }
 
-fn of_log(log: &Log) -> Index {
+pub fn of_log(log: &Log) -> Index {
     let mut index = Index::default();
     for entry in &log.entries {
         let record = entry.record;

@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 
 use super::merging::{FilesToCome, Merge, MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, Editor, RecordRequest, RecordResult};
-use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit};
+use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit, stale_references};
 use crate::formats::Finder;
 use crate::model::error::Result;
 use crate::model::index::Index;
@@ -93,7 +93,11 @@ impl Format for Agentera {
             analyze_plan(context, file, &plan::Plan::new(record), &mut analysis);
         }
         for (_, record) in context.records_of(&PROGRESS) {
-            analysis.findings.extend(progress::check(context, &log::Log::new(record)));
+            let log = log::Log::new(record);
+            analysis.findings.extend(progress::check(context, &log));
+            if context.needs_index {
+                analysis.index = index::of_log(&log);
+            }
         }
         for file in context.files {
             if file.member.is_archived {
@@ -150,7 +154,11 @@ fn analyze_plan(context: &Context, file: &File, plan: &plan::Plan, analysis: &mu
     analysis.findings.extend(references::previous_plan(plan.record));
     if context.needs_plans {
         analysis.plans.extend(plan.schedule(file.index, &graph));
+    }
+    if context.needs_index || !context.base.is_empty() {
         analysis.index = index::of_plan(plan, &graph);
+        let parents = history::parents_of_plan(context.base, &analysis.index);
+        stale_references::check(&Vec::from_iter(&parents), &analysis.index, &file.document, &mut analysis.findings);
     }
 }
 

@@ -26,6 +26,9 @@ pub fn read(
     let mut is_any_cited = false;
     for (position, task) in checklist.tasks.iter().enumerate() {
         let mut reported = HashSet::new();
+        if let Some((index, _)) = &mut index {
+            index.has_vague_citation |= has_vague_citation(checklist, task, label);
+        }
         for range in cited_by(checklist, task, label) {
             is_any_cited = true;
             for cited in range {
@@ -36,7 +39,9 @@ pub fn read(
             let Some((index, positions)) = &mut index else { continue };
             for (cited, (written, spelling)) in range.iter().zip(Spelling::of_range(range.map(|end| end.written))) {
                 let place = checklist.document.place_of(written);
-                let target = positions.get(&(cited.requirement, cited.criterion)).copied();
+                // A requirement whose criteria have no numbers is all that `2.1` can mean.
+                let whole = positions.get(&(cited.requirement, None)).filter(|&&whole| !index.has_criteria(whole));
+                let target = positions.get(&(cited.requirement, cited.criterion)).or(whole).copied();
                 let citation = Reference::new(ReferenceKind::Citation, written, place, Some(position));
                 index.references.push(Reference { spelling, target, ..citation });
             }
@@ -59,6 +64,11 @@ fn cited_by<'a>(
     let lines = labels::joined(checklist.document.text(), checklist.details(task));
     let pieces = lines.filter_map(move |line| label.pieces(line));
     pieces.flat_map(move |pieces| pieces.map_while(move |piece| cited_range(piece, label)))
+}
+
+fn has_vague_citation(checklist: &Checklist, task: &TaskLine, label: RequirementLabel) -> bool {
+    let lines = labels::joined(checklist.document.text(), checklist.details(task));
+    lines.filter_map(|line| label.pieces(line)).flatten().any(|piece| cited_range(piece, label).is_none())
 }
 
 /// `3` or `3.2`.

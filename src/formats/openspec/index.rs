@@ -7,7 +7,7 @@ use super::requirement::Block;
 use crate::model::index::{Index, Reference, ReferenceKind, Spelling, Symbol, SymbolKind};
 
 pub fn of(capability: &Capability, applied: &[Vec<Applied>]) -> Index {
-    let mut index = Index { is_markdown: true, ..Index::default() };
+    let mut index = Index { is_markdown: true, has_named_requirements: true, ..Index::default() };
     if let Some(spec) = &capability.spec {
         index.requirements = spec.blocks.iter().map(|block| symbol_of(block, &spec.outline)).collect();
     }

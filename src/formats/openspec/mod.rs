@@ -68,8 +68,10 @@ impl Format for OpenSpec {
         let capability = Capability::read(&sources, layout.as_ref());
         let checked = capability.check();
         analysis.policies = capability.policies.clone();
-        if context.needs_plans {
+        if context.needs_index {
             analysis.index = index::of(&capability, &checked.applied);
+        }
+        if context.needs_plans {
             analysis.archive_order = capability.archive_order(&checked.applied);
         }
         analysis.findings = checked.findings;

@@ -25,6 +25,9 @@ const STORY_WORDS: [&str; 3] = ["US", "story", "STORY"];
 /// What may stand between the word and the number.
 const STORY_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{3000}', '-', '#', '*'];
 
+/// What may stand between a story's number and its name.
+const TITLE_SEPARATORS: [char; 9] = [' ', '\u{a0}', '-', '–', '—', ':', '：', '.', '*'];
+
 /// Text that is struck through, in Markdown or in HTML.
 static STRUCK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("~~.*?~~|<(?:del|s)>[^<]*</(?:del|s)>").expect("the pattern is valid"));
@@ -44,7 +47,9 @@ pub fn add_stories(spec: Option<(&Document, &Page)>, checklist: Option<&Checklis
     if let Some((spec, page)) = spec {
         for (_, title) in page.lines.iter().filter_map(|line| page::heading(line)) {
             if let Some(number) = stories(title).min_by_key(|number| number.as_ptr()) {
-                let story = Symbol::new(SymbolKind::Story, format!("US{number}"), title, spec.place_of(title));
+                let mut story = Symbol::new(SymbolKind::Story, format!("US{number}"), title, spec.place_of(title));
+                let after_number = title[range_in(title, number).end..].trim_start_matches(TITLE_SEPARATORS);
+                story.bare_name = Some(after_number.to_owned()).filter(|name| !name.is_empty());
                 headings.entry((number.len(), number)).or_insert(story);
             }
         }

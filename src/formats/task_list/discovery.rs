@@ -75,6 +75,30 @@ fn subfolders(top: &Path, entries: Vec<DirEntry>, is_linked: bool, snapshot: &dy
     folders
 }
 
+/// The folders that stand for a spec, a feature or a change, whether or not they have a list yet.
+pub fn plan_folders<D: Dialect>(root: &Path, finder: &Finder, is_wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for top in D::FOLDERS {
+        for entry in finder.list(&root.join(top)) {
+            let is_archive = D::ARCHIVE.is_some_and(|archive| entry.path.ends_with(archive));
+            if entry.kind != FileKind::Folder
+                || is_archive
+                || paths::name(&entry.path).starts_with('.')
+                || !is_wanted(&entry.path)
+            {
+                continue;
+            }
+            // Other tools keep their files in a `specs/` too.
+            if top.starts_with(D::MARKER)
+                || finder.list(&entry.path).iter().any(|file| paths::has_extension(&file.path, "md"))
+            {
+                folders.push(entry.path);
+            }
+        }
+    }
+    folders
+}
+
 /// The kind of a file in a list's folder. Its name may be in any letter case.
 pub fn kind_of<D: Dialect>(path: &Path) -> Option<&'static Kind> {
     D::kind_of(&paths::name(path).to_ascii_lowercase())

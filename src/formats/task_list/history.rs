@@ -6,7 +6,7 @@ use super::named_files::{file_in, split_words};
 use super::{Dialect, MarkdownList, name};
 use crate::finding::{Condition, Finding, Rule};
 use crate::formats::losses::{self, ListHistory};
-use crate::formats::{BaseFile, Context, File};
+use crate::formats::{BaseFile, Context, File, stale_references};
 use crate::model::graph::State;
 use crate::model::index::{Index, ReferenceKind, Symbol, SymbolKind};
 use crate::syntax::checklist::TaskLine;
@@ -34,9 +34,9 @@ impl<'a> Version<'a> {
     }
 }
 
-pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index) -> Vec<Finding> {
+pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index, findings: &mut Vec<Finding>) {
     if context.base.is_empty() || !list.file.document.is_readable() {
-        return Vec::new();
+        return;
     }
     let fork = Version::read::<D>(&context.base.fork);
     let tip = context.base.tip.as_deref().and_then(Version::read::<D>);
@@ -56,7 +56,9 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index) ->
     };
     let history = ListHistory { now, base: base.unwrap_or(&none), merge };
     let uncounted = Uncounted::of(list);
-    let mut findings = losses::of_tasks(&history, list.file.document.start(), |task| uncounted.has(task));
+    findings.extend(losses::of_tasks(&history, list.file.document.start(), |task| uncounted.has(task)));
+    let parents = Vec::from_iter(base.into_iter().chain(theirs.filter(|_| context.base.is_merging)));
+    stale_references::check(&parents, now, &list.file.document, findings);
 
     if let Some(fork) = &fork {
         findings.extend(wiped_requirements(context, &fork.index, now, list));
@@ -64,7 +66,6 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index) ->
             findings.extend(done_without_file(list, now, [fork].into_iter().chain(&tip)));
         }
     }
-    findings
 }
 
 /// The lines of a list that hold a task, but are not counted as one.

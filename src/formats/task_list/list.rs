@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::unread::{self, UnreadLine};
 use super::{dotted_id, prefixed_id};
 use crate::finding::{Finding, Rule};
-use crate::formats::{File, ids};
+use crate::formats::{File, ids, name_of_plan};
 use crate::model::graph::resolve::IdKey;
 use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, Ids, State, Task, Terms};
@@ -15,7 +15,7 @@ use crate::model::index::Reference;
 use crate::syntax::checklist::{Checklist, Mark, TaskLine, is_decoration};
 use crate::syntax::page::range_in;
 use crate::text::words::{self, clipped, quoted};
-use crate::text::{Place, Span, paths};
+use crate::text::{Place, Span};
 
 /// The name that Kiro, Spec Kit and OpenSpec all give their lists.
 pub const FILE_NAME: &str = "tasks.md";
@@ -129,18 +129,17 @@ impl<'a> MarkdownList<'a> {
         self.file.document.place_of(part)
     }
 
-    /// The plan's name comes from its path, because most of these files have the same title, such as `Tasks`.
     pub fn plan_name(&self) -> &'a str {
-        let path = self.file.path();
-        if paths::name(path).eq_ignore_ascii_case(FILE_NAME) {
-            paths::name(paths::parent(path))
-        } else {
-            paths::stem(path)
-        }
+        name_of_plan(self.file.member)
     }
 
     /// None if the list has no tasks, or a circular dependency.
     pub fn schedule(&self) -> Option<Schedule> {
+        self.schedule_waiting_for(|_| true)
+    }
+
+    /// A schedule in which only some tasks hold up those below them.
+    pub(super) fn schedule_waiting_for(&self, holds_up: impl Fn(usize) -> bool) -> Option<Schedule> {
         if self.graph.indices().is_empty() {
             return None;
         }
@@ -153,7 +152,7 @@ impl<'a> MarkdownList<'a> {
             };
             schedule.note = Some(format!("{lines} not counted; see `agentera check`."));
         }
-        Some(schedule.in_steps(&self.graph, &self.steps))
+        Some(schedule.in_steps(&self.graph, &self.steps, holds_up))
     }
 
     /// Reports each box whose mark has no meaning. `tilde` is what the system means by `[~]`, if anything.
@@ -182,14 +181,14 @@ impl<'a> MarkdownList<'a> {
     }
 
     /// The findings from reading the list, and those of the rules about its graph.
-    pub(super) fn into_findings(self) -> Vec<Finding> {
+    pub(super) fn take_findings(&mut self) -> Vec<Finding> {
         if self.graph.is_over_limit() {
             let limit = link_limit(self.file);
             let message = format!("the groups and ranges here expand to more than {limit} dependencies");
             let finding = Finding::new(Rule::LimitExceeded, self.file.document.start(), message);
             return vec![finding.help("split the list, or let each task name only what it needs")];
         }
-        let mut findings = self.findings;
+        let mut findings = std::mem::take(&mut self.findings);
         findings.extend(unread::findings(&self.checklist, &self.unread));
         findings.extend(unread::without_text(&self.checklist, &self.graph));
         if self.graph.has_edges() {

@@ -44,6 +44,9 @@ pub trait Dialect: Sync + 'static {
     /// Whether the system's tasks name the files that they write exactly enough for `done-without-file`.
     const NAMES_FILES: bool = true;
 
+    /// Whether its tasks cite the requirements of a file beside the list.
+    const CITES_REQUIREMENTS: bool = true;
+
     /// The kind of a file in a list's folder. The name is in lower case.
     fn kind_of(file_name: &str) -> Option<&'static Kind>;
 
@@ -85,6 +88,7 @@ impl<D: Dialect> Format for D {
             archive: D::ARCHIVE,
             follows_focus: true,
             may_be_empty: true,
+            has_cited_requirements: D::CITES_REQUIREMENTS,
             ..FormatInfo::marked_by(&[D::MARKER])
         }
     }
@@ -97,6 +101,10 @@ impl<D: Dialect> Format for D {
         let mut units = discovery::find_lists::<D>(root, finder);
         units.extend(D::other_lists(root, finder).into_iter().map(|path| vec![Member::new(path, D::KINDS[0])]));
         units.into_iter().map(|members| Unit::new(format_of(D::KINDS[0]), members)).collect()
+    }
+
+    fn plan_folders(&self, root: &Path, finder: &Finder, is_wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+        discovery::plan_folders::<D>(root, finder, is_wanted)
     }
 
     fn archived(&self, root: &Path, snapshot: &dyn Snapshot) -> Vec<Member> {
@@ -117,19 +125,19 @@ impl<D: Dialect> Format for D {
         }
         let files = Vec::from_iter(context.files);
         // A plain check needs no copy of the names, which would add a tenth to its time.
-        if context.needs_plans || !context.base.is_empty() {
+        if context.needs_index || !context.base.is_empty() {
             (analysis.index, analysis.findings) = read_index::<D>(list.as_ref(), &files);
         } else {
             analysis.findings = D::read_requirements(list.as_ref(), &files, None);
         }
         analysis.findings.extend(D::own_rules(list.as_ref(), context));
         analysis.findings.extend(context.files.iter().filter_map(placeholders::check));
-        let Some(list) = list else { return analysis };
+        let Some(mut list) = list else { return analysis };
         if context.needs_plans {
             analysis.plans.extend(list.schedule());
         }
-        analysis.findings.extend(history::check::<D>(context, &list, &analysis.index));
-        analysis.findings.extend(list.into_findings());
+        analysis.findings.extend(list.take_findings());
+        history::check::<D>(context, &list, &analysis.index, &mut analysis.findings);
         analysis
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Dialect, MarkdownList, unread};
+use super::{Dialect, MarkdownList, dotted_id, unread};
 use crate::edit::Edit;
 use crate::formats::recording::{
     EditablePlan, Editor, NewTask, Proposal, RecordRequest, RecordResult, WriteContext, find_task, refused, unsupported,
@@ -10,7 +10,7 @@ use crate::formats::recording::{
 use crate::formats::{Context, File};
 use crate::model::graph::schedule::{Schedule, Step};
 use crate::model::graph::{Graph, State};
-use crate::model::index::{Index, SymbolKind};
+use crate::model::index::{Index, ReferenceKind, SymbolKind};
 use crate::syntax::checklist::{Mark, indent_of};
 use crate::text::lines;
 
@@ -31,7 +31,7 @@ impl<D: Dialect> Editor for D {
     ) -> RecordResult<Box<dyn EditablePlan<'a> + 'a>> {
         let new_state = match request {
             RecordRequest::SetStatus { state, .. } if *state != State::Blocked => Some(*state),
-            RecordRequest::StartNext | RecordRequest::ShowTask { .. } => None,
+            RecordRequest::StartNext { .. } | RecordRequest::ShowTask { .. } => None,
             _ => return Err(unsupported(context, ONLY_TICKS)),
         };
         let mut list = D::read(context.plan_file().ok_or_else(|| unsupported(context, "is not a task list"))?);
@@ -61,6 +61,25 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
 
     fn schedule(&self) -> Option<Schedule> {
         self.list.schedule()
+    }
+
+    fn group(&self, name: &str) -> Vec<usize> {
+        let name = name.trim().trim_end_matches('.');
+        let mut members = Vec::new();
+        for task in self.list.graph.indices() {
+            let id = &self.list.graph.task(task).id;
+            let is_in_story = self.stories_of(task).any(|story| story.eq_ignore_ascii_case(name));
+            if is_in_story || dotted_id::groups_of(id).chain([&**id]).any(|group| group == name) {
+                members.push(task);
+            }
+        }
+        members
+    }
+
+    /// The tasks above the first story are the set-up that every story needs.
+    fn schedule_of_group(&self, members: &[usize]) -> Option<Schedule> {
+        let first_story = self.list.graph.indices().find(|&task| self.stories_of(task).next().is_some());
+        self.list.schedule_waiting_for(|task| task < first_story.unwrap_or(0) || members.binary_search(&task).is_ok())
     }
 
     fn find(&self, reference: &str) -> RecordResult<usize> {
@@ -106,6 +125,15 @@ impl<'a> EditablePlan<'a> for MarkdownPlan<'a> {
 
     fn archive(&self, _: bool, _: &WriteContext) -> RecordResult<Proposal> {
         Err(unsupported(self.context, ONLY_TICKS))
+    }
+}
+
+impl MarkdownPlan<'_> {
+    /// The tags such as `US2` on a task's line.
+    fn stories_of(&self, task: usize) -> impl Iterator<Item = &str> {
+        let references = self.index.references_in(self.list.position_of(task)).iter();
+        let citations = references.filter(|reference| reference.kind == ReferenceKind::Citation);
+        citations.map(|citation| citation.written.as_str()).filter(|written| written.starts_with("US"))
     }
 }
 

@@ -49,7 +49,6 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("graph", "--mermaid", "--format mermaid"),
     ("graph", "--dot", "--format dot"),
     ("check task log plan", "--dry-run", "--diff"),
-    ("next graph", "--plan", "PATH"),
     ("task", "--after --deps", "--depends-on"),
     ("log", "-m --message --summary", "--what"),
 ];
@@ -68,10 +67,7 @@ pub fn add_tip(mut error: clap::Error, command: &str, subcommand: &str) -> clap:
         Some("give a task's id, or use `--next` for the first one that is ready".into())
     } else if let Some(ContextValue::String(guess)) = error.get(ContextKind::InvalidArg) {
         let row = FLAGS.iter().find(|(commands, guesses, _)| has(commands, command) && has(guesses, guess));
-        row.map(|(.., right)| match *right {
-            "PATH" => format!("give the plan's path without a flag: `agentera {command} PATH`"),
-            right => format!("use `{right}`"),
-        })
+        row.map(|(.., right)| format!("use `{right}`"))
     } else {
         None
     };

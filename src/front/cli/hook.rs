@@ -76,7 +76,7 @@ fn respond(workspace: &Workspace, event: HookEvent, host: Option<Host>) -> (Hook
 /// The status of the first folder that has one. `status` fails outside a project, and the hook then says nothing.
 fn first_status(workspace: &Workspace, event: &HookEvent) -> Message {
     for folder in &event.folders {
-        match status::status(&Workspace { folder: folder.clone(), ..*workspace }) {
+        match status::status(&Workspace { folder: folder.clone(), ..*workspace }, &[]) {
             Ok(overview) => return Message::status(&overview),
             Err(error) => log::debug!("there is no status for {}: {error}", folder.display()),
         }

@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod check;
+mod coverage;
 mod explain;
 mod guesses;
 mod hook;
@@ -14,11 +15,12 @@ mod status;
 pub mod stdin;
 
 use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use chrono::Utc;
 use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
-use clap::{Arg, CommandFactory, Parser, Subcommand};
+use clap::{Arg, Args, CommandFactory, Parser, Subcommand};
 use strum::IntoEnumIterator;
 
 use crate::formats::{self, Kind};
@@ -28,6 +30,7 @@ use crate::model::schema::Edition;
 use crate::store::disk::{self, Disk};
 use crate::text::words::printable;
 use crate::workspace::Workspace;
+use crate::workspace::targets::Targets;
 use crate::workspace::write::written_files;
 
 /// Checks, writes and merges the plan and progress files of coding agents
@@ -58,6 +61,8 @@ enum Command {
     Next(next::NextArguments),
     /// Show the tasks in dependency order, and the longest chain
     Graph(next::GraphArguments),
+    /// Show each requirement, with the tasks that cite it
+    Coverage(coverage::Arguments),
     /// Start, finish, show or add a task
     #[command(subcommand)]
     Task(record::TaskCommand),
@@ -127,6 +132,7 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<ExitStatus> {
         Command::Status(arguments) => status::run(workspace, arguments),
         Command::Next(arguments) => next::next(workspace, arguments),
         Command::Graph(arguments) => next::graph(workspace, arguments),
+        Command::Coverage(arguments) => coverage::run(workspace, arguments),
         Command::Task(command) => record::task(workspace, command),
         Command::Log(command) => record::log(workspace, command),
         Command::Plan(command) => record::plan(workspace, command),
@@ -142,6 +148,25 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<ExitStatus> {
         }
         Command::Explain(arguments) => explain::run(arguments),
         Command::Schema(arguments) => schema::run(workspace, arguments),
+    }
+}
+
+// Which plans `status`, `next`, `graph` and `coverage` show. A doc comment would become those commands' help.
+#[derive(Args)]
+struct PlanArguments {
+    /// A plan, or a folder to search [default: the nearest project]
+    path: Option<PathBuf>,
+    /// Show only this plan: its path, or the name of its folder
+    #[arg(long, value_name = "PLAN")]
+    plan: Option<PathBuf>,
+}
+
+impl PlanArguments {
+    fn paths(&self, workspace: &Workspace, config: Option<&Path>) -> Result<Vec<PathBuf>> {
+        match &self.plan {
+            Some(name) => Targets::new(workspace, self.path.as_slice(), None).with_config(config).paths_of_plan(name),
+            None => Ok(Vec::from_iter(self.path.clone())),
+        }
     }
 }
 

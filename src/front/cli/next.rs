@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::{ExitStatus, KindParser, edition_parser};
+use super::{ExitStatus, KindParser, PlanArguments, edition_parser};
 use crate::front::report::terminal::{Terminal, print, print_stderr};
 use crate::front::report::{OutputFormat, Report, ReportFormat, schedule};
 use crate::model::error::Result;
 use crate::model::schema::Edition;
 use crate::text::words::printable;
 use crate::workspace::schedule::{Plans, ScheduleRequest, ScheduledPlan, schedules};
+use crate::workspace::skipped::Skipped;
 use crate::workspace::{Workspace, kinds};
 
 #[derive(Args)]
@@ -44,8 +45,8 @@ enum GraphFormat {
 
 #[derive(Args)]
 struct PlanSelection {
-    /// A plan, or a folder to search [default: the nearest project]
-    path: Option<PathBuf>,
+    #[command(flatten)]
+    plans: PlanArguments,
     /// The kind of the named file, such as checklist
     #[arg(long, value_parser = KindParser(|kind| kind.has_tasks), hide_possible_values = true, requires = "path")]
     kind: Option<String>,
@@ -64,16 +65,16 @@ struct PlanSelection {
 }
 
 pub fn next(workspace: &Workspace, NextArguments { format, selection }: NextArguments) -> Result<ExitStatus> {
-    show(workspace, selection, |plans, errors, out| match format {
+    show(workspace, selection, |plans, skipped, errors, out| match format {
         OutputFormat::Text => {
             write_with_errors(errors, plans, out, |out| schedule::write_next(plans, errors.terminal, out))
         }
-        OutputFormat::Json => schedule::write_next_as_json(plans, errors, out),
+        OutputFormat::Json => schedule::write_next_as_json(plans, skipped, errors, out),
     })
 }
 
 pub fn graph(workspace: &Workspace, GraphArguments { format, selection }: GraphArguments) -> Result<ExitStatus> {
-    show(workspace, selection, |plans, errors, out| match format {
+    show(workspace, selection, |plans, _, errors, out| match format {
         GraphFormat::Text => {
             write_with_errors(errors, plans, out, |out| schedule::write_graph(plans, errors.terminal, out))
         }
@@ -114,15 +115,16 @@ fn write_mermaid(plans: &[ScheduledPlan], out: &mut dyn Write) -> io::Result<()>
 fn show(
     workspace: &Workspace,
     selection: PlanSelection,
-    write: impl Fn(&[ScheduledPlan], &Report, &mut dyn Write) -> io::Result<()>,
+    write: impl Fn(&[ScheduledPlan], &[Skipped], &Report, &mut dyn Write) -> io::Result<()>,
 ) -> Result<ExitStatus> {
-    let PlanSelection { path, kind, max_parallel, edition, config, color } = selection;
+    let PlanSelection { plans, kind, max_parallel, edition, config, color } = selection;
+    let paths = plans.paths(workspace, config.as_deref())?;
     let kind = kind.map(|name| kinds::named(workspace, &name, config.as_deref())).transpose()?.map(|named| named.kind);
-    let request = ScheduleRequest { path: path.as_deref(), kind, edition, config: config.as_deref(), max_parallel };
-    let mut errors = schedules(workspace, request)?;
+    let request = ScheduleRequest { paths: &paths, kind, edition, config: config.as_deref(), max_parallel };
+    let (mut errors, skipped) = schedules(workspace, request)?;
     let Plans { shown: plans, unread_lists, .. } = std::mem::take(&mut errors.plans);
     let report = Report { outcome: &errors, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
-    print(|out| write(&plans, &report, out))?;
+    print(|out| write(&plans, &skipped, &report, out))?;
     for path in unread_lists {
         print_stderr(format_args!("warning: no task in {} is counted; `agentera check` shows why", printable(&path)));
     }

@@ -30,6 +30,9 @@ pub enum TaskCommand {
         /// Start the first task that is ready. Two agents never get the same task, even in different worktrees
         #[arg(long, conflicts_with_all = ["id", "force"])]
         next: bool,
+        /// With --next, keep to one user story, such as US2, or one numbered group, such as 3
+        #[arg(long, requires = "next", conflicts_with = "id")]
+        group: Option<String>,
         /// Start it even if a dependency is unfinished, or another worktree has it
         #[arg(long)]
         force: bool,
@@ -205,7 +208,7 @@ pub fn task(workspace: &Workspace, command: TaskCommand) -> Result<ExitStatus> {
     let set_status = |task, state, is_forced| RecordRequest::SetStatus { task, state, is_forced };
     let (request, options) = match command {
         TaskCommand::Start { id: Some(id), force, options, .. } => (set_status(id, State::Running, force), options),
-        TaskCommand::Start { id: None, options, .. } => (RecordRequest::StartNext, options),
+        TaskCommand::Start { id: None, group, options, .. } => (RecordRequest::StartNext { group }, options),
         TaskCommand::Done { task, force } => (set_status(task.id, State::Complete, force), task.options),
         TaskCommand::Block(task) => (set_status(task.id, State::Blocked, false), task.options),
         TaskCommand::Reopen(task) => (set_status(task.id, State::Pending, false), task.options),

@@ -17,7 +17,8 @@ struct JsonReport<F, D> {
     files: F,
     findings: D,
     summary: serde_json::Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The other keys of `next`.
+    #[serde(flatten)]
     plans: Option<serde_json::Value>,
 }
 
@@ -112,7 +113,7 @@ pub(super) fn summary(outcome: &Outcome) -> serde_json::Value {
         "advisories": outcome.count(Level::Advisory),
         "ignored": outcome.ignored,
         "fixed": outcome.fixed.len(),
-        "preexisting": outcome.preexisting,
+        "preexisting": outcome.preexisting.len(),
     })
 }
 

@@ -1,11 +1,15 @@
 //! Prints results. This file has what the forms of the `check` report share.
 
 pub mod concise;
+pub mod coverage;
 pub mod diff;
 mod github;
 mod json;
+mod markdown;
+mod plan_table;
 mod pretty;
 pub mod recorded;
+mod review;
 mod sarif;
 pub mod schedule;
 mod sections;
@@ -57,6 +61,16 @@ pub enum OutputFormat {
     #[value(alias = "pretty")]
     Text,
     Json,
+}
+
+/// The `--format` of the commands whose result can also be a page for a pull request.
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum PageFormat {
+    #[default]
+    #[value(alias = "pretty")]
+    Text,
+    Json,
+    Markdown,
 }
 
 impl OutputFormat {
@@ -141,7 +155,7 @@ pub fn totals(outcome: &Outcome) -> String {
     let counted = [Level::Error, Level::Warning, Level::Advisory].map(|level| (outcome.count(level), level.name()));
     let found: Vec<_> =
         counted.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| plural(*count, noun)).collect();
-    let hidden = [(outcome.ignored, "ignored"), (outcome.preexisting, "already in the base")];
+    let hidden = [(outcome.ignored, "ignored"), (outcome.preexisting.len(), "already in the base")];
     let hidden: Vec<_> =
         hidden.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
     format!(

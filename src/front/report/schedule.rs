@@ -12,6 +12,7 @@ use crate::formats::recording::status_of;
 use crate::model::graph::schedule::{Readiness, Schedule, ScheduledTask};
 use crate::text::words::{self, clipped, plural, printable};
 use crate::workspace::schedule::ScheduledPlan;
+use crate::workspace::skipped::Skipped;
 
 const SECTIONS: [Readiness; 6] = [
     Readiness::Ready,
@@ -30,13 +31,23 @@ const MAX_MERMAID_EDGES: usize = 500;
 const MAX_MERMAID_CHARACTERS: usize = 50_000;
 
 /// If a plan has errors, the document is the report of those errors, with the other plans added.
-pub fn write_next_as_json(plans: &[ScheduledPlan], errors: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let plans = plans.iter().map(plan_as_json).collect();
+pub fn write_next_as_json(
+    plans: &[ScheduledPlan],
+    skipped: &[Skipped],
+    errors: &Report,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let plans = Value::from_iter(plans.iter().map(plan_as_json));
+    let skipped = skipped_as_json(skipped);
     if errors.fails() {
-        super::json::write(errors, Some(plans), out)
+        super::json::write(errors, Some(json!({"plans": plans, "skipped": skipped})), out)
     } else {
-        write_json(out, &json!({"version": 1, "plans": plans}))
+        write_json(out, &json!({"version": 1, "plans": plans, "skipped": skipped}))
     }
+}
+
+pub(super) fn skipped_as_json(skipped: &[Skipped]) -> Value {
+    skipped.iter().map(|it| json!({"path": it.path, "reason": <&str>::from(it.reason)})).collect()
 }
 
 pub(super) fn plan_as_json(ScheduledPlan { source, schedule }: &ScheduledPlan) -> Value {

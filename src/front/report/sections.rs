@@ -17,8 +17,6 @@ use crate::workspace::schedule::ScheduledPlan;
 pub const MIN_NAME_WIDTH: usize = 24;
 /// If more plans than this are finished, only their names are listed.
 const MAX_FINISHED_LINES: usize = 10;
-const MAX_OPEN_LINES: usize = 20;
-const MAX_CLAIMS: usize = 8;
 
 /// The tasks of a plan that have one readiness.
 pub struct TaskSection<'a> {
@@ -99,7 +97,7 @@ impl TaskSection<'_> {
 }
 
 /// Such as "running on export, 5 minutes ago". A long branch name is cut to fit, so that the age stays visible.
-fn describe_claim(claim: &Claim, max_columns: usize) -> String {
+pub fn describe_claim(claim: &Claim, max_columns: usize) -> String {
     let state = match claim.state {
         State::Running => "running",
         State::Blocked => "blocked",
@@ -189,55 +187,4 @@ pub fn write_finished(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dy
         writeln!(out, "  {title} ({progress}){}{path}", if fits { "  " } else { "\n    " })?;
     }
     Ok(())
-}
-
-/// Writes a line for each plan, with its running task, or else its first ready one, or else its note. Plans with a
-/// running task go first.
-pub fn write_open(mut plans: Vec<&ScheduledPlan>, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    plans.sort_by_cached_key(|plan| plan.schedule.with(Readiness::Running).next().is_none());
-    let (plans, hidden) = plans.split_at(MAX_OPEN_LINES.min(plans.len()));
-    // Lists such as `api/TODO.md` and `web/TODO.md` have the same title, so their paths are shown instead.
-    let title_of = |plan: &ScheduledPlan| {
-        let is_shared = plans.iter().filter(|other| other.title() == plan.title()).count() > 1;
-        if is_shared { plan.source.display_path.clone() } else { clipped(plan.title()).into() }
-    };
-    let title_width = plans.iter().map(|plan| printable(&title_of(plan)).width()).max().unwrap_or(0);
-    let progress_width = plans.iter().map(|plan| progress(&plan.schedule).len()).max().unwrap_or(0);
-    writeln!(out, "{}", terminal.paint(TextStyle::Bold, "Open"))?;
-    for plan in plans {
-        let task = [Readiness::Running, Readiness::Ready].into_iter().find_map(|readiness| {
-            let task = plan.schedule.with(readiness).next()?;
-            Some(format!("{} {}: {}", heading(readiness).to_lowercase(), task.id, task.name))
-        });
-        let title = padded(&title_of(plan), title_width);
-        let detail = task.or_else(|| plan.schedule.note.clone()).unwrap_or_default();
-        let line = format!("  {title}  {:>progress_width$}  {detail}", progress(&plan.schedule));
-        writeln!(out, "{}", cut(line.trim_end(), terminal.width()))?;
-    }
-    write_hidden(hidden.len(), terminal, out)?;
-    write_claims(&[plans, hidden].concat(), terminal, out)
-}
-
-/// Writes a line for each task that another worktree has taken.
-fn write_claims(plans: &[&ScheduledPlan], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    let tasks = plans.iter().flat_map(|plan| plan.schedule.tasks.iter().map(move |task| (plan, task)));
-    let claims = Vec::from_iter(tasks.filter_map(|(plan, task)| Some((plan, task, task.claim.as_ref()?))));
-    if claims.is_empty() {
-        return Ok(());
-    }
-    writeln!(out, "{}", terminal.paint(TextStyle::Bold, heading(Readiness::Elsewhere)))?;
-    for (plan, task, claim) in claims.iter().take(MAX_CLAIMS) {
-        let id = format!("  {}  {}", cut(plan.title(), terminal.width() / 3), printable(&clipped(&task.id)));
-        let claim = describe_claim(claim, terminal.width().saturating_sub(id.width() + 2));
-        writeln!(out, "{id}  {}", terminal.paint(TextStyle::Dim, claim))?;
-    }
-    write_hidden(claims.len().saturating_sub(MAX_CLAIMS), terminal, out)
-}
-
-/// Ends a list with the number of items that were left out, and a blank line.
-fn write_hidden(count: usize, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    if count > 0 {
-        writeln!(out, "  {}", terminal.paint(TextStyle::Dim, format!("and {count} more; `agentera next` shows all")))?;
-    }
-    writeln!(out)
 }

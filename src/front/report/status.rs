@@ -1,22 +1,21 @@
 //! The output of `status`, as text, JSON or Markdown. Without `--base`, the text takes at most 40 lines for one plan.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
+use std::path::Path;
 
 use serde_json::{Value, json};
-use strum::IntoEnumIterator;
 
+use super::markdown::{self, code};
 use super::sections::{self, TaskSection};
 use super::terminal::{Terminal, TextStyle, cut, one_line, padded, wrapped, wrapped_and_cut};
-use super::{json, schedule, write_json};
-use crate::formats::ArchiveOrder;
-use crate::formats::entry_changes::{ChangeKind, EntryChange};
+use super::{json, plan_table, review, schedule, write_json};
 use crate::formats::recording::CycleSummary;
 use crate::model::graph::schedule::{Readiness, Schedule};
 use crate::text::paths;
-use crate::text::words::{self, plural, printable};
-use crate::workspace::entry_changes::ChangedFile;
+use crate::text::words::{plural, printable};
 use crate::workspace::schedule::ScheduledPlan;
-use crate::workspace::status::Overview;
+use crate::workspace::skipped::SkipReason;
+use crate::workspace::status::{FinishedChange, Overview};
 
 const SECTIONS: [Readiness; 4] = [Readiness::Running, Readiness::Elsewhere, Readiness::Ready, Readiness::Blocked];
 /// If more plans than this are open, each gets one line.
@@ -25,51 +24,115 @@ const MAX_PLANS_IN_FULL: usize = 2;
 const LINES_FOR_TASKS: usize = 24;
 const MAX_TASKS_IN_A_SECTION: usize = 5;
 const MAX_LINES_OF_A_TEXT: usize = 3;
-const BAR_WIDTH: usize = 24;
-/// These two keep a page below GitHub's limit of 1 MiB for a job summary.
-const MAX_MARKDOWN_ITEMS: usize = 300;
-const MAX_MARKDOWN_WIDTH: usize = 200;
+const MAX_NAMES: usize = 12;
 
 pub fn write_as_json(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
-    let plans = Value::from_iter(overview.plans.iter().map(schedule::plan_as_json));
-    let summary = json::summary(&overview.checked);
-    let mut document = json!({"version": 1, "plans": plans, "cycles": overview.cycles, "summary": summary});
-    document["archive_order"] =
-        overview.archive_order.iter().map(|order| json!({"first": order.first, "then": order.then})).collect();
-    if let Some((_, files)) = &overview.changes {
-        document["changes"] = changes_as_json(files);
+    let order = overview.archive_order.iter().map(|[first, then]| json!({"first": first, "then": then}));
+    let finished = overview.ready_to_archive.iter().map(|change| json!({"path": change.path, "errors": change.errors}));
+    let mut document = json!({"version": 1});
+    document["plans"] = Value::from_iter(overview.plans.iter().map(schedule::plan_as_json));
+    document["skipped"] = schedule::skipped_as_json(&overview.skipped);
+    document["ready_to_archive"] = finished.collect();
+    document["archive_order"] = order.collect();
+    document["cycles"] = json!(overview.cycles);
+    document["summary"] = json::summary(&overview.checked);
+    if let Some(review) = &overview.review {
+        review::add_to_json(review, &mut document);
     }
     write_json(out, &document)
 }
 
 pub fn write(overview: &Overview, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    let (open, finished) = sections::open_and_finished(&overview.plans);
+    if let Some(review) = &overview.review {
+        review::write(review, terminal, out)?;
+    }
+    let (mut open, _) = sections::open_and_finished(&overview.plans);
     if open.len() > MAX_PLANS_IN_FULL {
-        sections::write_open(open, terminal, out)?;
+        plan_table::write(&open, terminal, out)?;
     } else {
-        open.into_iter().try_for_each(|plan| write_plan(plan, terminal, out))?;
+        open.sort_by_key(|plan| plan.schedule.with(Readiness::Running).next().is_none());
+        open.iter().try_for_each(|plan| write_plan(plan, terminal, out))?;
     }
-    if !finished.is_empty() {
-        writeln!(out, "{} finished.\n", plural(finished.len(), "plan"))?;
-    }
-    if !overview.invalid_files.is_empty() {
-        let text =
-            format!("Tasks cannot be shown because of errors in {}.", words::list(&overview.invalid_files, "and"));
-        writeln!(out, "{}\n", wrapped(&text, terminal.width()).join("\n"))?;
-    } else if overview.plans.is_empty() {
+    if open.is_empty() && overview.skipped.iter().all(|skipped| skipped.reason != SkipReason::Errors) {
         writeln!(out, "No plan is open.\n")?;
     }
-    write_archive_order(&overview.archive_order, terminal, out)?;
+    for list in name_lists(overview, |text| printable(text).into()) {
+        write_names(&list, terminal, out)?;
+    }
     write_cycles(&overview.cycles, terminal, out)?;
-    if let Some((base, files)) = &overview.changes {
-        write_changes(base, files, terminal, out)?;
+    if let Some((done, tasks, text)) = total(overview) {
+        let bar = terminal.bar(done, tasks, Terminal::NARROW_BAR);
+        writeln!(out, "{} {bar}{text}", terminal.paint(TextStyle::Bold, "Total"))?;
     }
 
     let mut totals = super::totals(&overview.checked);
     if !overview.checked.diagnostics.is_empty() {
-        totals += " Run `agentera check` for details.";
+        let flag = overview.review.as_ref().map(|review| format!(" --base {}", review.base));
+        totals += &format!(" Run `agentera check{}` for details.", flag.unwrap_or_default());
     }
     writeln!(out, "{}", wrapped(&totals, terminal.width()).join("\n"))
+}
+
+/// The finished tasks and all tasks of several plans, and a text that counts them.
+fn total(overview: &Overview) -> Option<(usize, usize, String)> {
+    if overview.plans.len() < 2 {
+        return None;
+    }
+    let schedules = overview.plans.iter().map(|plan| &plan.schedule);
+    let done = schedules.clone().map(|schedule| schedule.with(Readiness::Finished).count()).sum();
+    let tasks = schedules.map(|schedule| schedule.tasks.len()).sum();
+    let (open, finished) = sections::open_and_finished(&overview.plans);
+    let text = format!("{done}/{tasks} done; {} open, {} finished", plural(open.len(), "plan"), finished.len());
+    Some((done, tasks, text))
+}
+
+/// Plans that get no more than their name.
+struct NameList {
+    title: &'static str,
+    items: Vec<String>,
+    /// Whether each item has a line of its own.
+    is_tall: bool,
+}
+
+/// `show` makes a user's text safe for the output.
+fn name_lists(overview: &Overview, show: fn(&str) -> String) -> Vec<NameList> {
+    let name_of = |path: &str| show(paths::name(Path::new(path)));
+    let finished = overview.ready_to_archive.iter().map(|FinishedChange { path, errors }| match errors {
+        0 => name_of(path),
+        _ => format!(
+            "{} (after {} mended)",
+            name_of(path),
+            plural(*errors, "error") + if *errors == 1 { " is" } else { " are" }
+        ),
+    });
+    let order =
+        overview.archive_order.iter().map(|[first, then]| format!("{} before {}", name_of(first), name_of(then)));
+    let skipped = |reason| overview.skipped.iter().filter(move |it| it.reason == reason).map(|it| it.path.as_str());
+    let mut lists = vec![
+        NameList { title: "Ready to archive", items: finished.collect(), is_tall: true },
+        NameList { title: "Order of archiving", items: order.collect(), is_tall: true },
+        NameList { title: "No tasks yet", items: skipped(SkipReason::NoTasks).map(name_of).collect(), is_tall: false },
+        NameList {
+            title: "Not shown, because of errors",
+            items: skipped(SkipReason::Errors).map(show).collect(),
+            is_tall: true,
+        },
+    ];
+    lists.retain(|list| !list.items.is_empty());
+    lists
+}
+
+fn write_names(list: &NameList, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", terminal.paint(TextStyle::Bold, list.title))?;
+    let mut items = Vec::from_iter(list.items.iter().take(MAX_NAMES).cloned());
+    if list.items.len() > MAX_NAMES {
+        items.push(format!("and {} more", list.items.len() - MAX_NAMES));
+    }
+    let lines = if list.is_tall { items } else { wrapped(&items.join(", "), terminal.width() - 2) };
+    for line in lines {
+        writeln!(out, "  {line}")?;
+    }
+    writeln!(out)
 }
 
 fn write_plan(plan: &ScheduledPlan, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
@@ -94,10 +157,12 @@ fn write_plan(plan: &ScheduledPlan, terminal: Terminal, out: &mut dyn Write) -> 
 }
 
 fn write_progress(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    if schedule.has_status && (terminal.has_color || io::stdout().is_terminal()) {
-        let filled = BAR_WIDTH * schedule.with(Readiness::Finished).count() / schedule.tasks.len().max(1);
-        let rest = terminal.paint(TextStyle::Dim, "░".repeat(BAR_WIDTH - filled));
-        write!(out, "{}{rest} ", terminal.paint(TextStyle::Green, "█".repeat(filled)))?;
+    if schedule.has_status {
+        write!(
+            out,
+            "{}",
+            terminal.bar(schedule.with(Readiness::Finished).count(), schedule.tasks.len(), Terminal::WIDE_BAR)
+        )?;
     }
     write!(out, "{}", sections::progress(schedule))?;
     for (readiness, word) in [(Readiness::Queued, "queued"), (Readiness::Waiting, "waiting")] {
@@ -105,17 +170,6 @@ fn write_progress(schedule: &Schedule, terminal: Terminal, out: &mut dyn Write) 
         if count > 0 {
             write!(out, ", {count} {word}")?;
         }
-    }
-    writeln!(out)
-}
-
-fn write_archive_order(order: &[ArchiveOrder], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    if order.is_empty() {
-        return Ok(());
-    }
-    writeln!(out, "{}", terminal.paint(TextStyle::Bold, "Order of archiving"))?;
-    for ArchiveOrder { first, then } in order {
-        writeln!(out, "  {} before {}", printable(paths::name(first)), printable(paths::name(then)))?;
     }
     writeln!(out)
 }
@@ -137,98 +191,28 @@ fn write_cycles(cycles: &[CycleSummary], terminal: Terminal, out: &mut dyn Write
     writeln!(out)
 }
 
-fn changes_as_json(files: &[ChangedFile]) -> Value {
-    let row = |file: &ChangedFile, entry: &EntryChange| {
-        let mut row =
-            json!({"path": file.path, "id": entry.id, "name": entry.name, "change": entry.change.to_string()});
-        if let Some(old_name) = &entry.old_name {
-            row["old_name"] = json!(old_name);
-        }
-        if let Some(old_id) = &entry.old_id {
-            row["old_id"] = json!(old_id);
-        }
-        row
-    };
-    files.iter().flat_map(|file| file.entries.iter().map(move |entry| row(file, entry))).collect()
-}
-
-/// For example, `2 added, 1 finished`.
-fn count_changes(files: &[ChangedFile]) -> String {
-    let count = |kind| files.iter().flat_map(|file| &file.entries).filter(|entry| entry.change == kind).count();
-    let counts = ChangeKind::iter().map(|kind| (count(kind), kind)).filter(|&(count, _)| count > 0);
-    match Vec::from_iter(counts.map(|(count, kind)| format!("{count} {kind}"))).join(", ") {
-        totals if totals.is_empty() => "no changes found".into(),
-        totals => totals,
-    }
-}
-
-fn write_changes(base: &str, files: &[ChangedFile], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    let heading = wrapped(&format!("Since {base}: {}", count_changes(files)), terminal.width()).join("\n");
-    writeln!(out, "{}", terminal.paint(TextStyle::Bold, heading))?;
-    for ChangedFile { path, entries } in files {
-        writeln!(out, "{}", terminal.paint(TextStyle::Dim, printable(path)))?;
-        let id_width = entries.iter().map(|entry| words::clipped(&entry.id).len()).max().unwrap_or(0);
-        for EntryChange { id, name, change, old_id, old_name } in entries {
-            let was =
-                old_id.as_ref().or(old_name.as_ref()).map(|old| format!("(was {}) ", one_line(old, terminal.width())));
-            let was = was.unwrap_or_default();
-            let (id, name) = (padded(&words::clipped(id), id_width), one_line(name, terminal.width()));
-            writeln!(out, "{}", cut(&format!("  {change:10}  {id}  {was}{name}"), terminal.width()))?;
-        }
-    }
-    writeln!(out)
-}
-
 pub fn write_markdown(overview: &Overview, out: &mut dyn Write) -> io::Result<()> {
-    if let Some((base, files)) = &overview.changes {
-        writeln!(out, "## Changes since {}\n\nTotal: {}.\n", code(base), count_changes(files))?;
-        let mut room = MAX_MARKDOWN_ITEMS;
-        for ChangedFile { path, entries } in files {
-            if room > 0 {
-                writeln!(out, "{}\n", code(path))?;
-                for EntryChange { id, name, change, old_id, old_name } in entries.iter().take(room) {
-                    let was = old_id
-                        .as_ref()
-                        .or(old_name.as_ref())
-                        .map(|old| format!(" (was {})", code(old)))
-                        .unwrap_or_default();
-                    writeln!(out, "- {change} {}{was}: {}", code(id), code(name))?;
-                }
-                writeln!(out)?;
-            }
-            room = room.saturating_sub(entries.len());
-        }
-        if files.iter().map(|file| file.entries.len()).sum::<usize>() > MAX_MARKDOWN_ITEMS {
-            writeln!(out, "Only the first {MAX_MARKDOWN_ITEMS} changes are listed.\n")?;
-        }
+    if let Some(review) = &overview.review {
+        review::write_markdown(review, out)?;
     }
-
     writeln!(out, "## Status\n")?;
-    let (open, finished) = sections::open_and_finished(&overview.plans);
-    for plan in open.iter().take(MAX_MARKDOWN_ITEMS) {
-        writeln!(
-            out,
-            "- {} in {}: {}",
-            code(plan.title()),
-            code(&plan.source.display_path),
-            sections::progress(&plan.schedule)
-        )?;
+    let (open, _) = sections::open_and_finished(&overview.plans);
+    for plan in open.iter().take(markdown::MAX_ITEMS) {
+        let progress = sections::progress(&plan.schedule);
+        writeln!(out, "- {} in {}: {progress}", code(plan.title()), code(&plan.source.display_path))?;
     }
-    let others = [(open.len().saturating_sub(MAX_MARKDOWN_ITEMS), "more open plan"), (finished.len(), "finished plan")];
-    for (count, noun) in others.into_iter().filter(|&(count, _)| count > 0) {
-        writeln!(out, "- {}", plural(count, noun))?;
+    if open.len() > markdown::MAX_ITEMS {
+        writeln!(out, "- {}", plural(open.len() - markdown::MAX_ITEMS, "more open plan"))?;
     }
-    if !overview.invalid_files.is_empty() {
-        let files = words::list(overview.invalid_files.iter().map(|path| code(path)), "and");
-        writeln!(out, "- Tasks cannot be shown because of errors in {files}.")?;
+    for NameList { title, mut items, .. } in name_lists(overview, code) {
+        if items.len() > markdown::MAX_ITEMS {
+            let rest = items.split_off(markdown::MAX_ITEMS);
+            items.push(format!("and {} more", rest.len()));
+        }
+        writeln!(out, "- {title}: {}", items.join(", "))?;
+    }
+    if let Some((_, _, text)) = total(overview) {
+        writeln!(out, "- Total: {text}")?;
     }
     writeln!(out, "- {}", super::totals(&overview.checked))
-}
-
-/// A user's text as a code span. A code host finds no HTML, link, mention or issue number in one.
-fn code(text: &str) -> String {
-    let text = one_line(text, MAX_MARKDOWN_WIDTH);
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
-    format!("{fence}{gap}{text}{gap}{fence}")
 }

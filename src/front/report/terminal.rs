@@ -4,6 +4,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::sync::LazyLock;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
@@ -20,6 +21,8 @@ const DEFAULT_WIDTH: usize = 100;
 #[derive(Clone, Copy)]
 pub struct Terminal {
     pub has_color: bool,
+    /// A progress bar is of no use in the text that a hook gives to a model.
+    pub draws_bars: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -43,11 +46,26 @@ impl From<Level> for TextStyle {
 }
 
 impl Terminal {
-    pub const PLAIN: Terminal = Terminal { has_color: false };
+    pub const PLAIN: Terminal = Terminal { has_color: false, draws_bars: false };
+    pub const WIDE_BAR: usize = 24;
+    pub const NARROW_BAR: usize = 10;
 
     pub fn new(color: ColorChoice) -> Terminal {
         let is_offered = || AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-        Terminal { has_color: color == ColorChoice::Always || (color == ColorChoice::Auto && is_offered()) }
+        Terminal {
+            has_color: color == ColorChoice::Always || (color == ColorChoice::Auto && is_offered()),
+            draws_bars: true,
+        }
+    }
+
+    /// A progress bar, with a space after it. It is only full if all is done, and only empty if nothing is.
+    pub fn bar(self, done: usize, total: usize, columns: usize) -> String {
+        if !self.draws_bars {
+            return String::new();
+        }
+        let filled = (columns * done / total.max(1)).max(usize::from(done > 0));
+        let rest = self.paint(TextStyle::Dim, "░".repeat(columns - filled));
+        format!("{}{rest} ", self.paint(TextStyle::Green, "█".repeat(filled)))
     }
 
     /// The width of tables, and of text that is cut to fit.
@@ -76,7 +94,13 @@ impl Terminal {
     }
 }
 
+/// The terminal is asked only once, though every line of a report needs its width.
 fn columns() -> Option<usize> {
+    static COLUMNS: LazyLock<Option<usize>> = LazyLock::new(ask_for_columns);
+    *COLUMNS
+}
+
+fn ask_for_columns() -> Option<usize> {
     let of_terminal = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
     let columns = of_terminal.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok())?;
     Some(columns.clamp(40, 160))
@@ -119,7 +143,20 @@ pub fn cut(text: &str, columns: usize) -> String {
 
 /// Joins the lines of a text, and cuts it.
 pub fn one_line(text: &str, columns: usize) -> String {
-    cut(&text.split_whitespace().collect::<Vec<_>>().join(" "), columns)
+    let mut joined = String::new();
+    let mut used = 0;
+    for word in text.split_whitespace() {
+        // The words after this point would be cut off anyway.
+        if used > columns + 1 {
+            break;
+        }
+        if !joined.is_empty() {
+            joined.push(' ');
+        }
+        joined.push_str(word);
+        used += word.width() + 1;
+    }
+    cut(&joined, columns)
 }
 
 /// Breaks lines between words. Only a word that is longer than a line is broken.

@@ -163,8 +163,9 @@ impl Schedule {
         })
     }
 
-    /// Makes each task wait for the steps before its own. `steps` has one for each task of `graph`.
-    pub fn in_steps(mut self, graph: &Graph, steps: &[Step]) -> Schedule {
+    /// Makes each task wait for the steps before its own. `steps` has one for each task of `graph`. A task for
+    /// which `holds_up` is false is only waited for by those that depend on it.
+    pub fn in_steps(mut self, graph: &Graph, steps: &[Step], holds_up: impl Fn(usize) -> bool) -> Schedule {
         let mut order: Vec<usize> = graph.indices().collect();
         order.sort_by_key(|&task| self.tasks[task].wave);
         // The latest step that each task needs, through any chain of dependencies.
@@ -172,9 +173,9 @@ impl Schedule {
         for &task in &order {
             needs[task] = self.tasks[task].dependencies.iter().fold(needs[task], |most, &other| most.max(needs[other]));
         }
-        let must_be_waited_for = |task: usize| {
-            let task = graph.task(task);
-            !task.is_optional && !task.state.is_finished() && task.state != State::Blocked
+        let must_be_waited_for = |position: usize| {
+            let task = graph.task(position);
+            holds_up(position) && !task.is_optional && !task.state.is_finished() && task.state != State::Blocked
         };
         let drawn = Predecessors::new(steps, &needs, |_| true);
         let awaited = Predecessors::new(steps, &needs, must_be_waited_for);

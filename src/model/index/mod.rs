@@ -4,6 +4,7 @@
 //! owns its text, so it outlives the files that it was read from.
 
 mod renumber;
+mod requirements;
 mod versions;
 
 use std::collections::BTreeSet;
@@ -27,6 +28,10 @@ pub struct Index {
     pub tasks: Vec<Symbol>,
     /// Requirements, their groups and stories, in the order of their ids. So a range of ids is a range of this list.
     pub requirements: Vec<Symbol>,
+    /// Whether the id of a requirement is its name, and not a number.
+    pub has_named_requirements: bool,
+    /// Whether a task has a citation that names no id, such as `All`.
+    pub has_vague_citation: bool,
     /// The entries of a log, and then its archive rows.
     pub cycles: Vec<Symbol>,
     /// The headings of a Markdown list.
@@ -55,7 +60,7 @@ pub struct Symbol {
     pub id: String,
     /// A task's name, a requirement's whole text, or what a cycle did.
     pub name: String,
-    /// The name without the dependencies and citations in it, if it has any.
+    /// The name without the ids in it, if it has any: a task's dependencies and citations, or a story's own number.
     pub bare_name: Option<String>,
     /// The subject of a finding about it, if that is not its id.
     pub subject: Option<String>,
@@ -201,34 +206,6 @@ impl Index {
             }
         }
         dependencies
-    }
-
-    /// The requirements and stories that a task's own lines cite. A citation of a group is one of all its criteria.
-    pub fn cited_by(&self, task: usize) -> BTreeSet<usize> {
-        let mut cited = BTreeSet::new();
-        let mut range_start = None;
-        for reference in self.references_in(task) {
-            if reference.kind != ReferenceKind::Citation {
-                continue;
-            }
-            if let Some(target) = reference.target {
-                let first = if reference.spelling == Spelling::RangeEnd { range_start } else { None };
-                let covered = first.unwrap_or(target).min(target)..self.end_of_requirement(target);
-                cited.extend(covered.filter(|&requirement| !self.has_criteria(requirement)));
-            }
-            range_start = reference.target;
-        }
-        cited
-    }
-
-    /// The position after a requirement and its criteria.
-    fn end_of_requirement(&self, requirement: usize) -> usize {
-        let later = &self.requirements[requirement + 1..];
-        requirement + 1 + later.iter().take_while(|symbol| symbol.parent == Some(requirement)).count()
-    }
-
-    pub fn has_criteria(&self, requirement: usize) -> bool {
-        self.requirements.get(requirement + 1).is_some_and(|next| next.parent == Some(requirement))
     }
 
     /// How many of the tasks are work, and not groups.

@@ -59,6 +59,11 @@ impl<'a> Identity<'a> {
         self.with_details((!content.is_empty()).then_some(content.into()))
     }
 
+    /// The text as it is compared.
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
     pub fn has_text(&self) -> bool {
         !self.text.is_empty()
     }

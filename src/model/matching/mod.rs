@@ -65,6 +65,13 @@ impl Matching {
         matcher.matching
     }
 
+    /// Pairs only the entries that have equal names.
+    pub fn certain(old: &[Identity], new: &[Identity]) -> Matching {
+        let mut matcher = Matcher { old, new, matching: Matching::unmatched(old.len(), new.len()) };
+        certain::pair(&mut matcher);
+        matcher.matching
+    }
+
     pub fn unmatched(old_count: usize, new_count: usize) -> Matching {
         Matching { in_new: vec![Match::Missing; old_count], in_old: vec![Match::Missing; new_count] }
     }

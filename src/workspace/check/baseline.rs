@@ -113,6 +113,16 @@ impl<'a> Baseline<'a> {
         self.fork.files()
     }
 
+    /// The paths at which the files may differ from the fork.
+    pub fn changed_since_fork(&self) -> Result<Vec<ChangedPath>> {
+        self.fork.changed_paths()
+    }
+
+    /// The moves from the fork to `now`.
+    pub fn moves(&self, selection: &Selection, now: &dyn Snapshot) -> &Moves {
+        self.fork.moves(selection, now)
+    }
+
     /// The fork, the tip, and the version before the tip.
     pub(super) fn versions(&self) -> [Option<&BaseVersion<'a>>; 3] {
         [Some(&self.fork), self.tip.as_ref(), self.before_tip.as_ref()]
@@ -183,11 +193,12 @@ pub(super) fn hide_old_findings(
             is_old.iter_mut().zip(in_base).for_each(|(is_old, is_in_base)| *is_old |= is_in_base);
         }
     }
-    outcome.preexisting = is_old.iter().filter(|&&is_old| is_old).count();
+
     let mut is_old = is_old.into_iter();
     for old in outcome.diagnostics.extract_if(.., |_| is_old.next() == Some(true)) {
         let (rule, path) = (old.finding.rule.name(), path_of(&old).display());
         log::debug!("leaving out {rule} at {path}:{}: the base has it too", old.location.start.line);
+        outcome.preexisting.push(old);
     }
 }
 

@@ -133,6 +133,7 @@ impl<'a> Checker<'a> {
             base: BaseFiles::NONE,
             snapshots: None,
             needs_plans: self.options.scheduler.is_some(),
+            needs_index: self.options.needs_index,
             edition: self.edition(),
             is_in_repository: self.job.roots.repository.is_some(),
             now: (self.workspace.clock)().naive_utc(),

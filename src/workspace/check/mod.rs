@@ -171,6 +171,8 @@ pub struct Options<'a> {
     pub keeps_text: bool,
     /// With this, the outcome also has the plans.
     pub scheduler: Option<&'a Scheduler>,
+    /// Whether each unit's analysis must have its index.
+    pub needs_index: bool,
 }
 
 /// Checks every unit of a selection, each with the configuration of its project.

@@ -58,6 +58,20 @@ pub struct Diagnostic {
     pub ignored_by: Vec<usize>,
 }
 
+impl Diagnostic {
+    /// A copy that is good for counting.
+    pub fn without_fix(&self) -> Diagnostic {
+        let finding = Finding::new(self.finding.rule, self.finding.place, &self.finding.message);
+        Diagnostic {
+            finding,
+            level: self.level,
+            location: self.location.clone(),
+            related: Vec::new(),
+            ignored_by: Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Outcome {
     pub files: Vec<Arc<Source>>,
@@ -65,8 +79,8 @@ pub struct Outcome {
     /// Empty unless the check was given a scheduler.
     pub plans: Plans,
     pub ignored: usize,
-    /// How many findings are hidden because the base had them too.
-    pub preexisting: usize,
+    /// The findings that are hidden because the base had them too.
+    pub preexisting: Vec<Diagnostic>,
     /// The files that have the same bytes in the base. Empty without `--only-new`.
     pub(super) unchanged: HashSet<PathBuf>,
     /// The path and rule of each fix made.

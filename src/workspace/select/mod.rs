@@ -34,6 +34,8 @@ pub struct Selection {
     pub jobs: Vec<Job>,
     /// The projects of which every file is selected.
     pub whole_projects: HashSet<PathBuf>,
+    /// The root of each project that was searched, with the folder that was selected in it.
+    pub searched: BTreeSet<(PathBuf, PathBuf)>,
     /// The errors that kept some of the selected files from being found. The other files are still selected.
     pub file_errors: Vec<Error>,
     /// Has the configuration of every job's project.

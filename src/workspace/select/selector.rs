@@ -109,7 +109,7 @@ impl<'a> Selector<'a> {
     }
 
     pub fn is_project(&self, folder: &Path) -> bool {
-        formats::markers().any(|marker| self.snapshot.kind(&folder.join(marker)).is_some())
+        formats::ALL.iter().any(|format| format.info().is_used_in(folder, self.snapshot))
     }
 
     /// The nearest project at or above `folder`, not past the root of its repository.
@@ -243,6 +243,7 @@ impl<'a> Selector<'a> {
         if formats::archives().any(|archive| root.join(archive).starts_with(folder)) {
             self.selected_archives.insert(root.into());
         }
+        self.selection.searched.insert((root.into(), folder.into()));
         let jobs = self.discover(root);
         if jobs.is_empty() {
             self.selection.may_be_empty |= formats::may_be_empty(root, self.snapshot);
