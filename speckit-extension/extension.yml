@@ -3,7 +3,7 @@ schema_version: "1.0"
 extension:
   id: agentera
   name: agentera
-  version: 0.1.0
+  version: 0.2.0
   description: Checks a feature's task list after it is generated, and before and after it is implemented
   author: agentera
   license: Apache-2.0

@@ -165,6 +165,12 @@ impl Rule {
         )
     }
 
+    /// Whether all such fixes of one task must be made at once. Once one of a task's ids is rewritten, `stale-reference`
+    /// takes the others to have been looked at.
+    pub fn is_fixed_with_its_siblings(self) -> bool {
+        matches!(self, Rule::StaleReference | Rule::UnknownReference | Rule::UnknownDependency)
+    }
+
     /// What the rule finds, why it matters, and a bad and a good example, in Markdown.
     pub fn explanation(self) -> &'static str {
         EXPLANATIONS.iter().find(|(name, _)| *name == self.name()).map_or("", |(_, text)| text)

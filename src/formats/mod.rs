@@ -25,6 +25,7 @@ mod task_list;
 mod tracked_lists;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use merging::{FilesToCome, Merge};
 use recording::{CycleSummary, Editor};
@@ -228,9 +229,17 @@ impl Kind {
         Kind { name, syntax, schema: Some(schema), signature: &[], has_tasks: false, has_cycles: false }
     }
 
-    /// A kind that a user's schema declares. It is leaked, so that it is `'static` like the bundled ones.
+    /// A kind that a user's schema declares. It is leaked, so that it is `'static` like the bundled ones, but only once:
+    /// the language server loads the schemas again at every keystroke.
     pub fn declared(name: &str, schema: &str) -> &'static Kind {
-        Box::leak(Box::new(Kind::new(name.to_owned().leak(), Syntax::Yaml, schema.to_owned().leak())))
+        static DECLARED: Mutex<Vec<&Kind>> = Mutex::new(Vec::new());
+        let mut declared = DECLARED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = declared.iter().find(|kind| kind.name == name && kind.schema == Some(schema)) {
+            return known;
+        }
+        let kind = Box::leak(Box::new(Kind::new(name.to_owned().leak(), Syntax::Yaml, schema.to_owned().leak())));
+        declared.push(kind);
+        kind
     }
 
     pub const fn with_tasks(self) -> Kind {

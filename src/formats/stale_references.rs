@@ -92,7 +92,9 @@ fn count_each<'a>(texts: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usiz
 struct Stale<'a> {
     task: usize,
     reference: &'a Reference,
-    /// What the reference named in the base, as it is now.
+    /// The id of what the reference named in the base.
+    old_id: String,
+    /// That symbol as it is now.
     meant: &'a Symbol,
 }
 
@@ -119,9 +121,10 @@ impl Moved {
             if BTreeSet::from_iter(meant.iter().copied()) == references.iter().map(|it| it.target).collect() {
                 continue;
             }
-            for (reference, meant) in references.into_iter().zip(meant) {
-                if let Some(position) = meant.filter(|_| meant != reference.target) {
-                    stale.push(Stale { task, reference, meant: &symbols[position] });
+            let old_symbols = if is_citation { &old.requirements } else { &old.tasks };
+            for ((reference, old_reference), meant) in references.into_iter().zip(old_references).zip(meant) {
+                if let Some((from, to)) = old_reference.target.zip(meant).filter(|_| meant != reference.target) {
+                    stale.push(Stale { task, reference, old_id: old_symbols[from].id.clone(), meant: &symbols[to] });
                 }
             }
         }
@@ -154,12 +157,7 @@ fn fixes(stale: &[(Stale, bool)], document: &Document) -> Vec<Option<Fix>> {
 
 impl Stale<'_> {
     fn replacement(&self) -> Option<(Place, String)> {
-        // `FR-012a` may stand for a part of `FR-012`, and the new id would lose that letter.
-        let has_letter = |id: &str| id.ends_with(|c: char| c.is_ascii_alphabetic());
-        if has_letter(&self.reference.written) && !has_letter(&self.meant.id) {
-            return None;
-        }
-        self.reference.rewritten(&self.meant.id)
+        self.reference.rewritten(&self.old_id, &self.meant.id)
     }
 
     fn finding(&self, now: &Index) -> Finding {

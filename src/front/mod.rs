@@ -3,4 +3,5 @@
 pub mod cli;
 pub mod hosts;
 pub mod report;
+mod server;
 mod upstream;

@@ -5,4 +5,5 @@ pub mod disk;
 pub mod git;
 pub mod lock;
 pub mod overlay;
+pub mod stamps;
 pub mod writer;

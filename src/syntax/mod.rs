@@ -138,6 +138,10 @@ impl Document {
         &self.text
     }
 
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
     pub fn syntax(&self) -> Syntax {
         self.syntax
     }

@@ -99,6 +99,14 @@ impl Ignore {
     }
 }
 
+/// The root of the project whose configuration is at `path`. None for any other file.
+pub fn project_of(path: &Path) -> Option<&Path> {
+    if !path.ends_with(FILE) {
+        return None;
+    }
+    path.ancestors().nth(Path::new(FILE).components().count())
+}
+
 /// The file given with `--config`. It is read from the working tree, even if the index or a base is being checked.
 #[derive(Clone)]
 pub struct NamedConfig {

@@ -9,6 +9,7 @@ pub mod config;
 pub mod coverage;
 mod discovery;
 pub mod draft;
+pub mod editor;
 pub mod hook;
 pub mod init;
 pub mod kinds;

@@ -30,6 +30,7 @@ use crate::formats::{Context, File, LIST_KINDS, Member};
 use crate::model::error::Result;
 use crate::model::graph::schedule::{Claim, Readiness};
 use crate::model::graph::{Graph, State};
+use crate::model::snapshot::Snapshot;
 use crate::store::overlay::Overlay;
 use crate::store::writer::FileChange;
 use crate::syntax::Fidelity;
@@ -44,21 +45,33 @@ pub fn record(
     choice: &PlanChoice,
     request: &RecordRequest,
 ) -> RecordResult<Planned<Recorded>> {
-    let mut selection = match request {
+    let selection = match request {
         RecordRequest::AddCycle(_) => Selection::of_job(agentera::job_for_new_cycle(workspace, root)?, workspace.files),
         RecordRequest::NewPlan(_) => Selection::of_job(agentera::job_for_new_plan(workspace, root)?, workspace.files),
         _ => choose_plan(workspace, root, choice, request)?,
     };
+    let roots = if may_need_claims(request) { &selection.jobs[0].roots } else { &Roots::default() };
+    let worktrees = Worktrees::of(roots);
+    record_in(workspace, workspace.files, root, selection, &worktrees, request)
+}
+
+/// Carries out a request in the one unit of `selection`, as `snapshot` has it.
+pub(super) fn record_in(
+    workspace: &Workspace,
+    snapshot: &dyn Snapshot,
+    root: &Path,
+    mut selection: Selection,
+    worktrees: &Worktrees,
+    request: &RecordRequest,
+) -> RecordResult<Planned<Recorded>> {
     selection.require_configs()?;
-    let config = selection.configs.load(workspace.files, selection.jobs[0].roots.project.as_deref());
+    let config = selection.configs.load(snapshot, selection.jobs[0].roots.project.as_deref());
     let job = &selection.jobs[0];
-    let worktrees = if may_need_claims(request) { Worktrees::of(&job.roots) } else { Worktrees::of(&Roots::default()) };
-    let options = Options::default();
     let checker =
-        Checker { workspace, snapshot: workspace.files, selection: &selection, job, config: &config, options };
+        Checker { workspace, snapshot, selection: &selection, job, config: &config, options: Options::default() };
 
     let examined = checker.analyze(checker.load()?);
-    let outcome = edits_for(request, &checker, &checker.context(&examined), &worktrees, root);
+    let outcome = edits_for(request, &checker, &checker.context(&examined), worktrees, root);
     // A syntax error is reported first, because any other refusal may only be its consequence.
     let edits = outcome.as_ref().map_or(&[][..], |proposal| &proposal.edits);
     let files = refuse_if_unreadable(&checker, examined, edits)?;
@@ -66,7 +79,7 @@ pub fn record(
 
     let members = members_after(job, &edits);
     let mut changes = apply(edits, files, &config, root)?;
-    let warning = check_changes(workspace, selection, members, &changes)?;
+    let warning = check_changes(workspace, snapshot, selection, members, &changes)?;
     recorded.note = recorded.note.or(warning);
     if matches!(request, RecordRequest::AddCycle(_))
         && let Some(saved) = removed_text::save(workspace, root, &config, &mut changes)
@@ -347,6 +360,7 @@ fn members_after(job: &Job, edits: &[FileEdit]) -> Vec<Member> {
 /// file, this returns the warning, because an agent's hooks only check the files that it edits itself.
 fn check_changes(
     workspace: &Workspace,
+    snapshot: &dyn Snapshot,
     mut selection: Selection,
     members: Vec<Member>,
     changes: &[FileChange],
@@ -360,10 +374,10 @@ fn check_changes(
     selection.whole_projects.clear();
     selection.jobs[0].unit.members = members;
     let selection = selection.with_related_files();
-    let after = Overlay::after(workspace.files, changes);
+    let after = Overlay::after(snapshot, changes);
     // Of the rules that compare two versions, only `done-without-file` applies to a command, and only in a list.
     let before =
-        if is_list { Baseline::before_write(&after) } else { Baseline::of_states(Overlay::new(workspace.files), None) };
+        if is_list { Baseline::before_write(&after) } else { Baseline::of_states(Overlay::new(snapshot), None) };
     let is_error = |Diagnostic { level, finding, .. }: &Diagnostic| {
         // The entity layout only warns about a wrong value that is already in a file, but rejects a new one.
         let is_wrong_value = finding.level.is_some() && matches!(finding.rule, Rule::InvalidValue | Rule::MissingField);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Workspace;
 use super::check::{self, AnalyzedUnit, Checker, Options, Outcome, Source};
 use super::claims::Worktrees;
-use super::select::{Job, Selection};
+use super::select::{Job, Roots, Selection};
 use super::skipped::{self, Skipped};
 use super::targets::Targets;
 use crate::finding::{Finding, Level, Rule};
@@ -149,6 +149,10 @@ impl Scheduler {
             worktrees.entry(roots.repository.clone()).or_insert_with(|| Worktrees::of(roots));
         }
         Scheduler { worktrees, max_parallel: None, reports_only_obstacles: false }
+    }
+
+    pub(super) fn worktrees_of(&self, roots: &Roots) -> Option<&Worktrees> {
+        self.worktrees.get(&roots.repository)
     }
 
     /// Takes the plans out of a unit's analysis. It leaves out those that the findings break, and marks the tasks that

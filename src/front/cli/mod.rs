@@ -11,6 +11,7 @@ mod merge;
 mod next;
 mod record;
 mod schema;
+mod server;
 mod status;
 pub mod stdin;
 
@@ -78,6 +79,8 @@ enum Command {
     Init(init::Arguments),
     /// Run as a coding agent's hook, reading its JSON payload from standard input
     Hook(hook::Arguments),
+    /// Run as an editor's language server
+    Server(server::Arguments),
     /// Explain a rule, or list them all
     Explain(explain::Arguments),
     /// Print the schema of a kind of file, as YAML or as JSON Schema for editors
@@ -139,6 +142,7 @@ fn dispatch(workspace: &Workspace, command: Command) -> Result<ExitStatus> {
         Command::Merge(arguments) => merge::run(workspace, arguments),
         Command::Init(arguments) => init::run(workspace, arguments),
         Command::Hook(arguments) => hook::run(workspace, arguments),
+        Command::Server(arguments) => server::run(workspace, arguments),
         Command::Completions { shell } => {
             // The generator panics if a write fails, so it writes to memory.
             let mut script = Vec::new();

@@ -86,10 +86,7 @@ impl TaskSection<'_> {
             // A format may have its own word, such as "deferred".
             Readiness::Blocked if task.status != State::Blocked.word() => task.status.into(),
             Readiness::Waiting if self.schedule.waits_on(task).next().is_some() => {
-                let awaited = self.schedule.waits_on(task).map(|(id, name)| {
-                    if self.schedule.has_opaque_ids { format!("\"{}\"", clipped(name)) } else { id.into() }
-                });
-                format!("on {}", words::list(awaited, "and"))
+                format!("on {}", words::list(self.schedule.awaited_labels(task), "and"))
             }
             _ => String::new(),
         }

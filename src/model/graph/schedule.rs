@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use super::{Graph, Ids, State};
 use crate::text::Place;
+use crate::text::words::clipped;
 
 /// Two neighbouring steps give a link for each pair of their tasks. Above this many links, only some are listed.
 const MAX_LINKS: usize = 1_000_000;
@@ -248,6 +249,14 @@ impl Schedule {
             .filter(|dependency| dependency.readiness != Readiness::Finished);
         open.map(|dependency| (&*dependency.id, &*dependency.name))
             .chain(task.gates.iter().map(|gate| (&**gate, &**gate)))
+    }
+
+    /// How a report names the things that a task waits on.
+    pub fn awaited_labels(&self, task: &ScheduledTask) -> Vec<String> {
+        let awaited = self.waits_on(task);
+        awaited
+            .map(|(id, name)| if self.has_opaque_ids { format!("\"{}\"", clipped(name)) } else { id.into() })
+            .collect()
     }
 
     /// The indices of the tasks in each wave.

@@ -208,6 +208,12 @@ impl Index {
         dependencies
     }
 
+    /// The references that name a task, alone or within a range.
+    pub fn references_to_task(&self, task: usize) -> Vec<&Reference> {
+        let references = self.references.iter().filter(|reference| reference.names_task());
+        references.filter(|reference| reference.target == Some(task) || reference.between.contains(&task)).collect()
+    }
+
     /// How many of the tasks are work, and not groups.
     pub fn task_count(&self) -> usize {
         self.tasks.iter().filter(|task| !task.is_group()).count()

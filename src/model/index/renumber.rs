@@ -22,6 +22,17 @@ impl Index {
         renumber(&self.tasks, references, new_ids)
     }
 
+    pub fn renumber_requirements(&self, new_ids: &NewIds) -> Renumbering<'_> {
+        let citations = self.references.iter().filter(|it| it.kind == ReferenceKind::Citation && !it.is_in_range());
+        let mut renumbering = renumber(&self.requirements, citations, new_ids);
+        for &requirement in new_ids.keys() {
+            renumbering
+                .ranges
+                .extend(self.references_to_requirement(requirement).into_iter().filter(|it| it.is_in_range()));
+        }
+        renumbering
+    }
+
     pub fn renumber_cycles(&self, new_ids: &NewIds) -> Renumbering<'_> {
         let references = self.references.iter().filter(|reference| reference.kind == ReferenceKind::CycleNumber);
         renumber(&self.cycles, references, new_ids)
@@ -46,19 +57,26 @@ fn renumber<'a>(
             if reference.target.iter().chain(&reference.between).any(|target| new_ids.contains_key(target)) {
                 renumbering.ranges.push(reference);
             }
-        } else if let Some(id) = reference.target.and_then(|target| new_ids.get(&target)) {
-            renumbering.replacements.extend(reference.rewritten(id));
+        } else if let Some(target) = reference.target
+            && let Some(id) = new_ids.get(&target)
+        {
+            renumbering.replacements.extend(reference.rewritten(&symbols[target].id, id));
         }
     }
     renumbering
 }
 
 impl Reference {
-    /// The replacement that makes this reference name `id`. None unless it is written as one id.
-    pub fn rewritten(&self, id: &str) -> Option<(Place, String)> {
+    /// The replacement that makes this reference to `old_id` name `new_id`. None unless it is written as one id.
+    pub fn rewritten(&self, old_id: &str, new_id: &str) -> Option<(Place, String)> {
         if self.spelling != Spelling::Id {
             return None;
         }
-        Some((self.place, id.into()))
+        // `FR-012a` may cite a part of `FR-012`, and keeps its letter.
+        let part = self.written.strip_prefix(old_id).filter(|_| self.kind == ReferenceKind::Citation);
+        Some((
+            self.place,
+            [new_id, part.filter(|part| part.bytes().all(|it| it.is_ascii_alphabetic())).unwrap_or_default()].concat(),
+        ))
     }
 }

@@ -1,27 +1,43 @@
 //! Which tasks cite which requirements, and which requirement is which in another version.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
-use super::{Index, ReferenceKind, Spelling, Symbol, SymbolKind};
+use super::{Index, Reference, ReferenceKind, Spelling, Symbol, SymbolKind};
 use crate::model::matching::{Identity, Match, Matching, unmatched};
 
 impl Index {
     /// The requirements and stories that a task's own lines cite. A citation of a group is one of all its criteria.
     pub fn cited_by(&self, task: usize) -> BTreeSet<usize> {
-        let mut cited = BTreeSet::new();
-        let mut range_start = None;
-        for reference in self.references_in(task) {
-            if reference.kind != ReferenceKind::Citation {
-                continue;
+        let citations = self.citations(self.references_in(task));
+        citations.flat_map(|(_, covered)| covered).filter(|&requirement| !self.has_criteria(requirement)).collect()
+    }
+
+    /// Each citation among `references`, with the requirements that it covers. The end of a range covers all of the range
+    /// but its start.
+    fn citations<'a>(&'a self, references: &'a [Reference]) -> impl Iterator<Item = (&'a Reference, Range<usize>)> {
+        references.iter().enumerate().filter_map(|(position, reference)| {
+            let target = reference.target.filter(|_| reference.kind == ReferenceKind::Citation)?;
+            let mut first = target;
+            if reference.spelling == Spelling::RangeEnd {
+                let start = position.checked_sub(1).and_then(|previous| references[previous].target);
+                first = start.map_or(target, |start| (start + 1).min(target));
             }
-            if let Some(target) = reference.target {
-                let first = if reference.spelling == Spelling::RangeEnd { range_start } else { None };
-                let covered = first.unwrap_or(target).min(target)..self.end_of_requirement(target);
-                cited.extend(covered.filter(|&requirement| !self.has_criteria(requirement)));
-            }
-            range_start = reference.target;
-        }
-        cited
+            Some((reference, first..self.end_of_requirement(target)))
+        })
+    }
+
+    /// The citations of a requirement, or of any of its criteria.
+    pub fn references_to_requirement(&self, requirement: usize) -> Vec<&Reference> {
+        let own = requirement..self.end_of_requirement(requirement);
+        let citations =
+            self.citations(&self.references).filter(|(_, covered)| covered.start < own.end && own.start < covered.end);
+        citations.map(|(reference, _)| reference).collect()
+    }
+
+    /// The tasks that cite a requirement, or any of its criteria.
+    pub fn tasks_citing(&self, requirement: usize) -> BTreeSet<usize> {
+        self.citing_tasks().drain(requirement..self.end_of_requirement(requirement)).flatten().collect()
     }
 
     /// For each requirement, the tasks that cite it, in the order of the file. A group's citation counts for its tasks.

@@ -12,15 +12,16 @@ use super::tree::GitTree;
 use crate::model::error::{Result, bail};
 
 /// The earlier versions that files are compared with.
+#[derive(Clone)]
 pub struct BaseCommits {
     /// The commit at which this branch left the base.
-    pub fork: GitTree,
+    pub fork: Arc<GitTree>,
     /// The other side of a merge. Outside a merge, the base itself if it has moved on since the fork.
-    pub tip: Option<GitTree>,
+    pub tip: Option<Arc<GitTree>>,
     /// The merge base, or the parent of a cherry-picked commit. The change from there to the tip is being merged.
-    pub before_tip: Option<GitTree>,
+    pub before_tip: Option<Arc<GitTree>>,
     /// The third and later parents of an octopus merge, or the branch of a squashed merge that may have been undone.
-    pub more_parents: Vec<GitTree>,
+    pub more_parents: Vec<Arc<GitTree>>,
     /// Whether a merge, rebase, cherry-pick, revert or `git am` is under way.
     pub is_merging: bool,
 }
@@ -44,7 +45,7 @@ impl BaseCommits {
             Uncommitted::OnDisk(_) => LeftOut::of(&objects.repository)?,
             Uncommitted::Staged(_) => LeftOut::default(),
         });
-        let tree = |id: Option<Id>| GitTree::of_commit(objects, uncommitted, id).without(left_out.clone());
+        let tree = |id: Option<Id>| Arc::new(GitTree::of_commit(objects, uncommitted, id).without(left_out.clone()));
         let optional = |id: Option<Id>| id.is_some().then(|| tree(id));
         if base != "HEAD" {
             let [fork, tip] = fork_and_tip(objects, base)?;

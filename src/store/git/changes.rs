@@ -76,7 +76,7 @@ fn status(repository: &Repository) -> Result<Vec<ChangedPath>> {
     let index = repository.start(&["ls-files", "-v", "-z"])?;
     // In a submodule git runs a plain `status`, which gets the setting but not the flags.
     let status = ["-c", "status.showUntrackedFiles=normal", "status", "--porcelain", "-z", "--no-renames"];
-    let output = Process::start("status", &mut repository.command(&[&status[..], &which].concat()))?.answer("")?;
+    let output = Process::start("status", repository.command(&[&status[..], &which].concat()))?.answer("")?;
     let changed_path = |row: &str| {
         let (state, path) = row.split_at_checked("XY ".len())?;
         Some(ChangedPath { path: paths::resolve(&repository.root, path), is_ignored: state.starts_with('!') })

@@ -83,7 +83,9 @@ impl Objects {
 
     /// Git before 2.40 ignores `attributes`, and always uses those of the working tree.
     pub fn with_attributes_of(repository: &Repository, attributes: Option<Id>) -> Result<Arc<Objects>> {
-        let mut process = Process::start(COMMAND[0], command(repository, attributes.as_ref()).stderr(Stdio::null()))?;
+        let mut silent = command(repository, attributes.as_ref());
+        silent.stderr(Stdio::null());
+        let mut process = Process::start(COMMAND[0], silent)?;
         let (requests, answers) = process.pipes()?;
         let (answers, end_marker) = (BufReader::new(answers), format!("end-{}", fastrand::u128(..)));
         let reader = CatFile { requests, answers, end_marker, cache: HashMap::new(), _process: process };
@@ -137,7 +139,7 @@ impl Objects {
         let found = self.reader.lock().unwrap_or_else(PoisonError::into_inner).find(request);
         // The batch process discards stderr. Run git again to get its error message.
         let cause = || {
-            let git = Process::start(COMMAND[0], &mut command(&self.repository, self.attributes.as_ref()));
+            let git = Process::start(COMMAND[0], command(&self.repository, self.attributes.as_ref()));
             git.and_then(|git| git.answer(&format!("{request}\n"))).err()
         };
         found.map_err(|error| cause().unwrap_or_else(|| failure(error.to_string())))

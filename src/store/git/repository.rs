@@ -88,6 +88,15 @@ impl Repository {
         fs::read_to_string(own.join("commondir")).map_or(own.clone(), |relative| own.join(relative.trim_end()))
     }
 
+    /// Files and folders of which one changes when `HEAD` moves, a merge starts or ends, or another worktree comes, goes
+    /// or commits. Git changes each of its files by renaming a new one, which changes the folder.
+    pub fn paths_that_follow_head(&self) -> Vec<PathBuf> {
+        let (own, common) = (self.state_folder(), self.common_folder());
+        let mut paths = vec![own.join("logs/HEAD"), own, common.join("worktrees"), common.clone()];
+        paths.extend(fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path()));
+        paths
+    }
+
     /// The folder in which git looks for hooks. `core.hooksPath` can move it.
     pub fn hooks_folder(&self) -> Result<PathBuf> {
         Ok(paths::resolve(&self.root, self.line(&["rev-parse", "--git-path", "hooks"])?.unwrap_or_default()))
@@ -111,7 +120,7 @@ impl Repository {
     }
 
     pub(super) fn start(&self, arguments: &[&str]) -> Result<Process> {
-        Process::start(arguments[0], &mut self.command(arguments))
+        Process::start(arguments[0], self.command(arguments))
     }
 
     /// Git's output, or None if it answered "no" by exiting with status 1.
@@ -124,6 +133,17 @@ impl Repository {
         let listing = self.ask(&["ls-files", "-z"], "")?.unwrap_or_default();
         let listing = String::from_utf8_lossy(&listing);
         Ok(listing.split('\0').filter_map(|path| path.rsplit('/').next()).map(Into::into).collect())
+    }
+
+    /// The files below `folder` that git neither tracks nor ignores.
+    pub fn untracked_files(&self, folder: &Path) -> PathSet {
+        self.list_files(&["--others"], folder).paths()
+    }
+
+    fn list_files(&self, which: &[&str], folder: &Path) -> FileListing {
+        let folder = format!(":(literal)./{}", paths::relative(folder, &self.root));
+        let process = self.start(&[&["ls-files", "-z", "--exclude-standard"], which, &["--", &folder]].concat());
+        FileListing { root: self.root.clone(), process }
     }
 
     pub(super) fn line(&self, arguments: &[&str]) -> Result<Option<String>> {
@@ -147,9 +167,7 @@ impl Repository {
 
     /// Starts to list the tracked files below `folder` that match an ignore pattern. Git ignores none of them.
     pub fn tracked_though_ignored(&self, folder: &Path) -> FileListing {
-        let folder = format!(":(literal)./{}", paths::relative(folder, &self.root));
-        let process = self.start(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "--", &folder]);
-        FileListing { root: self.root.clone(), process }
+        self.list_files(&["--cached", "--ignored"], folder)
     }
 
     /// The files that have a conflict in a merge or rebase.

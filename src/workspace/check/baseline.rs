@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::iter::{once, repeat};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::conditions::Conditions;
 use super::moves::Moves;
@@ -30,7 +30,7 @@ pub(super) struct BaseVersion<'a> {
 }
 
 enum VersionSource<'a> {
-    Commit(GitTree),
+    Commit(Arc<GitTree>),
     /// The files before a write, and the paths that it changes.
     BeforeWrite(Box<dyn Snapshot + 'a>, Vec<ChangedPath>),
 }
@@ -42,7 +42,7 @@ impl<'a> BaseVersion<'a> {
 
     pub fn files(&self) -> &dyn Snapshot {
         match &self.origin {
-            VersionSource::Commit(tree) => tree,
+            VersionSource::Commit(tree) => &**tree,
             VersionSource::BeforeWrite(files, _) => &**files,
         }
     }

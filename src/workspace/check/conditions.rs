@@ -78,7 +78,7 @@ struct ProjectFiles {
     ignored: Option<Ignored>,
     /// The names of the files that git tracks. The inner None means that git could not list them.
     tracked: Option<Option<HashSet<String>>>,
-    /// The paths of the files on the disk, by name.
+    /// The paths of the other files on the disk, by name.
     on_disk: Option<HashMap<String, Vec<PathBuf>>>,
 }
 
@@ -106,8 +106,14 @@ impl ProjectFiles {
         // A file that was just written is not tracked yet.
         let on_disk = self.on_disk.get_or_insert_with(|| {
             let mut by_name: HashMap<String, Vec<PathBuf>> = HashMap::new();
-            for entry in disk.search(&self.root, &[""]).unwrap_or_default() {
-                by_name.entry(paths::name(&entry.path).into()).or_default().push(entry.path);
+            let files = match &list.roots.repository {
+                Some(repository) => repository.untracked_files(&self.root),
+                None => {
+                    disk.search(&self.root, &[""]).unwrap_or_default().into_iter().map(|entry| entry.path).collect()
+                }
+            };
+            for path in files.iter() {
+                by_name.entry(paths::name(path).into()).or_default().push(path.clone());
             }
             by_name
         });
