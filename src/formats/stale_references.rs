@@ -55,7 +55,7 @@ pub fn check(earlier: &[&Index], now: &Index, document: &Document, findings: &mu
             }
         };
         finding.help = stale.help();
-        finding.related.push((stale.meant.place, format!("{} in the base", clipped(&stale.reference.written))));
+        finding.related.push((stale.meant.place, format!("this was {}", clipped(&stale.reference.written))));
         finding.fix = fix.map(Box::new);
     }
 }

@@ -110,7 +110,8 @@ fn title_of_fix(diagnostic: &Diagnostic, replaced: &Range<usize>, old_text: &str
     let is_short =
         |text: &str| !text.is_empty() && text.chars().count() <= MAX_QUOTED_LENGTH && !text.contains(['\n', '\r']);
     let mut title = if is_short(old) && is_short(new) && old != new {
-        format!("Replace {old} with {new}")
+        let mark = if old.contains(' ') || new.contains(' ') { "`" } else { "" };
+        format!("Replace {mark}{old}{mark} with {mark}{new}{mark}")
     } else {
         let mut help = diagnostic.finding.help.chars();
         help.next().into_iter().flat_map(char::to_uppercase).chain(help).collect()

@@ -127,6 +127,9 @@ impl Style {
     /// A requirement that has criteria is shown with them.
     fn requirement(self, view: &View, position: usize) -> String {
         let all = &view.index.requirements;
+        if view.index.has_named_requirements {
+            return self.named_requirement(&all[position]);
+        }
         let criteria = all[position + 1..].iter().take_while(|criterion| criterion.parent == Some(position));
         let mut lines = Vec::new();
         for symbol in [&all[position]].into_iter().chain(criteria) {
@@ -135,11 +138,18 @@ impl Style {
             lines.push(format!("{} {}", self.bold(&symbol.id), own.next().unwrap_or_default()));
             lines.extend(own);
         }
-        if lines.len() > MAX_LINES_OF_A_TEXT {
-            lines.truncate(MAX_LINES_OF_A_TEXT);
-            lines.push("…".into());
+        first_lines(lines).join(if self.is_markdown { "  \n" } else { "\n" })
+    }
+
+    /// OpenSpec's requirements have headings and lists in them, so the text is shown as it is written.
+    fn named_requirement(self, requirement: &Symbol) -> String {
+        let text = first_lines(requirement.bare_name().lines().map(String::from).collect()).join("\n");
+        if !self.is_markdown {
+            return format!("{}\n{text}", requirement.id);
         }
-        lines.join(if self.is_markdown { "  \n" } else { "\n" })
+        let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
+        let fence = "`".repeat(longest_run.max(2) + 1);
+        format!("{}\n{fence}markdown\n{text}\n{fence}", self.bold(&requirement.id))
     }
 
     /// None where there is no list that could cite it.
@@ -157,6 +167,14 @@ impl Style {
         if tasks.len() > MAX_TASKS {
             lines.push(format!("- and {} more", tasks.len() - MAX_TASKS));
         }
-        Some(lines.join("\n"))
+        Some(format!("Cited by:\n{}", lines.join("\n")))
     }
+}
+
+fn first_lines(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > MAX_LINES_OF_A_TEXT {
+        lines.truncate(MAX_LINES_OF_A_TEXT);
+        lines.push("…".into());
+    }
+    lines
 }
