@@ -65,7 +65,8 @@ fn every_rule_has_its_level_and_examples_that_behave_as_shown() {
 }
 
 fn pages() -> impl Iterator<Item = String> {
-    files_in(&in_package("docs")).into_keys().map(|name| format!("docs/{name}")).chain(["README.md".into()])
+    let names = files_in(&in_package("docs")).into_keys().filter(|name| name.ends_with(".md"));
+    names.map(|name| format!("docs/{name}")).chain(["README.md".into()])
 }
 
 /// A `console` block is run in a copy of `fixtures/`, and must print what it shows.
