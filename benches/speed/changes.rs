@@ -9,16 +9,18 @@ use serde_json::json;
 use crate::timing::{self, Run, compare};
 use crate::{git, inputs, specs};
 
-const MANY: usize = 1_000;
+pub const MANY: usize = 1_000;
 const GATE: &str = "check --staged --only-new --changed .";
 const SOURCE_FILE: &str = "src/main.rs";
 
 /// `feature` is a folder with a real `spec.md` and `tasks.md`, to use in place of generated ones.
+pub fn feature_files(feature: Option<&Path>) -> Result<[String; 2]> {
+    let Some(folder) = feature else { return Ok(specs::spec_kit(0).map(|(_, text)| text)) };
+    Ok([fs::read_to_string(folder.join("spec.md"))?, fs::read_to_string(folder.join("tasks.md"))?])
+}
+
 pub fn table(program: &Path, scratch: &Path, feature: Option<&Path>) -> Result<()> {
-    let files = match feature {
-        Some(folder) => [fs::read_to_string(folder.join("spec.md"))?, fs::read_to_string(folder.join("tasks.md"))?],
-        None => specs::spec_kit(0).map(|(_, text)| text),
-    };
+    let files = feature_files(feature)?;
     let one = repository(scratch.join("one spec"), &files, 1)?;
     let many = repository(scratch.join("many specs"), &files, MANY)?;
     let agentera = |words: &str, root: &Path| Run::new(program, words, &[0]).within(root);
@@ -70,12 +72,12 @@ pub fn table(program: &Path, scratch: &Path, feature: Option<&Path>) -> Result<(
     Ok(())
 }
 
-fn feature_folder(root: &Path, number: usize) -> PathBuf {
+pub fn feature_folder(root: &Path, number: usize) -> PathBuf {
     root.join(format!("specs/{number:04}-loans"))
 }
 
 /// A Spec Kit project with `count` copies of one feature, all committed.
-fn repository(root: PathBuf, [spec, tasks]: &[String; 2], count: usize) -> Result<PathBuf> {
+pub fn repository(root: PathBuf, [spec, tasks]: &[String; 2], count: usize) -> Result<PathBuf> {
     inputs::write(root.join(".specify/memory/constitution.md"), "# Constitution\n")?;
     inputs::write(root.join(SOURCE_FILE), "fn main() {}\n")?;
     for number in 1..=count {

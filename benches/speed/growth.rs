@@ -31,10 +31,14 @@ fn tenfold(label: &str, modes: &[&str], run: impl Fn(&str, usize) -> Result<Run>
 type MergeShape = fn(usize) -> [String; 3];
 
 pub fn merges(program: &Path, scratch: &Path) -> Result<()> {
-    let shapes: [(&str, &str, MergeShape); 8] = [
+    let shapes: [(&str, &str, MergeShape); 9] = [
         ("tasks that both sides added", "plan.yaml", |count| {
             let added = |side: &str| inputs::long_plan(count).replace("    name: ", &format!("    name: {side} "));
             [inputs::long_plan(0), added("Ours"), added("Theirs")]
+        }),
+        ("tasks that one side renamed", "plan.yaml", |count| {
+            let plan = inputs::long_plan(count);
+            [plan.clone(), plan.replace("    name: ", "    name: Then "), plan.replace("Overdue", "Late")]
         }),
         ("tasks of one name", "plan.yaml", |count| {
             let plan = inputs::plan_of_one_name(count);

@@ -8,6 +8,8 @@ mod inputs;
 mod openspec;
 mod peers;
 mod recording;
+mod repositories;
+mod server;
 mod specs;
 mod timing;
 
@@ -33,10 +35,14 @@ enum Part {
     Validators,
     /// Ten times the input, and memory
     Growth,
-    /// Many Kiro and Spec Kit specs, against few and against plans
+    /// Many Kiro and Spec Kit specs, against few, against plans and against rumdl
     Specs,
     /// Against OpenSpec's validator, and ten times the changes
     Openspec,
+    /// Keystrokes and requests in the language server, and its memory
+    Server,
+    /// Many untracked files, many commits and many ticks
+    Repositories,
 }
 
 #[derive(Parser)]
@@ -69,13 +75,16 @@ fn release_build() -> Result<PathBuf> {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let program = arguments.program.clone().map_or_else(release_build, Ok)?.canonicalize()?;
+    let built = arguments.program.clone().map_or_else(release_build, Ok)?;
     let wants = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
-    let check = Run::new(&program, "check", &[0, 1]);
     let peers = Peers { home: Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed") };
     // Outside the repository, whose commits the logs would otherwise be checked against.
     let scratch = tempfile::tempdir()?;
     let scratch = scratch.path();
+    // Users install a copy, and a copy starts faster than the file that the linker wrote.
+    let program = scratch.join(built.file_name().unwrap_or_default());
+    std::fs::copy(&built, &program)?;
+    let check = Run::new(&program, "check", &[0, 1]);
 
     // Memory is measured first, because a child process inherits its parent's peak.
     if wants(Part::Growth) {
@@ -84,7 +93,7 @@ fn main() -> Result<()> {
         growth::merges(&program, scratch)?;
     }
     if wants(Part::Specs) {
-        specs::table(&check, scratch)?;
+        specs::tables(&check, &peers.rumdl()?, scratch)?;
     }
     if wants(Part::Openspec) {
         openspec::tables(&check, &peers, scratch)?;
@@ -94,6 +103,12 @@ fn main() -> Result<()> {
     }
     if wants(Part::Changes) {
         changes::table(&program, scratch, arguments.feature.as_deref())?;
+    }
+    if wants(Part::Server) {
+        server::tables(&program, scratch, arguments.feature.as_deref())?;
+    }
+    if wants(Part::Repositories) {
+        repositories::table(&program, scratch)?;
     }
     if wants(Part::Recording) {
         recording::table(&program)?;

@@ -43,6 +43,11 @@ impl Peers {
         Ok(Run::new(self.home.join("bin/ryl"), "check --no-cache --enable key-duplicates", &[0, 1]))
     }
 
+    pub fn rumdl(&self) -> Result<Run> {
+        self.install(&["rumdl==0.3.5"])?;
+        Ok(Run::new(self.home.join("bin/rumdl"), "check --no-cache", &[0, 1]))
+    }
+
     pub fn openspec(&self) -> Result<Run> {
         let program = self.home.join("node_modules/.bin/openspec");
         if !program.exists() {
@@ -76,7 +81,7 @@ impl Peers {
         let python = Run::new(self.home.join("bin/check-jsonschema"), "--schemafile", &[0, 1]).with([&schema]);
 
         // Sourcemeta's validator stops at the first file that does not parse.
-        let is_comparable = |path: &&PathBuf| is_named(path, "plan") && sourcemeta.with([path]).milliseconds().is_ok();
+        let is_comparable = |path: &&PathBuf| is_named(path, "plan") && sourcemeta.with([path]).time().is_ok();
         let plans: Vec<PathBuf> = files.iter().filter(is_comparable).cloned().collect();
         let one = typical(&plans)?;
         row("plan", one, check, "`true`", Run::new("/usr/bin/true", "", &[0]))?;

@@ -41,7 +41,7 @@ fn claim(program: &Path, scratch: &Path, worktrees: usize) -> Result<Run> {
         let name = format!("agent-{number}");
         git::run(&root, &format!("worktree add -b {name} ../{name}"), "")?;
         git::run(&scratch.join(&name), &format!("commit --allow-empty -m {name}"), "")?;
-        claim.clone().within(&scratch.join(&name)).milliseconds()?;
+        claim.clone().within(&scratch.join(&name)).time()?;
     }
     let mut claim = claim.within(&root);
     claim.restores = vec![(plan, text.into_bytes())];

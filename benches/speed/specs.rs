@@ -4,7 +4,7 @@ use std::io::Result;
 use std::path::{Path, PathBuf};
 
 use crate::inputs::{self, prose};
-use crate::timing::{Run, in_turns};
+use crate::timing::{self, Run, compare, in_turns};
 
 const FEW: usize = 20;
 const MANY: usize = 200;
@@ -12,7 +12,7 @@ const MANY: usize = 200;
 /// The files of one spec, from the project's root. Every tenth spec is still open.
 type Spec = fn(usize) -> [(String, String); 2];
 
-pub fn table(check: &Run, scratch: &Path) -> Result<()> {
+pub fn tables(check: &Run, rumdl: &Run, scratch: &Path) -> Result<()> {
     let check = check.and("--format concise");
     let plan = |number| inputs::write(scratch.join(format!("plans/plan-{number}.yaml")), &inputs::typical_plan());
     let plans = (0..MANY).map(plan).collect::<Result<Vec<_>>>()?;
@@ -33,7 +33,11 @@ pub fn table(check: &Run, scratch: &Path) -> Result<()> {
             many.ratio_to(&few)
         );
     }
-    Ok(())
+
+    let features = scratch.join(format!("Spec Kit {MANY}"));
+    timing::heading();
+    let label = format!("{MANY} Spec Kit features");
+    compare(&label, check.within(&features), "rumdl", rumdl.and("specs").within(&features))
 }
 
 fn project(root: &Path, spec: Spec, count: usize) -> Result<Vec<PathBuf>> {

@@ -66,7 +66,7 @@ impl Run {
         }
     }
 
-    pub fn milliseconds(&self) -> Result<f64> {
+    pub fn time(&self) -> Result<f64> {
         self.restores.iter().try_for_each(|(path, bytes)| std::fs::write(path, bytes))?;
         let mut command = self.command();
         if let Some(input) = &self.input {
@@ -80,6 +80,17 @@ impl Run {
     pub fn peak_megabytes(&self) -> Result<f64> {
         let used = self.command().spawn()?.wait4()?;
         self.check_status(used.status).map(|()| used.rusage.maxrss as f64 / 1e6)
+    }
+}
+
+/// One side of a ratio.
+pub trait Timed {
+    fn milliseconds(&mut self) -> Result<f64>;
+}
+
+impl Timed for Run {
+    fn milliseconds(&mut self) -> Result<f64> {
+        self.time()
     }
 }
 
@@ -102,11 +113,15 @@ impl Times {
     }
 }
 
-pub fn in_turns<const N: usize>(runs: [Run; N]) -> Result<[Times; N]> {
-    runs.iter().try_for_each(|warm_up| warm_up.milliseconds().map(drop))?;
+pub fn in_turns<const N: usize>(mut runs: [Run; N]) -> Result<[Times; N]> {
+    take_turns(runs.each_mut().map(|run| run as &mut dyn Timed))
+}
+
+fn take_turns<const N: usize>(mut runs: [&mut dyn Timed; N]) -> Result<[Times; N]> {
+    runs.iter_mut().try_for_each(|warm_up| warm_up.milliseconds().map(drop))?;
     let (start, mut times) = (Instant::now(), [const { Vec::new() }; N]);
     while times[0].len() < FEWEST_ROUNDS || start.elapsed() < TIME_FOR_EACH_TABLE_ROW {
-        for (run, times) in runs.iter().zip(&mut times) {
+        for (run, times) in runs.iter_mut().zip(&mut times) {
             times.push(run.milliseconds()?);
         }
     }
@@ -118,8 +133,8 @@ pub fn heading() {
 }
 
 /// Prints a row under [`heading`].
-pub fn compare(label: &str, ours: Run, name: &str, theirs: Run) -> Result<()> {
-    let [own, other] = in_turns([ours, theirs])?;
+pub fn compare(label: &str, mut ours: impl Timed, name: &str, mut theirs: impl Timed) -> Result<()> {
+    let [own, other] = take_turns([&mut ours, &mut theirs])?;
     println!("| {label} | {name} | {:.1} ms | {:.1} ms | {:.2} |", own.median(), other.median(), own.ratio_to(&other));
     Ok(())
 }
