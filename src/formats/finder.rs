@@ -1,6 +1,8 @@
 //! Lists folders for a format that is looking for its files.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::{Kind, Member};
@@ -48,17 +50,26 @@ impl<'a> Finder<'a> {
         self.or_report(self.snapshot.list(folder))
     }
 
-    /// Like [`Finder::list`], without the folders that lead to no path of the focus.
+    pub fn is_in_focus(&self, folder: &Path) -> bool {
+        self.focus.is_none_or(|focus| focus.touches(folder))
+    }
+
+    /// The entries of a folder that lead to a path of the focus, sorted.
     pub fn list_in_focus(&self, folder: &Path) -> Vec<DirEntry> {
-        let Some(focus) = self.focus.filter(|focus| !focus.includes(folder)) else { return self.list(folder) };
-        let names = focus.names_in(folder);
-        if names.is_empty() {
-            return Vec::new();
+        match self.focus.filter(|focus| !focus.includes(folder)) {
+            Some(focus) => self.list_named(folder, &focus.names_in(folder)),
+            None => self.list(folder),
+        }
+    }
+
+    /// The entries of a folder that have one of these names, sorted.
+    pub fn list_named(&self, folder: &Path, names: &BTreeSet<&OsStr>) -> Vec<DirEntry> {
+        // To list 1,000 specs takes longer than to check one of them.
+        if names.len() <= 1 {
+            return names.iter().filter_map(|name| self.snapshot.entry(&folder.join(name))).collect();
         }
         let mut entries = self.or_report(self.snapshot.list_unsorted(folder));
-        entries.retain(|entry| {
-            entry.kind != FileKind::Folder || entry.path.file_name().is_some_and(|name| names.contains(name))
-        });
+        entries.retain(|entry| entry.path.file_name().is_some_and(|name| names.contains(name)));
         entries.sort_unstable_by(DirEntry::by_path);
         entries
     }

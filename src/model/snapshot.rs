@@ -30,12 +30,23 @@ impl DirEntry {
     }
 }
 
+/// Whether [`Snapshot::search`] must find an entry of this name.
+pub fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
+    let head = |length| name.as_bytes().get(..length).unwrap_or_default();
+    prefixes.iter().any(|prefix| head(prefix.len()).eq_ignore_ascii_case(prefix.as_bytes()))
+}
+
 pub trait Snapshot: Sync {
     /// What is at `path`, with symbolic links followed.
     fn kind(&self, path: &Path) -> Option<FileKind>;
 
     /// A folder's entries, in any order.
     fn entries(&self, folder: &Path) -> io::Result<Vec<DirEntry>>;
+
+    /// The entry that [`Snapshot::entries`] has for `path`.
+    fn entry(&self, path: &Path) -> Option<DirEntry> {
+        self.entries(path.parent()?).ok()?.into_iter().find(|entry| entry.path == path)
+    }
 
     /// A file's bytes. Of a file over [`crate::text::MAX_FILE_SIZE`], only one byte more than that is read.
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;

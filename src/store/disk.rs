@@ -1,6 +1,6 @@
 //! The files as they are on disk.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use ignore::{IncrementalIgnore, WalkBuilder, WalkState};
 
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot, has_prefix};
 use crate::store::git::Repository;
 use crate::text::{MAX_FILE_SIZE, PathSet, paths};
 
@@ -66,6 +66,10 @@ impl Snapshot for Disk {
             .collect()
     }
 
+    fn entry(&self, path: &Path) -> Option<DirEntry> {
+        Some(DirEntry { kind: path.symlink_metadata().ok()?.file_type().into(), path: path.into() })
+    }
+
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         let file = retry_while(is_sharing_violation, || fs::File::open(path))?;
         read_bounded(&file, file.metadata()?.len())
@@ -79,7 +83,7 @@ impl Snapshot for Disk {
         path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
     }
 
-    fn search(&self, top: &Path, _prefixes: &[&str]) -> Result<Vec<DirEntry>> {
+    fn search(&self, top: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
             return Err(Error::not_a_regular_file(&path));
         }
@@ -96,10 +100,9 @@ impl Snapshot for Disk {
         });
         let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
             let _ = sender.send(match entry {
-                Ok(entry) if entry.depth() > 0 => Ok(DirEntry {
-                    kind: entry.file_type().map_or(FileKind::Other, FileKind::from),
-                    path: entry.into_path(),
-                }),
+                Ok(entry) if entry.depth() > 0 && has_prefix(paths::name(entry.path()), prefixes) => {
+                    Ok(entry.into_path())
+                }
                 Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
                 // A folder that cannot be entered, such as a database's, is skipped so that the rest is still checked.
                 _ => return WalkState::Continue,
@@ -108,11 +111,11 @@ impl Snapshot for Disk {
         };
         // Unlike the plain walker, this one opens nothing in a folder that the filter rejected.
         walk.threads(1).build_parallel().run(|| Box::new(&visit));
-        let mut found = found.try_iter().collect::<Result<Vec<_>>>()?;
+        let mut found = found.try_iter().collect::<Result<PathSet>>()?;
         if let Some(tracked) = tracked {
-            found.extend(with_folders_above(&tracked.paths(), top));
+            found.extend(tracked.paths().iter().cloned());
         }
-        Ok(found)
+        Ok(with_folders_above(&found, top))
     }
 }
 
@@ -122,13 +125,7 @@ fn with_folders_above(files: &PathSet, top: &Path) -> Vec<DirEntry> {
     for file in files.iter() {
         paths.extend(file.ancestors().take_while(|path| *path != top));
     }
-    let mut entries = Vec::new();
-    for path in paths {
-        if let Ok(metadata) = path.symlink_metadata() {
-            entries.push(DirEntry { path: path.into(), kind: metadata.file_type().into() });
-        }
-    }
-    entries
+    paths.into_iter().filter_map(|path| Disk.entry(path)).collect()
 }
 
 /// The walker opens each folder's `.gitignore`, and would wait forever on a pipe.
@@ -204,6 +201,8 @@ pub fn is_executable(_: &Path) -> bool {
 pub struct Ignored {
     root: PathBuf,
     matchers: Vec<IncrementalIgnore>,
+    /// The folders whose `.gitignore` is known not to block a reader.
+    readable: HashSet<PathBuf>,
     /// The tracked files that match an ignore pattern. Git is only asked for them when a path matches one.
     tracked: Option<PathSet>,
 }
@@ -211,7 +210,7 @@ pub struct Ignored {
 impl Ignored {
     pub fn below(root: &Path) -> Ignored {
         let matchers = WalkBuilder::new(root).hidden(false).ignore(false).build_matchers();
-        Ignored { root: root.into(), matchers, tracked: None }
+        Ignored { root: root.into(), matchers, readable: HashSet::new(), tracked: None }
     }
 
     /// Whether git ignores `folder`, and tracks nothing in it.
@@ -227,10 +226,14 @@ impl Ignored {
 
     /// Whether a file or a folder at `path` would be ignored. True if the ignore files cannot be read.
     pub fn covers(&mut self, path: &Path) -> bool {
-        path.ancestors().find_map(blocking_ignore_file).is_some()
-            || self.matchers.iter_mut().any(|matcher| {
-                let Ok(relative) = path.strip_prefix(matcher.root()) else { return true };
-                [false, true].into_iter().any(|is_folder| matcher.matched(relative, is_folder).is_ignore())
-            })
+        let unknown = Vec::from_iter(path.ancestors().take_while(|folder| !self.readable.contains(*folder)));
+        if unknown.iter().any(|folder| blocking_ignore_file(folder).is_some()) {
+            return true;
+        }
+        self.readable.extend(unknown.into_iter().map(PathBuf::from));
+        self.matchers.iter_mut().any(|matcher| {
+            let Ok(relative) = path.strip_prefix(matcher.root()) else { return true };
+            [false, true].into_iter().any(|is_folder| matcher.matched(relative, is_folder).is_ignore())
+        })
     }
 }

@@ -65,6 +65,11 @@ impl Snapshot for Overlay<'_> {
         Ok(self.apply_to(entries, folder, 1))
     }
 
+    fn entry(&self, path: &Path) -> Option<DirEntry> {
+        let kind = self.kind(path)?;
+        self.below.entry(path).or_else(|| Some(DirEntry { path: path.into(), kind }))
+    }
+
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         match self.files.get(path) {
             Some(bytes) => bytes.clone().ok_or(io::ErrorKind::NotFound.into()),

@@ -1,21 +1,22 @@
 //! Limits discovery to what has changed since a base, so that a gate's cost depends on the change and not on the project.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::config::{self, Config};
 use super::schemas;
 use crate::formats::{self, Unit};
 use crate::model::error::Result;
-use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot, has_prefix};
 use crate::store::disk;
-use crate::store::git::ChangedPath;
+use crate::store::git::{Change, ChangedPath};
 use crate::text::{PathSet, paths};
 
 /// The paths at which a snapshot differs from its base.
 pub struct Changes {
     paths: PathSet,
-    ignored: PathSet,
+    /// The paths that a search can pass over: the ignored ones, and the untracked files whose names it does not look for.
+    unsearched: HashSet<PathBuf>,
     /// Whether a schema or the `--config` file has changed. A project anywhere in the repository may use those.
     has_changed_shared_settings: bool,
 }
@@ -29,16 +30,22 @@ pub struct ProjectChanges {
 
 impl Changes {
     pub fn new(changed: Vec<ChangedPath>, now: &dyn Snapshot, base: &dyn Snapshot, config: Option<&Path>) -> Changes {
-        let (ignored, others): (Vec<_>, Vec<_>) = changed.iter().partition(|entry| entry.is_ignored);
+        let prefixes = formats::search_prefixes();
+        let is_unsearched = |entry: &&ChangedPath| match entry.change {
+            Change::Ignored => true,
+            Change::UntrackedFile => !has_prefix(paths::name(&entry.path), &prefixes),
+            Change::Other => false,
+        };
+        let mut others = changed.iter().filter(|entry| entry.change != Change::Ignored);
         let is_schema = |path: &Path| {
             let version = [now, base].into_iter().find(|version| version.kind(path) == Some(FileKind::File));
             version.and_then(|version| version.bytes(path).ok()).is_some_and(|bytes| schemas::is_schema(&bytes))
         };
-        let has_schema = others.iter().any(|entry| paths::is_yaml(&entry.path) && is_schema(&entry.path));
+        let has_schema = others.any(|entry| paths::is_yaml(&entry.path) && is_schema(&entry.path));
         let paths: PathSet = changed.iter().map(|entry| &entry.path).collect();
         Changes {
             has_changed_shared_settings: has_schema || config.is_some_and(|config| paths.includes(config)),
-            ignored: ignored.into_iter().map(|entry| &entry.path).collect(),
+            unsearched: changed.iter().filter(is_unsearched).map(|entry| entry.path.clone()).collect(),
             paths,
         }
     }
@@ -54,14 +61,15 @@ impl Changes {
 
     /// A faster [`Snapshot::search`] below `top`. It returns the changed paths and the folders above them, and only searches
     /// inside the folders in which git tracks nothing.
-    pub fn search(&self, snapshot: &dyn Snapshot, top: &Path, names: &[&str]) -> Result<Vec<DirEntry>> {
+    pub fn search(&self, snapshot: &dyn Snapshot, top: &Path) -> Result<Vec<DirEntry>> {
+        let names = &formats::search_prefixes();
         if self.has_changed_shared_settings || self.paths.includes(top) {
             return snapshot.search(top, names);
         }
         let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
         for path in self.paths.below(top) {
             folders.extend(path.ancestors().skip(1).take_while(|folder| *folder != top));
-            if self.ignored.includes(path) {
+            if self.unsearched.contains(path) {
                 continue;
             }
             // A search follows no symbolic link.

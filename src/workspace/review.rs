@@ -16,7 +16,7 @@ use crate::formats::{self, Member, Role, checklist};
 use crate::model::error::Result;
 use crate::model::index::Index;
 use crate::model::snapshot::{FileKind, Snapshot};
-use crate::store::git::{BaseCommits, Repository};
+use crate::store::git::{BaseCommits, Change, Repository};
 use crate::syntax::Syntax;
 use crate::text::paths;
 
@@ -49,7 +49,7 @@ pub fn since(workspace: &Workspace, tops: &[PathBuf], base: &str) -> Result<Revi
     let baseline = Baseline::from(BaseCommits::of_disk(&repository, base)?);
     let fork = baseline.fork();
     let mut changed = baseline.changed_since_fork()?;
-    changed.retain(|entry| !entry.is_ignored);
+    changed.retain(|entry| entry.change != Change::Ignored);
     let changes = Changes::new(changed.clone(), workspace.files, fork, None);
 
     let selector = Selector::new(workspace.files).against(fork, Some(&changes));

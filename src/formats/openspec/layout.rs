@@ -179,11 +179,13 @@ fn markdown_files(top: &Path, wanted: Option<&PathSet>, finder: &Finder) -> Vec<
     let mut folders = vec![top.to_path_buf()];
     while let Some(folder) = folders.pop() {
         let capability = folder.strip_prefix(top).unwrap_or(&folder);
-        if wanted.is_some_and(|wanted| !wanted.touches(capability)) {
-            continue;
-        }
+
         let takes_files = wanted.is_none_or(|wanted| wanted.includes(capability));
-        for entry in finder.list(&folder).into_iter().filter(|entry| !is_hidden(entry)) {
+        let entries = match wanted.filter(|_| !takes_files) {
+            Some(wanted) => finder.list_named(&folder, &wanted.names_in(capability)),
+            None => finder.list(&folder),
+        };
+        for entry in entries.into_iter().filter(|entry| !is_hidden(entry)) {
             if entry.kind == FileKind::Folder {
                 folders.push(entry.path);
             } else if takes_files && paths::has_extension(&entry.path, "md") && finder.is_file(&entry) {

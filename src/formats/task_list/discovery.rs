@@ -40,13 +40,14 @@ fn search<D: Dialect>(top: &Path, finder: &Finder, units: &mut Vec<Vec<Member>>)
             continue;
         }
         let (mut members, mut others) = (Vec::new(), Vec::new());
-        for entry in finder.list_in_focus(&folder) {
+        // A list is checked with the files beside it, so those are wanted even if they are not in the focus.
+        for entry in finder.list(&folder) {
             match kind_of::<D>(&entry.path) {
                 Some(kind) if entry.kind == FileKind::File || finder.has_file(&entry.path) => {
                     members.push(Member::new(entry.path, kind));
                 }
-                Some(_) => {}
-                None => others.push(entry),
+                None if finder.is_in_focus(&entry.path) => others.push(entry),
+                _ => {}
             }
         }
         if D::LAYOUT == Layout::Nested || (D::LAYOUT == Layout::Outermost && members.is_empty()) {

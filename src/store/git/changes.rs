@@ -14,7 +14,21 @@ use crate::text::paths;
 #[derive(Clone)]
 pub struct ChangedPath {
     pub path: PathBuf,
-    pub is_ignored: bool,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    Ignored,
+    /// There may be thousands, and none of them is a folder that would have to be looked into.
+    UntrackedFile,
+    Other,
+}
+
+impl ChangedPath {
+    pub fn new(path: PathBuf) -> ChangedPath {
+        ChangedPath { path, change: Change::Other }
+    }
 }
 
 /// The new object at each path, or None if it is deleted. Paths start at the root, and use `/`.
@@ -51,7 +65,7 @@ pub fn between_trees(repository: &Repository, old: &Id, new: &Id) -> Result<Vec<
 }
 
 fn paths_of(repository: &Repository, diff: &Diff) -> Vec<ChangedPath> {
-    diff.keys().map(|path| ChangedPath { path: paths::resolve(&repository.root, path), is_ignored: false }).collect()
+    diff.keys().map(|path| ChangedPath::new(paths::resolve(&repository.root, path))).collect()
 }
 
 fn read_diff(git: Process) -> Result<Diff> {
@@ -79,7 +93,12 @@ fn status(repository: &Repository) -> Result<Vec<ChangedPath>> {
     let output = Process::start("status", repository.command(&[&status[..], &which].concat()))?.answer("")?;
     let changed_path = |row: &str| {
         let (state, path) = row.split_at_checked("XY ".len())?;
-        Some(ChangedPath { path: paths::resolve(&repository.root, path), is_ignored: state.starts_with('!') })
+        let change = match state {
+            "!! " => Change::Ignored,
+            "?? " if !path.ends_with('/') => Change::UntrackedFile,
+            _ => Change::Other,
+        };
+        Some(ChangedPath { path: paths::resolve(&repository.root, path), change })
     };
     let output = output.unwrap_or_default();
     let mut changed: Vec<_> = String::from_utf8_lossy(&output).split('\0').filter_map(changed_path).collect();
@@ -93,7 +112,7 @@ fn hidden_from_status(repository: &Repository, index: Process) -> Result<Vec<Cha
     let hidden_path = |row: &str| {
         let (tag, path) = row.split_once(' ').filter(|(tag, _)| matches!(*tag, "h" | "s" | "S"))?;
         let path = paths::resolve(&repository.root, path);
-        (tag == "h" || path.exists()).then_some(ChangedPath { path, is_ignored: false })
+        (tag == "h" || path.exists()).then_some(ChangedPath::new(path))
     };
     Ok(String::from_utf8_lossy(&index.answer("")?.unwrap_or_default()).split('\0').filter_map(hidden_path).collect())
 }

@@ -15,7 +15,7 @@ mod tree;
 mod worktrees;
 
 pub use base_commits::BaseCommits;
-pub use changes::ChangedPath;
+pub use changes::{Change, ChangedPath};
 pub use forks::{Forks, MergeBase};
 pub use line_merge::{LineMerge, merge_lines, shows_base_in_conflicts};
 pub use memory::{remember_anew, without_new_questions};

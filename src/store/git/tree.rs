@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::changes::{self, ChangedPath, Diff, Uncommitted};
+use super::changes::{self, Change, ChangedPath, Diff, Uncommitted};
 use super::objects::{ATTRIBUTES, Id, Object, Objects};
 use super::repository::Repository;
 use super::sparse::LeftOut;
 use crate::model::error::{Error, Result};
-use crate::model::snapshot::{DirEntry, FileKind, Snapshot};
+use crate::model::snapshot::{DirEntry, FileKind, Snapshot, has_prefix};
 use crate::store::disk::Disk;
 use crate::text::paths;
 
@@ -83,9 +83,12 @@ impl GitTree {
         }
         let mut with_submodules = Vec::new();
         for entry in changed {
-            match self.other_repository(&entry.path).filter(|_| !entry.is_ignored) {
-                Some(submodule) => with_submodules.extend(submodule.changed_paths()?),
-                None => with_submodules.push(entry),
+            if entry.change == Change::Other
+                && let Some(submodule) = self.other_repository(&entry.path)
+            {
+                with_submodules.extend(submodule.changed_paths()?);
+            } else {
+                with_submodules.push(entry);
             }
         }
         Ok(with_submodules)
@@ -289,18 +292,17 @@ impl Snapshot for GitTree {
     /// Finds only the paths that the index has too.
     fn search(&self, folder: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         let Ok(ResolvedPath::Here(_, prefix)) = self.follow(folder) else { return Disk.search(folder, prefixes) };
-        let has_prefix = |name: &str| {
-            let head = |length| name.as_bytes().get(..length).unwrap_or_default();
-            prefixes.iter().any(|prefix| head(prefix.len()).eq_ignore_ascii_case(prefix.as_bytes()))
-        };
+
         let listed = self.objects.repository.indexed_files(&prefix)?;
         let (mut found, mut previous_folder) = (BTreeSet::new(), "");
         for path in listed.split_terminator('\0').filter_map(|path| path.get(prefix.len()..)) {
             let (parent, name) = path.split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1));
-            found.extend(has_prefix(name).then(|| Path::new(path)));
+            if has_prefix(name, prefixes) {
+                found.insert(Path::new(path));
+            }
             // The listing is sorted, so most files are in the same folder as the one before.
             if parent != previous_folder {
-                found.extend(Path::new(parent).ancestors().filter(|folder| has_prefix(paths::name(folder))));
+                found.extend(Path::new(parent).ancestors().filter(|folder| has_prefix(paths::name(folder), prefixes)));
                 previous_folder = parent;
             }
         }

@@ -82,7 +82,7 @@ impl<'a> Baseline<'a> {
     /// The files under an agent's proposed write. That write may be the one that resolves a clash of numbers, so it may
     /// renumber entries as a merge does.
     pub fn before_write(write: &Overlay<'a>) -> Self {
-        let changed = write.files.keys().map(|path| ChangedPath { path: path.clone(), is_ignored: false }).collect();
+        let changed = write.files.keys().cloned().map(ChangedPath::new).collect();
         Baseline {
             fork: BaseVersion::new(VersionSource::BeforeWrite(Box::new(Overlay::new(write.below)), changed)),
             tip: None,

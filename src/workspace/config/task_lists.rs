@@ -134,6 +134,9 @@ impl ListSetting {
             }
             return Ok(Vec::from_iter(finder.has_file(&top).then_some(top)));
         }
+        if !finder.is_in_focus(&top) {
+            return Ok(Vec::new());
+        }
         let depth = if self.path.glob().contains("**") { usize::MAX } else { wild.len() };
         let matcher = self.path.compile_matcher();
         // `docs/plans/*` is not meant to include the images there.
@@ -147,10 +150,13 @@ impl ListSetting {
             paths::name(folder) == ".git" || ignored.get_or_insert_with(|| Ignored::below(root)).hides(folder)
         };
         while let Some((folder, depth)) = folders.pop() {
-            for entry in finder.list_in_focus(&folder) {
+            // A list may be checked with the files beside it, so it is wanted even if only one of those is in the focus.
+            for entry in finder.list(&folder) {
                 match entry.kind {
                     // A link to a folder is not followed, because it may lead in a circle.
-                    FileKind::Folder if depth > 1 && !is_skipped(&entry.path) => folders.push((entry.path, depth - 1)),
+                    FileKind::Folder if depth > 1 && finder.is_in_focus(&entry.path) && !is_skipped(&entry.path) => {
+                        folders.push((entry.path, depth - 1));
+                    }
                     FileKind::File if is_match(&entry.path) => found.push(entry.path),
                     FileKind::Link | FileKind::Other if is_match(&entry.path) => {
                         if snapshot.leads_out_of(root, &entry.path) {

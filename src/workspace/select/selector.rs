@@ -207,7 +207,7 @@ impl<'a> Selector<'a> {
 
     fn folder(&mut self, top: &Path) -> Result<()> {
         let found = match self.changes {
-            Some(changes) => changes.search(self.snapshot, top, &formats::search_prefixes())?,
+            Some(changes) => changes.search(self.snapshot, top)?,
             None => self.snapshot.search(top, &formats::search_prefixes())?,
         };
         match self.roots(top).project {
