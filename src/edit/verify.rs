@@ -13,7 +13,8 @@ use crate::text::{BOM, Span, Splice, lines};
 /// scalars, the comments or the Markdown changed in a way that no edit intended.
 pub fn apply(document: &Document, edits: &[&Edit], read: impl Fn(String) -> Document) -> Option<Document> {
     let original = document.text();
-    let edited = read(spliced(original, edits)?);
+    let text = spliced(original, edits)?;
+    let edited = if text == original { document.clone() } else { read(text) };
 
     let mut comparison = TreeComparison::default();
     for (target, intent) in edits.iter().flat_map(|edit| &edit.intents) {

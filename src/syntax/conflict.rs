@@ -1,6 +1,9 @@
 //! Finds the conflict markers that git leaves in a file.
 
+use std::cell::LazyCell;
 use std::ops::Range;
+
+use memchr::memmem;
 
 use super::fence::{self, Block};
 use super::page::range_in;
@@ -18,6 +21,13 @@ const HELP: &str = "keep the lines that belong, and delete the markers";
 fn marker_length(line: Line, marker: &str) -> Option<usize> {
     let rest = line.content().strip_prefix(marker)?.trim_start_matches(&marker[..1]);
     (rest.is_empty() || rest.starts_with(' ')).then(|| line.content().len() - rest.len())
+}
+
+/// The lines of `range`, from the first one that has an opening or a closing marker. Most files have none.
+fn lines_from_first_marker(text: &str, range: Range<usize>) -> impl Iterator<Item = Line<'_>> + Clone {
+    let found = [START, END].map(|marker| memmem::find(&text.as_bytes()[range.clone()], marker.as_bytes()));
+    let start = found.into_iter().flatten().min().map_or(range.end, |at| lines::start(text, range.start + at));
+    lines::within(text, start.max(range.start)..range.end)
 }
 
 /// The first and the last line of each conflict that has all three of its markers among `lines`.
@@ -50,13 +60,13 @@ pub fn find(document: &Document) -> Vec<Finding> {
 
 /// Git writes markers at the start of the line, so indented ones are examples. So are those in a code fence.
 fn in_markdown(document: &Document) -> Vec<Finding> {
-    let examples = possible_examples(document);
+    let examples = LazyCell::new(|| possible_examples(document));
     let example_around = |line: Line| {
         let index = examples.partition_point(|body| body.end <= line.start);
         examples.get(index).filter(|body| body.contains(&line.start))
     };
     let text = document.text();
-    let at_margin = lines::within(text, document.body_start()..text.len()).filter(|line| line.indent() == 0);
+    let at_margin = lines_from_first_marker(text, document.body_start()..text.len()).filter(|line| line.indent() == 0);
 
     let mut conflicts = complete_conflicts(at_margin.clone());
     conflicts.retain(|&[first, last]| !example_around(first).is_some_and(|body| body.contains(&last.start)));
@@ -84,7 +94,7 @@ impl Document {
     /// The conflicts in `part`, which is a slice of this document's text. A format calls this for a code block that it
     /// reads as data, where markers cannot be an example.
     pub fn conflicts_in(&self, part: &str) -> Vec<Finding> {
-        let lines = lines::within(self.text(), range_in(self.text(), part));
+        let lines = lines_from_first_marker(self.text(), range_in(self.text(), part));
         complete_conflicts(lines).into_iter().map(|lines| unresolved(self, lines)).collect()
     }
 }

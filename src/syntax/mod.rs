@@ -50,6 +50,7 @@ impl Syntax {
 }
 
 /// The text of one file, and the tree of its keys and values.
+#[derive(Clone)]
 pub struct Document {
     /// The index of the file among those that are checked together.
     file: usize,

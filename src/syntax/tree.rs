@@ -62,7 +62,7 @@ impl Slot {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tree {
     pub slots: Vec<Slot>,
     /// A list's items, or a map's keys and values in turn. A map of many keys is followed by a copy sorted by key.

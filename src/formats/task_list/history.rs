@@ -13,10 +13,16 @@ use crate::syntax::checklist::TaskLine;
 use crate::text::words::{self, quoted};
 
 /// After a task with one of these verbs, the file that it names is expected to be gone.
-const REMOVING_VERBS: &str = "remove removes removed removing removal delete deletes deleted deleting deletion \
-                              drop drops dropped dropping rename renames renamed renaming move moves moved moving";
+#[rustfmt::skip]
+const REMOVING_VERBS: [&str; 22] = [
+    "remove", "removes", "removed", "removing", "removal", "delete", "deletes", "deleted", "deleting", "deletion",
+    "drop", "drops", "dropped", "dropping", "rename", "renames", "renamed", "renaming", "move", "moves", "moved", "moving",
+];
 /// The same verbs in Chinese and Japanese.
 const CJK_REMOVING_VERBS: [&str; 6] = ["删除", "移除", "重命名", "移动", "削除", "移動"];
+
+/// Each file takes several system calls to look for. A line with more is a listing, and not a task that writes them.
+const MAX_FILES_OF_TASK: usize = 100;
 
 /// One version of a list and of the files that are read with it.
 struct Version<'a> {
@@ -158,7 +164,7 @@ fn done_without_file<'v, 'a: 'v>(
 /// A rule cannot look at the disk, so the finding has a condition, which the workspace tests.
 fn missing_files(list: &MarkdownList, task: &TaskLine) -> Option<Finding> {
     let mut files: Vec<&str> = split_words(task.text).filter_map(file_in).collect();
-    if files.is_empty() || removes_files(task.text) {
+    if files.is_empty() || files.len() > MAX_FILES_OF_TASK || removes_files(task.text) {
         return None;
     }
     let mut seen = HashSet::new();
@@ -178,7 +184,7 @@ fn removes_files(text: &str) -> bool {
     let other_words = split_words(text).filter(|word| file_in(word).is_none());
     for word in other_words.flat_map(|word| word.split('/')) {
         let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-        if REMOVING_VERBS.split(' ').any(|verb| words::alike(verb, word)) {
+        if REMOVING_VERBS.iter().any(|verb| verb.eq_ignore_ascii_case(word)) {
             return true;
         }
     }
