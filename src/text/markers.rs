@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
+
+use super::diff;
 
 use super::three_way::Side;
 
@@ -58,7 +60,7 @@ pub fn mark_differences(ours: &[u8], theirs: &[u8], conflicts: Conflicts, style:
 
 /// Our lines and their lines of each conflict.
 fn differences(ours: &[&[u8]], theirs: &[&[u8]], conflicts: Conflicts) -> Vec<(Range<usize>, Range<usize>)> {
-    let operations = capture_diff_slices(Algorithm::Myers, ours, theirs);
+    let operations = diff::operations(ours, theirs);
     let changes = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
     let ranges: Vec<_> = changes.map(|change| (change.old_range(), change.new_range())).collect();
     if let (Conflicts::One, [first, .., last]) = (conflicts, &ranges[..]) {
@@ -96,7 +98,7 @@ struct BaseLines<'a> {
 impl<'a> BaseLines<'a> {
     fn new(lines: Vec<&'a [u8]>, ours: &[&'a [u8]]) -> Self {
         let mut anchors = Vec::new();
-        for operation in capture_diff_slices(Algorithm::Myers, &lines, ours) {
+        for operation in diff::operations(&lines, ours) {
             if operation.old_range().len() == operation.new_range().len() {
                 anchors.extend(operation.new_range().zip(operation.old_range()));
             }

@@ -1,6 +1,7 @@
 //! Helpers for text that every layer uses: decoding, spans, lines, words, paths and plain values.
 
 mod data;
+pub mod diff;
 pub mod keyword;
 pub mod lines;
 pub mod markers;

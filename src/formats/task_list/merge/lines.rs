@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
 
 use crate::syntax::checklist::indent_of;
+use crate::text::diff;
 use crate::text::three_way::{Side, ThreeWay};
 
 #[derive(Clone)]
@@ -101,7 +102,7 @@ fn find_hunks<'l, 'a>(
 ) -> Vec<Hunk<'l, 'a>> {
     let [old_keys, new_keys] = [Side::Base, side].map(|it| Vec::from_iter(versions[it].iter().map(ListLine::key)));
     let mut hunks = Vec::new();
-    for operation in capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
+    for operation in diff::operations(&old_keys, &new_keys) {
         let (tag, old, new) = operation.as_tag_tuple();
         let lines = &versions[side][new];
         if tag == DiffTag::Equal && side == Side::Ours {
