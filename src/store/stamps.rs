@@ -6,13 +6,22 @@ use std::time::SystemTime;
 /// The time and the size. The size tells two changes within one tick of the clock apart.
 type Stamp = Option<(SystemTime, u64)>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stamps(Vec<(PathBuf, Stamp)>);
 
 impl Stamps {
-    pub fn of(paths: Vec<PathBuf>) -> Stamps {
-        let stamps = Vec::from_iter(paths.iter().map(|path| stamp_of(path)));
-        Stamps(paths.into_iter().zip(stamps).collect())
+    pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Stamps {
+        let mut stamps = Stamps::default();
+        stamps.add(paths);
+        stamps
+    }
+
+    /// Call this before the files are read, so that a change during the reading is noticed too.
+    pub fn add(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        for path in paths {
+            let stamp = stamp_of(&path);
+            self.0.push((path, stamp));
+        }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

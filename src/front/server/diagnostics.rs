@@ -23,6 +23,10 @@ const ERROR: u8 = 1;
 impl Server<'_> {
     pub(super) fn publish_diagnostics(&mut self) {
         self.follow_git();
+        // An editor that loads an agent's change sends it like a keystroke.
+        if self.documents.all().any(|document| document.is_unchecked && document.inputs.have_changed()) {
+            self.start_over();
+        }
         if std::mem::take(&mut self.may_start_git) {
             self.check_documents();
             self.refresh_hints();
@@ -32,59 +36,57 @@ impl Server<'_> {
     }
 
     fn check_documents(&mut self) {
-        // The marks go first, so that a document whose check panics is not checked again without end.
-        let unchecked =
-            self.documents.all_mut().filter_map(|it| std::mem::take(&mut it.is_unchecked).then(|| it.uri.clone()));
-        let mut uris = Vec::from_iter(unchecked);
+        // The marks and the stamps go first, so that a document whose check panics is not checked again without end.
+        let mut uris = Vec::new();
+        for document in self.documents.all_mut().filter(|document| document.is_unchecked) {
+            document.is_unchecked = false;
+            document.inputs = Stamps::default();
+            uris.push(document.uri.clone());
+        }
         while let Some(uri) = uris.pop() {
             let Some(document) = self.documents.get(&uri) else { continue };
             let files = self.documents.files_for(document, self.workspace.files);
             let checked = self.session.check(Buffer { path: &document.path, files: &files });
             // One check serves all the documents of a unit.
-            let is_served = |other: &String| {
-                let other = self.documents.get(other);
-                other
-                    .zip(checked.as_ref())
-                    .is_some_and(|(other, checked)| other.path != document.path && has_file(checked, &other.path))
-            };
-            let served = Vec::from_iter(uris.extract_if(.., |other| is_served(other)));
-            for uri in served.iter().chain([&uri]) {
-                self.publish(uri, checked.as_ref());
+            let served = uris.extract_if(.., |other| {
+                self.documents.get(other).is_some_and(|it| it.path != document.path && has_file(&checked, &it.path))
+            });
+            for uri in Vec::from_iter(served).iter().chain([&uri]) {
+                self.publish(uri, &checked);
             }
         }
     }
 
-    fn publish(&mut self, uri: &str, checked: Option<&Checked>) {
+    fn publish(&mut self, uri: &str, checked: &Checked) {
         let Some(document) = self.documents.get(uri) else { return };
-        if checked.is_none() && document.inputs.is_none() {
-            return;
+        let errors = if is_config(document, checked) { Vec::new() } else { self.errors_of(checked) };
+        if checked.is_ours || document.is_ours {
+            let diagnostics = self.diagnostics_of(document, checked);
+            let params = json!({"uri": uri, "version": document.version, "diagnostics": diagnostics});
+            self.notify("textDocument/publishDiagnostics", params);
         }
-        let diagnostics = checked.map(|checked| self.diagnostics_of(document, checked)).unwrap_or_default();
-        let params = json!({"uri": uri, "version": document.version, "diagnostics": diagnostics});
-        let is_config = checked.is_some_and(|checked| is_config(document, checked));
-        self.notify("textDocument/publishDiagnostics", params);
-
-        if let Some(document) = self.documents.all_mut().find(|document| document.uri == uri) {
-            document.inputs = checked.map(|checked| Stamps::of(checked.inputs.clone()));
-        }
-        if let Some(checked) = checked.filter(|_| !is_config) {
-            let config_error = checked.config_error.iter().filter(|error| !self.is_shown_in_document(error));
-            // A git process that was put off is no error.
-            let file_errors = checked.outcome.file_errors.iter().filter(|error| !matches!(error, Error::Git { .. }));
-            for message in Vec::from_iter(config_error.chain(file_errors).map(|error| self.workspace.describe(error))) {
-                self.show_once(message);
+        for message in &errors {
+            if !self.documents.all().any(|document| document.shown_errors.contains(message)) {
+                self.notify("window/showMessage", json!({"type": ERROR, "message": format!("agentera: {message}")}));
             }
         }
+        if let Some(document) = self.documents.all_mut().find(|document| document.uri == uri) {
+            document.is_ours = checked.is_ours;
+            document.inputs = checked.inputs.clone();
+            document.shown_errors = errors;
+        }
+    }
+
+    /// The errors that no diagnostic shows.
+    fn errors_of(&self, checked: &Checked) -> Vec<String> {
+        let config_error = checked.config_error.iter().filter(|error| !self.is_shown_in_document(error));
+        // A git process that was put off is no error.
+        let file_errors = checked.outcome.file_errors.iter().filter(|error| !matches!(error, Error::Git { .. }));
+        config_error.chain(file_errors).map(|error| self.workspace.describe(error)).collect()
     }
 
     fn is_shown_in_document(&self, error: &Error) -> bool {
         matches!(error, Error::At { path, .. } if self.documents.is_open(path) && config::project_of(path).is_some())
-    }
-
-    fn show_once(&mut self, message: String) {
-        if self.shown_errors.insert(message.clone()) {
-            self.notify("window/showMessage", json!({"type": ERROR, "message": format!("agentera: {message}")}));
-        }
     }
 
     /// The hints of one document can change with another file, which the client cannot know.

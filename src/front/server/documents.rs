@@ -14,8 +14,8 @@ use crate::store::disk;
 use crate::store::overlay::Overlay;
 use crate::store::stamps::Stamps;
 use crate::text::Splice;
-use crate::workspace::config;
 
+#[derive(Default)]
 pub struct Document {
     /// As the client spells it.
     pub uri: String,
@@ -25,8 +25,12 @@ pub struct Document {
     pub text: String,
     pub version: i64,
     pub is_unchecked: bool,
-    /// What its findings depend on. None if it is not a file that agentera checks.
-    pub inputs: Option<Stamps>,
+    /// Whether it was a file that agentera checks, at its last check.
+    pub is_ours: bool,
+    /// What its findings depend on.
+    pub inputs: Stamps,
+    /// The errors of its last check that the user has been told of, so that they are not shown at every keystroke.
+    pub shown_errors: Vec<String>,
 }
 
 /// By URI. Only `file:` documents are kept.
@@ -90,16 +94,17 @@ impl Server<'_> {
         let Some(path) = uri::to_path(&uri) else { return };
         let path = self.workspace.absolute_in_git(path);
         let real_path = disk::real_path(&path).unwrap_or_else(|| disk::with_real_folders(&path));
-        let document = Document { uri: uri.clone(), path, real_path, text, version, is_unchecked: true, inputs: None };
-        self.documents.mark_dependants(&document.path);
+        let document = Document { uri: uri.clone(), path, real_path, text, version, ..Document::default() };
         self.documents.0.insert(uri, document);
+        // A file that is not on the disk yet is among no document's inputs, and may still belong with it.
+        self.documents.mark_all_unchecked();
         self.may_start_git = true;
     }
 
     pub(super) fn close(&mut self, params: DocumentParams) {
         let Some(document) = self.documents.0.remove(&params.text_document.uri) else { return };
-        self.documents.mark_dependants(&document.path);
-        if document.inputs.is_some() {
+        self.documents.mark_dependants(&document);
+        if document.is_ours {
             self.notify("textDocument/publishDiagnostics", json!({"uri": document.uri, "diagnostics": []}));
         }
     }
@@ -119,12 +124,16 @@ impl Documents {
         self.0.values().any(|document| document.path == path)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Document> {
+        self.0.values()
+    }
+
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Document> {
         self.0.values_mut()
     }
 
     pub fn change(&mut self, params: ChangeParams, encoding: Encoding) {
-        let Some(document) = self.0.get_mut(&params.text_document.uri) else { return };
+        let Some((uri, mut document)) = self.0.remove_entry(&params.text_document.uri) else { return };
         for ContentChange { range, text } in params.content_changes {
             match range {
                 Some(range) => document.text.replace_range(range.offsets_in(&document.text, encoding), &text),
@@ -133,16 +142,14 @@ impl Documents {
         }
         document.version = params.text_document.version;
         document.is_unchecked = true;
-        let path = document.path.clone();
-        self.mark_dependants(&path);
+        self.mark_dependants(&document);
+        self.0.insert(uri, document);
     }
 
-    /// A configuration can also make a file ours that was not, so its change marks every document of its project.
-    fn mark_dependants(&mut self, path: &Path) {
-        let project = config::project_of(path);
+    fn mark_dependants(&mut self, changed: &Document) {
         for document in self.0.values_mut() {
-            let is_input = document.inputs.as_ref().is_some_and(|inputs| inputs.paths().any(|input| input == path));
-            document.is_unchecked |= is_input || project.is_some_and(|root| document.path.starts_with(root));
+            let path = document.path_of(changed);
+            document.is_unchecked |= document.inputs.paths().any(|input| input == path);
         }
     }
 
@@ -150,20 +157,12 @@ impl Documents {
         self.0.values_mut().for_each(|document| document.is_unchecked = true);
     }
 
-    /// Returns whether there was one.
-    pub fn mark_those_changed_on_disk(&mut self) -> bool {
-        for document in self.0.values_mut() {
-            document.is_unchecked |= document.inputs.as_ref().is_some_and(Stamps::have_changed);
-        }
-        self.has_unchecked()
-    }
-
     pub fn has_unchecked(&self) -> bool {
         self.0.values().any(|document| document.is_unchecked)
     }
 
     pub fn has_ours(&self) -> bool {
-        self.0.values().any(|document| document.inputs.is_some())
+        self.0.values().any(|document| document.is_ours)
     }
 
     /// The disk with the open texts in place of their files, each under the path by which `viewer` knows it.

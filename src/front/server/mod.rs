@@ -14,7 +14,6 @@ mod positions;
 mod transport;
 mod uri;
 
-use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
@@ -53,8 +52,7 @@ struct Server<'a> {
     may_start_git: bool,
     /// Whether the last check went without an answer from git.
     has_question_for_git: bool,
-    /// The errors that the user has been told of, so that each is shown once and not at every keystroke.
-    shown_errors: HashSet<String>,
+
     requests_sent: i32,
 }
 
@@ -89,7 +87,7 @@ impl<'a> Server<'a> {
             outbox: Vec::new(),
             may_start_git: true,
             has_question_for_git: false,
-            shown_errors: HashSet::new(),
+
             requests_sent: 0,
         }
     }
@@ -99,7 +97,7 @@ impl<'a> Server<'a> {
         if self.documents.has_unchecked() {
             return Some(Duration::ZERO);
         }
-        if self.documents.has_ours() { Some(PAUSE) } else { None }
+        self.documents.all().next().map(|_| PAUSE)
     }
 
     /// A panic is a bug in one answer, which must not cost the user all later ones.
@@ -182,13 +180,12 @@ impl<'a> Server<'a> {
         self.may_start_git = true;
     }
 
-    /// Agents change files on the disk, and not every client watches them.
+    /// Agents change files on the disk, and not every client watches them. What git said about their files is then old too.
     fn look_for_changes(&mut self) {
-        if std::mem::take(&mut self.has_question_for_git) {
+        if std::mem::take(&mut self.has_question_for_git) || self.documents.all().any(|it| it.inputs.have_changed()) {
             self.start_over();
         }
         self.follow_git();
-        self.may_start_git |= self.documents.mark_those_changed_on_disk();
     }
 }
 

@@ -38,10 +38,7 @@ impl Server<'_> {
         let document = self.documents.get(uri)?;
         let files = self.documents.files_for(document, self.workspace.files);
         let view = self.session.view(Buffer { path: &document.path, files: &files })?;
-        // A text over the size limit is not read, so the editor's offsets would not fit.
-        if view.text() != document.text {
-            return None;
-        }
+
         Some((document, view))
     }
 

@@ -8,7 +8,7 @@ mod navigation;
 mod rename;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 pub use actions::{Action, ActionKind};
@@ -48,10 +48,13 @@ struct KnownRepository {
 }
 
 /// The findings of a file, and of those that are checked together with it.
+#[derive(Default)]
 pub struct Checked {
+    /// Whether the file is one that `agentera check` finds, or the configuration of a project.
+    pub is_ours: bool,
     pub outcome: Outcome,
     /// The files and folders whose change can change those findings.
-    pub inputs: Vec<PathBuf>,
+    pub inputs: Stamps,
     /// Why the project's configuration could not be loaded. The files were then checked with the default one.
     pub config_error: Option<Error>,
 }
@@ -71,22 +74,22 @@ impl<'a> Session<'a> {
         self.repositories.values().any(|known| known.stamps.have_changed())
     }
 
-    /// None unless the file is one that `agentera check` finds, or the configuration of a project.
-    pub fn check(&mut self, buffer: Buffer) -> Option<Checked> {
+    pub fn check(&mut self, buffer: Buffer) -> Checked {
+        // A configuration in any folder above can make a file ours, even one that is yet to be written.
+        let mut inputs = Stamps::of(buffer.path.ancestors().skip(1).map(|folder| folder.join(config::FILE)));
         if let Some(project) = config::project_of(buffer.path) {
             let config_error = Config::load(buffer.files, Some(project), None).err();
-            return Some(Checked { outcome: Outcome::default(), inputs: vec![buffer.path.into()], config_error });
+            return Checked { is_ours: true, inputs, config_error, ..Checked::default() };
         }
-        let selection = buffer.select()?.with_related_files();
-        let options = Options { keeps_text: true, ..Options::default() };
-        let outcome = self.run(buffer, &selection, options);
+        let Some(selection) = buffer.select() else { return Checked { inputs, ..Checked::default() } };
+        let selection = selection.with_related_files();
+        inputs.add([paths::parent(buffer.path).into()]);
+        inputs.add(selection.members().map(|member| member.path.clone()));
+        inputs.add(selection.configs.all().filter_map(|config| config.schema_folder.clone()));
 
-        let project = selection.jobs[0].roots.project.as_deref();
-        let mut inputs = Vec::from_iter(selection.members().map(|member| member.path.clone()));
-        inputs.push(paths::parent(buffer.path).into());
-        inputs.extend(project.map(|root| root.join(config::FILE)));
-        inputs.extend(selection.configs.all().filter_map(|config| config.schema_folder.clone()));
-        Some(Checked { outcome, inputs, config_error: selection.configs.error_of(project).cloned() })
+        let outcome = self.run(buffer, &selection, Options { keeps_text: true, ..Options::default() });
+        let config_error = selection.configs.error_of(selection.jobs[0].roots.project.as_deref()).cloned();
+        Checked { is_ours: true, outcome, inputs, config_error }
     }
 
     /// Checks a selection against `HEAD`, if it is in a repository.
@@ -124,7 +127,12 @@ impl<'a> Session<'a> {
         let engine = Engine::new(self.workspace, &selection, Options { needs_index: true, ..Options::default() });
         let mut units = engine
             .each_unit(buffer.files, &selection, |checker, contents| View::new(checker.analyze(contents), buffer.path));
-        units.pop()?.ok()?
+        let view = units.pop()?.ok()??;
+        // A text that cannot be read, such as one over the size limit, would not fit the editor's offsets.
+        if view.text().as_bytes() != buffer.files.bytes(buffer.path).ok()? {
+            return None;
+        }
+        Some(view)
     }
 
     fn known(&mut self, selection: &Selection) -> Option<&mut KnownRepository> {

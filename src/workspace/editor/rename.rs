@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Buffer, Session, Target, View};
-use crate::model::index::{Index, NewIds};
+use crate::model::index::NewIds;
 use crate::store::overlay::Overlay;
 use crate::text::words::quoted;
 use crate::text::{Place, Splice};
@@ -57,8 +57,8 @@ impl Session<'_> {
             splices.sort_by_key(|splice| splice.range.start);
             renamed.files.insert(path.clone(), Some(spliced(text, splices).into()));
         }
-        let after = self.view(Buffer { files: &renamed, ..buffer }).map(|after| meaning(&after.index, "", ""));
-        if after != Some(meaning(&view.index, old_id, new_id)) {
+        let after = self.view(Buffer { files: &renamed, ..buffer }).map(|after| meaning(&after, None));
+        if after != Some(meaning(view, Some((target, new_id)))) {
             return Err(format!(
                 "{} is not an id that fits here: the list would mean something else with it.",
                 quoted(new_id)
@@ -104,20 +104,26 @@ struct TaskMeaning {
     citations: BTreeSet<String>,
 }
 
-fn meaning(index: &Index, old_id: &str, new_id: &str) -> Meaning {
-    let renamed = |id: &str| if id == old_id { new_id.to_owned() } else { id.to_owned() };
+/// Only the `renamed` symbol gets the new id. Another may have the old one, as Kiro's task 2.1 and criterion 2.1 do.
+fn meaning(view: &View, renamed: Option<(Target, &str)>) -> Meaning {
+    let index = &view.index;
     let mut tasks = Vec::new();
     for (position, task) in index.tasks.iter().enumerate() {
+        let cited = index.cited_by(position).into_iter().map(Target::Requirement);
         tasks.push(TaskMeaning {
-            id: renamed(&task.id),
+            id: id_after(view, Target::Task(position), renamed),
             parent: task.parent,
             dependencies: index.dependencies_of(position),
-            citations: index
-                .cited_by(position)
-                .into_iter()
-                .map(|cited| renamed(&index.requirements[cited].id))
-                .collect(),
+            citations: cited.map(|target| id_after(view, target, renamed)).collect(),
         });
     }
-    Meaning { requirements: index.requirements.iter().map(|requirement| renamed(&requirement.id)).collect(), tasks }
+    let requirements = (0..index.requirements.len()).map(Target::Requirement);
+    Meaning { requirements: requirements.map(|target| id_after(view, target, renamed)).collect(), tasks }
+}
+
+fn id_after(view: &View, target: Target, renamed: Option<(Target, &str)>) -> String {
+    match renamed {
+        Some((renamed, new_id)) if renamed == target => new_id.into(),
+        _ => view.symbol(target).id.clone(),
+    }
 }
