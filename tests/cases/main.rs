@@ -1,6 +1,10 @@
 //! Makes a test of each case in `fixtures/cases/`, and compares what it printed with its part of the script's snapshot.
 
 #[allow(dead_code, reason = "the other test binary uses the rest")]
+#[path = "../cli/client.rs"]
+mod client;
+mod editor;
+#[allow(dead_code, reason = "the other test binary uses the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod steps;

@@ -2,11 +2,18 @@
 
 use std::fmt::Write;
 
+use crate::editor::Editor;
 use crate::sandbox::{Sandbox, files_in};
 
 /// What the steps printed and wrote, or else the step that failed.
 pub fn transcript(steps: &[String]) -> Result<String, String> {
-    let mut run = Run { sandbox: Sandbox::new(), file: String::new(), transcript: String::new(), has_asserted: false };
+    let mut run = Run {
+        editor: None,
+        sandbox: Sandbox::new(),
+        file: String::new(),
+        transcript: String::new(),
+        has_asserted: false,
+    };
     let first_day = chrono::Local::now().date_naive();
     for line in steps {
         run.step(line).map_err(|why| format!("{line}\n  {why}\n{}", run.transcript))?;
@@ -18,6 +25,8 @@ pub fn transcript(steps: &[String]) -> Result<String, String> {
 }
 
 struct Run {
+    /// It starts with the first step that needs it.
+    editor: Option<Editor>,
     sandbox: Sandbox,
     /// The file that `sub` and `put` change.
     file: String,
@@ -47,6 +56,7 @@ impl Run {
                 (ran.status == 0).then_some(()).ok_or(format!("{ran:?}"))?;
             }
             ("finds", _) => self.finds(rest)?,
+            ("editor", _) => self.asks_editor(rest)?,
             (_, Ok(status)) => self.exits(rest, status)?,
             _ => return Err("there is no such step".into()),
         }
@@ -69,6 +79,16 @@ impl Run {
         let found = Some(ran.findings().join(" ")).filter(|found| !found.is_empty()).unwrap_or("nothing".into());
         let is_right = found == expected && ran.status == i32::from(expected.contains("error["));
         is_right.then_some(()).ok_or(format!("found {found}, with status {}", ran.status))
+    }
+
+    fn asks_editor(&mut self, step: &str) -> Result<(), String> {
+        let lines = self.editor.get_or_insert_with(|| Editor::new(&self.sandbox)).step(step)?;
+        writeln!(self.transcript, "> {step}").unwrap();
+        for line in lines {
+            writeln!(self.transcript, "{}", line.trim_end()).unwrap();
+        }
+        self.has_asserted = true;
+        Ok(())
     }
 
     fn exits(&mut self, script: &str, status: i32) -> Result<(), String> {

@@ -5,6 +5,8 @@ mod action;
 mod bad_input;
 #[cfg(unix)]
 mod changed;
+#[cfg(unix)]
+mod client;
 mod layers;
 #[cfg(unix)]
 mod manual;
@@ -16,8 +18,12 @@ mod recording;
 mod replanning;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
+#[cfg(unix)]
+mod server;
 mod similar_tasks;
 #[cfg(unix)]
 mod teamwork;
+#[cfg(unix)]
+mod typing;
 #[cfg(unix)]
 mod writing;
