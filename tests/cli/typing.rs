@@ -55,7 +55,7 @@ impl Typist {
         let (mark, line_break) = [("", "\n"), ("", "\r\n"), ("\u{feff}", "\r\n")][self.random.usize(..3)];
         self.client.edit(&uri, 0..self.client.text(&uri).len(), mark);
         // The second half comes first, so that the first is typed in front of other text.
-        let middle = text[..text.floor_char_boundary(text.len() / 2)].rfind('\n').map_or(0, |at| at + 1);
+        let middle = text.split_inclusive('\n').take(text.lines().count() / 2).map(str::len).sum();
         for part in [&text[middle..], &text[..middle]] {
             let mut cursor = mark.len();
             for key in part.chars() {
@@ -75,7 +75,7 @@ impl Typist {
 
     fn ask_something(&mut self, uri: &str, cursor: usize) {
         let text = self.client.text(uri).to_owned();
-        let anywhere = text.floor_char_boundary(self.random.usize(..=text.len()));
+        let anywhere = (self.random.usize(..=text.len())..).find(|&offset| text.is_char_boundary(offset)).unwrap();
         let offset = if self.random.bool() { cursor } else { anywhere };
         let method = self.random.choice(METHODS).unwrap();
         let response = self.client.ask(method, uri, offset, json!({"newName": self.random.choice(NEW_IDS)}));

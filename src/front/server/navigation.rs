@@ -67,7 +67,9 @@ impl Server<'_> {
         if params.context["includeDeclaration"] == true {
             places.push(view.symbol(target).place);
         }
-        places.extend(view.references_to(target).iter().map(|reference| reference.place));
+        let mut uses = Vec::from_iter(view.references_to(target).iter().map(|reference| reference.place));
+        uses.sort_by_key(|place| (place.file, place.span));
+        places.extend(uses);
         Some(self.locations(document, &view, &places))
     }
 

@@ -33,13 +33,13 @@ impl Server<'_> {
         let file = self.client_file(document, &document.path, &document.text);
         let tree = Tree::of(&view);
         if !self.client.nests_symbols {
-            let flat = tree.0.iter().map(|Item { symbol, .. }| {
-                json!({"name": name_of(symbol), "kind": kind_of(symbol), "location": file.location(symbol.place.span.range())})
+            let flat = tree.in_order().into_iter().map(|item| &tree.0[item]).map(|Item { symbol, .. }| {
+                json!({"name": name_of(symbol, &view), "kind": kind_of(symbol), "location": file.location(symbol.place.span.range())})
             });
             return Some(flat.collect());
         }
-        let tops = (0..tree.0.len()).filter(|&item| tree.0[item].parent.is_none());
-        Some(tops.map(|item| tree.nested(item, &file).0).collect())
+        let tops = tree.in_order().into_iter().filter(|&item| tree.0[item].parent.is_none());
+        Some(tops.map(|item| tree.nested(item, &view, &file).0).collect())
     }
 }
 
@@ -85,13 +85,20 @@ impl<'a> Tree<'a> {
         position
     }
 
+    /// The items as they come in the file.
+    fn in_order(&self) -> Vec<usize> {
+        let mut items = Vec::from_iter(0..self.0.len());
+        items.sort_by_key(|&item| self.0[item].symbol.place.span.start());
+        items
+    }
+
     /// A `DocumentSymbol`, and its offsets. They must include its name and its children.
-    fn nested(&self, item: usize, file: &ClientFile) -> (Value, Range<usize>) {
+    fn nested(&self, item: usize, view: &View, file: &ClientFile) -> (Value, Range<usize>) {
         let Item { symbol, children, .. } = &self.0[item];
         let mut offsets = union(symbol.extent.range(), symbol.place.span.range());
         let mut nested = Vec::new();
         for &child in children {
-            let (value, inner) = self.nested(child, file);
+            let (value, inner) = self.nested(child, view, file);
             offsets = union(offsets, inner);
             nested.push(value);
         }
@@ -100,7 +107,7 @@ impl<'a> Tree<'a> {
         } else {
             word_for(symbol.state)
         };
-        let mut value = json!({"name": name_of(symbol), "detail": detail, "kind": kind_of(symbol)});
+        let mut value = json!({"name": name_of(symbol, view), "detail": detail, "kind": kind_of(symbol)});
         value["range"] = json!(file.positions.range(offsets.clone()));
         value["selectionRange"] = json!(file.positions.range(symbol.place.span.range()));
         value["children"] = nested.into();
@@ -113,9 +120,12 @@ fn union(a: Range<usize>, b: Range<usize>) -> Range<usize> {
 }
 
 /// A client refuses a name that is blank.
-fn name_of(symbol: &Symbol) -> String {
+fn name_of(symbol: &Symbol, view: &View) -> String {
+    // The id of an OpenSpec requirement is its title, and its text is all of its scenarios.
+    let has_title = view.index.has_named_requirements && symbol.kind == SymbolKind::Requirement;
+    let text = if has_title { "" } else { symbol.bare_name() };
     let id = if symbol.has_written_id() { symbol.id.as_str() } else { "" };
-    let name = one_line(&format!("{id} {}", symbol.bare_name()), MAX_NAME_WIDTH);
+    let name = one_line(&format!("{id} {text}"), MAX_NAME_WIDTH);
     if name.is_empty() { "(no name)".into() } else { name }
 }
 
