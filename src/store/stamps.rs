@@ -1,5 +1,6 @@
 //! Notices that files or folders have changed on the disk, without reading them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -7,7 +8,7 @@ use std::time::SystemTime;
 type Stamp = Option<(SystemTime, u64)>;
 
 #[derive(Clone, Default)]
-pub struct Stamps(Vec<(PathBuf, Stamp)>);
+pub struct Stamps(BTreeMap<PathBuf, Stamp>);
 
 impl Stamps {
     pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Stamps {
@@ -16,16 +17,15 @@ impl Stamps {
         stamps
     }
 
-    /// Call this before the files are read, so that a change during the reading is noticed too.
+    /// Call this before the files are read, so that a change during the reading is noticed too. A known path keeps its stamp.
     pub fn add(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
         for path in paths {
-            let stamp = stamp_of(&path);
-            self.0.push((path, stamp));
+            self.0.entry(path).or_insert_with_key(|path| stamp_of(path));
         }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(|(path, _)| path.as_path())
+        self.0.keys().map(PathBuf::as_path)
     }
 
     pub fn have_changed(&self) -> bool {

@@ -217,6 +217,21 @@ fn a_file_that_an_agent_writes_with_its_task_is_found() {
 }
 
 #[test]
+fn hints_are_refreshed_when_another_worktree_starts_a_task() {
+    let sandbox = Sandbox::from("examples/sound");
+    commit(&sandbox);
+    let other = Sandbox::new();
+    assert_eq!(sandbox.shell(&format!("git worktree add -q -b opt-out '{}'", other.root.display())).status, 0);
+    let mut client = Client::new(&sandbox);
+    let uri = client.open(PLAN);
+    client.settle();
+    assert_eq!(client.ask("inlayHint", &uri, 0, Value::Null)["result"][0]["label"], "ready");
+    change(&other, PLAN, "status: pending", "status: in_progress");
+    client.wait_for(|message| message["method"] == "workspace/inlayHint/refresh");
+    assert_eq!(client.ask("inlayHint", &uri, 0, Value::Null)["result"][0]["label"], "running on opt-out");
+}
+
+#[test]
 fn closing_a_file_clears_its_diagnostics() {
     let sandbox = with_unknown_citation();
     let mut client = Client::new(&sandbox);

@@ -52,7 +52,6 @@ struct Server<'a> {
     may_start_git: bool,
     /// Whether the last check went without an answer from git.
     has_question_for_git: bool,
-
     requests_sent: i32,
 }
 
@@ -87,7 +86,6 @@ impl<'a> Server<'a> {
             outbox: Vec::new(),
             may_start_git: true,
             has_question_for_git: false,
-
             requests_sent: 0,
         }
     }

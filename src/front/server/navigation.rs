@@ -38,7 +38,6 @@ impl Server<'_> {
         let document = self.documents.get(uri)?;
         let files = self.documents.files_for(document, self.workspace.files);
         let view = self.session.view(Buffer { path: &document.path, files: &files })?;
-
         Some((document, view))
     }
 

@@ -43,7 +43,7 @@ struct KnownRepository {
     head: Option<BaseCommits>,
     /// It has the other worktrees, and is only made when an operation needs their claims.
     scheduler: Option<Arc<Scheduler>>,
-    /// Change when `HEAD` moves, or a worktree comes, goes or commits.
+    /// Change when `HEAD` moves, or a worktree comes, goes, commits, or writes to a plan whose tasks were asked for.
     stamps: Stamps,
 }
 
@@ -103,6 +103,7 @@ impl<'a> Session<'a> {
     pub fn tasks(&mut self, buffer: Buffer) -> Vec<(ScheduledTask, Vec<String>)> {
         let Some(selection) = buffer.select() else { return Vec::new() };
         let scheduler = self.scheduler_of(&selection);
+        self.watch_other_worktrees(&selection, buffer.path);
         // The findings are dropped at once, so that none of their conditions is looked up.
         let options = Options { scheduler: Some(&scheduler), filter: Some(&|_| false), ..Options::default() };
         let plans = Engine::new(self.workspace, &selection, options).run(buffer.files, &selection).plans.shown;
@@ -145,6 +146,14 @@ impl<'a> Session<'a> {
             self.repositories.insert(repository.clone(), KnownRepository { head, scheduler: None, stamps });
         }
         self.repositories.get_mut(repository)
+    }
+
+    /// An agent that starts a task in another worktree changes only its own copy of the file.
+    fn watch_other_worktrees(&mut self, selection: &Selection, path: &Path) {
+        let Some(repository) = &selection.jobs[0].roots.repository else { return };
+        let (Some(known), Ok(from_root)) = (self.known(selection), path.strip_prefix(&repository.root)) else { return };
+        let others = git::list_other_worktrees(Some(repository));
+        known.stamps.add(others.iter().map(|worktree| worktree.root.join(from_root)));
     }
 
     fn scheduler_of(&mut self, selection: &Selection) -> Arc<Scheduler> {
