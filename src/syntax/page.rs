@@ -146,7 +146,8 @@ pub fn without_code_and_comments(text: &str) -> String {
     let mut bytes = Vec::from(text);
     code_spans(text).for_each(|span| bytes[span].fill(b' '));
     let mut rest = &mut bytes[..];
-    while let Some(start) = memmem::find(rest, b"<!--")
+    while rest.contains(&b'<')
+        && let Some(start) = memmem::find(rest, b"<!--")
         && let Some(length) = memmem::find(&rest[start..], b"-->")
     {
         let (comment, after) = rest[start..].split_at_mut(length + "-->".len());

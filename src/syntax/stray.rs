@@ -81,18 +81,30 @@ pub fn outside_values(document: &Document) -> Vec<Finding> {
     if matches!(document.syntax, Syntax::Markdown | Syntax::FrontMatter) {
         let text = document.text();
         let range = markdown::prose_range(document);
-        for block in fence::blocks(text, range.clone()) {
-            if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
-                && is_note_line(line)
-            {
-                findings.push(finding(StrayText::Note, line.start + line.indent()..line.end()));
-            }
-        }
+        let notes = note_lines(text, range.clone()).into_iter();
+        findings.extend(notes.map(|line| finding(StrayText::Note, line.start + line.indent()..line.end())));
         let prose = document.prose().trim_end();
         let tag = closing_tags_at_end(prose).map(|at| range.start + at);
         findings.extend(tag.map(|at| finding(StrayText::Tag, at..lines::end(text, at))));
     }
     findings
+}
+
+/// The lines of Markdown that are only a note, other than those in a code fence.
+fn note_lines(text: &str, range: Range<usize>) -> Vec<Line<'_>> {
+    let mut notes = Vec::new();
+    // Few files have a note, and to find the fences costs more than to look for one.
+    if !lines::within(text, range.clone()).any(is_note_line) {
+        return notes;
+    }
+    for block in fence::blocks(text, range) {
+        if let Block::Text(line) | Block::Comment { first_line: line, .. } = block
+            && is_note_line(line)
+        {
+            notes.push(line);
+        }
+    }
+    notes
 }
 
 enum WordKind {

@@ -45,6 +45,16 @@ pub fn alike(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
+/// Where a text has a run of digits.
+pub fn numbers_in(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].bytes().position(|byte| byte.is_ascii_digit())?;
+        end = start + split_digits(&text[start..]).0.len();
+        Some(start..end)
+    })
+}
+
 /// The candidate that `text` is probably a typo for. None if no candidate is close, or if two are equally close.
 pub fn near_miss<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if text.len() > MAX_WORD_LENGTH {

@@ -1,6 +1,5 @@
 //! What a task's text refers to: the tasks that it depends on, and the requirements that it cites.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,7 +8,7 @@ use crate::formats::task_list::prefixed_id as id;
 use crate::syntax::checklist::{Checklist, TaskLine, indent_of};
 use crate::syntax::page::{after_bullet, range_in, without_code_and_comments};
 use crate::text::lines;
-use crate::text::words::{after, split_digits};
+use crate::text::words::{self, after, split_digits};
 
 /// Functional requirements and success criteria.
 const REQUIREMENT_PREFIXES: [&str; 2] = ["FR-", "SC-"];
@@ -125,6 +124,10 @@ fn without_underscores_at_edges(text: String) -> String {
 
 pub fn dependency_clauses<'a>(checklist: &Checklist<'a>, task: &TaskLine<'a>) -> Vec<Clause<'a>> {
     let source = source_of(checklist, task);
+    // Most tasks name no other task. To look for a clause in each would take a fifth of a check.
+    if !memchr::memchr_iter(b'T', source.as_bytes()).any(|at| id::split_single(&source[at..]).is_some()) {
+        return Vec::new();
+    }
     let text = TaskText::new(checklist, task);
     let mut clauses = Vec::new();
     for opening in DEPENDENCY_CLAUSE.find_iter(&text.plain) {
@@ -180,12 +183,14 @@ pub fn split_requirement(text: &str) -> Option<(&str, &str)> {
     Some(text.split_at(text.len() - rest.len()))
 }
 
+/// Whether a task has the id of a requirement that `is_wanted`, even if it is only in code or a comment.
+pub fn mentions(checklist: &Checklist, task: &TaskLine, is_wanted: impl Fn(&str) -> bool) -> bool {
+    requirement_ranges(source_of(checklist, task)).into_iter().flatten().any(is_wanted)
+}
+
 /// The requirements that a task cites. `feature` is the number of the task's own feature. A task that names another
 /// feature cites none, because its ids may be that feature's.
 pub fn citations<'a>(checklist: &Checklist<'a>, task: &TaskLine<'a>, feature: &str) -> Vec<IdRange<'a>> {
-    if requirement_ranges(source_of(checklist, task)).is_empty() {
-        return Vec::new();
-    }
     let text = TaskText::new(checklist, task);
     if names_other_feature(text.source, feature) {
         return Vec::new();
@@ -218,17 +223,11 @@ fn names_other_feature(text: &str, own: &str) -> bool {
     if ["from feature ", "of feature ", "from spec ", "from the feature "].iter().any(|words| text.contains(words)) {
         return true;
     }
-    numbers_in(&text).any(|number| {
+    words::numbers_in(&text).filter(|number| (3..=5).contains(&number.len())).any(|number| {
         let (before, rest) = (&text[..number.start], &text[number.end..]);
         let is_folder = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.')
             && text[number.clone()].starts_with('0')
             && rest.strip_prefix('-').is_some_and(|slug| slug.starts_with(|c: char| c.is_ascii_lowercase()));
         (is_folder || before.ends_with("feature ")) && text[number] != *own
     })
-}
-
-/// Where a text has a run of three to five digits.
-fn numbers_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let runs = text.split(|c: char| !c.is_ascii_digit()).filter(|run| (3..=5).contains(&run.len()));
-    runs.map(|run| range_in(text, run))
 }

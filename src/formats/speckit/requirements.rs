@@ -11,13 +11,12 @@ use crate::syntax::checklist::Checkbox;
 use crate::syntax::page::{self, Page, after_bullet, range_in};
 use crate::text::words::{clipped, split_digits};
 
-/// An id's prefix, number and letter. `FR-7` and `FR-007` are one id.
-type Key<'a> = (&'a str, u64, &'a str);
+/// The first letter of an id's prefix, its number, and the letter after that. `FR-7` and `FR-007` are one id.
+type Key = (Option<char>, u64, Option<char>);
 
-fn key(id: &str) -> Key<'_> {
-    let (prefix, rest) = id.split_once('-').unwrap_or((id, ""));
-    let (digits, letter) = split_digits(rest);
-    (prefix, digits.parse().unwrap_or(u64::MAX), letter)
+fn key(id: &str) -> Key {
+    let (digits, letter) = split_digits(id.trim_start_matches(|c: char| !c.is_ascii_digit()));
+    (id.chars().next(), digits.parse().unwrap_or(u64::MAX), letter.chars().next())
 }
 
 /// A line that starts with a requirement's id.
@@ -54,7 +53,7 @@ impl<'a> Definition<'a> {
 #[derive(Default)]
 pub struct Requirements<'a> {
     /// The first line that defines each id.
-    by_key: BTreeMap<Key<'a>, Definition<'a>>,
+    by_key: BTreeMap<Key, Definition<'a>>,
     pub duplicates: Vec<Finding>,
 }
 
@@ -78,9 +77,9 @@ impl<'a> Requirements<'a> {
     /// Whether a cited id is missing. Its letter is not judged, and nor is a prefix that the spec never defines.
     fn lacks(&self, id: &str) -> bool {
         let (prefix, number, _) = key(id);
-        let first_from =
-            |number| self.by_key.range((prefix, number, "")..).next().map(|(&(it, number, _), _)| (it, number));
-        first_from(0).is_some_and(|(found, _)| found == prefix) && first_from(number) != Some((prefix, number))
+        let defines =
+            |first, last| self.by_key.range((prefix, first, None)..=(prefix, last, Some('z'))).next().is_some();
+        !defines(number, number) && defines(0, u64::MAX)
     }
 
     /// Reports the citations of ids that the spec lacks. With an `index`, it adds the requirements and all citations.
@@ -101,6 +100,10 @@ impl<'a> Requirements<'a> {
         let Some(list) = list else { return findings };
         let (feature, _) = split_digits(list.plan_name());
         for (position, task) in list.checklist.tasks.iter().enumerate() {
+            // A plain check only needs the citations that it reports.
+            if !references::mentions(&list.checklist, task, |id| index.is_some() || self.lacks(id)) {
+                continue;
+            }
             let mut reported = HashSet::new();
             for (id, spelling) in
                 references::citations(&list.checklist, task, feature).into_iter().flat_map(Spelling::of_range)
@@ -111,7 +114,7 @@ impl<'a> Requirements<'a> {
                 }
                 if let Some(index) = index.as_deref_mut() {
                     let target =
-                        positions.get(&(prefix, number, letter)).or(positions.get(&(prefix, number, ""))).copied();
+                        positions.get(&(prefix, number, letter)).or(positions.get(&(prefix, number, None))).copied();
                     let citation = Reference::new(ReferenceKind::Citation, id, list.place_of(id), Some(position));
                     index.references.push(Reference { spelling, target, ..citation });
                 }

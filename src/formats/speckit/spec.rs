@@ -13,7 +13,7 @@ use crate::model::index::{Index, Reference, ReferenceKind, Symbol, SymbolKind};
 use crate::syntax::Document;
 use crate::syntax::checklist::Checklist;
 use crate::syntax::page::{self, Page, range_in, without_code_and_comments};
-use crate::text::words::{clipped, split_digits};
+use crate::text::words::{self, clipped, split_digits};
 
 const OPEN_QUESTION: &str = "[NEEDS CLARIFICATION:";
 /// The question in the advice that older templates copy into every spec.
@@ -37,7 +37,9 @@ pub fn check(spec: &Document, page: &Page, checklist: &Checklist) -> Vec<Finding
         return Vec::new();
     }
     let mut findings = unknown_stories(spec, page, checklist);
-    findings.extend(page.lines.iter().filter_map(|line| open_question(spec, line)));
+    if spec.text().contains(OPEN_QUESTION) {
+        findings.extend(page.lines.iter().filter_map(|line| open_question(spec, line)));
+    }
     findings
 }
 
@@ -46,7 +48,7 @@ pub fn add_stories(spec: Option<(&Document, &Page)>, checklist: Option<&Checklis
     let mut headings = BTreeMap::new();
     if let Some((spec, page)) = spec {
         for (_, title) in page.lines.iter().filter_map(|line| page::heading(line)) {
-            if let Some(number) = stories(title).min_by_key(|number| number.as_ptr()) {
+            if let Some(number) = stories(title).next() {
                 let mut story = Symbol::new(SymbolKind::Story, format!("US{number}"), title, spec.place_of(title));
                 let after_number = title[range_in(title, number).end..].trim_start_matches(TITLE_SEPARATORS);
                 story.bare_name = Some(after_number.to_owned()).filter(|name| !name.is_empty());
@@ -76,16 +78,15 @@ fn without_zeros(digits: &str) -> &str {
 
 /// The number of each story that a text names, as in `User Story 2`, `US-2` or `故事2`.
 fn stories(text: &str) -> impl Iterator<Item = &str> {
-    let starts_word = move |&(at, _): &(usize, &str)| !text[..at].ends_with(|c: char| c.is_ascii_alphabetic());
-    let endings = STORY_ENDINGS.iter().flat_map(|ending| text.match_indices(ending));
-    let words = STORY_WORDS.iter().flat_map(|word| text.match_indices(word)).filter(starts_word);
-    endings.chain(words).filter_map(|(at, word)| {
-        let (digits, _) = split_digits(text[at + word.len()..].trim_start_matches(STORY_SEPARATORS));
-        if digits.is_empty() {
-            return None;
-        }
-        Some(without_zeros(digits))
-    })
+    let numbers = words::numbers_in(text).filter(|number| ends_with_story_word(&text[..number.start]));
+    numbers.map(|number| without_zeros(&text[number]))
+}
+
+fn ends_with_story_word(text: &str) -> bool {
+    let text = text.trim_end_matches(STORY_SEPARATORS);
+    let mut before_word = STORY_WORDS.iter().filter_map(|word| text.strip_suffix(word));
+    STORY_ENDINGS.iter().any(|ending| text.ends_with(ending))
+        || before_word.any(|before| !before.ends_with(|c: char| c.is_ascii_alphabetic()))
 }
 
 /// The number in a tag such as `US2`.

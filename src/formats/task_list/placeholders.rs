@@ -1,6 +1,6 @@
 //! `template-marker`: a file still has a placeholder from the template that it was made from.
 
-use memchr::memmem;
+use std::collections::BTreeSet;
 
 use crate::finding::{Finding, Rule};
 use crate::formats::File;
@@ -8,11 +8,13 @@ use crate::syntax::checklist::{Checkbox, is_decoration, struck_text};
 use crate::syntax::page::{Page, without_code_and_comments};
 use crate::text::words::{self, quoted};
 
+const BRACKETS: [char; 2] = ['[', '{'];
+
 /// One finding for the whole file, at its first placeholder. The schema lists the placeholders.
 pub fn check(file: &File) -> Option<Finding> {
-    let text = file.document.text().as_bytes();
+    let text = file.document.text();
     let known = &file.schema?.words("placeholders").written;
-    let placeholders: Vec<&String> = known.iter().filter(|it| memmem::find(text, it.as_bytes()).is_some()).collect();
+    let placeholders = in_text(text, known);
     if placeholders.is_empty() {
         return None;
     }
@@ -30,10 +32,25 @@ pub fn check(file: &File) -> Option<Finding> {
     Some(finding.help("replace it with the real text, or delete that part of the template"))
 }
 
+/// Those of `placeholders` that are anywhere in a text. Nearly all start with a bracket, so one pass finds them.
+fn in_text<'p>(text: &str, placeholders: &'p [String]) -> BTreeSet<&'p String> {
+    let (bracketed, others): (Vec<_>, Vec<_>) = placeholders.iter().partition(|it| it.starts_with(BRACKETS));
+    let mut found = BTreeSet::new();
+    found.extend(others.into_iter().filter(|it| text.contains(it.as_str())));
+    for at in memchr::memchr2_iter(b'[', b'{', text.as_bytes()) {
+        let rest = &text.as_bytes()[at..];
+        // The byte after the bracket rules out nearly all of them, and costs no call.
+        found.extend(
+            bracketed.iter().filter(|it| it.as_bytes().get(1) == rest.get(1) && rest.starts_with(it.as_bytes())),
+        );
+    }
+    found
+}
+
 /// The first place where a line has the placeholder outside code and comments.
 fn find<'a>(line: &'a str, placeholder: &str) -> Option<&'a str> {
     // A placeholder without brackets is the id of a sample task. In a sentence, it only describes how ids look.
-    if !placeholder.starts_with(['[', '{']) {
+    if !placeholder.starts_with(BRACKETS) {
         let text = Checkbox::on(line)?.text.trim_start_matches(is_decoration);
         return text.starts_with(placeholder).then(|| &text[..placeholder.len()]);
     }
