@@ -84,39 +84,57 @@ impl Snapshot for Disk {
     }
 
     fn search(&self, top: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
-        if let Some(path) = top.ancestors().find_map(blocking_ignore_file) {
-            return Err(Error::not_a_regular_file(&path));
-        }
-        log::debug!("searching {}, without the untracked files that git ignores", top.display());
+        // Git would wait on a pipe too.
+        require_readable_ignore_files(top)?;
         let tracked = Repository::around(top).map(|repository| repository.tracked_though_ignored(top));
-        let (sender, found) = mpsc::channel();
-        let file_errors = sender.clone();
-        let mut walk = WalkBuilder::new(top);
-        walk.hidden(false).ignore(false).filter_entry(move |entry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let blocker = is_folder.then(|| blocking_ignore_file(entry.path())).flatten();
-            blocker.inspect(|path| drop(file_errors.send(Err(Error::not_a_regular_file(path))))).is_none()
-                && entry.file_name() != ".git"
-        });
-        let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
-            let _ = sender.send(match entry {
-                Ok(entry) if entry.depth() > 0 && has_prefix(paths::name(entry.path()), prefixes) => {
-                    Ok(entry.into_path())
-                }
-                Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
-                // A folder that cannot be entered, such as a database's, is skipped so that the rest is still checked.
-                _ => return WalkState::Continue,
-            });
-            WalkState::Continue
-        };
-        // Unlike the plain walker, this one opens nothing in a folder that the filter rejected.
-        walk.threads(1).build_parallel().run(|| Box::new(&visit));
-        let mut found = found.try_iter().collect::<Result<PathSet>>()?;
+        let mut found = walk(top, prefixes)?;
         if let Some(tracked) = tracked {
             found.extend(tracked.paths().iter().cloned());
         }
         Ok(with_folders_above(&found, top))
     }
+}
+
+/// [`Snapshot::search`] for a folder in which git tracks nothing, so that git need not be asked.
+pub fn search_untracked(top: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
+    require_readable_ignore_files(top)?;
+    Ok(with_folders_above(&walk(top, prefixes)?, top))
+}
+
+fn require_readable_ignore_files(folder: &Path) -> Result<()> {
+    match folder.ancestors().find_map(blocking_ignore_file) {
+        Some(path) => Err(Error::not_a_regular_file(&path)),
+        None => Ok(()),
+    }
+}
+
+/// The paths below `top` whose name has one of the `prefixes`, and that no ignore pattern matches.
+fn walk(top: &Path, prefixes: &[&str]) -> Result<PathSet> {
+    log::debug!("searching {}, without the untracked files that git ignores", top.display());
+    let (sender, found) = mpsc::channel();
+    let file_errors = sender.clone();
+    let mut walk = WalkBuilder::new(top);
+    walk.hidden(false).ignore(false).filter_entry(move |entry| {
+        if entry.file_type().is_some_and(|kind| kind.is_dir())
+            && let Some(blocker) = blocking_ignore_file(entry.path())
+        {
+            let _ = file_errors.send(Err(Error::not_a_regular_file(&blocker)));
+            return false;
+        }
+        entry.file_name() != ".git"
+    });
+    let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
+        let _ = sender.send(match entry {
+            Ok(entry) if entry.depth() > 0 && has_prefix(paths::name(entry.path()), prefixes) => Ok(entry.into_path()),
+            Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
+            // A folder that cannot be entered, such as a database's, is skipped so that the rest is still checked.
+            _ => return WalkState::Continue,
+        });
+        WalkState::Continue
+    };
+    // Unlike the plain walker, this one opens nothing in a folder that the filter rejected.
+    walk.threads(1).build_parallel().run(|| Box::new(&visit));
+    found.try_iter().collect()
 }
 
 /// Those of `files` that are on the disk, and the folders that lead to them from `top`.

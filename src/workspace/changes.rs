@@ -76,7 +76,7 @@ impl Changes {
             match snapshot.kind(path).filter(|_| disk::link_target(path).is_none()) {
                 Some(FileKind::Folder) => {
                     folders.insert(path);
-                    found.extend(snapshot.search(path, names)?);
+                    found.extend(disk::search_untracked(path, names)?);
                 }
                 Some(kind) => found.push(DirEntry { path: path.clone(), kind }),
                 None => {}
