@@ -18,17 +18,17 @@ pub fn check(earlier: &[&Index], now: &Index, document: &Document, findings: &mu
     let mut stale = Vec::new();
     for old in earlier.iter().filter(|old| !old.references.is_empty()) {
         let tasks = Index::compare(old, now);
-        let moved = Moved {
-            tasks: renumbered(&old.tasks, &now.tasks, &tasks),
-            requirements: renumbered(&old.requirements, &now.requirements, &Index::compare_requirements(old, now)),
+        let requirements = Index::compare_requirements(old, now);
+        let versions = Versions {
+            old,
+            now,
+            tasks: Symbols::new(&old.tasks, &now.tasks, &tasks),
+            requirements: Symbols::new(&old.requirements, &now.requirements, &requirements),
         };
-        let has_moves = !moved.tasks.is_empty() || !moved.requirements.is_empty();
         for (task, found) in tasks.in_old.iter().enumerate() {
-            let Some(old_task) = found.likeliest().filter(|_| !is_compared[task]) else { continue };
-            is_compared[task] = true;
-            if has_moves {
-                let is_certain = matches!(found, Match::Same(_));
-                stale.extend(moved.stale_in(old, old_task, now, task).into_iter().map(|it| (it, is_certain)));
+            if !is_compared[task] && *found != Match::Missing {
+                is_compared[task] = true;
+                stale.extend(versions.stale_in(task, *found));
             }
         }
     }
@@ -37,11 +37,13 @@ pub fn check(earlier: &[&Index], now: &Index, document: &Document, findings: &mu
     }
 
     let fixes = fixes(&stale, document);
-    let is_unresolved = |rule| matches!(rule, Rule::UnknownReference | Rule::UnknownDependency);
-    let unresolved = findings.iter().enumerate().filter(|(_, finding)| is_unresolved(finding.rule));
+    let unresolved = findings
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| matches!(it.rule, Rule::UnknownReference | Rule::UnknownDependency));
     let by_start: BTreeMap<_, usize> =
         unresolved.map(|(at, it)| ((it.place.file, it.place.span.start()), at)).collect();
-    for ((stale, _), fix) in stale.iter().zip(fixes) {
+    for (stale, fix) in stale.iter().zip(fixes) {
         let place = stale.reference.place;
         let before = by_start.range(..=(place.file, place.span.start())).next_back().map(|(_, &at)| at);
         let existing = before
@@ -60,10 +62,42 @@ pub fn check(earlier: &[&Index], now: &Index, document: &Document, findings: &mu
     }
 }
 
-/// The position now of each symbol of the base that has another id now.
-struct Moved {
-    tasks: HashMap<usize, usize>,
-    requirements: HashMap<usize, usize>,
+struct Versions<'v, 'a> {
+    old: &'v Index,
+    now: &'a Index,
+    tasks: Symbols<'v, 'a>,
+    requirements: Symbols<'v, 'a>,
+}
+
+/// The tasks or the requirements of the two versions.
+struct Symbols<'v, 'a> {
+    old: &'v [Symbol],
+    now: &'a [Symbol],
+    matching: &'v Matching,
+    /// The position now of each symbol of the base that has another id now.
+    moved: HashMap<usize, usize>,
+}
+
+impl<'v, 'a> Symbols<'v, 'a> {
+    fn new(old: &'v [Symbol], now: &'a [Symbol], matching: &'v Matching) -> Self {
+        Symbols { old, now, matching, moved: renumbered(old, now, matching) }
+    }
+
+    /// What the reference named in the base. A citation of a whole requirement, such as `2`, is not judged.
+    fn old_target(&self, old: &Reference) -> Option<usize> {
+        old.target.filter(|&target| old.kind != ReferenceKind::Citation || !self.old[target].is_group())
+    }
+
+    /// The symbol that a reference should name now.
+    fn meant_by(&self, old: &Reference, now: &Reference) -> Option<usize> {
+        self.old_target(old).and_then(|target| self.moved.get(&target).copied()).or(now.target)
+    }
+
+    /// Whether a reference names something else now, and what it named was reworded or removed.
+    fn has_lost_target(&self, old: &Reference, now: &Reference) -> bool {
+        let Some(target) = self.old_target(old).filter(|target| !self.moved.contains_key(target)) else { return false };
+        now.target.is_some() && self.matching.in_new[target].likeliest() != now.target
+    }
 }
 
 /// A symbol only counts if no other has its text or its id now.
@@ -96,60 +130,67 @@ struct Stale<'a> {
     old_id: String,
     /// That symbol as it is now.
     meant: &'a Symbol,
+    /// False if the task was reworded too, since it may be other work. Also false if another reference of its group
+    /// cannot be mended: a group that was rewritten is not judged again, so a fix would hide that one.
+    is_fixable: bool,
 }
 
-impl Moved {
-    fn stale_in<'a>(&self, old: &Index, old_task: usize, now: &'a Index, task: usize) -> Vec<Stale<'a>> {
-        let old_groups = groups_of(old.references_in(old_task));
+impl<'a> Versions<'_, 'a> {
+    /// `found` is the task's counterpart in the base.
+    fn stale_in(&self, task: usize, found: Match) -> Vec<Stale<'a>> {
         let mut stale = Vec::new();
-        for (key, references) in groups_of(now.references_in(task)) {
-            let Some(old_references) = old_groups.get(&key) else { continue };
+        let has_moves = !self.tasks.moved.is_empty() || !self.requirements.moved.is_empty();
+        let Some(old_task) = found.likeliest().filter(|_| has_moves) else { return stale };
+        let old_groups = groups_of(self.old.references_in(old_task));
+        for (group, references) in groups_of(self.now.references_in(task)) {
+            let Some(old_references) = old_groups.get(&group) else { continue };
             if !references.iter().map(|it| &it.written).eq(old_references.iter().map(|it| &it.written)) {
                 continue;
             }
-            let is_citation = references[0].kind == ReferenceKind::Citation;
-            let moved = if is_citation { &self.requirements } else { &self.tasks };
-            let symbols = if is_citation { &now.requirements } else { &now.tasks };
-            let mut meant = Vec::new();
-            for (reference, old_reference) in references.iter().zip(old_references) {
-                // A citation of a whole requirement, such as `2`, is not judged.
-                let old_target =
-                    old_reference.target.filter(|&target| !is_citation || !old.requirements[target].is_group());
-                meant.push(old_target.and_then(|target| moved.get(&target).copied()).or(reference.target));
-            }
+            let symbols = if group.is_citation { &self.requirements } else { &self.tasks };
+            let pairs = Vec::from_iter(old_references.iter().copied().zip(references));
             // A task that cites both of two requirements which changed places still cites the right ones.
-            if BTreeSet::from_iter(meant.iter().copied()) == references.iter().map(|it| it.target).collect() {
+            let all_meant = BTreeSet::from_iter(pairs.iter().map(|(old, now)| symbols.meant_by(old, now)));
+            if all_meant == pairs.iter().map(|(_, now)| now.target).collect() {
                 continue;
             }
-            let old_symbols = if is_citation { &old.requirements } else { &old.tasks };
-            for ((reference, old_reference), meant) in references.into_iter().zip(old_references).zip(meant) {
-                if let Some((from, to)) = old_reference.target.zip(meant).filter(|_| meant != reference.target) {
-                    stale.push(Stale { task, reference, old_id: old_symbols[from].id.clone(), meant: &symbols[to] });
-                }
+            let is_fixable =
+                found.same().is_some() && !pairs.iter().any(|(old, now)| symbols.has_lost_target(old, now));
+            for (old, reference) in pairs {
+                let meant = symbols.meant_by(old, reference).filter(|&meant| Some(meant) != reference.target);
+                let Some((from, to)) = old.target.zip(meant) else { continue };
+                let old_id = symbols.old[from].id.clone();
+                stale.push(Stale { task, reference, old_id, meant: &symbols.now[to], is_fixable });
             }
         }
         stale
     }
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Group<'a> {
+    is_citation: bool,
+    is_range: bool,
+    /// What comes before the first digit, such as `FR-`.
+    prefix: &'a str,
+}
+
 /// A task's references that are judged together. If one of a group was rewritten, somebody has looked at them all. Its
 /// story tags, its `FR-` ids and its ranges are each a group of their own.
-fn groups_of(references: &[Reference]) -> BTreeMap<(bool, bool, &str), Vec<&Reference>> {
+fn groups_of(references: &[Reference]) -> BTreeMap<Group<'_>, Vec<&Reference>> {
     let mut groups: BTreeMap<_, Vec<&Reference>> = BTreeMap::new();
     for reference in references.iter().filter(|it| it.spelling != Spelling::Indirect) {
         if matches!(reference.kind, ReferenceKind::Citation | ReferenceKind::Dependency) {
             let prefix = reference.written.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
-            let key = (reference.kind == ReferenceKind::Citation, reference.is_in_range(), prefix);
-            groups.entry(key).or_default().push(reference);
+            let is_citation = reference.kind == ReferenceKind::Citation;
+            groups.entry(Group { is_citation, is_range: reference.is_in_range(), prefix }).or_default().push(reference);
         }
     }
     groups
 }
 
-/// A task that was also reworded may be other work, so its references are reported but not rewritten.
-fn fixes(stale: &[(Stale, bool)], document: &Document) -> Vec<Option<Fix>> {
-    let replacements =
-        Vec::from_iter(stale.iter().map(|(stale, is_certain)| stale.replacement().filter(|_| *is_certain)));
+fn fixes(stale: &[Stale], document: &Document) -> Vec<Option<Fix>> {
+    let replacements = Vec::from_iter(stale.iter().map(|stale| stale.replacement().filter(|_| stale.is_fixable)));
     let edits = Edit::replace_each_id(document, &Vec::from_iter(replacements.iter().flatten().cloned()));
     let mut edits = edits.into_iter().map(|edit| Some(Fix { applicability: Applicability::Safe, edit: edit? }));
     replacements.iter().map(|replacement| replacement.as_ref().and_then(|_| edits.next()?)).collect()
