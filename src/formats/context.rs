@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::NaiveDateTime;
 
@@ -113,6 +113,8 @@ pub struct Snapshots<'a> {
     pub tip: Option<&'a dyn Snapshot>,
     /// Whether the fork has the unit's files in another folder.
     pub is_moved: bool,
+    /// The path at which the fork has a file. It may start git, if the fork lacks that path.
+    pub old_path: &'a dyn Fn(&Path) -> PathBuf,
 }
 
 pub struct Context<'a> {

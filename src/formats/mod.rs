@@ -430,6 +430,10 @@ pub fn search_prefixes() -> Vec<&'static str> {
     tops.chain(agentera::SINGLE_FILES.iter().map(|kind| kind.name)).collect()
 }
 
+pub fn is_in_archive(path: &Path) -> bool {
+    archives().any(|archive| path.ancestors().any(|folder| folder.ends_with(archive)))
+}
+
 pub fn kind_by_name(path: &Path) -> Option<&'static Kind> {
     // The agentera format is asked last, because it takes any name that starts with `plan`, even `plan-packet.yaml`.
     ALL.iter().rev().find_map(|format| format.kind_by_name(path))

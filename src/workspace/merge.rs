@@ -113,8 +113,7 @@ pub fn resolve(workspace: &Workspace, repository: &Repository) -> Result<Planned
     let mut selector = Selector::new(workspace.files);
     selector.nearest_project(&workspace.folder);
     for path in &unmerged {
-        let is_archived = formats::archives().any(|archive| path.ancestors().any(|folder| folder.ends_with(archive)));
-        if !selector.member(path, None) && is_archived && workspace.files.has_file(path)? {
+        if !selector.member(path, None) && formats::is_in_archive(path) && workspace.files.has_file(path)? {
             selector.path(path, None)?;
         }
     }

@@ -64,15 +64,9 @@ pub fn since(workspace: &Workspace, tops: &[PathBuf], base: &str) -> Result<Revi
     );
     old_paths.retain(|path| fork.kind(path) == Some(FileKind::File));
     let mut selector = Selector::new(fork).near(old_paths.iter().collect());
-    old_paths.iter().for_each(|path| selector.member_or_loose_file(path));
+    selector.known_files(&old_paths);
     let before = selector.finish();
-    let old_archived = now.members().filter(|member| member.is_archived && fork.kind(&member.path).is_some());
-
-    let mut old_plans = plans_of(&before, fork, &changes)?;
-    for member in old_archived {
-        old_plans.push(Version::read(vec![member], fork)?);
-    }
-    let pairs = pair(old_plans, plans_of(&now, workspace.files, &changes)?, moves);
+    let pairs = pair(plans_of(&before, fork, &changes)?, plans_of(&now, workspace.files, &changes)?, moves);
     baseline.git_error().map_or(Ok(()), Err)?;
 
     let mut review = Review { base: base.into(), files: BTreeMap::new(), checked };
@@ -102,6 +96,10 @@ impl<'a> Version<'a> {
         let is_readable = files.iter().all(|file| file.document.is_readable());
         let index = formats::format_of(members[0].kind).index(&Vec::from_iter(&files)).filter(|_| is_readable);
         Ok(Version { texts: files.iter().map(|file| file.document.text().into()).collect(), members, index })
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&Path, &String)> {
+        self.members.iter().map(|member| member.path.as_path()).zip(&self.texts)
     }
 
     /// The file that has the tasks, or else the first one.
@@ -237,15 +235,14 @@ impl Review {
     }
 }
 
-/// The files whose text differs between the two versions. A file that was only moved does not.
+/// The files whose text or path differs between the two versions.
 fn differing_files<'v>(old: Option<&'v Version>, new: Option<&'v Version>, moves: &Moves) -> BTreeSet<&'v Path> {
-    let files = |version: Option<&'v Version>| version.into_iter().flat_map(|it| it.members.iter().zip(&it.texts));
-    let mut old_texts: HashMap<&Path, &String> =
-        files(old).map(|(member, text)| (member.path.as_path(), text)).collect();
+    let mut old_texts: HashMap<&Path, &String> = old.into_iter().flat_map(Version::files).collect();
     let mut differing = BTreeSet::new();
-    for (member, text) in files(new) {
-        if old_texts.remove(moves.old_path(&member.path).as_path()) != Some(text) {
-            differing.insert(member.path.as_path());
+    for (path, text) in new.into_iter().flat_map(Version::files) {
+        let old_path = moves.old_path(path);
+        if old_texts.remove(old_path.as_path()) != Some(text) || old_path != path {
+            differing.insert(path);
         }
     }
     // The old path of an archived plan is not news.

@@ -12,7 +12,7 @@ use super::skipped::{self, Skipped};
 use super::targets::Targets;
 use crate::formats::checklist;
 use crate::formats::recording::CycleSummary;
-use crate::model::error::{Result, bail};
+use crate::model::error::{Error, Result};
 use crate::model::graph::schedule::Readiness;
 
 #[derive(Default)]
@@ -39,7 +39,11 @@ pub struct FinishedChange {
 
 /// With no `paths`, the nearest project is meant.
 pub fn status(workspace: &Workspace, paths: &[PathBuf]) -> Result<Overview> {
-    overview(workspace, paths, false)
+    overview(workspace, paths, false)?.ok_or_else(|| nothing_found(workspace, paths))
+}
+
+fn nothing_found(workspace: &Workspace, paths: &[PathBuf]) -> Error {
+    Error::Message(format!("{}; `agentera init` starts one", Targets::new(workspace, paths, None).nothing_found()))
 }
 
 /// A review starts at the top of the repository, so this also looks for projects in the folders below.
@@ -48,16 +52,22 @@ pub fn status_since(workspace: &Workspace, paths: &[PathBuf], base: &str) -> Res
     // The review mostly waits for git.
     let (review, overview) = rayon::join(|| review::since(workspace, &tops, base), || overview(workspace, paths, true));
     let mut review = review?;
-    let mut overview = overview?;
+    let mut overview = match overview? {
+        Some(overview) => overview,
+        // The branch has deleted the project's last plan.
+        None if !review.files.is_empty() => Overview::default(),
+        None => return Err(nothing_found(workspace, paths)),
+    };
     overview.take_findings_of(&mut review.checked);
     Ok(Overview { review: Some(review), ..overview })
 }
 
-fn overview(workspace: &Workspace, paths: &[PathBuf], searches_below: bool) -> Result<Overview> {
+/// None if there is no project.
+fn overview(workspace: &Workspace, paths: &[PathBuf], searches_below: bool) -> Result<Option<Overview>> {
     let targets = Targets::new(workspace, paths, None);
     let mut selection = targets.select_with(Selector::new(workspace.files), searches_below, |_| false)?;
     if selection.searched.is_empty() && selection.jobs.is_empty() {
-        bail!("{}; `agentera init` starts one", targets.nothing_found());
+        return Ok(None);
     }
     let expected = skipped::expected_plans(&selection, workspace.files);
     let scheduler = Scheduler::new(&selection);
@@ -71,7 +81,7 @@ fn overview(workspace: &Workspace, paths: &[PathBuf], searches_below: bool) -> R
     let root = targets.first_project()?;
     let order =
         plans.archive_order.iter().map(|order| [&order.first, &order.then].map(|path| workspace.display_path(path)));
-    Ok(Overview {
+    Ok(Some(Overview {
         skipped: skipped::among(workspace, expected, &plans),
         archive_order: order.collect(),
         ready_to_archive: finished_changes(workspace, &plans, &checked),
@@ -79,7 +89,7 @@ fn overview(workspace: &Workspace, paths: &[PathBuf], searches_below: bool) -> R
         plans: plans.shown,
         checked,
         review: None,
-    })
+    }))
 }
 
 fn finished_changes(workspace: &Workspace, plans: &Plans, checked: &Outcome) -> Vec<FinishedChange> {

@@ -11,30 +11,21 @@ use super::requirement::{Block, folded};
 use super::spec::MainSpec;
 use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Finder, Snapshots};
-use crate::model::snapshot::Snapshot;
+
 use crate::syntax::Syntax;
 use crate::text::words::{plural, quoted};
 
-/// The versions whose archives are old. In a merge, what the other side archived is not this commit's doing.
-fn earlier_versions<'a>(context: &Context<'a>, snapshots: Snapshots<'a>) -> Vec<&'a dyn Snapshot> {
-    [snapshots.fork].into_iter().chain(snapshots.tip.filter(|_| context.base.is_merging)).collect()
-}
-
-/// False if an earlier archive has the change's folder, or has this delta in a folder that was since renamed.
-fn is_newly_archived(context: &Context, layout: &Layout, change: &Path, capability: &Path, text: &str) -> bool {
+/// False if the base's archive has the change's folder, or has its delta in a folder that was since renamed. In a merge,
+/// what the other side archived is not this commit's doing.
+fn is_newly_archived(context: &Context, layout: &Layout, change: &Path, capability: &Path) -> bool {
     let Some(snapshots) = context.snapshots else { return false };
-    for earlier in earlier_versions(context, snapshots) {
-        if earlier.kind(change).is_some() {
-            return false;
-        }
-        for old in layout::subfolders(&layout.archive, &Finder::new(earlier, None)) {
-            let path = layout::delta_path(&old, capability);
-            if earlier.holds(&path, text.as_bytes()) && snapshots.now.kind(&path).is_none() {
-                return false;
-            }
-        }
+    let other_side = snapshots.tip.filter(|_| context.base.is_merging);
+    if [snapshots.fork].into_iter().chain(other_side).any(|earlier| earlier.kind(change).is_some()) {
+        return false;
     }
-    true
+    let path = layout::delta_path(change, capability);
+    let old_path = (snapshots.old_path)(&path);
+    old_path == path || !old_path.starts_with(&layout.archive)
 }
 
 /// `unsynced-archive`: the delta was archived, and its main spec was left as it was.
@@ -54,7 +45,7 @@ pub fn unsynced(context: &Context, layout: &Layout, file: &File) -> Option<Findi
     let brought_in = names_brought_in([&delta]);
     let (entry, left) =
         delta.entries.iter().find_map(|entry| Some((entry, left_undone(entry, &spec, &brought_in)?)))?;
-    if !is_newly_archived(context, layout, place.change, place.capability, file.document.text()) {
+    if !is_newly_archived(context, layout, place.change, place.capability) {
         return None;
     }
     let message = format!("this change was archived, but the main spec {left}");
@@ -107,8 +98,7 @@ pub fn lost_in_sync(context: &Context, layout: &Layout, capability: &Capability)
     let mut documents = Vec::new();
     for change in new_folders_in_archive(layout, snapshots) {
         let document = snapshots.now.document(0, &layout::delta_path(&change, name), Syntax::Markdown);
-        documents
-            .extend(document.filter(|document| is_newly_archived(context, layout, &change, name, document.text())));
+        documents.extend(document.filter(|_| is_newly_archived(context, layout, &change, name)));
     }
     if documents.is_empty() {
         return Vec::new();

@@ -13,7 +13,8 @@ use super::{DELTA, SPEC};
 use crate::finding::{Finding, Level, Rule};
 use crate::formats::{Context, Finder, Kind, plain};
 use crate::model::snapshot::Snapshot;
-use crate::syntax::Document;
+use crate::syntax::{Document, Syntax};
+use crate::text::BOM;
 use crate::text::words::quoted;
 
 /// A file of an earlier version.
@@ -34,20 +35,41 @@ pub fn check(
     let Some(snapshots) = context.snapshots else { return };
     let other_side = snapshots.tip.filter(|_| context.base.is_merging);
     let mut left = Vec::from_iter(0..now.deltas.len());
-    for base in [snapshots.fork].into_iter().chain(other_side) {
+    let fork = Base { files: snapshots.fork, old_path: snapshots.old_path };
+    let other_side = other_side.map(|files| Base { files, old_path: &|path| path.into() });
+    for base in [fork].into_iter().chain(other_side) {
         let (untouched, touched): (Vec<usize>, Vec<usize>) = left.into_iter().partition(|&position| {
             let OpenDelta { path, delta, .. } = &now.deltas[position];
-            base.holds(path, delta.outline.document.text().as_bytes())
+            base.has_lines_of(path, delta.outline.document)
         });
         left = touched;
         Comparison { context, layout, base, now, applied, untouched }.run(findings);
     }
 }
 
+/// An earlier version, in which a change may have had another name.
+struct Base<'a> {
+    files: &'a dyn Snapshot,
+    old_path: &'a dyn Fn(&Path) -> PathBuf,
+}
+
+impl Base<'_> {
+    /// A file that was only saved with other line ends has not been touched.
+    fn has_lines_of(&self, path: &Path, document: &Document) -> bool {
+        let path = (self.old_path)(path);
+        if self.files.holds(&path, document.text().as_bytes()) {
+            return true;
+        }
+        let Some(old) = self.files.document(0, &path, Syntax::Markdown) else { return false };
+        let [old, new] = [&old, document].map(|it| it.text().trim_start_matches(BOM));
+        old.lines().eq(new.lines())
+    }
+}
+
 struct Comparison<'a> {
     context: &'a Context<'a>,
     layout: &'a Layout,
-    base: &'a dyn Snapshot,
+    base: Base<'a>,
     now: &'a Capability<'a>,
     applied: &'a [Vec<Applied<'a>>],
     /// The positions of the deltas that the base has as they are now.
@@ -60,8 +82,7 @@ impl Comparison<'_> {
         let Some(place) = self.layout.in_change(self.now.deltas[first].path) else { return };
         let files: HashSet<usize> =
             self.untouched.iter().map(|&position| self.now.deltas[position].delta.file()).collect();
-        let mut errors =
-            Vec::from_iter(findings.iter_mut().filter(|it| files.contains(&it.place.file) && self.is_error(it)));
+        let errors = Vec::from_iter(findings.extract_if(.., |it| files.contains(&it.place.file) && self.is_error(it)));
         if errors.is_empty() && !self.has_spec_changed() {
             return;
         }
@@ -74,14 +95,14 @@ impl Comparison<'_> {
         let old_errors: HashSet<_> = checked.findings.iter().filter(|it| self.is_error(it)).map(key_of).collect();
 
         let mut reported = HashSet::new();
-        for error in errors.iter_mut().filter(|error| !old_errors.contains(&key_of(error))) {
-            // Two new errors at one entry have one cause.
-            if !reported.insert((error.place.file, error.place.span)) {
-                error.level = Some(Level::Off);
+        for error in errors {
+            if old_errors.contains(&key_of(&error)) {
+                findings.push(error);
+            } else if reported.insert((error.place.file, error.place.span)) {
+                // Two new errors at one entry have one cause, so only the first is kept.
+                findings.push(self.as_warning(error));
             }
-            self.turn_into_warning(error);
         }
-        findings.retain(|finding| finding.level != Some(Level::Off));
 
         let old_applied: HashMap<&Path, &Vec<Applied>> =
             old.deltas.iter().map(|open| open.path).zip(&checked.applied).collect();
@@ -111,7 +132,7 @@ impl Comparison<'_> {
     }
 
     fn has_spec_changed(&self) -> bool {
-        self.context.files_of(&SPEC).any(|spec| !self.base.holds(spec.path(), spec.document.text().as_bytes()))
+        self.context.files_of(&SPEC).any(|spec| !self.base.has_lines_of(spec.path(), &spec.document))
     }
 
     /// The unit's files as the base has them, each under the index that it has now. To find the deltas that are gone
@@ -123,22 +144,23 @@ impl Comparison<'_> {
             others.extend(self.now.deltas[position].change.map(|change| (layout::settings_path(change), &plain::YAML)));
         }
         if with_lost_deltas {
-            let changes = self.layout.open_changes(&Finder::new(self.base, None));
+            let changes = self.layout.open_changes(&Finder::new(self.base.files, None));
             others.extend(changes.iter().map(|change| (layout::delta_path(change, capability), &DELTA)));
         }
-        let known: HashSet<&Path> = self.context.files.iter().map(|file| file.path()).collect();
-        wanted.extend(others.into_iter().filter(|(path, _)| !known.contains(path.as_path())));
+        let old_path = self.base.old_path;
+        let mut known: HashSet<PathBuf> = wanted.iter().map(|(path, _)| old_path(path)).collect();
+        wanted.extend(others.into_iter().filter(|(path, _)| known.insert(old_path(path))));
 
         let mut files = Vec::new();
         for (index, (path, kind)) in wanted.into_iter().enumerate() {
-            if let Some(document) = self.base.document(index, &path, kind.syntax) {
+            if let Some(document) = self.base.files.document(index, &old_path(&path), kind.syntax) {
                 files.push(OldFile { path, kind, document });
             }
         }
         files
     }
 
-    fn turn_into_warning(&self, error: &mut Finding) {
+    fn as_warning(&self, mut error: Finding) -> Finding {
         error.rule = Rule::StaleDelta;
         error.message = format!("this delta no longer applies: {}", error.message);
         // Through this place, whoever edits only the main spec hears of the finding.
@@ -147,6 +169,7 @@ impl Comparison<'_> {
         {
             error.related.push((spec.outline.document.start(), "the main spec".into()));
         }
+        error
     }
 }
 

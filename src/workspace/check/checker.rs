@@ -104,7 +104,9 @@ impl<'a> Checker<'a> {
 
         let base_members = self.base_members();
         let base = self.parse_base(&base_members, &unit.files);
-        let context = Context { base: &base, snapshots: self.snapshots(&base_members), ..self.context(&unit) };
+        let old_path = &|path: &Path| self.old_path(path);
+        let context =
+            Context { base: &base, snapshots: self.snapshots(&base_members, old_path), ..self.context(&unit) };
         let mut analysis = self.job.unit.format.analyze(&context);
         findings.append(&mut analysis.findings);
         for (file, policy) in &analysis.policies {
@@ -140,8 +142,20 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn snapshots(&self, [fork, tip, _]: &[BaseMembers<'a>; 3]) -> Option<Snapshots<'a>> {
+    fn old_path(&self, path: &Path) -> PathBuf {
+        match self.options.baseline.filter(|baseline| baseline.fork().kind(path).is_none()) {
+            Some(baseline) => baseline.moves(self.selection, self.snapshot).old_path(path),
+            None => path.into(),
+        }
+    }
+
+    fn snapshots<'s>(
+        &'s self,
+        [fork, tip, _]: &[BaseMembers<'a>; 3],
+        old_path: &'s dyn Fn(&Path) -> PathBuf,
+    ) -> Option<Snapshots<'s>> {
         Some(Snapshots {
+            old_path,
             now: self.snapshot,
             fork: fork.as_ref()?.0,
             tip: tip.as_ref().map(|(tip, _)| *tip),

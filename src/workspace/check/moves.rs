@@ -50,7 +50,7 @@ impl Moves {
         let mut selector = Selector::new(base)
             .with_configs(Configs::new(selection.configs.named.clone()))
             .near(deleted.iter().collect());
-        deleted.iter().for_each(|path| selector.member_or_loose_file(path));
+        selector.known_files(&deleted);
         let in_base = selector.finish();
 
         let mut added = unpaired_by_kind(selection, now, base);

@@ -179,6 +179,23 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// As [`Selector::member_or_loose_file`] for each of `paths`, but this selects archived plans too.
+    pub fn known_files(&mut self, paths: &[PathBuf]) {
+        let archived: HashSet<&PathBuf> = paths.iter().filter(|path| formats::is_in_archive(path)).collect();
+        let roots: BTreeSet<PathBuf> =
+            archived.iter().filter_map(|path| self.roots(paths::parent(path)).project).collect();
+        for root in roots {
+            for plan in Vec::from_iter(formats::ALL.iter().flat_map(|format| format.archived(&root, self.snapshot))) {
+                if archived.contains(&plan.path) {
+                    self.single(Unit { project: Some(root.clone()), ..Unit::from(plan) });
+                }
+            }
+        }
+        for path in paths {
+            self.member_or_loose_file(path);
+        }
+    }
+
     fn has_changed(&self, path: &Path) -> bool {
         self.changes.is_none_or(|changes| changes.includes(path))
     }

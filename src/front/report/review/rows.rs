@@ -192,7 +192,7 @@ pub fn totals(review: &Review) -> String {
     if !review.checked.diagnostics.is_empty() {
         parts.push(plural(review.checked.diagnostics.len(), "new finding"));
     }
-    if parts.is_empty() { "no changes found".into() } else { parts.join(", ") }
+    if parts.is_empty() { "no plan, task or requirement changed".into() } else { parts.join(", ") }
 }
 
 fn entry_counts(files: &[&ChangedFile]) -> Vec<String> {
