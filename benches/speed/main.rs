@@ -93,7 +93,7 @@ fn main() -> Result<()> {
         growth::merges(&program, scratch)?;
     }
     if wants(Part::Specs) {
-        specs::tables(&check, &peers.rumdl()?, scratch)?;
+        specs::tables(&check, &peers.rumdl()?, scratch, arguments.feature.as_deref())?;
     }
     if wants(Part::Openspec) {
         openspec::tables(&check, &peers, scratch)?;

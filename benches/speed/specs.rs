@@ -3,6 +3,7 @@
 use std::io::Result;
 use std::path::{Path, PathBuf};
 
+use crate::changes;
 use crate::inputs::{self, prose};
 use crate::timing::{self, Run, compare, in_turns};
 
@@ -12,7 +13,7 @@ const MANY: usize = 200;
 /// The files of one spec, from the project's root. Every tenth spec is still open.
 type Spec = fn(usize) -> [(String, String); 2];
 
-pub fn tables(check: &Run, rumdl: &Run, scratch: &Path) -> Result<()> {
+pub fn tables(check: &Run, rumdl: &Run, scratch: &Path, feature: Option<&Path>) -> Result<()> {
     let check = check.and("--format concise");
     let plan = |number| inputs::write(scratch.join(format!("plans/plan-{number}.yaml")), &inputs::typical_plan());
     let plans = (0..MANY).map(plan).collect::<Result<Vec<_>>>()?;
@@ -34,10 +35,17 @@ pub fn tables(check: &Run, rumdl: &Run, scratch: &Path) -> Result<()> {
         );
     }
 
-    let features = scratch.join(format!("Spec Kit {MANY}"));
+    let mut projects = vec![("generated", scratch.join(format!("Spec Kit {MANY}")))];
+    if feature.is_some() {
+        let files = changes::feature_files(feature)?;
+        projects.push(("real", changes::repository(scratch.join("real features"), &files, MANY)?));
+    }
     timing::heading();
-    let label = format!("{MANY} Spec Kit features");
-    compare(&label, check.within(&features), "rumdl", rumdl.and("specs").within(&features))
+    for (origin, root) in projects {
+        let label = format!("{MANY} {origin} Spec Kit features");
+        compare(&label, check.clone().within(&root), "rumdl", rumdl.and("specs").within(&root))?;
+    }
+    Ok(())
 }
 
 fn project(root: &Path, spec: Spec, count: usize) -> Result<Vec<PathBuf>> {
