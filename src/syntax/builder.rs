@@ -52,8 +52,10 @@ pub type Fatal = Box<Finding>;
 
 impl<'a> Builder<'a> {
     pub fn new(document: &'a Document) -> Self {
-        // Reserve room for a typical file, because growing would copy the tree several times.
-        let (bytes, nodes) = (document.text.len(), document.text.len() / TYPICAL_BYTES_PER_NODE);
+        // Reserve room for a typical file, because growing would copy the tree several times. With a round size, the
+        // next file fits in the same memory.
+        let bytes = document.text.len().next_power_of_two();
+        let nodes = bytes / TYPICAL_BYTES_PER_NODE;
         let tree = Tree {
             slots: Vec::with_capacity(nodes),
             children: Vec::with_capacity(nodes),

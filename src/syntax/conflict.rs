@@ -23,10 +23,14 @@ fn marker_length(line: Line, marker: &str) -> Option<usize> {
     (rest.is_empty() || rest.starts_with(' ')).then(|| line.content().len() - rest.len())
 }
 
-/// The lines of `range`, from the first one that has an opening or a closing marker. Most files have none.
-fn lines_from_first_marker(text: &str, range: Range<usize>) -> impl Iterator<Item = Line<'_>> + Clone {
-    let found = [START, END].map(|marker| memmem::find(&text.as_bytes()[range.clone()], marker.as_bytes()));
-    let start = found.into_iter().flatten().min().map_or(range.end, |at| lines::start(text, range.start + at));
+/// The lines of `range`, from the first one that has one of the `markers`. Most files have none.
+fn lines_from<'a>(
+    markers: &[&str],
+    text: &'a str,
+    range: Range<usize>,
+) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
+    let found = markers.iter().filter_map(|marker| memmem::find(&text.as_bytes()[range.clone()], marker.as_bytes()));
+    let start = found.min().map_or(range.end, |at| lines::start(text, range.start + at));
     lines::within(text, start.max(range.start)..range.end)
 }
 
@@ -66,7 +70,8 @@ fn in_markdown(document: &Document) -> Vec<Finding> {
         examples.get(index).filter(|body| body.contains(&line.start))
     };
     let text = document.text();
-    let at_margin = lines_from_first_marker(text, document.body_start()..text.len()).filter(|line| line.indent() == 0);
+    let at_margin =
+        lines_from(&[START, END], text, document.body_start()..text.len()).filter(|line| line.indent() == 0);
 
     let mut conflicts = complete_conflicts(at_margin.clone());
     conflicts.retain(|&[first, last]| !example_around(first).is_some_and(|body| body.contains(&last.start)));
@@ -94,7 +99,7 @@ impl Document {
     /// The conflicts in `part`, which is a slice of this document's text. A format calls this for a code block that it
     /// reads as data, where markers cannot be an example.
     pub fn conflicts_in(&self, part: &str) -> Vec<Finding> {
-        let lines = lines_from_first_marker(self.text(), range_in(self.text(), part));
+        let lines = lines_from(&[START], self.text(), range_in(self.text(), part));
         complete_conflicts(lines).into_iter().map(|lines| unresolved(self, lines)).collect()
     }
 }

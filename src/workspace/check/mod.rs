@@ -270,6 +270,7 @@ fn log_files(selection: &Selection) {
 
 fn collect(selection: &Selection, units: Vec<Result<Outcome>>) -> Outcome {
     let mut outcome = Outcome { file_errors: selection.file_errors.clone(), ..Outcome::default() };
+    outcome.diagnostics.reserve(units.iter().flatten().map(|part| part.diagnostics.len()).sum());
     for unit in units {
         match unit {
             Ok(part) => outcome.append(part),

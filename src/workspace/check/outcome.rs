@@ -98,11 +98,7 @@ impl Outcome {
         self.plans.append(part.plans);
         self.fixed.append(&mut part.fixed);
         self.changes.append(&mut part.changes);
-        if self.diagnostics.is_empty() {
-            self.diagnostics = part.diagnostics
-        } else {
-            self.diagnostics.append(&mut part.diagnostics)
-        }
+        self.diagnostics.append(&mut part.diagnostics);
     }
 
     /// Drops the findings that the configuration hides, and sorts everything for the report.
