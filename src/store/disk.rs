@@ -108,14 +108,15 @@ fn require_readable_ignore_files(folder: &Path) -> Result<()> {
     }
 }
 
-/// The paths below `top` whose name has one of the `prefixes`, and that no ignore pattern matches.
+/// The folders below `top`, and the files whose name has one of the `prefixes`, that no ignore pattern matches. Any folder
+/// may be a project, because git may ignore its `.kiro/`.
 fn walk(top: &Path, prefixes: &[&str]) -> Result<PathSet> {
     log::debug!("searching {}, without the untracked files that git ignores", top.display());
     let (sender, found) = mpsc::channel();
     let file_errors = sender.clone();
     let mut walk = WalkBuilder::new(top);
     walk.hidden(false).ignore(false).filter_entry(move |entry| {
-        if entry.file_type().is_some_and(|kind| kind.is_dir())
+        if is_folder(entry)
             && let Some(blocker) = blocking_ignore_file(entry.path())
         {
             let _ = file_errors.send(Err(Error::not_a_regular_file(&blocker)));
@@ -123,9 +124,10 @@ fn walk(top: &Path, prefixes: &[&str]) -> Result<PathSet> {
         }
         entry.file_name() != ".git"
     });
+    let is_wanted = |entry: &ignore::DirEntry| is_folder(entry) || has_prefix(paths::name(entry.path()), prefixes);
     let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
         let _ = sender.send(match entry {
-            Ok(entry) if entry.depth() > 0 && has_prefix(paths::name(entry.path()), prefixes) => Ok(entry.into_path()),
+            Ok(entry) if entry.depth() > 0 && is_wanted(&entry) => Ok(entry.into_path()),
             Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
             // A folder that cannot be entered, such as a database's, is skipped so that the rest is still checked.
             _ => return WalkState::Continue,
@@ -135,6 +137,10 @@ fn walk(top: &Path, prefixes: &[&str]) -> Result<PathSet> {
     // Unlike the plain walker, this one opens nothing in a folder that the filter rejected.
     walk.threads(1).build_parallel().run(|| Box::new(&visit));
     found.try_iter().collect()
+}
+
+fn is_folder(entry: &ignore::DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
 /// Those of `files` that are on the disk, and the folders that lead to them from `top`.
