@@ -277,12 +277,19 @@ impl<'c> Merge<'_, 'c> {
         Applied { in_spec: taken.in_spec, ..self.refuse(name_taken(entry, block.name, &taken).help(help)) }
     }
 
+    fn has_no_requirement(&self) -> bool {
+        let left = self.target.spec.map_or(0, |spec| {
+            spec.count().saturating_sub(self.gone.iter().filter(|name| spec.position_of(name).is_some()).count())
+        });
+        left == 0 && self.new.is_empty()
+    }
+
     /// The rules that depend on what all the entries do together.
     fn check_result(&mut self, applied: &[Applied], may_retire: bool) {
         let entries = &self.delta.entries;
         let has_only_removals = entries.iter().all(|entry| entry.verb == Verb::Removed);
-        let is_emptied = has_only_removals
-            && self.gone.len() >= self.target.spec.map_or(0, MainSpec::count)
+        let is_emptied = entries.iter().all(|entry| entry.block.is_none())
+            && self.has_no_requirement()
             && applied.iter().all(|entry| entry.stacked_on.is_none());
         if let Some(last) = entries.last().filter(|_| is_emptied && !may_retire) {
             let help = "to delete the capability, set `retire_capabilities: true` beside `schema` in the change's .openspec.yaml";

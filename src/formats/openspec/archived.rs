@@ -11,7 +11,6 @@ use super::requirement::{Block, folded};
 use super::spec::MainSpec;
 use crate::finding::{Finding, Rule};
 use crate::formats::{Context, File, Finder, Snapshots};
-
 use crate::syntax::Syntax;
 use crate::text::words::{plural, quoted};
 

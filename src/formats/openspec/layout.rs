@@ -98,6 +98,13 @@ impl Layout {
                 }
             }
         }
+        // OpenSpec lists no capability whose folder is a link, but it does archive a delta into one.
+        for (capability, members) in by_capability.iter_mut().filter(|(_, members)| *members[0].kind != SPEC) {
+            let path = self.spec_path(capability);
+            if finder.snapshot.kind(&path) == Some(FileKind::File) {
+                members.insert(0, Member::new(path, &SPEC));
+            }
+        }
         by_capability.into_values().chain(unread).collect()
     }
 
