@@ -35,6 +35,8 @@ pub struct UnreadLine<'a> {
     at: &'a str,
     pub id: Option<&'a str>,
     pub damaged_box: Option<DamagedBox<'a>>,
+    /// True for a box with no bullet and no id, away from the tasks. It may be a program's output, so it gets no fix.
+    is_doubtful: bool,
     /// How many counted tasks are above it.
     tasks_above: usize,
 }
@@ -62,7 +64,8 @@ pub fn find<'a>(file: &File, checklist: &Checklist<'a>, id_key: IdKey) -> Vec<Un
 
 /// One finding for each run of lines that have the same cause.
 pub fn findings(checklist: &Checklist, unread: &[UnreadLine]) -> Vec<Finding> {
-    let runs = unread.chunk_by(|a, b| a.cause == b.cause && a.tasks_above == b.tasks_above);
+    let runs =
+        unread.chunk_by(|a, b| (a.cause, a.is_doubtful, a.tasks_above) == (b.cause, b.is_doubtful, b.tasks_above));
     runs.map(|run| finding(checklist, run)).collect()
 }
 
@@ -90,7 +93,7 @@ fn finding(checklist: &Checklist, run: &[UnreadLine]) -> Finding {
     };
     let message = format!("{name} is not counted, because {reason}{}", and_others(run.len() - 1));
     let mut finding = Finding::new(Rule::UnreadTask, checklist.document.place_of(first.at), message).help(help);
-    if first.damaged_box.is_some() {
+    if first.damaged_box.is_some() && !first.is_doubtful {
         let boxes = run.iter().filter_map(|line| line.damaged_box.as_ref());
         let edit: Edit = boxes.map(|damaged| Edit::repair_box(checklist.document, damaged)).collect();
         finding = finding.fix(Some(Fix { applicability: Applicability::Safe, edit }));
@@ -161,7 +164,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 self.tasks_above += 1;
                 found.extend(self.second_task(task.text));
             } else if let Some(unread) = self.scan(index, line) {
-                if heading(line).is_none() {
+                if heading(line).is_none() && !unread.is_doubtful {
                     self.task_indent = Some(indent_of(line));
                 }
                 found.push(unread);
@@ -199,16 +202,17 @@ impl<'s, 'a> Scanner<'s, 'a> {
         if id.is_none() && self.checklist.is_numbered {
             return None;
         }
-        if id.is_none() && damaged.damage == Damage::NoBullet {
-            // `[x] = done` explains the box, and `[x] when it is done` continues a sentence.
-            let is_legend = damaged.text.starts_with(['=', '-', ':', '–', '—', '→']);
-            let is_apart = !self.checklist.tasks.is_empty() && !self.is_level_with_task(indent);
-            if is_legend || (is_apart && damaged.text.starts_with(char::is_lowercase)) {
-                return None;
-            }
+        let is_bare = id.is_none() && damaged.damage == Damage::NoBullet;
+        let is_apart = is_bare && !self.checklist.tasks.is_empty() && !self.is_level_with_task(indent);
+        // `[x] = done` explains the box, and `[x] when it is done` continues a sentence.
+        let is_legend = is_bare && damaged.text.starts_with(['=', '-', ':', '–', '—', '→']);
+        if is_legend || (is_apart && damaged.text.starts_with(char::is_lowercase)) {
+            return None;
         }
+        let is_subtask = self.task_indent.is_some() && matches!(damaged.sign, ' ' | 'x' | 'X');
+        let is_doubtful = is_apart && !is_subtask;
         let unread = self.unread(Cause::Damaged(damaged.damage), damaged.written, id);
-        Some(UnreadLine { damaged_box: Some(damaged), ..unread })
+        Some(UnreadLine { damaged_box: Some(damaged), is_doubtful, ..unread })
     }
 
     /// A valid box that has no valid id, or in a list without ids, an unknown mark.
@@ -370,7 +374,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     fn unread(&self, cause: Cause, at: &'a str, id: Option<&'a str>) -> UnreadLine<'a> {
-        UnreadLine { cause, at, id, damaged_box: None, tasks_above: self.tasks_above }
+        UnreadLine { cause, at, id, damaged_box: None, is_doubtful: false, tasks_above: self.tasks_above }
     }
 
     fn malformed(&self, at: &'a str, id: Option<&'a str>) -> Option<UnreadLine<'a>> {
