@@ -106,7 +106,11 @@ fn describe(workspace: &Workspace, step: &InitStep, overridden: &[(&Path, String
             let config = display_path(config);
             format!("This repository uses {manager}. {instruction} {config}, then run `{manager} install`:\n\n{lines}")
         }
-        InitStep::AgentHooks(hooks) => describe_agent_hooks(&display_path(&hooks.path), &hooks.state),
+        InitStep::AgentHooks(hooks) => {
+            let mut text = describe_agent_hooks(&display_path(&hooks.path), &hooks.state);
+            text.extend(hooks.removed_commands.iter().map(|command| format!("\nReplaced: {}", printable(command))));
+            text
+        }
         InitStep::MergeDriver(setup) => describe_merge_driver(setup, overridden, display_path),
     }
 }

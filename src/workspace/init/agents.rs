@@ -1,5 +1,6 @@
 //! Adds hooks to a coding agent's settings, without changing anything else in them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,7 +10,7 @@ use crate::formats::{Member, plain};
 use crate::model::error::{Error, Result};
 use crate::store::git::Repository;
 use crate::store::writer::FileChange;
-use crate::syntax::{Document, Node};
+use crate::syntax::{Document, Node, Syntax};
 use crate::text::{self, BOM, Place, Splice, lines, words};
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
@@ -33,6 +34,8 @@ pub enum HookFileContent {
 pub struct AgentHooks {
     pub path: PathBuf,
     pub state: AgentHooksState,
+    /// The commands that `--force` took out. The user may have added something to one.
+    pub removed_commands: Vec<String>,
 }
 
 pub enum AgentHooksState {
@@ -85,8 +88,17 @@ pub fn install(
         (HookFileContent::Plugin(source), _) if is_forced => (AgentHooksState::Updated, Some(source.as_bytes().into())),
         (HookFileContent::Plugin(_), _) => (AgentHooksState::Differs, None),
     };
+    let mut removed_commands = Vec::new();
+    if let Some((before, after)) = before.as_ref().zip(after.as_ref()) {
+        removed_commands.extend(hook_commands(before).difference(&hook_commands(after)).cloned());
+    }
     let change = after.map(|after| FileChange::new(root, &path, before, Some(after)));
-    Ok((AgentHooks { path, state }, change))
+    Ok((AgentHooks { path, state, removed_commands }, change))
+}
+
+fn hook_commands(settings: &[u8]) -> BTreeSet<String> {
+    let (document, _) = Document::read(0, settings.into(), Syntax::Json, &|_| false);
+    document.scalars().filter_map(Node::text).filter(|text| runs_hook(text)).map(Into::into).collect()
 }
 
 fn is_blank(settings: &str) -> bool {
