@@ -217,12 +217,10 @@ fn requirement_ranges(text: &str) -> Vec<IdRange<'_>> {
     ranges
 }
 
-/// Whether a text has `feature 004`, `004-fines` or `from feature fines`, and that is not the feature numbered `own`.
+/// Whether a text has `feature 004` or `004-fines`, and that is not the feature numbered `own`.
 fn names_other_feature(text: &str, own: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    if ["from feature ", "of feature ", "from spec ", "from the feature "].iter().any(|words| text.contains(words)) {
-        return true;
-    }
+
     words::numbers_in(&text).filter(|number| (3..=5).contains(&number.len())).any(|number| {
         let (before, rest) = (&text[..number.start], &text[number.end..]);
         let is_folder = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.')

@@ -43,12 +43,12 @@ pub fn check(spec: &Document, page: &Page, checklist: &Checklist) -> Vec<Finding
     findings
 }
 
-/// Adds each story that has a heading to the index, and the tags with which the tasks cite them.
+/// Adds each story that has a heading to the index, other than story 0, and the tags with which the tasks cite them.
 pub fn add_stories(spec: Option<(&Document, &Page)>, checklist: Option<&Checklist>, index: &mut Index) {
     let mut headings = BTreeMap::new();
     if let Some((spec, page)) = spec {
         for (_, title) in page.lines.iter().filter_map(|line| page::heading(line)) {
-            if let Some(number) = stories(title).next() {
+            if let Some(number) = stories(title).next().filter(|number| !number.is_empty()) {
                 let mut story = Symbol::new(SymbolKind::Story, format!("US{number}"), title, spec.place_of(title));
                 let after_number = title[range_in(title, number).end..].trim_start_matches(TITLE_SEPARATORS);
                 story.bare_name = Some(after_number.to_owned()).filter(|name| !name.is_empty());
