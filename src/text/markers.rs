@@ -5,7 +5,6 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use super::diff;
-
 use super::three_way::Side;
 
 /// The length of git's conflict markers, unless `conflict-marker-size` sets another.

@@ -17,7 +17,6 @@ use crate::formats::{File, Kind, Member, OWN_FOLDER, Role, merging, plain};
 use crate::model::error::{Error, Result};
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
-
 use crate::syntax::{Document, Node, Syntax};
 use crate::text::lines::Position;
 use crate::text::{BOM, keyword, paths};

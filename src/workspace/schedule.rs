@@ -50,7 +50,7 @@ pub struct Plans {
     /// Sorted by path.
     pub shown: Vec<ScheduledPlan>,
     /// The paths of the lists that are not shown, because all their tasks are `unread-task`. Sorted.
-    pub unread_lists: Vec<String>,
+    pub unread_lists: Vec<PathBuf>,
     /// The paths of the files whose errors keep other plans from being shown. Sorted.
     pub invalid_files: Vec<PathBuf>,
     /// The root of each project that has a log, with its newest cycles.
@@ -108,7 +108,6 @@ pub fn of_selection(
         Scheduler { max_parallel: request.max_parallel, reports_only_obstacles: true, ..Scheduler::new(&selection) };
     let options = Options {
         edition: request.edition,
-
         keeps_text: true,
         scheduler: Some(&scheduler),
         filter: Some(&|_| true),
@@ -180,7 +179,7 @@ impl Scheduler {
             && broken.is_empty()
             && let Some(unread) = analysis.findings.iter().find(|finding| finding.rule == Rule::UnreadTask)
         {
-            plans.unread_lists.push(checker.workspace.display_path(files[unread.place.file].path()));
+            plans.unread_lists.push(files[unread.place.file].path().into());
         }
         if self.reports_only_obstacles {
             analysis.findings.retain(|finding| is_obstacle(finding, files, &plan_of));

@@ -7,7 +7,6 @@ use crate::formats::{self, Finder, Kind};
 use crate::model::error::{Error, Result};
 use crate::model::schema::{Library, Schema, SchemaError};
 use crate::model::snapshot::Snapshot;
-
 use crate::syntax::{Document, Syntax};
 use crate::text::{paths, words};
 

@@ -94,8 +94,8 @@ fn overview(workspace: &Workspace, paths: &[PathBuf], searches_below: bool) -> R
 
 fn finished_changes(workspace: &Workspace, plans: &Plans, checked: &Outcome) -> Vec<FinishedChange> {
     let mut errors_of: BTreeMap<&Path, usize> = BTreeMap::new();
-    let mut unfinished: HashSet<&Path> =
-        plans.invalid_files.iter().filter_map(|path| checklist::change_around(path)).collect();
+    let unread = plans.invalid_files.iter().chain(&plans.unread_lists);
+    let mut unfinished: HashSet<&Path> = unread.filter_map(|path| checklist::change_around(path)).collect();
     for ScheduledPlan { source, schedule } in &plans.shown {
         let Some(change) = checklist::change_around(&source.path) else { continue };
         errors_of.insert(change, 0);

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::numbering::{self, MatchedEntry, NumberedEntries, NumberedEntry};
 use super::{PLAN, history};
-
 use crate::edit::merge::{self, Counterparts, FieldMerge};
 use crate::edit::{self, Edit, ListItem};
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};

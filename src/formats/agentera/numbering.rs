@@ -25,7 +25,6 @@ pub struct NumberedEntry<'a> {
     pub node: Node<'a>,
     pub is_row: bool,
     pub number: Option<i64>,
-
     /// A task's name, or what a cycle did.
     pub name: String,
     identity: Identity<'a>,

@@ -55,7 +55,6 @@ pub struct Arguments {
     /// Exit with status 0 if there is nothing to check
     #[arg(long)]
     allow_empty: bool,
-
     /// Fix the mistakes that have only one possible correction
     #[arg(long, help_heading = "Fixes")]
     fix: bool,
@@ -65,7 +64,6 @@ pub struct Arguments {
     /// Print the fixes as a diff instead of writing them
     #[arg(long, help_heading = "Fixes")]
     diff: bool,
-
     /// Check the files as they are in git's index, against HEAD
     #[arg(long, help_heading = "Git")]
     staged: bool,

@@ -125,7 +125,7 @@ fn show(
     let Plans { shown: plans, unread_lists, .. } = std::mem::take(&mut errors.plans);
     let report = Report { outcome: &errors, terminal: Terminal::new(color), is_strict: false, is_quiet: false };
     print(|out| write(&plans, &skipped, &report, out))?;
-    for path in unread_lists {
+    for path in unread_lists.iter().map(|path| workspace.display_path(path)) {
         print_stderr(format_args!("warning: no task in {} is counted; `agentera check` shows why", printable(&path)));
     }
     Ok(ExitStatus::failed_if(report.fails()))

@@ -25,7 +25,6 @@ use super::write::{Mode, Planned};
 use crate::edit::Applicability;
 use crate::formats::{Kind, Role};
 use crate::model::error::{Error, Result, bail};
-
 use crate::model::schema::Edition;
 use crate::model::snapshot::Snapshot;
 use crate::store::git::{BaseCommits, Repository};
@@ -107,7 +106,6 @@ pub fn check(workspace: &Workspace, request: &CheckRequest) -> Result<Planned<Ou
 
     let options = Options {
         edition: request.edition,
-
         baseline: baseline.as_ref(),
         is_only_new: request.is_only_new,
         fix: request.fix.map(|(riskiest, _)| riskiest),
@@ -159,7 +157,6 @@ pub fn new_findings(
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     pub edition: Option<Edition>,
-
     pub baseline: Option<&'a Baseline<'a>>,
     /// Whether to hide the findings that the baseline has too.
     pub is_only_new: bool,

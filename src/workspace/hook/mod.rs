@@ -229,8 +229,8 @@ impl HookReport {
         if self.blocks() {
             self.file_errors.append(&mut old_config_errors);
         }
-        for error in &old_config_errors {
-            log::debug!("using the default settings, and leaving out an error that the base has too: {error}");
+        if !old_config_errors.is_empty() {
+            log::debug!("using the default settings, since the configuration is as broken as in the base");
         }
     }
 

@@ -30,7 +30,6 @@ struct Discovered {
 /// files that are selected.
 pub struct Selector<'a> {
     pub snapshot: &'a dyn Snapshot,
-
     /// See [`Selector::near`].
     focus: Option<PathSet>,
     /// See [`Selector::against`].
@@ -49,7 +48,6 @@ impl<'a> Selector<'a> {
     pub fn new(snapshot: &'a dyn Snapshot) -> Self {
         Selector {
             snapshot,
-
             focus: None,
             base: None,
             changes: None,

@@ -12,7 +12,6 @@ use crate::edit;
 use crate::formats::agentera::plan::PlanStatus;
 use crate::formats::agentera::recording::{YamlPlan, plan_fields, plan_is_open, text_list};
 use crate::formats::agentera::starter;
-
 use crate::formats::recording::{
     CycleSummary, FileEdit, NewPlan, NewTask, Proposal, RecordError, RecordRequest, RecordResult, RecordedItem,
     WriteContext, status_of,
