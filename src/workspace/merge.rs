@@ -9,7 +9,6 @@ use super::config::Config;
 use super::select::Selector;
 use super::write::Planned;
 use crate::finding::{Finding, Level, Rule};
-
 use crate::formats::merging::{MergeInput, MergeOutput, Renumbered, Unmergeable};
 use crate::formats::{self, File, Member, plain};
 use crate::model::error::{Error, Result, bail};

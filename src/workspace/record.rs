@@ -21,7 +21,6 @@ use super::draft::Draft;
 use super::select::{Job, Roots, Selection};
 use super::write::Planned;
 use crate::finding::{Level, Rule};
-
 use crate::formats::recording::{
     EditablePlan, FileEdit, Proposal, RecordError, RecordRequest, RecordResult, Recorded, RecordedItem, TaskDetails,
     TaskSummary, editable_plan, refused,

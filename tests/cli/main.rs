@@ -19,6 +19,7 @@ mod replanning;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that need a shell use the rest"))]
 mod sandbox;
 #[cfg(unix)]
+mod sections;
 mod server;
 mod similar_tasks;
 #[cfg(unix)]

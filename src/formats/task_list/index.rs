@@ -17,6 +17,9 @@ pub fn of_tasks(list: &MarkdownList) -> Index {
     let mut index =
         Index { is_markdown: true, id_key: Some(list.id_key), references: list.references.clone(), ..Index::default() };
     let checklist = &list.checklist;
+    let unread_ids = list.unread.iter().filter_map(|line| line.id);
+    index.uncounted_ids = checklist.struck.iter().copied().chain(unread_ids).map(String::from).collect();
+    index.has_unread_tasks = !list.unread.is_empty();
     let mut heading_lines = Vec::new();
     let mut open_headings: Vec<(usize, usize)> = Vec::new();
     for (number, line) in checklist.page.lines.iter().enumerate() {

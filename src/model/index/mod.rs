@@ -26,6 +26,10 @@ pub struct Index {
     pub id_key: Option<IdKey>,
     /// Tasks and their groups, in the order of the file.
     pub tasks: Vec<Symbol>,
+    /// The ids of the tasks of a Markdown list that are struck through, or that could not be read.
+    pub uncounted_ids: Vec<String>,
+    /// Whether a Markdown list has lines that look like tasks and could not be read.
+    pub has_unread_tasks: bool,
     /// Requirements, their groups and stories, in the order of their ids. So a range of ids is a range of this list.
     pub requirements: Vec<Symbol>,
     /// Whether the id of a requirement is its name, and not a number.

@@ -36,7 +36,11 @@ impl Index {
         if !task.has_written_id() {
             return None;
         }
-        Some(self.id_key.map_or(&task.id, |key| key(&task.id)))
+        Some(self.key_of_id(&task.id))
+    }
+
+    pub fn key_of_id<'a>(&self, id: &'a str) -> &'a str {
+        self.id_key.map_or(id, |key| key(id))
     }
 
     /// The heading above a task and the name of its parent, which tell two tasks of one name apart.

@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::taken_ids::TakenIds;
 use super::tasks::MatchedTask;
 use super::version::ListVersion;
 use crate::formats::merging::{MergeInput, Renumbered, Unmergeable};
+use crate::formats::task_list::dotted_id;
 use crate::model::index::{Index, NewIds};
 use crate::syntax::page::range_in;
 use crate::text::three_way::{Side, ThreeWay};
@@ -40,7 +42,7 @@ pub fn merged_ids(
 ) -> Result<(ThreeWay<NewIds>, Vec<Renumbered>), Unmergeable> {
     let mut new_ids = ThreeWay::<NewIds>::default();
     let mut renumbered = Vec::new();
-    if Side::BRANCHES.into_iter().any(|side| !versions[side].repeated_ids().is_empty()) {
+    if Side::BRANCHES.into_iter().any(|side| versions[side].has_repeated_ids()) {
         return Ok((new_ids, renumbered));
     }
     let old = Vec::from_iter(tasks.iter().filter(|task| Side::ALL.iter().all(|&side| task.position[side].is_some())));
@@ -49,7 +51,7 @@ pub fn merged_ids(
     if is_disputed && old.iter().any(|task| ids_of(task, versions)[keeper].is_none_or(|id| id.contains('.'))) {
         return Err(Unmergeable("the two sides renumbered the tasks in different ways".into()));
     }
-    let mut taken = TakenIds::default();
+    let mut taken = TakenIds::new(versions);
     let mut moved = ThreeWay::<HashMap<&str, String>>::default();
     for task in old.into_iter().chain(added_tasks(tasks, keeper)) {
         let ids = ids_of(task, versions);
@@ -112,36 +114,6 @@ fn are_renumbered_differently(tasks: &[&MatchedTask], versions: &ThreeWay<ListVe
     false
 }
 
-/// The ids in use, each split into a prefix such as `T` or `2.` and the number after it.
-#[derive(Default)]
-struct TakenIds {
-    all: HashSet<(String, u64)>,
-    highest: HashMap<String, u64>,
-}
-
-impl TakenIds {
-    fn split(id: &str) -> Option<(String, u64)> {
-        let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
-        Some((prefix.into(), id[prefix.len()..].parse().ok()?))
-    }
-
-    fn insert(&mut self, id: &str) {
-        if let Some((prefix, number)) = Self::split(id) {
-            let highest = self.highest.entry(prefix.clone()).or_default();
-            *highest = number.max(*highest);
-            self.all.insert((prefix, number));
-        }
-    }
-
-    /// `id` if it is free, and otherwise the id above the highest with its prefix.
-    fn free_like(&self, id: String) -> String {
-        let Some((prefix, _)) = Self::split(&id).filter(|key| self.all.contains(key)) else { return id };
-        let next = self.highest[&prefix].saturating_add(1);
-        let width = id.len() - prefix.len();
-        format!("{prefix}{next:0width$}")
-    }
-}
-
 /// Fails if a line that only `side` wrote has a moved id in a place that is not rewritten. In "depends on TLS 1.2",
 /// nobody can tell whether `1.2` is the task.
 pub fn refuse_other_uses(versions: &ThreeWay<ListVersion>, side: Side, new_ids: &NewIds) -> Result<(), Unmergeable> {
@@ -152,21 +124,27 @@ pub fn refuse_other_uses(versions: &ThreeWay<ListVersion>, side: Side, new_ids: 
     let index = &version.index;
     let old_lines: HashSet<&String> = versions.base.skeletons.iter().chain(&versions[side.other()].skeletons).collect();
     let mut uses = Vec::new();
-    let other_side = &versions[side.other()];
-    let their_ranges: HashSet<&str> = ranges_of(other_side).chain(ranges_of(&versions.base)).collect();
+    let old_ranges = [Side::Base, side.other()].map(|it| ranges_by_line(&versions[it]));
+    let old_ranges: HashSet<&str> = old_ranges.into_iter().flat_map(HashMap::into_values).collect();
+    let mut new_ranges = ranges_by_line(version);
+    new_ranges.retain(|_, text| !old_ranges.contains(text));
     for range in index.renumber_tasks(new_ids).ranges {
-        if !their_ranges.contains(rest_of_line(version, range.place.span)) {
+        if new_ranges.contains_key(&version.line_at(range.place.span.start())) {
             uses.push((range.written.as_str(), range.place.span));
         }
     }
-    let moved: HashSet<&str> = new_ids.keys().map(|&task| index.tasks[task].id.as_str()).collect();
+    let moved: HashSet<_> = new_ids.keys().map(|&task| spelling_key(index, &index.tasks[task].id)).collect();
     let mut understood: HashSet<Span> = index.references.iter().map(|reference| reference.place.span).collect();
-    understood.extend(index.tasks.iter().filter_map(|task| task.id_span));
+    understood.extend(new_ids.keys().filter_map(|&task| index.tasks[task].id_span));
+    let all_ids = index.tasks.iter().map(|task| &task.id).chain(&index.uncounted_ids);
+    let all_ids: HashSet<&str> = all_ids.map(String::as_str).collect();
     for (line, _) in version.skeletons.iter().enumerate().filter(|(_, skeleton)| !old_lines.contains(skeleton)) {
         let start = version.line_start(line);
         for word in words_of(&version.text[start..lines::end(version.text, start)]) {
             let span = range_in(version.text, word).into();
-            if moved.contains(word) && !understood.contains(&span) {
+            let is_left_behind =
+                all_ids.contains(word) && stems_of(word).any(|stem| moved.contains(&spelling_key(index, stem)));
+            if (moved.contains(&spelling_key(index, word)) || is_left_behind) && !understood.contains(&span) {
                 uses.push((word, span));
             }
         }
@@ -176,14 +154,24 @@ pub fn refuse_other_uses(versions: &ThreeWay<ListVersion>, side: Side, new_ids: 
     Err(Unmergeable(format!("tasks get other ids, and `{id}` in {line} may refer to one of them")))
 }
 
-/// Each end of a range of dependencies, with the rest of its line.
-fn ranges_of<'a>(version: &ListVersion<'a>) -> impl Iterator<Item = &'a str> {
-    let ranges = version.index.references.iter().filter(|reference| reference.is_in_range() && reference.names_task());
-    ranges.map(|reference| rest_of_line(version, reference.place.span))
+/// `T2` is the task `T002`, but the `2` of "retry 2 times" is not.
+fn spelling_key<'a>(index: &Index, word: &'a str) -> (bool, &'a str) {
+    (word.starts_with(|c: char| c.is_ascii_digit()), index.key_of_id(word))
 }
 
-fn rest_of_line<'a>(version: &ListVersion<'a>, span: Span) -> &'a str {
-    &version.text[span.start()..lines::end(version.text, span.start())]
+/// The ids that an id extends: `T003` for `T003a` and for `T003.5`.
+fn stems_of(id: &str) -> impl Iterator<Item = &str> {
+    dotted_id::groups_of(id).chain([id.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_')])
+}
+
+/// For each line that has a range of dependencies, its text from the first range on.
+fn ranges_by_line<'a>(version: &ListVersion<'a>) -> HashMap<usize, &'a str> {
+    let mut by_line = HashMap::new();
+    for range in version.index.references.iter().filter(|it| it.is_in_range() && it.names_task()) {
+        let start = range.place.span.start();
+        by_line.entry(version.line_at(start)).or_insert_with(|| &version.text[start..lines::end(version.text, start)]);
+    }
+    by_line
 }
 
 /// The words of a line that could be an id. `T-7` gives itself and both its parts, because `T7-T9` is two ids.

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use similar::DiffTag;
 
-use crate::syntax::checklist::indent_of;
 use crate::text::diff;
 use crate::text::three_way::{Side, ThreeWay};
 
@@ -17,6 +16,23 @@ pub struct ListLine<'a> {
     pub task: Option<usize>,
     /// The task that this line is indented under.
     pub parent: Option<usize>,
+    pub depth: Depth,
+    /// Whether it is a heading, a task or the first line of another list item.
+    pub starts_item: bool,
+}
+
+/// How deep a line is in the list. A line belongs to the nearest one above it that is less deep.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Depth {
+    /// The level of a heading.
+    pub level: usize,
+    pub indent: usize,
+    /// How many groups a task's id names: one for `2.1`.
+    pub groups: usize,
+}
+
+impl Depth {
+    pub const BELOW_HEADINGS: usize = usize::MAX;
 }
 
 impl ListLine<'_> {
@@ -24,16 +40,20 @@ impl ListLine<'_> {
     fn key(&self) -> (Option<usize>, &str) {
         (self.task.or(self.parent), &self.text)
     }
+
+    fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
 }
 
 /// For each line, the task that it is indented under.
 pub fn parents(lines: &[ListLine]) -> Vec<Option<usize>> {
     let mut open: Vec<(usize, usize)> = Vec::new();
     let parent = |line: &ListLine| {
-        if line.text.trim().is_empty() {
+        if line.is_blank() {
             return None;
         }
-        let indent = indent_of(&line.text);
+        let indent = line.depth.indent;
         open.truncate(open.partition_point(|&(outer, _)| outer < indent));
         let parent = open.last().map(|&(_, task)| task);
         open.extend(line.task.map(|task| (indent, task)));
@@ -145,28 +165,38 @@ fn apply<'l, 'a: 'l>(
 
 /// The lines that two sides added at one place. Those that both start with, such as a new heading, are there once.
 fn join<'a>(first: &[ListLine<'a>], second: &[ListLine<'a>]) -> Vec<ListLine<'a>> {
-    let is_blank = |line: &ListLine| line.text.trim().is_empty();
-    let mut shared = first.iter().zip(second).take_while(|(a, b)| a.key() == b.key()).count();
-    // Two different blocks of code each need their own opening line.
-    if shared < first.len().min(second.len()) {
-        let is_fence = |line: &ListLine| ["```", "~~~"].iter().any(|marks| line.text.trim_start().starts_with(marks));
-        shared = first[..shared].iter().position(is_fence).unwrap_or(shared);
-    }
-    // A blank line that sets each side's task apart is needed twice.
-    if first[..shared].iter().all(is_blank) {
-        shared = 0;
-    }
+    let shared = shared_start(first, second);
     let (start, first, second) = (&first[..shared], &first[shared..], &second[shared..]);
-    let ends_with = |longer: &[ListLine], shorter: &[ListLine]| {
-        shorter.len() <= longer.len() && longer.iter().rev().zip(shorter.iter().rev()).all(|(a, b)| a.key() == b.key())
-    };
-    // A line that is indented further belongs to the task above, so it must come before a new task.
-    let indent = |lines: &[ListLine]| lines.iter().find(|line| !is_blank(line)).map(|line| indent_of(&line.text));
-    if ends_with(first, second) || ends_with(second, first) {
-        [start, if first.len() < second.len() { second } else { first }].concat()
-    } else if indent(second) > indent(first) {
+    if ends_with(first, second) {
+        [start, first].concat()
+    } else if ends_with(second, first) {
+        [start, second].concat()
+    } else if depth_of(second) > depth_of(first) {
+        // The deeper lines belong to the task or heading above, so they must come before a new one.
         [start, second, first].concat()
     } else {
         [start, first, second].concat()
     }
+}
+
+/// How many lines at the start are written once. They end at a heading or an item, because two comments or two blocks
+/// of code each need their own opening line.
+fn shared_start(first: &[ListLine], second: &[ListLine]) -> usize {
+    let equal = first.iter().zip(second).take_while(|(a, b)| a.key() == b.key()).count();
+    if equal == first.len().min(second.len()) && !first[..equal].iter().all(ListLine::is_blank) {
+        return equal;
+    }
+    let Some(last_item) = first[..equal].iter().rposition(|line| line.starts_item) else { return 0 };
+    let next_lines = [first, second].map(|lines| lines[equal..].iter().find(|line| !line.is_blank()));
+    if next_lines.into_iter().flatten().all(|line| line.starts_item) { equal } else { last_item + 1 }
+}
+
+fn ends_with(lines: &[ListLine], end: &[ListLine]) -> bool {
+    end.len() <= lines.len() && lines.iter().rev().zip(end.iter().rev()).all(|(a, b)| a.key() == b.key())
+}
+
+/// The depth of the outermost line, and then that of the first.
+fn depth_of(lines: &[ListLine]) -> (Option<Depth>, Option<Depth>) {
+    let mut depths = lines.iter().filter(|line| !line.is_blank()).map(|line| line.depth);
+    (depths.clone().min(), depths.next())
 }

@@ -6,12 +6,15 @@
 
 mod ids;
 mod lines;
+mod placement;
+mod taken_ids;
 mod tasks;
 mod version;
 
 use std::collections::HashSet;
 
 use lines::{ListLine, MergedLines};
+use taken_ids::shared_ids;
 use tasks::MatchedTask;
 use version::ListVersion;
 
@@ -118,14 +121,15 @@ fn prove(
     let positions = Vec::from_iter(tasks.iter().map(|task| task.position));
     let order = Vec::from_iter(merged.lines.iter().filter_map(|line| line.task));
     merge_proof::prove(versions.map(|version| &version.index), &positions, &order, &result.index)?;
+    placement::prove(versions, tasks, &order, &result)?;
 
     let written: HashSet<&String> = versions.ours.skeletons.iter().chain(&versions.theirs.skeletons).collect();
     if let Some(line) = result.skeletons.iter().position(|skeleton| !written.contains(skeleton)) {
         return Err(Unmergeable(format!("neither side wrote the line {}", quoted(result.lines[line].text.trim()))));
     }
     // A repeated id is only a warning in some lists, so the check for new errors would let it pass.
-    let old_repeats = &versions.ours.repeated_ids() | &versions.theirs.repeated_ids();
-    match result.repeated_ids().difference(&old_repeats).next() {
+    let old_repeats = &shared_ids(&versions.ours.index) | &shared_ids(&versions.theirs.index);
+    match shared_ids(&result.index).difference(&old_repeats).next() {
         Some(id) => Err(Unmergeable(format!("two tasks would have the id {}", quoted(id)))),
         None => Ok(()),
     }

@@ -23,6 +23,11 @@ impl MatchedTask {
     pub fn is_added_by(&self, side: Side) -> bool {
         self.position.base.is_none() && self.position[side].is_some()
     }
+
+    /// Whether it is a task of the base that `side` certainly still has.
+    pub fn is_kept_by(&self, side: Side) -> bool {
+        self.position.base.is_some() && !self.may_be_gone[side]
+    }
 }
 
 /// Matches the tasks of the three versions, and notes in each line which task it is or belongs to.

@@ -1,10 +1,11 @@
 //! One of the three versions of a list that is being merged.
 
-use std::collections::BTreeSet;
-
-use super::lines::ListLine;
+use super::lines::{Depth, ListLine};
+use crate::formats::task_list::dotted_id;
 use crate::formats::{File, ids};
 use crate::model::index::{Index, NewIds};
+use crate::syntax::checklist::indent_of;
+use crate::syntax::page::{self, Page, range_in};
 use crate::text::{BOM, Span, lines};
 
 pub struct ListVersion<'a> {
@@ -26,12 +27,36 @@ impl<'a> ListVersion<'a> {
         let body_start = if text.starts_with(BOM) { BOM.len() } else { 0 };
         for line in lines::within(text, body_start..text.len()) {
             let ending = &text[line.end()..lines::next(text, line.end())];
-            version.lines.push(ListLine { text: line.text.into(), ending, task: None, parent: None });
+            let depth = Depth { level: Depth::BELOW_HEADINGS, indent: indent_of(line.text), groups: 0 };
+            version.lines.push(ListLine {
+                text: line.text.into(),
+                ending,
+                task: None,
+                parent: None,
+                depth,
+                starts_item: false,
+            });
             version.line_starts.push(line.start);
         }
+        version.note_structure(&Page::read(&file.document));
         let blanks = version.rewritable_spans().into_iter().map(|span| (span, "\0"));
         version.skeletons = version.replaced(blanks.collect());
         version
+    }
+
+    /// Finds the headings, list items and tasks. A line in a code fence or a comment is none of these.
+    fn note_structure(&mut self, page: &Page) {
+        for visible in &page.lines {
+            let line = self.line_at(range_in(self.text, visible).start);
+            let level = page::heading(visible).map(|(level, _)| level);
+            self.lines[line].depth.level = level.unwrap_or(Depth::BELOW_HEADINGS);
+            self.lines[line].starts_item = level.is_some() || page::list_item(visible).is_some();
+        }
+        for (position, task) in self.index.tasks.iter().enumerate() {
+            let line = self.line_of(position);
+            self.lines[line].depth.groups = dotted_id::groups_of(&task.id).count();
+            self.lines[line].starts_item = true;
+        }
     }
 
     fn rewritable_spans(&self) -> Vec<Span> {
@@ -104,8 +129,8 @@ impl<'a> ListVersion<'a> {
         self.lines[self.line_of(task)..=last].iter().map(|line| line.text.as_str()).collect()
     }
 
-    pub fn repeated_ids(&self) -> BTreeSet<&str> {
-        let written = self.index.tasks.iter().filter_map(|task| Some((self.index.id_key_of(task)?, task.id.as_str())));
-        ids::repeats(written).map(|(_, repeat)| repeat).collect()
+    pub fn has_repeated_ids(&self) -> bool {
+        let keys = self.index.tasks.iter().filter_map(|task| Some((self.index.id_key_of(task)?, ())));
+        ids::repeats(keys).next().is_some()
     }
 }
