@@ -38,17 +38,23 @@ impl<'a> OurFile<'a> {
         Some(OurFile { checker, file, list: file.index()? })
     }
 
-    /// None if that worktree does not have our plan.
-    pub fn copy_in(&self, worktree: OtherWorktree) -> Option<TheirCopy> {
+    /// Empty if that worktree does not have our plan. If its file is damaged, its branch's copy is given too.
+    pub fn copies_in(&self, worktree: OtherWorktree) -> Vec<TheirCopy> {
         let path = self.path_in(worktree);
-        let list = match self.parse(worktree.read(&path)) {
-            Some(list) => list,
-            None => match self.archived_in(worktree, &path) {
-                Some(archived) => return Some(archived),
-                // The file has a conflict, or a sparse checkout leaves it out.
-                None => self.parse(worktree.read_committed(&path))?,
-            },
-        };
+        let on_disk = self.parse(worktree.read(&path));
+        if on_disk.is_none()
+            && let Some(archived) = self.archived_in(worktree, &path)
+        {
+            return vec![archived];
+        }
+        // A conflict, a sparse checkout or an unclosed code fence may hide a task that was claimed in a commit.
+        let is_whole = on_disk.as_ref().is_some_and(|list| !list.tasks.is_empty() && !list.has_unread_tasks);
+        let committed = if is_whole { None } else { self.parse(worktree.read_committed(&path)) };
+        on_disk.into_iter().chain(committed).filter_map(|list| self.our_plan_in(worktree, path.clone(), list)).collect()
+    }
+
+    /// `list` if it is our plan, or else our plan in the worktree's archive.
+    fn our_plan_in(&self, worktree: OtherWorktree, path: PathBuf, list: Index) -> Option<TheirCopy> {
         let content = self.content_of(&list, &path, |path| worktree.has(path));
         let copy = TheirCopy { path, list };
         match content {

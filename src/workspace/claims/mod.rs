@@ -9,7 +9,7 @@
 mod copies;
 mod other_worktree;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
 use std::thread;
 
@@ -33,13 +33,6 @@ pub struct Worktrees {
     /// Only found if another worktree's copy of a plan differs from ours.
     forks: OnceLock<Option<Forks>>,
     archived_changes: ArchivedChanges,
-}
-
-/// A task of the plan whose claims are wanted.
-struct OurTask {
-    /// In the entity layout each task is in its own file.
-    place: Place,
-    state: State,
 }
 
 /// A task that has moved on in another worktree's copy of a file.
@@ -74,34 +67,24 @@ impl Worktrees {
     pub fn claims_in_plan(&self, checker: &Checker, files: &[File], plan: &dyn EditablePlan) -> Vec<Option<Claim>> {
         let graph = plan.graph();
         let tasks = graph.indices().map(|task| graph.task(task));
-        let tasks = Vec::from_iter(tasks.map(|task| OurTask { place: task.place, state: task.state }));
-        self.claims(checker, files, &tasks)
+        self.claims(checker, files, tasks.map(|task| (task.place, task.state)).collect())
     }
 
     pub fn mark_claimed(&self, checker: &Checker, files: &[File], schedule: &mut Schedule) {
-        let tasks = Vec::from_iter(schedule.tasks.iter().map(|task| OurTask { place: task.place, state: task.state }));
-        schedule.mark_claimed(self.claims(checker, files, &tasks));
+        let tasks = schedule.tasks.iter().map(|task| (task.place, task.state)).collect();
+        schedule.mark_claimed(self.claims(checker, files, tasks));
     }
 
-    fn claims(&self, checker: &Checker, files: &[File], tasks: &[OurTask]) -> Vec<Option<Claim>> {
-        let mut claims = vec![None; tasks.len()];
-        if self.others.is_empty() {
-            return claims;
-        }
-        let mut tasks_by_file: HashMap<usize, Vec<usize>> = HashMap::new();
-        for (index, task) in tasks.iter().enumerate() {
-            tasks_by_file.entry(task.place.file).or_default().push(index);
-        }
-        for (file, in_file) in tasks_by_file {
-            if in_file.iter().all(|&task| is_started(tasks[task].state)) {
-                continue;
-            }
-            let mut by_place = self.claims_in_file(checker, &files[file]);
-            for task in in_file {
-                claims[task] = by_place.remove(&tasks[task].place);
+    /// Each task is given by its place, because in the entity layout each is in its own file.
+    fn claims(&self, checker: &Checker, files: &[File], tasks: Vec<(Place, State)>) -> Vec<Option<Claim>> {
+        let mut by_place = HashMap::new();
+        if !self.others.is_empty() {
+            let unstarted = tasks.iter().filter(|&&(_, state)| !is_started(state));
+            for file in BTreeSet::from_iter(unstarted.map(|(place, _)| place.file)) {
+                by_place.extend(self.claims_in_file(checker, &files[file]));
             }
         }
-        claims
+        tasks.iter().map(|(place, _)| by_place.remove(place)).collect()
     }
 
     /// The claims, by the task's place.
@@ -139,7 +122,7 @@ impl Worktrees {
             if self.forks.get().is_none() {
                 let _ = thread::Builder::new().spawn_scoped(scope, || self.forks());
             }
-            worktrees.into_iter().filter_map(|worktree| advanced_copy(ours, worktree)).collect()
+            worktrees.into_iter().flat_map(|worktree| advanced_copies_in(ours, worktree)).collect()
         })
     }
 
@@ -149,13 +132,15 @@ impl Worktrees {
     }
 }
 
-fn advanced_copy<'a>(ours: &OurFile<'a>, worktree: OtherWorktree<'a>) -> Option<AdvancedCopy<'a>> {
-    let copy = ours.copy_in(worktree)?;
-    let progress = progress_in(&ours.list, &copy.list);
-    if progress.is_empty() {
-        return None;
+fn advanced_copies_in<'a>(ours: &OurFile<'a>, worktree: OtherWorktree<'a>) -> Vec<AdvancedCopy<'a>> {
+    let mut advanced = Vec::new();
+    for copy in ours.copies_in(worktree) {
+        let progress = progress_in(&ours.list, &copy.list);
+        if !progress.is_empty() {
+            advanced.push(AdvancedCopy { worktree, copy, progress });
+        }
     }
-    Some(AdvancedCopy { worktree, copy, progress })
+    advanced
 }
 
 /// An uncertain match counts too. `--force` can override a wrong claim, but a missed one has the work done twice.
