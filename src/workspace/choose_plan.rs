@@ -8,10 +8,11 @@ use super::Workspace;
 use super::agentera::is_own_format;
 use super::check::{Checker, Engine, Options};
 use super::select::{Job, Selection, Selector};
-use super::targets::Targets;
+use super::skipped;
+use super::targets::{Targets, named_path};
 use crate::formats::recording::{RecordError, RecordRequest, RecordResult, editable_plan, refused};
 use crate::formats::speckit::current_feature::{self, FEATURE_FILE, FEATURE_VARIABLE, PROJECT_VARIABLE};
-use crate::formats::{CHECKLIST, Context, Kind, Member, speckit};
+use crate::formats::{CHECKLIST, Context, Kind, speckit};
 use crate::model::error::{Error, Result, bail};
 use crate::model::graph::State;
 use crate::model::snapshot::FileKind;
@@ -43,7 +44,9 @@ impl PlanChoice {
         }
         let nearest = workspace.project_root(None)?;
         let Some(project) = &self.project else { return Ok(nearest) };
-        if working_plan_folder(workspace, &nearest, &plans_of_project(workspace, &nearest).jobs).is_some() {
+        if working_plan_folder(workspace, &nearest, &plans_of_project(workspace, &nearest).jobs).is_some()
+            || working_folder_without_list(workspace, &nearest).is_some()
+        {
             return Ok(nearest);
         }
         let folder = workspace.absolute_in_git(project);
@@ -69,7 +72,13 @@ pub fn choose_plan(
 ) -> RecordResult<Selection> {
     let mut selection = select_plans(workspace, root, choice)?;
     let mut unread_feature = None;
-    if let Some(folder) = stated_folder(workspace, root, choice, &selection.jobs) {
+    if let Some(folder) = working_plan_folder(workspace, root, &selection.jobs) {
+        selection.jobs.retain(|job| folder_of(job) == folder);
+    } else if choice.named.is_none()
+        && let Some(folder) = working_folder_without_list(workspace, root)
+    {
+        unread_feature = leave_out_other_lists(folder, &mut selection.jobs);
+    } else if let Some(folder) = stated_feature(workspace, root, choice, &selection.jobs) {
         selection.jobs.retain(|job| folder_of(job) == folder);
     } else if choice.named.is_none() {
         unread_feature = leave_out_other_features(workspace, root, choice, &mut selection.jobs);
@@ -79,7 +88,11 @@ pub fn choose_plan(
         return Ok(selection);
     }
 
-    let plans = plans_that_fit(read_candidates(workspace, &selection, request)?, request);
+    let mut plans = read_candidates(workspace, &selection, request)?;
+    if choice.named.is_none() && unread_feature.is_none() {
+        unread_feature = keep_to_empty_feature(workspace, root, &mut plans);
+    }
+    let plans = plans_that_fit(plans, request);
     if plans.is_empty() {
         return Err(no_plan_fits(request, unread_feature));
     }
@@ -122,6 +135,10 @@ fn select_plans(workspace: &Workspace, root: &Path, choice: &PlanChoice) -> Resu
     let mut selection = plans_of_project(workspace, root);
     if let Some(name) = &choice.named {
         selection.jobs.retain_mut(|job| is_named(job, name));
+        // An OpenSpec change's own list comes before those in the folders below it.
+        if selection.jobs.iter().any(|job| folder_of(job).ends_with(name)) {
+            selection.jobs.retain(|job| !is_below_named_folder(job, name));
+        }
     }
     if !selection.jobs.is_empty() {
         return Ok(selection);
@@ -138,10 +155,14 @@ fn select_plans(workspace: &Workspace, root: &Path, choice: &PlanChoice) -> Resu
     bail!("--plan: no plan has the path or name `{}`", name.display())
 }
 
-fn plans_of_project(workspace: &Workspace, root: &Path) -> Selection {
+fn project_at(workspace: &Workspace, root: &Path) -> Selection {
     let mut selector = Selector::new(workspace.files);
     selector.nearest_project(root);
-    let mut selection = selector.finish();
+    selector.finish()
+}
+
+fn plans_of_project(workspace: &Workspace, root: &Path) -> Selection {
+    let mut selection = project_at(workspace, root);
     selection.jobs.retain(|job| is_plan_of(job, root));
     selection
 }
@@ -151,21 +172,20 @@ fn is_plan_of(job: &Job, root: &Path) -> bool {
     job.unit.plan_member().is_some() && job.roots.project.as_deref().is_none_or(|project| project == root)
 }
 
-/// Whether the plan's folder or file has this name. Such a file is marked, which selects one of an entity tree's plans.
+/// Marks the file that has the name, which selects one of an entity tree's plans.
 fn is_named(job: &mut Job, name: &Path) -> bool {
-    let has_name = |member: &&mut Member| member.kind.has_tasks && Path::new(paths::stem(&member.path)) == name;
-    if let Some(member) = job.unit.members.iter_mut().find(has_name) {
-        member.is_named = true;
-        return true;
-    }
-    job.unit.plan_member().is_some_and(|member| paths::parent(&member.path).ends_with(name))
+    let mut plans = job.unit.members.iter_mut().filter(|member| member.kind.has_tasks);
+    let Some(plan) = plans.find(|plan| named_path(plan, name).is_some()) else { return false };
+    plan.is_named |= Path::new(paths::stem(&plan.path)) == name;
+    true
 }
 
-/// The plan folder that the user is working in, or else the one that Spec Kit's variable names.
-fn stated_folder(workspace: &Workspace, root: &Path, choice: &PlanChoice, jobs: &[Job]) -> Option<PathBuf> {
-    if let Some(folder) = working_plan_folder(workspace, root, jobs) {
-        return Some(folder.into());
-    }
+fn is_below_named_folder(job: &Job, name: &Path) -> bool {
+    job.unit.plan_member().is_some_and(|plan| !plan.is_named) && !folder_of(job).ends_with(name)
+}
+
+/// The plan folder that Spec Kit's variable names.
+fn stated_feature(workspace: &Workspace, root: &Path, choice: &PlanChoice, jobs: &[Job]) -> Option<PathBuf> {
     let folder = feature_folder(workspace, root, choice.feature.as_ref()?);
     if !has_plan_in(jobs, &folder) {
         return None;
@@ -177,6 +197,28 @@ fn stated_folder(workspace: &Workspace, root: &Path, choice: &PlanChoice, jobs: 
 fn working_plan_folder<'w>(workspace: &'w Workspace, root: &Path, jobs: &[Job]) -> Option<&'w Path> {
     let mut folders = workspace.folder.ancestors().take_while(|folder| *folder != root);
     folders.find(|folder| has_plan_in(jobs, folder))
+}
+
+/// The innermost folder of a feature, spec or change that holds the working directory. Call this if no plan's does.
+fn working_folder_without_list<'w>(workspace: &'w Workspace, root: &Path) -> Option<&'w Path> {
+    if workspace.folder == root {
+        return None;
+    }
+    let expected = skipped::expected_plans(&project_at(workspace, root), workspace.files);
+    let mut folders = workspace.folder.ancestors().take_while(|folder| *folder != root);
+    folders.find(|folder| expected.iter().any(|plan| plan == folder))
+}
+
+/// Leaves out the lists outside the folder that the user is working in. Returns the error to report if no plan fits.
+fn leave_out_other_lists(folder: &Path, jobs: &mut Vec<Job>) -> Option<Error> {
+    jobs.retain(|job| !job.unit.is_list() || path_of(job).starts_with(folder));
+    if jobs.iter().any(|job| job.unit.is_list()) {
+        return None;
+    }
+    let name = paths::name(folder);
+    Some(Error::Message(format!(
+        "the working directory is in `{name}`, which has no task list; name a plan with `--plan`"
+    )))
 }
 
 /// If Spec Kit's current feature has no list that is read, such as one in `docs/features/`, then its `T001` must not
@@ -251,6 +293,8 @@ struct Candidate {
     /// Whether it is the plan in `.agentera/`.
     is_own: bool,
     is_checklist: bool,
+    is_feature: bool,
+    is_empty: bool,
     /// Whether it has the task or the group that the command names. True if the command names none.
     has_task: bool,
     /// Whether that task's id is written as it was typed. A list also accepts `1` for `T001`.
@@ -289,6 +333,8 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
         path: path_of(checker.job).into(),
         is_own: is_own_format(checker.job),
         is_checklist: is_kind(checker.job, &CHECKLIST),
+        is_feature: is_kind(checker.job, &speckit::TASKS),
+        is_empty: false,
         has_task: true,
         has_exact_id: false,
         is_task_running: false,
@@ -304,6 +350,7 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
         return Ok(candidate);
     }
     let graph = plan.graph();
+    candidate.is_empty = graph.indices().is_empty();
     if let Some(reference) = request.task() {
         candidate.has_task = graph.knows(reference);
         if let Some(task) = graph.find(reference) {
@@ -320,6 +367,18 @@ fn read_candidate(checker: &Checker, context: &Context, request: &RecordRequest)
     candidate.has_any_work = unfinished.clone().next().is_some();
     candidate.has_required_work = unfinished.any(|task| !task.is_optional);
     Ok(candidate)
+}
+
+/// If the list of Spec Kit's current feature has no task yet, leaves out the other features, as if it had no list.
+/// Returns the error to report if no plan fits.
+fn keep_to_empty_feature(workspace: &Workspace, root: &Path, plans: &mut Vec<Candidate>) -> Option<Error> {
+    let folder = recorded_feature(workspace, root)?;
+    let job = plans.iter().find(|plan| plan.is_empty && paths::parent(&plan.path) == folder)?.job;
+    plans.retain(|plan| plan.job == job || !plan.is_feature);
+    Some(Error::Message(format!(
+        "{FEATURE_FILE} names the feature `{}`, whose list has no task yet; name a list with `--plan`",
+        workspace.display_path(&folder)
+    )))
 }
 
 fn plans_that_fit(mut plans: Vec<Candidate>, request: &RecordRequest) -> Vec<Candidate> {

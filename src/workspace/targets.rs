@@ -7,7 +7,7 @@ use super::Workspace;
 use super::config::{Configs, NamedConfig};
 use super::select::{Selection, Selector};
 use super::skipped;
-use crate::formats::{self, Kind, checklist};
+use crate::formats::{self, Kind, Member, checklist};
 use crate::model::error::{Error, Result, bail};
 use crate::model::snapshot::{FileKind, Snapshot};
 use crate::store::overlay::Overlay;
@@ -101,20 +101,17 @@ impl<'a> Targets<'a> {
         Ok(selector.finish())
     }
 
-    /// The files and folders of the plan that `--plan` names, by its name or else by its path.
+    /// The files and folders of the plan that `--plan` names, by its path or else by its name.
     pub fn paths_of_plan(&self, name: &Path) -> Result<Vec<PathBuf>> {
+        let path = self.workspace.absolute(name);
         let selection = self.select(self.workspace.files, |_| false)?;
+        let plans = Vec::from_iter(selection.members().filter(|member| member.kind.has_tasks));
+        if plans.iter().any(|plan| plan.path.starts_with(&path)) {
+            return Ok(vec![path]);
+        }
         let lists = skipped::expected_plans(&selection, self.workspace.files);
         let mut found = BTreeSet::from_iter(lists.iter().filter(|plan| plan.ends_with(name)).cloned());
-        for member in selection.members().filter(|member| member.kind.has_tasks) {
-            if Path::new(paths::stem(&member.path)) == name || paths::parent(&member.path).ends_with(name) {
-                found.insert(formats::path_of_plan(member).into());
-            }
-            // An OpenSpec change may have its lists in folders below it.
-            found
-                .extend(checklist::change_around(&member.path).filter(|change| change.ends_with(name)).map(Into::into));
-        }
-        let path = self.workspace.absolute(name);
+        found.extend(plans.into_iter().filter_map(|plan| named_path(plan, name)).map(PathBuf::from));
         if found.is_empty() && self.workspace.files.kind(&path).is_none() {
             bail!("--plan: no plan has the path or name `{}`", name.display());
         }
@@ -128,4 +125,12 @@ impl<'a> Targets<'a> {
             false => format!("no plan or progress files are in {named}"),
         }
     }
+}
+
+/// The path that `--plan NAME` stands for, if NAME is that of this file with tasks, its folder or its OpenSpec change.
+pub fn named_path<'m>(plan: &'m Member, name: &Path) -> Option<&'m Path> {
+    if Path::new(paths::stem(&plan.path)) == name || paths::parent(&plan.path).ends_with(name) {
+        return Some(formats::path_of_plan(plan));
+    }
+    checklist::change_around(&plan.path).filter(|change| change.ends_with(name))
 }
