@@ -19,25 +19,20 @@ pub struct FastInput<'a> {
     rest: &'a str,
 }
 
-/// A table of `members` and, if asked, of every byte that is not visible ASCII.
-const fn set_of(members: &[u8], has_all_but_visible_ascii: bool) -> [bool; 256] {
-    let (mut set, mut index) = ([false; 256], 0);
-    while index < set.len() {
-        set[index] = has_all_but_visible_ascii && !matches!(index as u8, b' '..=b'~');
-        index += 1;
-    }
-    index = 0;
-    while index < members.len() {
-        set[members[index] as usize] = true;
-        index += 1;
-    }
-    set
+/// So many bytes are tested together, which the compiler turns into a few vector instructions.
+const STRIDE: usize = 16;
+
+fn may_end_plain(byte: u8, is_in_flow: bool) -> bool {
+    matches!(byte, b'\0' | b'\t' | b'\n' | b'\r' | b':' | b'#')
+        || (is_in_flow && matches!(byte, b',' | b'[' | b']' | b'{' | b'}'))
 }
 
-static MAY_END_PLAIN: [bool; 256] = set_of(b"\0\t\n\r:#", false);
-static MAY_END_PLAIN_IN_FLOW: [bool; 256] = set_of(b"\0\t\n\r:#,[]{}", false);
-static ENDS_SINGLE_QUOTED: [bool; 256] = set_of(b"'", true);
-static ENDS_DOUBLE_QUOTED: [bool; 256] = set_of(b"\"\\", true);
+/// The length of the start of `bytes` in which no byte `may_stop`, rounded down to whole strides.
+fn clear_length(bytes: &[u8], may_stop: impl Fn(u8) -> bool) -> usize {
+    let (strides, _) = bytes.as_chunks::<STRIDE>();
+    let is_clear = |stride: &&[u8; STRIDE]| stride.iter().fold(0, |stops, &byte| stops | u8::from(may_stop(byte))) == 0;
+    STRIDE * strides.iter().take_while(is_clear).count()
+}
 
 impl<'a> FastInput<'a> {
     pub fn new(text: &'a str) -> Self {
@@ -50,9 +45,18 @@ impl<'a> FastInput<'a> {
         taken
     }
 
-    fn next_of(&self, set: &[bool; 256], from: usize) -> usize {
+    /// The offset of the first byte from `from` on that `is_stop`, or the length of the rest.
+    fn next_stop(&self, from: usize, is_stop: impl Fn(u8) -> bool) -> usize {
         let bytes = &self.rest.as_bytes()[from..];
-        from + bytes.iter().position(|&byte| set[usize::from(byte)]).unwrap_or(bytes.len())
+        from + bytes.iter().position(|&byte| is_stop(byte)).unwrap_or(bytes.len())
+    }
+
+    fn next_end_of_plain(&self, mut from: usize, is_in_flow: bool) -> usize {
+        if !is_in_flow {
+            from +=
+                clear_length(&self.rest.as_bytes()[from..], |byte| (byte <= b'\r') | (byte == b':') | (byte == b'#'));
+        }
+        self.next_stop(from, |byte| may_end_plain(byte, is_in_flow))
     }
 
     /// Spaces at the end are left, since whether they belong to the scalar depends on what follows.
@@ -61,16 +65,16 @@ impl<'a> FastInput<'a> {
     }
 
     fn take_plain(&mut self, is_in_flow: bool) -> &'a str {
-        let (bytes, stops) = (self.rest.as_bytes(), if is_in_flow { &MAY_END_PLAIN_IN_FLOW } else { &MAY_END_PLAIN });
+        let bytes = self.rest.as_bytes();
         let is_part_of_word = |at: usize| match bytes[at..] {
             [b':', b':' | b'#', ..] => true,
-            [b':', next, ..] => next != b' ' && !stops[usize::from(next)],
+            [b':', next, ..] => next != b' ' && !may_end_plain(next, is_in_flow),
             [b'#', ..] => !bytes[..at].ends_with(b" "),
             _ => false,
         };
-        let mut end = self.next_of(stops, 0);
+        let mut end = self.next_end_of_plain(0, is_in_flow);
         while is_part_of_word(end) {
-            end = self.next_of(stops, end + 1);
+            end = self.next_end_of_plain(end + 1, is_in_flow);
         }
         self.take_words(end)
     }
@@ -150,7 +154,9 @@ impl Input for FastInput<'_> {
     }
 
     fn take_quoted_scalar_ascii_chunk(&mut self, single: bool) -> &str {
-        self.take_words(self.next_of(if single { &ENDS_SINGLE_QUOTED } else { &ENDS_DOUBLE_QUOTED }, 0))
+        let (quote, escape) = if single { (b'\'', b'\'') } else { (b'"', b'\\') };
+        let is_stop = |byte| !(b' '..=b'~').contains(&byte) | (byte == quote) | (byte == escape);
+        self.take_words(self.next_stop(clear_length(self.rest.as_bytes(), is_stop), is_stop))
     }
 
     fn fetch_plain_scalar_chunk(&mut self, out: &mut String, _count: usize, is_in_flow: bool) -> (bool, usize) {
@@ -185,7 +191,9 @@ mod tests {
             for number in 0..PARTS.len().pow(3) {
                 let middle = [0, 1, 2].map(|place| PARTS[number / PARTS.len().pow(place) % PARTS.len()]);
                 super::assert_reads_as_the_parser_would(&[opening, &middle.concat(), closing].concat());
+                let long = "b".repeat(super::STRIDE + number % super::STRIDE);
                 super::assert_reads_as_the_parser_would(&[opening, &middle.concat(), "b", closing].concat());
+                super::assert_reads_as_the_parser_would(&[opening, &long, &middle.concat(), &long, closing].concat());
             }
         }
     }
