@@ -10,7 +10,8 @@ use crate::text::{MAX_FILE_SIZE, Span, words};
 const MAX_DEPTH: usize = 64;
 /// Each value that an alias repeats can produce a finding, so a small file may repeat only this many.
 const MAX_REPEATS: usize = 100_000;
-const TYPICAL_BYTES_PER_NODE: usize = 32;
+/// As in a plan with short texts.
+const FEW_BYTES_PER_NODE: usize = 16;
 
 /// How much a part of the file holds once its aliases are expanded.
 #[derive(Clone, Copy, Default)]
@@ -52,14 +53,14 @@ pub type Fatal = Box<Finding>;
 
 impl<'a> Builder<'a> {
     pub fn new(document: &'a Document) -> Self {
-        // Reserve room for a typical file, because growing would copy the tree several times. With a round size, the
-        // next file fits in the same memory.
+        // Growing would copy the tree several times, whereas room that is never used costs nothing. With a round size,
+        // the next file fits in the same memory.
         let bytes = document.text.len().next_power_of_two();
-        let nodes = bytes / TYPICAL_BYTES_PER_NODE;
+        let nodes = bytes / FEW_BYTES_PER_NODE;
         let tree = Tree {
             slots: Vec::with_capacity(nodes),
             children: Vec::with_capacity(nodes),
-            unescaped: String::with_capacity(bytes / 2),
+            unescaped: String::with_capacity(bytes),
             ..Tree::default()
         };
         Builder {
