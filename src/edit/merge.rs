@@ -1,8 +1,10 @@
 //! Edits that bring another branch's changes into a YAML document: its values, their formatting, and its comments.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hash;
 use std::ops::Range;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::render::column;
 use super::verify::{Comment, comments_of};
@@ -173,6 +175,9 @@ impl<'a> Counterparts<'a> {
 
     /// This version's comments, each with the merged document's node that it belongs to.
     fn comments(&self) -> Vec<Comment<'a>> {
+        if self.document.comments().is_empty() {
+            return Vec::new();
+        }
         let merged: HashMap<NodeId, Node> = self.pairs.iter().map(|pair| (pair.source.id(), pair.merged)).collect();
         let mut comments = comments_of(self.document, |token| merged.contains_key(&token.id()));
         for comment in &mut comments {

@@ -1,7 +1,8 @@
 //! Applies edits, reads the result again, and compares it with what they intend.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::key_of;
 use crate::finding::{Edit, Intent, ListItem, NodeKey, Tick};

@@ -52,7 +52,10 @@ impl<V> ListHistory<V> {
 
     /// The entries that are gone or have only an uncertain match, except those that one side of a merge removed on purpose.
     pub fn missing_entries(&self, compare: impl Fn(&V, &V) -> Matching) -> Vec<MissingEntry<'_, V>> {
-        let base_to_now = compare(&self.base, &self.now);
+        self.missing_given(compare(&self.base, &self.now), compare)
+    }
+
+    fn missing_given(&self, base_to_now: Matching, compare: impl Fn(&V, &V) -> Matching) -> Vec<MissingEntry<'_, V>> {
         let Some(Incoming { ancestor, theirs }) = &self.merge else {
             return absent(&self.base, &base_to_now).collect();
         };
@@ -82,6 +85,14 @@ impl<V> ListHistory<V> {
     }
 }
 
+impl<'a> ListHistory<&'a Index> {
+    /// The base, and in a merge also the other side, each with the matching of its tasks with those of now.
+    pub fn parents(&self) -> Vec<(&'a Index, Matching)> {
+        let parents = [self.base].into_iter().chain(self.merge.as_ref().map(|merge| merge.theirs));
+        parents.map(|parent| (parent, Index::compare(parent, self.now))).collect()
+    }
+}
+
 fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = MissingEntry<'a, V>> {
     let uncertain = to_now.in_new.iter().enumerate().filter(|(_, found)| found.same().is_none());
     uncertain.map(move |(index, found)| MissingEntry {
@@ -94,16 +105,20 @@ fn absent<'a, V>(version: &'a V, to_now: &Matching) -> impl Iterator<Item = Miss
 
 /// Reports the tasks that are lost at `list`, and those that are pending again at their status. `is_kept` says which
 /// earlier tasks are still in the file, although they are not among its tasks now.
-pub fn of_tasks(history: &ListHistory<&Index>, list: Place, is_kept: impl Fn(&Symbol) -> bool) -> Vec<Finding> {
+pub fn of_tasks(
+    history: &ListHistory<&Index>,
+    base_to_now: &Matching,
+    list: Place,
+    is_kept: impl Fn(&Symbol) -> bool,
+) -> Vec<Finding> {
     let ListHistory { now, base, .. } = history;
-    let base_to_now = &Index::compare(base, now);
     let has_own_tasks = base_to_now.in_old.iter().any(|found| found.same().is_none());
     let may_be_new_plan = !now.has_title_of(base) && has_own_tasks;
     let is_same_list = now.is_markdown || now.has_title_of(base);
 
     let mut findings = Vec::new();
     let mut finished = 0;
-    for missing in history.missing_entries(|old, new| Index::compare(old, new)) {
+    for missing in history.missing_given(base_to_now.clone(), |old, new| Index::compare(old, new)) {
         let task = &missing.version.tasks[missing.index];
         // A task whose name cannot be read has a finding of its own.
         if task.name.is_empty() || task.is_group() || is_kept(task) {

@@ -13,16 +13,15 @@ use crate::text::words::{clipped, quoted};
 
 /// Adds the findings about the tasks in `document` to `findings`. Each task is compared with the first of the `earlier`
 /// versions that has it. A reference that names nothing now has a finding already, which gets the fix.
-pub fn check(earlier: &[&Index], now: &Index, document: &Document, findings: &mut Vec<Finding>) {
+pub fn check(earlier: &[(&Index, Matching)], now: &Index, document: &Document, findings: &mut Vec<Finding>) {
     let mut is_compared = vec![false; now.tasks.len()];
     let mut stale = Vec::new();
-    for old in earlier.iter().filter(|old| !old.references.is_empty()) {
-        let tasks = Index::compare(old, now);
+    for (old, tasks) in earlier.iter().filter(|(old, _)| !old.references.is_empty()) {
         let requirements = Index::compare_requirements(old, now);
         let versions = Versions {
             old,
             now,
-            tasks: Symbols::new(&old.tasks, &now.tasks, &tasks),
+            tasks: Symbols::new(&old.tasks, &now.tasks, tasks),
             requirements: Symbols::new(&old.requirements, &now.requirements, &requirements),
         };
         for (task, found) in tasks.in_old.iter().enumerate() {

@@ -8,11 +8,11 @@ use regex::Regex;
 
 use super::artifacts::{DECISIONS, EXPERIMENTS, HEALTH};
 use super::log::{self, Log};
-use super::plan::Plan;
+
 use super::{ABSENT_LOG, PLAN, PROGRESS, layout};
 use crate::finding::{Finding, Rule};
 use crate::formats::losses::{self, ListHistory, MissingEntry};
-use crate::formats::{BaseFile, BaseFiles, Context, File, Kind, Member, Unit};
+use crate::formats::{BaseFile, BaseFiles, Context, File, Kind, Member, Unit, stale_references};
 use crate::model::index::Index;
 use crate::model::matching::{Match, Matching};
 use crate::model::schema::Record;
@@ -40,17 +40,17 @@ pub fn base_members(unit: &Unit, revision: &dyn Snapshot) -> Option<Member> {
     revision.kind(&path).map(|_| Member::new(path, kind))
 }
 
-pub fn check(context: &Context) -> Vec<Finding> {
+pub fn check_logs(context: &Context) -> Vec<Finding> {
     let [file] = context.files else { return Vec::new() };
     let earlier = context.base;
     if file.is(&ABSENT_LOG) {
         return lost_log(file, &earlier.with_incoming_changes()).into_iter().collect();
     }
-    if earlier.is_empty() {
+    if earlier.is_empty() || !is_log(file) {
         return Vec::new();
     }
     if let [base] = &earlier.fork[..]
-        && is_log(file)
+
         && base.is(file.kind)
         && !(earlier.is_merging && earlier.tip.is_some())
         // If only the current file is broken, its new error stops the change anyway.
@@ -59,13 +59,12 @@ pub fn check(context: &Context) -> Vec<Finding> {
         return wiped_in_text(file, base);
     }
     let Some(record) = comparable(file) else { return Vec::new() };
-    // The tree of a file with a syntax error is a guess, in which one value may have swallowed the entries after it.
-    let unparsed = if context.syntax_errors.is_empty() { None } else { Some(file.document.text()) };
-    match is_log(file) {
-        true => check_log(file, Log::new(record), earlier, unparsed),
-        false if file.is(&PLAN) => check_plan(file, &Plan::new(record), earlier, unparsed),
-        false => Vec::new(),
-    }
+    check_log(file, Log::new(record), earlier, unparsed(context, file))
+}
+
+/// The text of a file with a syntax error. Its tree is a guess, in which one value may have swallowed the entries after it.
+fn unparsed<'a>(context: &Context, file: &'a File) -> Option<&'a str> {
+    if context.syntax_errors.is_empty() { None } else { Some(file.document.text()) }
 }
 
 fn is_log(file: &File) -> bool {
@@ -110,20 +109,19 @@ fn still_written<'a>(unparsed: Option<&'a str>, texts: impl Iterator<Item = &'a 
     unparsed.map(|file| words::mentions(file, texts).into_keys().collect()).unwrap_or_default()
 }
 
-fn check_plan(file: &File, plan: &Plan, earlier: &BaseFiles, unparsed: Option<&str>) -> Vec<Finding> {
-    let now = file.index().unwrap_or_default();
-    let history =
-        ListHistory::new(Index::default(), earlier, |files| files.first()?.index().filter(|old| !now.replaces(old)));
-    let history = ListHistory { now: &now, ..history.as_ref() };
-    let written = still_written(unparsed, history.base.tasks.iter().map(|task| task.name.as_str()));
-    losses::of_tasks(&history, plan.record.place("tasks"), |task| written.contains(task.name.as_str()))
-}
-
-/// The plan as the base has it, and in a merge also as the other side has it. Another plan at the same path is left out.
-pub fn parents_of_plan(earlier: &BaseFiles, now: &Index) -> Vec<Index> {
-    let other_side = earlier.tip.iter().flatten().filter(|_| earlier.is_merging);
-    let files = earlier.fork.iter().chain(other_side).filter(|file| file.is(&PLAN));
-    files.filter_map(|file| file.index()).filter(|old| !now.replaces(old)).collect()
+/// `now` is the plan's index. Another plan that an earlier version has at the same path is left out.
+pub fn check_plan(context: &Context, file: &File, now: &Index, findings: &mut Vec<Finding>) {
+    let Some(record) = comparable(file).filter(|_| !context.base.is_empty()) else { return };
+    let history = ListHistory::new(Index::default(), context.base, |files| {
+        files.first()?.index().filter(|old| !now.replaces(old))
+    });
+    let history = ListHistory { now, ..history.as_ref() };
+    let parents = history.parents();
+    let (_, base_to_now) = &parents[0];
+    let written = still_written(unparsed(context, file), history.base.tasks.iter().map(|task| task.name.as_str()));
+    let place = record.place("tasks");
+    findings.extend(losses::of_tasks(&history, base_to_now, place, |task| written.contains(task.name.as_str())));
+    stale_references::check(&parents, now, &file.document, findings);
 }
 
 /// The base may have kept its cycles in either layout. Deleting a log that had no cycles loses nothing.

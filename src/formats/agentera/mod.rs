@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 
 use super::merging::{FilesToCome, Merge, MergeInput, MergeOutput, Unmergeable};
 use super::recording::{EditablePlan, Editor, RecordRequest, RecordResult};
-use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit, stale_references};
+use super::{Analysis, Context, File, FilePolicy, Format, FormatInfo, Kind, Member, Unit};
 use crate::formats::Finder;
 use crate::model::error::Result;
 use crate::model::index::Index;
@@ -88,7 +88,7 @@ impl Format for Agentera {
 
     fn analyze(&self, context: &Context) -> Analysis {
         let mut analysis = entities::analyze(context);
-        analysis.findings.extend(history::check(context));
+        analysis.findings.extend(history::check_logs(context));
         for (file, record) in context.records_of(&PLAN) {
             analyze_plan(context, file, &plan::Plan::new(record), &mut analysis);
         }
@@ -157,8 +157,7 @@ fn analyze_plan(context: &Context, file: &File, plan: &plan::Plan, analysis: &mu
     }
     if context.needs_index || !context.base.is_empty() {
         analysis.index = index::of_plan(plan, &graph);
-        let parents = history::parents_of_plan(context.base, &analysis.index);
-        stale_references::check(&Vec::from_iter(&parents), &analysis.index, &file.document, &mut analysis.findings);
+        history::check_plan(context, file, &analysis.index, &mut analysis.findings);
     }
 }
 

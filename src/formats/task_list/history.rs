@@ -9,6 +9,7 @@ use crate::formats::losses::{self, ListHistory};
 use crate::formats::{BaseFile, Context, File, stale_references};
 use crate::model::graph::State;
 use crate::model::index::{Index, ReferenceKind, Symbol, SymbolKind};
+use crate::model::matching::Matching;
 use crate::syntax::checklist::TaskLine;
 use crate::text::words::{self, quoted};
 
@@ -62,14 +63,16 @@ pub fn check<D: Dialect>(context: &Context, list: &MarkdownList, now: &Index, fi
     };
     let history = ListHistory { now, base: base.unwrap_or(&none), merge };
     let uncounted = Uncounted::of(list);
-    findings.extend(losses::of_tasks(&history, list.file.document.start(), |task| uncounted.has(task)));
-    let parents = Vec::from_iter(base.into_iter().chain(theirs.filter(|_| context.base.is_merging)));
+    let parents = history.parents();
+    let (_, base_to_now) = &parents[0];
+    findings.extend(losses::of_tasks(&history, base_to_now, list.file.document.start(), |task| uncounted.has(task)));
     stale_references::check(&parents, now, &list.file.document, findings);
 
     if let Some(fork) = &fork {
         findings.extend(wiped_requirements(context, &fork.index, now, list));
         if D::NAMES_FILES {
-            findings.extend(done_without_file(list, now, [fork].into_iter().chain(&tip)));
+            let fork = (fork, if base.is_some() { Some(base_to_now) } else { None });
+            findings.extend(done_without_file(list, now, [fork].into_iter().chain(tip.iter().map(|tip| (tip, None)))));
         }
     }
 }
@@ -140,21 +143,21 @@ pub fn unfinished_in_archive<D: Dialect>(context: &Context, list: &MarkdownList)
 }
 
 /// Reports each task that was just ticked, if none of the files that it names exists. A tick that any of the `earlier`
-/// versions has is old, and is never checked.
+/// versions has is old, and is never checked. A version comes with the matching of its tasks, if that is known already.
 fn done_without_file<'v, 'a: 'v>(
     list: &MarkdownList,
     now: &Index,
-    earlier: impl Iterator<Item = &'v Version<'a>>,
+    earlier: impl Iterator<Item = (&'v Version<'a>, Option<&'v Matching>)>,
 ) -> Vec<Finding> {
     let tasks = list.checklist.tasks.iter().enumerate();
     let mut ticked: Vec<_> = tasks.filter(|(_, task)| task.is_done() && task.text.contains('/')).collect();
-    for old in earlier {
+    for (old, to_now) in earlier {
         let old_tasks = &old.list.checklist.tasks;
         let same_text: HashSet<&str> = old_tasks.iter().filter(|task| task.is_done()).map(|task| task.text).collect();
         let uncounted = Uncounted::of(&old.list);
         ticked.retain(|&(position, task)| !same_text.contains(task.text) && !uncounted.has(&now.tasks[position]));
         if !ticked.is_empty() {
-            let in_old = Index::compare(&old.index, now).in_old;
+            let in_old = to_now.cloned().unwrap_or_else(|| Index::compare(&old.index, now)).in_old;
             ticked.retain(|&(position, _)| in_old[position].likeliest().is_none_or(|old| !old_tasks[old].is_done()));
         }
     }

@@ -107,6 +107,9 @@ impl<'a> Identity<'a> {
 }
 
 fn normalized(text: &str) -> String {
-    let words: Vec<&str> = text.split_whitespace().collect();
-    markdown::without_emphasis(&words.join(" ")).to_lowercase()
+    let mut spaced = String::with_capacity(text.len() + 1);
+    for word in text.split_whitespace() {
+        spaced.extend([word, " "]);
+    }
+    markdown::without_emphasis(spaced.trim_end()).to_lowercase()
 }

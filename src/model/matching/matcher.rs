@@ -1,7 +1,8 @@
 //! A matching in the making, and how its remaining entries are sorted by what they have in common.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Identity, Matching, unmatched};
 
@@ -39,7 +40,7 @@ impl<'a> Matcher<'a> {
         old_key: impl Fn(usize) -> Option<K>,
         new_key: impl Fn(usize) -> Option<K>,
     ) -> Vec<Bucket> {
-        let mut buckets: HashMap<K, Bucket> = HashMap::new();
+        let mut buckets: HashMap<K, Bucket> = HashMap::with_capacity(unmatched(&self.matching.in_new).count());
         for old in unmatched(&self.matching.in_new) {
             if let Some(key) = old_key(old) {
                 buckets.entry(key).or_default().old.push(old);

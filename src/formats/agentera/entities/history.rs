@@ -96,7 +96,8 @@ fn check_plans<'a>(index: &EntityIndex<'a>, before: &[&'a File<'a>], present: &H
     let mut before = by_plan(before.iter().filter_map(|file| Entity::new(file)).filter(is_comparable));
     let compare = |plan: Entity<'a>| {
         let [now, base] = [&mut now, &mut before].map(|tasks| tasks.remove(&Some(plan.id)).unwrap_or_default());
-        losses::of_tasks(&ListHistory { now: &now, base: &base, merge: None }, plan.envelope.place("id"), |_| false)
+        let history = ListHistory { now: &now, base: &base, merge: None };
+        losses::of_tasks(&history, &Index::compare(&base, &now), plan.envelope.place("id"), |_| false)
     };
     index.all(&PLAN).flat_map(compare).collect()
 }
