@@ -89,30 +89,8 @@ fn main() -> Result<()> {
     // Memory is measured first, because a child process inherits its parent's peak.
     if wants(Part::Growth) {
         growth::memory(&check, scratch)?;
-        growth::tables(&check, scratch)?;
-        growth::merges(&program, scratch)?;
     }
-    if wants(Part::Specs) {
-        specs::tables(&check, &peers.rumdl()?, scratch, arguments.feature.as_deref())?;
-    }
-    if wants(Part::Openspec) {
-        openspec::tables(&check, &peers, scratch)?;
-    }
-    if wants(Part::Gate) {
-        gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;
-    }
-    if wants(Part::Changes) {
-        changes::table(&program, scratch, arguments.feature.as_deref())?;
-    }
-    if wants(Part::Server) {
-        server::tables(&program, scratch, arguments.feature.as_deref())?;
-    }
-    if wants(Part::Repositories) {
-        repositories::table(&program, scratch)?;
-    }
-    if wants(Part::Recording) {
-        recording::table(&program)?;
-    }
+    // The shortest runs come next. A program starts slower once the system has had to read its pages again.
     if wants(Part::Ryl) || wants(Part::Validators) {
         let files = match &arguments.files {
             Some(folder) => inputs::plans_and_logs(folder),
@@ -126,6 +104,32 @@ fn main() -> Result<()> {
         if wants(Part::Validators) {
             peers.against_validators(&check, &program, &files)?;
         }
+    }
+    let feature = arguments.feature.as_deref();
+    if wants(Part::Recording) {
+        recording::table(&program)?;
+    }
+    if wants(Part::Gate) {
+        gate::table(&check, &peers.ryl()?, scratch, arguments.entities.as_deref())?;
+    }
+    if wants(Part::Specs) {
+        specs::tables(&check, &peers.rumdl()?, scratch, feature)?;
+    }
+    if wants(Part::Changes) {
+        changes::table(&program, scratch, feature)?;
+    }
+    if wants(Part::Server) {
+        server::tables(&program, scratch, feature)?;
+    }
+    if wants(Part::Openspec) {
+        openspec::tables(&check, &peers, scratch)?;
+    }
+    if wants(Part::Repositories) {
+        repositories::table(&program, scratch)?;
+    }
+    if wants(Part::Growth) {
+        growth::tables(&check, scratch)?;
+        growth::merges(&program, scratch)?;
     }
     Ok(())
 }

@@ -21,6 +21,7 @@ pub fn table(program: &Path) -> Result<()> {
     let run = |words: &str| {
         let mut run = Run::new(program, words, &[0]).within(project.path());
         run.restores.clone_from(&restores);
+        run.creates = Some(project.path().join(".agentera/archive"));
         run
     };
     timing::heading();

@@ -23,12 +23,22 @@ pub struct Run {
     statuses: &'static [i32],
     /// Files to write again before each run, for a command that changes them.
     pub restores: Vec<(PathBuf, Vec<u8>)>,
+    /// A folder that the command creates, to remove before each run.
+    pub creates: Option<PathBuf>,
 }
 
 impl Run {
     pub fn new(program: impl Into<PathBuf>, words: &str, statuses: &'static [i32]) -> Run {
         let arguments = words.split_whitespace().map(Into::into).collect();
-        Run { program: program.into(), arguments, folder: ".".into(), input: None, statuses, restores: Vec::new() }
+        Run {
+            program: program.into(),
+            arguments,
+            folder: ".".into(),
+            input: None,
+            statuses,
+            restores: Vec::new(),
+            creates: None,
+        }
     }
 
     pub fn with(&self, more: impl IntoIterator<Item: AsRef<OsStr>>) -> Run {
@@ -68,6 +78,7 @@ impl Run {
 
     pub fn time(&self) -> Result<f64> {
         self.restores.iter().try_for_each(|(path, bytes)| std::fs::write(path, bytes))?;
+        self.creates.iter().filter(|folder| folder.exists()).try_for_each(std::fs::remove_dir_all)?;
         let mut command = self.command();
         if let Some(input) = &self.input {
             command.stdin(File::open(input)?);
@@ -135,6 +146,8 @@ pub fn heading() {
 /// Prints a row under [`heading`].
 pub fn compare(label: &str, mut ours: impl Timed, name: &str, mut theirs: impl Timed) -> Result<()> {
     let [own, other] = take_turns([&mut ours, &mut theirs])?;
-    println!("| {label} | {name} | {:.1} ms | {:.1} ms | {:.2} |", own.median(), other.median(), own.ratio_to(&other));
+    let ratio = own.ratio_to(&other);
+    let digits = if ratio < 0.1 { 3 } else { 2 };
+    println!("| {label} | {name} | {:.1} ms | {:.1} ms | {ratio:.digits$} |", own.median(), other.median());
     Ok(())
 }
