@@ -10,8 +10,10 @@ use crate::text::{MAX_FILE_SIZE, Span, words};
 const MAX_DEPTH: usize = 64;
 /// Each value that an alias repeats can produce a finding, so a small file may repeat only this many.
 const MAX_REPEATS: usize = 100_000;
-/// As in a plan with short texts.
-const FEW_BYTES_PER_NODE: usize = 16;
+/// As in a list of short words.
+const FEW_BYTES_PER_NODE: usize = 8;
+/// The tree of a longer file grows as it is built.
+const MAX_RESERVED_BYTES: usize = 4 << 20;
 
 /// How much a part of the file holds once its aliases are expanded.
 #[derive(Clone, Copy, Default)]
@@ -55,12 +57,12 @@ impl<'a> Builder<'a> {
     pub fn new(document: &'a Document) -> Self {
         // Growing would copy the tree several times, whereas room that is never used costs nothing. With a round size,
         // the next file fits in the same memory.
-        let bytes = document.text.len().next_power_of_two();
+        let bytes = document.text.len().next_power_of_two().min(MAX_RESERVED_BYTES);
         let nodes = bytes / FEW_BYTES_PER_NODE;
         let tree = Tree {
             slots: Vec::with_capacity(nodes),
             children: Vec::with_capacity(nodes),
-            unescaped: String::with_capacity(bytes),
+            unescaped: String::with_capacity(bytes / 2),
             ..Tree::default()
         };
         Builder {

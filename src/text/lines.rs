@@ -100,6 +100,17 @@ impl<'a> LineIndex<'a> {
         let offset = offset.saturating_sub(self.body_start).min(self.body.len());
         self.block_starts[offset / BLOCK].after(self.body, offset - offset % BLOCK..offset)
     }
+
+    /// The positions of both ends of a range. Most ranges are short, so the end is counted from the start.
+    pub fn positions(&self, range: Range<usize>) -> [Position; 2] {
+        let start = self.position(range.start);
+        if range.len() > BLOCK {
+            return [start, self.position(range.end)];
+        }
+        let [from, to] =
+            [range.start, range.end].map(|offset| offset.saturating_sub(self.body_start).min(self.body.len()));
+        [start, start.after(self.body, from..to.max(from))]
+    }
 }
 
 impl Position {

@@ -43,7 +43,8 @@ pub struct Location {
 
 impl Location {
     pub fn new(source: &Arc<Source>, lines: &LineIndex, span: Span) -> Location {
-        Location { source: source.clone(), span, start: lines.position(span.start()), end: lines.position(span.end()) }
+        let [start, end] = lines.positions(span.range());
+        Location { source: source.clone(), span, start, end }
     }
 }
 
