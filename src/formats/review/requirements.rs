@@ -29,6 +29,8 @@ pub struct RequirementChange {
     pub tasks: Vec<CitingTask>,
     /// Whether no task cites it, in a list that does cite requirements of its kind.
     pub is_uncited: bool,
+    /// Whether its id is a name, and its text goes on with scenarios, as in OpenSpec.
+    pub is_named: bool,
 }
 
 pub struct CitingTask {
@@ -48,6 +50,7 @@ impl RequirementChange {
             old_text: None,
             tasks: Vec::new(),
             is_uncited: false,
+            is_named: false,
         }
     }
 
@@ -93,6 +96,7 @@ pub(super) fn changes(versions: &Versions) -> Vec<RequirementChange> {
         let before = old_position.map_or(&[][..], |at| &old_citing[at]);
         change.tasks = citing_tasks(versions, before, position.map_or(&[][..], |at| &new_citing[at]));
         change.is_uncited = !new.tasks.is_empty() && position.is_some_and(|at| uncited.contains(&at));
+        change.is_named = old.has_named_requirements || new.has_named_requirements;
         changes.push(change);
     }
     changes

@@ -132,10 +132,14 @@ fn task_row(changes: &[EntryChange]) -> Row {
 }
 
 fn requirement_row(change: &RequirementChange) -> Row {
-    let is_uncited = change.change == RequirementChangeKind::Added && change.is_uncited;
-    let label = if is_uncited { "added, uncited".into() } else { change.change.to_string() };
-    let mut row = Row { label, id: change.id.clone(), text: change.text.clone(), notes: Vec::new() };
-    row.notes.extend(change.old_id.clone().map(|id| ("old id:", id)));
+    let label = match change.change {
+        RequirementChangeKind::Added if change.is_uncited => "added, uncited".into(),
+        RequirementChangeKind::Renumbered if change.is_named => "renamed".into(),
+        kind => kind.to_string(),
+    };
+    let statement = change.text.split_once("\n#").filter(|_| change.is_named).map_or(&*change.text, |(above, _)| above);
+    let mut row = Row { label, id: change.id.clone(), text: statement.trim_end().into(), notes: Vec::new() };
+    row.notes.extend(change.old_id.clone().map(|id| (if change.is_named { "old name:" } else { "old id:" }, id)));
     if let Some(old_text) = &change.old_text {
         let [old, new] = from_first_difference(old_text, &change.text);
         row.text = new;
