@@ -11,7 +11,7 @@ use super::plan::Plan;
 use crate::formats::File;
 use crate::formats::merging::MergeInput;
 use crate::model::index::{Index, NewIds};
-use crate::model::matching::{Identity, Match, Matching};
+use crate::model::matching::{Identity, LineUp, Match, Matching};
 use crate::syntax::Node;
 use crate::text::three_way::{Side, ThreeWay};
 
@@ -155,37 +155,17 @@ fn match_entries(versions: &ThreeWay<NumberedEntries>) -> Vec<MatchedEntry> {
     for side in Side::BRANCHES {
         from_base[side] = versions.base.find_in(&versions[side]);
     }
-    let shared = added_by_both(versions, &from_base);
+    let shared = added_by_both(versions, &from_base).in_new.into_iter().enumerate();
+    let line_up = LineUp::new(&from_base, shared.filter_map(|(ours, found)| Some((ours, found.same()?))));
 
-    let mut entries: Vec<MatchedEntry> = Vec::new();
-    let mut is_placed = versions.map(|version| vec![false; version.entries.len()]);
-    for (ours, found) in shared.in_new.iter().enumerate() {
-        let Some(theirs) = found.same() else { continue };
-        let index = ThreeWay { base: None, ours: Some(ours), theirs: Some(theirs) };
-        entries.push(MatchedEntry { index, ..MatchedEntry::default() });
-        is_placed.ours[ours] = true;
-        is_placed.theirs[theirs] = true;
-    }
-    for old in 0..versions.base.entries.len() {
-        let mut entry = MatchedEntry::default();
-        entry.index.base = Some(old);
+    let all = line_up.added_by_both.into_iter().chain(line_up.old).chain(line_up.added_by_one);
+    let mut entries = Vec::from_iter(all.map(|index| MatchedEntry { index, ..MatchedEntry::default() }));
+    for entry in &mut entries {
         for side in Side::BRANCHES {
-            let found = from_base[side].in_new[old];
-            if let Some(index) = found.likeliest().filter(|&index| !is_placed[side][index]) {
-                entry.index[side] = Some(index);
-                entry.is_unsure[side] = found.same().is_none();
-                is_placed[side][index] = true;
+            if let (Some(old), Some(_)) = (entry.index.base, entry.index[side]) {
+                entry.is_unsure[side] = from_base[side].in_new[old].same().is_none();
             }
         }
-        entries.push(entry);
-    }
-    for side in Side::BRANCHES {
-        for index in (0..is_placed[side].len()).filter(|&index| !is_placed[side][index]) {
-            let index = ThreeWay::from_fn(|other| (other == side).then_some(index));
-            entries.push(MatchedEntry { index, ..MatchedEntry::default() });
-        }
-    }
-    for entry in &mut entries {
         entry.old_number = ThreeWay::from_fn(|side| versions[side].entries[entry.index[side]?].number);
     }
     entries

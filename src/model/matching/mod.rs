@@ -6,10 +6,12 @@
 
 mod certain;
 mod identity;
+mod line_up;
 mod matcher;
 mod uncertain;
 
 pub use identity::Identity;
+pub use line_up::LineUp;
 use matcher::Matcher;
 
 /// An entry's counterpart, as an index into the other version.

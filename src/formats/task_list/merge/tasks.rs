@@ -6,7 +6,7 @@ use super::lines;
 use super::version::ListVersion;
 use crate::formats::merge_proof::TaskPositions;
 use crate::model::index::Index;
-use crate::model::matching::{Match, Matching};
+use crate::model::matching::{LineUp, Match, Matching};
 use crate::syntax::checklist::Mark;
 use crate::text::three_way::{Side, ThreeWay};
 use crate::text::words::quoted;
@@ -36,37 +36,18 @@ pub fn match_tasks(versions: &mut ThreeWay<ListVersion>) -> Vec<MatchedTask> {
     for side in Side::BRANCHES {
         from_base[side] = Index::compare(&versions.base.index, &versions[side].index);
     }
-    let shared = added_by_both(versions, &from_base);
-    let mut is_placed = versions.map(|version| vec![false; version.index.tasks.len()]);
-    for &(ours, theirs) in &shared {
-        is_placed.ours[ours] = true;
-        is_placed.theirs[theirs] = true;
-    }
+    let line_up = LineUp::new(&from_base, added_by_both(versions, &from_base));
 
     let mut tasks = Vec::new();
-    for old in 0..versions.base.index.tasks.len() {
-        let mut task = MatchedTask::default();
-        task.position.base = Some(old);
+    for (old, position) in line_up.old.into_iter().enumerate() {
+        let mut task = MatchedTask { position, ..MatchedTask::default() };
         for side in Side::BRANCHES {
-            let found = from_base[side].in_new[old];
-            task.may_be_gone[side] = found.same().is_none();
-            if let Some(position) = found.likeliest().filter(|&position| !is_placed[side][position]) {
-                task.position[side] = Some(position);
-                is_placed[side][position] = true;
-            }
+            task.may_be_gone[side] = from_base[side].in_new[old].same().is_none();
         }
         tasks.push(task);
     }
-    for (ours, theirs) in shared {
-        let position = ThreeWay { base: None, ours: Some(ours), theirs: Some(theirs) };
+    for position in line_up.added_by_both.into_iter().chain(line_up.added_by_one) {
         tasks.push(MatchedTask { position, ..MatchedTask::default() });
-    }
-    for side in Side::BRANCHES {
-        for position in (0..is_placed[side].len()).filter(|&position| !is_placed[side][position]) {
-            let mut task = MatchedTask::default();
-            task.position[side] = Some(position);
-            tasks.push(task);
-        }
     }
     for side in Side::ALL {
         label_lines(&mut versions[side], side, &tasks);
