@@ -52,7 +52,8 @@ pub trait Snapshot: Sync {
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// Everything below a folder, except `.git` and what git ignores. The caller only needs the entries whose name has
-    /// one of the `prefixes`, in any letter case, and the folders that contain them. The others may be left out.
+    /// one of the `prefixes`, in any letter case, and the folders that contain them, even if git ignores
+    /// the entry itself. The others may be left out.
     fn search(&self, folder: &Path, _prefixes: &[&str]) -> Result<Vec<DirEntry>> {
         let mut found = self.list(folder)?;
         let mut next = 0;

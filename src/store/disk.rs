@@ -89,16 +89,16 @@ impl Snapshot for Disk {
         let tracked = Repository::around(top).map(|repository| repository.tracked_though_ignored(top));
         let mut found = walk(top, prefixes)?;
         if let Some(tracked) = tracked {
-            found.extend(tracked.paths().iter().cloned());
+            found.extend(with_folders_above(&tracked.paths(), top));
         }
-        Ok(with_folders_above(&found, top))
+        Ok(found)
     }
 }
 
 /// [`Snapshot::search`] for a folder in which git tracks nothing, so that git need not be asked.
 pub fn search_untracked(top: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
     require_readable_ignore_files(top)?;
-    Ok(with_folders_above(&walk(top, prefixes)?, top))
+    walk(top, prefixes)
 }
 
 fn require_readable_ignore_files(folder: &Path) -> Result<()> {
@@ -110,7 +110,7 @@ fn require_readable_ignore_files(folder: &Path) -> Result<()> {
 
 /// The folders below `top`, and the files whose name has one of the `prefixes`, that no ignore pattern matches. Any folder
 /// may be a project, because git may ignore its `.kiro/`.
-fn walk(top: &Path, prefixes: &[&str]) -> Result<PathSet> {
+fn walk(top: &Path, prefixes: &[&str]) -> Result<Vec<DirEntry>> {
     log::debug!("searching {}, without the untracked files that git ignores", top.display());
     let (sender, found) = mpsc::channel();
     let file_errors = sender.clone();
@@ -127,7 +127,10 @@ fn walk(top: &Path, prefixes: &[&str]) -> Result<PathSet> {
     let is_wanted = |entry: &ignore::DirEntry| is_folder(entry) || has_prefix(paths::name(entry.path()), prefixes);
     let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
         let _ = sender.send(match entry {
-            Ok(entry) if entry.depth() > 0 && is_wanted(&entry) => Ok(entry.into_path()),
+            Ok(entry) if entry.depth() > 0 && is_wanted(&entry) => Ok(DirEntry {
+                kind: entry.file_type().map_or(FileKind::Other, FileKind::from),
+                path: entry.into_path(),
+            }),
             Err(error) if error.depth() == Some(0) => Err(Error::file("search", top)(io::Error::other(error))),
             // A folder that cannot be entered, such as a database's, is skipped so that the rest is still checked.
             _ => return WalkState::Continue,
