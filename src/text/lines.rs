@@ -40,6 +40,11 @@ pub fn margin(text: &str, offset: usize) -> Option<&str> {
     (before.ends_with(['\n', '\r']) || before.is_empty() || before == BOM).then(|| &text[before.len()..offset])
 }
 
+/// Whether two texts differ at most in a byte-order mark, in CRLF for LF, and in a final line break.
+pub fn are_equal(a: &str, b: &str) -> bool {
+    a.trim_start_matches(BOM).lines().eq(b.trim_start_matches(BOM).lines())
+}
+
 /// The line break that the text uses first.
 pub fn line_break(text: &str) -> &str {
     Some(&text[end(text, 0)..next(text, 0)]).filter(|found| !found.is_empty()).unwrap_or("\n")
@@ -96,8 +101,12 @@ impl<'a> LineIndex<'a> {
         LineIndex { body, body_start: text.len() - body.len(), block_starts }
     }
 
+    fn in_body(&self, offset: usize) -> usize {
+        offset.saturating_sub(self.body_start).min(self.body.len())
+    }
+
     pub fn position(&self, offset: usize) -> Position {
-        let offset = offset.saturating_sub(self.body_start).min(self.body.len());
+        let offset = self.in_body(offset);
         self.block_starts[offset / BLOCK].after(self.body, offset - offset % BLOCK..offset)
     }
 
@@ -107,8 +116,7 @@ impl<'a> LineIndex<'a> {
         if range.len() > BLOCK {
             return [start, self.position(range.end)];
         }
-        let [from, to] =
-            [range.start, range.end].map(|offset| offset.saturating_sub(self.body_start).min(self.body.len()));
+        let (from, to) = (self.in_body(range.start), self.in_body(range.end));
         [start, start.after(self.body, from..to.max(from))]
     }
 }

@@ -14,7 +14,7 @@ use crate::finding::{Finding, Level, Rule};
 use crate::formats::{Context, Finder, Kind, plain};
 use crate::model::snapshot::Snapshot;
 use crate::syntax::{Document, Syntax};
-use crate::text::BOM;
+use crate::text::lines;
 use crate::text::words::quoted;
 
 /// A file of an earlier version.
@@ -60,9 +60,7 @@ impl Base<'_> {
         if self.files.holds(&path, document.text().as_bytes()) {
             return true;
         }
-        let Some(old) = self.files.document(0, &path, Syntax::Markdown) else { return false };
-        let [old, new] = [&old, document].map(|it| it.text().trim_start_matches(BOM));
-        old.lines().eq(new.lines())
+        self.files.document(0, &path, Syntax::Markdown).is_some_and(|old| lines::are_equal(old.text(), document.text()))
     }
 }
 

@@ -82,9 +82,7 @@ pub fn install(
         (HookFileContent::Settings(expected), _) => (AgentHooksState::Created, Some(format!("{expected:#}\n").into())),
         (HookFileContent::Plugin(source), None) => (AgentHooksState::Created, Some(source.as_bytes().into())),
         // Git may have converted the line ends.
-        (HookFileContent::Plugin(source), _) if text.trim_start_matches(BOM).lines().eq(source.lines()) => {
-            (AgentHooksState::UpToDate, None)
-        }
+        (HookFileContent::Plugin(source), _) if lines::are_equal(&text, source) => (AgentHooksState::UpToDate, None),
         (HookFileContent::Plugin(source), _) if is_forced => (AgentHooksState::Updated, Some(source.as_bytes().into())),
         (HookFileContent::Plugin(_), _) => (AgentHooksState::Differs, None),
     };
