@@ -52,10 +52,15 @@ impl<V> ListHistory<V> {
 
     /// The entries that are gone or have only an uncertain match, except those that one side of a merge removed on purpose.
     pub fn missing_entries(&self, compare: impl Fn(&V, &V) -> Matching) -> Vec<MissingEntry<'_, V>> {
-        self.missing_given(compare(&self.base, &self.now), compare)
+        self.missing_entries_with(compare(&self.base, &self.now), compare)
     }
 
-    fn missing_given(&self, base_to_now: Matching, compare: impl Fn(&V, &V) -> Matching) -> Vec<MissingEntry<'_, V>> {
+    /// As [`ListHistory::missing_entries`], for a caller that has already compared the base with now.
+    fn missing_entries_with(
+        &self,
+        base_to_now: Matching,
+        compare: impl Fn(&V, &V) -> Matching,
+    ) -> Vec<MissingEntry<'_, V>> {
         let Some(Incoming { ancestor, theirs }) = &self.merge else {
             return absent(&self.base, &base_to_now).collect();
         };
@@ -118,7 +123,7 @@ pub fn of_tasks(
 
     let mut findings = Vec::new();
     let mut finished = 0;
-    for missing in history.missing_given(base_to_now.clone(), |old, new| Index::compare(old, new)) {
+    for missing in history.missing_entries_with(base_to_now.clone(), |old, new| Index::compare(old, new)) {
         let task = &missing.version.tasks[missing.index];
         // A task whose name cannot be read has a finding of its own.
         if task.name.is_empty() || task.is_group() || is_kept(task) {

@@ -10,8 +10,8 @@ use crate::text::{MAX_FILE_SIZE, Span, words};
 const MAX_DEPTH: usize = 64;
 /// Each value that an alias repeats can produce a finding, so a small file may repeat only this many.
 const MAX_REPEATS: usize = 100_000;
-/// As in a list of short words.
-const FEW_BYTES_PER_NODE: usize = 8;
+/// The text that one node takes in a dense file, such as a list of short words.
+const DENSE_BYTES_PER_NODE: usize = 8;
 /// The tree of a longer file grows as it is built.
 const MAX_RESERVED_BYTES: usize = 4 << 20;
 
@@ -58,7 +58,7 @@ impl<'a> Builder<'a> {
         // Growing would copy the tree several times, whereas room that is never used costs nothing. With a round size,
         // the next file fits in the same memory.
         let bytes = document.text.len().next_power_of_two().min(MAX_RESERVED_BYTES);
-        let nodes = bytes / FEW_BYTES_PER_NODE;
+        let nodes = bytes / DENSE_BYTES_PER_NODE;
         let tree = Tree {
             slots: Vec::with_capacity(nodes),
             children: Vec::with_capacity(nodes),

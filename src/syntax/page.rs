@@ -146,6 +146,7 @@ pub fn without_code_and_comments(text: &str) -> String {
     let mut bytes = Vec::from(text);
     code_spans(text).for_each(|span| bytes[span].fill(b' '));
     let mut rest = &mut bytes[..];
+    // Few texts have a `<`, and to look for one is cheaper than to set up the search for `<!--`.
     while rest.contains(&b'<')
         && let Some(start) = memmem::find(rest, b"<!--")
         && let Some(length) = memmem::find(&rest[start..], b"-->")

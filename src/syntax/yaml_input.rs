@@ -28,7 +28,7 @@ fn may_end_plain(byte: u8, is_in_flow: bool) -> bool {
 }
 
 /// The length of the start of `bytes` in which no byte `may_stop`, rounded down to whole strides.
-fn clear_length(bytes: &[u8], may_stop: impl Fn(u8) -> bool) -> usize {
+fn length_without_stop(bytes: &[u8], may_stop: impl Fn(u8) -> bool) -> usize {
     let (strides, _) = bytes.as_chunks::<STRIDE>();
     let is_clear = |stride: &&[u8; STRIDE]| stride.iter().fold(0, |stops, &byte| stops | u8::from(may_stop(byte))) == 0;
     STRIDE * strides.iter().take_while(is_clear).count()
@@ -53,8 +53,9 @@ impl<'a> FastInput<'a> {
 
     fn next_end_of_plain(&self, mut from: usize, is_in_flow: bool) -> usize {
         if !is_in_flow {
-            from +=
-                clear_length(&self.rest.as_bytes()[from..], |byte| (byte <= b'\r') | (byte == b':') | (byte == b'#'));
+            from += length_without_stop(&self.rest.as_bytes()[from..], |byte| {
+                (byte <= b'\r') | (byte == b':') | (byte == b'#')
+            });
         }
         self.next_stop(from, |byte| may_end_plain(byte, is_in_flow))
     }
@@ -156,7 +157,7 @@ impl Input for FastInput<'_> {
     fn take_quoted_scalar_ascii_chunk(&mut self, single: bool) -> &str {
         let (quote, escape) = if single { (b'\'', b'\'') } else { (b'"', b'\\') };
         let is_stop = |byte| !(b' '..=b'~').contains(&byte) | (byte == quote) | (byte == escape);
-        self.take_words(self.next_stop(clear_length(self.rest.as_bytes(), is_stop), is_stop))
+        self.take_words(self.next_stop(length_without_stop(self.rest.as_bytes(), is_stop), is_stop))
     }
 
     fn fetch_plain_scalar_chunk(&mut self, out: &mut String, _count: usize, is_in_flow: bool) -> (bool, usize) {
